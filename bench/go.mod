@@ -1,0 +1,3 @@
+module github.com/termflow/termflow/bench
+
+go 1.26.0
