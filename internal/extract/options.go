@@ -1,0 +1,72 @@
+package extract
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Version rises whenever the same bytes and options start to give another
+// result, which makes the loader read every object again.
+const Version = 1
+
+// The defaults repeat the tags below for callers that fill Options themselves.
+const (
+	defaultMaxObjectSize   = 256 << 20
+	defaultMaxExpandedSize = 512 << 20
+	defaultMaxNesting      = 4
+	defaultMaxExtractTime  = 2 * time.Minute
+)
+
+// Options says how objects become documents. A limit left at zero takes its
+// default.
+type Options struct {
+	TextField  string `flag:"text-field" help:"read each row of a JSON Lines, CSV or TSV file as a document, with its text in this field"`
+	IDField    string `flag:"id-field" help:"field that identifies a row; without it rows are numbered, so inserting one renames those after it"`
+	TitleField string `flag:"title-field" help:"field that holds a row's title"`
+	TimeField  string `flag:"time-field" help:"field that holds a row's date or time"`
+	Encoding   string `flag:"encoding" help:"encoding of text that is neither UTF-8 nor marked by a byte-order mark, such as windows-1250 (default: as declared, else guessed)"`
+
+	MaxObjectSize   int64         `flag:"max-object-size" default:"268435456" help:"largest object to read; a larger one fails"`
+	MaxExpandedSize int64         `flag:"max-expanded-size" default:"536870912" help:"most data that one object may unpack to, all layers and parts together"`
+	MaxNesting      int           `flag:"max-nesting" default:"4" help:"most layers of compression, containers and attachments around a text"`
+	MaxExtractTime  time.Duration `flag:"max-extract-time" default:"2m" help:"longest time to spend parsing one object"`
+}
+
+// Digest is a short, stable name for everything that shapes the output. The
+// limits are part of it, since they decide which objects fail.
+func (o Options) Digest() string {
+	o = o.withDefaults()
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q %q %q %d %d %d %d", Version,
+		o.TextField, o.IDField, o.TitleField, o.TimeField, o.Encoding,
+		int64(o.MaxObjectSize), int64(o.MaxExpandedSize), o.MaxNesting, int64(o.MaxExtractTime)))
+	return hex.EncodeToString(sum[:6])
+}
+
+func (o Options) withDefaults() Options {
+	if o.MaxObjectSize == 0 {
+		o.MaxObjectSize = defaultMaxObjectSize
+	}
+	if o.MaxExpandedSize == 0 {
+		o.MaxExpandedSize = defaultMaxExpandedSize
+	}
+	if o.MaxNesting == 0 {
+		o.MaxNesting = defaultMaxNesting
+	}
+	if o.MaxExtractTime == 0 {
+		o.MaxExtractTime = defaultMaxExtractTime
+	}
+	return o
+}
+
+func (o Options) validate() error {
+	if o.TextField == "" && o.IDField+o.TitleField+o.TimeField != "" {
+		return errors.New("--id-field, --title-field and --time-field describe the rows of a collection: add --text-field")
+	}
+	if o.MaxObjectSize < 0 || o.MaxExpandedSize < 0 || o.MaxNesting < 0 || o.MaxExtractTime < 0 {
+		return errors.New("--max-object-size, --max-expanded-size, --max-nesting and --max-extract-time must be positive")
+	}
+	return nil
+}
