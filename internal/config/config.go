@@ -1,0 +1,131 @@
+// Package config turns tagged options structs into flags, TERMFLOW_*
+// variables, help and a settings reference, so a setting is declared once:
+//
+//	type Options struct {
+//		MaxSize config.Bytes `flag:"max-object-size" default:"256MB" min:"1" help:"Largest object to read."`
+//	}
+//
+// The tags are flag, help, default, enum (a comma-separated list), min, max,
+// short (one letter) and placeholder (the value's name in help). A field is a
+// string, bool, int, int64, float64, time.Duration, []string, Bytes or Secret.
+// Nested and embedded structs are walked.
+//
+// A wrong declaration is a bug in the program, so it panics at start.
+package config
+
+import (
+	"fmt"
+	"os"
+	"reflect"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+const sectionAnnotation = "termflow-section"
+
+// Bind declares a flag for every tagged field of the struct that options
+// points to, lists it under section, and sets the field to its default.
+//
+// Several structs may declare the same flag, as the services of one process
+// do, provided that they agree on it. The flag then fills all of their fields.
+func Bind(flags *pflag.FlagSet, section string, options any) {
+	for _, s := range declarations(options) {
+		if existing := flags.Lookup(s.name); existing != nil {
+			share(existing, s)
+			continue
+		}
+		flag := flags.VarPF(s, s.name, s.tag.Get("short"), s.tag.Get("help"))
+		flag.Annotations = map[string][]string{sectionAnnotation: {section}}
+		if s.kind() == reflect.Bool {
+			flag.NoOptDefVal = "true"
+		}
+		if s.secret() {
+			file := flags.VarPF(&secretFile{secret: s, flag: flag}, s.name+fileSuffix, "", "Read --"+s.name+" from this file.")
+			file.Annotations = map[string][]string{sectionAnnotation: {section}}
+		}
+	}
+}
+
+// Defaults returns an options struct with every setting at its default.
+func Defaults[T any]() T {
+	var options T
+	declarations(&options)
+	return options
+}
+
+// EnvName returns the environment variable that stands for a flag.
+func EnvName(flag string) string {
+	return "TERMFLOW_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+// ApplyEnv fills the flags that were not given from their variables and marks
+// them as changed. Call it after parsing. An empty variable counts as unset,
+// since that is what templates leave behind.
+func ApplyEnv(flags *pflag.FlagSet) error {
+	var pending []*pflag.Flag
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if hasVariable(flag) && !given(flag) && os.Getenv(EnvName(flag.Name)) != "" {
+			pending = append(pending, flag)
+		}
+	})
+	for _, flag := range pending {
+		variable := EnvName(flag.Name)
+		text := os.Getenv(variable)
+		if err := flag.Value.Set(text); err != nil {
+			return fmt.Errorf("invalid value %q in %s: %w", text, variable, err)
+		}
+		flag.Changed = true
+	}
+	return checkSecrets(flags)
+}
+
+// hasVariable leaves out the flags that replace a command instead of setting it
+// up: a stray TERMFLOW_VERSION must not stop a service.
+func hasVariable(flag *pflag.Flag) bool {
+	return flag.Name != "help" && flag.Name != "version"
+}
+
+// given treats a secret and its file as one setting.
+func given(flag *pflag.Flag) bool {
+	if file, ok := flag.Value.(*secretFile); ok {
+		return file.flag.Changed
+	}
+	return flag.Changed
+}
+
+func share(existing *pflag.Flag, s *setting) {
+	first, ok := existing.Value.(*setting)
+	if !ok || !first.agreesWith(s) {
+		panic(fmt.Sprintf("config: --%s is declared twice, in different ways", s.name))
+	}
+	s.fields[0].Set(first.fields[0])
+	first.fields = append(first.fields, s.fields[0])
+}
+
+// declarations reads the tags of *options and sets its defaults.
+func declarations(options any) []*setting {
+	pointer := reflect.ValueOf(options)
+	if pointer.Kind() != reflect.Pointer || pointer.Elem().Kind() != reflect.Struct {
+		panic(fmt.Sprintf("config: options must be a pointer to a struct, not %T", options))
+	}
+	return walk(pointer.Elem())
+}
+
+func walk(options reflect.Value) []*setting {
+	var settings []*setting
+	for field, value := range options.Fields() {
+		switch name := field.Tag.Get("flag"); {
+		case name == "-":
+		case name != "":
+			s, err := declare(name, field.Tag, value)
+			if err != nil {
+				panic(fmt.Sprintf("config: --%s: %v", name, err))
+			}
+			settings = append(settings, s)
+		case value.Kind() == reflect.Struct && (field.IsExported() || field.Anonymous):
+			settings = append(settings, walk(value)...)
+		}
+	}
+	return settings
+}
