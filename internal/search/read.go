@@ -1,0 +1,165 @@
+package search
+
+import (
+	"strings"
+	"time"
+)
+
+// Limits of the read side. A request beyond one gives a *QueryError.
+const (
+	DefaultLimit  = 10
+	MaxLimit      = 1000
+	MaxDepth      = 10000 // Offset + Limit
+	MaxFacets     = 100
+	MaxFilters    = 32 // metadata and keyword filters together
+	MaxQueryBytes = 2048
+)
+
+// Sizes of what the read side returns.
+const (
+	HitKeywords  = 10   // keywords on a hit
+	MaxSnippets  = 3    // snippets on a hit
+	FacetSample  = 200  // best matches of a text query over which facets are counted
+	ExcerptBytes = 4000 // of Detail.Excerpt
+)
+
+// Query is a search. Every filter that is set must hold.
+type Query struct {
+	// Text is words and "quoted phrases", all of which must occur in the text
+	// or all in the title. Nothing else in it is syntax. Without Text, the
+	// scored documents that pass the filters are listed by id, without snippets.
+	Text string
+
+	Language string
+	IDPrefix string
+	Metadata []Field
+	Keywords []string // terms (stems), as in Facet.Term
+
+	Offset int
+	Limit  int // 0 means DefaultLimit
+	Facets int // how many keyword facets to return; 0 saves the work
+}
+
+// Field is a metadata name and one exact value. Nested names are joined with
+// dots, a list matches by any element, and numbers and booleans are written
+// as in the JSON.
+type Field struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Results is one page of a search.
+type Results struct {
+	Total  int64   `json:"total"`
+	Hits   []Hit   `json:"hits"`
+	Facets []Facet `json:"facets,omitempty"`
+
+	// FacetBase is the number of documents over which facets were counted:
+	// Total, or FacetSample if a text query matched more.
+	FacetBase int64 `json:"facet_base,omitempty"`
+}
+
+// Hit is a document in a ranking. Equal scores are ordered by id.
+type Hit struct {
+	Header
+	Score    float64   `json:"score"`
+	Snippets []Snippet `json:"snippets,omitempty"`
+	Keywords []Keyword `json:"keywords"` // the first HitKeywords; none until the document is scored
+}
+
+// Snippet is a passage of plain text, cut where matches start and end. Runs of
+// white space in it are single spaces.
+type Snippet []Segment
+
+// Segment is a piece of a snippet. It is text, never markup.
+type Segment struct {
+	Text  string `json:"text"`
+	Match bool   `json:"match,omitempty"`
+}
+
+func (s Snippet) String() string {
+	var b strings.Builder
+	for _, segment := range s {
+		b.WriteString(segment.Text)
+	}
+	return b.String()
+}
+
+// Facet is a keyword and the number of matches that have it.
+type Facet struct {
+	Term  string `json:"term"`
+	Word  string `json:"word"`
+	Count int64  `json:"count"`
+}
+
+// Detail is what the two indices hold on one document.
+type Detail struct {
+	Header
+	Size     int64     `json:"size"`    // bytes of text
+	Excerpt  string    `json:"excerpt"` // the start of the text
+	N        int64     `json:"n"`       // 0 until the document is scored
+	Keywords []Keyword `json:"keywords"`
+	Phrases  []Keyword `json:"phrases,omitempty"`
+}
+
+// Neighbor is a similar document. Its Score is the cosine, above 0 and up to 1.
+type Neighbor struct {
+	Hit
+	// Shared is the neighbor's keywords that the other document has too: the
+	// HitKeywords that add most to the score, in that order.
+	Shared []Keyword `json:"shared"`
+}
+
+// TermResults is the documents in which a term matters most.
+type TermResults struct {
+	Total int64     `json:"total"` // documents that have it as a keyword
+	Hits  []TermHit `json:"hits"`
+}
+
+// TermHit is a document whose Score is that of Keyword.
+type TermHit struct {
+	Hit
+	Keyword Keyword `json:"keyword"`
+}
+
+// Counts describes the live documents.
+type Counts struct {
+	Documents int64            `json:"documents"`
+	Keywords  int64            `json:"keywords"` // entries of the keywords index
+	Languages map[string]int64 `json:"languages"`
+	Earliest  time.Time        `json:"earliest,omitzero"` // to the millisecond
+	Latest    time.Time        `json:"latest,omitzero"`
+}
+
+// Normalize fills in the defaults and checks the limits.
+func (q Query) Normalize() (Query, error) {
+	var err error
+	if q.Limit, err = NormalizeLimit(q.Limit); err != nil {
+		return q, err
+	}
+	q.Text = strings.TrimSpace(strings.ToValidUTF8(q.Text, " "))
+	switch {
+	case q.Offset < 0:
+		return q, BadQuery("the offset %d is negative", q.Offset)
+	case q.Offset > MaxDepth-q.Limit:
+		return q, BadQuery("only the first %d results can be paged through; narrow the search", MaxDepth)
+	case q.Facets < 0 || q.Facets > MaxFacets:
+		return q, BadQuery("the number of facets must be between 0 and %d, not %d", MaxFacets, q.Facets)
+	case len(q.Text) > MaxQueryBytes:
+		return q, BadQuery("the query has %d bytes and the limit is %d; shorten it", len(q.Text), MaxQueryBytes)
+	case len(q.Metadata)+len(q.Keywords) > MaxFilters:
+		return q, BadQuery("a search takes at most %d metadata and keyword filters", MaxFilters)
+	}
+	return q, nil
+}
+
+// NormalizeLimit turns 0 into DefaultLimit and checks the range.
+func NormalizeLimit(limit int) (int, error) {
+	if limit < 0 || limit > MaxLimit {
+		return 0, BadQuery("the limit must be between 1 and %d, not %d", MaxLimit, limit)
+	}
+	if limit == 0 {
+		return DefaultLimit, nil
+	}
+	return limit, nil
+}
