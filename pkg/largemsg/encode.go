@@ -1,0 +1,177 @@
+package largemsg
+
+import (
+	"context"
+	"fmt"
+)
+
+const (
+	keysFolder   = "keys/"
+	valuesFolder = "values/"
+
+	// Upper bounds of Kafka's framing: a batch header with one record, and the
+	// two lengths of a header.
+	recordFraming = 61 + 36
+	headerFraming = 10
+)
+
+// EncodeValue encodes a value for a place without headers. As in Java, that
+// means the byte flag and no compression, whatever the settings, and only the
+// threshold decides.
+func (c *Codec) EncodeValue(ctx context.Context, topic string, value []byte) ([]byte, error) {
+	env := Envelope{Inline: value}
+	if value != nil && len(value) >= c.cfg.Threshold {
+		var err error
+		if env, err = c.upload(ctx, topic, valuesFolder, value, NoCompression); err != nil {
+			return nil, err
+		}
+	}
+	if env.null() {
+		return nil, nil
+	}
+	return env.appendFlagged(make([]byte, 0, env.flaggedLen())), nil
+}
+
+// Encode returns the record to produce, having uploaded what is too large.
+// Large-message headers left from an earlier record are dropped. The values of
+// the headers it adds are shared and must not be modified.
+func (c *Codec) Encode(ctx context.Context, rec Record) (Record, error) {
+	p, err := c.plan(rec)
+	if err != nil {
+		return Record{}, err
+	}
+	return c.encode(ctx, rec, p)
+}
+
+// encodePlan says which sides of a record go to the store.
+type encodePlan struct{ key, value bool }
+
+// plan decides before any upload, so that a refused record leaves no orphan.
+func (c *Codec) plan(rec Record) (encodePlan, error) {
+	return c.planWith(rec, rec.Value != nil && len(rec.Value) >= c.cfg.Threshold)
+}
+
+func (c *Codec) planWith(rec Record, offloadValue bool) (encodePlan, error) {
+	// Only its own length decides for a key; else the same key could be inline
+	// in one record and backed in the next, and change partition.
+	p := encodePlan{
+		key:   c.cfg.Keys == OffloadKeys && rec.Key != nil && len(rec.Key) >= c.cfg.Threshold,
+		value: offloadValue,
+	}
+	if c.cfg.RecordLimit == 0 || c.recordSize(rec, p) <= c.cfg.RecordLimit {
+		return p, nil
+	}
+	p.value = p.value || rec.Value != nil
+	if size := c.recordSize(rec, p); size > c.cfg.RecordLimit {
+		return p, errorf(ErrTooLarge, "a record for topic %q takes %d bytes even without its value, over the limit of %d; shorten its key or headers", rec.Topic, size, c.cfg.RecordLimit)
+	}
+	return p, nil
+}
+
+// recordSize is an upper bound of a batch that holds only the encoded record.
+func (c *Codec) recordSize(rec Record, p encodePlan) int {
+	size := recordFraming
+	for _, h := range rec.Headers {
+		if !isFormatHeader(h) {
+			size += headerFraming + len(h.Key) + len(h.Value)
+		}
+	}
+	flagLen := 1
+	if c.cfg.Protocol == Headers {
+		flagLen += headerFraming + len(valueFlagHeader)
+	}
+	uriLen := len(c.cfg.BasePath) + len("/") + len(rec.Topic) + len("/"+valuesFolder) + c.cfg.IDs.idLength()
+	keyLen, valueLen := len(rec.Key), len(rec.Value)
+	if p.key {
+		keyLen = uriLen
+	}
+	if p.value {
+		valueLen = uriLen
+		if c.cfg.Compression != NoCompression {
+			size += headerFraming + len(compressionHeader) + 1
+		}
+	}
+	if c.cfg.Keys != PlainKeys {
+		size += flagLen
+	}
+	return size + keyLen + valueLen + flagLen
+}
+
+func (c *Codec) encode(ctx context.Context, rec Record, p encodePlan) (Record, error) {
+	value := Envelope{Inline: rec.Value}
+	if p.value {
+		var err error
+		if value, err = c.upload(ctx, rec.Topic, valuesFolder, rec.Value, c.cfg.Compression); err != nil {
+			return Record{}, err
+		}
+	}
+	return c.encodeWithValue(ctx, rec, p, value)
+}
+
+func (c *Codec) encodeWithValue(ctx context.Context, rec Record, p encodePlan, value Envelope) (Record, error) {
+	var key Envelope // stays null for a plain key, which is left as it is
+	switch {
+	case p.key:
+		var err error
+		if key, err = c.upload(ctx, rec.Topic, keysFolder, rec.Key, NoCompression); err != nil {
+			return Record{}, fmt.Errorf("key: %w", err)
+		}
+	case c.cfg.Keys != PlainKeys:
+		key.Inline = rec.Key
+	}
+
+	added := make([]Header, 0, 3)
+	if c.cfg.Protocol == Headers {
+		if !key.null() {
+			rec.Key, added = key.bare(), append(added, byteHeader(keyFlagHeader, key.flag()))
+		}
+		if !value.null() {
+			rec.Value, added = value.bare(), append(added, byteHeader(valueFlagHeader, value.flag()))
+		}
+	} else {
+		buf := make([]byte, 0, key.flaggedLen()+value.flaggedLen())
+		if !key.null() {
+			buf = key.appendFlagged(buf)
+			rec.Key, buf = buf[:len(buf):len(buf)], buf[len(buf):]
+		}
+		if !value.null() {
+			rec.Value = value.appendFlagged(buf)
+		}
+	}
+	if value.Compression != NoCompression {
+		name := compressionHeader
+		if c.cfg.OneDotCompressionHeader {
+			name = oneDotCompressionHeader
+		}
+		added = append(added, byteHeader(name, byte(value.Compression)))
+	}
+	rec.Headers = append(ownHeaders(rec.Headers, len(added)), added...)
+	return rec, nil
+}
+
+func (e Envelope) null() bool { return !e.Backed() && e.Inline == nil }
+
+func (e Envelope) flag() byte {
+	if e.Backed() {
+		return flagBacked
+	}
+	return flagInline
+}
+
+func (e Envelope) bare() []byte {
+	if e.Backed() {
+		return []byte(e.URI)
+	}
+	return e.Inline
+}
+
+func (e Envelope) flaggedLen() int {
+	if e.null() {
+		return 0
+	}
+	return 1 + len(e.URI) + len(e.Inline)
+}
+
+func (e Envelope) appendFlagged(buf []byte) []byte {
+	return append(append(append(buf, e.flag()), e.URI...), e.Inline...)
+}

@@ -1,0 +1,54 @@
+package largemsg
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"hash"
+	"io"
+
+	"github.com/google/uuid"
+)
+
+// upload stores a payload that is in memory; uncompressed, it is not copied.
+func (c *Codec) upload(ctx context.Context, topic, folder string, payload []byte, compression Compression) (Envelope, error) {
+	at, err := c.TopicPrefix(topic)
+	if err != nil {
+		return Envelope{}, err
+	}
+	if int64(len(payload)) > c.cfg.MaxPayloadSize {
+		return Envelope{}, c.payloadTooLarge(fmt.Sprintf("a payload of %d bytes for topic %q", len(payload), topic))
+	}
+	if compression != NoCompression {
+		var compressed bytes.Buffer
+		if err := compress(&compressed, bytes.NewReader(payload), compression); err != nil {
+			return Envelope{}, err
+		}
+		payload = compressed.Bytes()
+	}
+	contentHash := c.cfg.IDs.newHash()
+	if contentHash != nil {
+		contentHash.Write(payload)
+	}
+	at.Key += folder + newID(contentHash)
+	return c.put(ctx, at, bytes.NewReader(payload), int64(len(payload)), compression)
+}
+
+func (c *Codec) put(ctx context.Context, at Location, body io.Reader, size int64, compression Compression) (Envelope, error) {
+	uri := c.uri(at)
+	if err := c.cfg.Store.Put(ctx, at, body, size); err != nil {
+		return Envelope{}, storeError("write", uri, err)
+	}
+	return Envelope{URI: uri, Compression: compression}, nil
+}
+
+func newID(contentHash hash.Hash) string {
+	if contentHash == nil {
+		return uuid.NewString()
+	}
+	return hashID(contentHash)
+}
+
+func (c *Codec) payloadTooLarge(what string) error {
+	return errorf(ErrTooLarge, "%s is over the limit of %d bytes; raise the maximum payload size", what, c.cfg.MaxPayloadSize)
+}
