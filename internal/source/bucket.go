@@ -1,0 +1,225 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/minio/minio-go/v7"
+
+	"github.com/termflow/termflow/internal/s3client"
+)
+
+func (r *Reader) connect() (*minio.Client, error) {
+	if r.client == nil {
+		return nil, errors.New("S3 is not set up: see --s3-endpoint")
+	}
+	return r.client()
+}
+
+func (r *Reader) listBucket(ctx context.Context, s Source, filter *Filter, yield func(Object) error) error {
+	client, err := r.connect()
+	if err != nil {
+		return err
+	}
+	opts := minio.ListObjectsOptions{Recursive: true, FetchOwner: new(false)}
+	if s.root.path != "" {
+		opts.Prefix = s.root.path + "/"
+	}
+	if len(opts.Prefix) <= maxKeySize {
+		for info := range client.ListObjectsIter(ctx, s.root.bucket, opts) {
+			if info.Err != nil {
+				return bucketError(s.root, info.Err)
+			}
+			if l := (location{s.root.bucket, info.Key}); isObjectKey(l.path) && filter.allows(s, l) {
+				if err := yield(bucketObject(l, info)); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	if s.root.path == "" {
+		return nil
+	}
+	// The source may also name an object.
+	object, found, err := lookUp(ctx, client, s.root)
+	switch {
+	case found:
+		return yield(object)
+	case err == nil, codeOf(err) == minio.AccessDenied: // policies often allow only "docs/*"
+		return nil
+	default:
+		return bucketError(s.root, err)
+	}
+}
+
+// lookUp asks a listing about one key. Unlike a path, a listing's prefix is
+// never rewritten on the way, and its errors tell bucket from key.
+func lookUp(ctx context.Context, client *minio.Client, l location) (Object, bool, error) {
+	opts := minio.ListObjectsOptions{Prefix: l.path, MaxKeys: 1, FetchOwner: new(false)}
+	for info := range client.ListObjectsIter(ctx, l.bucket, opts) {
+		if info.Err != nil {
+			return Object{}, false, info.Err
+		}
+		if info.Key == l.path {
+			return bucketObject(l, info), true, nil
+		}
+		break // a key sorts before all that it is a prefix of
+	}
+	return Object{}, false, ctx.Err()
+}
+
+func (r *Reader) getObject(ctx context.Context, l location, read bool) (Object, io.ReadCloser, error) {
+	client, err := r.connect()
+	if err != nil {
+		return Object{}, nil, err
+	}
+	if len(l.path) > maxKeySize {
+		return Object{}, nil, notFound(l, "is longer than any key can be")
+	}
+	if !utf8.ValidString(l.path) || strings.TrimSpace(l.path) == "" {
+		return Object{}, nil, &UnreadableError{l.id(), "its key is blank or not UTF-8", "copy it to another key"}
+	}
+	if mayBeRewritten(l.path) {
+		return getListed(ctx, client, l, read)
+	}
+	object, content, err := fetch(ctx, client, l, read)
+	switch {
+	case err == nil:
+		return object, content, nil
+	case !concernsObject(err):
+		return Object{}, nil, bucketError(l, err)
+	default:
+		// A 404 may come from a proxy and a 403 from wrong keys. Before either
+		// deletes or fails a document, a listing has to bear it out.
+		return getListed(ctx, client, l, read)
+	}
+}
+
+// getListed reads an object only as a listing shows it.
+func getListed(ctx context.Context, client *minio.Client, l location, read bool) (Object, io.ReadCloser, error) {
+	listed, found, err := lookUp(ctx, client, l)
+	switch {
+	case err != nil:
+		return Object{}, nil, bucketError(l, err)
+	case !found:
+		return Object{}, nil, notFound(l, "does not exist")
+	case !read:
+		return listed, nil, nil
+	}
+	object, content, err := fetch(ctx, client, l, true)
+	switch {
+	case err == nil && object.Fingerprint == listed.Fingerprint:
+		return object, content, nil
+	case err == nil:
+		_ = content.Close()
+	case !concernsObject(err):
+		return Object{}, nil, bucketError(l, err)
+	}
+	if again, _, err := lookUp(ctx, client, l); err != nil {
+		return Object{}, nil, bucketError(l, err)
+	} else if again.Fingerprint != listed.Fingerprint {
+		return Object{}, nil, fmt.Errorf("%s %w", l.id(), ErrChanged)
+	}
+	return listed, nil, unreadableObject(l, err)
+}
+
+func fetch(ctx context.Context, client *minio.Client, l location, read bool) (Object, io.ReadCloser, error) {
+	if !read {
+		info, err := client.StatObject(ctx, l.bucket, l.path, minio.StatObjectOptions{})
+		return bucketObject(l, info), nil, err
+	}
+	// Core makes the request at once; Client.GetObject waits for the first read.
+	body, info, _, err := minio.Core{Client: client}.GetObject(ctx, l.bucket, l.path, minio.GetObjectOptions{})
+	if err != nil {
+		return Object{}, nil, err
+	}
+	return bucketObject(l, info), &objectBody{body, l}, nil
+}
+
+// mayBeRewritten reports whether a server or proxy that tidies paths would take
+// the key for another one, perhaps outside the source. On S3 such keys are legal.
+func mayBeRewritten(key string) bool {
+	return slices.ContainsFunc(strings.Split(strings.ReplaceAll(key, `\`, "/"), "/"), func(element string) bool {
+		return element == "" || element == "." || element == ".."
+	})
+}
+
+// concernsObject reports whether a failed request may be about this one object,
+// as opposed to the server's health or the moment.
+func concernsObject(err error) bool {
+	response, ok := errors.AsType[minio.ErrorResponse](err)
+	passing := []string{
+		"RequestTimeout", "RequestTimeTooSkewed", "ExpiredToken", "InvalidToken", "InvalidAccessKeyId", "OperationAborted",
+		"SlowDown", "Throttling", "ThrottlingException", "KMS.ThrottlingException", minio.NoSuchBucket,
+	}
+	return ok && response.StatusCode >= http.StatusMultipleChoices && response.StatusCode < 499 &&
+		response.StatusCode != http.StatusRequestTimeout && response.StatusCode != http.StatusTooManyRequests &&
+		!slices.Contains(passing, response.Code)
+}
+
+// unreadableObject explains why a listed object could not be fetched. A nil err
+// means that other content came.
+func unreadableObject(l location, err error) *UnreadableError {
+	switch code := codeOf(err); {
+	case code == "InvalidObjectState":
+		return &UnreadableError{l.id(), "it is archived", "restore it, then run termflow dead-letters retry"}
+	case code == minio.AccessDenied:
+		return &UnreadableError{l.id(), "access to it is denied", "grant s3:GetObject on it (and kms:Decrypt on its key), then run termflow dead-letters retry"}
+	case err == nil, code == minio.NoSuchKey:
+		return &UnreadableError{l.id(), "the server lists it but does not serve it under that key", "copy it to a plainer key"}
+	default:
+		return &UnreadableError{l.id(), s3client.Explain(err).Error(), "check its encryption and its key, then run termflow dead-letters retry"}
+	}
+}
+
+func bucketError(l location, err error) error {
+	if codeOf(err) == minio.NoSuchBucket {
+		return classify(ErrNoSource, "bucket %q does not exist: check its name and --s3-endpoint", l.bucket)
+	}
+	return fmt.Errorf("cannot read %s: %w", Source{l}, s3client.Explain(err))
+}
+
+func codeOf(err error) string {
+	response, _ := errors.AsType[minio.ErrorResponse](err)
+	return response.Code
+}
+
+// bucketObject fingerprints by ETag alone where there is one. Times differ
+// between a listing and a read, and so do sizes when a server decompresses.
+func bucketObject(l location, info minio.ObjectInfo) Object {
+	object := Object{ID: l.id(), Size: info.Size, ModTime: info.LastModified.UTC().Truncate(time.Second)}
+	etag := strings.Trim(strings.TrimPrefix(info.ETag, "W/"), `"`)
+	// Gateways over plain files report all zeros for what they did not write.
+	if digest, _, _ := strings.Cut(etag, "-"); strings.Trim(digest, "0") != "" {
+		object.Fingerprint = "e1:" + strings.ToValidUTF8(etag, "?")
+	} else {
+		object.Fingerprint = fmt.Sprintf("t1:%d:%d", object.Size, object.ModTime.Unix())
+	}
+	return object
+}
+
+// objectBody names the object in read errors.
+type objectBody struct {
+	io.ReadCloser
+	at location
+}
+
+func (b *objectBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	switch {
+	case err == nil || errors.Is(err, io.EOF):
+		return n, err
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		// Not wrapped: decoders take that error for a short or damaged file.
+		return n, fmt.Errorf("cannot read %s: the connection closed before the end of the object", b.at.id())
+	default:
+		return n, bucketError(b.at, err)
+	}
+}

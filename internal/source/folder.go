@@ -1,0 +1,165 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+// folder is a local source under a filter. Its rules are shared by listing and
+// opening, which must agree on what is a document.
+type folder struct {
+	source Source
+	filter *Filter
+}
+
+// notDocument is why a folder entry is passed over.
+type notDocument string
+
+func (n notDocument) Error() string { return string(n) }
+
+const (
+	specialFile notDocument = "is not a regular file"
+	brokenLink  notDocument = "is a link that leads nowhere"
+	outsideLink notDocument = "is a link that leads outside the source"
+	// Whatever such a link may lead to is listed under its own name, so
+	// following it could only add copies and loops.
+	folderLink notDocument = "is a link to a folder"
+	behindLink notDocument = "lies behind a link to a folder"
+	ownFile    notDocument = "lies in termflow's own storage"
+)
+
+// statRoot follows links, since the user named this path.
+func (f folder) statRoot() (fs.FileInfo, error) {
+	root := f.source.root
+	info, err := os.Stat(root.path)
+	switch {
+	case isGone(err):
+		return nil, f.source.missing()
+	case err != nil:
+		return nil, fmt.Errorf("cannot read the source: %w", err)
+	case info.IsDir() && f.filter.ownsFolder(root.path, info):
+		return nil, ownStorage(f.source)
+	case !info.IsDir() && !info.Mode().IsRegular():
+		return nil, &UnreadableError{root.id(), "it is a pipe, socket or device", "save its content to a file and name that"}
+	default:
+		return info, nil
+	}
+}
+
+// checkParents makes sure that a listing would descend to this path.
+func (f folder) checkParents(relative string) error {
+	for end, c := range []byte(relative) {
+		if c != '/' {
+			continue
+		}
+		parent := path.Join(f.source.root.path, relative[:end])
+		info, err := os.Lstat(parent)
+		switch {
+		case err != nil:
+			return err
+		case info.Mode()&fs.ModeSymlink != 0:
+			return behindLink
+		case f.filter.ownsFolder(parent, info):
+			return ownFile
+		}
+	}
+	return nil
+}
+
+// resolve finds the regular file that an entry stands for, and its path below
+// the root: the entry's own, or a link's target.
+func (f folder) resolve(relative string) (string, fs.FileInfo, error) {
+	name := path.Join(f.source.root.path, relative)
+	info, err := os.Lstat(name)
+	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		relative, info, err = f.follow(name)
+	}
+	if err == nil && !info.Mode().IsRegular() {
+		err = specialFile
+	}
+	return relative, info, err
+}
+
+func (f folder) follow(link string) (string, fs.FileInfo, error) {
+	info, err := os.Stat(link)
+	if isGone(err) {
+		return "", nil, brokenLink
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	target, err := filepath.EvalSymlinks(link)
+	if err != nil {
+		return "", nil, err
+	}
+	root, err := filepath.EvalSymlinks(f.source.root.path)
+	if err != nil {
+		return "", nil, err
+	}
+	relative, inside := Source{location{path: root}}.relative(location{path: target})
+	switch {
+	case !inside:
+		return "", nil, outsideLink
+	case info.IsDir():
+		return "", nil, folderLink
+	default:
+		return relative, info, f.checkParents(relative)
+	}
+}
+
+// unmounted spots what a vanished disk leaves behind: its mount point, empty
+// and on another device than the source was.
+func (r *Reader) unmounted(s Source, root fs.FileInfo) bool {
+	last, known := r.devices.Load(s)
+	if !known || last == deviceOf(root) {
+		return false
+	}
+	dir, err := os.Open(s.root.path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = dir.Close() }()
+	_, err = dir.Readdirnames(1)
+	return errors.Is(err, io.EOF)
+}
+
+func (r *Reader) rememberDevice(s Source, root fs.FileInfo) {
+	if last, _ := r.devices.Load(s); last != deviceOf(root) {
+		r.devices.Store(s, deviceOf(root))
+	}
+}
+
+func isGone(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP)
+}
+
+// unreadable describes a failure that belongs to one file or folder. It returns
+// nil for the others, such as an I/O error or too many open files.
+func unreadable(l location, err error) *UnreadableError {
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return &UnreadableError{l.id(), "permission denied", "let the user that runs termflow read it, or leave it out with --exclude"}
+	case errors.Is(err, syscall.ENAMETOOLONG):
+		return &UnreadableError{l.id(), "its path is too long for this system", "shorten it, or leave it out with --exclude"}
+	default:
+		return nil
+	}
+}
+
+func fileObject(l location, info fs.FileInfo) Object {
+	var fingerprint strings.Builder
+	fingerprint.WriteString("f1")
+	for _, part := range []int64{info.Size(), info.ModTime().UnixNano(), changeTime(info).UnixNano()} {
+		fingerprint.WriteByte(':')
+		fingerprint.WriteString(strconv.FormatInt(part, 36))
+	}
+	return Object{ID: l.id(), Size: info.Size(), ModTime: info.ModTime().UTC(), Fingerprint: fingerprint.String()}
+}

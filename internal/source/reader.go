@@ -1,0 +1,161 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+)
+
+// Object is one version of a file or S3 object.
+type Object struct {
+	ID      string
+	Size    int64     // -1 when a server does not say
+	ModTime time.Time // in UTC; whole seconds on S3
+	// Fingerprint changes when the content does. It is stored, so it starts
+	// with a letter and a digit that name its format.
+	Fingerprint string
+}
+
+// Listing says how far the objects that List yielded can be trusted to be all.
+type Listing struct {
+	// Whole means that the listing ran to its end and holds every object of
+	// the source, except for those in Unreadable.
+	Whole bool
+	// Objects counts what was yielded.
+	Objects int
+	// Unreadable names the sub-folders and files that could not be looked at.
+	Unreadable []*UnreadableError
+	// Skipped names the links and special files that were passed over.
+	Skipped []Skipped
+
+	source Source
+}
+
+// Skipped is a folder entry that is not a document.
+type Skipped struct {
+	ID     string
+	Reason string
+}
+
+// Covers reports whether the listing would have yielded id if it were a
+// document of the source, so that its absence is a deletion.
+func (l Listing) Covers(id string) bool {
+	at, ok := parseID(id)
+	if !ok || !l.Whole || !l.source.holds(at) {
+		return false
+	}
+	return !slices.ContainsFunc(l.Unreadable, func(u *UnreadableError) bool {
+		folder, _ := parseID(u.ID)
+		return Source{folder}.holds(at)
+	})
+}
+
+// Reader lists and reads sources. It is safe for concurrent use.
+type Reader struct {
+	client func() (*minio.Client, error)
+	scope  atomic.Pointer[scope]
+	// devices holds, by Source, the device on which a folder was last seen.
+	devices sync.Map
+}
+
+type scope struct {
+	sources []Source
+	filter  *Filter
+}
+
+// NewReader returns a reader that calls client whenever it needs S3. It opens
+// nothing until Confine has named the sources.
+func NewReader(client func() (*minio.Client, error)) *Reader {
+	r := &Reader{client: client}
+	r.Confine(nil, nil)
+	return r
+}
+
+// Confine sets what Open and Stat may reach, replacing what was set before.
+func (r *Reader) Confine(sources []Source, filter *Filter) {
+	r.scope.Store(&scope{slices.Clone(sources), filter.orDefault()})
+}
+
+// List calls yield for each object of the source that passes the filter, as it
+// is found, and stops at yield's first error. The listing is whole exactly when
+// the error is nil.
+func (r *Reader) List(ctx context.Context, s Source, filter *Filter, yield func(Object) error) (Listing, error) {
+	listing := Listing{source: s}
+	filter = filter.orDefault()
+	if filter.owns(s.root) {
+		return listing, ownStorage(s)
+	}
+	count := func(object Object) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		listing.Objects++
+		return yield(object)
+	}
+	var err error
+	if s.IsS3() {
+		err = r.listBucket(ctx, s, filter, count)
+	} else {
+		err = r.listFolder(ctx, &walk{folder{s, filter}, &listing, count})
+	}
+	if err == nil {
+		// minio ends a cancelled listing as if it were complete.
+		err = ctx.Err()
+	}
+	listing.Whole = err == nil
+	return listing, err
+}
+
+func ownStorage(s Source) error {
+	return classify(ErrNotAllowed, "%s lies in termflow's own storage: keep --data and --offload-path apart from the documents", s)
+}
+
+// Open returns an object's content and the version that the content is of. If
+// that stops being true, a read fails with ErrChanged. With an UnreadableError
+// the object is still described, where it could be seen.
+func (r *Reader) Open(ctx context.Context, id string) (Object, io.ReadCloser, error) {
+	return r.get(ctx, id, true)
+}
+
+// Stat describes an object without reading it. Its errors are those of Open,
+// but it may not notice that the content is unreadable.
+func (r *Reader) Stat(ctx context.Context, id string) (Object, error) {
+	object, _, err := r.get(ctx, id, false)
+	return object, err
+}
+
+func (r *Reader) get(ctx context.Context, id string, read bool) (Object, io.ReadCloser, error) {
+	if err := ctx.Err(); err != nil {
+		return Object{}, nil, err
+	}
+	scope := r.scope.Load()
+	l, valid := parseID(id)
+	// Sources may overlap. The object is gone when none has it and one that is
+	// still there says so.
+	var gone error
+	for _, s := range scope.sources {
+		if !valid || !scope.filter.allows(s, l) {
+			continue
+		}
+		if s.IsS3() {
+			return r.getObject(ctx, l, read)
+		}
+		object, content, err := r.getFile(ctx, folder{s, scope.filter}, l, read)
+		if !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrNoSource) {
+			return object, content, err
+		}
+		if !errors.Is(gone, ErrNotFound) {
+			gone = err
+		}
+	}
+	if gone != nil {
+		return Object{}, nil, gone
+	}
+	return Object{}, nil, classify(ErrNotAllowed, "%q is outside the configured sources or filtered out: add its source, or change --include, --exclude or --hidden", id)
+}
