@@ -18,6 +18,10 @@ GOLANGCI_LINT := $(call tool,golangci-lint,2.12.2)
 SHELLCHECK := $(call tool,shellcheck,0.11.0)
 ACTIONLINT := $(call tool,actionlint,1.7.12)
 
+# `$(STACK) run -- COMMAND` runs a command with real servers, starting those that
+# are not up yet. Name $(STACK) as a prerequisite too.
+STACK := .stack/bin/stack
+
 LINT_TARGETS := lint-go lint-proto lint-shell
 
 include $(wildcard make/*.mk)
