@@ -54,6 +54,10 @@ func (s *Stack) startSeaweedFS(ctx context.Context) error {
 	}
 	for i, flag := range portFlags {
 		args = append(args, fmt.Sprintf("-%s=%d", flag, ports[i]))
+		if part, isGRPC := strings.CutSuffix(flag, ".port.grpc"); isGRPC {
+			// No setting moves these sockets.
+			s.strays = append(s.strays, fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, ports[i]))
+		}
 	}
 	cmd := exec.Command(filepath.Join(prefix, "bin", "weed"), args...)
 	cmd.Dir = dir

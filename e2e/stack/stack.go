@@ -20,7 +20,7 @@ const (
 	envBrokers       = "TERMFLOW_TEST_BROKERS"
 	envS3Endpoint    = "TERMFLOW_TEST_S3_ENDPOINT"
 	envS3AccessKey   = "TERMFLOW_TEST_S3_ACCESS_KEY"
-	envS3SecretKey   = "TERMFLOW_TEST_S3_SECRET_KEY" //nolint:gosec // The name of a variable, not a secret.
+	envS3SecretKey   = "TERMFLOW_TEST_S3_SECRET_KEY"
 	envElasticsearch = "TERMFLOW_TEST_ELASTICSEARCH"
 )
 
@@ -59,6 +59,7 @@ type Stack struct {
 	Addresses
 
 	dir               string
+	strays            []string // files that servers make outside dir
 	kafka, s3, search *Process // nil for a server that the environment named
 }
 
@@ -101,7 +102,10 @@ func (s *Stack) Stop() error {
 		}
 		server.Kill()
 	}
-	return errors.Join(append(errs, os.RemoveAll(s.dir))...)
+	for _, path := range append(s.strays, s.dir) {
+		errs = append(errs, os.RemoveAll(path))
+	}
+	return errors.Join(errs...)
 }
 
 // serverDir makes a folder for servers' data that other users may pass through,
