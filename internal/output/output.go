@@ -1,0 +1,131 @@
+// Package output prints results and progress, and keeps users' text from acting
+// on a terminal or a spreadsheet.
+package output
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+)
+
+// The formats of a listing.
+const (
+	Table = "table"
+	JSONL = "jsonl"
+	CSV   = "csv"
+)
+
+// Options chooses the format. The zero value is a table.
+type Options struct {
+	Format string `flag:"format" default:"table" enum:"table,jsonl,csv" placeholder:"FORMAT" help:"How results are printed."`
+}
+
+// Column is a column of a table or CSV file.
+type Column struct {
+	Name     string // in lower case; tables show it in capitals
+	Right    bool   // align right, for numbers
+	MaxWidth int    // in a table, cut longer cells to this width
+}
+
+// Writer streams rows in one format. It is not safe for concurrent use.
+type Writer struct {
+	out     *bufio.Writer
+	columns int
+	format  format
+}
+
+type format interface {
+	write(value any, cells []any) error
+	flush() error
+}
+
+// New returns a writer of rows with these columns. Close it after the last row.
+func New(w io.Writer, opts Options, columns ...Column) *Writer {
+	out := bufio.NewWriterSize(w, 32<<10)
+	writer := &Writer{out: out, columns: len(columns)}
+	switch opts.Format {
+	case JSONL:
+		writer.format = newJSONLines(out)
+	case CSV:
+		writer.format = newCSVFile(out, columns)
+	default:
+		writer.format = &table{out: out, columns: columns, widths: make([]int, len(columns))}
+	}
+	return writer
+}
+
+// Write adds a row: value in JSON Lines, and one cell a column in the others.
+//
+// Pass cells as they are, not formatted. A table rounds floats to three places
+// and shows a Size for people, while CSV keeps every digit. A nil cell or zero
+// time is empty, and a []string is joined with commas.
+func (w *Writer) Write(value any, cells ...any) error {
+	if _, isJSON := w.format.(*jsonLines); !isJSON && len(cells) != w.columns {
+		return fmt.Errorf("output: a row has %d cells for %d columns", len(cells), w.columns)
+	}
+	return w.format.write(value, cells)
+}
+
+// Flush prints the rows so far, for a command that now waits for more.
+func (w *Writer) Flush() error {
+	if err := w.format.flush(); err != nil {
+		return err
+	}
+	return w.out.Flush()
+}
+
+// Close prints what is left. It does not close the underlying writer.
+func (w *Writer) Close() error { return w.Flush() }
+
+type jsonLines struct {
+	out     io.Writer
+	line    bytes.Buffer
+	encoder *json.Encoder
+}
+
+func newJSONLines(out io.Writer) *jsonLines {
+	j := &jsonLines{out: out}
+	j.encoder = json.NewEncoder(&j.line)
+	j.encoder.SetEscapeHTML(false)
+	return j
+}
+
+func (j *jsonLines) write(value any, _ []any) error {
+	j.line.Reset()
+	if err := j.encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := io.WriteString(j.out, VisibleJSON(j.line.String()))
+	return err
+}
+
+func (*jsonLines) flush() error { return nil }
+
+type csvFile struct {
+	out    *csv.Writer
+	record []string
+}
+
+func newCSVFile(out io.Writer, columns []Column) *csvFile {
+	c := &csvFile{out: csv.NewWriter(out), record: make([]string, len(columns))}
+	for i, column := range columns {
+		c.record[i] = defuse(column.Name)
+	}
+	_ = c.out.Write(c.record) // the buffer keeps an error for the next call
+	return c
+}
+
+func (c *csvFile) write(_ any, cells []any) error {
+	for i, cell := range cells {
+		c.record[i] = defuse(exactCell(cell))
+	}
+	return c.out.Write(c.record)
+}
+
+func (c *csvFile) flush() error {
+	c.out.Flush()
+	return c.out.Error()
+}
