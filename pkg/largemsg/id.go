@@ -7,6 +7,7 @@ import (
 	"hash"
 	"strings"
 
+	"github.com/google/uuid"
 	"github.com/twmb/murmur3"
 )
 
@@ -26,9 +27,17 @@ func (g IDGenerator) idLength() int {
 	return [...]int{RandomUUID: 36, SHA256Hash: 64, MurmurHash: 32}[g]
 }
 
+func idOf(key string) string { return key[strings.LastIndexByte(key, '/')+1:] }
+
+// hasRandomID reports whether an object has a name that no later upload reuses.
+func hasRandomID(key string) bool {
+	id, err := uuid.Parse(idOf(key))
+	return err == nil && id.Version() == 4 && len(idOf(key)) == RandomUUID.idLength()
+}
+
 // generatorOf tells from the shape of an object's name what made it.
 func generatorOf(key string) IDGenerator {
-	id := key[strings.LastIndexByte(key, '/')+1:]
+	id := idOf(key)
 	if strings.Trim(id, "0123456789abcdef") == "" {
 		for _, g := range [...]IDGenerator{SHA256Hash, MurmurHash} {
 			if len(id) == g.idLength() {

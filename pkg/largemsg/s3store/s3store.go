@@ -3,7 +3,9 @@
 package s3store
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -48,11 +50,24 @@ func (s *Store) Scheme() string { return "s3" }
 // Put implements [largemsg.Store].
 func (s *Store) Put(ctx context.Context, at largemsg.Location, body io.Reader, size int64) error {
 	options := s.put
-	if size < 0 && options.PartSize == 0 {
-		options.PartSize = streamPartSize
+	if size < 0 {
+		options.PartSize = cmp.Or(options.PartSize, streamPartSize)
+		body = strictReader{body}
 	}
 	_, err := s.client.PutObject(ctx, at.Bucket, at.Key, body, size, options)
 	return err
+}
+
+// strictReader hides io.ErrUnexpectedEOF, which minio-go takes for the end of a
+// stream: it would store the first half of a broken download as a whole object.
+type strictReader struct{ io.Reader }
+
+func (r strictReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("the body ended unexpectedly")
+	}
+	return n, err
 }
 
 // Open implements [largemsg.Store] with a single request.

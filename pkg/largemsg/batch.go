@@ -1,0 +1,210 @@
+package largemsg
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"iter"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+)
+
+// EncodeBatch encodes records, uploading in parallel, and returns them in their
+// order. It stops at the first failure, which names the record's index; objects
+// already uploaded are left for [Codec.Collect] or a lifecycle rule.
+func (c *Codec) EncodeBatch(ctx context.Context, records []Record) ([]Record, error) {
+	plans := make([]encodePlan, len(records))
+	for i, rec := range records {
+		var err error
+		if plans[i], err = c.plan(rec); err != nil {
+			return nil, fmt.Errorf("record %d: %w", i, err)
+		}
+	}
+
+	encoded := make([]Record, len(records))
+	memory := c.newBudget()
+	uploads, ctx := errgroup.WithContext(ctx)
+	uploads.SetLimit(c.cfg.Parallelism)
+	encode := func(i int) (err error) {
+		if encoded[i], err = c.encode(ctx, records[i], plans[i]); err != nil {
+			return fmt.Errorf("record %d: %w", i, err)
+		}
+		return nil
+	}
+	var err error
+	for i := 0; i < len(records) && err == nil; i++ {
+		if plans[i] == (encodePlan{}) {
+			err = encode(i)
+			continue
+		}
+		var release func()
+		if release, err = memory.reserve(ctx, int64(len(records[i].Key)+len(records[i].Value))); err == nil {
+			uploads.Go(func() error {
+				defer release()
+				return encode(i)
+			})
+		}
+	}
+	if uploadErr := uploads.Wait(); uploadErr != nil {
+		return nil, uploadErr
+	}
+	if err != nil {
+		return nil, err
+	}
+	return encoded, nil
+}
+
+// DecodeBatch yields one result for each record, in order, while it fetches
+// ahead in parallel. A record that fails is yielded unchanged with its error,
+// and the rest go on. A record counts against [Config.BatchMemory] until the
+// loop body returns. Compressed objects wait compressed, so only the record
+// being yielded is held at its full size.
+func (c *Codec) DecodeBatch(ctx context.Context, records []Record) iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		var workers sync.WaitGroup
+		defer workers.Wait()
+		defer cancel()
+
+		fetches := c.startFetches(ctx, records, &workers)
+		for i, rec := range records {
+			f := &fetches[i]
+			if f.done != nil {
+				<-f.done
+			}
+			decoded, err := c.finishFetch(rec, f)
+			if !yield(decoded, err) {
+				return
+			}
+			if f.release != nil {
+				f.release()
+			}
+		}
+	}
+}
+
+// fetch is one record's way through a batch.
+type fetch struct {
+	sides   [2]Envelope // key, value
+	stored  [2][]byte
+	err     error
+	release func()
+	done    chan struct{} // nil if nothing is backed
+}
+
+func (c *Codec) startFetches(ctx context.Context, records []Record, workers *sync.WaitGroup) []fetch {
+	fetches := make([]fetch, len(records))
+	var backed []*fetch
+	for i, rec := range records {
+		f := &fetches[i]
+		f.sides[0], f.sides[1], f.err = c.Inspect(rec)
+		if f.sides[0].Backed() || f.sides[1].Backed() {
+			f.done, backed = make(chan struct{}), append(backed, f)
+		}
+	}
+
+	// Memory is reserved in record order. Otherwise later records could take it
+	// all and wait to be yielded behind one that waits for memory.
+	type task struct {
+		*fetch
+		turn, nextTurn chan struct{}
+	}
+	tasks := make(chan task, len(backed))
+	turn := make(chan struct{})
+	close(turn)
+	for _, f := range backed {
+		next := make(chan struct{})
+		tasks <- task{f, turn, next}
+		turn = next
+	}
+	close(tasks)
+
+	memory := c.newBudget()
+	for range min(c.cfg.Parallelism, len(backed)) {
+		workers.Go(func() {
+			for t := range tasks {
+				size, err := c.backedSize(ctx, t.fetch)
+				<-t.turn
+				if err == nil {
+					t.release, err = memory.reserve(ctx, size)
+				}
+				close(t.nextTurn)
+				if err == nil {
+					err = c.readStored(ctx, t.fetch)
+				}
+				t.err = err
+				close(t.done)
+			}
+		})
+	}
+	return fetches
+}
+
+func (c *Codec) backedSize(ctx context.Context, f *fetch) (total int64, err error) {
+	for _, env := range f.sides {
+		if env.Backed() {
+			size, err := c.Size(ctx, env)
+			if err != nil {
+				return 0, err
+			}
+			total += size
+		}
+	}
+	return total, nil
+}
+
+func (c *Codec) readStored(ctx context.Context, f *fetch) error {
+	for i, env := range f.sides {
+		if env.Backed() {
+			object, err := c.openObject(ctx, env)
+			if err != nil {
+				return err
+			}
+			f.stored[i], err = object.readAll()
+			object.close()
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Codec) finishFetch(rec Record, f *fetch) (_ Record, err error) {
+	payloads := f.stored
+	f.stored = [2][]byte{}
+	if f.err != nil {
+		return rec, f.err
+	}
+	for i, env := range f.sides {
+		switch {
+		case !env.Backed():
+			payloads[i] = env.Inline
+		case env.Compression != NoCompression:
+			if payloads[i], err = c.decompressAll(env, bytes.NewReader(payloads[i])); err != nil {
+				return rec, err
+			}
+		}
+	}
+	return Record{Topic: rec.Topic, Key: payloads[0], Value: payloads[1], Headers: ownHeaders(rec.Headers, 0)}, nil
+}
+
+type budget struct {
+	total int64
+	free  *semaphore.Weighted
+}
+
+func (c *Codec) newBudget() budget {
+	return budget{total: c.cfg.BatchMemory, free: semaphore.NewWeighted(c.cfg.BatchMemory)}
+}
+
+// reserve gives a record that is larger than the budget all of it.
+func (b budget) reserve(ctx context.Context, size int64) (release func(), err error) {
+	size = min(size, b.total)
+	if err := b.free.Acquire(ctx, size); err != nil {
+		return nil, errorf(ErrUnavailable, "the batch was stopped: %w", err)
+	}
+	return func() { b.free.Release(size) }, nil
+}
