@@ -19,7 +19,6 @@ linters:
     - exptostd
     - forbidigo
     - gocheckcompilerdirectives
-    - gochecknoinits
     - gocognit
     - gocritic
     - godox

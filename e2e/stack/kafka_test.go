@@ -20,9 +20,9 @@ import (
 func TestSharedBrokerKeepsTheDefaultSizeLimit(t *testing.T) {
 	brokers, topic := Servers(t).Brokers, Prefix(t)
 	createTopic(t, brokers, topic, nil)
-	eventually(t, func() error { return produce(t.Context(), brokers, topic, "k", strings.Repeat("x", 1_000_000)) })
+	eventually(t, func() error { return produce(t.Context(), brokers, topic, strings.Repeat("x", 1_000_000)) })
 
-	err := produce(t.Context(), brokers, topic, "k", strings.Repeat("x", 1_050_000))
+	err := produce(t.Context(), brokers, topic, strings.Repeat("x", 1_050_000))
 	if !errors.Is(err, kafka.MessageSizeTooLarge) {
 		t.Fatalf("a record over the default limit gave %v", err)
 	}
@@ -35,10 +35,10 @@ func TestSharedBrokerCompactsWhenATopicAsks(t *testing.T) {
 		{ConfigName: "segment.ms", ConfigValue: "100"},
 		{ConfigName: "min.cleanable.dirty.ratio", ConfigValue: "0"},
 	})
-	eventually(t, func() error { return produce(t.Context(), brokers, topic, "k", "old") })
+	eventually(t, func() error { return produce(t.Context(), brokers, topic, "old") })
 	eventually(t, func() error {
 		// Only a write rolls the segment, and only a rolled segment is compacted.
-		if err := produce(t.Context(), brokers, topic, "k", "new"); err != nil {
+		if err := produce(t.Context(), brokers, topic, "new"); err != nil {
 			return err
 		}
 		values, err := consume(t.Context(), brokers, topic)
@@ -53,16 +53,16 @@ func TestClusterOutlivesItsLeader(t *testing.T) {
 	cluster := NewKafkaCluster(t)
 	const topic = "replicated"
 	createTopic(t, cluster.Brokers, topic, nil)
-	eventually(t, func() error { return produce(t.Context(), cluster.Brokers, topic, "k", "before") })
+	eventually(t, func() error { return produce(t.Context(), cluster.Brokers, topic, "before") })
 	leader := partitionOf(t, cluster.Brokers, topic).Leader.ID
 	survivors := slices.Delete(slices.Clone(cluster.Brokers), leader, leader+1)
 
 	cluster.Kill(leader)
-	if err := produce(t.Context(), cluster.Brokers[leader:leader+1], topic, "k", "lost"); err == nil {
+	if err := produce(t.Context(), cluster.Brokers[leader:leader+1], topic, "lost"); err == nil {
 		t.Fatal("the killed broker still answers")
 	}
 	// A new leader takes a controller, so this also shows that the quorum held.
-	eventually(t, func() error { return produce(t.Context(), survivors, topic, "k", "during") })
+	eventually(t, func() error { return produce(t.Context(), survivors, topic, "during") })
 
 	must(t, cluster.Restart(t.Context(), leader))
 	if inSync := partitionOf(t, cluster.Brokers[leader:leader+1], topic).Isr; len(inSync) != 3 {
@@ -149,14 +149,14 @@ func partitionOf(t *testing.T, brokers []string, topic string) (partition kafka.
 	return partition
 }
 
-func produce(ctx context.Context, brokers []string, topic, key, value string) error {
+func produce(ctx context.Context, brokers []string, topic, value string) error {
 	client, closeClient := kafkaClient(brokers...)
 	defer closeClient()
 	reply, err := client.Produce(ctx, &kafka.ProduceRequest{
 		Topic:        topic,
 		RequiredAcks: kafka.RequireAll,
 		Records: kafka.NewRecordReader(kafka.Record{
-			Time: time.Now(), Key: kafka.NewBytes([]byte(key)), Value: kafka.NewBytes([]byte(value)),
+			Time: time.Now(), Key: kafka.NewBytes([]byte("same key")), Value: kafka.NewBytes([]byte(value)),
 		}),
 	})
 	if err != nil {
