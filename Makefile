@@ -5,7 +5,8 @@ SHELL := bash
 
 MODULE := github.com/termflow/termflow
 VERSION ?= $(shell git describe --tags --match 'v*' --always --dirty 2>/dev/null || echo dev)
-GO_BUILD = GOWORK=off CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X $(MODULE)/internal/version.Version=$(VERSION)'
+GO_LDFLAGS = -s -w -X $(MODULE)/internal/version.Version=$(VERSION)
+BIN := bin
 
 # Tools and servers install here, so that checkouts share them and stay clean.
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/termflow
@@ -32,7 +33,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-18s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the five static binaries into bin/
-	$(GO_BUILD) -o bin/ ./cmd/...
+	GOWORK=off CGO_ENABLED=0 go build -trimpath -ldflags '$(GO_LDFLAGS)' -o '$(BIN)/' ./cmd/...
 
 test: ## Run the tests that need only Go
 	GOWORK=off go test $(TESTFLAGS) ./...
