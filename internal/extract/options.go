@@ -6,6 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/extract/charset"
 )
 
 // Version rises whenever the same bytes and options start to give another
@@ -14,8 +19,8 @@ const Version = 1
 
 // The defaults repeat the tags below for callers that fill Options themselves.
 const (
-	defaultMaxObjectSize   = 256 << 20
-	defaultMaxExpandedSize = 512 << 20
+	defaultMaxObjectSize   = 256_000_000
+	defaultMaxExpandedSize = 512_000_000
 	defaultMaxNesting      = 4
 	defaultMaxExtractTime  = 2 * time.Minute
 )
@@ -27,10 +32,10 @@ type Options struct {
 	IDField    string `flag:"id-field" help:"field that identifies a row; without it rows are numbered, so inserting one renames those after it"`
 	TitleField string `flag:"title-field" help:"field that holds a row's title"`
 	TimeField  string `flag:"time-field" help:"field that holds a row's date or time"`
-	Encoding   string `flag:"encoding" help:"encoding of text that is neither UTF-8 nor marked by a byte-order mark, such as windows-1250 (default: as declared, else guessed)"`
+	Encoding   string `flag:"encoding" help:"encoding of text that is not Unicode and declares none, such as windows-1250; guessed when unset"`
 
-	MaxObjectSize   int64         `flag:"max-object-size" default:"268435456" help:"largest object to read; a larger one fails"`
-	MaxExpandedSize int64         `flag:"max-expanded-size" default:"536870912" help:"most data that one object may unpack to, all layers and parts together"`
+	MaxObjectSize   config.Bytes  `flag:"max-object-size" default:"256MB" help:"largest object to read; a larger one fails"`
+	MaxExpandedSize config.Bytes  `flag:"max-expanded-size" default:"512MB" help:"most data that one object may unpack to, all layers and parts together"`
 	MaxNesting      int           `flag:"max-nesting" default:"4" help:"most layers of compression, containers and attachments around a text"`
 	MaxExtractTime  time.Duration `flag:"max-extract-time" default:"2m" help:"longest time to spend parsing one object"`
 }
@@ -69,4 +74,13 @@ func (o Options) validate() error {
 		return errors.New("--max-object-size, --max-expanded-size, --max-nesting and --max-extract-time must be positive")
 	}
 	return nil
+}
+
+// fallbackEncoding resolves --encoding; nil means that it is guessed.
+func fallbackEncoding(name string) (encoding.Encoding, error) {
+	enc := charset.Lookup(name)
+	if enc == nil && name != "" {
+		return nil, fmt.Errorf("--encoding: %q is not a known encoding: use a name such as windows-1252, koi8-r or shift_jis", name)
+	}
+	return enc, nil
 }

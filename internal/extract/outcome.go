@@ -1,6 +1,9 @@
 package extract
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Skipped reports an object that is no document, such as an image. Nothing was
 // emitted, and nothing needs fixing.
@@ -35,3 +38,40 @@ func corrupt(what string, cause error) *Failed {
 func pastLimit(flag, format string, args ...any) *Failed {
 	return &Failed{Cause: fmt.Sprintf(format, args...), Fix: "raise " + flag + " or exclude the object", limit: true}
 }
+
+func encrypted(what string) *Failed {
+	return &Failed{Cause: "the " + what + " is encrypted", Fix: "store a copy without the password or DRM, or exclude the object"}
+}
+
+// maxNamedFaults keeps the message about a thoroughly bad file readable.
+const maxNamedFaults = 5
+
+// faults gathers what is wrong with an object's parts while the rest are read.
+type faults struct {
+	named []string
+	count int
+	fix   string // of the first
+}
+
+func (f *faults) add(where, cause, fix string) {
+	if f.count++; f.count == 1 {
+		f.fix = fix
+	}
+	if f.count <= maxNamedFaults {
+		f.named = append(f.named, where+": "+cause)
+	}
+}
+
+func (f *faults) err() error {
+	if f.count == 0 {
+		return nil
+	}
+	cause := strings.Join(f.named, "; ")
+	if more := f.count - len(f.named); more > 0 {
+		cause += fmt.Sprintf("; and %d more", more)
+	}
+	return &Failed{Cause: cause, Fix: f.fix}
+}
+
+// quote shows a value from the user's file, short and safe for a terminal.
+func quote(value string) string { return fmt.Sprintf("%q", shorten(value, 60)) }

@@ -1,0 +1,118 @@
+// Package markup takes the readable text and the title out of marked-up
+// documents. All input is valid UTF-8, and none is refused for being
+// malformed: what a reader would see is what comes out.
+package markup
+
+import (
+	"bytes"
+	"unicode/utf8"
+)
+
+// Page is the readable part of a document.
+type Page struct {
+	Title string
+	Text  []byte
+}
+
+// Check is called now and then during long work. Its error stops the work and
+// is returned as it is.
+type Check func() error
+
+// checkEvery is the number of tokens or lines between calls of a Check.
+const checkEvery = 1024
+
+// Builder joins runs of text, with single spaces and line breaks between them.
+type Builder struct {
+	text    []byte
+	pending byte // the separator owed before the next visible character
+}
+
+// Write adds text and collapses its white space.
+func (b *Builder) Write(text []byte) {
+	for len(text) > 0 {
+		n := 0
+		for n < len(text) && text[n] > ' ' {
+			n++
+		}
+		if n == 0 {
+			b.Space()
+			n = 1
+		} else {
+			b.WriteVerbatim(text[:n])
+		}
+		text = text[n:]
+	}
+}
+
+// WriteVerbatim adds text with its white space.
+func (b *Builder) WriteVerbatim(text []byte) {
+	if len(text) == 0 {
+		return
+	}
+	if b.pending != 0 && len(b.text) > 0 {
+		b.text = append(b.text, b.pending)
+	}
+	b.pending = 0
+	b.text = append(b.text, text...)
+}
+
+// Space ends the word.
+func (b *Builder) Space() {
+	if b.pending == 0 {
+		b.pending = ' '
+	}
+}
+
+// Break ends the line.
+func (b *Builder) Break() { b.pending = '\n' }
+
+// Bytes returns the text so far.
+func (b *Builder) Bytes() []byte { return b.text }
+
+// span remembers where a title stands in a Builder.
+type span struct {
+	start int
+	open  bool
+	text  string
+}
+
+func (s *span) begin(b *Builder) {
+	if s.text == "" && !s.open {
+		s.start, s.open = len(b.text), true
+	}
+}
+
+func (s *span) end(b *Builder) {
+	if s.open {
+		s.text, s.open = string(bytes.TrimSpace(b.text[s.start:])), false
+	}
+}
+
+func cutLine(text []byte) (line, rest []byte) {
+	if i := bytes.IndexByte(text, '\n'); i >= 0 {
+		return text[:i], text[i+1:]
+	}
+	return text, nil
+}
+
+func hasPrefix(text []byte, prefix string) bool {
+	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
+}
+
+// after returns what follows the first marker, or nothing without one.
+func after(text []byte, marker string) []byte {
+	_, rest, _ := bytes.Cut(text, []byte(marker))
+	return rest
+}
+
+func isLetter(b byte) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' }
+
+func isAlphanumeric(b byte) bool { return isLetter(b) || b >= '0' && b <= '9' }
+
+// isRule reports whether line is one punctuation mark repeated, as under a heading.
+func isRule(line []byte) bool {
+	if len(line) < 3 || line[0] != line[1] || line[0] <= ' ' || line[0] >= utf8.RuneSelf || isAlphanumeric(line[0]) {
+		return false
+	}
+	return bytes.Count(line, line[:1]) == len(bytes.TrimRight(line, " \t"))
+}

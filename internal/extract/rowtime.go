@@ -1,0 +1,136 @@
+package extract
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// timeReader reads the time field of a collection's rows. A time without a
+// zone is UTC, so the result is the same on every machine.
+type timeReader struct {
+	rows  rowSeq
+	field string
+	// orders holds the readings of 01/02/2024 that the file's other dates
+	// allow. It is worked out when the first such date is met.
+	orders  dateOrder
+	ordered bool
+}
+
+type dateOrder uint8
+
+const (
+	dayFirst dateOrder = 1 << iota
+	monthFirst
+)
+
+const fixTime = "write times like 2024-01-31 or 2024-01-31T09:30:00Z"
+
+func (r *timeReader) of(row Row) (time.Time, *Failed) {
+	field, _ := row.Get(r.field)
+	if field.Value == "" {
+		return time.Time{}, nil
+	}
+	if t, ok := parseTime(field.Value); ok {
+		return t, nil
+	}
+	asDayFirst, asMonthFirst, orders := parseLocalDate(field.Value)
+	if orders == dayFirst|monthFirst && !asDayFirst.Equal(asMonthFirst) {
+		if orders = r.fileOrders(); orders != dayFirst && orders != monthFirst {
+			return time.Time{}, &Failed{Cause: "date " + quote(field.Value) + " could have its day or its month first", Fix: fixTime}
+		}
+	}
+	switch orders {
+	case 0:
+		return time.Time{}, &Failed{Cause: quote(field.Value) + " is not a date or time", Fix: fixTime}
+	case monthFirst:
+		return asMonthFirst, nil
+	default:
+		return asDayFirst, nil
+	}
+}
+
+func (r *timeReader) fileOrders() dateOrder {
+	if !r.ordered {
+		r.orders, r.ordered = dayFirst|monthFirst, true
+		for row := range r.rows {
+			field, _ := row.Get(r.field)
+			if _, _, orders := parseLocalDate(field.Value); orders != 0 {
+				r.orders &= orders
+			}
+		}
+	}
+	return r.orders
+}
+
+// parseTime reads the spellings that can mean only one thing.
+func parseTime(value string) (time.Time, bool) {
+	if t, err := time.Parse(time.RFC3339, value); err == nil {
+		return t.UTC(), true
+	}
+	if number, err := strconv.ParseFloat(value, 64); err == nil {
+		return timeOfNumber(value, number)
+	}
+	return parseWithClock(value, "2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06",
+		"Jan 2, 2006", "January 2, 2006", "Mon, 2 Jan 2006", "2006-01")
+}
+
+// parseLocalDate reads a date such as 01/02/2024 both ways, and says which are possible.
+func parseLocalDate(value string) (asDayFirst, asMonthFirst time.Time, orders dateOrder) {
+	asDayFirst, ok := parseWithClock(value, "2/1/2006", "2-1-2006", "2/1/06")
+	if ok {
+		orders |= dayFirst
+	}
+	if asMonthFirst, ok = parseWithClock(value, "1/2/2006", "1-2-2006", "1/2/06"); ok {
+		orders |= monthFirst
+	}
+	return asDayFirst, asMonthFirst, orders
+}
+
+// parseWithClock reads a date in one of the layouts, then any time of day and
+// offset. Zone names other than UTC and GMT are ambiguous, and refused.
+func parseWithClock(value string, dateLayouts ...string) (time.Time, bool) {
+	date, clock := value, ""
+	if colon := strings.IndexByte(value, ':'); colon > 0 {
+		if cut := strings.LastIndexAny(value[:colon], " T"); cut > 0 {
+			date, clock = strings.TrimRight(value[:cut], ", "), strings.ToUpper(strings.ReplaceAll(value[cut+1:], " ", ""))
+			clock = strings.TrimSuffix(strings.TrimSuffix(clock, "UTC"), "GMT")
+		}
+	}
+	for _, layout := range dateLayouts {
+		day, err := time.Parse(layout, date)
+		if err != nil {
+			continue
+		}
+		if clock == "" {
+			return day, true
+		}
+		for _, layout := range []string{"15:04:05", "15:04", "3:04:05PM", "3:04PM"} {
+			for _, zone := range []string{"", "Z07:00", "Z0700", "Z07"} {
+				if t, err := time.Parse(time.DateOnly+" "+layout+zone, day.Format(time.DateOnly)+" "+clock); err == nil {
+					return t.UTC(), true
+				}
+			}
+		}
+	}
+	return time.Time{}, false
+}
+
+// timeOfNumber tells years, spreadsheet days, 20240131 and Unix times apart by size.
+func timeOfNumber(value string, number float64) (time.Time, bool) {
+	const secondsPerDay = 24 * 60 * 60
+	switch {
+	case len(value) == len("2006") && number >= 1000, len(value) == len("20060102") && number >= 1e7:
+		t, err := time.Parse("20060102"[:len(value)], value)
+		return t, err == nil
+	case number >= 1e4 && number < 1e5:
+		return time.Date(1899, 12, 30, 0, 0, int(math.Round(number*secondsPerDay)), 0, time.UTC), true
+	}
+	for perSecond := 1.0; perSecond <= 1e9; perSecond *= 1000 {
+		if seconds := number / perSecond; seconds >= 1e8 && seconds < 1e11 {
+			return time.UnixMicro(int64(math.Round(seconds * 1e6))).UTC(), true
+		}
+	}
+	return time.Time{}, false
+}
