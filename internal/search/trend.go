@@ -63,18 +63,22 @@ type Trend struct {
 	Score     float64 `json:"score"`
 }
 
-// Rank scores the counted Terms and keeps the best. With w and c as a term's
-// share of the window and of the corpus, the score is (w-c) * w/c, known as
-// JLH: the difference favors common terms and the ratio rare ones.
+// Score rates a term by how many documents hold it. With w and c as its share
+// of the window and of the corpus, the score is (w-c) * w/c, known as JLH: the
+// difference favors common terms and the ratio rare ones.
+func (t *Trends) Score(inWindow, inCorpus int64) float64 {
+	w, c := float64(inWindow)/float64(t.Documents), float64(inCorpus)/float64(t.Corpus)
+	return (w - c) * w / c
+}
+
+// Rank scores the counted Terms and keeps the best.
 func (t *Trends) Rank(limit int) {
 	ranked := []Trend{}
 	for _, term := range t.Terms {
 		if term.Documents < t.MinDocuments() || term.Corpus == 0 {
 			continue
 		}
-		window := float64(term.Documents) / float64(t.Documents)
-		corpus := float64(term.Corpus) / float64(t.Corpus)
-		if term.Score = (window - corpus) * window / corpus; term.Score > 0 {
+		if term.Score = t.Score(term.Documents, term.Corpus); term.Score > 0 {
 			ranked = append(ranked, term)
 		}
 	}

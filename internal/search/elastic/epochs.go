@@ -1,0 +1,189 @@
+package elastic
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/termflow/termflow/internal/search"
+)
+
+// alias is the name by which readers reach the active epoch.
+func (x *Index) alias(kind search.Kind) string { return x.prefix + "-" + string(kind) }
+
+func (x *Index) indexName(kind search.Kind, epoch int) string {
+	return x.alias(kind) + "-" + strconv.Itoa(epoch)
+}
+
+// writeAlias goes away with its index, and bulk requests insist on an alias,
+// so a write can never make the server create an index of its own design.
+func (x *Index) writeAlias(kind search.Kind, epoch int) string {
+	return x.indexName(kind, epoch) + "-write"
+}
+
+// live leaves out deletion stubs.
+func live() object {
+	return object{"bool": object{"must_not": object{"term": object{"deleted": true}}}}
+}
+
+type indexState struct {
+	Aliases  map[string]struct{}
+	Mappings struct {
+		Meta struct{ Termflow indexMeta } `json:"_meta"`
+	}
+}
+
+func (s indexState) meta() indexMeta { return s.Mappings.Meta.Termflow }
+
+// indices returns every index whose name starts like ours, whoever made it.
+func (x *Index) indices(ctx context.Context) (map[string]indexState, error) {
+	var states map[string]indexState
+	path := "/" + x.alias(search.KindDocuments) + "-*," + x.alias(search.KindKeywords) + "-*"
+	return states, x.call(ctx, http.MethodGet, path, url.Values{"expand_wildcards": {"open,closed"}}, nil, &states)
+}
+
+// Epochs implements search.Admin.
+func (x *Index) Epochs(ctx context.Context) ([]search.Epoch, error) {
+	states, err := x.indices(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var epochs []search.Epoch
+	for name, state := range states {
+		number, err := strconv.Atoi(name[strings.LastIndexByte(name, '-')+1:])
+		if err != nil || state.meta().Prefix != x.prefix {
+			continue
+		}
+		for _, kind := range search.Kinds() {
+			if name != x.indexName(kind, number) {
+				continue
+			}
+			_, active := state.Aliases[x.alias(kind)]
+			if i := slices.IndexFunc(epochs, func(e search.Epoch) bool { return e.Number == number }); i >= 0 {
+				epochs[i].Complete = true
+				epochs[i].Active = epochs[i].Active && active
+			} else {
+				epochs = append(epochs, search.Epoch{Number: number, Stamp: state.meta().Stamp, Format: state.meta().Format, Active: active})
+			}
+		}
+	}
+	slices.SortFunc(epochs, func(a, b search.Epoch) int { return a.Number - b.Number })
+	return epochs, nil
+}
+
+// Prepare implements search.Admin.
+func (x *Index) Prepare(ctx context.Context, epoch int, stamp search.Stamp) error {
+	if epoch < 0 {
+		return fmt.Errorf("the epoch %d is negative", epoch)
+	}
+	missing, err := x.checkEpoch(ctx, epoch, stamp)
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	for _, kind := range missing {
+		err := x.call(ctx, http.MethodPut, "/"+x.indexName(kind, epoch), nil, x.definition(kind, epoch, stamp), nil)
+		if err != nil && refusalOf(err).kind != "resource_already_exists_exception" {
+			return fmt.Errorf("creating the index %s: %w", x.indexName(kind, epoch), err)
+		}
+	}
+	// Another instance may have been first, with another stamp.
+	_, err = x.checkEpoch(ctx, epoch, stamp)
+	return err
+}
+
+// checkEpoch holds the epoch's indices to the stamp and lists the missing ones.
+func (x *Index) checkEpoch(ctx context.Context, epoch int, stamp search.Stamp) (missing []search.Kind, err error) {
+	states, err := x.indices(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, kind := range search.Kinds() {
+		name := x.indexName(kind, epoch)
+		state, exists := states[name]
+		if !exists {
+			missing = append(missing, kind)
+			continue
+		}
+		if meta := state.meta(); meta.Format != format || meta.Stamp != stamp {
+			return nil, &search.MismatchError{Index: name, Have: meta.Stamp, Want: stamp, HaveFormat: meta.Format, WantFormat: format}
+		}
+		// A snapshot can be restored without its aliases.
+		if _, ok := state.Aliases[x.writeAlias(kind, epoch)]; !ok {
+			if err := x.changeAliases(ctx, object{"add": object{"index": name, "alias": x.writeAlias(kind, epoch)}}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return missing, nil
+}
+
+// Activate implements search.Admin.
+func (x *Index) Activate(ctx context.Context, epoch int) error {
+	var actions []object
+	for _, kind := range search.Kinds() {
+		// The pattern is resolved by the server, so two activations at once
+		// cannot leave an alias on two indices.
+		actions = append(actions,
+			object{"remove": object{"index": x.alias(kind) + "-*", "alias": x.alias(kind)}},
+			object{"add": object{"index": x.indexName(kind, epoch), "alias": x.alias(kind), "filter": live()}})
+	}
+	return x.lostIfMissing(x.changeAliases(ctx, actions...), epoch)
+}
+
+func (x *Index) changeAliases(ctx context.Context, actions ...object) error {
+	var reply struct{ Acknowledged bool }
+	if err := x.call(ctx, http.MethodPost, "/_aliases", nil, object{"actions": actions}, &reply); err != nil {
+		return err
+	}
+	if !reply.Acknowledged {
+		return fmt.Errorf("%w: not every node of %s confirmed the change of aliases", search.ErrUnavailable, x.options.Address())
+	}
+	return nil
+}
+
+// Drop implements search.Admin. It spares an index that termflow did not make.
+func (x *Index) Drop(ctx context.Context, epoch int) error {
+	states, err := x.indices(ctx)
+	if err != nil {
+		return err
+	}
+	for _, kind := range search.Kinds() {
+		name := x.indexName(kind, epoch)
+		if states[name].meta().Prefix != x.prefix {
+			continue
+		}
+		if err := x.call(ctx, http.MethodDelete, "/"+name, nil, nil, nil); err != nil && !refusalOf(err).indexMissing() {
+			return fmt.Errorf("deleting the index %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// Refresh implements search.Admin.
+func (x *Index) Refresh(ctx context.Context, epoch int) error {
+	return x.refresh(ctx, epoch, x.indexName(search.KindDocuments, epoch)+","+x.indexName(search.KindKeywords, epoch))
+}
+
+func (x *Index) refresh(ctx context.Context, epoch int, indices string) error {
+	var reply struct {
+		Shards struct{ Failed int } `json:"_shards"`
+	}
+	if err := x.call(ctx, http.MethodPost, "/"+indices+"/_refresh", nil, nil, &reply); err != nil {
+		return x.lostIfMissing(err, epoch)
+	}
+	if reply.Shards.Failed > 0 {
+		return fmt.Errorf("%w: %d shards of %s could not be refreshed", search.ErrUnavailable, reply.Shards.Failed, indices)
+	}
+	return nil
+}
+
+func (x *Index) lostIfMissing(err error, epoch int) error {
+	if !refusalOf(err).indexMissing() {
+		return err
+	}
+	return fmt.Errorf("%s or %s is gone: %w", x.indexName(search.KindDocuments, epoch), x.indexName(search.KindKeywords, epoch), search.ErrIndexLost)
+}

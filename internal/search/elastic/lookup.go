@@ -1,0 +1,152 @@
+package elastic
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/fulltext"
+)
+
+// Get implements search.Reader.
+func (x *Index) Get(ctx context.Context, id string) (search.Detail, error) {
+	r, err := ask[none](ctx, x, object{
+		"query":   object{"ids": object{"values": []string{entryID(id)}}},
+		"_source": sourceFields("size", "n", "keywords", "phrases"),
+		// With nothing to mark, the highlighter returns the start of the text,
+		// so the rest stays on the server.
+		"highlight": object{"fields": object{"text.*": none{}}, "no_match_size": 2 * search.ExcerptBytes},
+	}, search.KindDocuments, search.KindKeywords)
+	if err != nil {
+		return search.Detail{}, err
+	}
+	detail := search.Detail{Keywords: []search.Keyword{}}
+	for i := range r.Hits.Hits {
+		if h := &r.Hits.Hits[i]; x.isDocuments(h.Index) {
+			detail.Header, detail.Size = h.Source.header(), h.Source.Size
+			detail.Excerpt = fulltext.Opening(strings.Join(h.fragments(), ""), search.ExcerptBytes)
+		} else {
+			detail.N, detail.Keywords, detail.Phrases = h.Source.N, append(detail.Keywords, h.Source.Keywords...), h.Source.Phrases
+		}
+	}
+	if detail.ID == "" {
+		return search.Detail{}, fmt.Errorf("%q: %w", id, search.ErrNotFound)
+	}
+	return detail, nil
+}
+
+func (x *Index) isDocuments(index string) bool {
+	return strings.HasPrefix(index, x.alias(search.KindDocuments))
+}
+
+// Similar implements search.Reader.
+func (x *Index) Similar(ctx context.Context, id string, limit int) ([]search.Neighbor, error) {
+	limit, err := search.NormalizeLimit(limit)
+	if err != nil {
+		return nil, err
+	}
+	key := entryID(id)
+	found, err := x.fetch(ctx, search.KindKeywords, []string{key})
+	if err != nil {
+		return nil, err
+	}
+	if found[key] == nil {
+		return nil, fmt.Errorf("%q: %w", id, search.ErrNotFound)
+	}
+	entry := found[key].keywords()
+	var products []object
+	for _, keyword := range entry.Probe() {
+		products = append(products, scoreOf(keyword.Term, keyword.Score))
+	}
+	if len(products) == 0 {
+		return []search.Neighbor{}, nil
+	}
+	r, err := ask[none](ctx, x, object{
+		"query": object{"function_score": object{
+			"query":              object{"bool": object{"should": products}},
+			"field_value_factor": object{"field": "norm", "modifier": "reciprocal", "missing": 1},
+		}},
+		"size": search.Candidates(limit), "sort": bestFirst(), "track_total_hits": false,
+	}, search.KindKeywords)
+	if err != nil {
+		return nil, err
+	}
+	return entry.RankNeighbors(r.Hits.keywords(), limit), nil
+}
+
+// scoreOf scores each entry by factor times its score for the term.
+func scoreOf(term string, factor float64) object {
+	return object{"rank_feature": object{"field": "scores." + featureName(term), "linear": none{}, "boost": factor}}
+}
+
+// Term implements search.Reader.
+func (x *Index) Term(ctx context.Context, term string, limit int) (search.TermResults, error) {
+	limit, err := search.NormalizeLimit(limit)
+	if err != nil {
+		return search.TermResults{}, err
+	}
+	// The filter finds the entries in which the term scores zero, too.
+	query := object{"filter": object{"term": object{"keywords.term": term}}}
+	if term != "" {
+		query["should"] = scoreOf(term, 1)
+	}
+	r, err := ask[none](ctx, x, object{
+		"query": object{"bool": query}, "size": search.Candidates(limit), "sort": bestFirst(), "track_total_hits": true,
+	}, search.KindKeywords)
+	if err != nil {
+		return search.TermResults{}, err
+	}
+	return search.TermResults{Total: r.Hits.Total.Value, Hits: search.RankByTerm(term, r.Hits.keywords(), limit)}, nil
+}
+
+type countBucket struct {
+	Key   string
+	Count int64 `json:"doc_count"`
+}
+
+type instant struct{ Value *float64 }
+
+func (i instant) time() time.Time {
+	if i.Value == nil {
+		return time.Time{}
+	}
+	return time.UnixMilli(int64(*i.Value)).UTC()
+}
+
+// Counts implements search.Reader.
+func (x *Index) Counts(ctx context.Context) (search.Counts, error) {
+	type aggregations struct {
+		Indices struct {
+			Buckets []struct {
+				countBucket
+				Languages        struct{ Buckets []countBucket }
+				Earliest, Latest instant
+			}
+		}
+	}
+	r, err := ask[aggregations](ctx, x, object{"size": 0, "aggs": object{"indices": object{
+		"terms": object{"field": "_index"},
+		"aggs": object{
+			"languages": object{"terms": object{"field": "language", "size": 1000}},
+			"earliest":  object{"min": object{"field": "time"}},
+			"latest":    object{"max": object{"field": "time"}},
+		},
+	}}}, search.KindDocuments, search.KindKeywords)
+	if err != nil {
+		return search.Counts{}, err
+	}
+	counts := search.Counts{Languages: map[string]int64{}}
+	for _, index := range r.Aggregations.Indices.Buckets {
+		if !x.isDocuments(index.Key) {
+			counts.Keywords = index.Count
+			continue
+		}
+		counts.Documents, counts.Earliest, counts.Latest = index.Count, index.Earliest.time(), index.Latest.time()
+		for _, language := range index.Languages.Buckets {
+			counts.Languages[language.Key] = language.Count
+		}
+	}
+	return counts, nil
+}

@@ -1,0 +1,149 @@
+package elastic
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/termflow/termflow/internal/search"
+)
+
+// format is the version of the mappings and of the entries' shape.
+const format = 1
+
+// otherLanguages is the text field of documents that are not stemmed.
+const otherLanguages = "other"
+
+// stemmers gives the engine's Snowball stemmer for each language with a text
+// field of its own. Changing it changes the format.
+var stemmers = map[string]string{
+	"ar": "Arabic", "da": "Danish", "de": "German", "en": "English", "es": "Spanish", "fi": "Finnish",
+	"fr": "French", "ga": "Irish", "hu": "Hungarian", "it": "Italian", "nl": "Dutch", "no": "Norwegian",
+	"pt": "Portuguese", "ro": "Romanian", "ru": "Russian", "sv": "Swedish", "ta": "Tamil", "tr": "Turkish",
+}
+
+// elisions lists the articles that attach to a word, as in l'eau.
+var elisions = map[string][]string{
+	"fr": {"c", "d", "j", "jusqu", "l", "lorsqu", "m", "n", "puisqu", "qu", "quoiqu", "s", "t"},
+	"ga": {"b", "d", "m"},
+	"it": {"agl", "all", "c", "d", "dagl", "dall", "degl", "dell", "gl", "l", "m", "negl", "nell", "s", "sugl", "sull", "t", "un", "v"},
+}
+
+// textFields lists the names under "text".
+var textFields = append(slices.Sorted(maps.Keys(stemmers)), otherLanguages)
+
+func textField(language string) string {
+	if _, ok := stemmers[language]; ok {
+		return language
+	}
+	return otherLanguages
+}
+
+// indexMeta is what an index says about itself, in its mapping's _meta.
+type indexMeta struct {
+	Format int    `json:"format"`
+	Prefix string `json:"prefix"`
+	search.Stamp
+}
+
+// definition is the body of the request that creates an index.
+func (x *Index) definition(kind search.Kind, epoch int, stamp search.Stamp) object {
+	settings := object{
+		"number_of_shards": x.options.Shards,
+		// Stated so that no index template can weaken it: we commit offsets
+		// on the strength of an acknowledgement.
+		"translog.durability": "request",
+		// An index that nobody searches is not refreshed, which speeds up a load.
+		"search.idle.after": "5s",
+	}
+	if x.options.Replicas < 0 {
+		settings["auto_expand_replicas"] = "0-1"
+	} else {
+		settings["number_of_replicas"] = x.options.Replicas
+	}
+	properties := object{
+		"id":            object{"type": "keyword"},
+		"deleted":       object{"type": "boolean"},
+		"title":         object{"type": "text"},
+		"language":      object{"type": "keyword"},
+		"time":          object{"type": "date"},
+		"revision":      storedOnly("keyword"),
+		"metadata":      object{"type": "object", "enabled": false},
+		"metadata_json": storedOnly("keyword"),
+		"fields":        object{"type": "keyword"},
+	}
+	if kind == search.KindDocuments {
+		settings["analysis"] = analysis()
+		maps.Copy(properties, documentProperties())
+	} else {
+		maps.Copy(properties, keywordProperties())
+	}
+	return object{
+		"settings": settings,
+		"aliases":  object{x.writeAlias(kind, epoch): object{}},
+		"mappings": object{
+			"_meta":      object{"termflow": indexMeta{Format: format, Prefix: x.prefix, Stamp: stamp}},
+			"dynamic":    "strict",
+			"properties": properties,
+		},
+	}
+}
+
+func storedOnly(fieldType string) object {
+	return object{"type": fieldType, "index": false, "doc_values": false}
+}
+
+func documentProperties() object {
+	text := object{}
+	for _, language := range textFields {
+		// Without offsets, highlighting fails on a text of over a million characters.
+		text[language] = object{"type": "text", "analyzer": "termflow_" + language, "index_options": "offsets"}
+	}
+	return object{
+		"title": object{"type": "text", "analyzer": "termflow_" + otherLanguages},
+		"size":  object{"type": "long"},
+		"text":  object{"properties": text},
+		"terms": object{"type": "text", "analyzer": "whitespace", "index_options": "docs", "norms": false},
+	}
+}
+
+func keywordProperties() object {
+	list := object{"properties": object{
+		"term":  object{"type": "keyword"},
+		"word":  object{"type": "keyword"},
+		"count": storedOnly("long"),
+		"df":    storedOnly("long"),
+		"score": storedOnly("double"),
+	}}
+	return object{
+		"n":        object{"type": "long", "index": false},
+		"norm":     object{"type": "double", "index": false},
+		"keywords": list,
+		"phrases":  list,
+		"scores":   object{"type": "rank_features"},
+	}
+}
+
+// analysis keeps stop words, so that a quoted phrase means what it says.
+func analysis() object {
+	filters, analyzers := object{}, object{}
+	for _, language := range textFields {
+		chain := []string{"lowercase"}
+		if articles, ok := elisions[language]; ok {
+			filters["termflow_elision_"+language] = object{"type": "elision", "articles": articles}
+			chain = append(chain, "termflow_elision_"+language)
+		}
+		if language == "tr" {
+			filters["termflow_lowercase_tr"] = object{"type": "lowercase", "language": "turkish"}
+			chain = []string{"apostrophe", "termflow_lowercase_tr"}
+		}
+		if language == otherLanguages {
+			chain = []string{"cjk_width", "lowercase", "cjk_bigram"}
+		} else {
+			filters["termflow_"+language] = object{"type": "snowball", "language": stemmers[language]}
+			chain = append(chain, "cjk_bigram", "termflow_"+language)
+		}
+		analyzers["termflow_"+language] = object{"char_filter": []string{"termflow_typography"}, "tokenizer": "standard", "filter": chain}
+	}
+	typography := object{"type": "mapping", "mappings": []string{"’=>'", "ﬀ=>ff", "ﬁ=>fi", "ﬂ=>fl", "ﬃ=>ffi", "ﬄ=>ffl"}}
+	return object{"char_filter": object{"termflow_typography": typography}, "filter": filters, "analyzer": analyzers}
+}

@@ -1,0 +1,143 @@
+package elastic
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/termflow/termflow/internal/search"
+)
+
+// reply is the answer to a search whose aggregations have the shape A.
+type reply[A any] struct {
+	ScrollID string `json:"_scroll_id"`
+	TimedOut bool   `json:"timed_out"`
+	Shards   struct {
+		Total, Successful int
+	} `json:"_shards"`
+	Hits         hits
+	Aggregations A
+}
+
+type hits struct {
+	Total struct{ Value int64 }
+	Hits  []hit
+}
+
+type hit struct {
+	Index     string  `json:"_index"`
+	EntryID   string  `json:"_id"`
+	Version   int64   `json:"_version"`
+	Score     float64 `json:"_score"`
+	Source    source  `json:"_source"`
+	Highlight map[string][]string
+	Fields    struct{ ID []string }
+}
+
+// source is a stored entry of either index.
+type source struct {
+	ID, Title, Language, Revision string
+	Deleted                       bool
+	Time                          string
+	MetadataJSON                  string `json:"metadata_json"`
+
+	Size int64
+	Text map[string]string
+
+	N                 int64
+	Keywords, Phrases []search.Keyword
+}
+
+// sourceFields selects the header and more from an entry.
+func sourceFields(more ...string) []string {
+	return append(more, "id", "deleted", "title", "language", "time", "revision", "metadata_json")
+}
+
+func (s *source) header() search.Header {
+	h := search.Header{ID: s.ID, Title: s.Title, Language: s.Language, Revision: s.Revision}
+	h.Time, _ = time.Parse(time.RFC3339Nano, s.Time) // absent means no time
+	if s.MetadataJSON != "" {
+		h.Metadata = json.RawMessage(s.MetadataJSON)
+	}
+	return h
+}
+
+func (s *source) keywords() search.Keywords {
+	return search.Keywords{Header: s.header(), N: s.N, Keywords: s.Keywords, Phrases: s.Phrases}
+}
+
+func (s *source) text() string { return s.Text[textField(s.Language)] }
+
+func (h hits) keywords() []search.Keywords {
+	entries := make([]search.Keywords, len(h.Hits))
+	for i := range h.Hits {
+		entries[i] = h.Hits[i].Source.keywords()
+	}
+	return entries
+}
+
+// whole refuses an answer to which some shard did not contribute.
+func (r *reply[A]) whole() error {
+	if r.TimedOut || r.Shards.Successful < r.Shards.Total {
+		return fmt.Errorf("%w: only %d of %d shards answered in time", search.ErrUnavailable, r.Shards.Successful, r.Shards.Total)
+	}
+	return nil
+}
+
+// none is the shape of no aggregations.
+type none struct{}
+
+// ask searches the active epoch's indices of the given kinds.
+func ask[A any](ctx context.Context, x *Index, body object, kind search.Kind, more ...search.Kind) (*reply[A], error) {
+	path := "/" + x.alias(kind)
+	for _, kind := range more {
+		path += "," + x.alias(kind)
+	}
+	r := new(reply[A])
+	if err := x.call(ctx, http.MethodPost, path+"/_search", nil, body, r); err != nil {
+		return nil, x.noIndexIfMissing(err)
+	}
+	return r, r.whole()
+}
+
+// fetch returns the live entries among the given _ids, by _id. It skips the
+// query phase, which makes it the cheapest way to them.
+func (x *Index) fetch(ctx context.Context, kind search.Kind, entryIDs []string) (map[string]*source, error) {
+	if len(entryIDs) == 0 {
+		return map[string]*source{}, nil
+	}
+	var reply struct {
+		Docs []struct {
+			EntryID string  `json:"_id"`
+			Source  *source `json:"_source"`
+			Error   *struct{ Type, Reason string }
+		}
+	}
+	// Not in real time, so that it sees what a search sees.
+	params := url.Values{"realtime": {"false"}}
+	if err := x.call(ctx, http.MethodPost, "/"+x.alias(kind)+"/_mget", params, object{"ids": entryIDs}, &reply); err != nil {
+		return nil, x.noIndexIfMissing(err)
+	}
+	found := make(map[string]*source, len(reply.Docs))
+	for _, doc := range reply.Docs {
+		switch {
+		case doc.Error != nil && doc.Error.Type == "index_not_found_exception":
+			return nil, x.noIndexIfMissing(&refusal{kind: doc.Error.Type})
+		case doc.Error != nil:
+			return nil, fmt.Errorf("%w: %s: %s", search.ErrUnavailable, doc.Error.Type, doc.Error.Reason)
+		case doc.Source != nil && !doc.Source.Deleted: // an alias's filter does not apply here
+			found[doc.EntryID] = doc.Source
+		}
+	}
+	return found, nil
+}
+
+func (x *Index) noIndexIfMissing(err error) error {
+	if refusalOf(err).indexMissing() {
+		return fmt.Errorf("%s lacks the alias %s or %s: %w", x.options.Address(), x.alias(search.KindDocuments), x.alias(search.KindKeywords), search.ErrNoIndex)
+	}
+	return err
+}

@@ -1,0 +1,69 @@
+package elastic
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/termflow/termflow/internal/search"
+)
+
+const (
+	scanPage       = 200
+	largeTextBytes = 256 << 10
+	scrollLife     = "5m"
+)
+
+// Scan implements search.Admin.
+func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit func(search.Entry) error) error {
+	name := x.indexName(kind, epoch)
+	if err := x.refresh(ctx, epoch, name); err != nil {
+		return err
+	}
+	present := func(h *hit) error {
+		entry := search.Entry{Header: h.Source.header(), Version: h.Version, N: h.Source.N, Keywords: h.Source.Keywords, Phrases: h.Source.Phrases}
+		if kind == search.KindDocuments {
+			entry.TextHash = search.HashText(h.Source.text())
+		}
+		return visit(entry)
+	}
+	// Large texts come one at a time, which bounds a page on both sides.
+	large := object{"range": object{"size": object{"gt": largeTextBytes}}}
+	err := x.scroll(ctx, name, object{"bool": object{"filter": live(), "must_not": large}}, scanPage, present)
+	if err == nil && kind == search.KindDocuments {
+		err = x.scroll(ctx, name, object{"bool": object{"filter": []object{live(), large}}}, 1, present)
+	}
+	return x.lostIfMissing(err, epoch)
+}
+
+func (x *Index) scroll(ctx context.Context, index string, query object, size int, visit func(*hit) error) error {
+	path, params := "/"+index+"/_search", url.Values{"scroll": {scrollLife}}
+	body := object{"query": query, "size": size, "version": true, "sort": []string{"_doc"}}
+	var scrollID string
+	defer func() {
+		if scrollID == "" {
+			return
+		}
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		// A scroll that is not cleared expires.
+		_ = x.call(ctx, http.MethodDelete, "/_search/scroll", nil, object{"scroll_id": []string{scrollID}}, nil)
+	}()
+	for {
+		var page reply[none]
+		if err := x.call(ctx, http.MethodPost, path, params, body, &page); err != nil {
+			return err
+		}
+		scrollID = page.ScrollID
+		if err := page.whole(); err != nil || len(page.Hits.Hits) == 0 {
+			return err
+		}
+		for i := range page.Hits.Hits {
+			if err := visit(&page.Hits.Hits[i]); err != nil {
+				return err
+			}
+		}
+		path, params, body = "/_search/scroll", nil, object{"scroll": scrollLife, "scroll_id": scrollID}
+	}
+}

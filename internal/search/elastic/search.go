@@ -1,0 +1,276 @@
+package elastic
+
+import (
+	"context"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/fulltext"
+)
+
+// The highlighter's marks are runs of code points that Unicode keeps out of
+// interchanged text.
+const (
+	matchStart = "\ufdd0\ufde7\ufdd0"
+	matchEnd   = "\ufdd1\ufde7\ufdd1"
+)
+
+// maxJoined is the most ids that a keyword filter carries from one index to
+// the other. A terms query takes 65,536.
+const maxJoined = 60000
+
+// Search implements search.Reader. Text lives in one index and keywords in the
+// other, so it takes two round trips, and one more to filter text by keyword.
+func (x *Index) Search(ctx context.Context, q search.Query) (search.Results, error) {
+	q, err := q.Normalize()
+	if err != nil {
+		return search.Results{}, err
+	}
+	if q.Text == "" {
+		return x.browse(ctx, q)
+	}
+	text, err := x.analyzers.Parse(q.Text)
+	if err != nil {
+		return search.Results{}, err
+	}
+	filters := headerFilters(q)
+	if len(q.Keywords) > 0 {
+		ids, err := x.withKeywords(ctx, q)
+		if err != nil {
+			return search.Results{}, err
+		}
+		filters = []object{{"terms": object{"_id": ids}}}
+	}
+	query := object{"bool": object{"should": x.textClauses(text, q.Language), "minimum_should_match": 1, "filter": filters}}
+
+	var results search.Results
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		results.Total, results.Hits, err = x.page(ctx, q, query)
+		return err
+	})
+	if q.Facets > 0 {
+		group.Go(func() (err error) {
+			results.FacetBase, results.Facets, err = x.sampleFacets(ctx, query, q.Facets)
+			return err
+		})
+	}
+	return results, group.Wait()
+}
+
+func headerFilters(q search.Query) []object {
+	filters := []object{}
+	if q.Language != "" {
+		filters = append(filters, object{"term": object{"language": q.Language}})
+	}
+	if q.IDPrefix != "" {
+		filters = append(filters, object{"prefix": object{"id": q.IDPrefix}})
+	}
+	for _, field := range q.Metadata {
+		filters = append(filters, object{"term": object{"fields": field.FilterTerm()}})
+	}
+	return filters
+}
+
+// keywordsQuery applies all of q's filters to the keywords index.
+func keywordsQuery(q search.Query) object {
+	filters := headerFilters(q)
+	for _, term := range q.Keywords {
+		filters = append(filters, object{"term": object{"keywords.term": term}})
+	}
+	return object{"bool": object{"filter": filters}}
+}
+
+// textClauses are alternatives: the title, and one for each set of languages
+// that agree on which of the query's words are stop words.
+func (x *Index) textClauses(text fulltext.Query, language string) []object {
+	languages := textFields
+	if language != "" {
+		languages = []string{textField(language)}
+	}
+	var wordings []string
+	fields := map[string][]string{}
+	for _, language := range languages {
+		words := strings.Join(x.analyzers.Required(text, language), " ")
+		if fields[words] == nil {
+			wordings = append(wordings, words)
+		}
+		fields[words] = append(fields[words], "text."+language)
+	}
+	clauses := []object{allOf(strings.Join(text.Words, " "), text.Phrases, []string{"title"}, fulltext.TitleBoost)}
+	for _, words := range wordings {
+		clauses = append(clauses, allOf(words, text.Phrases, fields[words], 1))
+	}
+	return clauses
+}
+
+// allOf uses only query types that analyze their input and never parse it.
+func allOf(words string, phrases, fields []string, boost float64) object {
+	var must []object
+	if words != "" {
+		must = append(must, object{"multi_match": object{"query": words, "fields": fields, "operator": "and"}})
+	}
+	for _, phrase := range phrases {
+		must = append(must, object{"multi_match": object{"query": phrase, "fields": fields, "type": "phrase"}})
+	}
+	return object{"bool": object{"must": must, "boost": boost}}
+}
+
+func bestFirst() []any { return []any{"_score", object{"id": "asc"}} }
+
+func (x *Index) page(ctx context.Context, q search.Query, query object) (int64, []search.Hit, error) {
+	r, err := ask[none](ctx, x, object{
+		"query": query, "from": q.Offset, "size": q.Limit, "sort": bestFirst(), "track_total_hits": true,
+		"_source": sourceFields(),
+		"highlight": object{
+			"fields": object{"text.*": none{}}, "pre_tags": []string{matchStart}, "post_tags": []string{matchEnd}, "order": "score",
+			"number_of_fragments": search.MaxSnippets, "fragment_size": fulltext.SnippetBytes, "no_match_size": fulltext.SnippetBytes,
+		},
+	}, search.KindDocuments)
+	if err != nil {
+		return 0, nil, err
+	}
+	ids := make([]string, len(r.Hits.Hits))
+	for i := range ids {
+		ids[i] = r.Hits.Hits[i].EntryID
+	}
+	scored, err := x.fetch(ctx, search.KindKeywords, ids)
+	if err != nil {
+		return 0, nil, err
+	}
+	page := make([]search.Hit, len(ids))
+	for i := range page {
+		h := &r.Hits.Hits[i]
+		var keywords search.Keywords
+		if entry := scored[h.EntryID]; entry != nil {
+			keywords.Keywords = entry.Keywords
+		}
+		page[i] = search.Hit{Header: h.Source.header(), Score: h.Score, Keywords: keywords.Best()}
+		for _, fragment := range h.fragments() {
+			if snippet := parseFragment(fragment); len(snippet) > 0 {
+				page[i].Snippets = append(page[i].Snippets, snippet)
+			}
+		}
+	}
+	return r.Hits.Total.Value, page, nil
+}
+
+func (h *hit) fragments() []string { return h.Highlight["text."+textField(h.Source.Language)] }
+
+func parseFragment(fragment string) search.Snippet {
+	var segments []search.Segment
+	for fragment != "" {
+		var plain, match string
+		plain, fragment, _ = strings.Cut(fragment, matchStart)
+		match, fragment, _ = strings.Cut(fragment, matchEnd)
+		segments = append(segments, search.Segment{Text: plain}, search.Segment{Text: match, Match: true})
+	}
+	return fulltext.Tidy(segments)
+}
+
+// ids runs a search for nothing but document ids. It reads them from doc
+// values, since an _id is stored compressed together with the text.
+func (x *Index) ids(ctx context.Context, kind search.Kind, body object) ([]string, error) {
+	body["stored_fields"], body["docvalue_fields"], body["track_total_hits"] = "_none_", []string{"id"}, false
+	r, err := ask[none](ctx, x, body, kind)
+	if err != nil {
+		return nil, err
+	}
+	var ids []string
+	for i := range r.Hits.Hits {
+		ids = append(ids, r.Hits.Hits[i].Fields.ID...)
+	}
+	return ids, nil
+}
+
+func entryIDs(ids []string) []string {
+	hashed := make([]string, len(ids))
+	for i, id := range ids {
+		hashed[i] = entryID(id)
+	}
+	return hashed
+}
+
+// withKeywords returns the _ids of the documents that pass q's filters.
+func (x *Index) withKeywords(ctx context.Context, q search.Query) ([]string, error) {
+	body := object{"query": keywordsQuery(q), "size": search.MaxDepth, "sort": []string{"id"}}
+	all := []string{}
+	for {
+		ids, err := x.ids(ctx, search.KindKeywords, body)
+		if err != nil {
+			return nil, err
+		}
+		if all = append(all, entryIDs(ids)...); len(all) > maxJoined {
+			return nil, search.BadQuery("over %d documents have that keyword, too many to combine with text; "+
+				"add another filter, or search for the word instead", maxJoined)
+		}
+		if len(ids) < search.MaxDepth {
+			return all, nil
+		}
+		body["search_after"] = ids[len(ids)-1:]
+	}
+}
+
+// browse serves a search without text from the keywords index alone.
+func (x *Index) browse(ctx context.Context, q search.Query) (search.Results, error) {
+	body := object{"query": keywordsQuery(q), "from": q.Offset, "size": q.Limit, "sort": []string{"id"}, "track_total_hits": true}
+	if q.Facets > 0 {
+		body["aggs"] = facetAggregation(q.Facets)
+	}
+	r, err := ask[facetBuckets](ctx, x, body, search.KindKeywords)
+	if err != nil {
+		return search.Results{}, err
+	}
+	results := search.Results{Total: r.Hits.Total.Value, Hits: []search.Hit{}}
+	for _, entry := range r.Hits.keywords() {
+		results.Hits = append(results.Hits, entry.Hit(0))
+	}
+	if q.Facets > 0 {
+		results.FacetBase, results.Facets = results.Total, r.Aggregations.facets()
+	}
+	return results, nil
+}
+
+func (x *Index) sampleFacets(ctx context.Context, query object, size int) (int64, []search.Facet, error) {
+	ids, err := x.ids(ctx, search.KindDocuments, object{"query": query, "size": search.FacetSample, "sort": bestFirst()})
+	if err != nil || len(ids) == 0 {
+		return 0, nil, err
+	}
+	body := object{"query": object{"ids": object{"values": entryIDs(ids)}}, "size": 0, "aggs": facetAggregation(size)}
+	r, err := ask[facetBuckets](ctx, x, body, search.KindKeywords)
+	if err != nil {
+		return 0, nil, err
+	}
+	return int64(len(ids)), r.Aggregations.facets(), nil
+}
+
+// facetAggregation takes each term's word from the first document that has it.
+func facetAggregation(size int) object {
+	return object{"facets": object{
+		"terms": object{"field": "keywords.term", "size": size, "shard_size": 10 * search.FacetSample, "collect_mode": "breadth_first"},
+		"aggs":  object{"first": object{"top_hits": object{"size": 1, "sort": []string{"id"}, "_source": []string{"keywords.term", "keywords.word"}}}},
+	}}
+}
+
+type facetBuckets struct {
+	Facets struct {
+		Buckets []struct {
+			Key   string
+			Count int64 `json:"doc_count"`
+			First struct{ Hits hits }
+		}
+	}
+}
+
+func (b facetBuckets) facets() []search.Facet {
+	var facets []search.Facet
+	for _, bucket := range b.Facets.Buckets {
+		for _, first := range bucket.First.Hits.keywords() {
+			keyword, _ := first.Find(bucket.Key)
+			facets = append(facets, search.Facet{Term: bucket.Key, Word: keyword.Word, Count: bucket.Count})
+		}
+	}
+	return facets
+}

@@ -1,0 +1,156 @@
+package elastic
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/minio/minio-go/v7/pkg/signer"
+
+	"github.com/termflow/termflow/internal/s3client"
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/tlsconfig"
+)
+
+const connectTimeout = 3 * time.Second
+
+var tlsFlags = tlsconfig.Flags{CA: "--elasticsearch-ca-file", Address: "--elasticsearch"}
+
+// transport picks a node and signs in. The client library is told of neither,
+// so its errors hold no secret, and a node that was away once is not shunned
+// for good, as it would be with the library's health checks off.
+type transport struct {
+	options Options
+	nodes   []node
+	current atomic.Int64 // the node that answered last
+	http    *http.Transport
+	aws     *credentials.Credentials
+}
+
+func newTransport(options Options) (*transport, error) {
+	nodes, err := parseNodes(options.URLs)
+	if err != nil {
+		return nil, err
+	}
+	if err := options.checkAuth(nodes); err != nil {
+		return nil, err
+	}
+	tlsConfig, err := tlsconfig.Load(tlsconfig.Files{CA: options.CAFile}, tlsFlags)
+	if err != nil {
+		return nil, err
+	}
+	t := &transport{options: options, nodes: nodes, http: &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		TLSClientConfig:     tlsConfig,
+		TLSHandshakeTimeout: 2 * connectTimeout,
+		MaxIdleConnsPerHost: 16,
+		IdleConnTimeout:     50 * time.Second, // under the minute that load balancers allow
+		DisableCompression:  true,             // costs more than it saves on small replies
+	}}
+	t.current.Store(rand.Int64N(int64(len(nodes))))
+	if options.SigV4 {
+		if t.aws, err = s3client.Credentials(options.AWS); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// Do sends the request to the first node that takes the connection.
+func (t *transport) Do(req *http.Request) (resp *http.Response, err error) {
+	var body []byte
+	if t.aws != nil && req.Body != nil {
+		if body, err = io.ReadAll(req.Body); err != nil {
+			return nil, err
+		}
+		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	}
+	count, first := int64(len(t.nodes)), t.current.Load()
+	for i := range count {
+		at := (first + i) % count
+		var addressed *http.Request
+		if addressed, err = t.address(req, t.nodes[at], body); err != nil {
+			return nil, err
+		}
+		if resp, err = t.http.RoundTrip(addressed); err == nil && resp.StatusCode < http.StatusBadGateway {
+			return resp, nil
+		}
+		t.current.CompareAndSwap(at, (at+1)%count)
+		if failure := new(net.OpError); !errors.As(err, &failure) || failure.Op != "dial" {
+			break // the body is spent
+		}
+	}
+	return resp, err
+}
+
+func (t *transport) address(req *http.Request, to node, body []byte) (*http.Request, error) {
+	target, err := url.Parse(to.base + req.URL.RequestURI())
+	if err != nil {
+		return nil, err
+	}
+	req = req.Clone(req.Context())
+	req.URL, req.Host = target, target.Host
+	switch {
+	case to.user != nil:
+		password, _ := to.user.Password()
+		req.SetBasicAuth(to.user.Username(), password)
+	case t.options.Username != "":
+		req.SetBasicAuth(t.options.Username, t.options.Password.Reveal())
+	case t.options.APIKey.IsSet():
+		req.Header.Set("Authorization", "ApiKey "+encodeAPIKey(t.options.APIKey.Reveal()))
+	case t.aws != nil:
+		return t.sign(req, body)
+	}
+	return req, nil
+}
+
+func encodeAPIKey(key string) string {
+	if strings.Contains(key, ":") {
+		return base64.StdEncoding.EncodeToString([]byte(key))
+	}
+	return key
+}
+
+func (t *transport) sign(req *http.Request, body []byte) (*http.Request, error) {
+	keys, err := t.aws.GetWithContext(&credentials.CredContext{Client: &http.Client{Timeout: t.options.Timeout}})
+	if err != nil {
+		return nil, fmt.Errorf("%w: --elasticsearch-sigv4 got no AWS credentials: %w", search.ErrDenied, err)
+	}
+	if keys.AccessKeyID == "" {
+		return nil, fmt.Errorf("%w: --elasticsearch-sigv4 needs AWS credentials; give them as for S3", search.ErrDenied)
+	}
+	sum := sha256.Sum256(body)
+	req.Header.Set("X-Amz-Content-Sha256", hex.EncodeToString(sum[:]))
+	region := cmp.Or(t.options.AWSRegion, t.options.AWS.SigningRegion())
+	return signer.SignV4WithServiceType(*req, keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken, region, "es"), nil
+}
+
+// credentialsHint says what to check after a 401 or 403.
+func (t *transport) credentialsHint() string {
+	switch {
+	case t.options.Username != "":
+		return "check --elasticsearch-username and --elasticsearch-password"
+	case t.options.APIKey.IsSet():
+		return "check --elasticsearch-api-key"
+	case t.aws != nil:
+		return "check the AWS credentials, --elasticsearch-aws-region and the domain's access policy"
+	case t.nodes[0].user != nil:
+		return "check the user and password in the --elasticsearch URL"
+	default:
+		return "set --elasticsearch-username and --elasticsearch-password, --elasticsearch-api-key or --elasticsearch-sigv4"
+	}
+}

@@ -1,0 +1,74 @@
+package embedded
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/termflow/termflow/internal/search"
+)
+
+// format is the version of the catalog, the fields and the stored records.
+const format = 1
+
+const catalogFile = "catalog.json"
+
+// catalog lists the epochs and names the active one, as Elasticsearch's
+// mappings and aliases do. Replacing its file is the atomic step.
+type catalog struct {
+	Format int               `json:"format"`
+	Active *int              `json:"active"`
+	Epochs map[int]epochInfo `json:"epochs"`
+}
+
+type epochInfo struct {
+	Format int          `json:"format"`
+	Stamp  search.Stamp `json:"stamp"`
+}
+
+func (c catalog) isActive(epoch int) bool { return c.Active != nil && *c.Active == epoch }
+
+func readCatalog(dir string) (catalog, error) {
+	path := filepath.Join(dir, catalogFile)
+	c := catalog{Format: format}
+	content, err := os.ReadFile(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return c, err
+	case json.Unmarshal(content, &c) != nil:
+		return c, fmt.Errorf("%s is damaged: delete the folder %s and run `termflow rebuild`", path, dir)
+	case c.Format > format:
+		return c, fmt.Errorf("%s has format %d and this termflow knows format %d: use a newer termflow", path, c.Format, format)
+	}
+	if c.Epochs == nil {
+		c.Epochs = map[int]epochInfo{}
+	}
+	return c, nil
+}
+
+func (c catalog) write(dir string) error {
+	content, err := json.MarshalIndent(c, "", "  ")
+	if err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(dir, catalogFile+".*")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(append(content, '\n'))
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), filepath.Join(dir, catalogFile))
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

@@ -1,0 +1,196 @@
+package embedded
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"math"
+	"strconv"
+	"time"
+
+	bleve "github.com/blevesearch/bleve_index_api"
+
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/fulltext"
+)
+
+// The fields of an entry. A deletion stub has only its id and its record.
+const (
+	fieldID       = "_id"
+	fieldRecord   = "record"   // stored: a record
+	fieldLive     = "live"     // the one term liveTerm
+	fieldLanguage = "language" // the one term languageTerm
+	fieldMetadata = "fields"   // search.Field.FilterTerm of each value
+
+	fieldTitle  = "title"
+	fieldTime   = "time"   // doc value: milliseconds since 1970, in decimal
+	fieldText   = "text"   // stored, and indexed with the frequencies of textFrequency
+	fieldLayout = "layout" // stored: see layout
+
+	// In these two, a term's frequency is the bits of a float32: see weightFrequency.
+	fieldScore  = "score"  // the keyword's score; also doc values, for facets
+	fieldWeight = "weight" // the score over the vector's length
+
+	liveTerm = "1"
+)
+
+func languageTerm(language string) string { return "=" + language } // never empty
+
+// weightFrequency carries a weight in the only number that a posting has. It
+// is never zero, which would mean that there is no frequency.
+func weightFrequency(weight float64) int { return int(math.Float32bits(float32(weight))) + 1 }
+
+func frequencyWeight(frequency uint64) float64 {
+	return float64(math.Float32frombits(uint32(frequency - 1)))
+}
+
+// record is what is stored about an entry besides its text.
+type record struct {
+	Version  int64     `json:"version"`
+	Deleted  bool      `json:"deleted,omitempty"`
+	Title    string    `json:"title,omitempty"`
+	Language string    `json:"language,omitempty"`
+	Time     time.Time `json:"time,omitzero"`
+	Metadata string    `json:"metadata,omitempty"` // a string, to come back byte for byte
+	Revision string    `json:"revision,omitempty"`
+
+	N        int64            `json:"n,omitempty"`
+	Keywords []search.Keyword `json:"keywords,omitempty"`
+	Phrases  []search.Keyword `json:"phrases,omitempty"`
+}
+
+// entry is an op in the form that scorch indexes.
+type entry struct {
+	id     string
+	fields []*field
+	size   int // bytes of its stored values
+
+	// analyze, if set, fills in the text's terms and returns its number of
+	// words. It is put off until the op is known not to be stale.
+	analyze func() int
+}
+
+func newEntry(op search.Op, analyzers *fulltext.Analyzers) (*entry, error) {
+	_, id := op.Target()
+	e := &entry{id: id}
+	e.add(fieldID, bleve.IndexField|bleve.StoreField, []byte(id)).addTerm(id, 1)
+	r := record{Version: op.Version, Deleted: op.Delete != nil}
+	var err error
+	switch {
+	case op.Document != nil:
+		err = e.addHeader(&op.Document.Header, &r)
+		e.addText(op.Document, analyzers)
+	case op.Keywords != nil:
+		err = e.addHeader(&op.Keywords.Header, &r)
+		e.addKeywords(op.Keywords, &r)
+	}
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := json.Marshal(r)
+	e.add(fieldRecord, bleve.StoreField, encoded)
+	if e.size > search.MaxRequestBytes {
+		return nil, search.TooLarge(e.size)
+	}
+	return e, err
+}
+
+func (e *entry) add(name string, options bleve.FieldIndexingOptions, value []byte) *field {
+	f := &field{name: name, options: options, value: value}
+	e.fields, e.size = append(e.fields, f), e.size+len(value)
+	return f
+}
+
+func (e *entry) addHeader(h *search.Header, r *record) error {
+	r.Title, r.Language, r.Metadata, r.Revision = h.Title, h.Language, string(h.Metadata), h.Revision
+	if h.Dated() {
+		r.Time = h.Time.UTC()
+	}
+	e.add(fieldLive, bleve.IndexField, nil).addTerm(liveTerm, 1)
+	e.add(fieldLanguage, bleve.IndexField, nil).addTerm(languageTerm(h.Language), 1)
+	_, terms, err := search.ParseMetadata(h.Metadata)
+	metadata := e.add(fieldMetadata, bleve.IndexField, nil)
+	for _, term := range terms {
+		metadata.addTerm(term, 1)
+	}
+	return err
+}
+
+func (e *entry) addText(d *search.Document, analyzers *fulltext.Analyzers) {
+	if d.Dated() {
+		e.add(fieldTime, bleve.IndexField|bleve.DocValues, nil).addTerm(strconv.FormatInt(d.Time.UnixMilli(), 10), 1)
+	}
+	title := e.add(fieldTitle, bleve.IndexField, nil)
+	for _, term := range analyzers.Terms("", d.Title) {
+		title.addTerm(term, 1)
+	}
+	layout := e.add(fieldLayout, bleve.StoreField, nil)
+	text := e.add(fieldText, bleve.IndexField|bleve.StoreField, []byte(d.Text))
+	e.analyze = func() int {
+		text.terms, text.length, layout.value = analyze(analyzers.Tokens(d.Language, d.Text), len(d.Text))
+		return text.length
+	}
+}
+
+func (e *entry) addKeywords(k *search.Keywords, r *record) {
+	r.N, r.Keywords, r.Phrases = k.N, k.Keywords, k.Phrases
+	scores := e.add(fieldScore, bleve.IndexField|bleve.DocValues, nil)
+	weights := e.add(fieldWeight, bleve.IndexField, nil)
+	norm := k.Norm()
+	for _, keyword := range k.Keywords {
+		if scores.terms[keyword.Term] != nil {
+			continue
+		}
+		scores.addTerm(keyword.Term, weightFrequency(keyword.Score))
+		if keyword.Score > 0 {
+			weights.addTerm(keyword.Term, weightFrequency(keyword.Score/norm))
+		}
+	}
+}
+
+func encodeWords(words int64) []byte { return binary.AppendVarint(nil, words) }
+
+// The rest is what bleve.Document and bleve.Field ask for.
+
+func (e *entry) ID() string                                 { return e.id }
+func (e *entry) Size() int                                  { return e.size }
+func (e *entry) VisitComposite(bleve.CompositeFieldVisitor) {}
+func (e *entry) HasComposite() bool                         { return false }
+func (e *entry) NumPlainTextBytes() uint64                  { return 0 }
+func (e *entry) AddIDField()                                {}
+func (e *entry) StoredFieldsBytes() uint64                  { return 0 }
+func (e *entry) Indexed() bool                              { return true }
+
+func (e *entry) VisitFields(visit bleve.FieldVisitor) {
+	for _, f := range e.fields {
+		visit(f)
+	}
+}
+
+type field struct {
+	name    string
+	options bleve.FieldIndexingOptions
+	value   []byte
+	terms   bleve.TokenFrequencies
+	length  int
+}
+
+func (f *field) addTerm(term string, frequency int) {
+	if f.terms == nil {
+		f.terms = bleve.TokenFrequencies{}
+	}
+	if f.terms[term] == nil {
+		f.terms[term] = new(bleve.TokenFreq)
+	}
+	f.terms[term].SetFrequency(f.terms[term].Frequency() + frequency)
+	f.length++
+}
+
+func (f *field) Name() string                                     { return f.name }
+func (f *field) Value() []byte                                    { return f.value }
+func (f *field) ArrayPositions() []uint64                         { return nil }
+func (f *field) EncodedFieldType() byte                           { return 't' }
+func (f *field) Options() bleve.FieldIndexingOptions              { return f.options }
+func (f *field) AnalyzedLength() int                              { return f.length }
+func (f *field) AnalyzedTokenFrequencies() bleve.TokenFrequencies { return f.terms }
+func (f *field) NumPlainTextBytes() uint64                        { return 0 }
+func (f *field) Analyze()                                         {}

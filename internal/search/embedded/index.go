@@ -1,0 +1,301 @@
+// Package embedded keeps the search index in a folder, with Bleve.
+//
+// It drives Bleve's index engine, scorch, directly. Bleve's own analysis and
+// term vectors allocate for every word of the corpus; here pkg/nlp analyzes,
+// only distinct terms are indexed, and word order is stored with the text.
+//
+// One process at a time can use a folder. Others reach it through search/remote.
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+
+	bleve "github.com/blevesearch/bleve_index_api"
+
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/fulltext"
+)
+
+// Index is one pipeline's indices in a folder.
+type Index struct {
+	dir       string
+	analyzers fulltext.Analyzers
+
+	mu      sync.Mutex
+	catalog catalog
+	stores  map[string]*store    // the open ones, by folder
+	queue   *bleve.AnalysisQueue // nil once closed
+}
+
+var _ search.Index = (*Index)(nil)
+
+var errClosed = fmt.Errorf("%w: it has been closed", search.ErrUnavailable)
+
+// Open reads the folder's catalog, if it has one. It creates nothing, and each
+// index is opened when it is first used.
+func Open(dir string) (*Index, error) {
+	c, err := readCatalog(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Index{dir: dir, catalog: c, stores: map[string]*store{}, queue: bleve.NewAnalysisQueue(1)}, nil
+}
+
+// Close waits for the calls in progress and releases the folder.
+func (x *Index) Close() error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.queue == nil {
+		return nil
+	}
+	var err error
+	for path := range x.stores {
+		err = errors.Join(err, x.closeStore(path))
+	}
+	x.queue.Close()
+	x.queue = nil
+	return err
+}
+
+// Ping implements search.Admin.
+func (x *Index) Ping(context.Context) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.queue == nil {
+		return errClosed
+	}
+	return nil
+}
+
+func (x *Index) path(epoch int, kind search.Kind) string {
+	return filepath.Join(x.dir, string(kind)+"-"+strconv.Itoa(epoch))
+}
+
+// store returns an index that Prepare has made. The caller holds x.mu.
+func (x *Index) store(epoch int, kind search.Kind) (*store, error) {
+	if x.queue == nil {
+		return nil, errClosed
+	}
+	path := x.path(epoch, kind)
+	info, known := x.catalog.Epochs[epoch]
+	if !known || !storeExists(path) {
+		return nil, fmt.Errorf("%s is gone: %w", path, search.ErrIndexLost)
+	}
+	if info.Format != format {
+		return nil, &search.MismatchError{Index: path, HaveFormat: info.Format, WantFormat: format}
+	}
+	if x.stores[path] == nil {
+		s, err := openStore(path, x.queue)
+		if err != nil {
+			return nil, err
+		}
+		x.stores[path] = s
+	}
+	return x.stores[path], nil
+}
+
+// use returns an index that stays open until it is released.
+func (x *Index) use(epoch int, kind search.Kind) (*store, error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	s, err := x.store(epoch, kind)
+	if err == nil {
+		s.users.Add(1)
+	}
+	return s, err
+}
+
+func (x *Index) closeStore(path string) error {
+	s := x.stores[path]
+	if s == nil {
+		return nil
+	}
+	delete(x.stores, path)
+	return s.close()
+}
+
+func (x *Index) remove(path string) error {
+	return errors.Join(x.closeStore(path), os.RemoveAll(path))
+}
+
+// change applies an edit to the catalog, on disk first.
+func (x *Index) change(edit func(*catalog)) error {
+	next := x.catalog
+	next.Epochs = maps.Clone(next.Epochs)
+	edit(&next)
+	if err := next.write(x.dir); err != nil {
+		return err
+	}
+	x.catalog = next
+	return nil
+}
+
+// Prepare implements search.Admin. A damaged index counts as missing.
+func (x *Index) Prepare(_ context.Context, epoch int, stamp search.Stamp) error {
+	if epoch < 0 {
+		return fmt.Errorf("the epoch %d is negative", epoch)
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	want := epochInfo{Format: format, Stamp: stamp}
+	if have := x.catalog.Epochs[epoch]; x.exists(epoch) && have != want {
+		return &search.MismatchError{
+			Index: x.path(epoch, search.KindDocuments), Have: have.Stamp, Want: stamp, HaveFormat: have.Format, WantFormat: format,
+		}
+	}
+	created := false
+	for _, kind := range search.Kinds() {
+		if _, err := x.store(epoch, kind); err == nil {
+			continue
+		} else if !errors.Is(err, search.ErrIndexLost) {
+			return err
+		}
+		path := x.path(epoch, kind)
+		if err := x.remove(path); err != nil {
+			return err
+		}
+		s, err := createStore(path, x.queue)
+		if err != nil {
+			return err
+		}
+		x.stores[path], created = s, true
+	}
+	if !created {
+		return nil
+	}
+	return x.change(func(c *catalog) {
+		c.Epochs[epoch] = want
+		if c.isActive(epoch) {
+			c.Active = nil // readers must not take an empty replacement for the corpus
+		}
+	})
+}
+
+// exists reports whether anything is left of the epoch.
+func (x *Index) exists(epoch int) bool {
+	_, known := x.catalog.Epochs[epoch]
+	return known && (storeExists(x.path(epoch, search.KindDocuments)) || storeExists(x.path(epoch, search.KindKeywords)))
+}
+
+// complete returns nil if both of the epoch's indices can be opened.
+func (x *Index) complete(epoch int) error {
+	for _, kind := range search.Kinds() {
+		if _, err := x.store(epoch, kind); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Activate implements search.Admin.
+func (x *Index) Activate(_ context.Context, epoch int) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if err := x.complete(epoch); err != nil || x.catalog.isActive(epoch) {
+		return err
+	}
+	return x.change(func(c *catalog) { c.Active = &epoch })
+}
+
+// Refresh implements search.Admin. Writes are visible at once here.
+func (x *Index) Refresh(_ context.Context, epoch int) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.complete(epoch)
+}
+
+// Drop implements search.Admin.
+func (x *Index) Drop(_ context.Context, epoch int) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	// An index that another process has open is not ours to delete.
+	if err := x.complete(epoch); errors.Is(err, search.ErrUnavailable) {
+		return err
+	}
+	exists := x.exists(epoch)
+	for _, kind := range search.Kinds() {
+		if err := x.remove(x.path(epoch, kind)); err != nil {
+			return err
+		}
+	}
+	if !exists {
+		return nil
+	}
+	return x.change(func(c *catalog) {
+		delete(c.Epochs, epoch)
+		if c.isActive(epoch) {
+			c.Active = nil
+		}
+	})
+}
+
+// Epochs implements search.Admin. A damaged index counts as missing.
+func (x *Index) Epochs(context.Context) ([]search.Epoch, error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	var epochs []search.Epoch
+	for _, number := range slices.Sorted(maps.Keys(x.catalog.Epochs)) {
+		if !x.exists(number) {
+			continue
+		}
+		err := x.complete(number)
+		if errors.Is(err, search.ErrUnavailable) {
+			return nil, err
+		}
+		info := x.catalog.Epochs[number]
+		epochs = append(epochs, search.Epoch{
+			Number: number, Stamp: info.Stamp, Format: info.Format,
+			Active: x.catalog.isActive(number), Complete: !errors.Is(err, search.ErrIndexLost),
+		})
+	}
+	return epochs, nil
+}
+
+// read runs a query on a view of each of the active epoch's indices.
+func read[T any](ctx context.Context, x *Index, query func(documents, keywords *view) (T, error)) (result T, err error) {
+	views, err := x.activeViews(ctx)
+	if err != nil {
+		return result, err
+	}
+	defer views[0].close()
+	defer views[1].close()
+	result, err = query(views[0], views[1])
+	// A view that failed has answered with nothing, so its error comes first.
+	for _, v := range views {
+		if v.err != nil {
+			var none T
+			return none, v.err
+		}
+	}
+	return result, err
+}
+
+func (x *Index) activeViews(ctx context.Context) (views []*view, err error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.catalog.Active == nil {
+		return nil, search.ErrNoIndex
+	}
+	for _, kind := range search.Kinds() {
+		s, err := x.store(*x.catalog.Active, kind)
+		if errors.Is(err, search.ErrIndexLost) {
+			err = fmt.Errorf("%s is gone or damaged: %w", x.path(*x.catalog.Active, kind), search.ErrNoIndex)
+		}
+		if err != nil {
+			for _, v := range views {
+				v.close()
+			}
+			return nil, err
+		}
+		views = append(views, s.view(ctx))
+	}
+	return views, nil
+}

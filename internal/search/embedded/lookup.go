@@ -1,0 +1,94 @@
+package embedded
+
+import (
+	"context"
+	"fmt"
+
+	bleve "github.com/blevesearch/bleve_index_api"
+
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/fulltext"
+)
+
+// Get implements search.Reader.
+func (x *Index) Get(ctx context.Context, id string) (search.Detail, error) {
+	return read(ctx, x, func(documents, keywords *view) (search.Detail, error) {
+		d, ok := documents.live(id)
+		if !ok {
+			return search.Detail{}, fmt.Errorf("%q: %w", id, search.ErrNotFound)
+		}
+		k := keywords.keywords(id)
+		return search.Detail{
+			Header: d.header(), Size: int64(len(d.text)), Excerpt: fulltext.Opening(string(d.text), search.ExcerptBytes),
+			N: k.N, Keywords: append([]search.Keyword{}, k.Keywords...), Phrases: k.Phrases,
+		}, nil
+	})
+}
+
+// weighted scores each entry with the term by factor times its weight.
+func (v *view) weighted(field, term string, factor float64) []match {
+	return v.scored(field, term, func(posting *bleve.TermFieldDoc, _ uint64) float64 { return factor * frequencyWeight(posting.Freq) })
+}
+
+func (v *view) candidates(matches []match, limit int) []search.Keywords {
+	var entries []search.Keywords
+	for _, r := range v.best(matches, search.Candidates(limit)) {
+		entries = append(entries, *v.keywords(r.id))
+	}
+	return entries
+}
+
+// Similar implements search.Reader.
+func (x *Index) Similar(ctx context.Context, id string, limit int) ([]search.Neighbor, error) {
+	limit, err := search.NormalizeLimit(limit)
+	if err != nil {
+		return nil, err
+	}
+	return read(ctx, x, func(_, keywords *view) ([]search.Neighbor, error) {
+		found, ok := keywords.live(id)
+		if !ok {
+			return nil, fmt.Errorf("%q: %w", id, search.ErrNotFound)
+		}
+		entry := found.keywords()
+		var matches []match
+		for _, keyword := range entry.Probe() {
+			matches = union(matches, keywords.weighted(fieldWeight, keyword.Term, keyword.Score))
+		}
+		return entry.RankNeighbors(keywords.candidates(matches, limit), limit), nil
+	})
+}
+
+// Term implements search.Reader.
+func (x *Index) Term(ctx context.Context, term string, limit int) (search.TermResults, error) {
+	limit, err := search.NormalizeLimit(limit)
+	if err != nil {
+		return search.TermResults{}, err
+	}
+	return read(ctx, x, func(_, keywords *view) (search.TermResults, error) {
+		matches := keywords.weighted(fieldScore, term, 1)
+		return search.TermResults{Total: int64(len(matches)), Hits: search.RankByTerm(term, keywords.candidates(matches, limit), limit)}, nil
+	})
+}
+
+// Counts implements search.Reader.
+func (x *Index) Counts(ctx context.Context) (search.Counts, error) {
+	return read(ctx, x, func(documents, keywords *view) (search.Counts, error) {
+		counts := search.Counts{
+			Documents: documents.count(fieldLive, liveTerm), Keywords: keywords.count(fieldLive, liveTerm), Languages: map[string]int64{},
+		}
+		for _, language := range documents.languages() {
+			if n := documents.count(fieldLanguage, languageTerm(language)); n > 0 {
+				counts.Languages[language] = n
+			}
+		}
+		for _, at := range documents.times() {
+			if counts.Earliest.IsZero() || at.Before(counts.Earliest) {
+				counts.Earliest = at
+			}
+			if at.After(counts.Latest) {
+				counts.Latest = at
+			}
+		}
+		return counts, nil
+	})
+}

@@ -1,0 +1,142 @@
+package embedded
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strconv"
+	"time"
+
+	bleve "github.com/blevesearch/bleve_index_api"
+
+	"github.com/termflow/termflow/internal/search"
+)
+
+// times yields the live documents that have a time, in order of number.
+func (v *view) times() iter.Seq2[match, time.Time] {
+	return func(yield func(match, time.Time) bool) {
+		live, more := v.postings(fieldLive, liveTerm), true
+		v.values(fieldTime, live, func(i int, value []byte) {
+			milliseconds, err := strconv.ParseInt(string(value), 10, 64)
+			more = more && v.check(err) && yield(live[i], time.UnixMilli(milliseconds).UTC())
+		})
+	}
+}
+
+func within(w search.Window, at time.Time) bool {
+	return at.UnixMilli() >= w.From.UnixMilli() && at.UnixMilli() < w.To.UnixMilli()
+}
+
+// holders visits the documents in which the term can trend.
+func (v *view) holders(term string, each func(number uint64)) {
+	v.visit(fieldText, term, true, func(posting *bleve.TermFieldDoc, _ uint64) {
+		if _, content := frequencyCount(posting.Freq); content {
+			each(posting.ID.Value())
+		}
+	})
+}
+
+// Trending implements search.Reader.
+func (x *Index) Trending(ctx context.Context, q search.TrendQuery) (search.Trends, error) {
+	q, err := q.Normalize()
+	if err != nil {
+		return search.Trends{}, err
+	}
+	return read(ctx, x, func(documents, _ *view) (search.Trends, error) {
+		var window []match
+		for m, at := range documents.times() {
+			if within(q.Window, at) {
+				window = append(window, m)
+			}
+		}
+		trends := search.Trends{Documents: int64(len(window)), Corpus: documents.count(fieldLive, liveTerm), Terms: []search.Trend{}}
+		if trends.Documents == trends.Corpus {
+			return trends, nil
+		}
+		usages := documents.usages(window)
+		rankTrends(documents, &trends, usages, q.Limit)
+		for i := range trends.Terms {
+			trend := &trends.Terms[i]
+			d, _ := documents.live(usages[trend.Term].shortestID)
+			trend.Word = x.analyzers.Spelling(d.Language, string(d.text), trend.Term)
+		}
+		return trends, nil
+	})
+}
+
+// usage is how a window uses a term. Its word comes from the shortest document.
+type usage struct {
+	documents    int64
+	shortestID   string
+	shortestSize int
+}
+
+func (v *view) usages(window []match) map[string]*usage {
+	usages := map[string]*usage{}
+	for _, id := range v.ids(window) {
+		d, _ := v.live(id)
+		d.layout.terms(func(term []byte, content bool) {
+			if !content {
+				return
+			}
+			u := usages[string(term)]
+			if u == nil {
+				u = new(usage)
+				usages[string(term)] = u
+			}
+			if u.documents++; u.documents == 1 || len(d.text) < u.shortestSize || len(d.text) == u.shortestSize && id < u.shortestID {
+				u.shortestID, u.shortestSize = id, len(d.text)
+			}
+		})
+	}
+	return usages
+}
+
+// rankTrends counts the window's terms in the corpus, commonest first, until
+// none of the rest could make the list even if it occurred nowhere else.
+func rankTrends(documents *view, trends *search.Trends, usages map[string]*usage, limit int) {
+	var candidates []search.Trend
+	for term, u := range usages {
+		if u.documents >= trends.MinDocuments() {
+			candidates = append(candidates, search.Trend{Term: term, Documents: u.documents})
+		}
+	}
+	slices.SortFunc(candidates, func(a, b search.Trend) int { return cmp.Compare(b.Documents, a.Documents) })
+	for chunk := range slices.Chunk(candidates, 256) {
+		atBest := trends.Score(chunk[0].Documents, chunk[0].Documents)
+		if len(trends.Terms) == limit && atBest < trends.Terms[limit-1].Score {
+			return
+		}
+		for i := range chunk {
+			documents.holders(chunk[i].Term, func(uint64) { chunk[i].Corpus++ })
+		}
+		trends.Terms = append(trends.Terms, chunk...)
+		trends.Rank(limit)
+	}
+}
+
+// Series implements search.Reader.
+func (x *Index) Series(ctx context.Context, q search.SeriesQuery) ([]search.Bucket, error) {
+	buckets, err := q.Buckets()
+	if err != nil {
+		return nil, err
+	}
+	return read(ctx, x, func(documents, _ *view) ([]search.Bucket, error) {
+		bucketOf := map[uint64]*search.Bucket{}
+		for m, at := range documents.times() {
+			if within(q.Window, at) {
+				bucketOf[m.number] = &buckets[(at.UnixMilli()-q.From.UnixMilli())/q.Step.Milliseconds()]
+				bucketOf[m.number].Documents++
+			}
+		}
+		for i, term := range q.Terms {
+			documents.holders(term, func(number uint64) {
+				if bucket := bucketOf[number]; bucket != nil {
+					bucket.Counts[i]++
+				}
+			})
+		}
+		return buckets, nil
+	})
+}

@@ -1,0 +1,293 @@
+package embedded
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	bleve "github.com/blevesearch/bleve_index_api"
+
+	"github.com/termflow/termflow/internal/search"
+)
+
+// view reads one snapshot of a store. After its first failure, or once its
+// context has ended, it answers with nothing and keeps the error in err.
+type view struct {
+	ctx    context.Context
+	store  *store
+	reader bleve.IndexReader
+	err    error
+}
+
+// view keeps the store open until the view is closed. The caller must be
+// keeping it open meanwhile.
+func (s *store) view(ctx context.Context) *view {
+	s.users.Add(1)
+	v := &view{ctx: ctx, store: s}
+	reader, err := s.engine.Reader()
+	if v.check(err) {
+		v.reader = reader
+	}
+	return v
+}
+
+func (v *view) close() {
+	if v.reader != nil {
+		v.check(v.reader.Close())
+	}
+	v.store.users.Done()
+}
+
+func (v *view) check(err error) bool {
+	if err != nil && v.err == nil {
+		v.err = fmt.Errorf("reading %s: %w", v.store.path, err)
+	}
+	return v.err == nil
+}
+
+func (v *view) ok() bool { return v.check(v.ctx.Err()) }
+
+// words returns the number under wordsKey and whether there is one.
+func (v *view) words() (int64, bool) {
+	if !v.ok() {
+		return 0, false
+	}
+	value, err := v.reader.GetInternal([]byte(wordsKey))
+	words, size := binary.Varint(value)
+	return words, v.check(err) && size > 0
+}
+
+// match is an entry's number within a view, and its score so far.
+type match struct {
+	number uint64
+	score  float64
+}
+
+// visit walks the term's postings in order of their entries' numbers.
+func (v *view) visit(field, term string, frequencies bool, each func(posting *bleve.TermFieldDoc, total uint64)) {
+	if !v.ok() {
+		return
+	}
+	postings, err := v.reader.TermFieldReader(v.ctx, []byte(term), field, frequencies, frequencies, false)
+	if !v.check(err) {
+		return
+	}
+	total := postings.Count()
+	var buffer bleve.TermFieldDoc
+	for {
+		posting, err := postings.Next(&buffer)
+		if !v.check(err) || posting == nil {
+			break
+		}
+		each(posting, total)
+	}
+	v.check(postings.Close())
+}
+
+// postings returns the entries that have the term, with no score.
+func (v *view) postings(field, term string) []match { return v.scored(field, term, nil) }
+
+func (v *view) scored(field, term string, score func(posting *bleve.TermFieldDoc, total uint64) float64) []match {
+	var matches []match
+	v.visit(field, term, score != nil, func(posting *bleve.TermFieldDoc, total uint64) {
+		if matches == nil {
+			matches = make([]match, 0, total)
+		}
+		m := match{number: posting.ID.Value()}
+		if score != nil {
+			m.score = score(posting, total)
+		}
+		matches = append(matches, m)
+	})
+	return matches
+}
+
+func (v *view) count(field, term string) int64 {
+	if !v.ok() {
+		return 0
+	}
+	postings, err := v.reader.TermFieldReader(v.ctx, []byte(term), field, false, false, false)
+	if !v.check(err) {
+		return 0
+	}
+	count := postings.Count()
+	v.check(postings.Close())
+	return int64(count)
+}
+
+// languages lists every language that an entry has or recently had.
+func (v *view) languages() []string {
+	if !v.ok() {
+		return nil
+	}
+	dictionary, err := v.reader.FieldDict(fieldLanguage)
+	if !v.check(err) {
+		return nil
+	}
+	var languages []string
+	for {
+		entry, err := dictionary.Next()
+		if !v.check(err) || entry == nil {
+			break
+		}
+		languages = append(languages, strings.TrimPrefix(entry.Term, languageTerm("")))
+	}
+	v.check(dictionary.Close())
+	return languages
+}
+
+// values visits the doc values of the matches, fastest in order of number.
+func (v *view) values(field string, matches []match, each func(i int, value []byte)) {
+	if !v.ok() {
+		return
+	}
+	values, err := v.reader.DocValueReader([]string{field})
+	var id bleve.IndexInternalID
+	for i := 0; v.check(err) && i < len(matches); i++ {
+		id = bleve.NewIndexInternalID(id, matches[i].number)
+		err = values.VisitDocValues(id, func(_ string, value []byte) { each(i, value) })
+	}
+}
+
+func (v *view) id(m match) string {
+	if v.err != nil {
+		return ""
+	}
+	id, err := v.reader.ExternalID(bleve.NewIndexInternalID(nil, m.number))
+	v.check(err)
+	return id
+}
+
+func (v *view) ids(matches []match) []string {
+	ids := make([]string, len(matches))
+	for i, m := range matches {
+		ids[i] = v.id(m)
+	}
+	return ids
+}
+
+// find returns the entries with the ids, in order of number.
+func (v *view) find(ids []string) []match {
+	var matches []match
+	for _, id := range ids {
+		matches = append(matches, v.postings(fieldID, id)...)
+	}
+	slices.SortFunc(matches, func(a, b match) int { return cmp.Compare(a.number, b.number) })
+	return matches
+}
+
+// ranked is a match with its document id.
+type ranked struct {
+	id    string
+	score float64
+}
+
+// best returns the first n matches by score and then id.
+func (v *view) best(matches []match, n int) []ranked {
+	matches = slices.Clone(matches)
+	slices.SortFunc(matches, func(a, b match) int { return cmp.Compare(b.score, a.score) })
+	var list []ranked
+	for i, m := range matches {
+		if i >= n && m.score < matches[n-1].score {
+			break
+		}
+		list = append(list, ranked{id: v.id(m), score: m.score})
+	}
+	slices.SortFunc(list, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.id, b.id)) })
+	return list[:min(n, len(list))]
+}
+
+// stored is what an index holds on one entry.
+type stored struct {
+	record
+	id     string
+	text   []byte
+	layout layout
+}
+
+// load returns the entry or deletion stub with the id, or nil.
+func (v *view) load(id string) *stored {
+	if !v.ok() {
+		return nil
+	}
+	document, err := v.reader.Document(id)
+	if !v.check(err) || document == nil {
+		return nil
+	}
+	s := &stored{id: id}
+	document.VisitFields(func(f bleve.Field) {
+		switch f.Name() {
+		case fieldRecord:
+			v.check(json.Unmarshal(f.Value(), &s.record))
+		case fieldText:
+			s.text = f.Value()
+		case fieldLayout:
+			s.layout = f.Value()
+		}
+	})
+	return s
+}
+
+// live returns the entry with the id, or an empty one and false.
+func (v *view) live(id string) (*stored, bool) {
+	if s := v.load(id); s != nil && !s.Deleted {
+		return s, true
+	}
+	return &stored{id: id}, false
+}
+
+func (v *view) keywords(id string) *search.Keywords {
+	s, _ := v.live(id)
+	return s.keywords()
+}
+
+func (s *stored) header() search.Header {
+	h := search.Header{ID: s.id, Title: s.Title, Language: s.Language, Time: s.Time, Revision: s.Revision}
+	if s.Metadata != "" {
+		h.Metadata = json.RawMessage(s.Metadata)
+	}
+	return h
+}
+
+func (s *stored) keywords() *search.Keywords {
+	return &search.Keywords{Header: s.header(), N: s.N, Keywords: s.Keywords, Phrases: s.Phrases}
+}
+
+// intersect keeps the entries that are in both lists and adds their scores. It
+// overwrites a.
+func intersect(a, b []match) []match {
+	both := a[:0]
+	for len(a) > 0 && len(b) > 0 {
+		switch {
+		case a[0].number < b[0].number:
+			a = a[1:]
+		case a[0].number > b[0].number:
+			b = b[1:]
+		default:
+			both = append(both, match{number: a[0].number, score: a[0].score + b[0].score})
+			a, b = a[1:], b[1:]
+		}
+	}
+	return both
+}
+
+// union keeps the entries that are in either list and adds their scores.
+func union(a, b []match) []match {
+	either := make([]match, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		switch {
+		case a[0].number < b[0].number:
+			either, a = append(either, a[0]), a[1:]
+		case a[0].number > b[0].number:
+			either, b = append(either, b[0]), b[1:]
+		default:
+			either = append(either, match{number: a[0].number, score: a[0].score + b[0].score})
+			a, b = a[1:], b[1:]
+		}
+	}
+	return append(append(either, a...), b...)
+}

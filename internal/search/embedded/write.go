@@ -1,0 +1,135 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	bleve "github.com/blevesearch/bleve_index_api"
+
+	"github.com/termflow/termflow/internal/search"
+)
+
+// batchBytes bounds memory: building a segment takes some twenty times the
+// size of its text. Smaller batches mean more segments to merge.
+const batchBytes = 5 << 20
+
+// analysisWorkers is small because building a segment is one goroutine's work
+// and takes most of the time, and each worker has its own stem cache.
+const analysisWorkers = 2
+
+// pending is an op on its way into a batch.
+type pending struct {
+	*entry
+	version int64
+	outcome *search.Outcome
+}
+
+// Write implements search.Writer.
+func (x *Index) Write(ctx context.Context, epoch int, ops []search.Op) ([]search.Outcome, error) {
+	outcomes := make([]search.Outcome, len(ops))
+	batches, sizes := map[search.Kind][]pending{}, map[search.Kind]int{}
+	var lost error
+	flush := func(kind search.Kind) {
+		if len(batches[kind]) == 0 {
+			return
+		}
+		outcome := search.Outcome{Status: search.Done}
+		if err := x.commit(ctx, epoch, kind, batches[kind]); err != nil {
+			outcome = search.Outcome{Status: search.Passing, Err: err}
+		}
+		if errors.Is(outcome.Err, search.ErrIndexLost) {
+			lost = outcome.Err
+		}
+		for _, p := range batches[kind] {
+			*p.outcome = outcome
+		}
+		batches[kind], sizes[kind] = nil, 0
+	}
+	for i, op := range ops {
+		var e *entry
+		err := op.Validate()
+		if err == nil {
+			e, err = newEntry(op, &x.analyzers)
+		}
+		if err != nil {
+			outcomes[i] = search.Outcome{Status: search.Rejected, Err: err}
+			continue
+		}
+		kind, _ := op.Target()
+		if sizes[kind]+e.size > batchBytes {
+			flush(kind)
+		}
+		batches[kind] = append(batches[kind], pending{entry: e, version: op.Version, outcome: &outcomes[i]})
+		sizes[kind] += e.size
+	}
+	for _, kind := range search.Kinds() {
+		flush(kind)
+	}
+	return outcomes, lost
+}
+
+// commit writes those of the batch that are not stale, and returns once they
+// are on disk.
+func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch []pending) error {
+	s, err := x.use(epoch, kind)
+	if err != nil {
+		return err
+	}
+	defer s.users.Done()
+	s.writing.Lock()
+	defer s.writing.Unlock()
+
+	newest := make(map[string]pending, len(batch))
+	for _, p := range batch {
+		if other, ok := newest[p.id]; !ok || p.version >= other.version {
+			newest[p.id] = p
+		}
+	}
+	v := s.view(ctx)
+	words, _ := v.words()
+	var fresh []*entry
+	for id, p := range newest {
+		if old := v.load(id); old != nil {
+			if old.Version > p.version {
+				continue
+			}
+			words -= int64(old.layout.words())
+		}
+		fresh = append(fresh, p.entry)
+	}
+	v.close()
+	if v.err != nil || len(fresh) == 0 {
+		return v.err
+	}
+
+	update := bleve.NewBatch()
+	for _, e := range fresh {
+		update.Update(e)
+	}
+	words += analyzeAll(fresh)
+	update.SetInternal([]byte(wordsKey), encodeWords(words))
+	if err := s.engine.Batch(update); err != nil {
+		return fmt.Errorf("%w: writing to %s: %w", search.ErrUnavailable, s.path, err)
+	}
+	return nil
+}
+
+// analyzeAll analyzes the entries' texts and returns the number of their words.
+func analyzeAll(entries []*entry) int64 {
+	var next, words atomic.Int64
+	var workers sync.WaitGroup
+	for range analysisWorkers {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(entries)); i = next.Add(1) - 1 {
+				if analyze := entries[i].analyze; analyze != nil {
+					words.Add(int64(analyze()))
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return words.Load()
+}
