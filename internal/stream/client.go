@@ -1,0 +1,150 @@
+// Package stream is the only place that talks Kafka. It offers a Client for
+// topics, offsets, producing and reading, and the one consumer loop that every
+// stage runs in: see Stage.
+package stream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol"
+	"go.uber.org/zap"
+
+	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/tlsconfig"
+)
+
+const (
+	clientID       = "termflow"
+	dialTimeout    = 4 * time.Second
+	requestTimeout = 20 * time.Second
+	// rerouteEvery bounds how often errors may throw away the cached leaders.
+	rerouteEvery = 500 * time.Millisecond
+)
+
+// DialFunc opens a connection to a broker.
+type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
+
+// Environment is what a Client shares with the rest of its process.
+type Environment struct {
+	Log      *zap.Logger
+	Retrier  *retry.Retrier
+	Registry prometheus.Registerer // may be nil
+	Dial     DialFunc              // nil dials TCP
+}
+
+// Client is a connection to one cluster. It is safe for concurrent use, and
+// its methods wait out outages as its Retrier allows.
+type Client struct {
+	options     Options
+	log         *zap.Logger
+	retrier     *retry.Retrier
+	metrics     *metrics
+	compression kafka.Compression
+	transport   *kafka.Transport
+	kafka       *kafka.Client
+	dialer      *kafka.Dialer
+	rerouted    atomic.Int64
+	stages      readiness
+}
+
+// Open checks the options. It does not connect yet.
+func Open(options Options, env Environment) (*Client, error) {
+	if len(options.Brokers) == 0 {
+		return nil, errors.New("no Kafka brokers are named; set --brokers")
+	}
+	tlsConfig, tlsErr := options.tlsConfig()
+	mechanism, saslErr := options.mechanism()
+	compression, codecErr := options.compression()
+	if err := errors.Join(tlsErr, saslErr, codecErr); err != nil {
+		return nil, err
+	}
+	transport := &kafka.Transport{
+		Dial: env.Dial, DialTimeout: dialTimeout, ClientID: clientID, TLS: tlsConfig, SASL: mechanism,
+	}
+	return &Client{
+		options:     options,
+		log:         env.Log,
+		retrier:     env.Retrier,
+		metrics:     newMetrics(env.Registry),
+		compression: compression,
+		transport:   transport,
+		kafka:       &kafka.Client{Addr: kafka.TCP(options.Brokers...), Transport: transport},
+		dialer: &kafka.Dialer{
+			DialFunc: env.Dial, Timeout: dialTimeout, ClientID: clientID, TLS: tlsConfig, SASLMechanism: mechanism,
+		},
+	}, nil
+}
+
+// Close releases the connections.
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
+
+// do retries one request, giving each attempt a deadline.
+func (c *Client) do(ctx context.Context, operation string, attempt func(context.Context) error) error {
+	return c.retrier.Do(ctx, operation, func() error {
+		attemptCtx, cancel := context.WithTimeout(ctx, requestTimeout)
+		defer cancel()
+		err := attempt(attemptCtx)
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		c.reroute()
+		return c.explain(err)
+	})
+}
+
+// reroute makes the next request ask for the leaders again. kafka-go would
+// otherwise keep sending to a dead one until its timer fires.
+func (c *Client) reroute() {
+	last, now := c.rerouted.Load(), time.Now().UnixNano()
+	if now-last > int64(rerouteEvery) && c.rerouted.CompareAndSwap(last, now) {
+		c.transport.CloseIdleConnections()
+	}
+}
+
+func (c *Client) roundTrip(ctx context.Context, request protocol.Message) (protocol.Message, error) {
+	return c.transport.RoundTrip(ctx, c.kafka.Addr, request)
+}
+
+// explain adds the likely fix to the errors that people cause.
+func (c *Client) explain(err error) error {
+	where := "Kafka at " + strings.Join(c.options.Brokers, ",")
+	hungUp := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
+	if reason := tlsconfig.Explain(err, tlsFlags); reason != "" {
+		return fmt.Errorf("%s: %s", where, reason)
+	}
+	switch {
+	case errors.Is(err, kafka.SASLAuthenticationFailed):
+		return fmt.Errorf("%s refused the user name or password; check --kafka-username and --kafka-password", where)
+	case errors.Is(err, kafka.UnsupportedSASLMechanism), errors.Is(err, kafka.IllegalSASLState):
+		return fmt.Errorf("%s does not offer SASL %s on this port; check --kafka-sasl and --brokers", where, c.options.SASL)
+	case errors.Is(err, kafka.TopicAuthorizationFailed), errors.Is(err, kafka.GroupAuthorizationFailed),
+		errors.Is(err, kafka.ClusterAuthorizationFailed):
+		return fmt.Errorf("%s denies this user access; grant it the pipeline's topics and groups: %w", where, err)
+	case errors.Is(err, kafka.InvalidSessionTimeout):
+		return fmt.Errorf("%s refuses a session timeout of %s; change --session-timeout", where, c.options.SessionTimeout)
+	case hungUp:
+		return fmt.Errorf("%s closed the connection; if that lasts, check --kafka-tls, --kafka-sasl and the client certificate: %w", where, err)
+	}
+	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
+		return fmt.Errorf("%s is unreachable; check --brokers and that it runs: %w", where, dial)
+	}
+	return fmt.Errorf("%s: %w", where, err)
+}
+
+// codeError turns a response's error code into an error.
+func codeError(code int16) error {
+	if code == 0 {
+		return nil
+	}
+	return kafka.Error(code)
+}

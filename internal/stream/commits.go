@@ -1,0 +1,73 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/segmentio/kafka-go"
+)
+
+// Commit is a group's position in one partition, zero if it has none.
+type Commit struct {
+	Offset int64
+	Note   string // see Partition.SetNote
+}
+
+// Committed returns a group's position in each partition of some topics.
+func (c *Client) Committed(ctx context.Context, group string, layout Layout) (map[string][]Commit, error) {
+	request := &kafka.OffsetFetchRequest{GroupID: group, Topics: map[string][]int{}}
+	commits := map[string][]Commit{}
+	for topic, partitions := range layout {
+		request.Topics[topic] = indexes(partitions)
+		commits[topic] = make([]Commit, partitions)
+	}
+	err := c.do(ctx, "read offsets from Kafka", func(ctx context.Context) error {
+		response, err := c.kafka.OffsetFetch(ctx, request)
+		switch {
+		case err != nil:
+			return err
+		case errors.Is(response.Error, kafka.GroupIdNotFound):
+			return nil
+		case response.Error != nil:
+			return fmt.Errorf("group %s: %w", group, response.Error)
+		}
+		for topic, partitions := range response.Topics {
+			for _, p := range partitions {
+				if p.Error != nil {
+					return fmt.Errorf("group %s, topic %s: %w", group, topic, p.Error)
+				}
+				commits[topic][p.Partition] = Commit{Offset: max(p.CommittedOffset, 0), Note: p.Metadata}
+			}
+		}
+		return nil
+	})
+	return commits, err
+}
+
+// Bookmark stores offsets under a group that has no members, for a command
+// that has to remember how far it got.
+func (c *Client) Bookmark(ctx context.Context, group string, offsets Offsets) error {
+	request := &kafka.OffsetCommitRequest{GroupID: group, GenerationID: -1, Topics: map[string][]kafka.OffsetCommit{}}
+	for topic, partitions := range offsets {
+		for partition, offset := range partitions {
+			request.Topics[topic] = append(request.Topics[topic], kafka.OffsetCommit{Partition: partition, Offset: offset})
+		}
+	}
+	return c.do(ctx, "commit offsets to Kafka", func(ctx context.Context) error { return c.commitOnce(ctx, request) })
+}
+
+func (c *Client) commitOnce(ctx context.Context, request *kafka.OffsetCommitRequest) error {
+	response, err := c.kafka.OffsetCommit(ctx, request)
+	if err != nil {
+		return err
+	}
+	for topic, partitions := range response.Topics {
+		for _, p := range partitions {
+			if p.Error != nil {
+				return fmt.Errorf("group %s, topic %s: %w", request.GroupID, topic, p.Error)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,210 @@
+package stream
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"go.uber.org/zap"
+)
+
+// inspectEvery is how often an owner looks for records that landed in its
+// outputs behind its back.
+const inspectEvery = time.Second
+
+// delivery is a batch from one input, or the error that ended its reader.
+type delivery struct {
+	topic string
+	batch Batch
+	err   error
+}
+
+// run owns the partition until ctx ends, then finishes its batch and commits.
+func (p *Partition) run(ctx context.Context, opened func()) error {
+	defer p.client.metrics.forget(p)
+	task, ends, err := p.open(ctx)
+	opened()
+	if err != nil {
+		return err
+	}
+	if task.Close != nil {
+		defer task.Close()
+	}
+
+	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(drainTimeout, abandon) })()
+
+	deliveries, stopReading := p.readInputs(ctx)
+	defer stopReading()
+	inspect := time.NewTicker(inspectEvery)
+	defer inspect.Stop()
+	tick := time.NewTimer(time.Hour)
+	defer tick.Stop()
+
+	for ctx.Err() == nil {
+		if err := p.account(work, task, ends); err != nil {
+			return err
+		}
+		if task.Tick != nil {
+			wait, err := task.Tick(work)
+			if err != nil {
+				return err
+			}
+			tick.Reset(wait)
+		}
+		if err := p.commit(work); err != nil {
+			return err
+		}
+		select {
+		case next := <-deliveries:
+			err = p.process(work, task, next)
+		case <-inspect.C:
+			ends, err = p.ends(ctx)
+		case <-tick.C:
+		case <-task.Wake:
+		case <-ctx.Done():
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return p.commit(work)
+}
+
+func (p *Partition) open(ctx context.Context) (Task, map[place]int64, error) {
+	ends, err := p.ends(ctx)
+	if err != nil {
+		return Task{}, nil, err
+	}
+	for at, end := range ends {
+		if position := p.Position(at.topic); position > end {
+			return Task{}, nil, fmt.Errorf(
+				"group %s is at offset %d of topic %s, partition %d, which ends at %d: the topic was recreated or lost data; run `termflow reset` and load again",
+				p.stage.Group, position, at.topic, at.partition, end)
+		}
+	}
+	task, err := p.stage.Open(ctx, p)
+	return task, ends, err
+}
+
+// ends looks up where this partition of each topic ends.
+func (p *Partition) ends(ctx context.Context) (map[place]int64, error) {
+	var places []place
+	for topic := range p.commits() {
+		places = append(places, place{topic, p.Index})
+	}
+	ends, err := p.client.lookUp(ctx, places, kafka.LastOffset)
+	if err != nil {
+		return nil, err
+	}
+	for topic, position := range p.positions {
+		p.client.metrics.lag(p.stage.Name, topic, p.Index).Set(float64(max(ends[place{topic, p.Index}]-position, 0)))
+	}
+	return ends, nil
+}
+
+// readInputs fetches each input one batch ahead of the task.
+func (p *Partition) readInputs(ctx context.Context) (<-chan delivery, func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	deliveries := make(chan delivery)
+	deliver := func(d delivery) error {
+		select {
+		case deliveries <- d:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	var readers sync.WaitGroup
+	for topic, from := range p.positions {
+		readers.Go(func() {
+			err := p.client.Follow(ctx, topic, p.Index, from, func(batch Batch) error {
+				for _, part := range batch.split(p.client.options.BatchRecords) {
+					if err := deliver(delivery{topic: topic, batch: part}); err != nil {
+						return err
+					}
+				}
+				return nil
+			})
+			if ctx.Err() == nil {
+				_ = deliver(delivery{err: err}) // fails only when the loop is stopping anyway
+			}
+		})
+	}
+	return deliveries, func() {
+		cancel()
+		readers.Wait()
+	}
+}
+
+// split cuts a batch into ones of at most size records.
+func (b Batch) split(size int) []Batch {
+	if len(b.Records) <= size {
+		return []Batch{b}
+	}
+	var parts []Batch
+	for records := range slices.Chunk(b.Records, size) {
+		parts = append(parts, Batch{Records: records, Next: records[len(records)-1].Offset + 1})
+	}
+	parts[len(parts)-1].Next = b.Next
+	return parts
+}
+
+func (p *Partition) process(ctx context.Context, task Task, next delivery) error {
+	if next.err != nil {
+		return next.err
+	}
+	if records := next.batch.Records; len(records) > 0 {
+		if err := task.Process(ctx, records); err != nil {
+			return err
+		}
+		p.client.metrics.consume(p.stage.Name, records)
+	}
+	p.positions[next.topic] = next.batch.Next
+	return nil
+}
+
+// account hands the task every output record that we did not write. That is
+// a paused former owner's late write, our own write whose reply was lost, or
+// what the last owner wrote after its final commit.
+func (p *Partition) account(ctx context.Context, task Task, ends map[place]int64) error {
+	for _, topic := range p.stage.Outputs {
+		ledger := p.ledgers[topic]
+		if ledger == nil {
+			return fmt.Errorf("topic %s has no partition %d, so it does not match the stage's inputs", topic, p.Index)
+		}
+		for {
+			gap, found := ledger.gap(ends[place{topic, p.Index}])
+			if !found {
+				break
+			}
+			if err := p.redo(ctx, task, topic, gap); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *Partition) redo(ctx context.Context, task Task, topic string, gap span) error {
+	return p.client.Read(ctx, topic, p.Index, gap.from, gap.to, func(batch Batch) error {
+		// If we are the one who was paused, the gap is the rightful owner's work.
+		if err := p.confirm(ctx); err != nil {
+			return err
+		}
+		if len(batch.Records) > 0 {
+			p.client.log.Info("redoing records that this instance did not write", zap.String("topic", topic),
+				zap.Int("partition", p.Index), zap.Int("records", len(batch.Records)))
+			p.client.metrics.suspects.WithLabelValues(topic).Add(float64(len(batch.Records)))
+			if err := task.Redo(ctx, batch.Records); err != nil {
+				return err
+			}
+		}
+		p.ledgers[topic].settle(batch.Next)
+		return nil
+	})
+}

@@ -1,0 +1,69 @@
+package stream
+
+import (
+	"strconv"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+type metrics struct {
+	produced        traffic
+	consumedRecords *prometheus.CounterVec
+	consumedBytes   *prometheus.CounterVec
+	suspects        *prometheus.CounterVec
+	lags            *prometheus.GaugeVec
+	restoring       *prometheus.GaugeVec
+}
+
+type traffic struct{ records, bytes *prometheus.CounterVec }
+
+func newMetrics(registry prometheus.Registerer) *metrics {
+	factory := promauto.With(registry)
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	gauge := func(name, help string) *prometheus.GaugeVec {
+		return factory.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, []string{"stage", "topic", "partition"})
+	}
+	return &metrics{
+		produced: traffic{
+			records: counter("termflow_produced_records_total", "Records acknowledged by Kafka.", "topic"),
+			bytes:   counter("termflow_produced_bytes_total", "Uncompressed key and value bytes acknowledged by Kafka.", "topic"),
+		},
+		consumedRecords: counter("termflow_consumed_records_total", "Records processed.", "stage", "topic"),
+		consumedBytes:   counter("termflow_consumed_bytes_total", "Uncompressed key and value bytes processed.", "stage", "topic"),
+		suspects:        counter("termflow_redone_records_total", "Output records that their partition's owner had not written.", "topic"),
+		lags:            gauge("termflow_lag_records", "Offsets between an owned input partition's position and its end."),
+		restoring:       gauge("termflow_restore_remaining_records", "Offsets left to replay into the local cache."),
+	}
+}
+
+func (t traffic) add(topic string, records, bytes int) {
+	t.records.WithLabelValues(topic).Add(float64(records))
+	t.bytes.WithLabelValues(topic).Add(float64(bytes))
+}
+
+func (m *metrics) consume(stage string, records []Record) {
+	size := 0
+	for i := range records {
+		size += len(records[i].Key) + len(records[i].Value)
+	}
+	m.consumedRecords.WithLabelValues(stage, records[0].Topic).Add(float64(len(records)))
+	m.consumedBytes.WithLabelValues(stage, records[0].Topic).Add(float64(size))
+}
+
+func (m *metrics) lag(stage, topic string, partition int) prometheus.Gauge {
+	return m.lags.WithLabelValues(stage, topic, strconv.Itoa(partition))
+}
+
+func (m *metrics) restoreRemaining(stage, topic string, partition int) prometheus.Gauge {
+	return m.restoring.WithLabelValues(stage, topic, strconv.Itoa(partition))
+}
+
+// forget drops a partition's gauges, which its next owner now reports.
+func (m *metrics) forget(p *Partition) {
+	labels := prometheus.Labels{"stage": p.stage.Name, "partition": strconv.Itoa(p.Index)}
+	m.lags.DeletePartialMatch(labels)
+	m.restoring.DeletePartialMatch(labels)
+}

@@ -1,0 +1,123 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"sync"
+
+	"github.com/segmentio/kafka-go"
+
+	"github.com/termflow/termflow/internal/retry"
+)
+
+// Partition is a task's hold on one partition of all its stage's topics.
+type Partition struct {
+	Index int
+
+	client     *Client
+	stage      Stage
+	generation *kafka.Generation
+	positions  map[string]int64 // by input: the next offset to process
+	note       string
+	committed  map[string]Commit
+
+	writing sync.Mutex // keeps acknowledged offsets in order
+	ledgers map[string]*ledger
+}
+
+func newPartition(c *Client, stage Stage, generation *kafka.Generation, index int) *Partition {
+	return &Partition{
+		Index: index, client: c, stage: stage, generation: generation,
+		positions: map[string]int64{}, ledgers: map[string]*ledger{},
+	}
+}
+
+// Write produces records to this partition of their topics, fills in their
+// offsets and accounts for them. It is safe for concurrent use.
+func (p *Partition) Write(ctx context.Context, records []Record) error {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	for i := range records {
+		records[i].Partition = p.Index
+	}
+	if err := p.client.Produce(ctx, records); err != nil {
+		return err
+	}
+	for i := range records {
+		if ledger := p.ledgers[records[i].Topic]; ledger != nil {
+			ledger.acknowledge(records[i].Offset)
+		}
+	}
+	return nil
+}
+
+// Position returns the offset before which a topic is dealt with: processed
+// if it is an input, written by an owner or redone if it is an output.
+func (p *Partition) Position(topic string) int64 {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	if ledger := p.ledgers[topic]; ledger != nil {
+		return ledger.checkpoint
+	}
+	return p.positions[topic]
+}
+
+// Restore replays a topic from an offset up to its Position, for a cache that
+// is behind. Everything later reaches the task through Process or Redo.
+func (p *Partition) Restore(ctx context.Context, topic string, from int64, visit func(Batch) error) error {
+	to := p.Position(topic)
+	remaining := p.client.metrics.restoreRemaining(p.stage.Name, topic, p.Index)
+	defer remaining.Set(0)
+	return p.client.Read(ctx, topic, p.Index, from, to, func(batch Batch) error {
+		remaining.Set(float64(to - batch.Next))
+		return visit(batch)
+	})
+}
+
+// SetNote sets a short text to commit with the offsets. Unlike a record, a
+// note cannot land late, because the group refuses a former owner's commits.
+func (p *Partition) SetNote(note string) { p.note = note }
+
+// commit stores the positions if they moved.
+func (p *Partition) commit(ctx context.Context) error {
+	if maps.Equal(p.commits(), p.committed) {
+		return nil
+	}
+	return p.confirm(ctx)
+}
+
+// confirm stores the positions, which proves that we still own the partition.
+func (p *Partition) confirm(ctx context.Context) error {
+	commits := p.commits()
+	request := &kafka.OffsetCommitRequest{
+		GroupID: p.stage.Group, GenerationID: int(p.generation.ID), MemberID: p.generation.MemberID,
+		Topics: map[string][]kafka.OffsetCommit{},
+	}
+	for topic, commit := range commits {
+		request.Topics[topic] = []kafka.OffsetCommit{{Partition: p.Index, Offset: commit.Offset, Metadata: commit.Note}}
+	}
+	err := p.client.do(ctx, "commit offsets to Kafka", func(ctx context.Context) error {
+		err := p.client.commitOnce(ctx, request)
+		if errors.Is(err, kafka.IllegalGeneration) || errors.Is(err, kafka.UnknownMemberId) ||
+			errors.Is(err, kafka.RebalanceInProgress) || errors.Is(err, kafka.GroupIdNotFound) {
+			return retry.Permanent(errFenced)
+		}
+		return err
+	})
+	if err == nil {
+		p.committed = commits
+	}
+	return err
+}
+
+func (p *Partition) commits() map[string]Commit {
+	commits := make(map[string]Commit, len(p.positions)+len(p.ledgers))
+	for topic, position := range p.positions {
+		commits[topic] = Commit{Offset: position, Note: p.note}
+	}
+	for topic := range p.ledgers {
+		commits[topic] = Commit{Offset: p.Position(topic)}
+	}
+	return commits
+}
