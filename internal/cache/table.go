@@ -1,0 +1,132 @@
+package cache
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+const (
+	positionKey = 0
+	entryKey    = 1
+)
+
+// Table is a sorted map that mirrors one partition of a topic up to a position.
+type Table struct {
+	cache  *Cache
+	prefix []byte
+}
+
+// Table returns a partition's table of the given name.
+func (c *Cache) Table(partition int, name byte) Table {
+	return Table{c, append(partitionPrefix(partition), name)}
+}
+
+func partitionPrefix(partition int) []byte {
+	return binary.BigEndian.AppendUint32(nil, uint32(partition)) //nolint:gosec // partition numbers are small
+}
+
+// Drop empties all of a partition's tables.
+func (c *Cache) Drop(partition int) error {
+	return c.check(c.db.DeleteRange(partitionPrefix(partition), partitionPrefix(partition+1), pebble.NoSync))
+}
+
+// check blames the cache for any failure, its own or one found in the background.
+func (c *Cache) check(err error) error {
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w: %w", ErrDamaged, err)
+	case c.damaged.Load():
+		return ErrDamaged
+	}
+	return nil
+}
+
+func (t Table) key(kind byte, id string) []byte {
+	key := make([]byte, 0, len(t.prefix)+1+len(id))
+	return append(append(append(key, t.prefix...), kind), id...)
+}
+
+// Get returns a copy of the value, or nil if there is none.
+func (t Table) Get(id string) ([]byte, error) { return t.get(t.key(entryKey, id)) }
+
+func (t Table) get(key []byte) ([]byte, error) {
+	value, closer, err := t.cache.db.Get(key)
+	if errors.Is(err, pebble.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, t.cache.check(err)
+	}
+	value = append([]byte{}, value...)
+	return value, t.cache.check(closer.Close())
+}
+
+// Position returns the offset that the table has been brought up to.
+func (t Table) Position() (int64, error) {
+	value, err := t.get(t.key(positionKey, ""))
+	position, _ := binary.Varint(value)
+	return position, err
+}
+
+// Change sets an entry, or removes it if Value is nil.
+type Change struct {
+	ID    string
+	Value []byte
+}
+
+// Apply makes the changes and moves the position, all or nothing.
+func (t Table) Apply(position int64, changes ...Change) error {
+	batch := t.cache.db.NewBatch()
+	defer batch.Close()
+	err := batch.Set(t.key(positionKey, ""), binary.AppendVarint(nil, position), nil)
+	for _, change := range changes {
+		if change.Value == nil {
+			err = errors.Join(err, batch.Delete(t.key(entryKey, change.ID), nil))
+		} else {
+			err = errors.Join(err, batch.Set(t.key(entryKey, change.ID), change.Value, nil))
+		}
+	}
+	if err == nil {
+		err = batch.Commit(pebble.NoSync)
+	}
+	return t.cache.check(err)
+}
+
+// ErrStop ends a Scan early without an error.
+var ErrStop = errors.New("stop scanning")
+
+// Scan visits, in order, the entries whose ids start with prefix and are not
+// before from. The value is valid only during the call.
+func (t Table) Scan(prefix, from string, visit func(id string, value []byte) error) error {
+	within := t.key(entryKey, prefix)
+	iterator, err := t.cache.db.NewIter(&pebble.IterOptions{LowerBound: t.key(entryKey, max(prefix, from)), UpperBound: after(within)})
+	if err != nil {
+		return t.cache.check(err)
+	}
+	for valid := iterator.First(); valid && err == nil; valid = iterator.Next() {
+		var value []byte
+		if value, err = iterator.ValueAndErr(); err != nil {
+			break // Close reports it
+		}
+		err = visit(string(iterator.Key()[len(t.prefix)+1:]), value)
+	}
+	if errors.Is(err, ErrStop) {
+		err = nil
+	}
+	return errors.Join(err, t.cache.check(iterator.Close()))
+}
+
+// after returns the first key that is beyond all those with the prefix.
+func after(prefix []byte) []byte {
+	end := slices.Clone(prefix)
+	for bytes.HasSuffix(end, []byte{0xff}) {
+		end = end[:len(end)-1]
+	}
+	end[len(end)-1]++
+	return end
+}

@@ -1,0 +1,86 @@
+package message
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/pkg/nlp"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// Pack turns analysed terms into a vector, or into nil if there are none.
+func Pack(terms []nlp.Term) *pb.Vector {
+	if len(terms) == 0 {
+		return nil
+	}
+	const typicalTermBytes = 8
+	var stems, words strings.Builder
+	stems.Grow(len(terms) * typicalTermBytes)
+	words.Grow(len(terms) * typicalTermBytes)
+	counts := make([]uint32, len(terms))
+	for i, term := range terms {
+		AppendPacked(&stems, term.Term)
+		if term.Word == term.Term {
+			term.Word = ""
+		}
+		AppendPacked(&words, term.Word)
+		counts[i] = uint32(term.Count) //nolint:gosec // a text within the size limits has fewer words
+	}
+	return &pb.Vector{Terms: stems.String(), Words: words.String(), Counts: counts}
+}
+
+// Unpack appends a checked vector's terms to a slice, without copying strings.
+func Unpack(terms []nlp.Term, vector *pb.Vector) []nlp.Term {
+	words := vector.GetWords()
+	for i, term := range Packed(vector.GetTerms()) {
+		var word string
+		if word, words, _ = strings.Cut(words, "\n"); word == "" {
+			word = term
+		}
+		terms = append(terms, nlp.Term{Term: term, Word: word, Count: int(vector.GetCounts()[i])})
+	}
+	return terms
+}
+
+// AppendPacked adds an entry to a packed list of strings.
+func AppendPacked(list *strings.Builder, entry string) {
+	list.WriteString(entry)
+	list.WriteByte('\n')
+}
+
+// Packed yields the entries of a packed list of strings.
+func Packed(list string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for i := 0; ; i++ {
+			end := strings.IndexByte(list, '\n')
+			if end < 0 || !yield(i, list[:end]) {
+				return
+			}
+			list = list[end+1:]
+		}
+	}
+}
+
+// PackedLen counts the entries of a packed list of strings.
+func PackedLen(list string) int { return strings.Count(list, "\n") }
+
+// DecodeTermCounts unmarshals and checks a value of the term-counts topic.
+func DecodeTermCounts(payload []byte) (*pb.TermCounts, error) {
+	counts := &pb.TermCounts{}
+	err := proto.Unmarshal(payload, counts)
+	for _, vector := range []*pb.Vector{counts.GetTerms(), counts.GetPhrases()} {
+		n := len(vector.GetCounts())
+		if PackedLen(vector.GetTerms()) != n || PackedLen(vector.GetWords()) != n || slices.Contains(vector.GetCounts(), 0) {
+			err = errors.Join(err, errors.New("a vector's terms, words and counts do not match"))
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("not a termflow.v1.TermCounts: %w", err)
+	}
+	return counts, nil
+}

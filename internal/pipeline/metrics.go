@@ -1,0 +1,19 @@
+package pipeline
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+type metrics struct{ offloads, offloadedBytes, deadLetters *prometheus.CounterVec }
+
+func newMetrics(registry prometheus.Registerer) *metrics {
+	counter := func(name, help, label string) *prometheus.CounterVec {
+		return promauto.With(registry).NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
+	}
+	return &metrics{
+		offloads:       counter("termflow_offloads_total", "Values stored outside Kafka.", "topic"),
+		offloadedBytes: counter("termflow_offloaded_bytes_total", "Bytes of the values stored outside Kafka.", "topic"),
+		deadLetters:    counter("termflow_dead_letters_total", "Records set aside as bad data.", "stage"),
+	}
+}

@@ -1,0 +1,176 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/s3client"
+	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/pkg/largemsg"
+)
+
+const (
+	// inlineFlag starts a value that the codec left inline.
+	inlineFlag = 0
+	// headerRoom is kept free in every record for a dead letter's headers.
+	headerRoom = 8 << 10
+	// smallPayload is bounded by fetch sizes and worker counts, not by the budget.
+	smallPayload = 1 << 20
+)
+
+// ErrSuperseded means that a record's offloaded value is gone because
+// compaction has dropped the record for a later one.
+var ErrSuperseded = errors.New("a later record has replaced this one")
+
+// BadDataError is a failure that is the record's own fault. Trying again
+// would not help, so the record is dead-lettered.
+type BadDataError struct{ Cause error }
+
+func (e *BadDataError) Error() string { return e.Cause.Error() }
+func (e *BadDataError) Unwrap() error { return e.Cause }
+
+// BadData marks an error as the record's fault.
+func BadData(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return &BadDataError{cause}
+}
+
+// MarshalInline encodes a message that is too small ever to need offloading.
+func MarshalInline(message proto.Message) ([]byte, error) {
+	return proto.MarshalOptions{}.MarshalAppend([]byte{inlineFlag}, message)
+}
+
+// IsInline reports whether a value could have come from MarshalInline.
+func IsInline(value []byte) bool { return len(value) > 0 && value[0] == inlineFlag }
+
+// UnmarshalInline is the inverse of MarshalInline.
+func UnmarshalInline(value []byte, message proto.Message) error {
+	if !IsInline(value) {
+		return fmt.Errorf("not a %s: it does not start with a zero byte", proto.MessageName(message))
+	}
+	return proto.Unmarshal(value[1:], message)
+}
+
+// SetPayload makes payload the record's value, offloading it if need be. The
+// record's topic, key and headers must be set.
+func (p *Pipeline) SetPayload(ctx context.Context, record *stream.Record, payload []byte) error {
+	plain := largemsg.Record{Topic: record.Topic, Key: record.Key, Value: payload}
+	if payload == nil {
+		plain.Value = []byte{} // an empty message is not a deletion
+	}
+	for _, header := range record.Headers {
+		plain.Headers = append(plain.Headers, largemsg.Header(header))
+	}
+	err := p.useStore(ctx, "offload a value", func() error {
+		encoded, err := p.Codec.Encode(ctx, plain)
+		record.Value = encoded.Value
+		return err
+	})
+	if err == nil && !IsInline(record.Value) {
+		p.metrics.offloads.WithLabelValues(record.Topic).Inc()
+		p.metrics.offloadedBytes.WithLabelValues(record.Topic).Add(float64(len(payload)))
+	}
+	return err
+}
+
+// SetMessage is SetPayload for a message that is not marshalled yet.
+func (p *Pipeline) SetMessage(ctx context.Context, record *stream.Record, message proto.Message) error {
+	payload, err := proto.Marshal(message)
+	if err != nil {
+		return BadData(err)
+	}
+	return p.SetPayload(ctx, record, payload)
+}
+
+// WithPayload calls use with the payload of a record that is no deletion,
+// fetching it within the memory budget if it was offloaded. It may return
+// ErrSuperseded or a *BadDataError. use must not call it again.
+func (p *Pipeline) WithPayload(ctx context.Context, record stream.Record, use func(payload []byte) error) error {
+	envelope, err := largemsg.InspectValue(record.Value)
+	if err != nil {
+		return BadData(err)
+	}
+	if !envelope.Backed() {
+		return use(envelope.Inline)
+	}
+	var payload []byte
+	release := func() {}
+	defer func() { release() }()
+	err = p.useStore(ctx, "fetch an offloaded value", func() error {
+		size, err := p.Codec.Size(ctx, envelope)
+		if err != nil {
+			return err
+		}
+		release()
+		if release, err = p.Reserve(ctx, size); err != nil {
+			return err
+		}
+		payload, err = p.Codec.Fetch(ctx, envelope)
+		return err
+	})
+	if errors.Is(err, largemsg.ErrNotFound) {
+		return p.explainMissing(ctx, record, err)
+	}
+	if err != nil {
+		return err
+	}
+	return use(payload)
+}
+
+// explainMissing tells a collected value from a lost one. gc removes a value
+// only once its record is gone.
+func (p *Pipeline) explainMissing(ctx context.Context, record stream.Record, missing error) error {
+	_, retained, err := p.RecordAt(ctx, record.Topic, record.Partition, record.Offset)
+	switch {
+	case err != nil:
+		return err
+	case retained:
+		return missing
+	}
+	return ErrSuperseded
+}
+
+// RecordAt fetches one record, if it is still there.
+func (p *Pipeline) RecordAt(ctx context.Context, topic string, partition int, offset int64) (record stream.Record, found bool, err error) {
+	err = p.Kafka.Read(ctx, topic, partition, offset, offset+1, func(batch stream.Batch) error {
+		if len(batch.Records) > 0 {
+			record, found = batch.Records[0], true
+		}
+		return nil
+	})
+	return record, found, err
+}
+
+// Reserve waits until a payload of this size fits the memory budget.
+func (p *Pipeline) Reserve(ctx context.Context, size int64) (release func(), err error) {
+	if size < smallPayload {
+		return func() {}, nil
+	}
+	size = min(size, int64(p.options.MemoryBudget))
+	if err := p.budget.Acquire(ctx, size); err != nil {
+		return func() {}, err
+	}
+	return func() { p.budget.Release(size) }, nil
+}
+
+// useStore retries the store's outages, and blames the record for the rest.
+func (p *Pipeline) useStore(ctx context.Context, operation string, attempt func() error) error {
+	return p.Retrier.Do(ctx, operation, func() error {
+		switch err := attempt(); {
+		case err == nil || ctx.Err() != nil:
+			return err
+		case errors.Is(err, largemsg.ErrUnavailable):
+			return s3client.Explain(err)
+		case errors.Is(err, largemsg.ErrConfig):
+			return retry.Permanent(err)
+		default:
+			return retry.Permanent(BadData(err))
+		}
+	})
+}

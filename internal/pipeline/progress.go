@@ -1,0 +1,186 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/stream"
+)
+
+// Watermark is what the owner of a tfidf partition commits as its note once it
+// has checked all its documents against the frequencies.
+type Watermark struct {
+	// Swept is the sum of the offsets in the frequencies topic that the check
+	// began at. Offsets only grow, so it equals the sum of the ends exactly when
+	// nothing has changed since.
+	Swept      int64   `json:"swept"`
+	Documents  int64   `json:"documents"`
+	Vocabulary int64   `json:"vocabulary"`
+	Top        int     `json:"top"`
+	Tolerance  float64 `json:"tolerance"`
+}
+
+// Note returns the watermark as a commit's note.
+func (w Watermark) Note() string {
+	note, _ := json.Marshal(w) //nolint:errchkjson // its one float is a checked flag
+	return string(note)
+}
+
+// StageProgress is how far one stage has come.
+type StageProgress struct {
+	Name string `json:"name"`
+	// Done and Lag count the input offsets behind and ahead of the stage.
+	Done int64 `json:"done"`
+	Lag  int64 `json:"lag"`
+	// Unaccounted counts output offsets that the stage has yet to vouch for.
+	Unaccounted int64 `json:"unaccounted"`
+}
+
+// Progress is how far an epoch has come.
+type Progress struct {
+	Stages []StageProgress
+	// Watermarks has one per tfidf partition; one not yet swept has Swept -1.
+	Watermarks []Watermark
+	// Rescoring counts the partitions whose scores may trail the frequencies.
+	Rescoring int
+}
+
+// Lag adds up all the stages' work in hand.
+func (p *Progress) Lag() int64 {
+	var lag int64
+	for _, stage := range p.Stages {
+		lag += stage.Lag + stage.Unaccounted
+	}
+	return lag
+}
+
+// Settled reports whether everything asked of the pipeline is done.
+func (p *Progress) Settled() bool { return p.Lag() == 0 && p.Rescoring == 0 }
+
+// Progress measures an epoch. Commits are read before ends, and a stage commits
+// only after its outputs are written, so no work can hide between two stages.
+func (p *Pipeline) Progress(ctx context.Context, epoch int, indexer Indexer) (Progress, error) {
+	stages := append(p.SharedStages(), p.EpochStages(epoch, indexer)...)
+	commits, ends, err := p.offsets(ctx, stages)
+	if err != nil {
+		return Progress{}, err
+	}
+	var progress Progress
+	for i, stage := range stages {
+		progress.Stages = append(progress.Stages, stageProgress(stage, commits[i], ends))
+		if stage.Group != p.TFIDFStage(epoch).Group {
+			continue
+		}
+		latest := sum(ends[p.EpochTopic(epoch, Frequencies)])
+		for _, commit := range commits[i][p.EpochTopic(epoch, TermCounts)] {
+			var mark Watermark
+			if json.Unmarshal([]byte(commit.Note), &mark) != nil {
+				mark = Watermark{Swept: -1}
+			}
+			if mark.Swept != latest {
+				progress.Rescoring++
+			}
+			progress.Watermarks = append(progress.Watermarks, mark)
+		}
+	}
+	return progress, nil
+}
+
+// Backlog counts the input records that some stages have yet to process.
+func (p *Pipeline) Backlog(ctx context.Context, stages ...stream.Stage) (int64, error) {
+	commits, ends, err := p.offsets(ctx, stages)
+	if err != nil {
+		return 0, err
+	}
+	var backlog int64
+	for i, stage := range stages {
+		backlog += stageProgress(stage, commits[i], ends).Lag
+	}
+	return backlog, nil
+}
+
+func stageProgress(stage stream.Stage, commits map[string][]stream.Commit, ends stream.Offsets) StageProgress {
+	progress := StageProgress{Name: stage.Name}
+	for topic, partitions := range commits {
+		for partition, commit := range partitions {
+			behind := max(ends[topic][partition]-commit.Offset, 0)
+			if slices.Contains(stage.Outputs, topic) {
+				progress.Unaccounted += behind
+			} else {
+				progress.Done += commit.Offset
+				progress.Lag += behind
+			}
+		}
+	}
+	return progress
+}
+
+func (p *Pipeline) offsets(ctx context.Context, stages []stream.Stage) ([]map[string][]stream.Commit, stream.Offsets, error) {
+	var topics []string
+	for _, stage := range stages {
+		topics = slices.Concat(topics, stage.Inputs, stage.Outputs)
+	}
+	all, err := p.layout(ctx, topics)
+	if err != nil {
+		return nil, nil, err
+	}
+	commits := make([]map[string][]stream.Commit, len(stages))
+	for i, stage := range stages {
+		own := stream.Layout{}
+		for _, topic := range slices.Concat(stage.Inputs, stage.Outputs) {
+			own[topic] = all[topic]
+		}
+		if commits[i], err = p.Kafka.Committed(ctx, stage.Group, own); err != nil {
+			return nil, nil, err
+		}
+	}
+	ends, err := p.Kafka.Ends(ctx, all)
+	return commits, ends, err
+}
+
+// layout gives each topic's partition count, asking Kafka only about those
+// that need not share the pipeline's.
+func (p *Pipeline) layout(ctx context.Context, topics []string) (stream.Layout, error) {
+	own := p.Topics()
+	layout := stream.Layout{}
+	var others []string
+	for _, name := range topics {
+		if slices.ContainsFunc(own, func(t Topic) bool { return t.Name == name && t.partitioned() }) {
+			layout[name] = p.Partitions()
+		} else {
+			others = append(others, name)
+		}
+	}
+	if others == nil {
+		return layout, nil
+	}
+	cluster, err := p.Kafka.Describe(ctx, others...)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range others {
+		if layout[name] = cluster.Topics[name].Partitions; layout[name] == 0 {
+			return nil, fmt.Errorf("topic %s does not exist", name)
+		}
+	}
+	return layout, nil
+}
+
+// Await measures an epoch until done is satisfied, and returns that measure.
+func (p *Pipeline) Await(ctx context.Context, epoch int, indexer Indexer, done func(Progress) bool) (Progress, error) {
+	const shortestPause, longestPause = 10 * time.Millisecond, 250 * time.Millisecond
+	for began := time.Now(); ; {
+		progress, err := p.Progress(ctx, epoch, indexer)
+		if err != nil || done(progress) {
+			return progress, err
+		}
+		// Pausing for a fixed share of the wait so far keeps the overshoot small.
+		if err := retry.Sleep(ctx, min(shortestPause+time.Since(began)/40, longestPause)); err != nil {
+			return progress, err
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package pipeline
+
+import (
+	"context"
+
+	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/stream"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// Request returns the record that asks the owner of an id to look at it.
+func (p *Pipeline) Request(id string, request *pb.Request) (stream.Record, error) {
+	value, err := MarshalInline(request)
+	return stream.Record{
+		Topic: p.Topic(Sources), Partition: message.PartitionOf(id, p.Partitions()), Key: []byte(id), Value: value,
+	}, err
+}
+
+// Reload has the loader publish these documents again from the truth, or their
+// deletion if they do not exist. Each then travels the whole chain.
+func (p *Pipeline) Reload(ctx context.Context, ids []string) error {
+	requests := make([]stream.Record, 0, len(ids))
+	for _, id := range ids {
+		request, err := p.Request(id, &pb.Request{Force: true})
+		if err != nil {
+			return err
+		}
+		requests = append(requests, request)
+	}
+	return p.Kafka.Produce(ctx, requests)
+}
+
+// RedoByReload is the Redo of a stage that does not hold the truth itself.
+// A record that no reload would replace, because its key is no id or belongs
+// in another partition, is deleted on the spot.
+func (p *Pipeline) RedoByReload(ctx context.Context, partition *stream.Partition, suspects []stream.Record) error {
+	var ids []string
+	var strays []stream.Record
+	for _, suspect := range stream.Latest(suspects) {
+		id := string(suspect.Key)
+		if message.CheckID(id) == nil && message.PartitionOf(id, p.Partitions()) == partition.Index {
+			ids = append(ids, id)
+		} else if suspect.Value != nil && suspect.Key != nil {
+			strays = append(strays, stream.Record{Topic: suspect.Topic, Key: suspect.Key})
+		}
+	}
+	if err := partition.Write(ctx, strays); err != nil {
+		return err
+	}
+	return p.Reload(ctx, ids)
+}
+
+// ReadAll passes every record that a topic now holds, one partition after another.
+func (p *Pipeline) ReadAll(ctx context.Context, topic string, visit func(stream.Record) error) error {
+	_, err := p.ReadFrom(ctx, topic, nil, visit)
+	return err
+}
+
+// ReadFrom is ReadAll from an offset in each partition, or from the start if
+// from is nil. It returns the offsets to go on from.
+func (p *Pipeline) ReadFrom(ctx context.Context, topic string, from []int64, visit func(stream.Record) error) ([]int64, error) {
+	layout, err := p.layout(ctx, []string{topic})
+	if err != nil {
+		return nil, err
+	}
+	ends, err := p.Kafka.Ends(ctx, layout)
+	if err != nil {
+		return nil, err
+	}
+	for partition, end := range ends[topic] {
+		var start int64
+		if partition < len(from) {
+			start = from[partition]
+		}
+		err := p.Kafka.Read(ctx, topic, partition, start, end, func(batch stream.Batch) error {
+			for _, record := range batch.Records {
+				if err := visit(record); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return ends[topic], nil
+}

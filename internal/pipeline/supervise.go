@@ -1,0 +1,95 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/termflow/termflow/internal/retry"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+const (
+	checkEvery   = 5 * time.Second
+	refreshEvery = 500 * time.Millisecond
+)
+
+// Guard runs work, and stops it with the cause as soon as Check fails.
+func (p *Pipeline) Guard(ctx context.Context, work func(context.Context) error) error {
+	guarded, stop := context.WithCancel(ctx)
+	defer stop()
+	group, guarded := errgroup.WithContext(guarded)
+	group.Go(func() error {
+		defer stop()
+		return work(guarded)
+	})
+	group.Go(func() error {
+		for retry.Sleep(guarded, checkEvery) == nil {
+			if err := p.Check(guarded); err != nil && guarded.Err() == nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return group.Wait()
+}
+
+// EachEpoch runs work for every live epoch that has these settings, starting
+// and stopping it as rebuilds come and go. With nil it takes every epoch.
+// It fails when the pipeline has only other settings.
+func (p *Pipeline) EachEpoch(ctx context.Context, analysis *pb.Analysis, work func(context.Context, Epoch) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		running := map[int]context.CancelFunc{}
+		for {
+			epochs, err := p.matchingEpochs(analysis)
+			if err != nil {
+				return err
+			}
+			for number, stop := range running {
+				if !slices.ContainsFunc(epochs, func(e Epoch) bool { return e.Number == number }) {
+					stop()
+					delete(running, number)
+				}
+			}
+			for _, epoch := range epochs {
+				if running[epoch.Number] == nil {
+					epochCtx, stop := context.WithCancel(ctx)
+					running[epoch.Number] = stop
+					group.Go(func() error { return UnlessStopped(epochCtx, work(epochCtx, epoch)) })
+				}
+			}
+			if err := retry.Sleep(ctx, refreshEvery); err != nil {
+				return nil //nolint:nilerr // being stopped is no failure
+			}
+			if err := p.Refresh(ctx); err != nil {
+				return UnlessStopped(ctx, err)
+			}
+		}
+	})
+	return group.Wait()
+}
+
+func (p *Pipeline) matchingEpochs(analysis *pb.Analysis) ([]Epoch, error) {
+	all := p.Epochs()
+	if analysis == nil || len(all) == 0 {
+		return all, nil
+	}
+	matching := slices.DeleteFunc(slices.Clone(all), func(e Epoch) bool { return Difference(e.Analysis, analysis) != "" })
+	if len(matching) == 0 {
+		return nil, fmt.Errorf("the pipeline is analysed with %s, and mixing them would skew the counts; use its settings, or switch it to these with `termflow rebuild`",
+			Difference(all[0].Analysis, analysis))
+	}
+	return matching, nil
+}
+
+// UnlessStopped drops the error of work that was told to stop.
+func UnlessStopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // whatever was cut short is uncommitted, so it will be redone
+	}
+	return err
+}
