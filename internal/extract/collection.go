@@ -104,16 +104,20 @@ func (c *collection) isDecoration(row Row, first bool) bool {
 	if text, found := row.Get(c.opts.TextField); !found || text.Value != "" || text.JSON != "" {
 		return false
 	}
-	i := slices.IndexFunc(row.Fields, func(f Field) bool { return f.Value != "" })
-	if i < 0 {
-		return false
+	var values []string
+	for _, field := range row.Fields {
+		if field.Value != "" {
+			values = append(values, strings.ToLower(field.Value))
+		}
 	}
-	switch label := strings.ToLower(strings.TrimSuffix(row.Fields[i].Value, ":")); label {
-	case "total", "totals", "grand total", "sum", "summe":
+	if len(values) > 0 && slices.Contains([]string{"total", "totals", "grand total", "sum", "summe"}, strings.TrimSuffix(values[0], ":")) {
 		return true
-	default:
-		return first && (strings.HasPrefix(label, "(") || strings.HasPrefix(label, "["))
 	}
+	title, _ := row.Get(c.opts.TitleField)
+	return first && row.Fields[0].Value == "" && title.Value == "" && !slices.ContainsFunc(values, func(value string) bool {
+		const longestUnit = 12
+		return len(value) > longestUnit || strings.ContainsAny(value, "0123456789")
+	})
 }
 
 func (c *collection) document(row Row, number int) (Document, *Failed) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"time"
 
@@ -47,7 +48,7 @@ func New(opts Options) (*Extractor, error) {
 		return nil, err
 	}
 	opts = opts.withDefaults()
-	// The engine's memory is copied when it grows, so it may take half the limit.
+	// A PDF's allowance is split between the engine's memory and the text.
 	return &Extractor{opts: opts, encoding: enc, pdf: pdf.NewEngine(int64(opts.MaxExpandedSize) / 2)}, nil
 }
 
@@ -99,7 +100,7 @@ func (e *Extractor) load(ctx context.Context, name string, r io.Reader, size int
 		}
 		if size <= limit && !in.ended {
 			in.data = slices.Grow(in.data, max(int(size)+1-len(in.data), 0))
-			in.fill(max(limit, limit+1))
+			in.fill(min(limit, math.MaxInt64-1) + 1)
 		}
 	}
 	if in.err != nil {

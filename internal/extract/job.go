@@ -89,7 +89,7 @@ func (j *job) read(obj object, emit emitFunc) error {
 	if err != nil {
 		return err
 	}
-	return emit(Document{Title: page.Title, Text: charset.Clean(page.Text)})
+	return emitPage(page, emit)
 }
 
 func (j *job) readText(obj object, emit emitFunc) error {
@@ -121,7 +121,7 @@ func (j *job) readText(obj object, emit emitFunc) error {
 	case formatJSON, formatJSONLines:
 		page.Text = jsonStrings(text)
 	case formatRST:
-		return emitPage(markup.RST(text), emit)
+		page = markup.RST(text)
 	default:
 		return emit(Document{Text: text})
 	}
@@ -135,12 +135,12 @@ func (j *job) readText(obj object, emit emitFunc) error {
 	if err != nil {
 		return err
 	}
-	page.Text = charset.Clean(page.Text) // entities and escapes can spell a CR or a NUL
 	return emitPage(page, emit)
 }
 
+// emitPage cleans the text again, since entities and escapes can spell a CR or a NUL.
 func emitPage(page markup.Page, emit emitFunc) error {
-	return emit(Document{Title: page.Title, Text: page.Text})
+	return emit(Document{Title: page.Title, Text: charset.Clean(page.Text)})
 }
 
 func (j *job) readPDF(data []byte) (markup.Page, error) {

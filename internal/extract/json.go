@@ -57,16 +57,16 @@ func jsonRows(text string) rowSeq {
 				return
 			}
 			value, err := nextJSON(rest, spread)
-			row := Row{Line: line, fix: fixJSON}
+			row := Row{Line: line}
 			switch {
 			case err != nil && spread: // there is no telling where the next row starts
 				row.fault, row.fix = "invalid JSON ("+err.Error()+"), so nothing after it was read", "repair the JSON there"
 				yield(row)
 				return
 			case err != nil:
-				row.fault = "invalid JSON (" + err.Error() + ")"
+				row.fault, row.fix = "invalid JSON ("+err.Error()+")", fixJSON
 			case value[0] != '{':
-				row.fault = "not a JSON object"
+				row.fault, row.fix = "not a JSON object", fixJSON
 			default:
 				row.Fields = jsonFields(value)
 			}

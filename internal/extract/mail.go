@@ -8,6 +8,7 @@ import (
 	"io"
 	"mime"
 	"net/mail"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,6 +23,9 @@ const (
 	// maxMultipartDepth is far above the three or four levels that mailers write.
 	maxMultipartDepth = 32
 )
+
+// notProse lists parts that are text, but written for programs.
+var notProse = []string{"application/pgp-keys", "text/calendar", "text/css", "text/javascript", "text/vcard"}
 
 // readMail reads one message, or a mailbox as a collection of them. It emits
 // only at the end, so that a passed limit leaves nothing behind.
@@ -147,7 +151,7 @@ func (l *letter) readEntity(entity *message.Entity, depth int) error {
 	disposition, dispositionParams, _ := entity.Header.ContentDisposition()
 	name := l.headerText(cmp.Or(dispositionParams["filename"], params["name"]))
 	switch {
-	case strings.HasSuffix(mediaType, "-signature"), mediaType == "application/pgp-keys", mediaType == "text/css":
+	case strings.HasSuffix(mediaType, "-signature"), slices.Contains(notProse, mediaType):
 		return nil
 	case mediaType == "message/rfc822":
 		return l.attach(cmp.Or(name, "message")+".eml", body, "")

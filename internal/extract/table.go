@@ -19,7 +19,7 @@ type table struct {
 	// regular counts the sampled records, from the header on, that are as wide
 	// as it; irregular counts the others.
 	regular, irregular int
-	line               int
+	line               int // of the header
 }
 
 // findTable picks the separator that gives the most regular table under a

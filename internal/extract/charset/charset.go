@@ -90,8 +90,9 @@ func countSequences(data []byte) (valid, stray int) {
 			i++
 			continue
 		}
+		// In Windows text, ß“ and É» happen to spell characters that hardly anyone uses.
 		_, size := utf8.DecodeRune(data[i:])
-		if size == 1 {
+		if size == 1 || data[i] == 0xDF || data[i] == 0xC9 {
 			stray++
 		} else {
 			valid++

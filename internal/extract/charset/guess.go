@@ -27,7 +27,7 @@ type rater func(before, r, after rune) float64
 func guess(data []byte) encoding.Encoding {
 	sample := nonASCIIWords(data)
 	var best encoding.Encoding = charmap.Windows1252
-	bestScore := rate(sample, best, latin(0.6, "éèàêçôîûâùëïœ", "äöüß", "áéíóúñü", "ãçáéõíóúêâàô", "àèéìòù", "åæøäöé", "áðéíóúýþæö"))
+	bestScore := rate(sample, best, latin(0.6, "éèàêçôîûâùëïœ", "äöüß", "áéíóúñü", "ãçáéõíóúêâàô", "àèéìòù", "åæøäöé", "áðéíóúþæö"))
 	bestScore += 0.05*max(bestScore, 0) + 1
 
 	centralEuropean := latin(-0.3, "ąćęłńóśźż", "áčďéěíňóřšťúůýž", "áäčďéíľĺňóôŕšťúýž", "áéíóöőúüű", "čćđšž", "ăâîşţ")
@@ -39,7 +39,7 @@ func guess(data []byte) encoding.Encoding {
 		{centralEuropean, []encoding.Encoding{charmap.Windows1250, charmap.ISO8859_2}},
 		{latin(-0.3, "çğıöşüİâ"), []encoding.Encoding{charmap.Windows1254}},
 		{alphabet(unicode.Greek, "αοτεινρσ", "ηπκμυλςάέίόή"), []encoding.Encoding{charmap.Windows1253, charmap.ISO8859_7}},
-		{alphabet(unicode.Hebrew, "יוהלאת", "מרבשנםע"), []encoding.Encoding{charmap.Windows1255}},
+		{alphabet(unicode.Hebrew, "יוהלאתמרב", "שנםעדחקכפןס"), []encoding.Encoding{charmap.Windows1255}},
 		{alphabet(unicode.Arabic, "اليمونرت", "بةعدسفهكقأح"), []encoding.Encoding{charmap.Windows1256}},
 		{ideographic(commonSimplified, unicode.Han), []encoding.Encoding{simplifiedchinese.GB18030}},
 		{ideographic(commonJapanese, unicode.Han, unicode.Hiragana, unicode.Katakana), []encoding.Encoding{japanese.ShiftJIS, japanese.EUCJP}},
@@ -121,9 +121,12 @@ func latin(foreign float64, alphabets ...string) []rater {
 func alphabet(script *unicode.RangeTable, commonest, common string) []rater {
 	return []rater{func(before, r, after rune) float64 {
 		if !unicode.Is(script, r) || !unicode.IsLetter(r) {
-			return min(rateSymbol(before, r, after), 0.8)
+			return rateSymbol(before, r, after)
 		}
 		if isASCIILetter(before) || isASCIILetter(after) || unicode.IsUpper(r) && unicode.IsLower(before) {
+			return -1
+		}
+		if strings.ContainsRune("ςךםןףץ", r) && unicode.IsLetter(after) { // these only end words
 			return -1
 		}
 		score := 0.3
@@ -132,8 +135,11 @@ func alphabet(script *unicode.RangeTable, commonest, common string) []rater {
 		} else if strings.ContainsRune(common, lower) {
 			score = 0.8
 		}
-		if unicode.IsUpper(r) && unicode.IsLetter(before) || !unicode.IsLetter(before) && !unicode.IsLetter(after) {
-			score *= 0.7
+		if !unicode.IsLetter(before) && !unicode.IsLetter(after) {
+			return score / 2
+		}
+		if unicode.IsUpper(r) && unicode.IsLetter(before) {
+			return score * 0.92
 		}
 		return score
 	}}
@@ -150,7 +156,7 @@ func rateSymbol(before, r, after rune) float64 {
 	case unicode.IsLetter(before) || unicode.IsLetter(after):
 		return -0.5
 	}
-	return 0.3
+	return 0.6
 }
 
 // ideographic rates characters of two bytes. Nearly any pair of high bytes is

@@ -16,7 +16,7 @@ const maxOpen = 512
 // HTML reads a page or a fragment, without its scripts, styles and navigation.
 // It works on tokens, since a tree costs many times the page in memory.
 func HTML(source []byte, check Check) (Page, error) {
-	var p htmlPage
+	p := htmlPage{out: builderFor(source)}
 	z := html.NewTokenizer(bytes.NewReader(source))
 	z.AllowCDATA(true)
 	for n := 1; ; n++ {

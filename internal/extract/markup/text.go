@@ -27,6 +27,16 @@ type Builder struct {
 	pending byte // the separator owed before the next visible character
 }
 
+// builderFor sets aside room for the text of a large source, since growing to
+// that size step by step would take several times the memory.
+func builderFor(source []byte) Builder {
+	const large = 1 << 20
+	if len(source) < large {
+		return Builder{}
+	}
+	return Builder{text: make([]byte, 0, len(source))}
+}
+
 // Write adds text and collapses its white space.
 func (b *Builder) Write(text []byte) {
 	for len(text) > 0 {

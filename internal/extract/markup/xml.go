@@ -10,7 +10,7 @@ func XML(source []byte, check Check) (Page, error) {
 		return Page{}, err
 	}
 	var (
-		out           Builder
+		out           = builderFor(source)
 		title         span
 		depth, hidden int
 		inFeedText    bool

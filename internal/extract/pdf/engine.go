@@ -116,6 +116,7 @@ func (e *Engine) instance(ctx context.Context) (pdfium.Pdfium, error) {
 func (l *launch) run(ctx context.Context, memory int64) {
 	defer close(l.done)
 	ctx = experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0))
+	ctx = experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(newMemory))
 	config := wazero.NewRuntimeConfig().
 		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
 		WithMemoryLimitPages(uint32(memory / wasmPageSize)). //nolint:gosec // bounded by maxMemory
