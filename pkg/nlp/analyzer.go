@@ -1,0 +1,164 @@
+// Package nlp turns text into counted terms and key phrases, and scores them by TF-IDF.
+//
+// An [Analyzer] splits a text into words, normalises them, removes stop words and stems the rest.
+// [DetectLanguage] picks the rules to use, and a [Scorer] ranks the result against a corpus.
+package nlp
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Version changes whenever some text would give other terms, words or phrases than before.
+// Vectors made by different versions must not be counted together.
+const Version = 1
+
+// MaxTermBytes is the length of the longest term or phrase. Longer ones are dropped.
+const MaxTermBytes = 255
+
+const (
+	languageAuto = "auto"
+	languageNone = "none"
+)
+
+// Options configure an [Analyzer]. The zero value is the standard analyzer with language detection.
+type Options struct {
+	// Analyzer is "standard" (Unicode words, normalised, without stop words, stemmed) or "plain"
+	// (split at ASCII white space, lower-cased, trimmed to a-z and 0-9 at both ends).
+	Analyzer string
+	// Language is "auto", "none" (no built-in stop words, no stemming) or one of [Languages].
+	Language string
+	// StopWords are removed in every language, as is every word with the same stem.
+	StopWords []string
+	// Phrases also collects runs of two to four words between stop words and punctuation.
+	Phrases bool
+	// KeepNumbers makes terms of bare numbers such as 404, 3.14 and 0x1f.
+	KeepNumbers bool
+}
+
+// Validate reports the first option that has no meaning.
+func (o Options) Validate() error {
+	if err := checkChoice("analyzer", o.Analyzer, "standard", "plain"); err != nil {
+		return err
+	}
+	return checkChoice("language", o.Language, append([]string{languageAuto, languageNone}, Languages()...)...)
+}
+
+// checkChoice accepts one of choices, or the empty string that stands for the first of them.
+func checkChoice(name, value string, choices ...string) error {
+	if value == "" || slices.Contains(choices, value) {
+		return nil
+	}
+	return fmt.Errorf("unknown %s %q: use one of %s", name, value, strings.Join(choices, ", "))
+}
+
+// Term is one term or phrase of a text. Both strings are valid UTF-8 and never empty.
+type Term struct {
+	// Term is the stem. A phrase has the stems of its words, separated by single spaces.
+	Term string
+	// Word is the commonest lower-cased spelling. Of equally common ones it is the first in byte order.
+	Word  string
+	Count int
+}
+
+// Vector holds the distinct terms and phrases of one text, each in order of first appearance.
+type Vector struct {
+	// Language is the code whose rules were asked for or detected, or "none".
+	Language string
+	Terms    []Term
+	Phrases  []Term
+}
+
+// Analyzer turns texts into terms. It remembers the words it has met, within a bound, so keep one
+// per goroutine and reuse it. It is not safe for concurrent use.
+type Analyzer struct {
+	options  Options
+	lexicons map[string]*lexicon
+	scanner  scanner
+	terms    termCounter
+	phrases  phraseCounter
+}
+
+// New returns an analyzer, or the error of [Options.Validate].
+func New(options Options) (*Analyzer, error) {
+	if err := options.Validate(); err != nil {
+		return nil, err
+	}
+	options.StopWords = slices.Clone(options.StopWords)
+	return &Analyzer{
+		options:  options,
+		lexicons: map[string]*lexicon{},
+		scanner:  scanner{plain: options.Analyzer == "plain"},
+	}, nil
+}
+
+// Analyze counts the terms of text, which it neither changes, copies nor keeps. language is the
+// text's language if known, or "" to detect it; it matters only when [Options.Language] is "auto".
+//
+// The vector's slices are reused by the next call. The strings in them stay valid for good, but
+// share memory with the analyzer's cache: clone those that are kept for long.
+func (a *Analyzer) Analyze(text []byte, language string) Vector {
+	vector := Vector{Language: a.language(text, language)}
+	lex := a.lexicon(vector.Language)
+	a.scanner.scan(text, func(spans []span) bool {
+		lex.resolve(text, spans)
+		a.terms.add(lex, spans)
+		if a.options.Phrases {
+			a.phrases.add(lex, text, spans)
+		}
+		return true
+	})
+	vector.Terms = a.terms.finish(lex)
+	if a.options.Phrases {
+		vector.Phrases = a.phrases.finish(lex)
+	}
+	a.boundCache()
+	return vector
+}
+
+func (a *Analyzer) language(text []byte, known string) string {
+	switch {
+	case a.options.Language != "" && a.options.Language != languageAuto:
+		return a.options.Language
+	case known != "":
+		return known
+	default:
+		return DetectLanguage(text)
+	}
+}
+
+func (a *Analyzer) lexicon(code string) *lexicon {
+	switch {
+	case a.scanner.plain:
+		code = languageNone
+	case languages[code] == nil && code != languageNone:
+		code = ""
+	}
+	lex := a.lexicons[code]
+	if lex == nil {
+		lex = newLexicon(newRules(a.options, code))
+		a.lexicons[code] = lex
+	}
+	return lex
+}
+
+// maxCachedStrings bounds what all of an analyzer's lexicons keep between texts, at about 30 MB.
+const maxCachedStrings = 330_000
+
+// boundCache forgets the largest lexicon when the cache has outgrown its bound. Common words are
+// learnt again within a few texts, which costs less than tracking their use would.
+func (a *Analyzer) boundCache() {
+	total, most, largest := 0, 0, ""
+	for code, lex := range a.lexicons {
+		size := lex.size()
+		total += size
+		if size > most {
+			most, largest = size, code
+		}
+	}
+	if total > maxCachedStrings {
+		delete(a.lexicons, largest)
+		a.terms, a.phrases = termCounter{}, phraseCounter{}
+	}
+}

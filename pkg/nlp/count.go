@@ -1,0 +1,74 @@
+package nlp
+
+import "slices"
+
+// termCounter counts words in their lexicon entries, then folds them into terms.
+type termCounter struct {
+	seen  []uint32 // words in order of first appearance
+	owner []uint32 // the term id of each of tally.terms
+	tally tally
+}
+
+func (c *termCounter) add(lex *lexicon, spans []span) {
+	n := len(c.seen)
+	seen := slices.Grow(c.seen, len(spans))[:n+len(spans)]
+	entries := lex.entries
+	for i := range spans {
+		// Always writing and sometimes advancing avoids a branch that no processor can predict.
+		id := spans[i].word
+		seen[n] = id
+		count := entries[id].count
+		n += int(uint64(count-1) >> 63)
+		entries[id].count = count + 1
+	}
+	c.seen = seen[:n]
+}
+
+// finish returns the terms counted since it was last called, and clears their counts.
+func (c *termCounter) finish(lex *lexicon) []Term {
+	c.tally.reset(len(c.seen))
+	for _, id := range c.seen {
+		word := &lex.entries[id]
+		count := word.count
+		word.count = 0
+		if word.kind != Content {
+			continue
+		}
+		if term := &lex.entries[word.term]; term.place != 0 {
+			c.tally.merge(int(term.place-1), lex.text(id), count)
+		} else {
+			c.owner = append(c.owner, word.term)
+			term.place = uint32(len(c.owner))
+			c.tally.start(lex.text(word.term), lex.text(id), count)
+		}
+	}
+	for _, id := range c.owner {
+		lex.entries[id].place = 0
+	}
+	c.seen, c.owner = c.seen[:0], c.owner[:0]
+	return c.tally.terms
+}
+
+// tally adds up the spellings of each term and keeps the commonest.
+type tally struct {
+	terms      []Term
+	wordCounts []int // how often each term's Word occurs
+}
+
+func (t *tally) reset(capacity int) {
+	clear(t.terms) // Stale strings would keep a forgotten lexicon alive.
+	t.terms, t.wordCounts = slices.Grow(t.terms[:0], capacity), slices.Grow(t.wordCounts[:0], capacity)
+}
+
+func (t *tally) start(term, word string, count int) {
+	t.terms = append(t.terms, Term{Term: term, Word: word, Count: count})
+	t.wordCounts = append(t.wordCounts, count)
+}
+
+func (t *tally) merge(i int, word string, count int) {
+	term := &t.terms[i]
+	term.Count += count
+	if count > t.wordCounts[i] || count == t.wordCounts[i] && word < term.Word {
+		term.Word, t.wordCounts[i] = word, count
+	}
+}

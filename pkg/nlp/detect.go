@@ -1,0 +1,217 @@
+package nlp
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/abadojack/whatlanggo"
+	"golang.org/x/text/unicode/norm"
+)
+
+const (
+	fallbackLanguage = "en"
+
+	// A long text is sampled in windows spread over it, so that boilerplate at one end cannot decide.
+	sampleWindows = 6
+	windowBytes   = 320
+
+	// A language needs this many different stop words in the sample.
+	minStopWords = 2
+)
+
+// DetectLanguage returns the ISO 639-1 code of the language that text is written in, judged from at
+// most 2 KB of it. The code may be one that [Languages] lacks. A text in Latin script that is too
+// short to tell, or is not prose, counts as English; in another script, as its commonest language.
+func DetectLanguage(text []byte) string {
+	var buffer [sampleWindows * (windowBytes + 1)]byte
+	sample := appendSample(buffer[:0], text)
+	if skipASCII(sample, 0) == len(sample) {
+		if isPlainlyEnglish(sample) {
+			return fallbackLanguage
+		}
+		return detectLatin(string(sample))
+	}
+	normal := strings.Map(plainRune, norm.NFKC.String(string(sample)))
+	if code := detectByScript(normal); code != "" {
+		return code
+	}
+	if isPlainlyEnglish([]byte(normal)) {
+		return fallbackLanguage
+	}
+	return detectLatin(normal)
+}
+
+func appendSample(sample, text []byte) []byte {
+	if len(text) <= sampleWindows*windowBytes {
+		return append(sample, text...)
+	}
+	stride := len(text) / sampleWindows
+	for i := range sampleWindows {
+		window := text[i*stride+(stride-windowBytes)/2:][:windowBytes]
+		// The cut halves of words could pass for stop words.
+		if first, last := bytes.IndexByte(window, ' '), bytes.LastIndexByte(window, ' '); last-first > windowBytes/2 {
+			window = window[first:last]
+		}
+		sample = append(append(sample, window...), '\n')
+	}
+	return sample
+}
+
+// isPlainlyEnglish is the cheap test that most English passes: one word in eight is among the
+// commonest of those that only English has.
+func isPlainlyEnglish(sample []byte) bool {
+	words, hits := 0, 0
+	var packed uint64
+	for i := 0; i <= len(sample); i++ {
+		if i < len(sample) && classes[sample[i]]&wordByte != 0 {
+			packed = packed<<8 | uint64(sample[i]|0x20)
+			continue
+		}
+		if packed > 0xff {
+			words++
+			if englishMarkers[markerSlot(packed)] == packed {
+				hits++
+			}
+		}
+		packed = 0
+	}
+	return hits*8 >= words
+}
+
+func markerSlot(packed uint64) uint64 { return packed * 0x9e3779b97f4a7c15 >> 54 }
+
+var englishMarkers = func() (table [1 << 10]uint64) {
+	for word := range strings.FieldsSeq(`the and of that this with from which are be it or not you have has
+		been were they their there would should can when what its his she than these into our your`) {
+		var packed uint64
+		for i := range len(word) {
+			packed = packed<<8 | uint64(word[i])
+		}
+		table[markerSlot(packed)] = packed
+	}
+	return table
+}()
+
+// latinIndex lists the languages of Latin script, the more widely written first, and maps each of
+// their stop words to a bit mask of those that have it.
+var latinIndex = sync.OnceValues(func() ([]string, map[string]uint32) {
+	codes := strings.Fields("en es fr de pt it nl pl tr id sv cs ro hu da no fi ca hr gl eu ga")
+	index := map[string]uint32{}
+	for i, code := range codes {
+		for word := range languages[code].stops() {
+			index[word] |= 1 << i
+		}
+	}
+	return codes, index
+})
+
+// detectLatin lets the sample's stop words vote. Code and tables have few, and so stay English,
+// where a model of letter trigrams would find some language in them.
+func detectLatin(sample string) string {
+	codes, index := latinIndex()
+	words := proseWords(sample)
+	hits, distinct := make([]int, len(codes)), make([]int, len(codes))
+	seen := map[string]int{}
+	for _, word := range words {
+		mask := index[word]
+		// One word repeated down a table is no evidence.
+		if mask == 0 || seen[word] >= max(2, len(words)/20) {
+			continue
+		}
+		seen[word]++
+		for i := range codes {
+			if mask>>i&1 != 0 {
+				hits[i]++
+				if seen[word] == 1 {
+					distinct[i]++
+				}
+			}
+		}
+	}
+	best := slices.Index(hits, slices.Max(hits))
+	if distinct[best] < minStopWords || hits[best]*8 < len(words) {
+		return detectUnlisted(words)
+	}
+	rivals := map[whatlanggo.Lang]bool{}
+	for i, code := range codes {
+		if lang, ok := trigramModels()[code]; ok && hits[i]*5 >= hits[best]*4 {
+			rivals[lang] = true
+		}
+	}
+	if best == 0 || len(rivals) < 2 || !rivals[trigramModels()[codes[best]]] {
+		return codes[best]
+	}
+	return byTrigrams(strings.Join(words, " "), rivals, minRivalConfidence, codes[best])
+}
+
+// proseWords returns the folded words of two or more letters that stand as words do in sentences:
+// between spaces and punctuation, and not in capitals.
+func proseWords(sample string) []string {
+	var words []string
+	for field := range strings.FieldsSeq(sample) {
+		word := strings.TrimRight(strings.TrimLeft(field, `"'(¿¡«“„`), `"'),.;:!?»”“`)
+		if _, rest, elided := strings.Cut(word, "'"); elided && len(word)-len(rest) <= 3 && len(rest) > 2 {
+			word = rest
+		}
+		_, size := utf8.DecodeRuneInString(word)
+		if rest := word[size:]; rest != "" && !strings.ContainsFunc(rest, func(r rune) bool { return !unicode.IsLower(r) }) {
+			if word = fold(strings.ToLower(word)); classes[word[0]]&(letter|nonASCII) != 0 {
+				words = append(words, word)
+			}
+		}
+	}
+	return words
+}
+
+// detectUnlisted asks the trigram model about words that no stop-word list explains, if enough of
+// them have accents to rule out English.
+func detectUnlisted(words []string) string {
+	accented := 0
+	for _, word := range words {
+		if !isASCII(word) {
+			accented++
+		}
+	}
+	if accented < 3 || accented*6 < len(words) {
+		return fallbackLanguage
+	}
+	return byTrigrams(strings.Join(words, " "), nil, whatlanggo.ReliableConfidenceThreshold, fallbackLanguage)
+}
+
+// minRivalConfidence is enough to choose between a few languages that are each plausible.
+const minRivalConfidence = 0.25
+
+// byTrigrams returns the trigram model's choice among candidates (nil for all), or fallback if it is
+// unsure. That covers ties, which the model would break at random.
+func byTrigrams(sample string, candidates map[whatlanggo.Lang]bool, minConfidence float64, fallback string) string {
+	info := whatlanggo.DetectWithOptions(sample, whatlanggo.Options{Whitelist: candidates})
+	if code := isoCode(info.Lang); code != "" && info.Confidence >= minConfidence {
+		return code
+	}
+	return fallback
+}
+
+func isoCode(lang whatlanggo.Lang) string {
+	switch lang {
+	case whatlanggo.Nob, whatlanggo.Nno:
+		return "no"
+	case whatlanggo.Pes:
+		return "fa"
+	default:
+		return lang.Iso6391()
+	}
+}
+
+var trigramModels = sync.OnceValue(func() map[string]whatlanggo.Lang {
+	models := map[string]whatlanggo.Lang{}
+	for lang := range whatlanggo.Langs {
+		if code := isoCode(lang); code != "" && lang != whatlanggo.Nno {
+			models[code] = lang
+		}
+	}
+	return models
+})

@@ -1,0 +1,98 @@
+package nlp
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Keyword is a scored term or phrase.
+type Keyword struct {
+	Term, Word string
+	Count      int
+	DF         int64
+	Score      float64
+}
+
+// Compare orders keywords best first: by score, then count, both descending, then by term.
+func (k Keyword) Compare(other Keyword) int {
+	switch {
+	case k.Score != other.Score:
+		return cmp.Compare(other.Score, k.Score)
+	case k.Count != other.Count:
+		return cmp.Compare(other.Count, k.Count)
+	default:
+		return strings.Compare(k.Term, other.Term)
+	}
+}
+
+// Keywords scores all the terms of one document in a corpus of n, and returns the best k in order,
+// or all of them if k is 0. df is asked once for each term, in order, how many documents contain it.
+func (s Scorer) Keywords(terms []Term, n int64, df func(term string) int64, k int) []Keyword {
+	if k <= 0 || k > len(terms) {
+		k = len(terms)
+	}
+	maxCount := 0
+	for i := range terms {
+		maxCount = max(maxCount, terms[i].Count)
+	}
+	// Candidates gather until there are 2k, then the worse half goes and sets the bar for the rest.
+	best := make([]Keyword, 0, min(2*k, len(terms)))
+	var bar, sumOfSquares float64
+	for _, term := range terms {
+		frequency := df(term.Term)
+		score := s.TF(term.Count, maxCount) * s.IDF(n, frequency)
+		sumOfSquares += float64(score * score) // The conversion forbids a fused add, which only some processors have.
+		if score < bar {
+			continue
+		}
+		if len(best) == 2*k {
+			slices.SortFunc(best, Keyword.Compare)
+			best, bar = best[:k], best[k-1].Score
+		}
+		best = append(best, Keyword{Term: term.Term, Word: term.Word, Count: term.Count, DF: frequency, Score: score})
+	}
+	slices.SortFunc(best, Keyword.Compare)
+	best = best[:k]
+	if norm := s.Norm(sumOfSquares); norm != 1 {
+		for i := range best {
+			best[i].Score /= norm
+		}
+		slices.SortFunc(best, Keyword.Compare) // Rounding may have made two scores equal.
+	}
+	return best
+}
+
+// DistinctPhrases returns the first k of ranked, or all if k is 0, leaving out each phrase that
+// shares two neighbouring words with one already taken: "page cache size" after "page cache".
+// ranked is all of a document's phrases, best first, as [Scorer.Keywords] returns them for k = 0.
+func DistinctPhrases(ranked []Keyword, k int) []Keyword {
+	var distinct []Keyword
+	var pairs [][2]string
+	taken := map[[2]string]bool{}
+	for _, phrase := range ranked {
+		pairs = appendPairs(pairs[:0], phrase.Term)
+		if slices.ContainsFunc(pairs, func(pair [2]string) bool { return taken[pair] }) {
+			continue
+		}
+		for _, pair := range pairs {
+			taken[pair] = true
+		}
+		if distinct = append(distinct, phrase); len(distinct) == k {
+			break
+		}
+	}
+	return distinct
+}
+
+// appendPairs appends each two neighbouring words of a phrase, in byte order.
+func appendPairs(pairs [][2]string, phrase string) [][2]string {
+	previous := ""
+	for word := range strings.SplitSeq(phrase, " ") {
+		if previous != "" {
+			pairs = append(pairs, [2]string{min(previous, word), max(previous, word)})
+		}
+		previous = word
+	}
+	return pairs
+}

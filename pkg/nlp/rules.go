@@ -1,0 +1,196 @@
+package nlp
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	textlanguage "golang.org/x/text/language"
+	"golang.org/x/text/unicode/norm"
+)
+
+// rules say what word a spelling stands for and what term a word counts as, in one language.
+// They are pure functions, so a result never depends on what the lexicon has cached.
+type rules struct {
+	plain        bool
+	dropsNumbers bool
+	language     *language // nil for none
+	lower        cases.Caser
+	userStops    map[string]bool // terms
+}
+
+// newRules returns the rules for a code of Languages, for "none", or for "": any other language.
+func newRules(options Options, code string) *rules {
+	r := &rules{plain: options.Analyzer == "plain", language: languages[code], lower: cases.Lower(textlanguage.Und)}
+	r.dropsNumbers = !r.plain && !options.KeepNumbers
+	switch code {
+	case "":
+		r.language = &language{}
+	case "tr":
+		r.lower = cases.Lower(textlanguage.Turkish)
+	}
+	stops, splitter := map[string]bool{}, scanner{plain: r.plain}
+	for _, stop := range options.StopWords {
+		splitter.scan([]byte(stop), func(spans []span) bool {
+			for _, s := range spans {
+				if word := r.word(stop[s.start:s.end]); word != "" {
+					term, _ := r.term(word)
+					stops[term] = true
+				}
+			}
+			return true
+		})
+	}
+	r.userStops = stops
+	return r
+}
+
+// word returns the normalised, lower-cased form of a spelling, or "" if it is no word.
+func (r *rules) word(spelling string) string {
+	if r.plain {
+		return strings.ToLower(spelling)
+	}
+	var word string
+	if isASCII(spelling) && (r.language == nil || !r.language.dotlessI) {
+		word = strings.ToLower(spelling)
+	} else {
+		word = r.lower.String(norm.NFKC.String(strings.Map(plainRune, spelling)))
+		// Lower-casing leaves İ a dot of its own, and compatibility forms may expand to spaces.
+		word = norm.NFKC.String(strings.ReplaceAll(strings.ReplaceAll(word, "i\u0307", "i"), " ", ""))
+	}
+	word = trimWord(word)
+	if r.language != nil && strings.Contains(word, "'") {
+		word = trimWord(r.language.forWord(word).withoutClitics(word))
+	}
+	return word
+}
+
+// trimWord removes quotes, and the underscores of _emphasis_, from both ends.
+func trimWord(word string) string {
+	for word != "" && (word[0] == '_' || word[0] == '\'') {
+		word = word[1:]
+	}
+	for word != "" && (word[len(word)-1] == '_' || word[len(word)-1] == '\'') {
+		word = word[:len(word)-1]
+	}
+	return word
+}
+
+// term returns what a word counts as, and whether it counts.
+func (r *rules) term(word string) (string, Kind) {
+	term, kind := word, Content
+	if !r.plain {
+		term, kind = r.standardTerm(word)
+	}
+	if kind == Content && r.userStops[term] {
+		kind = Stop
+	}
+	return term, kind
+}
+
+func (r *rules) standardTerm(word string) (string, Kind) {
+	term := fold(word)
+	switch {
+	case isNumber(term) && r.dropsNumbers:
+		return term, Noise
+	case isNumber(term) || r.language == nil:
+		return term, Content
+	}
+	lang := r.language.forWord(term)
+	switch {
+	case lang.isStopWord(term):
+		return term, Stop
+	case isDebris(term):
+		return term, Noise
+	case lang.stem != nil && isStemmable(term):
+		if stem := lang.stem(term); stem != "" && utf8.ValidString(stem) {
+			term = stem
+		}
+	}
+	return term, Content
+}
+
+// fold removes the differences that lower-casing keeps, as between ß and ss or ς and σ.
+func fold(word string) string {
+	if isASCII(word) {
+		return word
+	}
+	return norm.NFKC.String(cases.Fold().String(word))
+}
+
+// plainRune maps the variants of the apostrophe to ', and drops what is invisible.
+func plainRune(r rune) rune {
+	switch {
+	case r == '’' || r == '‘' || r == 'ʼ':
+		return '\''
+	case isIgnorable(r):
+		return -1
+	default:
+		return r
+	}
+}
+
+// isIgnorable reports whether r only guides layout: soft hyphens, joiners, direction marks,
+// variation selectors and the Arabic tatweel. The zero-width space does separate words.
+func isIgnorable(r rune) bool {
+	return r >= '\u00ad' && r != '\u200b' && (r == '\u0640' ||
+		unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point))
+}
+
+func isASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}
+
+// isStemmable leaves identifiers such as page_tables, os.files and ext4s as they are.
+func isStemmable(word string) bool {
+	for i := range len(word) {
+		if classes[word[i]]&(letter|nonASCII) == 0 && word[i] != '\'' {
+			return false
+		}
+	}
+	return true
+}
+
+func isNumber(word string) bool {
+	if isASCII(word) {
+		return isASCIINumber(word)
+	}
+	return !strings.ContainsFunc(word, unicode.IsLetter)
+}
+
+// minHashDigits is the length from which a mix of digits and a-f is taken for a number.
+const minHashDigits = 7
+
+// isASCIINumber reports whether s is a number in decimal or hexadecimal, or a hash.
+func isASCIINumber[S string | []byte](s S) bool {
+	first := 0
+	if len(s) > 2 && s[0] == '0' && s[1]|0x20 == 'x' {
+		first = 2
+	}
+	digits, letters := 0, 0
+	for i := first; i < len(s); i++ {
+		switch class := classes[s[i]]; {
+		case class == digit:
+			digits++
+		case class == nonASCII || class == letter && s[i]|0x20 > 'f':
+			return false
+		case class == letter:
+			letters++
+		}
+	}
+	return letters == 0 || first > 0 || digits > 0 && digits+letters >= minHashDigits
+}
+
+// isDebris reports whether word is a lone letter of an alphabet, or the remains of a link.
+func isDebris(word string) bool {
+	if r, size := utf8.DecodeRuneInString(word); size == len(word) {
+		return !isUnspaced(r)
+	}
+	return word == "http" || word == "https" || word == "www" || word == "nbsp" || strings.HasPrefix(word, "www.")
+}

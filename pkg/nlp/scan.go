@@ -1,0 +1,89 @@
+package nlp
+
+import (
+	"unicode"
+	"unicode/utf8"
+)
+
+// span is the byte range of one word, as it is spelt in the text.
+type span struct {
+	start, end int
+	word       uint32 // set by lexicon.resolve
+	gram       bool   // a bigram of a script without spaces
+	markup     bool   // part of a URL or of markup
+}
+
+// batchSpans is how many spans are found before they are looked up. Keeping the two loops apart
+// lets the processor overlap the cache misses of many lookups.
+const batchSpans = 512
+
+// scanner splits a text into words and hands them over in batches.
+type scanner struct {
+	plain bool
+
+	text      []byte
+	spans     []span
+	consume   func([]span) bool
+	stopped   bool
+	markupEnd int
+}
+
+// scan calls consume with each batch of text's words until it returns false.
+func (s *scanner) scan(text []byte, consume func([]span) bool) {
+	if s.plain {
+		s.run(text, consume, s.splitPlain)
+	} else {
+		s.run(text, consume, s.splitStandard)
+	}
+}
+
+func (s *scanner) run(text []byte, consume func([]span) bool, split func()) {
+	if s.spans == nil {
+		s.spans = make([]span, 0, batchSpans)
+	}
+	*s = scanner{plain: s.plain, spans: s.spans[:0], text: text, consume: consume}
+	split()
+	s.flush()
+	s.text, s.consume = nil, nil
+}
+
+func (s *scanner) emit(found span) {
+	s.spans = append(s.spans, found)
+	if len(s.spans) == batchSpans {
+		s.flush()
+	}
+}
+
+func (s *scanner) flush() {
+	if !s.plain {
+		s.markupEnd = flagMarkup(s.text, s.spans, s.markupEnd)
+	}
+	s.stopped = s.stopped || !s.consume(s.spans)
+	s.spans = s.spans[:0]
+}
+
+// splitPlain splits at ASCII white space and trims what does not lower-case to a-z or 0-9.
+func (s *scanner) splitPlain() {
+	text := s.text
+	for i := 0; i < len(text) && !s.stopped; i++ {
+		start, end := -1, 0
+		for i < len(text) && classes[text[i]]&space == 0 {
+			kept, size := classes[text[i]]&(letter|digit) != 0, 1
+			if text[i] >= utf8.RuneSelf {
+				var r rune
+				r, size = utf8.DecodeRune(text[i:])
+				kept = unicode.ToLower(r) < utf8.RuneSelf
+			}
+			if kept && start < 0 {
+				start = i
+			}
+			i += size
+			if kept {
+				end = i
+			}
+		}
+		if start >= 0 {
+			s.emit(span{start: start, end: end})
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package nlp
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
+)
+
+// ParseStopWords reads a stop-word file for [Options.StopWords]. Words are separated by white space
+// or commas, and # or | starts a comment. The file is UTF-8, UTF-16 with a byte order mark, or
+// failing those Windows-1252, with any line ending.
+func ParseStopWords(file []byte) ([]string, error) {
+	fallback := encoding.Nop
+	if !utf8.Valid(file) {
+		fallback = charmap.Windows1252
+	}
+	decoded, _, err := transform.Bytes(textunicode.BOMOverride(fallback.NewDecoder()), file)
+	if err != nil {
+		return nil, fmt.Errorf("stop words cannot be decoded, so save them as UTF-8: %w", err)
+	}
+	list := strings.TrimSuffix(string(decoded), "\x1a") // DOS marks the end of a file.
+	if !utf8.ValidString(list) || strings.ContainsAny(list, "\x00\ufffd") {
+		return nil, errors.New("stop words are not text in a known encoding: save them as UTF-8, one word a line")
+	}
+	return listedWords(list), nil
+}
+
+func listedWords(list string) []string {
+	var words []string
+	for line := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if comment := strings.IndexAny(line, "#|"); comment >= 0 {
+			line = line[:comment]
+		}
+		words = append(words, strings.FieldsFunc(line, func(r rune) bool { return r == ',' || r == '\ufeff' || unicode.IsSpace(r) })...)
+	}
+	return words
+}
+
+// Snowball's lists leave out function words that can also be nouns, and common adverbs. Kept in,
+// these would top the keywords of a small corpus and glue unrelated words into phrases.
+const (
+	moreEnglish = `can will shall may might must also just now yet thus hence however therefore although though
+		whether either neither unless since upon within without via per among onto toward towards whose
+		every another much many even still already rather quite ever never always often else us
+		e.g i.e etc mr mrs thou thee thy ye`
+	moreFrench = `être avoir été sont est où dont donc alors ainsi aussi comme si ni car plus très tout tous toute
+		toutes peut peuvent doit doivent fait faire entre sous chez vers après avant lors lorsque puis
+		cela ça celui celle ceux celles autre autres chaque aucun aucune déjà encore`
+	moreGerman = `dass wurde wurden worden sowie bzw z.b d.h usw beim sollten müssen kannst sowohl jedoch
+		bereits dabei dafür darauf daher mehr schon immer`
+	moreItalian = `essere avere può possono deve devono già così ogni quando dopo senza tra fra però quindi
+		poi solo molto altri altro altre tutte tutta cui ciò sempre ancora`
+	morePortuguese = `é ser ter estar pode podem deve devem sobre cada todo todos toda todas outro outros outra
+		outras onde assim então ainda porque após`
+	moreRussian = `это эта её ещё также который которая которое которые которых которого которой своё свои
+		своих является могут должен`
+	moreSpanish = `ser haber si así aunque pues tan cada toda todas puede pueden debe deben según tras aquí allí
+		aquel aquella aquello aquellos aquellas cómo dónde cuál después luego`
+)
+
+// isAccentedGreekStopWord looks past accents, which the Greek list does not have.
+func isAccentedGreekStopWord(greek *language, word string) bool {
+	return greek.stops()[strings.ReplaceAll(norm.NFD.String(word), "\u0301", "")]
+}
+
+// The Persian list is written with the Arabic forms of yeh and kaf.
+var arabicForms = strings.NewReplacer("ی", "ي", "ک", "ك")
+
+func isPersianStopWord(persian *language, word string) bool {
+	return persian.stops()[arabicForms.Replace(word)]
+}
+
+func isRomanianStopWord(romanian *language, word string) bool {
+	return romanian.stops()[romanianCedillas.Replace(word)]
+}
+
+// isJapaneseGrammar reports whether a bigram has hiragana, which mostly spells particles and endings.
+func isJapaneseGrammar(_ *language, bigram string) bool {
+	return strings.ContainsFunc(bigram, func(r rune) bool { return unicode.Is(unicode.Hiragana, r) })
+}
+
+// isChineseGrammar reports whether a bigram straddles the commonest particle.
+func isChineseGrammar(_ *language, bigram string) bool {
+	return strings.Contains(bigram, "的") && bigram != "目的"
+}
