@@ -8,6 +8,7 @@ import "runtime/debug"
 // Other builds get what the Go toolchain recorded, or "dev".
 var Version string
 
+//nolint:gochecknoinits // the linker can only set a variable that has no computed initial value
 func init() {
 	if Version == "" {
 		info, _ := debug.ReadBuildInfo()
