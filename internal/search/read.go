@@ -20,7 +20,7 @@ const (
 	HitKeywords  = 10   // keywords on a hit
 	MaxSnippets  = 3    // snippets on a hit
 	FacetSample  = 200  // best matches of a text query over which facets are counted
-	ExcerptBytes = 4000 // of Detail.Excerpt
+	ExcerptBytes = 2000 // of Detail.Excerpt
 )
 
 // Query is a search. Every filter that is set must hold.

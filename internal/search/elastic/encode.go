@@ -82,8 +82,11 @@ func appendHeader(b []byte, h *search.Header) ([]byte, error) {
 func (x *Index) appendText(b []byte, d *search.Document) []byte {
 	b = strconv.AppendInt(append(b, `,"size":`...), int64(len(d.Text)), 10)
 	b = append(append(b, `,"text":{"`...), textField(d.Language)...)
-	b = appendString(append(b, `":`...), d.Text)
-	b = append(b, `},"terms":"`...)
+	b = append(b, `":[`...)
+	for passage := range passages(d.Text) {
+		b = append(appendString(b, passage), ',')
+	}
+	b = append(closeList(b, ']'), `},"terms":"`...)
 	for term := range x.analyzers.Vocabulary(d.Language, d.Text) {
 		b = append(appendEscaped(b, term.Term), ' ')
 	}

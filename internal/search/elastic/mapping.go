@@ -96,7 +96,8 @@ func documentProperties() object {
 	text := object{}
 	for _, language := range textFields {
 		// Without offsets, highlighting fails on a text of over a million characters.
-		text[language] = object{"type": "text", "analyzer": "termflow_" + language, "index_options": "offsets"}
+		// Without a gap, a phrase can run from one passage into the next.
+		text[language] = object{"type": "text", "analyzer": "termflow_" + language, "index_options": "offsets", "position_increment_gap": 0}
 	}
 	return object{
 		"title": object{"type": "text", "analyzer": "termflow_" + otherLanguages},

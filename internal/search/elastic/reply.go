@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/termflow/termflow/internal/search"
@@ -45,7 +46,7 @@ type source struct {
 	MetadataJSON                  string `json:"metadata_json"`
 
 	Size int64
-	Text map[string]string
+	Text map[string]json.RawMessage
 
 	N                 int64
 	Keywords, Phrases []search.Keyword
@@ -69,7 +70,16 @@ func (s *source) keywords() search.Keywords {
 	return search.Keywords{Header: s.header(), N: s.N, Keywords: s.Keywords, Phrases: s.Phrases}
 }
 
-func (s *source) text() string { return s.Text[textField(s.Language)] }
+// text joins the passages. A field that someone has given another shape is
+// returned as it is, so that verify reports the damage and does not stop at it.
+func (s *source) text() string {
+	stored := s.Text[textField(s.Language)]
+	var passages []string
+	if json.Unmarshal(stored, &passages) != nil {
+		return string(stored)
+	}
+	return strings.Join(passages, "")
+}
 
 func (h hits) keywords() []search.Keywords {
 	entries := make([]search.Keywords, len(h.Hits))
@@ -96,8 +106,13 @@ func ask[A any](ctx context.Context, x *Index, body object, kind search.Kind, mo
 	for _, kind := range more {
 		path += "," + x.alias(kind)
 	}
+	var params url.Values
+	if kind == search.KindDocuments && len(more) == 0 {
+		// Or a text's rank would depend on its shard. With one shard it is free.
+		params = url.Values{"search_type": {"dfs_query_then_fetch"}}
+	}
 	r := new(reply[A])
-	if err := x.call(ctx, http.MethodPost, path+"/_search", nil, body, r); err != nil {
+	if err := x.call(ctx, http.MethodPost, path+"/_search", params, body, r); err != nil {
 		return nil, x.noIndexIfMissing(err)
 	}
 	return r, r.whole()

@@ -1,7 +1,6 @@
 package embedded
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"math"
 	"strconv"
@@ -146,8 +145,6 @@ func (e *entry) addKeywords(k *search.Keywords, r *record) {
 		}
 	}
 }
-
-func encodeWords(words int64) []byte { return binary.AppendVarint(nil, words) }
 
 // The rest is what bleve.Document and bleve.Field ask for.
 

@@ -157,7 +157,7 @@ func (s *textSearch) clauses(language string, words []string) []clause {
 }
 
 func (s *textSearch) inText(candidates []match, clauses []clause) []match {
-	words, _ := s.documents.words()
+	words := s.documents.totals().words
 	total := float64(s.documents.count(fieldLive, liveTerm))
 	score := func(posting *bleve.TermFieldDoc, holders uint64) float64 {
 		count, _ := frequencyCount(posting.Freq)

@@ -3,7 +3,6 @@ package embedded
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -51,14 +50,13 @@ func (v *view) check(err error) bool {
 
 func (v *view) ok() bool { return v.check(v.ctx.Err()) }
 
-// words returns the number under wordsKey and whether there is one.
-func (v *view) words() (int64, bool) {
+func (v *view) totals() totals {
 	if !v.ok() {
-		return 0, false
+		return totals{}
 	}
-	value, err := v.reader.GetInternal([]byte(wordsKey))
-	words, size := binary.Varint(value)
-	return words, v.check(err) && size > 0
+	encoded, err := v.reader.GetInternal([]byte(totalsKey))
+	v.check(err)
+	return decodeTotals(encoded)
 }
 
 // match is an entry's number within a view, and its score so far.

@@ -89,14 +89,14 @@ func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch [
 		}
 	}
 	v := s.view(ctx)
-	words, _ := v.words()
+	totals := v.totals()
 	var fresh []*entry
 	for id, p := range newest {
 		if old := v.load(id); old != nil {
 			if old.Version > p.version {
 				continue
 			}
-			words -= int64(old.layout.words())
+			totals.words -= int64(old.layout.words())
 		}
 		fresh = append(fresh, p.entry)
 	}
@@ -109,8 +109,9 @@ func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch [
 	for _, e := range fresh {
 		update.Update(e)
 	}
-	words += analyzeAll(fresh)
-	update.SetInternal([]byte(wordsKey), encodeWords(words))
+	totals.batches++
+	totals.words += analyzeAll(fresh)
+	update.SetInternal([]byte(totalsKey), totals.encode())
 	if err := s.engine.Batch(update); err != nil {
 		return fmt.Errorf("%w: writing to %s: %w", search.ErrUnavailable, s.path, err)
 	}

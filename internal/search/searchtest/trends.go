@@ -1,0 +1,107 @@
+package searchtest
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/termflow/termflow/internal/search"
+)
+
+const (
+	day  = 24 * time.Hour
+	week = 7 * day
+)
+
+// firstWeek starts before 1970, so that times of both signs are covered.
+var firstWeek = time.Date(1969, 12, 22, 0, 0, 0, 0, time.UTC)
+
+func weeks(from, to int) search.Window {
+	return search.Window{From: firstWeek.Add(time.Duration(from) * week), To: firstWeek.Add(time.Duration(to) * week)}
+}
+
+// daily is a document of random common words, dated at the very start of a day.
+func daily(version int64, n int, extra string) search.Op {
+	random := rand.New(rand.NewPCG(uint64(n), 7))
+	words := []string{"the report"}
+	for range 40 {
+		words = append(words, fmt.Sprint("topic", random.IntN(60)))
+	}
+	header := english(fmt.Sprint("day-", n))
+	header.Time = firstWeek.Add(time.Duration(n) * day).In(time.FixedZone("", -5*3600))
+	return document(version, header, strings.Join(append(words, extra), " "))
+}
+
+func (f *fixture) trending(window search.Window) search.Trends {
+	f.Helper()
+	trends, err := f.index.Trending(f.Context(), search.TrendQuery{Window: window, Limit: 5})
+	f.must(err)
+	return trends
+}
+
+// plantedIn checks, for each of four weeks, how many documents hold the
+// planted term, and that it tops the given week and shows in no other.
+func (f *fixture) plantedIn(top int, documents, planted []int64) {
+	f.Helper()
+	buckets, err := f.index.Series(f.Context(), search.SeriesQuery{Window: weeks(0, 4), Step: week, Terms: []string{"volcano", "report", "the"}})
+	f.must(err)
+	var want []search.Bucket
+	for w := range 4 {
+		want = append(want, search.Bucket{Window: weeks(w, w+1), Documents: documents[w], Counts: []int64{planted[w], documents[w], 0}})
+		trends := f.trending(weeks(w, w+1))
+		f.equal("documents of the week", trends.Documents, documents[w])
+		place := slices.IndexFunc(trends.Terms, func(t search.Trend) bool { return t.Term == "volcano" })
+		if w == top && place != 0 || w != top && place != -1 {
+			f.Errorf("week %d has the planted term in place %d: %v", w, place, trends.Terms)
+		}
+	}
+	f.equal("series", buckets, want)
+}
+
+func trends(f *fixture) {
+	f.start()
+	f.equal("trends of nothing", f.trending(weeks(0, 1)), search.Trends{Terms: []search.Trend{}})
+	plant := func(version int64, w int, extra string) (ops []search.Op) {
+		for n := 7 * w; n < 7*w+7; n++ {
+			ops = append(ops, daily(version, n, extra))
+		}
+		return ops
+	}
+	// Only that week has the stop word and the number too, and neither may trend.
+	f.write(slices.Concat(plant(1, 0, ""), plant(1, 1, "Volcanoes about 1234"), plant(1, 2, ""), plant(1, 3, ""),
+		[]search.Op{document(1, english("undated"), "volcano")})...)
+	f.plantedIn(1, []int64{7, 7, 7, 7}, []int64{0, 7, 0, 0})
+	got := f.trending(weeks(1, 2))
+	f.equal("sizes", []int64{got.Documents, got.Corpus, int64(len(got.Terms))}, []int64{7, 29, 5})
+	share := 8.0 / 29
+	f.equal("top term", got.Terms[0], search.Trend{Term: "volcano", Word: "volcanoes", Documents: 7, Corpus: 8, Score: (1 - share) / share})
+
+	f.write(append(plant(2, 1, ""), plant(2, 2, "volcano")...)...)
+	f.plantedIn(2, []int64{7, 7, 7, 7}, []int64{0, 0, 7, 0})
+	f.equal("documents with the term after updates", f.trending(weeks(2, 3)).Terms[0].Corpus, int64(8))
+
+	deletions := []search.Op{deletion(3, search.KindDocuments, "undated")}
+	for n := 14; n < 21; n++ {
+		deletions = append(deletions, deletion(3, search.KindDocuments, fmt.Sprint("day-", n)))
+	}
+	f.write(deletions...)
+	f.plantedIn(-1, []int64{7, 7, 0, 7}, []int64{0, 0, 0, 0})
+	f.equal("trends of everything", f.trending(weeks(0, 4)), search.Trends{Documents: 21, Corpus: 21, Terms: []search.Trend{}})
+
+	f.write(daily(4, 0, "lava"))
+	f.equal("a window of one document", f.trending(search.Window{From: firstWeek, To: firstWeek.Add(day)}).Terms[0].Word, "lava")
+	buckets, err := f.index.Series(f.Context(), search.SeriesQuery{Window: weeks(0, 1), Step: 5 * day})
+	f.must(err)
+	f.equal("a short last bucket", buckets[1:], []search.Bucket{
+		{Window: search.Window{From: firstWeek.Add(5 * day), To: firstWeek.Add(week)}, Documents: 2, Counts: []int64{}},
+	})
+
+	_, err = f.index.Trending(f.Context(), search.TrendQuery{Window: weeks(1, 0)})
+	f.refused("a backward window", err)
+	for _, step := range []time.Duration{0, time.Minute} {
+		_, err = f.index.Series(f.Context(), search.SeriesQuery{Window: weeks(0, 4), Step: step})
+		f.refused(fmt.Sprint("a step of ", step), err)
+	}
+}
