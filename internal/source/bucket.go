@@ -16,6 +16,9 @@ import (
 	"github.com/termflow/termflow/internal/s3client"
 )
 
+// etagFormat starts the fingerprints that come from an ETag.
+const etagFormat = "e1:"
+
 func (r *Reader) connect() (*minio.Client, error) {
 	if r.client == nil {
 		return nil, errors.New("S3 is not set up: see --s3-endpoint")
@@ -59,20 +62,31 @@ func (r *Reader) listBucket(ctx context.Context, s Source, filter *Filter, yield
 	}
 }
 
-// lookUp asks a listing about one key. Unlike a path, a listing's prefix is
-// never rewritten on the way, and its errors tell bucket from key.
+// lookUp asks a listing about one key. Unlike a path, a listing's prefix is not
+// resolved on the way, and its errors tell bucket from key.
 func lookUp(ctx context.Context, client *minio.Client, l location) (Object, bool, error) {
-	opts := minio.ListObjectsOptions{Prefix: l.path, MaxKeys: 1, FetchOwner: new(false)}
-	for info := range client.ListObjectsIter(ctx, l.bucket, opts) {
-		if info.Err != nil {
-			return Object{}, false, info.Err
+	if parent, _, doubled := strings.Cut(l.path, "//"); doubled {
+		// SeaweedFS lists a/b as a//b when asked so. Real keys under a// are the
+		// first to follow the last possible name that starts with a dot.
+		next, err := firstKey(ctx, client, l.bucket, parent+"/", parent+"/."+string(utf8.MaxRune))
+		if err != nil || !strings.HasPrefix(next.Key, parent+"//") {
+			return Object{}, false, err
 		}
-		if info.Key == l.path {
-			return bucketObject(l, info), true, nil
-		}
-		break // a key sorts before all that it is a prefix of
 	}
-	return Object{}, false, ctx.Err()
+	info, err := firstKey(ctx, client, l.bucket, l.path, "") // a key sorts before all that it is a prefix of
+	if err != nil || info.Key != l.path {
+		return Object{}, false, err
+	}
+	return bucketObject(l, info), true, nil
+}
+
+// firstKey returns the first entry of a listing, whose Key is empty if there is none.
+func firstKey(ctx context.Context, client *minio.Client, bucket, prefix, after string) (minio.ObjectInfo, error) {
+	opts := minio.ListObjectsOptions{Prefix: prefix, StartAfter: after, MaxKeys: 1, FetchOwner: new(false)}
+	for info := range client.ListObjectsIter(ctx, bucket, opts) {
+		return info, info.Err
+	}
+	return minio.ObjectInfo{}, ctx.Err()
 }
 
 func (r *Reader) getObject(ctx context.Context, l location, read bool) (Object, io.ReadCloser, error) {
@@ -91,6 +105,12 @@ func (r *Reader) getObject(ctx context.Context, l location, read bool) (Object, 
 	}
 	object, content, err := fetch(ctx, client, l, read)
 	switch {
+	case err == nil && object.Size == 0 && !strings.HasPrefix(object.Fingerprint, etagFormat):
+		// This is how SeaweedFS serves a folder, which is no object.
+		if read {
+			_ = content.Close()
+		}
+		return getListed(ctx, client, l, read)
 	case err == nil:
 		return object, content, nil
 	case !concernsObject(err):
@@ -198,7 +218,7 @@ func bucketObject(l location, info minio.ObjectInfo) Object {
 	etag := strings.Trim(strings.TrimPrefix(info.ETag, "W/"), `"`)
 	// Gateways over plain files report all zeros for what they did not write.
 	if digest, _, _ := strings.Cut(etag, "-"); strings.Trim(digest, "0") != "" {
-		object.Fingerprint = "e1:" + strings.ToValidUTF8(etag, "?")
+		object.Fingerprint = etagFormat + strings.ToValidUTF8(etag, "?")
 	} else {
 		object.Fingerprint = fmt.Sprintf("t1:%d:%d", object.Size, object.ModTime.Unix())
 	}
