@@ -3,7 +3,10 @@ package largemsg
 import (
 	"context"
 	"strings"
+	"sync"
 )
+
+const maxTopicLength = 249
 
 // Header is a Kafka record header.
 type Header struct {
@@ -26,6 +29,9 @@ type Codec struct {
 	cfg     Config
 	base    Location // zero without a base path
 	allowed []Location
+
+	// These hold megabytes of tables each, so they are reused.
+	compressors, zstdDecoders sync.Pool
 }
 
 // New checks the settings and returns a codec. It does not contact the store.
@@ -56,7 +62,7 @@ func (c *Codec) TopicPrefix(topic string) (Location, error) {
 	if c.base.Bucket == "" {
 		return Location{}, errorf(ErrConfig, "topic %q has no place for large payloads; set a base path", topic)
 	}
-	if topic == "" || isDotSegment(topic) || strings.ContainsFunc(topic, notInName) {
+	if topic == "" || len(topic) > maxTopicLength || isDotSegment(topic) || strings.ContainsFunc(topic, notInName) {
 		return Location{}, errorf(ErrConfig, "%q is not a Kafka topic name", topic)
 	}
 	return Location{Bucket: c.base.Bucket, Key: c.base.Key + topic + "/"}, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +13,7 @@ import (
 const (
 	// DefaultGrace is how long an unreferenced object is kept by default.
 	DefaultGrace = 24 * time.Hour
-	// NoGrace, as [CollectOptions.Grace], removes objects on first sight. It is
+	// NoGrace is a [CollectOptions.Grace] that removes objects on first sight. It is
 	// safe only while nothing produces to the topic.
 	NoGrace time.Duration = -1
 )
@@ -108,6 +109,9 @@ func (c *Codec) Collect(ctx context.Context, topic string, references References
 
 	if err := c.removeObjects(ctx, prefix, report.Removed); err != nil {
 		return CollectReport{}, err
+	}
+	if maps.EqualFunc(previous, current, time.Time.Equal) {
+		return report, nil
 	}
 	return report, c.writeMarks(ctx, prefix, current)
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -61,12 +60,6 @@ type compressor interface {
 	Reset(io.Writer)
 }
 
-// Compressors and zstd decoders hold megabytes of tables, so they are reused.
-var (
-	compressors  [Zstd + 1]sync.Pool
-	zstdDecoders sync.Pool
-)
-
 func newCompressor(c Compression) (compressor, error) {
 	switch c {
 	case Gzip:
@@ -82,15 +75,15 @@ func newCompressor(c Compression) (compressor, error) {
 	}
 }
 
-func compress(dst io.Writer, src io.Reader, c Compression) (err error) {
-	if c == NoCompression {
+func (c *Codec) compress(dst io.Writer, src io.Reader) (err error) {
+	if c.cfg.Compression == NoCompression {
 		_, err = io.Copy(dst, src)
 		return err
 	}
-	w, pooled := compressors[c].Get().(compressor)
+	w, pooled := c.compressors.Get().(compressor)
 	if !pooled {
-		if w, err = newCompressor(c); err != nil {
-			return fmt.Errorf("start %s: %w", c, err)
+		if w, err = newCompressor(c.cfg.Compression); err != nil {
+			return fmt.Errorf("start %s: %w", c.cfg.Compression, err)
 		}
 	}
 	w.Reset(dst)
@@ -102,7 +95,7 @@ func compress(dst io.Writer, src io.Reader, c Compression) (err error) {
 		return err
 	}
 	w.Reset(io.Discard)
-	compressors[c].Put(w)
+	c.compressors.Put(w)
 	return nil
 }
 
@@ -183,7 +176,7 @@ func (d *decompressor) start() (_ io.Reader, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if d.zstd, _ = zstdDecoders.Get().(*zstd.Decoder); d.zstd == nil {
+		if d.zstd, _ = d.codec.zstdDecoders.Get().(*zstd.Decoder); d.zstd == nil {
 			if d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)); err != nil {
 				return nil, err
 			}
@@ -209,7 +202,7 @@ func (d *decompressor) classify(err error) error {
 
 func (d *decompressor) close() {
 	if d.zstd != nil && d.zstd.Reset(nil) == nil {
-		zstdDecoders.Put(d.zstd)
+		d.codec.zstdDecoders.Put(d.zstd)
 	}
 	d.zstd, d.err = nil, io.ErrClosedPipe
 }

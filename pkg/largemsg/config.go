@@ -8,7 +8,7 @@ import (
 const (
 	// DefaultThreshold is the payload size from which Java offloads by default.
 	DefaultThreshold = 1_000_000
-	// OffloadAll, as [Config.Threshold], offloads every payload, empty ones too.
+	// OffloadAll is a [Config.Threshold] that offloads every payload, empty ones too.
 	OffloadAll = -1
 	// DefaultRecordLimit is a default broker's message.max.bytes, for use as
 	// [Config.RecordLimit].

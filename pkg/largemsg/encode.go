@@ -3,6 +3,8 @@ package largemsg
 import (
 	"context"
 	"fmt"
+
+	"github.com/termflow/termflow/pkg/largemsg/internal/wire"
 )
 
 const (
@@ -78,7 +80,7 @@ func (c *Codec) recordSize(rec Record, p encodePlan) int {
 	}
 	flagLen := 1
 	if c.cfg.Protocol == Headers {
-		flagLen += headerFraming + len(valueFlagHeader)
+		flagLen += headerFraming + len(wire.ValueFlag)
 	}
 	uriLen := len(c.cfg.BasePath) + len("/") + len(rec.Topic) + len("/"+valuesFolder) + c.cfg.IDs.idLength()
 	keyLen, valueLen := len(rec.Key), len(rec.Value)
@@ -88,7 +90,7 @@ func (c *Codec) recordSize(rec Record, p encodePlan) int {
 	if p.value {
 		valueLen = uriLen
 		if c.cfg.Compression != NoCompression {
-			size += headerFraming + len(compressionHeader) + 1
+			size += headerFraming + len(wire.Compression) + 1
 		}
 	}
 	if c.cfg.Keys != PlainKeys {
@@ -123,10 +125,10 @@ func (c *Codec) encodeWithValue(ctx context.Context, rec Record, p encodePlan, v
 	added := make([]Header, 0, 3)
 	if c.cfg.Protocol == Headers {
 		if !key.null() {
-			rec.Key, added = key.bare(), append(added, byteHeader(keyFlagHeader, key.flag()))
+			rec.Key, added = key.bare(), append(added, byteHeader(wire.KeyFlag, key.flag()))
 		}
 		if !value.null() {
-			rec.Value, added = value.bare(), append(added, byteHeader(valueFlagHeader, value.flag()))
+			rec.Value, added = value.bare(), append(added, byteHeader(wire.ValueFlag, value.flag()))
 		}
 	} else {
 		buf := make([]byte, 0, key.flaggedLen()+value.flaggedLen())
@@ -139,9 +141,9 @@ func (c *Codec) encodeWithValue(ctx context.Context, rec Record, p encodePlan, v
 		}
 	}
 	if value.Compression != NoCompression {
-		name := compressionHeader
+		name := wire.Compression
 		if c.cfg.OneDotCompressionHeader {
-			name = oneDotCompressionHeader
+			name = wire.OneDotCompression
 		}
 		added = append(added, byteHeader(name, byte(value.Compression)))
 	}
@@ -153,9 +155,9 @@ func (e Envelope) null() bool { return !e.Backed() && e.Inline == nil }
 
 func (e Envelope) flag() byte {
 	if e.Backed() {
-		return flagBacked
+		return wire.Backed
 	}
-	return flagInline
+	return wire.Inline
 }
 
 func (e Envelope) bare() []byte {

@@ -1,15 +1,9 @@
 package largemsg
 
-import "slices"
+import (
+	"slices"
 
-const (
-	flagInline = 0
-	flagBacked = 1
-
-	keyFlagHeader           = "__large.message.backed.key"
-	valueFlagHeader         = "__large.message.backed.value"
-	compressionHeader       = "__large.message.backed..compression"
-	oneDotCompressionHeader = "__large.message.backed.compression"
+	"github.com/termflow/termflow/pkg/largemsg/internal/wire"
 )
 
 // Envelope is an encoded key or value, parsed but not fetched. The zero
@@ -34,12 +28,12 @@ func InspectValue(data []byte) (Envelope, error) {
 // Inspect parses an encoded record without touching the store.
 func (c *Codec) Inspect(rec Record) (key, value Envelope, err error) {
 	key = Envelope{Inline: rec.Key}
-	if _, flagged := lastHeader(rec.Headers, keyFlagHeader); flagged || c.cfg.Keys != PlainKeys {
-		if key, err = c.inspect(rec.Key, rec.Headers, keyFlagHeader); err != nil {
+	if _, flagged := lastHeader(rec.Headers, wire.KeyFlag); flagged || c.cfg.Keys != PlainKeys {
+		if key, err = c.inspect(rec.Key, rec.Headers, wire.KeyFlag); err != nil {
 			return Envelope{}, Envelope{}, err
 		}
 	}
-	if value, err = c.inspect(rec.Value, rec.Headers, valueFlagHeader); err != nil {
+	if value, err = c.inspect(rec.Value, rec.Headers, wire.ValueFlag); err != nil {
 		return Envelope{}, Envelope{}, err
 	}
 	return key, value, nil
@@ -79,9 +73,9 @@ func parseByteFlag(data []byte, compression Compression) (Envelope, error) {
 
 func parseFlagged(flag byte, body []byte, compression Compression) (Envelope, error) {
 	switch flag {
-	case flagInline:
+	case wire.Inline:
 		return Envelope{Inline: body}, nil
-	case flagBacked:
+	case wire.Backed:
 		uri := string(body[:min(len(body), maxURILength+1)])
 		if _, _, err := parseURI(uri); err != nil {
 			return Envelope{}, err
@@ -93,9 +87,9 @@ func parseFlagged(flag byte, body []byte, compression Compression) (Envelope, er
 }
 
 func compressionOf(headers []Header) (Compression, error) {
-	id, found := lastHeader(headers, oneDotCompressionHeader)
+	id, found := lastHeader(headers, wire.OneDotCompression)
 	if !found {
-		id, found = lastHeader(headers, compressionHeader)
+		id, found = lastHeader(headers, wire.Compression)
 	}
 	switch {
 	case !found:
@@ -120,7 +114,7 @@ func lastHeader(headers []Header, name string) (value []byte, found bool) {
 
 func isFormatHeader(h Header) bool {
 	switch h.Key {
-	case keyFlagHeader, valueFlagHeader, compressionHeader, oneDotCompressionHeader:
+	case wire.KeyFlag, wire.ValueFlag, wire.Compression, wire.OneDotCompression:
 		return true
 	default:
 		return false

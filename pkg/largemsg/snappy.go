@@ -62,7 +62,7 @@ func (w *snappyWriter) flush() error {
 		w.out = make([]byte, snappyLengthLen+s2.MaxEncodedLen(snappyBlockLen))
 	}
 	block := s2.EncodeSnappy(w.out[snappyLengthLen:], w.pending)
-	binary.BigEndian.PutUint32(w.out, uint32(len(block))) //nolint:gosec // a block is about 32 KiB at most
+	binary.BigEndian.PutUint32(w.out, uint32(len(block)))
 	w.pending = w.pending[:0]
 	_, err := w.dst.Write(w.out[:snappyLengthLen+len(block)])
 	return err

@@ -92,7 +92,7 @@ func (c *Codec) uploadStream(ctx context.Context, topic string, payload io.Reade
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		sink.CloseWithError(compress(sink, payload, c.cfg.Compression))
+		sink.CloseWithError(c.compress(sink, payload))
 	}()
 	env, err := c.put(ctx, at, compressed, -1, c.cfg.Compression)
 	compressed.CloseWithError(err)
@@ -109,7 +109,7 @@ func (c *Codec) uploadSpooled(ctx context.Context, folder Location, payload io.R
 
 	contentHash := c.cfg.IDs.newHash()
 	var size int64
-	if err = compress(io.MultiWriter(spool, contentHash), payload, c.cfg.Compression); err == nil {
+	if err = c.compress(io.MultiWriter(spool, contentHash), payload); err == nil {
 		size, err = spool.Seek(0, io.SeekCurrent)
 	}
 	if err != nil {

@@ -10,7 +10,8 @@ import (
 	"github.com/google/uuid"
 )
 
-// upload stores a payload that is in memory; uncompressed, it is not copied.
+// upload stores a payload that is in memory. The compression is the codec's own
+// or none, in which case the payload is not copied.
 func (c *Codec) upload(ctx context.Context, topic, folder string, payload []byte, compression Compression) (Envelope, error) {
 	at, err := c.TopicPrefix(topic)
 	if err != nil {
@@ -21,7 +22,7 @@ func (c *Codec) upload(ctx context.Context, topic, folder string, payload []byte
 	}
 	if compression != NoCompression {
 		var compressed bytes.Buffer
-		if err := compress(&compressed, bytes.NewReader(payload), compression); err != nil {
+		if err := c.compress(&compressed, bytes.NewReader(payload)); err != nil {
 			return Envelope{}, err
 		}
 		payload = compressed.Bytes()

@@ -8,8 +8,13 @@ import (
 	"unicode/utf8"
 )
 
-// maxURILength fits S3's longest key with every byte percent-encoded.
-const maxURILength = 4096
+const (
+	// maxKeyLength is S3's limit. A server's refusal of a longer key can look
+	// like an outage, and the record would be retried for ever.
+	maxKeyLength = 1024
+	// maxURILength fits such a key with every byte percent-encoded.
+	maxURILength = 4 * maxKeyLength
+)
 
 // uri joins without escaping, as Java does.
 func (c *Codec) uri(at Location) string {
@@ -27,7 +32,7 @@ func parseURI(uri string) (scheme string, at Location, err error) {
 	scheme, at, ok := splitURI(uri)
 	if ok && len(uri) <= maxURILength && at.Key != "" && !strings.ContainsAny(at.Key, "?#") {
 		at.Key, err = url.PathUnescape(at.Key)
-		if err == nil && utf8.ValidString(at.Key) && !strings.ContainsFunc(at.Key, unicode.IsControl) {
+		if err == nil && len(at.Key) <= maxKeyLength && utf8.ValidString(at.Key) && !strings.ContainsFunc(at.Key, unicode.IsControl) {
 			return scheme, at, nil
 		}
 	}
@@ -45,6 +50,8 @@ func parseBasePath(path, storeScheme string) (Location, error) {
 		return Location{}, errorf(ErrConfig, "path %q must start with %s:// to match the store", path, storeScheme)
 	case !utf8.ValidString(at.Key) || strings.ContainsFunc(at.Key, notInPrefix):
 		return Location{}, errorf(ErrConfig, "path %q has a space, %%, ?, # or another character that readers of the URI would misread; choose a plainer prefix", path)
+	case len(at.Key) > maxKeyLength/2:
+		return Location{}, errorf(ErrConfig, "path %.80q leaves no room for a topic and an id; keep its prefix within %d bytes", path, maxKeyLength/2)
 	case hasDotSegment(at.Key):
 		return Location{}, errorf(ErrConfig, "path %q has a . or .. segment; spell the prefix out", path)
 	}

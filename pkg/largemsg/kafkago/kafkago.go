@@ -14,6 +14,7 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"github.com/termflow/termflow/pkg/largemsg"
+	"github.com/termflow/termflow/pkg/largemsg/internal/wire"
 )
 
 // Writer is a [kafka.Writer] that encodes what it writes. Its balancer and its
@@ -70,6 +71,8 @@ func (r *Reader) FetchMessage(ctx context.Context) (kafka.Message, error) {
 	if err != nil {
 		return message, err
 	}
+	message.Key = restoreEmpty(message.Key, message.Headers, wire.KeyFlag)
+	message.Value = restoreEmpty(message.Value, message.Headers, wire.ValueFlag)
 	record, err := r.codec.Decode(ctx, ToRecord(message))
 	if err == nil {
 		return WithRecord(message, record), nil
@@ -82,6 +85,18 @@ func (r *Reader) FetchMessage(ctx context.Context) (kafka.Message, error) {
 		return kafka.Message{}, err
 	}
 	return message, err
+}
+
+// restoreEmpty keeps an empty value from turning into a tombstone. kafka-go
+// reads both as nil, but only the first is written with a flag header.
+func restoreEmpty(data []byte, headers []kafka.Header, flagHeader string) []byte {
+	flagsInline := func(h kafka.Header) bool {
+		return h.Key == flagHeader && len(h.Value) > 0 && h.Value[0] == wire.Inline
+	}
+	if data == nil && slices.ContainsFunc(headers, flagsInline) {
+		return []byte{}
+	}
+	return data
 }
 
 // ReadMessage is FetchMessage followed, in a consumer group, by a commit. A

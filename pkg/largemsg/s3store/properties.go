@@ -75,7 +75,7 @@ func credentialsFrom(settings map[string]string, region string) (*credentials.Cr
 			STSEndpoint: stsEndpoint(region),
 			RoleARN:     role,
 			GetWebIDTokenExpiry: func() (*credentials.WebIdentityToken, error) {
-				token, err := os.ReadFile(tokenPath) //nolint:gosec // the operator names this file
+				token, err := os.ReadFile(tokenPath)
 				return &credentials.WebIdentityToken{Token: strings.TrimSpace(string(token))}, err
 			},
 		}), nil

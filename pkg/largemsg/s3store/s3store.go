@@ -86,7 +86,7 @@ func (s *Store) Stat(ctx context.Context, at largemsg.Location) (largemsg.Object
 		return largemsg.Object{Key: at.Key, Size: info.Size, Modified: info.LastModified}, nil
 	}
 	if minio.ToErrorResponse(err).Code != minio.NoSuchKey {
-		return largemsg.Object{}, err
+		return largemsg.Object{}, classify(err)
 	}
 	// The answer to HEAD has no body to tell a missing key from a missing bucket.
 	body, info, _, err := minio.Core{Client: s.client}.GetObject(ctx, at.Bucket, at.Key, s.readOptions())

@@ -120,7 +120,7 @@ func awkwardKeys(f fixture) {
 
 func missingObject(f fixture) {
 	f.put("folder/file")
-	for _, name := range []string{"absent", "absent/deeper", "folder/absent", "folder/file/below"} {
+	for _, name := range []string{"absent", "absent/deeper", "folder/absent", "folder/file/below", strings.Repeat("long", 200)} {
 		if _, _, err := f.store.Open(f.Context(), f.at(name)); !errors.Is(err, largemsg.ErrNotFound) {
 			f.Errorf("Open of %s: got %v, want ErrNotFound", name, err)
 		}
