@@ -51,7 +51,7 @@ func (f folder) find(l location, root fs.FileInfo) (string, fs.FileInfo, error) 
 	relative, _ := f.source.relative(l)
 	if relative == "" {
 		if root.IsDir() {
-			return "", nil, specialFile
+			return "", nil, errSpecialFile
 		}
 		return "", root, nil
 	}
@@ -82,7 +82,7 @@ func (r *Reader) fileError(f folder, l location, err error) error {
 	if rootErr != nil {
 		return rootErr
 	}
-	if reason, ok := errors.AsType[notDocument](err); ok {
+	if reason, ok := errors.AsType[notDocumentError](err); ok {
 		return notFound(l, string(reason))
 	}
 	if isGone(err) {
@@ -114,7 +114,7 @@ func settledStat(ctx context.Context, file *os.File) (fs.FileInfo, error) {
 		return nil, err
 	}
 	if !info.Mode().IsRegular() {
-		return nil, specialFile
+		return nil, errSpecialFile
 	}
 	changed, tick := changeTime(info), fineTick
 	if changed.Nanosecond() == 0 {

@@ -20,20 +20,20 @@ type folder struct {
 	filter *Filter
 }
 
-// notDocument is why a folder entry is passed over.
-type notDocument string
+// notDocumentError is why a folder entry is passed over.
+type notDocumentError string
 
-func (n notDocument) Error() string { return string(n) }
+func (n notDocumentError) Error() string { return string(n) }
 
 const (
-	specialFile notDocument = "is not a regular file"
-	brokenLink  notDocument = "is a link that leads nowhere"
-	outsideLink notDocument = "is a link that leads outside the source"
+	errSpecialFile notDocumentError = "is not a regular file"
+	errBrokenLink  notDocumentError = "is a link that leads nowhere"
+	errOutsideLink notDocumentError = "is a link that leads outside the source"
 	// Whatever such a link may lead to is listed under its own name, so
 	// following it could only add copies and loops.
-	folderLink notDocument = "is a link to a folder"
-	behindLink notDocument = "lies behind a link to a folder"
-	ownFile    notDocument = "lies in termflow's own storage"
+	errFolderLink notDocumentError = "is a link to a folder"
+	errBehindLink notDocumentError = "lies behind a link to a folder"
+	errOwnFile    notDocumentError = "lies in termflow's own storage"
 )
 
 // statRoot follows links, since the user named this path.
@@ -66,9 +66,9 @@ func (f folder) checkParents(relative string) error {
 		case err != nil:
 			return err
 		case info.Mode()&fs.ModeSymlink != 0:
-			return behindLink
+			return errBehindLink
 		case f.filter.ownsFolder(parent, info):
-			return ownFile
+			return errOwnFile
 		}
 	}
 	return nil
@@ -83,7 +83,7 @@ func (f folder) resolve(relative string) (string, fs.FileInfo, error) {
 		relative, info, err = f.follow(name)
 	}
 	if err == nil && !info.Mode().IsRegular() {
-		err = specialFile
+		err = errSpecialFile
 	}
 	return relative, info, err
 }
@@ -91,7 +91,7 @@ func (f folder) resolve(relative string) (string, fs.FileInfo, error) {
 func (f folder) follow(link string) (string, fs.FileInfo, error) {
 	info, err := os.Stat(link)
 	if isGone(err) {
-		return "", nil, brokenLink
+		return "", nil, errBrokenLink
 	}
 	if err != nil {
 		return "", nil, err
@@ -107,9 +107,9 @@ func (f folder) follow(link string) (string, fs.FileInfo, error) {
 	relative, inside := Source{location{path: root}}.relative(location{path: target})
 	switch {
 	case !inside:
-		return "", nil, outsideLink
+		return "", nil, errOutsideLink
 	case info.IsDir():
-		return "", nil, folderLink
+		return "", nil, errFolderLink
 	default:
 		return relative, info, f.checkParents(relative)
 	}

@@ -175,7 +175,7 @@ func TestAVanishedSourceIsNotADeletion(t *testing.T) {
 
 func TestACutListingIsNeverWhole(t *testing.T) {
 	for name, cut := range map[string]func(root string, cancel func()) error{
-		"cancelled":    func(_ string, cancel func()) error { cancel(); return nil },
+		"cancelled":    func(_ string, cancel func()) error { cancel(); return nil }, //nolint:unparam // the table fixes the signature
 		"yield failed": func(string, func()) error { return io.ErrClosedPipe },
 		"root removed": func(root string, _ func()) error { return os.RemoveAll(root) },
 		"root replaced": func(root string, _ func()) error {

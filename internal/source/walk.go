@@ -94,7 +94,7 @@ func (w *walk) note(l location, err error) {
 	if isGone(err) {
 		return
 	}
-	if reason, ok := errors.AsType[notDocument](err); ok {
+	if reason, ok := errors.AsType[notDocumentError](err); ok {
 		w.listing.Skipped = append(w.listing.Skipped, Skipped{l.id(), "it " + string(reason)})
 		return
 	}
