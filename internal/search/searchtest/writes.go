@@ -155,8 +155,10 @@ func rejections(f *fixture) {
 }
 
 func largeEntries(f *fixture) {
-	const sentence = "Some years ago I thought I would sail about a little and see the watery part of the world. "
-	text := strings.Repeat(sentence, 5<<20/len(sentence)) + "And last of all came Rachel"
+	// The phrase is sparse on purpose: should highlighting turn quadratic again,
+	// a dense one would occupy a server for hours.
+	chapter := strings.Repeat("Some years ago I thought I would sail about a little. ", 1000) + "I saw the watery part of the world. "
+	text := strings.Repeat(chapter, 5<<20/len(chapter)+1) + "And last of all came Rachel"
 	vocabulary := make([]search.Keyword, 5000)
 	fields := map[string]int{}
 	for i := range vocabulary {
