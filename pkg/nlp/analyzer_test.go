@@ -55,7 +55,7 @@ func TestTerms(t *testing.T) {
 		{"case folding", none, "Straße STRASSE Straße ΟΔΟΣ οδος", "strasse/straße*3 | οδοσ/οδος*2"},
 		{"other spaces", none, "a\u00a0b\u202fc\u200bd\u3000e", "a | b | c | d | e"},
 		{"invalid UTF-8 separates", none, "ab\xffcd\xe2\x82", "ab | cd"},
-		{"numbers", english, "404 3.14 1,000 0x1F deadbeef01 ٣٤ x86 1080p facade", "x86 | 1080p | facad/facade"},
+		{"numbers", english, "404 3.14 1,000 0x1F deadbeef01 04b4 ٣٤ x86 802.11ac ed25519 facade", "x86 | 802.11ac | ed25519 | facad/facade"},
 		{"kept numbers", nlp.Options{Language: "en", KeepNumbers: true}, "7 404 3.14 0x1F", "7 | 404 | 3.14 | 0x1f"},
 		{"links", english, "docs (https://example.org/a/page?q=x) www.example.org x end", "doc/docs | end"},
 		{"entities", english, "cats&nbsp;dogs &#xA0; AT&T; fish", "cat/cats | dog/dogs | fish"},

@@ -113,6 +113,9 @@ var latinIndex = sync.OnceValues(func() ([]string, map[string]uint32) {
 // where a model of letter trigrams would find some language in them.
 func detectLatin(sample string) string {
 	codes, index := latinIndex()
+	if !strings.ContainsFunc(sample, func(r rune) bool { return 'a' <= r && r <= 'z' }) {
+		sample = strings.ToLower(sample)
+	}
 	words := proseWords(sample)
 	hits, distinct := make([]int, len(codes)), make([]int, len(codes))
 	seen := map[string]int{}

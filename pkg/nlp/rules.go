@@ -164,8 +164,11 @@ func isNumber(word string) bool {
 	return !strings.ContainsFunc(word, unicode.IsLetter)
 }
 
-// minHashDigits is the length from which a mix of digits and a-f is taken for a number.
-const minHashDigits = 7
+// A mix of digits and a-f is taken for a number from these lengths on, which spare 3d and ed25519.
+const (
+	minHexAfterDigit  = 4
+	minHexAfterLetter = 8
+)
 
 // isASCIINumber reports whether s is a number in decimal or hexadecimal, or a hash.
 func isASCIINumber[S string | []byte](s S) bool {
@@ -184,7 +187,10 @@ func isASCIINumber[S string | []byte](s S) bool {
 			letters++
 		}
 	}
-	return letters == 0 || first > 0 || digits > 0 && digits+letters >= minHashDigits
+	if letters == 0 || first > 0 {
+		return true
+	}
+	return digits > 0 && digits+letters == len(s) && (len(s) >= minHexAfterLetter || len(s) >= minHexAfterDigit && classes[s[0]] == digit)
 }
 
 // isDebris reports whether word is a lone letter of an alphabet, or the remains of a link.

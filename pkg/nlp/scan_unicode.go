@@ -1,6 +1,7 @@
 package nlp
 
 import (
+	"bytes"
 	"unicode"
 	"unicode/utf8"
 
@@ -16,12 +17,16 @@ func (s *scanner) splitUnicode(start, end int) {
 		switch {
 		case isUnspaced(r):
 			i = s.splitUnspaced(i, end)
-		case r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.Is(unicode.Nl, r):
+		case startsWord(r):
 			i = s.splitSpaced(i, end)
 		default:
 			i += size
 		}
 	}
+}
+
+func startsWord(r rune) bool {
+	return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.Is(unicode.Nl, r)
 }
 
 // splitSpaced emits the words from start up to the next separator, and returns where that is. The
@@ -37,13 +42,13 @@ func (s *scanner) splitSpaced(start, end int) int {
 	}
 	for start < limit {
 		size, segment, _ := words.SplitFunc(s.text[start:limit], true) // It has no error to return.
-		if r, _ := utf8.DecodeRune(segment); r == '_' || unicode.In(r, unicode.L, unicode.Nd, unicode.Nl) {
-			s.emit(span{start: start, end: start + size})
-			start += size
+		if r, width := utf8.DecodeRune(segment); startsWord(r) {
+			// Only a Hebrew word can end in a quote, which is no part of its term.
+			s.emit(span{start: start, end: start + len(bytes.TrimSuffix(segment, []byte("'")))})
 		} else {
-			_, size = utf8.DecodeRune(segment)
-			return start + size
+			size = width
 		}
+		start += size
 	}
 	return limit
 }

@@ -49,7 +49,7 @@ func listedWords(list string) []string {
 const (
 	moreEnglish = `can will shall may might must also just now yet thus hence however therefore although though
 		whether either neither unless since upon within without via per among onto toward towards whose
-		every another much many even still already rather quite ever never always often else us
+		every another much many even still already rather quite ever never always often else us like
 		e.g i.e etc mr mrs thou thee thy ye`
 	moreFrench = `être avoir été sont est où dont donc alors ainsi aussi comme si ni car plus très tout tous toute
 		toutes peut peuvent doit doivent fait faire entre sous chez vers après avant lors lorsque puis

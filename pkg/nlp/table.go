@@ -45,7 +45,7 @@ func (t *table) init() {
 	t.slots = make([]uint64, 1<<10)
 	t.entries = make([]entry, firstID, 1<<9)
 	t.entries[noWord].kind = Noise
-	t.seed = [2]uint64{rand.Uint64(), rand.Uint64()} //nolint:gosec // A hash seed, not a secret.
+	t.seed = [2]uint64{rand.Uint64(), rand.Uint64()}
 	t.tail = maphash.MakeSeed()
 }
 
