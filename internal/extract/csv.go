@@ -54,7 +54,9 @@ func (r *csvReader) cell(rec *record) (value string, more bool) {
 		}
 	}
 	if end < 0 {
-		for end = 0; end < len(text) && text[end] != r.separator && text[end] != '\n'; end++ {
+		end = 0
+		for end < len(text) && text[end] != r.separator && text[end] != '\n' {
+			end++
 		}
 		value = text[:end]
 		// In TSV a quote is most often just a character.

@@ -132,7 +132,7 @@ func (in *input) fill(n int64) {
 		have := len(in.data)
 		got, err := in.r.Read(in.data[have:min(int64(cap(in.data)), int64(have+readSize), n)])
 		in.data = in.data[:have+got]
-		if in.ended = err == io.EOF; !in.ended { //nolint:errorlint // a wrapped EOF is a broken connection
+		if in.ended = err == io.EOF; !in.ended { // a wrapped EOF is a broken connection
 			in.err = err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"errors"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -102,14 +103,14 @@ func zipped(t testing.TB, members ...string) string {
 	t.Helper()
 	var out bytes.Buffer
 	w := zip.NewWriter(&out)
-	for i := 0; i < len(members); i += 2 {
-		header := &zip.FileHeader{Name: members[i], Method: zip.Deflate}
+	for pair := range slices.Chunk(members, 2) {
+		header := &zip.FileHeader{Name: pair[0], Method: zip.Deflate}
 		if header.Name == "mimetype" {
 			header.Method = zip.Store
 		}
 		member, err := w.CreateHeader(header)
 		must(t, err)
-		_, err = member.Write([]byte(members[i+1]))
+		_, err = member.Write([]byte(pair[1]))
 		must(t, err)
 	}
 	must(t, w.Close())

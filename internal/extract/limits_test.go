@@ -54,9 +54,9 @@ func zipClaiming(t *testing.T, size uint64, body string) string {
 
 func TestBombsAreRefusedInLittleMemory(t *testing.T) {
 	megabyte := strings.Repeat("word ", 200_000)
-	laughs := `<?xml version="1.0"?><!DOCTYPE a [<!ENTITY e0 "lol">`
+	laughs := []byte(`<?xml version="1.0"?><!DOCTYPE a [<!ENTITY e0 "lol">`)
 	for i := 1; i < 12; i++ {
-		laughs += fmt.Sprintf(`<!ENTITY e%d "%s">`, i, strings.Repeat(fmt.Sprintf("&e%d;", i-1), 10))
+		laughs = fmt.Appendf(laughs, `<!ENTITY e%d "%s">`, i, strings.Repeat(fmt.Sprintf("&e%d;", i-1), 10))
 	}
 	for _, c := range []struct{ name, data, cause string }{
 		{"text.gz", strings.Repeat(gzipped(t, megabyte), 1000), "--max-expanded-size"},
@@ -67,7 +67,7 @@ func TestBombsAreRefusedInLittleMemory(t *testing.T) {
 		{"understated.docx", zipClaiming(t, 10, megabyte), "corrupt DOCX"},
 		{"overstated.docx", zipClaiming(t, 190e6, "x"), "corrupt DOCX"},
 		{"crowded.docx", "PK\x03\x04" + strings.Repeat("PK\x01\x02", maxZipMembers+1), "parts"},
-		{"laughs.xml", laughs + "]><a>&e11;</a>", "entities"},
+		{"laughs.xml", string(laughs) + "]><a>&e11;</a>", "entities"},
 		{"wide.xml", `<!DOCTYPE a [<!ENTITY e "` + megabyte + `">]><a>` + strings.Repeat("&e;", 5000), "entities"},
 		{"loop.xml", `<!DOCTYPE a [<!ENTITY e "&e;">]><a>&e;</a>`, "entities"},
 	} {

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/termflow/termflow/internal/extract/markup"
@@ -167,6 +168,10 @@ func (o *officeText) visit(t markup.Token) {
 		o.hidden = nest(o.hidden, t)
 	case "tab", "ptab":
 		o.out.Space()
+	case "rPr", "vertAlign": // a raised note mark is no part of the word before it
+		if rise, _ := strconv.Atoi(t.Attribute("baseline")); rise > 0 || t.Attribute("*:val") == "superscript" {
+			o.out.Space()
+		}
 	case "noBreakHyphen":
 		if t.Kind == markup.Start {
 			o.out.Write([]byte("-"))

@@ -23,8 +23,8 @@ func TestZippedFormats(t *testing.T) {
 			"ppt/slides/slide1.xml", slide("last"),
 			"ppt/slides/slide2.xml", `<p:ph type="ctrTitle"/>`+slide("First")+"<a:fld><a:t>7</a:t></a:fld>",
 			"ppt/slides/_rels/slide2.xml.rels", `<Relationship Type="x/notesSlide" Target="../notesSlides/n.xml"/>`,
-			"ppt/notesSlides/n.xml", slide("spoken")),
-			"First", "First spoken last"},
+			"ppt/notesSlides/n.xml", slide(`spoken</a:t><a:rPr baseline="30000"/><a:t>1`)),
+			"First", "First spoken 1 last"},
 		{"unlisted.pptx", zipped(t, "ppt/presentation.xml", "<p/>", "ppt/slides/slide10.xml", slide("ten"), "ppt/slides/slide9.xml", slide("nine")),
 			"", "nine ten"},
 		{"odt", zipped(t, "mimetype", "application/vnd.oasis.opendocument.text", "meta.xml", properties, "content.xml", `<office:text>

@@ -7,7 +7,7 @@ import (
 
 // Skipped reports an object that is no document, such as an image. Nothing was
 // emitted, and nothing needs fixing.
-type Skipped struct {
+type Skipped struct { //nolint:errname // named as the outcome that the manifest records
 	// Reason is one of a small set of short phrases, fit for counting.
 	Reason string
 }
@@ -16,7 +16,7 @@ func (s *Skipped) Error() string { return "skipped: " + s.Reason }
 
 // Failed reports bad data or a passed limit. The message leaves out the
 // object's name, which the caller knows better.
-type Failed struct {
+type Failed struct { //nolint:errname // named as the outcome that the manifest records
 	Cause string
 	Fix   string
 	// Partial is set when documents were emitted as well: the good rows of a

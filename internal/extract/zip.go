@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"strings"
 
@@ -116,7 +115,7 @@ func (c *container) text(name string) ([]byte, error) {
 	}
 	defer r.Close()
 	data := bytes.NewBuffer(make([]byte, 0, statedSize(member)+bytes.MinRead))
-	if _, err := io.Copy(data, r); err != nil {
+	if _, err := data.ReadFrom(r); err != nil {
 		return nil, damaged(err)
 	}
 	return charset.Decode(data.Bytes(), declaredCharset(data.Bytes()), c.encoding), nil

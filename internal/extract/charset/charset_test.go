@@ -68,7 +68,8 @@ func TestDecode(t *testing.T) {
 func TestIsText(t *testing.T) {
 	for data, want := range map[string]bool{
 		"": true, "a line with a stray NUL\x00\n": true, "padded\n" + strings.Repeat("\x00", 500): true, "b\bbo\bo\f": true,
-		"\x00\x00\x00\x00": false, "\x00\x01\x02abc": false, "\x01\x00\x00\x00\x02\x00\x00\x00": false,
+		"\x00\x00\x00\x00": false, "\x00\x01\x02abc": false, "\x00\x00\x01\x00" + strings.Repeat("d\x00\x93\x01", 500): false,
+		"\x01\x00\x00\x00\x02\x00\x00\x00": false,
 	} {
 		if IsText([]byte(data)) != want {
 			t.Errorf("IsText(%.40q) = %v", data, !want)

@@ -72,6 +72,7 @@ func looksUTF16(head []byte, order binary.ByteOrder) bool {
 	if bytes.IndexByte(head, 0) < 0 || hasPrefixAt(head, 0, "\xfe\xff") && order == binary.LittleEndian {
 		return false
 	}
+	head = head[:min(len(head), len(bytes.TrimRight(head, "\x00"))+1)] // without padding
 	var ascii, swapped, narrowBlanks, impossible int
 	for i := 0; i+1 < len(head); i += 2 {
 		switch unit := order.Uint16(head[i:]); {
@@ -89,5 +90,5 @@ func looksUTF16(head []byte, order binary.ByteOrder) bool {
 			narrowBlanks++
 		}
 	}
-	return ascii >= 2 && ascii > 2*swapped && ascii > narrowBlanks && impossible*200 <= len(head)/2
+	return ascii >= 2 && ascii > 2*swapped && ascii > narrowBlanks && impossible <= 1
 }

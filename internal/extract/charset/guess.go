@@ -23,7 +23,8 @@ type rater func(before, r, after rune) float64
 
 // guess reads a sample in each common encoding and keeps the one that looks
 // most like a language. Windows-1252 is by far the commonest, so a rival must
-// beat it clearly.
+// beat it clearly. The chardet library was measured first: it knows neither
+// DOS Cyrillic nor KOI8-U, and takes Russian among English terms for Latin.
 func guess(data []byte) encoding.Encoding {
 	sample := nonASCIIWords(data)
 	var best encoding.Encoding = charmap.Windows1252

@@ -190,9 +190,9 @@ func hasHidingAttribute(z *html.Tokenizer) bool {
 			if string(value) != "until-found" {
 				return true
 			}
-		case "role":
+		case "role", "epub:type":
 			switch string(value) {
-			case "navigation", "search", "menu", "menubar":
+			case "navigation", "search", "menu", "menubar", "doc-noteref", "noteref":
 				return true
 			}
 		case "class", "id":

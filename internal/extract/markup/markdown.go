@@ -3,6 +3,7 @@ package markup
 import (
 	"bytes"
 	"cmp"
+	"strings"
 
 	"golang.org/x/net/html/atom"
 )
@@ -140,7 +141,7 @@ func (m *markdown) inline(text []byte) []byte {
 		case '\n':
 			return text[1:]
 		case '\\':
-			if len(text) > 1 && bytes.IndexByte([]byte("`]<&\\_*["), text[1]) >= 0 {
+			if len(text) > 1 && strings.IndexByte("`]<&\\_*[", text[1]) >= 0 {
 				text = text[1:]
 			}
 		case '`':
@@ -199,9 +200,10 @@ func (m *markdown) linkTargetLen(text []byte) int {
 	case hasPrefix(text, "("):
 		depth := 0
 		for i, b := range nearby(text) {
-			if b == '(' {
+			switch b {
+			case '(':
 				depth++
-			} else if b == ')' {
+			case ')':
 				if depth--; depth == 0 {
 					return i + 1
 				}
@@ -225,7 +227,7 @@ func (m *markdown) htmlLen(text []byte) int {
 	for n < len(name) && isAlphanumeric(name[n]) {
 		n++
 	}
-	if n == len(name) || bytes.IndexByte([]byte(" \n/>"), name[n]) < 0 {
+	if n == len(name) || strings.IndexByte(" \n/>", name[n]) < 0 {
 		return 0
 	}
 	tag := atom.Lookup(bytes.ToLower(name[:n]))

@@ -29,6 +29,7 @@ func TestHTML(t *testing.T) {
 		{"<div><nav>never closed</div>text", "", "text"},
 		{"<nav>never closed<main>text", "", "text"},
 		{"<p hidden>no<p>yes<ul><li class=nav>no<li>too</ul>", "", "yes too"},
+		{`word<a epub:type="noteref">1</a> x<sup>2</sup>`, "", "word x 2"},
 		{"<body class=nav>text", "", "text"},
 		{`<script src="a.js"/><p>XHTML`, "", "XHTML"},
 		{"<ruby>漢<rt>kan</rt>字<rt>ji</rt></ruby>", "", "漢字"},

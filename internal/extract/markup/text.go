@@ -99,10 +99,8 @@ func (s *span) end(b *Builder) {
 }
 
 func cutLine(text []byte) (line, rest []byte) {
-	if i := bytes.IndexByte(text, '\n'); i >= 0 {
-		return text[:i], text[i+1:]
-	}
-	return text, nil
+	line, rest, _ = bytes.Cut(text, []byte("\n"))
+	return line, rest
 }
 
 func hasPrefix(text []byte, prefix string) bool {

@@ -119,8 +119,8 @@ func (l *launch) run(ctx context.Context, memory int64) {
 	ctx = experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(newMemory))
 	config := wazero.NewRuntimeConfig().
 		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-		WithMemoryLimitPages(uint32(memory / wasmPageSize)). //nolint:gosec // bounded by maxMemory
-		WithCloseOnContextDone(true)                         // lets the time limit stop a page midway
+		WithMemoryLimitPages(uint32(memory / wasmPageSize)).
+		WithCloseOnContextDone(true) // lets the time limit stop a page midway
 	if l.cache = openCache(); l.cache != nil {
 		if l.pool, l.err = newPool(ctx, config.WithCompilationCache(l.cache)); l.err == nil {
 			return
@@ -132,7 +132,7 @@ func (l *launch) run(ctx context.Context, memory int64) {
 }
 
 func (l *launch) release() error {
-	if l.err != nil {
+	if l.pool == nil {
 		return nil
 	}
 	err := l.pool.Close()

@@ -1,0 +1,82 @@
+// Package extract_test checks extraction on Debian's manuals, with pdftotext as the peer.
+package extract_test
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/termflow/termflow/internal/extract"
+)
+
+// manual is a Debian package that holds one text as HTML, PDF and plain text.
+type manual struct {
+	language, pkg string
+	stem, html    string // under usr/share: the PDF and the text without extension, and a pattern
+	legacy        []string
+}
+
+var manuals = []manual{
+	{"de", "debian-reference-de", "debian-reference/debian-reference.de", "debian-reference/*.de.html", []string{"windows-1252"}},
+	{"ja", "debian-reference-ja", "debian-reference/debian-reference.ja", "debian-reference/*.ja.html", []string{"shift_jis", "euc-jp"}},
+	{"zh", "debian-reference-zh-cn", "debian-reference/debian-reference.zh-cn", "debian-reference/*.zh-cn.html", []string{"gbk"}},
+	{"ru", "maint-guide-ru", "doc/maint-guide-ru/maint-guide.ru", "doc/maint-guide-ru/html/*.html", []string{"windows-1251", "koi8-r", "ibm866"}},
+}
+
+// unpack returns the package's usr/share, which it downloads once. Debian
+// withdraws a version when it publishes the next, so none is pinned.
+func (m manual) unpack(t *testing.T) string {
+	t.Helper()
+	cache, err := os.UserCacheDir()
+	must(t, err)
+	dir := filepath.Join(cache, "termflow", "manuals", m.pkg)
+	if _, err := os.Stat(dir); err != nil {
+		must(t, os.MkdirAll(filepath.Dir(dir), 0o750))
+		scratch, err := os.MkdirTemp(filepath.Dir(dir), "partial") //nolint:usetesting // a rename cannot cross file systems
+		must(t, err)
+		defer os.RemoveAll(scratch)
+		run(t, scratch, "apt-get", "download", m.pkg)
+		debs, err := filepath.Glob(filepath.Join(scratch, "*.deb"))
+		must(t, err)
+		run(t, scratch, "dpkg-deb", "--extract", debs[0], "root")
+		must(t, os.Rename(filepath.Join(scratch, "root"), dir))
+	}
+	return filepath.Join(dir, "usr", "share")
+}
+
+func run(t *testing.T, dir, program string, args ...string) []byte {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s\nThese tests need Debian, its poppler-utils and 'apt-get update'.", program, err, &stderr)
+	}
+	return out
+}
+
+func read(t *testing.T, e *extract.Extractor, name string, data []byte) (doc extract.Document) {
+	t.Helper()
+	must(t, e.Extract(t.Context(), name, bytes.NewReader(data), int64(len(data)), func(d extract.Document) error {
+		doc = d
+		return nil
+	}))
+	return doc
+}
+
+func readFile(t *testing.T, e *extract.Extractor, path string) extract.Document {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	must(t, err)
+	return read(t, e, path, data)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

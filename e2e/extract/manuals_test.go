@@ -1,0 +1,124 @@
+package extract_test
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"testing"
+	"unicode"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/termflow/termflow/internal/extract"
+	"github.com/termflow/termflow/pkg/nlp"
+)
+
+func TestManuals(t *testing.T) {
+	shares := map[string]string{}
+	for _, m := range manuals {
+		shares[m.pkg] = m.unpack(t)
+	}
+	// Nobody can make a folder under a file, so the engine must do without its cache.
+	blocked := filepath.Join(t.TempDir(), "file")
+	must(t, os.WriteFile(blocked, nil, 0o600))
+	t.Setenv("XDG_CACHE_HOME", blocked)
+	e, err := extract.New(extract.Options{})
+	must(t, err)
+	defer func() { must(t, e.Close()) }()
+
+	for _, m := range manuals {
+		t.Run(m.language, func(t *testing.T) {
+			stem := filepath.Join(shares[m.pkg], m.stem)
+			doc := readFile(t, e, stem+".pdf")
+			peer, ours := wordsOf(run(t, "", "pdftotext", stem+".pdf", "-")), wordsOf(doc.Text)
+			if doc.Title == "" {
+				t.Error("the PDF has no title")
+			}
+			atLeast(t, "pdftotext's words in the PDF", shareFound(peer, ours), 0.95)
+			atLeast(t, "the PDF's words in pdftotext", shareFound(ours, peer), 0.95)
+
+			pages, err := filepath.Glob(filepath.Join(shares[m.pkg], m.html))
+			must(t, err)
+			var html []byte
+			for _, page := range pages {
+				chapter := readFile(t, e, page)
+				if chapter.Title == "" {
+					t.Errorf("%s has no title", filepath.Base(page))
+				}
+				html = append(append(html, chapter.Text...), '\n')
+			}
+			// The plain edition would lack markup debris and joined words. It also lacks
+			// the table of contents that each chapter repeats.
+			peer, ours = wordsOf(run(t, "", "zcat", stem+".txt.gz")), wordsOf(html)
+			atLeast(t, "the plain edition's words in the HTML", shareFound(peer, ours), 0.99)
+			atLeast(t, "the HTML's words in the plain edition", shareFound(ours, peer), 0.95)
+			for format, text := range map[string][]byte{"PDF": doc.Text, "HTML": html} {
+				if got := nlp.DetectLanguage(text); got != m.language {
+					t.Errorf("the %s reads as %q", format, got)
+				}
+			}
+			for _, name := range m.legacy {
+				atLeast(t, "passages recognised as "+name, shareRecognised(t, e, html, name), 0.98)
+			}
+		})
+	}
+}
+
+func atLeast(t *testing.T, what string, got, want float64) {
+	t.Helper()
+	t.Logf("%s: %.2f%%", what, 100*got)
+	if !(got >= want) { // NaN, from an empty text, fails too
+		t.Errorf("%s: want at least %.0f%%", what, 100*want)
+	}
+}
+
+// wordsOf counts runs of letters and digits, and each character of a script without spaces.
+func wordsOf(text []byte) map[string]int {
+	counts := map[string]int{}
+	separates := func(r rune) bool {
+		if unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) {
+			counts[string(r)]++
+			return true
+		}
+		return !unicode.In(r, unicode.Latin, unicode.Cyrillic, unicode.Digit)
+	}
+	for word := range bytes.FieldsFuncSeq(bytes.ToLower(norm.NFKC.Bytes(text)), separates) {
+		counts[string(word)]++
+	}
+	return counts
+}
+
+// shareFound is the share of the words of want, repeats included, that got has too.
+func shareFound(want, got map[string]int) float64 {
+	var found, total int
+	for word, count := range want {
+		found, total = found+min(count, got[word]), total+count
+	}
+	return float64(found) / float64(total)
+}
+
+// shareRecognised saves passages of 200 characters in an encoding, declaring
+// nothing, and returns the share of those with non-ASCII text that read back right.
+func shareRecognised(t *testing.T, e *extract.Extractor, text []byte, name string) float64 {
+	t.Helper()
+	const length, passages = 200, 300
+	enc, err := htmlindex.Get(name)
+	must(t, err)
+	runes := bytes.Runes(text)
+	var right, total float64
+	for start := 0; start+length < len(runes); start += len(runes) / passages {
+		saved, err := encoding.HTMLEscapeUnsupported(enc.NewEncoder()).Bytes([]byte(string(runes[start : start+length])))
+		must(t, err)
+		want, err := enc.NewDecoder().Bytes(saved)
+		must(t, err)
+		if bytes.Equal(saved, want) {
+			continue
+		}
+		if total++; bytes.Equal(read(t, e, "passage.txt", saved).Text, want) {
+			right++
+		}
+	}
+	return right / total
+}
