@@ -108,21 +108,6 @@ func useOnce(log *zap.Logger, dir string, work func(*Cache) error) error {
 	return errors.Join(err, cache.db.Close())
 }
 
-// Scratch runs work on an empty cache in the temporary folder, for sorting
-// more than fits in memory.
-func Scratch(work func(*Cache) error) error {
-	dir, err := os.MkdirTemp("", "termflow-scratch-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	cache, err := open(zap.NewNop(), dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(work(cache), cache.db.Close())
-}
-
 func open(log *zap.Logger, dir string) (*Cache, error) {
 	cache := &Cache{}
 	options := &pebble.Options{

@@ -90,17 +90,8 @@ func (n Names) RetriedGroup() string { return n.Group("dead-letters") }
 // the dead letters that neither a newer version nor a retry has overtaken.
 func (c *Census) Failures(ctx context.Context) ([]Failure, error) {
 	p := c.pipeline
-	topic := p.Topic(DeadLetters)
-	commits, err := p.Kafka.Committed(ctx, p.RetriedGroup(), stream.Layout{topic: p.Partitions()})
-	if err != nil {
-		return nil, err
-	}
-	var from []int64
-	for _, commit := range commits[topic] {
-		from = append(from, commit.Offset)
-	}
 	failures := map[string]Failure{}
-	_, err = p.ReadFrom(ctx, topic, from, func(letter stream.Record) error {
+	err := p.ReadUnprocessed(ctx, p.RetriedGroup(), p.Topic(DeadLetters), func(letter stream.Record) error {
 		if c.IsOpen(letter) {
 			id := string(letter.Key)
 			if message.CheckID(id) != nil {

@@ -78,8 +78,17 @@ func (p *Pipeline) addEpoch(ctx context.Context, definition *pb.Definition, anal
 	return err
 }
 
-// Promote makes an epoch the only live one. With the active epoch, that
-// abandons a rebuild.
+// AbandonRebuild retires the epoch that is being built, if there is one.
+func (p *Pipeline) AbandonRebuild(ctx context.Context) error {
+	return p.Update(ctx, func(definition *pb.Definition) error {
+		if epochs := definition.GetEpochs(); len(epochs) > 1 {
+			p.keepEpoch(definition, epochs[0])
+		}
+		return nil
+	})
+}
+
+// Promote makes an epoch the only live one.
 func (p *Pipeline) Promote(ctx context.Context, number int) error {
 	return p.Update(ctx, func(definition *pb.Definition) error {
 		for _, epoch := range definition.GetEpochs() {

@@ -36,7 +36,9 @@ type Names struct{ options Options }
 func (n Names) Prefix() string { return n.options.Prefix }
 
 // Topic names a shared topic.
-func (n Names) Topic(role Role) string { return n.options.expand(n.options.TopicTemplate, string(role)) }
+func (n Names) Topic(role Role) string {
+	return n.options.expand(n.options.TopicTemplate, string(role))
+}
 
 // Group names a group that all epochs share.
 func (n Names) Group(name string) string { return n.options.expand(n.options.GroupTemplate, name) }

@@ -41,6 +41,12 @@ func BadData(cause error) error {
 	return &BadDataError{cause}
 }
 
+// Unreadable reports whether an error of WithPayload is about the record, not about us.
+func Unreadable(err error) bool {
+	_, bad := errors.AsType[*BadDataError](err)
+	return bad || errors.Is(err, ErrSuperseded)
+}
+
 // MarshalInline encodes a message that is too small ever to need offloading.
 func MarshalInline(message proto.Message) ([]byte, error) {
 	return proto.MarshalOptions{}.MarshalAppend([]byte{inlineFlag}, message)

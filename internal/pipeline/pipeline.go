@@ -96,7 +96,8 @@ func (p *Pipeline) Open(ctx context.Context) error {
 	return p.openStore()
 }
 
-// Create opens the pipeline, creating it if there is none, and checks its topics.
+// Create opens the pipeline, creating it if there is none, and checks its
+// topics and its offload path.
 func (p *Pipeline) Create(ctx context.Context) error {
 	err := p.Open(ctx)
 	if errors.Is(err, ErrNoPipeline) {
@@ -104,15 +105,25 @@ func (p *Pipeline) Create(ctx context.Context) error {
 			err = p.Open(ctx)
 		}
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = p.Check(ctx)
 	}
-	return p.Check(ctx)
+	if err == nil {
+		err = p.checkStore(ctx)
+	}
+	return err
 }
 
 func (p *Pipeline) create(ctx context.Context) error {
 	offloadPath, err := p.offloadPath()
 	if err != nil {
+		return err
+	}
+	// A path that does not work must not be stored.
+	if p.Codec, p.Store, err = p.newCodec(cmp.Or(offloadPath, p.Blobs)); err != nil {
+		return err
+	}
+	if err := p.checkStore(ctx); err != nil {
 		return err
 	}
 	partitions, err := p.choosePartitions(ctx)

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -30,6 +31,15 @@ func (w Watermark) Note() string {
 	return string(note)
 }
 
+// ParseWatermark reads a commit's note. Without a watermark, Swept is -1.
+func ParseWatermark(note string) Watermark {
+	var mark Watermark
+	if json.Unmarshal([]byte(note), &mark) != nil {
+		return Watermark{Swept: -1}
+	}
+	return mark
+}
+
 // StageProgress is how far one stage has come.
 type StageProgress struct {
 	Name string `json:"name"`
@@ -43,7 +53,7 @@ type StageProgress struct {
 // Progress is how far an epoch has come.
 type Progress struct {
 	Stages []StageProgress
-	// Watermarks has one per tfidf partition; one not yet swept has Swept -1.
+	// Watermarks has one per tfidf partition.
 	Watermarks []Watermark
 	// Rescoring counts the partitions whose scores may trail the frequencies.
 	Rescoring int
@@ -56,6 +66,16 @@ func (p *Progress) Lag() int64 {
 		lag += stage.Lag + stage.Unaccounted
 	}
 	return lag
+}
+
+// Swept reports whether every partition has been swept at least once.
+func (p *Progress) Swept() bool {
+	return !slices.ContainsFunc(p.Watermarks, func(mark Watermark) bool { return mark.Swept < 0 })
+}
+
+// Latest returns the watermark of the most recent sweep.
+func (p *Progress) Latest() Watermark {
+	return slices.MaxFunc(p.Watermarks, func(a, b Watermark) int { return cmp.Compare(a.Swept, b.Swept) })
 }
 
 // Settled reports whether everything asked of the pipeline is done.
@@ -77,10 +97,7 @@ func (p *Pipeline) Progress(ctx context.Context, epoch int, indexer Indexer) (Pr
 		}
 		latest := sum(ends[p.EpochTopic(epoch, Frequencies)])
 		for _, commit := range commits[i][p.EpochTopic(epoch, TermCounts)] {
-			var mark Watermark
-			if json.Unmarshal([]byte(commit.Note), &mark) != nil {
-				mark = Watermark{Swept: -1}
-			}
+			mark := ParseWatermark(commit.Note)
 			if mark.Swept != latest {
 				progress.Rescoring++
 			}
@@ -90,17 +107,27 @@ func (p *Pipeline) Progress(ctx context.Context, epoch int, indexer Indexer) (Pr
 	return progress, nil
 }
 
-// Backlog counts the input records that some stages have yet to process.
-func (p *Pipeline) Backlog(ctx context.Context, stages ...stream.Stage) (int64, error) {
+// Measure says how far each of some stages has come.
+func (p *Pipeline) Measure(ctx context.Context, stages ...stream.Stage) ([]StageProgress, error) {
 	commits, ends, err := p.offsets(ctx, stages)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	var backlog int64
+	progress := make([]StageProgress, len(stages))
 	for i, stage := range stages {
-		backlog += stageProgress(stage, commits[i], ends).Lag
+		progress[i] = stageProgress(stage, commits[i], ends)
 	}
-	return backlog, nil
+	return progress, nil
+}
+
+// Backlog counts the input records that some stages have yet to process.
+func (p *Pipeline) Backlog(ctx context.Context, stages ...stream.Stage) (int64, error) {
+	progress, err := p.Measure(ctx, stages...)
+	var backlog int64
+	for _, stage := range progress {
+		backlog += stage.Lag
+	}
+	return backlog, err
 }
 
 func stageProgress(stage stream.Stage, commits map[string][]stream.Commit, ends stream.Offsets) StageProgress {
@@ -183,4 +210,19 @@ func (p *Pipeline) Await(ctx context.Context, epoch int, indexer Indexer, done f
 			return progress, err
 		}
 	}
+}
+
+// LatestWatermark reads only the group's commits, so it works even when the
+// epoch's topics are damaged.
+func (p *Pipeline) LatestWatermark(ctx context.Context, epoch int) (Watermark, error) {
+	topic := p.EpochTopic(epoch, TermCounts)
+	commits, err := p.Kafka.Committed(ctx, p.TFIDFStage(epoch).Group, stream.Layout{topic: p.Partitions()})
+	if err != nil {
+		return Watermark{}, err
+	}
+	var progress Progress
+	for _, commit := range commits[topic] {
+		progress.Watermarks = append(progress.Watermarks, ParseWatermark(commit.Note))
+	}
+	return progress.Latest(), nil
 }

@@ -26,9 +26,7 @@ func (p *Pipeline) offloadPath() (string, error) {
 	case path == "":
 		return "", nil
 	case strings.HasPrefix(path, "s3://"):
-		path = strings.TrimRight(path, "/") + "/"
-		_, _, err := p.newCodec(path) // a path that cannot work must not be stored
-		return path, err
+		return strings.TrimRight(path, "/") + "/", nil
 	case strings.Contains(path, "://"):
 		return "", fmt.Errorf("--offload-path %s is neither s3://bucket/prefix nor a folder", path)
 	default:
@@ -97,9 +95,9 @@ func (p *Pipeline) newCodec(path string) (*largemsg.Codec, largemsg.Store, error
 	return codec, config.Store, nil
 }
 
-// CheckStore makes sure that the offload path answers, so that a wrong bucket
+// checkStore makes sure that the offload path answers, so that a wrong bucket
 // or key shows before the first large document does.
-func (p *Pipeline) CheckStore(ctx context.Context) error {
+func (p *Pipeline) checkStore(ctx context.Context) error {
 	prefix, err := p.Codec.TopicPrefix(p.Topic(Settings))
 	if err != nil {
 		return err

@@ -87,6 +87,15 @@ func (p *Partition) open(ctx context.Context) (Task, map[place]int64, error) {
 				p.stage.Group, position, at.topic, at.partition, end)
 		}
 	}
+	for topic := range p.positions {
+		commits, err := p.client.Committed(ctx, p.stage.Group, Layout{topic: p.Index + 1})
+		if err != nil {
+			return Task{}, nil, err
+		}
+		p.note = commits[topic][p.Index].Note
+		break // every input has the same
+	}
+	p.committed = p.commits()
 	task, err := p.stage.Open(ctx, p)
 	return task, ends, err
 }

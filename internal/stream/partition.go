@@ -75,6 +75,9 @@ func (p *Partition) Restore(ctx context.Context, topic string, from int64, visit
 	})
 }
 
+// Note returns the note, which starts as the one that the last owner committed.
+func (p *Partition) Note() string { return p.note }
+
 // SetNote sets a short text to commit with the offsets. Unlike a record, a
 // note cannot land late, because the group refuses a former owner's commits.
 func (p *Partition) SetNote(note string) { p.note = note }

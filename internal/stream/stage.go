@@ -74,7 +74,7 @@ func (c *Client) Run(ctx context.Context, stage Stage) error {
 		return fmt.Errorf("group %s: %w", stage.Group, err)
 	}
 	defer leave(group)
-	defer c.stages.set(stage.Group, nil)
+	defer c.stages.remove(stage.Group)
 
 	c.stages.set(stage.Group, fmt.Errorf("%s is joining its group", stage.Name))
 	for {
@@ -189,9 +189,18 @@ func (r *readiness) set(group string, reason error) {
 	r.waiting[group] = reason
 }
 
+func (r *readiness) remove(group string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.waiting, group)
+}
+
 func (r *readiness) first() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if len(r.waiting) == 0 {
+		return errors.New("no stage is running yet")
+	}
 	for _, reason := range r.waiting {
 		if reason != nil {
 			return reason

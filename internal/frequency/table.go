@@ -1,0 +1,254 @@
+// Package frequency holds document frequencies. A Table sums the shares that
+// all partitions have published, and a Tally is one partition's own count.
+package frequency
+
+import (
+	"errors"
+	"math"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/termflow/termflow/internal/message"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// Kind separates words from phrases, which have frequencies of their own.
+type Kind int
+
+// The kinds of term.
+const (
+	Terms Kind = iota
+	Phrases
+	kinds
+)
+
+// counts holds a number for each term of a vocabulary, zero beyond its end.
+type counts []int32
+
+func (c counts) at(id uint32) int32 {
+	if int(id) < len(c) {
+		return c[id]
+	}
+	return 0
+}
+
+func (c *counts) set(id uint32, value int32) {
+	if missing := int(id) + 1 - len(*c); missing > 0 {
+		*c = append(*c, make(counts, missing)...)
+	}
+	(*c)[id] = value
+}
+
+// vocabulary numbers the terms of one kind. A term keeps its number for the
+// life of the process, even once no document has it.
+type vocabulary struct {
+	ids   map[string]uint32
+	terms []string
+	total counts
+	live  int64 // terms with a total above zero
+}
+
+func (v *vocabulary) intern(term string) uint32 {
+	id, known := v.ids[term]
+	if !known {
+		id = uint32(len(v.terms))  //nolint:gosec // memory runs out long before 2^32 terms
+		term = strings.Clone(term) // or it would pin its whole record
+		v.ids[term] = id
+		v.terms = append(v.terms, term)
+		v.total = append(v.total, 0)
+	}
+	return id
+}
+
+// replace changes one term's count within a share, and its total with it.
+func (v *vocabulary) replace(share *counts, id uint32, value int32) {
+	before := v.total[id]
+	v.total[id] += value - share.at(id)
+	share.set(id, value)
+	switch after := v.total[id]; {
+	case before == 0 && after > 0:
+		v.live++
+	case before > 0 && after == 0:
+		v.live--
+	}
+}
+
+// share is what one partition has published.
+type share struct {
+	counts    [kinds]counts
+	documents int64
+	history   history
+	next      int64 // how far its partition of the topic has been read
+}
+
+// history describes a snapshot and the patches after it.
+type history struct {
+	// whole is false before the first snapshot and after a missing patch.
+	whole                  bool
+	sequence               uint32
+	snapshotSize, patchSum int
+}
+
+// add notes a record, measured in terms plus what a record itself costs.
+func (h *history) add(record *pb.Share) {
+	const recordCost = 8
+	size := recordCost + len(record.GetTerms().GetDocuments()) + len(record.GetPhrases().GetDocuments())
+	if record.GetSequence() == 0 {
+		*h = history{whole: true, snapshotSize: size}
+		return
+	}
+	h.whole = h.whole && record.GetSequence() == h.sequence+1
+	h.sequence = record.GetSequence()
+	h.patchSum += size
+}
+
+// Table is the sum of all shares. It is safe for concurrent use.
+type Table struct {
+	mu           sync.RWMutex
+	vocabularies [kinds]vocabulary
+	shares       []share
+	documents    int64
+	changedAt    time.Time
+	subscribers  map[chan struct{}]struct{}
+}
+
+// NewTable returns an empty table.
+func NewTable(partitions int) *Table {
+	t := &Table{shares: make([]share, partitions), subscribers: map[chan struct{}]struct{}{}}
+	for kind := range t.vocabularies {
+		t.vocabularies[kind].ids = map[string]uint32{}
+	}
+	return t
+}
+
+func frequenciesOf(record *pb.Share) [kinds]*pb.Frequencies {
+	return [kinds]*pb.Frequencies{record.GetTerms(), record.GetPhrases()}
+}
+
+// Apply takes the next record of a partition.
+func (t *Table) Apply(partition int, record *pb.Share) error {
+	for _, frequencies := range frequenciesOf(record) {
+		if message.PackedLen(frequencies.GetTerms()) != len(frequencies.GetDocuments()) {
+			return errors.New("a share's terms and counts do not match")
+		}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	share := &t.shares[partition]
+	for kind, frequencies := range frequenciesOf(record) {
+		vocabulary, own := &t.vocabularies[kind], &share.counts[kind]
+		if record.GetSequence() == 0 {
+			for id := range *own {
+				vocabulary.replace(own, uint32(id), 0) //nolint:gosec // ids are uint32
+			}
+		}
+		for i, term := range message.Packed(frequencies.GetTerms()) {
+			vocabulary.replace(own, vocabulary.intern(term), int32(min(frequencies.GetDocuments()[i], math.MaxInt32))) //nolint:gosec // clamped
+		}
+	}
+	t.documents += record.GetDocuments() - share.documents
+	share.documents = record.GetDocuments()
+	share.history.add(record)
+	return nil
+}
+
+// Miss notes a record that could not be read, so that the partition's owner
+// publishes a snapshot.
+func (t *Table) Miss(partition int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.shares[partition].history.whole = false
+}
+
+// Advance notes how far a partition has been read, and wakes the subscribers.
+func (t *Table) Advance(partition int, next int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.shares[partition].next = next
+	t.changedAt = time.Now()
+	for subscriber := range t.subscribers {
+		select {
+		case subscriber <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// Subscribe returns a channel that is signalled after every Advance.
+func (t *Table) Subscribe() (changes <-chan struct{}, cancel func()) {
+	subscriber := make(chan struct{}, 1)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.subscribers[subscriber] = struct{}{}
+	return subscriber, func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		delete(t.subscribers, subscriber)
+	}
+}
+
+// State sums a table up.
+type State struct {
+	Documents  int64
+	Vocabulary int64
+	// Position is the sum of the offsets read up to, which grows with every change.
+	Position  int64
+	ChangedAt time.Time
+}
+
+// State returns the table's totals.
+func (t *Table) State() State {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	state := State{Documents: t.documents, Vocabulary: t.vocabularies[Terms].live, ChangedAt: t.changedAt}
+	for i := range t.shares {
+		state.Position += t.shares[i].next
+	}
+	return state
+}
+
+// Corpus is a view of the frequencies that holds still.
+type Corpus struct {
+	table *Table
+	own   *Tally
+}
+
+// View calls use with the table held still. use must be quick and must not
+// call the table's other methods.
+func (t *Table) View(use func(Corpus)) {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	use(Corpus{table: t})
+}
+
+// Size returns N, the number of live documents.
+func (c Corpus) Size() int64 {
+	if c.own == nil {
+		return c.table.documents
+	}
+	return c.table.documents - c.table.shares[c.own.partition].documents + c.own.documents
+}
+
+// DF returns the number of live documents that hold a term.
+func (c Corpus) DF(kind Kind, term string) int64 {
+	vocabulary := &c.table.vocabularies[kind]
+	id, known := vocabulary.ids[term]
+	switch {
+	case !known:
+		return 0
+	case c.own == nil:
+		return int64(vocabulary.total[id])
+	}
+	return int64(vocabulary.total[id] - c.table.shares[c.own.partition].counts[kind].at(id) + c.own.counts[kind].at(id))
+}
+
+// Each visits every term that some document holds, with its published df.
+func (c Corpus) Each(kind Kind, visit func(term string, df int64)) {
+	vocabulary := &c.table.vocabularies[kind]
+	for id, df := range vocabulary.total {
+		if df != 0 {
+			visit(vocabulary.terms[id], int64(df))
+		}
+	}
+}

@@ -1,0 +1,154 @@
+package frequency
+
+import (
+	"strings"
+
+	"github.com/termflow/termflow/internal/message"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// Tally is the true share of one partition, kept by its owner, who publishes
+// the difference from what the topic holds. It is not safe for concurrent use.
+type Tally struct {
+	table     *Table
+	partition int
+	counts    [kinds]counts
+	documents int64
+
+	// published is the document count last written, and stale maps each term
+	// that has been touched since to the count last written for it.
+	published int64
+	stale     [kinds]map[uint32]int32
+	history   history
+	distrust  bool
+}
+
+// NewTally returns an empty tally for a partition.
+func (t *Table) NewTally(partition int) *Tally {
+	tally := &Tally{table: t, partition: partition}
+	tally.forgetStale()
+	return tally
+}
+
+func (t *Tally) forgetStale() {
+	for kind := range t.stale {
+		t.stale[kind] = map[uint32]int32{}
+	}
+}
+
+// Add counts a document.
+func (t *Tally) Add(document *pb.TermCounts) { t.count(document, +1) }
+
+// Remove takes back a document that was counted.
+func (t *Tally) Remove(document *pb.TermCounts) { t.count(document, -1) }
+
+func (t *Tally) count(document *pb.TermCounts, step int32) {
+	t.table.mu.Lock()
+	defer t.table.mu.Unlock()
+	t.documents += int64(step)
+	for kind, vector := range [kinds]*pb.Vector{document.GetTerms(), document.GetPhrases()} {
+		vocabulary, own, stale := &t.table.vocabularies[kind], &t.counts[kind], t.stale[kind]
+		for _, term := range message.Packed(vector.GetTerms()) {
+			id := vocabulary.intern(term)
+			before := own.at(id)
+			if _, touched := stale[id]; !touched {
+				stale[id] = before
+			}
+			own.set(id, before+step)
+		}
+	}
+}
+
+// View is the table's, with this tally in place of the partition's published
+// share, so that a new document can be scored before its counts come back.
+func (t *Tally) View(use func(Corpus)) {
+	t.table.View(func(corpus Corpus) {
+		corpus.own = t
+		use(corpus)
+	})
+}
+
+// Reconcile compares the tally with the published share, on taking a partition
+// over. The table must have read all that the partition's earlier owners wrote.
+func (t *Tally) Reconcile() {
+	t.table.mu.RLock()
+	defer t.table.mu.RUnlock()
+	share := &t.table.shares[t.partition]
+	t.published, t.history = share.documents, share.history
+	t.distrust = share.next > 0 && !share.history.whole
+	t.forgetStale()
+	for kind, own := range t.counts {
+		published := share.counts[kind]
+		for id := range uint32(max(len(own), len(published))) { //nolint:gosec // ids are uint32
+			if own.at(id) != published.at(id) {
+				t.stale[kind][id] = published.at(id)
+			}
+		}
+	}
+}
+
+// Distrust makes the next record a snapshot, because someone else has written
+// to the partition. Their record may even displace one of ours in compaction.
+func (t *Tally) Distrust() { t.distrust = true }
+
+// Next returns the record that brings the published share up to date, or nil
+// if it is. The caller must publish it, or else Reconcile.
+//
+// A patch costs in proportion to the change. Once the patches outweigh the
+// vocabulary they apply to, a snapshot lets compaction drop them.
+func (t *Tally) Next() *pb.Share {
+	t.table.mu.RLock()
+	defer t.table.mu.RUnlock()
+	record := &pb.Share{
+		Sequence: t.history.sequence + 1, Documents: t.documents,
+		Terms: t.changed(Terms), Phrases: t.changed(Phrases),
+	}
+	t.forgetStale()
+	if !t.distrust && t.documents == t.published && record.GetTerms() == nil && record.GetPhrases() == nil {
+		return nil
+	}
+	const patchesPerSnapshot = 4
+	if t.distrust || !t.history.whole || t.history.patchSum > patchesPerSnapshot*t.history.snapshotSize {
+		record = &pb.Share{Documents: t.documents, Terms: t.all(Terms), Phrases: t.all(Phrases)}
+	}
+	t.published, t.distrust = t.documents, false
+	t.history.add(record)
+	return record
+}
+
+func (t *Tally) changed(kind Kind) *pb.Frequencies {
+	var list frequencyList
+	for id, published := range t.stale[kind] {
+		if count := t.counts[kind].at(id); count != published {
+			list.add(t.table.vocabularies[kind].terms[id], count)
+		}
+	}
+	return list.message()
+}
+
+func (t *Tally) all(kind Kind) *pb.Frequencies {
+	var list frequencyList
+	for id, count := range t.counts[kind] {
+		if count != 0 {
+			list.add(t.table.vocabularies[kind].terms[id], count)
+		}
+	}
+	return list.message()
+}
+
+type frequencyList struct {
+	terms     strings.Builder
+	documents []uint32
+}
+
+func (l *frequencyList) add(term string, count int32) {
+	message.AppendPacked(&l.terms, term)
+	l.documents = append(l.documents, uint32(count)) //nolint:gosec // only what was added is removed
+}
+
+func (l *frequencyList) message() *pb.Frequencies {
+	if l.documents == nil {
+		return nil
+	}
+	return &pb.Frequencies{Terms: l.terms.String(), Documents: l.documents}
+}
