@@ -1,0 +1,165 @@
+// Package indexer writes documents and their scores to the search index.
+//
+// Every write carries its record's offset as a version, so a duplicate or a
+// late write changes nothing, and the stage needs no state of its own.
+package indexer
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/stream"
+)
+
+// Service is an indexer instance.
+type Service struct {
+	pipeline *pipeline.Pipeline
+	index    search.Index
+	kind     pipeline.Indexer
+	latency  prometheus.Histogram
+}
+
+// New returns a service that fills an index of the given kind.
+func New(p *pipeline.Pipeline, index search.Index, kind pipeline.Indexer, registry prometheus.Registerer) *Service {
+	return &Service{
+		pipeline: p, index: index, kind: kind,
+		latency: promauto.With(registry).NewHistogram(prometheus.HistogramOpts{
+			Name:    "termflow_end_to_end_seconds",
+			Help:    "Time from the loader publishing a document to the index holding its first keywords.",
+			Buckets: prometheus.ExponentialBuckets(0.01, 3, 12),
+		}),
+	}
+}
+
+// run is the service at work on one epoch.
+type run struct {
+	*Service
+
+	epoch pipeline.Epoch
+	stage stream.Stage
+}
+
+// Run indexes an epoch's documents and scores until ctx ends.
+func (s *Service) Run(ctx context.Context, epoch pipeline.Epoch) error {
+	r := &run{Service: s, epoch: epoch, stage: s.pipeline.IndexerStage(epoch.Number, s.kind)}
+	if err := s.Prepare(ctx, epoch); err != nil {
+		return pipeline.UnlessStopped(ctx, err)
+	}
+	r.stage.Open = func(context.Context, *stream.Partition) (stream.Task, error) {
+		return stream.Task{Process: r.process}, nil
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.pipeline.Kafka.Run(ctx, r.stage) })
+	group.Go(func() error { return pipeline.UnlessStopped(ctx, s.showOnceActive(ctx, epoch)) })
+	return group.Wait()
+}
+
+// write is an op and the record that it came from.
+type write struct {
+	op     search.Op
+	record stream.Record
+}
+
+func (r *run) process(ctx context.Context, records []stream.Record) error {
+	var writes []write
+	for _, record := range stream.Latest(records) {
+		if message.CheckID(string(record.Key)) != nil {
+			continue // the tokenizer dead-letters it, and no index can hold it
+		}
+		live, err := r.pipeline.Consume(ctx, r.stage, record, func(payload []byte) error {
+			op, err := r.toOp(record, payload)
+			if err != nil {
+				return pipeline.BadData(err)
+			}
+			if pipeline.IsInline(record.Value) {
+				writes = append(writes, write{op, record})
+				return nil
+			}
+			// A large one goes now, while its share of the memory budget is held.
+			return r.write(ctx, []write{{op, record}})
+		})
+		if err != nil {
+			return err
+		}
+		if !live {
+			writes = append(writes, r.deletion(record))
+		}
+	}
+	return r.write(ctx, writes)
+}
+
+// write returns once each op is done, or rejected for good and dead-lettered.
+func (r *run) write(ctx context.Context, pending []write) error {
+	var rejected []rejection
+	err := r.pipeline.Retrier.Do(ctx, "write to the index", func() (err error) {
+		var refused []rejection
+		pending, refused, err = r.attempt(ctx, pending)
+		rejected = append(rejected, refused...)
+		return err
+	})
+	if err != nil || len(rejected) == 0 {
+		return err
+	}
+	// A version that fails must not leave its predecessor searchable.
+	var deletions []write
+	for _, refused := range rejected {
+		if err := r.pipeline.DeadLetter(ctx, r.stage, refused.record, refused.cause); err != nil {
+			return err
+		}
+		if refused.op.Delete == nil {
+			deletions = append(deletions, r.deletion(refused.record))
+		}
+	}
+	return r.write(ctx, deletions)
+}
+
+type rejection struct {
+	write
+
+	cause error
+}
+
+// attempt sends the writes once. It returns an error if some are still pending.
+func (r *run) attempt(ctx context.Context, writes []write) (pending []write, rejected []rejection, err error) {
+	if len(writes) == 0 {
+		return nil, nil, nil
+	}
+	ops := make([]search.Op, len(writes))
+	for i := range writes {
+		ops[i] = writes[i].op
+	}
+	outcomes, err := r.index.Write(ctx, r.epoch.Number, ops)
+	if err != nil {
+		return writes, nil, err
+	}
+	var cause error
+	for i, outcome := range outcomes {
+		switch outcome.Status {
+		case search.Done:
+			r.observeLatency(writes[i].record)
+		case search.Rejected:
+			rejected = append(rejected, rejection{writes[i], outcome.Err})
+		case search.Passing:
+			pending, cause = append(pending, writes[i]), outcome.Err
+		}
+	}
+	if len(pending) > 0 {
+		err = fmt.Errorf("%d of %d writes were put off: %w", len(pending), len(writes), cause)
+	}
+	return pending, rejected, err
+}
+
+func (r *run) observeLatency(record stream.Record) {
+	if loadedAt, err := strconv.ParseInt(record.Header(message.HeaderLoadedAt), 10, 64); err == nil {
+		r.latency.Observe(time.Since(time.UnixMilli(loadedAt)).Seconds())
+	}
+}

@@ -1,0 +1,74 @@
+package indexer
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/stream"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+func (r *run) kindOf(record stream.Record) search.Kind {
+	if record.Topic == r.pipeline.Topic(pipeline.Documents) {
+		return search.KindDocuments
+	}
+	return search.KindKeywords
+}
+
+func (r *run) deletion(record stream.Record) write {
+	deletion := &search.Deletion{Kind: r.kindOf(record), ID: string(record.Key)}
+	return write{search.Op{Version: record.Offset, Delete: deletion}, record}
+}
+
+func (r *run) toOp(record stream.Record, payload []byte) (search.Op, error) {
+	op := search.Op{Version: record.Offset}
+	if r.kindOf(record) == search.KindDocuments {
+		document, text, err := message.DecodeDocument(payload)
+		if err != nil {
+			return op, err
+		}
+		if len(text) > search.MaxRequestBytes {
+			return op, search.TooLarge(len(text)) // before the text is copied
+		}
+		op.Document = &search.Document{Header: Header(r.epoch, string(record.Key), document.GetDescription()), Text: string(text)}
+		return op, nil
+	}
+	scores := &pb.Scores{}
+	if err := proto.Unmarshal(payload, scores); err != nil {
+		return op, fmt.Errorf("not a termflow.v1.Scores: %w", err)
+	}
+	op.Keywords = &search.Keywords{
+		Header: Header(r.epoch, string(record.Key), scores.GetDescription()), N: scores.GetCorpusSize(),
+		Keywords: Keywords(scores.GetKeywords()), Phrases: Keywords(scores.GetPhrases()),
+	}
+	return op, nil
+}
+
+// Header returns what both of an epoch's indices hold of a document.
+func Header(epoch pipeline.Epoch, id string, description *pb.Description) search.Header {
+	header := search.Header{
+		ID: id, Title: description.GetTitle(), Revision: description.GetFingerprint(),
+		Language: pipeline.LanguageOf(epoch.Analysis, description.GetLanguage()),
+	}
+	if description.GetTime() != nil {
+		header.Time = description.GetTime().AsTime()
+	}
+	if metadata := description.GetMetadataJson(); metadata != "" {
+		header.Metadata = json.RawMessage(metadata)
+	}
+	return header
+}
+
+// Keywords returns scored terms as the index holds them.
+func Keywords(scored []*pb.Keyword) []search.Keyword {
+	keywords := make([]search.Keyword, len(scored))
+	for i, k := range scored {
+		keywords[i] = search.Keyword{Term: k.GetTerm(), Word: k.GetWord(), Count: int64(k.GetCount()), DF: k.GetDf(), Score: k.GetScore()}
+	}
+	return keywords
+}

@@ -1,0 +1,190 @@
+package loader
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/extract"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/source"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// Reading says which objects of a source are documents and how to read them.
+// It is remembered with the source, so later commands need not repeat it.
+type Reading struct {
+	source.FilterOptions
+	extract.Options
+}
+
+// bound returns a Reading at its defaults, and flags that fill it.
+func bound() (*Reading, *pflag.FlagSet) {
+	reading, flags := &Reading{}, pflag.NewFlagSet("", pflag.ContinueOnError)
+	config.Bind(flags, "", reading)
+	return reading, flags
+}
+
+// Flags returns the settings that differ from their defaults. Flag names are
+// kept from release to release, which makes them a safe form to store.
+func (r *Reading) Flags() []string {
+	copied, flags := bound()
+	*copied = *r
+	return config.Arguments(flags)
+}
+
+func parseReading(args []string) (*Reading, error) {
+	reading, flags := bound()
+	return reading, flags.Parse(args)
+}
+
+// Describe pairs sources with how to read them.
+func Describe(sources []source.Source, reading *Reading) []*pb.Source {
+	described := make([]*pb.Source, len(sources))
+	for i, s := range sources {
+		described[i] = &pb.Source{Location: s.String(), Flags: reading.Flags()}
+	}
+	return described
+}
+
+// Remember adds sources to the pipeline's. Each replaces those that lie within
+// it, so that everything it names is read as it says.
+func Remember(ctx context.Context, p *pipeline.Pipeline, sources []*pb.Source) error {
+	return p.Update(ctx, func(definition *pb.Definition) error {
+		definition.Sources = slices.DeleteFunc(definition.GetSources(), func(old *pb.Source) bool {
+			return slices.ContainsFunc(sources, func(added *pb.Source) bool {
+				outer, err := source.Parse(added.GetLocation())
+				return err == nil && within(old.GetLocation(), outer)
+			})
+		})
+		definition.Sources = append(definition.Sources, sources...)
+		slices.SortFunc(definition.GetSources(), func(a, b *pb.Source) int { return cmp.Compare(a.GetLocation(), b.GetLocation()) })
+		return nil
+	})
+}
+
+// Remembered reports whether a source is one of the pipeline's, or lies within one.
+func Remembered(p *pipeline.Pipeline, s source.Source) bool {
+	return slices.ContainsFunc(p.Definition().GetSources(), func(remembered *pb.Source) bool {
+		outer, err := source.Parse(remembered.GetLocation())
+		return err == nil && within(s.String(), outer)
+	})
+}
+
+// Forget removes remembered sources, once their documents have been deleted.
+func Forget(ctx context.Context, p *pipeline.Pipeline, gone []source.Source) error {
+	return p.Update(ctx, func(definition *pb.Definition) error {
+		definition.Sources = slices.DeleteFunc(definition.GetSources(), func(old *pb.Source) bool {
+			return slices.ContainsFunc(gone, func(s source.Source) bool { return s.String() == old.GetLocation() })
+		})
+		return nil
+	})
+}
+
+func within(location string, outer source.Source) bool {
+	return location == outer.String() || outer.Contains(location)
+}
+
+// Root is a source, ready to be listed and read.
+type Root struct {
+	source.Source
+
+	filter    *source.Filter
+	reader    *source.Reader
+	extractor *extract.Extractor
+	digest    string // of the extraction settings
+	maxSize   int64
+}
+
+// fingerprint identifies what reading this version of an object gives.
+func (r *Root) fingerprint(object source.Object) string { return object.Fingerprint + " " + r.digest }
+
+// Catalog is a set of sources. Where they overlap, the innermost one decides.
+type Catalog struct {
+	roots      []*Root // innermost first
+	extractors map[string]*extract.Extractor
+	own        []string
+}
+
+// OpenCatalog prepares sources for reading. Close it afterwards.
+func OpenCatalog(p *pipeline.Pipeline, sources []*pb.Source) (*Catalog, error) {
+	c := &Catalog{extractors: map[string]*extract.Extractor{}, own: p.OffloadLocations()}
+	for _, described := range sources {
+		root, err := c.openRoot(p, described)
+		if err != nil {
+			return nil, errors.Join(fmt.Errorf("source %s: %w", described.GetLocation(), err), c.Close())
+		}
+		c.roots = append(c.roots, root)
+	}
+	slices.SortStableFunc(c.roots, func(a, b *Root) int { return len(b.String()) - len(a.String()) })
+	return c, nil
+}
+
+func (c *Catalog) openRoot(p *pipeline.Pipeline, described *pb.Source) (*Root, error) {
+	location, err := source.Parse(described.GetLocation())
+	if err != nil {
+		return nil, err
+	}
+	reading, err := parseReading(described.GetFlags())
+	if err != nil {
+		return nil, err
+	}
+	root := &Root{Source: location, reader: source.NewReader(p.S3), digest: reading.Digest(), maxSize: int64(reading.MaxObjectSize)}
+	if root.filter, err = source.NewFilter(reading.FilterOptions, c.own...); err != nil {
+		return nil, err
+	}
+	root.reader.Confine([]source.Source{location}, root.filter)
+	// Sources with the same settings share an extractor, and so a PDF engine.
+	if root.extractor = c.extractors[root.digest]; root.extractor == nil {
+		if root.extractor, err = extract.New(reading.Options); err != nil {
+			return nil, err
+		}
+		c.extractors[root.digest] = root.extractor
+	}
+	return root, nil
+}
+
+// Validate reports a pattern or an extraction setting that cannot work.
+func (r *Reading) Validate() error {
+	if _, err := source.NewFilter(r.FilterOptions); err != nil {
+		return err
+	}
+	extractor, err := extract.New(r.Options)
+	if err != nil {
+		return err
+	}
+	return extractor.Close()
+}
+
+// Close releases the extractors.
+func (c *Catalog) Close() error {
+	var err error
+	for _, extractor := range c.extractors {
+		err = errors.Join(err, extractor.Close())
+	}
+	return err
+}
+
+// RootOf returns the source that decides over an object, or nil.
+func (c *Catalog) RootOf(id string) *Root {
+	for _, root := range c.roots {
+		if within(id, root.Source) {
+			return root
+		}
+	}
+	return nil
+}
+
+// Sources lists the catalog's sources.
+func (c *Catalog) Sources() []source.Source {
+	sources := make([]source.Source, len(c.roots))
+	for i, root := range c.roots {
+		sources[i] = root.Source
+	}
+	return sources
+}

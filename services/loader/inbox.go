@@ -1,0 +1,164 @@
+package loader
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/internal/cache"
+	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/stream"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// heldCopy is the newest copy of one kind and id. A document's content stays
+// in the inbox topic, at the offset, and the copy holds an empty one for it.
+type heldCopy struct {
+	offset int64
+	copy   *pb.Copy
+}
+
+func inboxID(kind pb.Kind, id string) string { return string(rune(kind)) + id }
+
+func (o *owner) held(kind pb.Kind, id string) (heldCopy, error) {
+	value, err := o.inbox.Get(inboxID(kind, id))
+	if value == nil || err != nil {
+		return heldCopy{}, err
+	}
+	offset, size := binary.Varint(value)
+	held := heldCopy{offset, &pb.Copy{}}
+	if err := proto.Unmarshal(value[max(size, 0):], held.copy); err != nil {
+		return heldCopy{}, fmt.Errorf("%w: %w", cache.ErrDamaged, err)
+	}
+	return held, nil
+}
+
+// receive takes in copies of foreign documents and of metadata, and adds a job
+// for each document that they may change.
+func (o *owner) receive(ctx context.Context, records []stream.Record, todo jobs) error {
+	var superseded []stream.Record
+	for _, record := range records {
+		_, err := o.Pipeline.Consume(ctx, o.stage, record, func(payload []byte) error {
+			received := &pb.Copy{}
+			if err := errors.Join(proto.Unmarshal(payload, received), message.CheckID(received.GetId())); err != nil {
+				return pipeline.BadData(fmt.Errorf("not a termflow.v1.Copy: %w", err))
+			}
+			loser, err := o.accept(received, record, todo)
+			if loser != nil {
+				superseded = append(superseded, stream.Record{Topic: record.Topic, Key: message.CopyKey(loser)})
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	// A superseded copy stays superseded, so these can never come too late.
+	return o.partition.Write(ctx, superseded)
+}
+
+// accept keeps the newer of a copy and the one held, and returns the older.
+func (o *owner) accept(received *pb.Copy, record stream.Record, todo jobs) (*pb.Copy, error) {
+	held, err := o.held(received.GetKind(), received.GetId())
+	if err != nil {
+		return nil, err
+	}
+	order := 1
+	if held.copy != nil {
+		order = message.CompareOrigins(received.GetOrigin(), held.copy.GetOrigin())
+	}
+	if order < 0 {
+		return received, nil
+	}
+	if err := errors.Join(o.hold(received, record.Offset), o.plan(received, record, order == 0, todo)); err != nil || order == 0 {
+		return nil, err
+	}
+	return held.copy, nil
+}
+
+func (o *owner) hold(received *pb.Copy, offset int64) error {
+	summary := &pb.Copy{Id: received.GetId(), Kind: received.GetKind(), Origin: received.GetOrigin(), MetadataJson: received.GetMetadataJson()}
+	if received.GetDocument() != nil {
+		summary.Document = &pb.Document{}
+	}
+	value, err := proto.MarshalOptions{}.MarshalAppend(binary.AppendVarint(nil, offset), summary)
+	if err != nil {
+		return err
+	}
+	return o.inbox.Apply(offset+1, cache.Change{ID: inboxID(received.GetKind(), received.GetId()), Value: value})
+}
+
+// plan adds the job for a copy. A duplicate is forced, because it may have
+// displaced its twin just when a reload went looking for that.
+func (o *owner) plan(received *pb.Copy, record stream.Record, duplicate bool, todo jobs) error {
+	if received.GetKind() == pb.Kind_KIND_METADATA {
+		// Metadata for a document that is not loaded yet simply waits for it.
+		if entry, err := o.entry(received.GetId()); entry.GetDocument() == nil {
+			return err
+		}
+	}
+	request, err := o.Pipeline.Request(received.GetId(), &pb.Request{})
+	if err != nil {
+		return err
+	}
+	j := todo.add(received.GetId(), &pb.Request{Force: duplicate}, request)
+	if received.GetKind() == pb.Kind_KIND_DOCUMENT {
+		j.foreign, j.copied = true, nil
+		if pipeline.IsInline(record.Value) { // a large one is fetched again, within the memory budget
+			j.copied = received
+		}
+	}
+	return nil
+}
+
+// loadForeign publishes the newest copy of a foreign document. It returns no
+// entry if there is none, or if that copy is a deletion.
+func (r *revision) loadForeign(ctx context.Context) (*pb.ManifestEntry, error) {
+	held, err := r.held(pb.Kind_KIND_DOCUMENT, r.object)
+	if held.copy.GetDocument() == nil || err != nil {
+		return nil, err
+	}
+	entry := &pb.ManifestEntry{Outcome: pb.Outcome_OUTCOME_LOADED, Foreign: true}
+	publish := func(document *pb.Document) error {
+		text := []byte(document.GetText())
+		if document.Text, entry.Size = "", int64(len(text)); document.GetDescription() == nil {
+			document.Description = &pb.Description{}
+		}
+		Complete(document.GetDescription(), text)
+		return r.publish(ctx, r.object, document, text)
+	}
+	if r.copied != nil {
+		err = publish(r.copied.GetDocument())
+	} else {
+		err = r.withCopyAt(ctx, held.offset, publish)
+	}
+	if cause := failure(err); cause != nil {
+		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_FAILED, stream.Reason(cause)
+		return entry, nil
+	}
+	return entry, err
+}
+
+// withCopyAt fetches a foreign document from the inbox topic. If compaction has
+// taken it, a later copy is on its way and will have the last word.
+func (r *revision) withCopyAt(ctx context.Context, offset int64, use func(*pb.Document) error) error {
+	record, found, err := r.Pipeline.RecordAt(ctx, r.Pipeline.Topic(pipeline.Inbox), r.partition.Index, offset)
+	if !found || err != nil {
+		return err
+	}
+	err = r.Pipeline.WithPayload(ctx, record, func(payload []byte) error {
+		fetched := &pb.Copy{}
+		if err := proto.Unmarshal(payload, fetched); err != nil {
+			return pipeline.BadData(err)
+		}
+		return use(fetched.GetDocument())
+	})
+	if errors.Is(err, pipeline.ErrSuperseded) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,71 @@
+// Package loader reads objects and publishes their documents.
+//
+// A Scanner compares a listing with the manifest and asks for what differs. The
+// owner of an object's partition then looks at the object as it is by now, and
+// publishes the difference from what the manifest says it published before. So
+// a request may be late, repeated or out of order without harm.
+package loader
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/termflow/termflow/internal/cache"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/stream"
+)
+
+// Options tunes the loader.
+type Options struct {
+	Readers int `flag:"readers" default:"8" min:"1" help:"Objects read at once per partition. More hides S3's latency and uses more memory."`
+}
+
+// Service is a loader instance.
+type Service struct {
+	Pipeline *pipeline.Pipeline
+	// Catalog holds the only places that the loader reads, whatever a record names.
+	Catalog  *Catalog
+	Options  Options
+	CacheDir string
+	// ScanInterval, if set, has the owner of the first partition scan the catalog.
+	ScanInterval time.Duration
+	Scan         ScanOptions
+}
+
+// Run loads what is asked for until ctx ends.
+func (s *Service) Run(ctx context.Context) error {
+	p := s.Pipeline
+	return cache.Use(ctx, p.Log, s.CacheDir, "pipeline "+p.Definition().GetId(), func(c *cache.Cache) error {
+		stage := p.LoaderStage()
+		stage.Open = func(ctx context.Context, partition *stream.Partition) (stream.Task, error) {
+			o := newOwner(s, c, stage, partition)
+			if err := o.restore(ctx); err != nil {
+				return stream.Task{}, err
+			}
+			task := stream.Task{
+				Process: o.process,
+				Redo: func(ctx context.Context, suspects []stream.Record) error {
+					return p.RedoByReload(ctx, partition, suspects)
+				},
+			}
+			if partition.Index == 0 && s.ScanInterval > 0 {
+				task.Close = s.startScanning(ctx)
+			}
+			return task, nil
+		}
+		return p.Kafka.Run(ctx, stage)
+	})
+}
+
+func (s *Service) startScanning(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var scanning sync.WaitGroup
+	scanning.Go(func() {
+		NewScanner(s.Pipeline, s.Catalog, s.Scan).Watch(ctx, s.ScanInterval, s.Catalog.Sources())
+	})
+	return func() {
+		cancel()
+		scanning.Wait()
+	}
+}

@@ -1,0 +1,181 @@
+package loader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/internal/cache"
+	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/source"
+	"github.com/termflow/termflow/internal/stream"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// owner works on one partition for one generation of the group.
+type owner struct {
+	*Service
+
+	stage     stream.Stage
+	partition *stream.Partition
+	manifest  cache.Table // mirrors the manifest topic
+	inbox     cache.Table // the newest copy of each kind and id
+}
+
+func newOwner(s *Service, c *cache.Cache, stage stream.Stage, partition *stream.Partition) *owner {
+	return &owner{
+		Service: s, stage: stage, partition: partition,
+		manifest: c.Table(partition.Index, 'm'), inbox: c.Table(partition.Index, 'i'),
+	}
+}
+
+// restore brings the cache up to the group's offsets, reading only what it lacks.
+func (o *owner) restore(ctx context.Context) error {
+	manifestFrom, manifestErr := o.manifest.Position()
+	inboxFrom, inboxErr := o.inbox.Position()
+	if err := errors.Join(manifestErr, inboxErr); err != nil {
+		return err
+	}
+	err := o.partition.Restore(ctx, o.Pipeline.Topic(pipeline.Manifest), manifestFrom, func(batch stream.Batch) error {
+		return o.mirror(batch.Next, batch.Records)
+	})
+	if err != nil {
+		return err
+	}
+	return o.partition.Restore(ctx, o.Pipeline.Topic(pipeline.Inbox), inboxFrom, func(batch stream.Batch) error {
+		return o.receive(ctx, batch.Records, jobs{})
+	})
+}
+
+func (o *owner) mirror(position int64, manifest []stream.Record) error {
+	changes := make([]cache.Change, len(manifest))
+	for i, record := range manifest {
+		changes[i] = cache.Change{ID: string(record.Key), Value: record.Value}
+	}
+	return o.manifest.Apply(position, changes...)
+}
+
+// entry returns what the manifest holds under an id, or nil.
+func (o *owner) entry(id string) (*pb.ManifestEntry, error) {
+	value, err := o.manifest.Get(id)
+	return decodeEntry(value), err
+}
+
+// decodeEntry takes an entry that it cannot read for one that matches nothing.
+func decodeEntry(value []byte) *pb.ManifestEntry {
+	if value == nil {
+		return nil
+	}
+	entry := &pb.ManifestEntry{}
+	if pipeline.UnmarshalInline(value, entry) != nil {
+		return &pb.ManifestEntry{Document: &pb.Publication{}}
+	}
+	return entry
+}
+
+// job is all that one batch asks about one object.
+type job struct {
+	object string
+	record stream.Record // one that asked, for a dead letter
+	// listed is the fingerprint that every request agreed on, or "".
+	listed     string
+	forced     map[string]bool // the object's or its rows' ids
+	allowEmpty bool
+	// foreign means that the batch brought a copy of the document, and copied is
+	// that copy if it is small, which saves a fetch.
+	foreign bool
+	copied  *pb.Copy
+}
+
+type jobs map[string]*job
+
+func (js jobs) add(id string, request *pb.Request, record stream.Record) *job {
+	object := message.ObjectOf(id)
+	j := js[object]
+	if j == nil {
+		j = &job{object: object, record: record, listed: request.GetFingerprint()}
+		js[object] = j
+	}
+	if request.GetForce() {
+		if j.forced == nil {
+			j.forced = map[string]bool{}
+		}
+		j.forced[id] = true
+	}
+	if request.GetForce() || request.GetFingerprint() != j.listed {
+		j.listed = ""
+	}
+	j.allowEmpty = j.allowEmpty || request.GetAllowEmpty()
+	return j
+}
+
+func (o *owner) process(ctx context.Context, records []stream.Record) error {
+	todo, collect := jobs{}, o.collect
+	if records[0].Topic == o.Pipeline.Topic(pipeline.Inbox) {
+		collect = o.receive
+	}
+	if err := collect(ctx, records, todo); err != nil {
+		return err
+	}
+	out := &publisher{owner: o}
+	readers, readCtx := errgroup.WithContext(ctx)
+	readers.SetLimit(o.Options.Readers)
+	for _, j := range todo {
+		readers.Go(func() error { return o.refresh(readCtx, out, j) })
+	}
+	if err := readers.Wait(); err != nil {
+		return err
+	}
+	return out.finish(ctx)
+}
+
+// collect turns requests into jobs, and forwards those that belong elsewhere:
+// a bucket's events land on any partition.
+func (o *owner) collect(ctx context.Context, records []stream.Record, todo jobs) error {
+	var elsewhere []stream.Record
+	for _, record := range records {
+		ids, request, err := parseRequest(record)
+		if err != nil {
+			if err := o.Pipeline.DeadLetter(ctx, o.stage, record, err); err != nil {
+				return err
+			}
+		}
+		for _, id := range ids {
+			own, err := o.Pipeline.Request(id, request)
+			if err != nil {
+				return err
+			}
+			if own.Partition == o.partition.Index {
+				own.Offset = record.Offset
+				todo.add(id, request, own)
+			} else {
+				elsewhere = append(elsewhere, own)
+			}
+		}
+	}
+	return o.Pipeline.Kafka.Produce(ctx, elsewhere)
+}
+
+// parseRequest reads one of our own requests, or a notification from outside.
+func parseRequest(record stream.Record) ([]string, *pb.Request, error) {
+	request := &pb.Request{}
+	ids := []string{string(record.Key)}
+	var err error
+	switch {
+	case pipeline.IsInline(record.Value):
+		err = proto.Unmarshal(record.Value[1:], request)
+	case record.Value != nil:
+		ids, err = source.ParseNotification(record.Value)
+	}
+	for _, id := range ids {
+		err = errors.Join(err, message.CheckID(id))
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("not a request to load something: %w", err)
+	}
+	return ids, request, nil
+}

@@ -1,0 +1,89 @@
+package loader
+
+import (
+	"context"
+	"sync"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/stream"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// publisher collects what one batch's readers produce. Documents go out as
+// they fill a Kafka batch; the manifest follows at the end, so that it never
+// claims a document that was not written.
+type publisher struct {
+	*owner
+
+	mu           sync.Mutex
+	documents    []stream.Record
+	publications []*pb.Publication // of documents, to be given their offsets
+	bytes        int
+	err          error
+	ids          []string
+	entries      []*pb.ManifestEntry
+}
+
+// document queues a record for the documents topic.
+func (p *publisher) document(ctx context.Context, record stream.Record, publication *pb.Publication) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.bytes+record.Size() > stream.MaxRecordBytes {
+		p.flush(ctx)
+	}
+	p.documents, p.publications = append(p.documents, record), append(p.publications, publication)
+	p.bytes += record.Size()
+	return p.err
+}
+
+// entry queues a manifest entry, or its deletion if it is nil.
+func (p *publisher) entry(id string, entry *pb.ManifestEntry) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.ids, p.entries = append(p.ids, id), append(p.entries, entry)
+}
+
+// failed reports whether a write has failed for good, which spoils the batch.
+func (p *publisher) failed() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.err != nil
+}
+
+func (p *publisher) flush(ctx context.Context) {
+	if p.err == nil {
+		p.err = p.partition.Write(ctx, p.documents)
+	}
+	for i, publication := range p.publications {
+		if publication != nil {
+			publication.Offset = p.documents[i].Offset
+		}
+	}
+	p.documents, p.publications, p.bytes = nil, nil, 0
+}
+
+// finish writes the rest, once the readers are done.
+func (p *publisher) finish(ctx context.Context) error {
+	if p.flush(ctx); p.err != nil || len(p.ids) == 0 {
+		return p.err
+	}
+	topic, now := p.Pipeline.Topic(pipeline.Manifest), timestamppb.Now()
+	records := make([]stream.Record, len(p.ids))
+	for i, entry := range p.entries {
+		records[i] = stream.Record{Topic: topic, Key: []byte(p.ids[i])}
+		if entry == nil {
+			continue
+		}
+		entry.UpdatedAt = now
+		var err error
+		if records[i].Value, err = pipeline.MarshalInline(entry); err != nil {
+			return err
+		}
+	}
+	if err := p.partition.Write(ctx, records); err != nil {
+		return err
+	}
+	return p.mirror(p.partition.Position(topic), records)
+}

@@ -1,0 +1,174 @@
+package loader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/output"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/source"
+	"github.com/termflow/termflow/internal/stream"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// requestsPerWrite is small, so that loading starts long before a listing ends.
+const requestsPerWrite = 1000
+
+// ScanOptions guards against a scan that would empty the corpus by accident.
+type ScanOptions struct {
+	AllowEmpty bool `flag:"allow-empty" help:"Delete the documents of a source that has vanished or turned up empty, which is otherwise taken for a mistake."`
+}
+
+// Report is what a scan found.
+type Report struct {
+	Listed  int `json:"listed"`
+	Changed int `json:"changed"` // new ones too
+	Deleted int `json:"deleted"`
+	// Failures names what could not be listed or asked for.
+	Failures []pipeline.Failure `json:"-"`
+	// Vanished names the sources that are gone and were emptied.
+	Vanished []source.Source `json:"-"`
+}
+
+// Scanner compares listings with the manifest. It is not safe for concurrent use.
+type Scanner struct {
+	pipeline *pipeline.Pipeline
+	catalog  *Catalog
+	options  ScanOptions
+	census   *pipeline.Census
+}
+
+// NewScanner returns a scanner. Its later scans read only what is new in the manifest.
+func NewScanner(p *pipeline.Pipeline, catalog *Catalog, options ScanOptions) *Scanner {
+	return &Scanner{pipeline: p, catalog: catalog, options: options, census: p.NewCensus()}
+}
+
+// Census returns the manifest as of the last scan.
+func (s *Scanner) Census() *pipeline.Census { return s.census }
+
+// Scan asks the loader for everything in the scopes that is new, changed or
+// gone. Each scope is a source of the catalog, or a part of one. A scope that
+// fails does not stop the others.
+func (s *Scanner) Scan(ctx context.Context, scopes []source.Source) (Report, error) {
+	// In this order, an object that is being loaded is in one or the other.
+	waiting, err := s.waiting(ctx)
+	if err == nil {
+		err = s.census.Update(ctx)
+	}
+	if err != nil {
+		return Report{}, err
+	}
+	run := &scan{Scanner: s, waiting: waiting}
+	for _, part := range s.catalog.Parts(scopes) {
+		err = errors.Join(err, run.scan(ctx, part))
+	}
+	return run.report, errors.Join(err, run.flush(ctx))
+}
+
+// waiting returns the objects that the loader has been asked about but has not
+// finished with. The manifest may not know them, yet they may be deleted again.
+func (s *Scanner) waiting(ctx context.Context) (map[string]bool, error) {
+	p := s.pipeline
+	ids := map[string]bool{}
+	return ids, p.ReadUnprocessed(ctx, p.LoaderStage().Group, p.Topic(pipeline.Sources), func(record stream.Record) error {
+		named, _, _ := parseRequest(record) // the loader dead-letters a bad one
+		for _, id := range named {
+			ids[message.ObjectOf(id)] = true
+		}
+		return nil
+	})
+}
+
+// scan is one call of Scan.
+type scan struct {
+	*Scanner
+
+	waiting  map[string]bool
+	requests []stream.Record
+	report   Report
+}
+
+func (s *scan) scan(ctx context.Context, part Part) error {
+	unlisted, loaded := s.known(part)
+	listing, err := part.List(ctx, func(object source.Object) error {
+		delete(unlisted, object.ID)
+		return s.compare(ctx, part, object)
+	})
+	vanished := errors.Is(err, source.ErrNoSource)
+	switch {
+	case vanished && loaded == 0, err != nil && !vanished:
+		return err
+	case vanished && !s.options.AllowEmpty:
+		return fmt.Errorf("%w; or, to delete what was loaded from it (%s), add --allow-empty", err, output.Plural(loaded, "object"))
+	case vanished:
+		s.report.Vanished = append(s.report.Vanished, part.Scope)
+	case listing.Objects == 0 && len(listing.Unreadable) == 0 && loaded > 0 && !s.options.AllowEmpty:
+		return fmt.Errorf("%s has turned up empty; check that it is mounted and that --include and --exclude are right, or, to delete what was loaded from it (%s), add --allow-empty",
+			part.Scope, output.Plural(loaded, "object"))
+	}
+	for _, unreadable := range listing.Unreadable {
+		s.report.Failures = append(s.report.Failures, pipeline.Failure{ID: unreadable.ID, Stage: "scan", Reason: unreadable.Reason()})
+	}
+	for id := range unlisted {
+		if vanished || listing.Covers(id) {
+			s.report.Deleted++
+			if err := s.request(ctx, id, &pb.Request{AllowEmpty: s.options.AllowEmpty}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// known returns the part's objects that the pipeline has or may be about to
+// have, and how many of them it has.
+func (s *scan) known(part Part) (ids map[string]bool, loaded int) {
+	ids = map[string]bool{}
+	for id, entry := range s.census.Entries {
+		if !entry.GetForeign() && !message.IsRow(id) && part.Holds(id) {
+			ids[id] = true
+		}
+	}
+	loaded = len(ids)
+	for id := range s.waiting {
+		if !s.census.Entries[id].GetForeign() && part.Holds(id) {
+			ids[id] = true
+		}
+	}
+	return ids, loaded
+}
+
+func (s *scan) compare(ctx context.Context, part Part, object source.Object) error {
+	s.report.Listed++
+	if message.IsRow(object.ID) {
+		s.report.Failures = append(s.report.Failures, pipeline.Failure{
+			ID: object.ID, Stage: "scan", Reason: "its name holds " + message.RowSeparator + ", which is reserved for the ids of rows; rename it",
+		})
+		return nil
+	}
+	entry, fingerprint := s.census.Entries[object.ID], part.Root.fingerprint(object)
+	if entry.GetForeign() || entry.GetFingerprint() == fingerprint && !s.waiting[object.ID] {
+		return nil
+	}
+	s.report.Changed++
+	return s.request(ctx, object.ID, &pb.Request{Fingerprint: fingerprint})
+}
+
+func (s *scan) request(ctx context.Context, id string, request *pb.Request) error {
+	record, err := s.pipeline.Request(id, request)
+	if err != nil {
+		return err
+	}
+	if s.requests = append(s.requests, record); len(s.requests) < requestsPerWrite {
+		return nil
+	}
+	return s.flush(ctx)
+}
+
+func (s *scan) flush(ctx context.Context) error {
+	requests := s.requests
+	s.requests = nil
+	return s.pipeline.Kafka.Produce(ctx, requests)
+}

@@ -1,0 +1,47 @@
+package loader
+
+import (
+	"context"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/source"
+)
+
+// Watch scans at an interval until ctx ends. A scan that fails is logged and
+// does not stop the later ones.
+func (s *Scanner) Watch(ctx context.Context, interval time.Duration, scopes []source.Source) {
+	logged := map[string]bool{}
+	for {
+		problems := map[string]bool{}
+		for _, problem := range s.scanIfIdle(ctx, scopes) {
+			if problems[problem] = true; !logged[problem] && ctx.Err() == nil {
+				s.pipeline.Log.Warn("the scan is incomplete", zap.String("reason", problem))
+			}
+		}
+		logged = problems
+		if retry.Sleep(ctx, interval) != nil {
+			return
+		}
+	}
+}
+
+// scanIfIdle does not scan while the last scan's requests are still waiting,
+// since it would only ask for them again.
+func (s *Scanner) scanIfIdle(ctx context.Context, scopes []source.Source) (problems []string) {
+	const busy = 1000
+	backlog, err := s.pipeline.Backlog(ctx, s.pipeline.LoaderStage())
+	if err == nil && backlog < busy {
+		var report Report
+		report, err = s.Scan(ctx, scopes)
+		for _, failure := range report.Failures {
+			problems = append(problems, failure.ID+": "+failure.Reason)
+		}
+	}
+	if err != nil {
+		problems = append(problems, err.Error())
+	}
+	return problems
+}

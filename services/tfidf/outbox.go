@@ -1,0 +1,72 @@
+package tfidf
+
+import (
+	"context"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/internal/cache"
+	"github.com/termflow/termflow/internal/frequency"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/stream"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// Why a scores record is written, as a metric's label.
+const (
+	reasonChanged = "changed"
+	reasonDrifted = "drifted"
+	reasonRedone  = "redone"
+)
+
+// outbox holds scores records until they are written and mirrored together.
+type outbox struct {
+	records []stream.Record
+	mirror  []cache.Change
+	bytes   int
+}
+
+// republish queues a document's current scores, or its deletion.
+func (o *owner) republish(ctx context.Context, id string, headers []stream.Header, reason string) error {
+	stored, err := o.vector(id)
+	if err != nil {
+		return err
+	}
+	return o.queue(ctx, id, stored, headers, reason)
+}
+
+func (o *owner) queue(ctx context.Context, id string, stored vector, headers []stream.Header, reason string) error {
+	record := stream.Record{Topic: o.topic(pipeline.Scores), Key: []byte(id), Headers: headers}
+	var payload []byte
+	if stored.counts != nil {
+		var scores *pb.Scores
+		o.tally.View(func(corpus frequency.Corpus) { scores = o.ranker.Score(stored.counts, corpus) })
+		scores.VectorOffset = stored.offset
+		var err error
+		if payload, err = proto.Marshal(scores); err != nil {
+			return err
+		}
+		if err := o.pipeline.SetPayload(ctx, &record, payload); err != nil {
+			return err
+		}
+	}
+	o.metrics.scored.WithLabelValues(reason).Inc()
+	o.outbox.records = append(o.outbox.records, record)
+	o.outbox.mirror = append(o.outbox.mirror, cache.Change{ID: id, Value: payload})
+	if o.outbox.bytes += len(id) + len(payload); o.outbox.bytes < stream.MaxRecordBytes {
+		return nil
+	}
+	return o.flush(ctx)
+}
+
+func (o *owner) flush(ctx context.Context) error {
+	pending := o.outbox
+	o.outbox = outbox{}
+	if len(pending.records) == 0 {
+		return nil
+	}
+	if err := o.partition.Write(ctx, pending.records); err != nil {
+		return err
+	}
+	return o.published.Apply(o.partition.Position(o.topic(pipeline.Scores)), pending.mirror...)
+}

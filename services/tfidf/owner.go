@@ -1,0 +1,176 @@
+package tfidf
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/internal/cache"
+	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/scoring"
+	"github.com/termflow/termflow/internal/stream"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// owner works on one partition for one generation of the group.
+type owner struct {
+	*run
+	*store
+
+	partition *stream.Partition
+	ranker    *scoring.Ranker
+	outbox    outbox
+	schedule  schedule
+	sweep     *sweep // in progress, or nil
+}
+
+func (o *owner) topic(role pipeline.Role) string { return o.pipeline.EpochTopic(o.epoch.Number, role) }
+
+func (r *run) open(ctx context.Context, partition *stream.Partition) (stream.Task, error) {
+	ranker, err := scoring.NewRanker(r.epoch.Analysis, r.options.Options)
+	if err != nil {
+		return stream.Task{}, err
+	}
+	held, release := r.hold(partition.Index)
+	o := &owner{run: r, store: held, partition: partition, ranker: ranker}
+	if o.schedule = newSchedule(r.options, pipeline.ParseWatermark(partition.Note())); o.schedule.position < 0 {
+		partition.SetNote("") // the pipeline is not settled until we have swept
+	}
+	if err := o.restore(ctx); err != nil {
+		release()
+		return stream.Task{}, err
+	}
+	changes, unsubscribe := r.frequencies.Subscribe()
+	return stream.Task{
+		Process: o.process, Redo: o.redo, Tick: o.tick, Wake: changes,
+		Close: func() {
+			unsubscribe()
+			release()
+		},
+	}, nil
+}
+
+// restore brings the cache up to the group's offsets, reading only what it lacks.
+func (o *owner) restore(ctx context.Context) error {
+	if err := o.count(ctx, o.frequencies.Table, o.partition.Index); err != nil {
+		return err
+	}
+	err := o.partition.Restore(ctx, o.topic(pipeline.TermCounts), o.applied, func(batch stream.Batch) error {
+		return o.applyVectors(ctx, stream.Latest(batch.Records))
+	})
+	if err != nil {
+		return err
+	}
+	from, err := o.published.Position()
+	if err != nil {
+		return err
+	}
+	err = o.partition.Restore(ctx, o.topic(pipeline.Scores), from, func(batch stream.Batch) error {
+		return o.mirrorScores(ctx, batch)
+	})
+	if err != nil {
+		return err
+	}
+	if err := o.frequencies.CatchUp(ctx); err != nil {
+		return err
+	}
+	o.tally.Reconcile()
+	return nil
+}
+
+func (o *owner) mirrorScores(ctx context.Context, batch stream.Batch) error {
+	var changes []cache.Change
+	for _, record := range stream.Latest(batch.Records) {
+		change := cache.Change{ID: string(record.Key)}
+		if record.Value != nil {
+			err := o.pipeline.WithPayload(ctx, record, func(payload []byte) error {
+				change.Value = payload
+				return nil
+			})
+			if pipeline.Unreadable(err) {
+				change.Value, err = proto.Marshal(unreadableScores())
+			}
+			if err != nil {
+				return err
+			}
+		}
+		changes = append(changes, change)
+	}
+	return o.published.Apply(batch.Next, changes...)
+}
+
+func (o *owner) applyVectors(ctx context.Context, records []stream.Record) error {
+	for _, record := range records {
+		if record.Offset < o.applied {
+			continue // the cache got ahead of the commit
+		}
+		id := string(record.Key)
+		live, err := o.pipeline.Consume(ctx, o.stage, record, func(payload []byte) error {
+			counts, err := message.DecodeTermCounts(payload)
+			if err != nil {
+				return pipeline.BadData(err)
+			}
+			return o.put(id, record.Offset, counts, payload)
+		})
+		if err == nil && !live {
+			err = o.put(id, record.Offset, nil, nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// process counts a whole batch before it scores any of it, which makes those
+// first scores as good as they can be.
+func (o *owner) process(ctx context.Context, records []stream.Record) error {
+	records = stream.Latest(records)
+	if err := o.applyVectors(ctx, records); err != nil {
+		return err
+	}
+	for _, record := range records {
+		headers := slices.DeleteFunc(record.Headers, func(h stream.Header) bool {
+			return h.Key != message.HeaderDocumentOffset && h.Key != message.HeaderLoadedAt
+		})
+		if err := o.republish(ctx, string(record.Key), headers, reasonChanged); err != nil {
+			return err
+		}
+	}
+	if err := o.flush(ctx); err != nil {
+		return err
+	}
+	return o.publishShare(ctx)
+}
+
+func (o *owner) redo(ctx context.Context, suspects []stream.Record) error {
+	if suspects[0].Topic == o.topic(pipeline.Frequencies) {
+		o.tally.Distrust()
+		return o.publishShare(ctx)
+	}
+	for _, suspect := range stream.Latest(suspects) {
+		if err := o.republish(ctx, string(suspect.Key), nil, reasonRedone); err != nil {
+			return err
+		}
+	}
+	return o.flush(ctx)
+}
+
+func (o *owner) publishShare(ctx context.Context) error {
+	share := o.tally.Next()
+	if share == nil {
+		return nil
+	}
+	record := stream.Record{Topic: o.topic(pipeline.Frequencies), Key: shareKey(o.partition.Index, share)}
+	if err := o.pipeline.SetMessage(ctx, &record, share); err != nil {
+		return err
+	}
+	return o.partition.Write(ctx, []stream.Record{record})
+}
+
+func shareKey(partition int, share *pb.Share) []byte {
+	return []byte(strconv.Itoa(partition) + "/" + strconv.FormatUint(uint64(share.GetSequence()), 10))
+}

@@ -1,0 +1,98 @@
+package tfidf
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/termflow/termflow/internal/frequency"
+	"github.com/termflow/termflow/internal/pipeline"
+)
+
+const (
+	// quietPeriod without a change to the frequencies counts as a pause.
+	quietPeriod = 15 * time.Millisecond
+	// restFactor keeps sweeping to about a tenth of a partition's time.
+	restFactor = 10
+	// recheckEvery is how often a waiting sweep looks at the backlog again.
+	recheckEvery = 50 * time.Millisecond
+	// trickleBacklog records in flight are ordinary traffic, and so is a hundredth
+	// of the corpus. More is a bulk load, which would soon undo a sweep's work.
+	trickleBacklog = 50
+	idle           = time.Hour
+)
+
+// schedule decides when a partition is swept.
+type schedule struct {
+	options  Options
+	position int64     // of the frequencies at the last sweep; -1 before the first
+	dueSince time.Time // when they were first seen to have moved on
+	restEnds time.Time
+}
+
+// newSchedule takes up where the partition's last owner left off, unless that
+// one published to other settings.
+func newSchedule(options Options, last pipeline.Watermark) schedule {
+	if last.Top != options.Top || last.Tolerance != options.Tolerance {
+		last.Swept = -1
+	}
+	return schedule{options: options, position: last.Swept}
+}
+
+// wait returns how long to put the next sweep off, or zero to begin it now.
+func (s *schedule) wait(now time.Time, state frequency.State, backlog func() (int64, error)) (time.Duration, error) {
+	if state.Position == s.position {
+		return idle, nil
+	}
+	if s.dueSince.IsZero() {
+		s.dueSince = now
+	}
+	waited, still := now.Sub(s.dueSince), now.Sub(state.ChangedAt)
+	overdue := waited >= s.options.RescoreDelay
+	switch {
+	case now.Before(s.restEnds):
+		return s.restEnds.Sub(now), nil
+	case waited >= s.options.MaxRescoreDelay:
+		return 0, nil
+	case overdue && still >= s.options.RescoreDelay:
+		return 0, nil // whatever is upstream is stuck, perhaps in an outage
+	case !overdue && still < quietPeriod:
+		return quietPeriod - still, nil
+	}
+	ahead, err := backlog()
+	if ahead == 0 || overdue && ahead <= max(trickleBacklog, state.Documents/100) {
+		return 0, err
+	}
+	return recheckEvery, err
+}
+
+func (s *schedule) swept(now time.Time, against frequency.State, cost time.Duration) {
+	s.position, s.dueSince = against.Position, time.Time{}
+	s.restEnds = now.Add(min(restFactor*cost, max(cost, s.options.RescoreDelay)))
+}
+
+// backlogGauge lets all of an instance's partitions share one look upstream.
+type backlogGauge struct {
+	mu       sync.Mutex
+	records  int64
+	lookedAt time.Time
+}
+
+// upstreamBacklog counts the records that are still on their way to being counted.
+func (r *run) upstreamBacklog(ctx context.Context) (int64, error) {
+	gauge, p := &r.backlog, r.pipeline
+	gauge.mu.Lock()
+	defer gauge.mu.Unlock()
+	validFor := quietPeriod
+	if gauge.records > trickleBacklog {
+		validFor = recheckEvery
+	}
+	if time.Since(gauge.lookedAt) < validFor {
+		return gauge.records, nil
+	}
+	records, err := p.Backlog(ctx, append(p.SharedStages(), p.TokenizerStage(r.epoch.Number), r.stage)...)
+	if err == nil {
+		gauge.records, gauge.lookedAt = records, time.Now()
+	}
+	return records, err
+}

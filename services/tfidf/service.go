@@ -1,0 +1,144 @@
+// Package tfidf counts document frequencies and keeps every document's scores
+// in step with them.
+//
+// The owner of a partition keeps its documents' vectors and last published
+// scores on disk, publishes the partition's share of the frequencies, and
+// follows everyone else's. A new document is scored at once; when the
+// frequencies move, a sweep republishes the documents that have drifted.
+package tfidf
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/termflow/termflow/internal/cache"
+	"github.com/termflow/termflow/internal/frequency"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/scoring"
+	"github.com/termflow/termflow/internal/stream"
+)
+
+// Options tunes scoring. Unlike the analysis settings, these may change freely.
+type Options struct {
+	scoring.Options
+
+	RescoreDelay    time.Duration `flag:"rescore-delay" default:"10s" min:"1ms" help:"Longest wait for a pause in the changes before rescoring anyway. Shorter keeps scores fresher under a steady trickle and writes more."`
+	MaxRescoreDelay time.Duration `flag:"max-rescore-delay" default:"1h" min:"1ms" help:"Longest that rescoring is put off during a bulk load, where each round rewrites nearly every document."`
+}
+
+// keepReleased is how long a partition's state outlives its assignment. Every
+// rebalance takes all partitions away, and most come straight back.
+const keepReleased = 10 * time.Minute
+
+// Service is a tfidf instance.
+type Service struct {
+	pipeline *pipeline.Pipeline
+	options  Options
+	cacheDir string
+	metrics  *metrics
+	// queried is the follower that answers queries: that of the oldest running epoch.
+	queried atomic.Pointer[run]
+}
+
+// New returns a service that keeps its state under cacheDir.
+func New(p *pipeline.Pipeline, options Options, cacheDir string, registry prometheus.Registerer) *Service {
+	s := &Service{pipeline: p, options: options, cacheDir: cacheDir}
+	s.metrics = newMetrics(registry, s.state)
+	return s
+}
+
+// run is the service at work on one epoch.
+type run struct {
+	*Service
+
+	epoch       pipeline.Epoch
+	stage       stream.Stage
+	cache       *cache.Cache
+	frequencies *frequency.Follower
+	backlog     backlogGauge
+
+	mu         sync.Mutex
+	partitions map[int]*store
+}
+
+// Run scores an epoch's documents until ctx ends.
+func (s *Service) Run(ctx context.Context, epoch pipeline.Epoch) error {
+	p := s.pipeline
+	stamp := fmt.Sprintf("pipeline %s, epoch %d", p.Definition().GetId(), epoch.Number)
+	return cache.Use(ctx, p.Log, s.cacheDir, stamp, func(c *cache.Cache) error {
+		r := &run{
+			Service: s, epoch: epoch, stage: p.TFIDFStage(epoch.Number), cache: c,
+			frequencies: frequency.NewFollower(p, epoch.Number), partitions: map[int]*store{},
+		}
+		r.stage.Open = r.open
+		defer s.queried.CompareAndSwap(r, nil)
+
+		group, ctx := errgroup.WithContext(ctx)
+		group.Go(func() error { return pipeline.UnlessStopped(ctx, r.frequencies.Follow(ctx)) })
+		group.Go(func() error { return p.Kafka.Run(ctx, r.stage) })
+		group.Go(func() error { return pipeline.UnlessStopped(ctx, r.keepHouse(ctx)) })
+		return group.Wait()
+	})
+}
+
+// keepHouse offers the frequencies for queries once they are whole, and drops
+// the state of partitions that went to another instance for good.
+func (r *run) keepHouse(ctx context.Context) error {
+	if err := r.frequencies.CatchUp(ctx); err != nil {
+		return err
+	}
+	for {
+		r.queried.CompareAndSwap(nil, r)
+		if err := r.dropReleased(); err != nil {
+			return err
+		}
+		if err := retry.Sleep(ctx, time.Second); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *run) dropReleased() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for index, store := range r.partitions {
+		if !store.releasedAt.IsZero() && time.Since(store.releasedAt) > keepReleased {
+			delete(r.partitions, index)
+			if err := r.cache.Drop(index); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// hold returns a partition's state, and a function that marks it as released.
+func (r *run) hold(index int) (*store, func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	held := r.partitions[index]
+	if held == nil {
+		held = newStore(r.cache, index)
+		r.partitions[index] = held
+	}
+	held.releasedAt = time.Time{}
+	return held, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		held.releasedAt = time.Now()
+	}
+}
+
+func (s *Service) state() frequency.State {
+	if r := s.queried.Load(); r != nil {
+		return r.frequencies.State()
+	}
+	return frequency.State{}
+}

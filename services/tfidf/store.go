@@ -1,0 +1,119 @@
+package tfidf
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/internal/cache"
+	"github.com/termflow/termflow/internal/frequency"
+	"github.com/termflow/termflow/internal/message"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// store is one partition's state. The tally is derived from the vectors when
+// they are first read, so the two cannot disagree after a crash.
+type store struct {
+	vectors   cache.Table // mirrors term-counts
+	published cache.Table // mirrors scores
+	tally     *frequency.Tally
+	// applied is how far term-counts has been applied.
+	applied    int64
+	releasedAt time.Time
+}
+
+// vector is a document's terms, and the offset that tells its versions apart.
+type vector struct {
+	offset int64
+	counts *pb.TermCounts
+}
+
+func newStore(c *cache.Cache, partition int) *store {
+	return &store{vectors: c.Table(partition, 'v'), published: c.Table(partition, 's')}
+}
+
+// count builds the tally from what is on disk, unless that is done.
+func (s *store) count(ctx context.Context, table *frequency.Table, partition int) error {
+	if s.tally != nil {
+		return nil
+	}
+	applied, err := s.vectors.Position()
+	if err != nil {
+		return err
+	}
+	tally := table.NewTally(partition)
+	err = s.vectors.Scan("", "", func(_ string, value []byte) error {
+		stored, err := decodeVector(value)
+		if err != nil {
+			return err
+		}
+		tally.Add(stored.counts)
+		return ctx.Err()
+	})
+	if err == nil {
+		s.tally, s.applied = tally, applied
+	}
+	return err
+}
+
+// put replaces a document's vector, or removes it if counts is nil. The
+// payload is counts as it was marshalled.
+func (s *store) put(id string, offset int64, counts *pb.TermCounts, payload []byte) error {
+	old, err := s.vector(id)
+	if err != nil {
+		return err
+	}
+	change := cache.Change{ID: id}
+	if counts != nil {
+		change.Value = append(binary.AppendVarint(make([]byte, 0, binary.MaxVarintLen64+len(payload)), offset), payload...)
+	}
+	if err := s.vectors.Apply(offset+1, change); err != nil {
+		return err
+	}
+	s.applied = offset + 1
+	if old.counts != nil {
+		s.tally.Remove(old.counts)
+	}
+	if counts != nil {
+		s.tally.Add(counts)
+	}
+	return nil
+}
+
+// vector returns a document's vector, with nil counts if it has none.
+func (s *store) vector(id string) (vector, error) {
+	value, err := s.vectors.Get(id)
+	if value == nil || err != nil {
+		return vector{}, err
+	}
+	return decodeVector(value)
+}
+
+func decodeVector(value []byte) (vector, error) {
+	offset, size := binary.Varint(value)
+	counts, err := message.DecodeTermCounts(value[max(size, 0):])
+	if err != nil {
+		return vector{}, fmt.Errorf("%w: %w", cache.ErrDamaged, err)
+	}
+	return vector{offset, counts}, nil
+}
+
+// scores returns what was last published for a document, or nil.
+func (s *store) scores(id string) (*pb.Scores, error) {
+	value, err := s.published.Get(id)
+	if value == nil || err != nil {
+		return nil, err
+	}
+	scores := &pb.Scores{}
+	if proto.Unmarshal(value, scores) != nil {
+		return unreadableScores(), nil
+	}
+	return scores, nil
+}
+
+// unreadableScores stands for a published record of unknown content. It matches
+// no vector, so it gets replaced.
+func unreadableScores() *pb.Scores { return &pb.Scores{VectorOffset: -1} }

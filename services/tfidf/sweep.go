@@ -1,0 +1,92 @@
+package tfidf
+
+import (
+	"context"
+	"time"
+
+	"github.com/termflow/termflow/internal/cache"
+	"github.com/termflow/termflow/internal/frequency"
+	"github.com/termflow/termflow/internal/pipeline"
+)
+
+// sweepStep is how long a sweep runs before new documents get their turn.
+const sweepStep = 10 * time.Millisecond
+
+// sweep is one pass over a partition's documents.
+type sweep struct {
+	against frequency.State // the frequencies when it began
+	cursor  string          // the next id to look at
+	cost    time.Duration
+}
+
+// tick publishes what is stale and does one step of a sweep, if one is due.
+func (o *owner) tick(ctx context.Context) (time.Duration, error) {
+	if err := o.publishShare(ctx); err != nil {
+		return 0, err
+	}
+	if o.sweep == nil {
+		state := o.frequencies.State()
+		wait, err := o.schedule.wait(time.Now(), state, func() (int64, error) { return o.upstreamBacklog(ctx) })
+		if wait > 0 || err != nil {
+			return wait, err
+		}
+		o.sweep = &sweep{against: state}
+	}
+
+	began := time.Now()
+	done, err := o.step(ctx, began.Add(sweepStep))
+	if err == nil {
+		err = o.flush(ctx)
+	}
+	if err != nil {
+		return 0, err
+	}
+	o.sweep.cost += time.Since(began)
+	if done {
+		o.finishSweep()
+	}
+	return 0, nil
+}
+
+// step looks at documents until the deadline, and reports whether none is left.
+func (o *owner) step(ctx context.Context, deadline time.Time) (done bool, err error) {
+	done = true
+	err = o.vectors.Scan("", o.sweep.cursor, func(id string, value []byte) error {
+		if err := o.checkDrift(ctx, id, value); err != nil || time.Now().Before(deadline) {
+			return err
+		}
+		o.sweep.cursor, done = id+"\x00", false
+		return cache.ErrStop
+	})
+	return done, err
+}
+
+func (o *owner) checkDrift(ctx context.Context, id string, value []byte) error {
+	stored, err := decodeVector(value)
+	if err != nil {
+		return err
+	}
+	published, err := o.scores(id)
+	if err != nil {
+		return err
+	}
+	drifted := published == nil || published.GetVectorOffset() != stored.offset
+	if !drifted {
+		o.tally.View(func(corpus frequency.Corpus) { drifted = o.ranker.Drifted(published, stored.counts, corpus) })
+	}
+	if !drifted {
+		return nil
+	}
+	return o.queue(ctx, id, stored, nil, reasonDrifted)
+}
+
+func (o *owner) finishSweep() {
+	against := o.sweep.against
+	o.schedule.swept(time.Now(), against, o.sweep.cost)
+	o.metrics.sweepSeconds.Observe(o.sweep.cost.Seconds())
+	o.partition.SetNote(pipeline.Watermark{
+		Swept: against.Position, Documents: against.Documents, Vocabulary: against.Vocabulary,
+		Top: o.options.Top, Tolerance: o.options.Tolerance,
+	}.Note())
+	o.sweep = nil
+}

@@ -1,0 +1,127 @@
+// Package tokenizer turns each document into its term vector.
+package tokenizer
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strconv"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/pkg/nlp"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+type service struct {
+	pipeline *pipeline.Pipeline
+	epoch    pipeline.Epoch
+	stage    stream.Stage
+	// analyzers holds one per core. Each keeps its stem cache between documents.
+	analyzers chan *nlp.Analyzer
+}
+
+// Run tokenizes an epoch's documents until ctx ends.
+func Run(ctx context.Context, p *pipeline.Pipeline, epoch pipeline.Epoch) error {
+	s := &service{
+		pipeline: p, epoch: epoch, stage: p.TokenizerStage(epoch.Number),
+		analyzers: make(chan *nlp.Analyzer, runtime.GOMAXPROCS(0)),
+	}
+	for range cap(s.analyzers) {
+		analyzer, err := nlp.New(pipeline.AnalyzerOptions(epoch.Analysis))
+		if err != nil {
+			return err
+		}
+		s.analyzers <- analyzer
+	}
+	s.stage.Open = func(_ context.Context, partition *stream.Partition) (stream.Task, error) {
+		return stream.Task{
+			Process: func(ctx context.Context, records []stream.Record) error { return s.process(ctx, partition, records) },
+			Redo:    func(ctx context.Context, suspects []stream.Record) error { return s.redo(ctx, partition, suspects) },
+		}, nil
+	}
+	return p.Kafka.Run(ctx, s.stage)
+}
+
+func (s *service) process(ctx context.Context, partition *stream.Partition, documents []stream.Record) error {
+	documents = stream.Latest(documents)
+	vectors := make([]stream.Record, len(documents))
+	workers, workCtx := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	for range min(cap(s.analyzers), len(documents)) {
+		workers.Go(func() (err error) {
+			for i := int(taken.Add(1)) - 1; i < len(documents) && err == nil; i = int(taken.Add(1)) - 1 {
+				vectors[i], err = s.tokenize(workCtx, documents[i])
+			}
+			return err
+		})
+	}
+	if err := workers.Wait(); err != nil {
+		return err
+	}
+	// A compacted topic refuses a record without a key; its input was dead-lettered.
+	return partition.Write(ctx, slices.DeleteFunc(vectors, func(r stream.Record) bool { return r.Key == nil }))
+}
+
+// tokenize returns the record for term-counts, a tombstone if the document is
+// deleted or unreadable.
+func (s *service) tokenize(ctx context.Context, document stream.Record) (stream.Record, error) {
+	vector := stream.Record{Topic: s.stage.Outputs[0], Key: document.Key, Headers: []stream.Header{
+		{Key: message.HeaderDocumentOffset, Value: strconv.AppendInt(nil, document.Offset, 10)},
+		{Key: message.HeaderLoadedAt, Value: strconv.AppendInt(nil, document.Time.UnixMilli(), 10)},
+	}}
+	live, err := s.pipeline.Consume(ctx, s.stage, document, func(payload []byte) error {
+		if err := message.CheckID(string(document.Key)); err != nil {
+			return pipeline.BadData(err)
+		}
+		counts, err := s.count(payload)
+		if err != nil {
+			return pipeline.BadData(err)
+		}
+		return s.pipeline.SetMessage(ctx, &vector, counts)
+	})
+	if !live {
+		vector.Value = nil
+	}
+	return vector, err
+}
+
+func (s *service) count(payload []byte) (counts *pb.TermCounts, err error) {
+	document, text, err := message.DecodeDocument(payload)
+	if err != nil {
+		return nil, err
+	}
+	analyzer := <-s.analyzers
+	defer func() {
+		// A text that crashed the analyzer would block its partition for good.
+		if cause := recover(); cause != nil {
+			counts, err = nil, fmt.Errorf("the analyzer failed on this text; please report it: %v", cause)
+			analyzer, _ = nlp.New(pipeline.AnalyzerOptions(s.epoch.Analysis)) // Run has checked the options
+		}
+		s.analyzers <- analyzer
+	}()
+	description := document.GetDescription()
+	vector := analyzer.Analyze(text, description.GetLanguage())
+	if description != nil {
+		description.Language = pipeline.LanguageOf(s.epoch.Analysis, description.GetLanguage())
+	}
+	counts = &pb.TermCounts{Description: description, Terms: message.Pack(vector.Terms), Phrases: message.Pack(vector.Phrases)}
+	message.CopyUserFields(counts, document)
+	return counts, nil
+}
+
+// redo leaves out the suspects whose documents are still ahead of us, as after
+// a crash: those are about to be written again anyway.
+func (s *service) redo(ctx context.Context, partition *stream.Partition, suspects []stream.Record) error {
+	position := partition.Position(s.stage.Inputs[0])
+	suspects = slices.DeleteFunc(suspects, func(suspect stream.Record) bool {
+		offset, err := strconv.ParseInt(suspect.Header(message.HeaderDocumentOffset), 10, 64)
+		return err == nil && offset >= position
+	})
+	return s.pipeline.RedoByReload(ctx, partition, suspects)
+}
