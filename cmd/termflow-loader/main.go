@@ -1,0 +1,9 @@
+// Command termflow-loader runs the loader service.
+package main
+
+import (
+	"github.com/termflow/termflow/internal/command"
+	"github.com/termflow/termflow/internal/daemon"
+)
+
+func main() { command.Main(daemon.Loader()) }

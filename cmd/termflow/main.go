@@ -1,0 +1,9 @@
+// Command termflow gives documents their keywords and makes them searchable.
+package main
+
+import (
+	"github.com/termflow/termflow/internal/cli"
+	"github.com/termflow/termflow/internal/command"
+)
+
+func main() { command.Main(cli.Root()) }

@@ -1,0 +1,25 @@
+// Package cli is the termflow command, one file per subcommand.
+package cli
+
+import (
+	"github.com/spf13/cobra"
+)
+
+// Root returns the termflow command.
+func Root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "termflow",
+		Short: "Give every document its TF-IDF keywords, make them searchable, and keep both exact",
+		Example: `  termflow run ~/papers
+  termflow search "page cache"
+  termflow run s3://bucket/prefix --watch`,
+	}
+	root.AddCommand(
+		runCommand(),
+		scanCommand(),
+		statusCommand(),
+		rebuildCommand(),
+	)
+	return root
+}

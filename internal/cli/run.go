@@ -1,0 +1,222 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/termflow/termflow/internal/command"
+	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/corpus"
+	"github.com/termflow/termflow/internal/datadir"
+	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/output"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/s3client"
+	"github.com/termflow/termflow/internal/source"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+	"github.com/termflow/termflow/services/loader"
+	"github.com/termflow/termflow/services/tfidf"
+)
+
+// indexOptions is shared by the commands that can do without an index.
+type indexOptions struct {
+	NoIndex bool `flag:"no-index" help:"Leave the search index out."`
+}
+
+type runOptions struct {
+	Output output.Options
+	indexOptions
+	Watch         bool          `flag:"watch" help:"Keep following changes after the first result, until interrupted."`
+	WatchInterval time.Duration `flag:"watch-interval" default:"2s" min:"10ms" help:"Pause between two scans of --watch. Each lists every object."`
+	Scan          loader.ScanOptions
+	Loader        loader.Options
+}
+
+// runner is one `termflow run`.
+type runner struct {
+	*console
+
+	flags    runOptions
+	reading  loader.Reading
+	analysis pipeline.AnalysisOptions
+	scoring  tfidf.Options
+
+	began   time.Time
+	sources []source.Source
+	corpus  *corpus.Corpus
+	chain   *corpus.Chain
+	scanner *loader.Scanner
+}
+
+func runCommand() *cobra.Command {
+	r := &runner{}
+	cmd := &cobra.Command{
+		Use:   "run SOURCE...",
+		Short: "Load folders, files or S3 prefixes and print each document's keywords",
+		Long: `Runs all four services in this process until the corpus has settled. Sources add up:
+a later run with the same --data joins the same corpus, and reads only what has changed.`,
+		Example: `  termflow run docs
+  termflow run s3://bucket/reports --format jsonl --top 20
+  termflow run reviews.csv --text-field body --id-field id`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("name a folder, a file or s3://bucket/prefix to load")
+			}
+			return nil
+		},
+	}
+	config.Bind(cmd.Flags(), "Run", &r.flags)
+	config.Bind(cmd.Flags(), "Scoring", &r.scoring)
+	config.Bind(cmd.Flags(), "Analysis", &r.analysis)
+	config.Bind(cmd.Flags(), "Reading", &r.reading)
+	return withConsole(cmd, r.run)
+}
+
+func (r *runner) run(ctx context.Context, con *console, args []string) (err error) {
+	r.console, r.began = con, time.Now()
+	analysis, analysisErr := r.analysis.Analysis()
+	r.sources, err = source.ParseAll(args)
+	if err := errors.Join(err, analysisErr, r.reading.Validate()); err != nil {
+		return command.Usage(err)
+	}
+	// Looked at first, so that a mistyped path leaves no data folder behind.
+	missing, err := loader.Probe(ctx, s3client.Lazy(r.options.S3), r.sources)
+	if err != nil {
+		return err
+	}
+	if len(missing) > 0 && r.options.Embedded() && !datadir.Exists(r.options.Local.Data) {
+		return missing[0].Err
+	}
+	if r.corpus, err = corpus.Connect(ctx, r.options, r.log, nil, true); err != nil {
+		return err
+	}
+	defer func() { err = closing(r.corpus, err) }()
+	if err := r.prepare(ctx, analysis, missing); err != nil {
+		return err
+	}
+	defer r.chain.Catalog.Close()
+	if r.flags.Watch {
+		return r.corpus.Run(ctx, r.chain, r.watch)
+	}
+	var report loader.Report
+	err = r.corpus.Run(ctx, r.chain, func(ctx context.Context) (err error) {
+		report, err = r.load(ctx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return r.conclude(ctx, report)
+}
+
+// prepare checks every server while errors still come quickly, and sets up the chain.
+func (r *runner) prepare(ctx context.Context, analysis *pb.Analysis, missing []loader.Missing) error {
+	c := r.corpus
+	if err := c.LockWriter(); err != nil {
+		return err
+	}
+	r.chain = &corpus.Chain{Loader: r.flags.Loader, TFIDF: r.scoring, Report: r.showProgress}
+	if !r.flags.NoIndex {
+		r.chain.Indexer = c.Indexer()
+		index, err := c.Index(ctx)
+		if err == nil {
+			err = index.Ping(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := c.Create(ctx); err != nil {
+		return err
+	}
+	for _, gone := range missing {
+		if !loader.Remembered(c.Pipeline, gone.Source) {
+			return gone.Err
+		}
+	}
+	// A source that is gone stays as it was remembered, for the scan to deal with.
+	present := slices.DeleteFunc(slices.Clone(r.sources), func(s source.Source) bool {
+		return slices.ContainsFunc(missing, func(gone loader.Missing) bool { return gone.Source == s })
+	})
+	if err := loader.Remember(ctx, c.Pipeline, loader.Describe(present, &r.reading)); err != nil {
+		return err
+	}
+	reason, err := c.ChooseEpoch(ctx, r.chain, analysis)
+	if err != nil {
+		return err
+	}
+	if reason != "" {
+		r.say("Rebuilding, because %s.", reason)
+	}
+	if r.chain.Catalog, err = loader.OpenCatalog(c.Pipeline, c.Definition().GetSources()); err != nil {
+		return err
+	}
+	r.scanner = loader.NewScanner(c.Pipeline, r.chain.Catalog, r.flags.Scan)
+	return nil
+}
+
+// load scans the sources while the chain works, and waits for it to settle.
+func (r *runner) load(ctx context.Context) (loader.Report, error) {
+	r.progress.Set("listing")
+	report, err := r.scanner.Scan(ctx, r.sources)
+	if err != nil {
+		return report, err
+	}
+	if err := r.corpus.Settle(ctx, r.chain); err != nil {
+		return report, err
+	}
+	return report, loader.Forget(ctx, r.corpus.Pipeline, report.Vanished)
+}
+
+// conclude prints the results and the summary of a settled corpus.
+func (r *runner) conclude(ctx context.Context, report loader.Report) error {
+	census := r.scanner.Census()
+	var failures []pipeline.Failure
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		if err := r.corpus.Finish(groupCtx, r.chain); err != nil {
+			return err
+		}
+		if err := census.Update(groupCtx); err != nil {
+			return err
+		}
+		failures, err = census.Failures(groupCtx)
+		return err
+	})
+	group.Go(func() error { return r.printKeywords(groupCtx) })
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	failures = append(slices.DeleteFunc(failures, func(f pipeline.Failure) bool { return !r.named(f.ID) }), report.Failures...)
+	outcome := r.nameFailures(failures)
+	r.summarise(census, report, len(failures))
+	return outcome
+}
+
+// named reports whether a document comes from the sources on the command line.
+func (r *runner) named(id string) bool {
+	object := message.ObjectOf(id)
+	return slices.ContainsFunc(r.sources, func(s source.Source) bool { return s.Contains(object) })
+}
+
+func (r *runner) summarise(census *pipeline.Census, report loader.Report, failed int) {
+	totals := census.Totals(r.named)
+	r.say("%s, %s, %s offloaded, %s skipped, %s failed, in %.1fs",
+		output.Plural(totals.Documents, "document"), output.Bytes(totals.Bytes), output.Count(totals.Offloaded),
+		output.Count(totals.Skipped), output.Count(failed), time.Since(r.began).Seconds())
+	if report.Changed < report.Listed || report.Deleted > 0 {
+		r.say("Of %s, %s new or changed; %s deleted.",
+			output.Plural(report.Listed, "object"), output.Count(report.Changed), output.Count(report.Deleted))
+	}
+	if all := census.Totals(func(string) bool { return true }); all.Documents > totals.Documents {
+		r.say("Scored as part of a corpus of %s, which includes the sources of earlier runs.", output.Plural(all.Documents, "document"))
+	}
+	if !r.flags.NoIndex && totals.Documents > 0 {
+		r.say("Next: `termflow search WORD%[1]s`, or `termflow serve%[1]s` for the web page.", r.locationFlags())
+	}
+}

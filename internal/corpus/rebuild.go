@@ -1,0 +1,73 @@
+package corpus
+
+import (
+	"context"
+	"time"
+
+	"github.com/termflow/termflow/internal/pipeline"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// Rebuild fills a new epoch from the documents topic with the chain's services,
+// beside any deployed ones that have the same settings, and then switches to
+// it. Searches see the old epoch until then. After an interruption, the same
+// call resumes.
+func (c *Corpus) Rebuild(ctx context.Context, chain *Chain, analysis *pb.Analysis) error {
+	if err := c.beginRebuild(ctx, chain, analysis); err != nil {
+		return err
+	}
+	// Under steady traffic nothing ever settles. An epoch that has kept up for
+	// longer than rescoring may wait is as fresh as it will get.
+	const trickle = 50
+	var behindAt time.Time
+	caughtUp := func(progress pipeline.Progress) bool {
+		if behindAt.IsZero() || progress.Lag() > trickle || !progress.Swept() {
+			behindAt = time.Now()
+		}
+		return progress.Settled() || !c.Options.Embedded() && time.Since(behindAt) > 2*chain.TFIDF.RescoreDelay
+	}
+	if err := c.Run(ctx, chain, func(ctx context.Context) error { return c.await(ctx, chain, caughtUp) }); err != nil {
+		return err
+	}
+	return c.Finish(ctx, chain)
+}
+
+func (c *Corpus) beginRebuild(ctx context.Context, chain *Chain, analysis *pb.Analysis) (err error) {
+	if chain.Epoch, err = c.BeginRebuild(ctx, analysis); err != nil {
+		return err
+	}
+	if lost, err := c.IndexLost(ctx, chain); !lost {
+		return err
+	}
+	// The half-built index is gone too, so there is nothing to resume.
+	if err := c.AbandonRebuild(ctx); err != nil {
+		return err
+	}
+	chain.Epoch, err = c.BeginRebuild(ctx, analysis)
+	return err
+}
+
+// ChooseEpoch gives the chain an epoch with these settings and a whole index,
+// beginning a rebuild if the active one will not do. It then says why not.
+func (c *Corpus) ChooseEpoch(ctx context.Context, chain *Chain, analysis *pb.Analysis) (reason string, err error) {
+	if err := c.Begin(ctx, analysis); err != nil {
+		return "", err
+	}
+	if chain.Epoch, err = c.Active(); err != nil {
+		return "", err
+	}
+	if difference := pipeline.Difference(chain.Epoch.Analysis, analysis); difference != "" {
+		reason = "the corpus was analysed with " + difference
+	} else if lost, err := c.IndexLost(ctx, chain); err != nil {
+		return "", err
+	} else if lost {
+		reason = "the search index is gone"
+	}
+	switch {
+	case reason != "":
+		return reason, c.beginRebuild(ctx, chain, analysis)
+	case c.Options.Embedded():
+		return "", c.AbandonRebuild(ctx) // we are the only writer, so nobody is working on it
+	}
+	return "", nil
+}
