@@ -5,9 +5,11 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// Commands are listed in the order of use.
+func init() { cobra.EnableCommandSorting = false } //nolint:gochecknoinits // cobra has only this global for it
+
 // Root returns the termflow command.
 func Root() *cobra.Command {
-	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "termflow",
 		Short: "Give every document its TF-IDF keywords, make them searchable, and keep both exact",

@@ -1,0 +1,179 @@
+// Package clitest runs the termflow command inside a test, on a data folder and
+// a folder of documents of the test's own.
+package clitest
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/termflow/termflow/internal/cli"
+	"github.com/termflow/termflow/internal/command"
+	"github.com/termflow/termflow/internal/testkit/naive"
+)
+
+// patience ends a command that hangs. It measures nothing.
+const patience = 3 * time.Minute
+
+// Desk is a folder of documents and a data folder.
+type Desk struct {
+	Docs, Data string
+	// Texts holds what has been written, by document id.
+	Texts map[string]string
+
+	t testing.TB
+}
+
+// New returns an empty desk.
+func New(t testing.TB) *Desk {
+	t.Helper()
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	if err == nil {
+		err = os.Mkdir(filepath.Join(root, "docs"), 0o700)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &Desk{Docs: filepath.Join(root, "docs"), Data: filepath.Join(root, "data"), Texts: map[string]string{}, t: t}
+}
+
+// ID returns the id of the document with this file name.
+func (d *Desk) ID(name string) string { return "file://" + filepath.Join(d.Docs, name) }
+
+// Write creates or replaces a document, in one step.
+func (d *Desk) Write(name, text string) {
+	d.t.Helper()
+	path, staged := filepath.Join(d.Docs, name), d.Docs+".staged"
+	err := os.MkdirAll(filepath.Dir(path), 0o700)
+	if err == nil {
+		err = os.WriteFile(staged, []byte(text), 0o600)
+	}
+	if err == nil {
+		err = os.Rename(staged, path)
+	}
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	d.Texts[d.ID(name)] = text
+}
+
+// Remove deletes a document.
+func (d *Desk) Remove(name string) {
+	d.t.Helper()
+	if err := os.Remove(filepath.Join(d.Docs, name)); err != nil {
+		d.t.Fatal(err)
+	}
+	delete(d.Texts, d.ID(name))
+}
+
+// Result is what a command did.
+type Result struct {
+	Status         int
+	Stdout, Stderr string
+}
+
+// Try runs termflow with the desk's --data.
+func (d *Desk) Try(args ...string) Result {
+	ctx, cancel := context.WithTimeout(d.t.Context(), patience)
+	defer cancel()
+	var stdout, stderr buffer
+	return Result{d.execute(ctx, &stdout, &stderr, args), stdout.String(), stderr.String()}
+}
+
+// Do is Try for a command that must succeed.
+func (d *Desk) Do(args ...string) Result {
+	d.t.Helper()
+	return d.Expect(command.Done, args...)
+}
+
+// Expect is Try for a command that must end with this status.
+func (d *Desk) Expect(status int, args ...string) Result {
+	d.t.Helper()
+	result := d.Try(args...)
+	if result.Status != status {
+		d.t.Fatalf("termflow %s: status %d, want %d\n%s%s", strings.Join(args, " "), result.Status, status, result.Stdout, result.Stderr)
+	}
+	return result
+}
+
+// Start runs a command in the background until its standard error holds a text.
+// It returns a function that interrupts it, as the end of the test also does.
+func (d *Desk) Start(until string, args ...string) (stop func() Result) {
+	d.t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	var stdout, stderr buffer
+	status := make(chan int, 1)
+	go func() { status <- d.execute(ctx, &stdout, &stderr, args) }()
+	stop = sync.OnceValue(func() Result {
+		cancel()
+		return Result{<-status, stdout.String(), stderr.String()}
+	})
+	d.t.Cleanup(func() { stop() })
+	for !strings.Contains(stderr.String(), until) {
+		if len(status) > 0 {
+			d.t.Fatalf("termflow %s ended early: %+v", strings.Join(args, " "), stop())
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	return stop
+}
+
+func (d *Desk) execute(ctx context.Context, stdout, stderr *buffer, args []string) int {
+	root := cli.Root()
+	root.SetIn(strings.NewReader(""))
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	return command.Execute(ctx, root, append(args[:len(args):len(args)], "--data", d.Data))
+}
+
+// Lines decodes output in the JSON Lines format.
+func Lines[T any](t testing.TB, output string) []T {
+	t.Helper()
+	var values []T
+	for line := range strings.Lines(output) {
+		var value T
+		if err := json.Unmarshal([]byte(line), &value); err != nil {
+			t.Fatalf("%q: %v", line, err)
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// Keywords decodes the output of `run --format jsonl`, by document id.
+func Keywords(t testing.TB, output string) map[string][]naive.Keyword {
+	t.Helper()
+	type line struct {
+		ID       string          `json:"id"`
+		Keywords []naive.Keyword `json:"keywords"`
+	}
+	keywords := map[string][]naive.Keyword{}
+	for _, document := range Lines[line](t, output) {
+		keywords[document.ID] = document.Keywords
+	}
+	return keywords
+}
+
+// buffer can be read while a command writes to it.
+type buffer struct {
+	mu    sync.Mutex
+	bytes bytes.Buffer
+}
+
+func (b *buffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.bytes.Write(p)
+}
+
+func (b *buffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.bytes.String()
+}
