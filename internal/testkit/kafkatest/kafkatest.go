@@ -1,0 +1,146 @@
+// Package kafkatest gives a test an in-process broker, and clients whose plug
+// can be pulled. It is no proof about real Kafka; the e2e module has that.
+package kafkatest
+
+import (
+	"context"
+	"net"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+	"go.uber.org/zap"
+
+	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/stream"
+)
+
+// Broker is a broker and the settings that its clients get.
+type Broker struct {
+	*kfake.Cluster
+
+	Stream   stream.Options
+	Pipeline pipeline.Options
+	Log      *zap.Logger
+
+	t     testing.TB
+	blobs string
+}
+
+// NewBroker starts a broker on loopback for the length of the test.
+func NewBroker(t testing.TB) *Broker {
+	t.Helper()
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.GroupMinSessionTimeout(time.Millisecond))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(cluster.Close)
+	b := &Broker{
+		Cluster: cluster, Stream: config.Defaults[stream.Options](), Pipeline: config.Defaults[pipeline.Options](),
+		Log: zap.NewNop(), t: t, blobs: t.TempDir(),
+	}
+	b.Stream.Brokers, b.Stream.SessionTimeout = cluster.ListenAddrs(), time.Second
+	return b
+}
+
+// Context ends when a test has hung. It measures nothing.
+func Context(t testing.TB) context.Context {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+// Connect returns a new client's environment. The plug may be nil.
+func (b *Broker) Connect(plug *Plug) pipeline.Environment {
+	b.t.Helper()
+	env := stream.Environment{Log: b.Log, Retrier: retry.New(b.Log, nil)}
+	if plug != nil {
+		env.Dial = plug.dial
+	}
+	client, err := stream.Open(b.Stream, env)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	b.t.Cleanup(client.Close)
+	return pipeline.Environment{Log: b.Log, Retrier: env.Retrier, Kafka: client, Blobs: b.blobs, DefaultPartitions: 2}
+}
+
+// NewPipeline returns the pipeline as another process would see it, not yet opened.
+func (b *Broker) NewPipeline(plug *Plug) *pipeline.Pipeline {
+	b.t.Helper()
+	p, err := pipeline.New(b.Connect(plug), b.Pipeline)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return p
+}
+
+// CreatePipeline is NewPipeline, opened or created.
+func (b *Broker) CreatePipeline(plug *Plug) *pipeline.Pipeline {
+	b.t.Helper()
+	p := b.NewPipeline(plug)
+	if err := p.Create(Context(b.t)); err != nil {
+		b.t.Fatal(err)
+	}
+	return p
+}
+
+// Plug is a client's network. Pulling it looks to the broker like SIGKILL.
+type Plug struct {
+	mu     sync.Mutex
+	conns  []net.Conn
+	pulled bool
+}
+
+func (p *Plug) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.pulled {
+		return nil, net.ErrClosed
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err == nil {
+		p.conns = append(p.conns, conn)
+	}
+	return conn, err
+}
+
+// Pull cuts every connection, and refuses new ones.
+func (p *Plug) Pull() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.pulled = true
+	for _, conn := range p.conns {
+		_ = conn.Close()
+	}
+}
+
+// Go runs work in the background. The function it returns stops the work and
+// gives its error; the end of the test stops it too.
+func Go(t testing.TB, work func(context.Context) error) (stop func() error) {
+	t.Helper()
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan error, 1)
+	go func() { done <- work(ctx) }()
+	stop = sync.OnceValue(func() error {
+		cancel()
+		return <-done
+	})
+	t.Cleanup(func() { _ = stop() })
+	return stop
+}
+
+// Eventually waits until a condition holds.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	ctx := Context(t)
+	for !holds() {
+		if retry.Sleep(ctx, 10*time.Millisecond) != nil {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
