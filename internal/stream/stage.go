@@ -61,10 +61,9 @@ type Task struct {
 func (c *Client) Run(ctx context.Context, stage Stage) error {
 	group, err := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{
 		ID: stage.Group, Brokers: c.options.Brokers, Dialer: c.dialer,
-		// Subscribing to the outputs keeps their checkpoints from expiring. The
-		// range balancer gives a member the same partitions of every topic.
+		// Subscribing to the outputs keeps their checkpoints from expiring.
 		Topics:            slices.Concat(stage.Inputs, stage.Outputs),
-		GroupBalancers:    []kafka.GroupBalancer{kafka.RangeGroupBalancer{}},
+		GroupBalancers:    []kafka.GroupBalancer{byNumber{}},
 		SessionTimeout:    c.options.SessionTimeout,
 		HeartbeatInterval: min(time.Second, c.options.SessionTimeout/6),
 		RebalanceTimeout:  rebalanceTimeout,
