@@ -99,6 +99,7 @@ func New(options Options) (*Analyzer, error) {
 // The vector's slices are reused by the next call. The strings in them stay valid for good, but
 // share memory with the analyzer's cache: clone those that are kept for long.
 func (a *Analyzer) Analyze(text []byte, language string) Vector {
+	text = slices.Clip(text) // Lookups read whole machine words, and must stay within the text.
 	vector := Vector{Language: a.language(text, language)}
 	lex := a.lexicon(vector.Language)
 	a.scanner.scan(text, func(spans []span) bool {
@@ -143,8 +144,9 @@ func (a *Analyzer) lexicon(code string) *lexicon {
 	return lex
 }
 
-// maxCachedStrings bounds what all of an analyzer's lexicons keep between texts, at about 30 MB.
-const maxCachedStrings = 330_000
+// maxCachedStrings bounds what all of an analyzer's lexicons keep between texts, at about 40 MB.
+// It is just short of a size at which a table doubles.
+const maxCachedStrings = 500_000
 
 // boundCache forgets the largest lexicon when the cache has outgrown its bound. Common words are
 // learnt again within a few texts, which costs less than tracking their use would.

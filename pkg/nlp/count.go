@@ -18,7 +18,7 @@ func (c *termCounter) add(lex *lexicon, spans []span) {
 		id := spans[i].word
 		seen[n] = id
 		count := entries[id].count
-		n += int(uint64(count-1) >> 63)
+		n += int((uint64(count) - 1) >> 63)
 		entries[id].count = count + 1
 	}
 	c.seen = seen[:n]
@@ -29,7 +29,7 @@ func (c *termCounter) finish(lex *lexicon) []Term {
 	c.tally.reset(len(c.seen))
 	for _, id := range c.seen {
 		word := &lex.entries[id]
-		count := word.count
+		count := int(word.count)
 		word.count = 0
 		if word.kind != Content {
 			continue
@@ -55,13 +55,15 @@ type tally struct {
 	wordCounts []int // how often each term's Word occurs
 }
 
+// reset empties the tally and makes room for as many calls of start as capacity.
 func (t *tally) reset(capacity int) {
-	clear(t.terms) // Stale strings would keep a forgotten lexicon alive.
 	t.terms, t.wordCounts = slices.Grow(t.terms[:0], capacity), slices.Grow(t.wordCounts[:0], capacity)
 }
 
 func (t *tally) start(term, word string, count int) {
-	t.terms = append(t.terms, Term{Term: term, Word: word, Count: count})
+	t.terms = t.terms[:len(t.terms)+1]
+	last := &t.terms[len(t.terms)-1]
+	last.Term, last.Word, last.Count = term, word, count
 	t.wordCounts = append(t.wordCounts, count)
 }
 

@@ -154,8 +154,21 @@ func snowball(stem func(*snowballstem.Env) bool) func(string) string {
 	}
 }
 
+// stemEnglish spares the stemmer, which takes microseconds, the words that it cannot change.
 func stemEnglish(word string) string {
+	if !hasEnglishEnding(word) && !strings.Contains(word, "'") {
+		return word
+	}
 	return english.Stem(word, true)
+}
+
+// englishEndings are how the suffixes of the Porter2 algorithm end.
+var englishEndings = strings.Fields("s e y ed ing al er ator ion ism ful ic ant ent ll li ci ti ogi")
+
+func hasEnglishEnding(word string) bool {
+	return slices.ContainsFunc(englishEndings, func(ending string) bool {
+		return word[len(word)-1] == ending[len(ending)-1] && strings.HasSuffix(word, ending)
+	})
 }
 
 // stemRussian treats ё as е, which most texts write for it.

@@ -1,8 +1,6 @@
 package nlp
 
-import (
-	"encoding/binary"
-)
+import "encoding/binary"
 
 // maxSpellingBytes is the longest raw spelling worth normalising. It leaves room for the marks and
 // soft hyphens that a term of MaxTermBytes may lose.
@@ -14,6 +12,11 @@ type lexicon struct {
 	table
 	rules  *rules
 	buffer []byte
+	batch  struct {
+		heads  [batchSpans][2]uint64
+		ids    [batchSpans]uint32
+		missed [batchSpans]uint16
+	}
 }
 
 func newLexicon(r *rules) *lexicon {
@@ -22,27 +25,48 @@ func newLexicon(r *rules) *lexicon {
 	return lex
 }
 
-// resolve sets the word of each span. It is the hot loop: a short spelling that sits in its first
-// slot is found without a call.
+// resolve sets the word of each span.
 func (l *lexicon) resolve(text []byte, spans []span) {
+	for _, i := range l.resolveQuickly(text, spans) {
+		if s := &spans[i]; s.markup {
+			s.word = noWord
+		} else {
+			s.word = l.resolveSlowly(text[s.start:s.end])
+		}
+	}
+}
+
+// resolveQuickly resolves the short spellings that sit in their first slot, and returns the indices
+// of the other spans. Its time goes into waiting for memory, so each step that may miss the cache
+// has a tight loop of its own, without a branch on what it loads: dozens of misses then overlap.
+func (l *lexicon) resolveQuickly(text []byte, spans []span) []uint16 {
+	heads, ids := l.batch.heads[:len(spans)], l.batch.ids[:len(spans)]
+	slots, entries, mask := l.slots, l.entries, uint32(len(l.slots)-1)
 	for i := range spans {
 		s := &spans[i]
-		if s.markup {
-			s.word = noWord
-			continue
+		var low, high uint64 // A head of zeros matches no spelling.
+		if length := uint(s.end - s.start); length <= headBytes && !s.markup && s.start+headBytes <= len(text) {
+			window := (*[headBytes]byte)(text[s.start:])
+			low = binary.LittleEndian.Uint64(window[:]) & headMasks[length][0]
+			high = binary.LittleEndian.Uint64(window[8:]) & headMasks[length][1]
 		}
-		if length := s.end - s.start; length <= headBytes && s.start+headBytes <= len(text) {
-			window, mask := text[s.start:s.start+headBytes], &headMasks[length]
-			low := binary.LittleEndian.Uint64(window) & mask[0]
-			high := binary.LittleEndian.Uint64(window[8:]) & mask[1]
-			e := &l.entries[uint32(l.slots[int(l.hashHead(low, high))&(len(l.slots)-1)])]
-			if (e.head[0]^low)|(e.head[1]^high)|uint64(int(e.length)^length) == 0 && e.word != unknown {
-				s.word = e.word
-				continue
-			}
-		}
-		s.word = l.resolveSlowly(text[s.start:s.end])
+		heads[i][0], heads[i][1], ids[i] = low, high, l.hashHead(low, high)&mask
 	}
+	for i, slot := range ids {
+		ids[i] = slots[slot] & mask
+	}
+	for i, id := range ids {
+		spans[i].word = entries[id].word
+	}
+	missed := 0
+	for i, id := range ids {
+		s, e := &spans[i], &entries[id]
+		unresolved := (uint64(s.word) - 1) >> 63
+		difference := (e.head[0] ^ heads[i][0]) | (e.head[1] ^ heads[i][1]) | uint64(int(e.length)^(s.end-s.start)) | unresolved
+		l.batch.missed[missed] = uint16(i)
+		missed += int((difference | -difference) >> 63)
+	}
+	return l.batch.missed[:missed]
 }
 
 func (l *lexicon) resolveSlowly(spelling []byte) uint32 {
@@ -58,7 +82,7 @@ func (l *lexicon) learn(spelling []byte) uint32 {
 	if len(spelling) > maxSpellingBytes {
 		return noWord
 	}
-	id := l.intern(spelling, true)
+	id := l.intern(spelling)
 	if l.entries[id].word == unknown {
 		word := l.learnWord(id)
 		l.entries[id].word = word
@@ -90,5 +114,5 @@ func (l *lexicon) internDerived(s string, from uint32) uint32 {
 		return from
 	}
 	l.buffer = append(l.buffer[:0], s...)
-	return l.intern(l.buffer, true)
+	return l.intern(l.buffer)
 }

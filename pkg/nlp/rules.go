@@ -52,9 +52,12 @@ func (r *rules) word(spelling string) string {
 		return strings.ToLower(spelling)
 	}
 	var word string
-	if isASCII(spelling) && (r.language == nil || !r.language.dotlessI) {
+	switch {
+	case isASCII(spelling) && (r.language == nil || !r.language.dotlessI):
 		word = strings.ToLower(spelling)
-	} else {
+	case isAllCommonCJK(spelling):
+		return spelling
+	default:
 		word = r.lower.String(norm.NFKC.String(strings.Map(plainRune, spelling)))
 		// Lower-casing leaves İ a dot of its own, and compatibility forms may expand to spaces.
 		word = norm.NFKC.String(strings.ReplaceAll(strings.ReplaceAll(word, "i\u0307", "i"), " ", ""))
@@ -113,7 +116,7 @@ func (r *rules) standardTerm(word string) (string, Kind) {
 
 // fold removes the differences that lower-casing keeps, as between ß and ss or ς and σ.
 func fold(word string) string {
-	if isASCII(word) {
+	if isASCII(word) || isAllCommonCJK(word) {
 		return word
 	}
 	return norm.NFKC.String(cases.Fold().String(word))
@@ -145,6 +148,11 @@ func isASCII(s string) bool {
 		}
 	}
 	return true
+}
+
+// isAllCommonCJK reports whether s has only characters without case or other forms.
+func isAllCommonCJK(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return !isCommonCJK(r) })
 }
 
 // isStemmable leaves identifiers such as page_tables, os.files and ext4s as they are.

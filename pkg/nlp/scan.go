@@ -47,9 +47,13 @@ func (s *scanner) run(text []byte, consume func([]span) bool, split func()) {
 	s.text, s.consume = nil, nil
 }
 
-func (s *scanner) emit(found span) {
-	s.spans = append(s.spans, found)
-	if len(s.spans) == batchSpans {
+func (s *scanner) emit(start, end int, gram bool) {
+	// Field by field, because copying a freshly built struct stalls the processor.
+	n := len(s.spans)
+	s.spans = s.spans[:n+1]
+	found := &s.spans[n]
+	found.start, found.end, found.gram, found.markup = start, end, gram, false
+	if n+1 == batchSpans {
 		s.flush()
 	}
 }
@@ -83,7 +87,7 @@ func (s *scanner) splitPlain() {
 			}
 		}
 		if start >= 0 {
-			s.emit(span{start: start, end: end})
+			s.emit(start, end, false)
 		}
 	}
 }

@@ -74,13 +74,13 @@ func (s *scanner) splitStandard() {
 			end := base + bits.TrailingZeros64(edges)
 			edges &= edges - 1
 			if end <= asciiEnd && (end+1 >= len(text) || joins[text[end]]&classes[text[end+1]] == 0) {
-				s.emit(span{start: start, end: end})
+				s.emit(start, end, false)
 				start = -1
 				continue
 			}
 			next = joinedEnd(text, end)
 			if next <= asciiEnd {
-				s.emit(span{start: start, end: next})
+				s.emit(start, next, false)
 			} else {
 				s.splitUnicode(start, next)
 				asciiEnd = skipASCII(text, next)
@@ -116,9 +116,9 @@ func wordMask(text []byte) (mask uint64) {
 		text = padded[:]
 	}
 	block := (*[blockBytes]byte)(text)
-	for i := 0; i < blockBytes; i += 8 {
+	for i := 0; i <= blockBytes-8; i += 8 {
 		// Adding 0x80-n to a 7-bit byte sets its high bit if it is at least n, and never carries.
-		x := binary.LittleEndian.Uint64(block[i:])
+		x := binary.LittleEndian.Uint64(block[i : i+8])
 		low := x &^ highBits
 		folded := low | 0x20*everyByte
 		letters := (folded + (0x80-'a')*everyByte) &^ (folded + (0x7f-'z')*everyByte)

@@ -44,7 +44,7 @@ func (s *scanner) splitSpaced(start, end int) int {
 		size, segment, _ := words.SplitFunc(s.text[start:limit], true) // It has no error to return.
 		if r, width := utf8.DecodeRune(segment); startsWord(r) {
 			// Only a Hebrew word can end in a quote, which is no part of its term.
-			s.emit(span{start: start, end: start + len(bytes.TrimSuffix(segment, []byte("'")))})
+			s.emit(start, start+len(bytes.TrimSuffix(segment, []byte("'"))), false)
 		} else {
 			size = width
 		}
@@ -62,11 +62,11 @@ func (s *scanner) splitUnspaced(start, end int) int {
 			break
 		}
 		next := characterEnd(s.text[:end], current)
-		s.emit(span{start: previous, end: next, gram: true})
+		s.emit(previous, next, true)
 		previous, current = current, next
 	}
 	if previous == start {
-		s.emit(span{start: start, end: current, gram: true})
+		s.emit(start, current, true)
 	}
 	return current
 }

@@ -15,19 +15,20 @@ const headBytes = 16
 // so one entry has the fields of all three roles and a count usually touches one cache line.
 type entry struct {
 	head   [2]uint64
-	offset int
 	length uint16
 	kind   Kind   // as a word
 	word   uint32 // as a spelling: its word, or 0 if not yet known
+	count  uint32 // as a word: occurrences in the text being counted
 	term   uint32 // as a word: its term, or 0 if not yet known
 	place  uint32 // as a term: 1 + its index in the vector being built
-	count  int    // as a word: occurrences in the text being counted
+	hash   uint32
+	offset int // in the arena
 }
 
 // table interns strings as dense ids. It holds no pointers for the collector to follow, and ids
 // rise in order of first use, which keeps common words close together.
 type table struct {
-	slots   []uint64 // open addressing: hash<<32 | id, or 0 when free
+	slots   []uint32 // open addressing: an id, with the high bits of its hash in the bits it does not need
 	entries []entry
 	arena   strings.Builder
 	seed    [2]uint64 // random, so that no text can be written to collide
@@ -42,7 +43,7 @@ const (
 )
 
 func (t *table) init() {
-	t.slots = make([]uint64, 1<<10)
+	t.slots = make([]uint32, 1<<10)
 	t.entries = make([]entry, firstID, 1<<9)
 	t.entries[noWord].kind = Noise
 	t.seed = [2]uint64{rand.Uint64(), rand.Uint64()}
@@ -72,56 +73,59 @@ func (t *table) hashHead(low, high uint64) uint32 {
 	return uint32((over ^ under) * 0x9e3779b97f4a7c15 >> 32)
 }
 
-// intern returns the id of s, which must be shorter than 64 KiB. With add false it returns unknown
-// for a string that the table lacks.
-func (t *table) intern(s []byte, add bool) uint32 {
-	var padded [headBytes]byte
-	copy(padded[:], s)
-	head := [2]uint64{binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])}
-	hash := t.hashHead(head[0], head[1])
+// intern returns the id of s, which must be shorter than 64 KiB.
+func (t *table) intern(s []byte) uint32 {
+	low, high := headOf(s)
+	hash := t.hashHead(low, high)
 	if len(s) > headBytes {
 		hash ^= uint32(maphash.Bytes(t.tail, s[headBytes:]) >> 32)
 	}
-	mask := len(t.slots) - 1
-	i := int(hash) & mask
+	mask := uint32(len(t.slots) - 1)
+	i := hash & mask
 	for ; t.slots[i] != 0; i = (i + 1) & mask {
-		if uint32(t.slots[i]>>32) != hash {
+		if (t.slots[i]^hash)&^mask != 0 {
 			continue
 		}
-		id := uint32(t.slots[i])
-		if e := &t.entries[id]; e.head == head && int(e.length) == len(s) && (len(s) <= headBytes || t.text(id) == string(s)) {
+		id := t.slots[i] & mask
+		e := &t.entries[id]
+		if e.head[0] == low && e.head[1] == high && int(e.length) == len(s) && (len(s) <= headBytes || t.text(id) == string(s)) {
 			return id
 		}
 	}
-	if !add {
-		return unknown
-	}
 	id := uint32(len(t.entries))
-	t.slots[i] = uint64(hash)<<32 | uint64(id)
-	if len(t.entries) == cap(t.entries) {
-		t.entries = append(make([]entry, 0, 2*len(t.entries)), t.entries...)
-	}
-	t.entries = append(t.entries, entry{head: head, offset: t.arena.Len(), length: uint16(len(s))})
+	t.slots[i] = hash&^mask | id
+	t.entries = t.entries[:id+1]
+	e := &t.entries[id]
+	e.head[0], e.head[1], e.length, e.hash, e.offset = low, high, uint16(len(s)), hash, t.arena.Len()
 	t.arena.Grow(len(s))
 	t.arena.Write(s)
-	if 2*len(t.entries) > len(t.slots) {
+	if len(t.entries) == cap(t.entries) {
 		t.grow()
 	}
 	return id
 }
 
+// headOf returns the first bytes of s as two integers, padded with zeros.
+func headOf(s []byte) (low, high uint64) {
+	if cap(s) < headBytes {
+		var padded [headBytes]byte
+		s = padded[:copy(padded[:], s)]
+	}
+	window, mask := s[:headBytes], &headMasks[min(len(s), headBytes)]
+	return binary.LittleEndian.Uint64(window) & mask[0], binary.LittleEndian.Uint64(window[8:]) & mask[1]
+}
+
+// grow doubles the table, whose slots are never more than half full.
 func (t *table) grow() {
-	slots := make([]uint64, 2*len(t.slots))
-	mask := len(slots) - 1
-	for _, slot := range t.slots {
-		if slot == 0 {
-			continue
-		}
-		i := int(slot>>32) & mask
-		for slots[i] != 0 {
+	t.entries = append(make([]entry, 0, 2*len(t.entries)), t.entries...)
+	t.slots = make([]uint32, 2*cap(t.entries))
+	mask := uint32(len(t.slots) - 1)
+	for id := uint32(firstID); int(id) < len(t.entries); id++ {
+		hash := t.entries[id].hash
+		i := hash & mask
+		for t.slots[i] != 0 {
 			i = (i + 1) & mask
 		}
-		slots[i] = slot
+		t.slots[i] = hash&^mask | id
 	}
-	t.slots = slots
 }

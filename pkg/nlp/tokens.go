@@ -1,6 +1,9 @@
 package nlp
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // Kind says whether a token counts as a term.
 type Kind uint8
@@ -31,6 +34,7 @@ type Token struct {
 func (a *Analyzer) Tokens(text []byte, language string) iter.Seq[Token] {
 	return func(yield func(Token) bool) {
 		defer a.boundCache()
+		text := slices.Clip(text)
 		lex := a.lexicon(a.language(text, language))
 		position := 0
 		a.scanner.scan(text, func(spans []span) bool {
