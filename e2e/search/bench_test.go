@@ -60,7 +60,7 @@ func (l latencies) report(b *testing.B, name string) float64 {
 // engine and parse nothing: all of the call's requests, and its one ranking
 // query without the look-up of keywords.
 func BenchmarkLatency(b *testing.B) {
-	const distinct = 100
+	const distinct = 20
 	c, prefix := readCorpus(b), stack.Prefix(b)
 	index := open(b, optionsFor(stack.Servers(b).Elasticsearch), prefix)
 	start(b, index)

@@ -101,18 +101,18 @@ func (r *reply[A]) whole() error {
 type none struct{}
 
 // ask searches the active epoch's indices of the given kinds.
-func ask[A any](ctx context.Context, x *Index, body object, kind search.Kind, more ...search.Kind) (*reply[A], error) {
-	path := "/" + x.alias(kind)
-	for _, kind := range more {
-		path += "," + x.alias(kind)
+func ask[A any](ctx context.Context, x *Index, body object, kinds ...search.Kind) (*reply[A], error) {
+	aliases := make([]string, len(kinds))
+	for i, kind := range kinds {
+		aliases[i] = x.alias(kind)
 	}
 	var params url.Values
-	if kind == search.KindDocuments && len(more) == 0 {
+	if len(kinds) == 1 && kinds[0] == search.KindDocuments {
 		// Or a text's rank would depend on its shard. With one shard it is free.
 		params = url.Values{"search_type": {"dfs_query_then_fetch"}}
 	}
 	r := new(reply[A])
-	if err := x.call(ctx, http.MethodPost, path+"/_search", params, body, r); err != nil {
+	if err := x.call(ctx, http.MethodPost, "/"+strings.Join(aliases, ",")+"/_search", params, body, r); err != nil {
 		return nil, x.noIndexIfMissing(err)
 	}
 	return r, r.whole()
