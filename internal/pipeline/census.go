@@ -51,6 +51,8 @@ type Totals struct {
 	Bytes     int64 `json:"bytes"` // of the objects that were loaded
 	Offloaded int64 `json:"offloaded"`
 	Skipped   int64 `json:"skipped"`
+	// OffloadedBytes is the size of the offloaded documents.
+	OffloadedBytes int64 `json:"offloaded_bytes"`
 }
 
 // Totals sums up the entries whose ids are selected.
@@ -65,6 +67,7 @@ func (c *Census) Totals(selected func(id string) bool) Totals {
 		}
 		if entry.GetDocument().GetOffloaded() {
 			totals.Offloaded++
+			totals.OffloadedBytes += entry.GetDocument().GetSize()
 		}
 		if entry.GetOutcome() == pb.Outcome_OUTCOME_LOADED {
 			totals.Bytes += entry.GetSize()
@@ -90,7 +93,7 @@ func (n Names) RetriedGroup() string { return n.Group("dead-letters") }
 // the dead letters that neither a newer version nor a retry has overtaken.
 func (c *Census) Failures(ctx context.Context) ([]Failure, error) {
 	p := c.pipeline
-	failures := map[string]Failure{}
+	failures, metadata := map[string]Failure{}, map[string]stream.Record{}
 	err := p.ReadUnprocessed(ctx, p.RetriedGroup(), p.Topic(DeadLetters), func(letter stream.Record) error {
 		if c.IsOpen(letter) {
 			id := string(letter.Key)
@@ -99,9 +102,19 @@ func (c *Census) Failures(ctx context.Context) ([]Failure, error) {
 					letter.Header(stream.HeaderTopic), letter.Header(stream.HeaderPartition), letter.Header(stream.HeaderOffset))
 			}
 			failures[id] = Failure{id, letter.Header(stream.HeaderDescription), letter.Header(stream.HeaderMessage)}
+			if delete(metadata, id); letter.Header(HeaderGroup) == p.MetadataStage().Group {
+				metadata[id] = letter
+			}
 		}
 		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	overtaken, err := p.overtakenMetadata(ctx, metadata)
+	for _, id := range overtaken {
+		delete(failures, id)
+	}
 	for id, entry := range c.Entries {
 		if entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED {
 			failures[id] = Failure{id, p.LoaderStage().Name, entry.GetReason()}
@@ -122,6 +135,9 @@ func (c *Census) IsOpen(letter stream.Record) bool {
 	inGroup := func(stage stream.Stage) bool { return stage.Group == group }
 	if letter.Header(HeaderInManifest) != "" {
 		return entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED
+	}
+	if inGroup(p.MetadataStage()) {
+		return true // only the metadata topic can tell, and Failures asks it
 	}
 	if slices.ContainsFunc(p.SharedStages(), inGroup) {
 		// The record never became a version of anything; a later one makes up for it.

@@ -149,7 +149,7 @@ func (r *revision) publish(ctx context.Context, id string, document *pb.Document
 		if err := r.Pipeline.SetPayload(ctx, &record, payload); err != nil {
 			return err
 		}
-		r.published[id] = &pb.Publication{Digest: digest, Offloaded: !pipeline.IsInline(record.Value)}
+		r.published[id] = &pb.Publication{Digest: digest, Offloaded: !pipeline.IsInline(record.Value), Size: int64(len(payload))}
 		if err := r.out.document(ctx, record, r.published[id]); err != nil {
 			return err
 		}

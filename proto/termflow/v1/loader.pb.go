@@ -295,9 +295,11 @@ func (x *ManifestEntry) GetUpdatedAt() *timestamppb.Timestamp {
 type Publication struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A hash of the record's whole payload.
-	Digest        uint64 `protobuf:"fixed64,1,opt,name=digest,proto3" json:"digest,omitempty"`
-	Offset        int64  `protobuf:"varint,2,opt,name=offset,proto3" json:"offset,omitempty"`
-	Offloaded     bool   `protobuf:"varint,3,opt,name=offloaded,proto3" json:"offloaded,omitempty"`
+	Digest    uint64 `protobuf:"fixed64,1,opt,name=digest,proto3" json:"digest,omitempty"`
+	Offset    int64  `protobuf:"varint,2,opt,name=offset,proto3" json:"offset,omitempty"`
+	Offloaded bool   `protobuf:"varint,3,opt,name=offloaded,proto3" json:"offloaded,omitempty"`
+	// The payload's size in bytes, before any compression.
+	Size          int64 `protobuf:"varint,4,opt,name=size,proto3" json:"size,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -353,6 +355,13 @@ func (x *Publication) GetOffloaded() bool {
 	return false
 }
 
+func (x *Publication) GetSize() int64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
 // Copy is a value of the inbox topic: a record of someone else's topic, moved
 // to the partition that owns its id. Every copy has a key of its own, so that
 // a late one cannot displace a newer one; the owner deletes those superseded.
@@ -364,7 +373,10 @@ type Copy struct {
 	// For KIND_DOCUMENT; absent when the document was deleted.
 	Document *Document `protobuf:"bytes,4,opt,name=document,proto3" json:"document,omitempty"`
 	// For KIND_METADATA: a JSON object, or empty when it was deleted.
-	MetadataJson  string `protobuf:"bytes,5,opt,name=metadata_json,json=metadataJson,proto3" json:"metadata_json,omitempty"`
+	MetadataJson string `protobuf:"bytes,5,opt,name=metadata_json,json=metadataJson,proto3" json:"metadata_json,omitempty"`
+	// For KIND_DOCUMENT: why the record could not be read. There is no document
+	// then, and the record itself is in the dead-letter topic.
+	Failure       string `protobuf:"bytes,6,opt,name=failure,proto3" json:"failure,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -430,6 +442,13 @@ func (x *Copy) GetDocument() *Document {
 func (x *Copy) GetMetadataJson() string {
 	if x != nil {
 		return x.MetadataJson
+	}
+	return ""
+}
+
+func (x *Copy) GetFailure() string {
+	if x != nil {
+		return x.Failure
 	}
 	return ""
 }
@@ -514,17 +533,19 @@ const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\bdocument\x18\x05 \x01(\v2\x18.termflow.v1.PublicationR\bdocument\x12\x18\n" +
 	"\aforeign\x18\x06 \x01(\bR\aforeign\x129\n" +
 	"\n" +
-	"updated_at\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\tupdatedAt\"[\n" +
+	"updated_at\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\tupdatedAt\"o\n" +
 	"\vPublication\x12\x16\n" +
 	"\x06digest\x18\x01 \x01(\x06R\x06digest\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x03R\x06offset\x12\x1c\n" +
-	"\toffloaded\x18\x03 \x01(\bR\toffloaded\"\xc2\x01\n" +
+	"\toffloaded\x18\x03 \x01(\bR\toffloaded\x12\x12\n" +
+	"\x04size\x18\x04 \x01(\x03R\x04size\"\xdc\x01\n" +
 	"\x04Copy\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12%\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x11.termflow.v1.KindR\x04kind\x12+\n" +
 	"\x06origin\x18\x03 \x01(\v2\x13.termflow.v1.OriginR\x06origin\x121\n" +
 	"\bdocument\x18\x04 \x01(\v2\x15.termflow.v1.DocumentR\bdocument\x12#\n" +
-	"\rmetadata_json\x18\x05 \x01(\tR\fmetadataJson\"b\n" +
+	"\rmetadata_json\x18\x05 \x01(\tR\fmetadataJson\x12\x18\n" +
+	"\afailure\x18\x06 \x01(\tR\afailure\"b\n" +
 	"\x06Origin\x12\x10\n" +
 	"\x03log\x18\x01 \x01(\tR\x03log\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x03R\x06offset\x12.\n" +
