@@ -235,15 +235,17 @@ func parseFloat(text string) (any, error) {
 	return value, err
 }
 
-// parseDuration adds days to Go's units, for retention and grace periods.
-func parseDuration(text string) (any, error) {
+func parseDuration(text string) (any, error) { return ParseDuration(text) }
+
+// ParseDuration adds days to Go's units, for retention and grace periods.
+func ParseDuration(text string) (time.Duration, error) {
 	days, ok := strings.CutSuffix(text, "d")
 	if !ok {
 		return time.ParseDuration(text)
 	}
 	count, err := strconv.ParseFloat(days, 64)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	return time.ParseDuration(strconv.FormatFloat(count*24, 'f', -1, 64) + "h")
 }

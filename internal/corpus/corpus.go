@@ -5,7 +5,6 @@ package corpus
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -62,8 +61,7 @@ func Connect(ctx context.Context, options Options, log *zap.Logger, registry pro
 	c := &Corpus{Options: options}
 	data := options.Local.Data
 	if !create && options.Embedded() && !datadir.Exists(data) {
-		return nil, fmt.Errorf("%w in %s; load something with `termflow run SOURCE`, or name it with --data or --brokers",
-			pipeline.ErrNoPipeline, data)
+		return nil, errNoData(data)
 	}
 	var err error
 	if datadir.Exists(data) || create {
@@ -133,7 +131,7 @@ func (c *Corpus) Index(ctx context.Context) (search.Index, error) {
 	case c.folder != nil:
 		index, err = c.folder.Index(ctx)
 	default:
-		err = errors.New("this needs the search index; name it with --elasticsearch")
+		err = ErrIndexUnnamed
 	}
 	if err == nil {
 		c.index = index
