@@ -1,0 +1,172 @@
+package pipeline_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/testkit/kafkatest"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Errorf("got %v, want it to mention %q", err, part)
+		}
+	}
+}
+
+func TestInstancesThatStartTogetherAgreeAndLoseNoUpdate(t *testing.T) {
+	t.Parallel()
+	broker, ctx := kafkatest.NewBroker(t), kafkatest.Context(t)
+	ids := make([]string, 5)
+	var group errgroup.Group
+	for i := range ids {
+		p, location := broker.NewPipeline(nil), fmt.Sprint(i)
+		group.Go(func() error {
+			if err := errors.Join(p.Create(ctx), p.Begin(ctx, &pb.Analysis{Tf: location})); err != nil {
+				return err
+			}
+			ids[i] = p.Definition().GetId()
+			return p.Update(ctx, func(d *pb.Definition) error {
+				if !strings.Contains(fmt.Sprint(d.GetSources()), `"`+location+`"`) {
+					d.Sources = append(d.Sources, &pb.Source{Location: location})
+				}
+				return nil
+			})
+		})
+	}
+	must(t, group.Wait())
+	broker.Compact()
+	final := broker.CreatePipeline(nil).Definition()
+	for _, id := range ids {
+		if id != final.GetId() || len(final.GetEpochs()) != 1 || len(final.GetSources()) != len(ids) {
+			t.Fatalf("ids %v, and %v", ids, final)
+		}
+	}
+}
+
+func TestTopicsThatWouldSkewAreRefused(t *testing.T) {
+	t.Parallel()
+	const documents = "termflow.documents"
+	good := map[string]string{"cleanup.policy": "compact", "delete.retention.ms": "315360000000"}
+	with := func(name, value string) map[string]string {
+		config := map[string]string{name: value}
+		for k, v := range good {
+			if k != name {
+				config[k] = v
+			}
+		}
+		return config
+	}
+	for want, config := range map[string]map[string]string{
+		"set it to compact":      with("cleanup.policy", "compact,delete"),
+		"could miss deletions":   with("delete.retention.ms", "86400000"),
+		"max.message.bytes=1000": with("max.message.bytes", "1000"),
+	} {
+		broker := kafkatest.NewBroker(t)
+		must(t, broker.CreateTopic(documents, 2, config))
+		wantError(t, broker.NewPipeline(nil).Create(kafkatest.Context(t)), documents, want)
+	}
+
+	broker := kafkatest.NewBroker(t)
+	p := broker.CreatePipeline(nil)
+	must(t, broker.DeleteTopic(documents))
+	must(t, broker.CreateTopic(documents, 2, good))
+	wantError(t, p.Check(kafkatest.Context(t)), documents, "recreated", "termflow reset")
+	broker.Pipeline.Partitions = 3
+	wantError(t, broker.NewPipeline(nil).Open(kafkatest.Context(t)), "has 2 partitions, not 3")
+}
+
+func TestOtherSettingsAndNewerFormatsAreRefused(t *testing.T) {
+	t.Parallel()
+	broker, ctx := kafkatest.NewBroker(t), kafkatest.Context(t)
+	p := broker.CreatePipeline(nil)
+	must(t, p.Begin(ctx, &pb.Analysis{Analyzer: "plain"}))
+	err := p.EachEpoch(ctx, &pb.Analysis{Analyzer: "standard"}, func(context.Context, pipeline.Epoch) error {
+		return errors.New("it ran")
+	})
+	wantError(t, err, "--analyzer=plain, not --analyzer=standard", "termflow rebuild")
+
+	wantError(t, p.Update(ctx, func(d *pb.Definition) error {
+		d.FormatVersion = pipeline.FormatVersion + 1
+		return nil
+	}), "upgrade termflow")
+	wantError(t, broker.NewPipeline(nil).Open(ctx), "upgrade termflow")
+}
+
+func deadLetters(t *testing.T, p *pipeline.Pipeline) (letters []stream.Record) {
+	t.Helper()
+	must(t, p.ReadAll(kafkatest.Context(t), p.Topic(pipeline.DeadLetters), func(letter stream.Record) error {
+		letters = append(letters, letter)
+		return nil
+	}))
+	return letters
+}
+
+func TestAMissingValueFailsOnlyIfItsRecordIsStillThere(t *testing.T) {
+	t.Parallel()
+	broker, ctx := kafkatest.NewBroker(t), kafkatest.Context(t)
+	broker.Pipeline.OffloadThreshold = 0
+	p := broker.CreatePipeline(nil)
+	versions := make([]stream.Record, 3)
+	for i, key := range []string{"a", "a", "b"} {
+		versions[i] = stream.Record{Topic: p.Topic(pipeline.Documents), Key: []byte(key)}
+		must(t, p.SetPayload(ctx, &versions[i], []byte("text")))
+		must(t, p.Kafka.Produce(ctx, versions[i:i+1]))
+	}
+	broker.Compact()
+	must(t, os.RemoveAll(filepath.Join(p.Blobs, "blobs")))
+	for _, version := range versions[:2] {
+		if live, err := p.Consume(ctx, p.TokenizerStage(1), version, func([]byte) error { return nil }); live || err != nil {
+			t.Errorf("offset %d: live %v, %v", version.Offset, live, err)
+		}
+	}
+	letters := deadLetters(t, p)
+	if len(letters) != 1 || letters[0].Header(stream.HeaderOffset) != "1" || letters[0].Header(stream.HeaderDescription) != "tokenizer" {
+		t.Errorf("got %+v", letters)
+	}
+}
+
+func TestNoRecordOutgrowsADefaultBroker(t *testing.T) {
+	t.Parallel()
+	broker, ctx := kafkatest.NewBroker(t), kafkatest.Context(t)
+	broker.Pipeline.OffloadThreshold, broker.Stream.Compression = 50e6, "none"
+	p := broker.CreatePipeline(nil)
+	for size := 1_020_000; size < 1_060_000; size += 2000 {
+		record := stream.Record{Topic: p.Topic(pipeline.Documents), Key: make([]byte, 8000)}
+		must(t, p.SetPayload(ctx, &record, make([]byte, size)))
+		must(t, p.Kafka.Produce(ctx, []stream.Record{record}))
+		must(t, p.DeadLetter(ctx, p.TokenizerStage(1), record, errors.New(strings.Repeat("why ", 1e5))))
+	}
+	foreign := stream.Record{Topic: "theirs", Key: make([]byte, 2e6), Value: make([]byte, 3e6), Headers: []stream.Header{{Key: "h", Value: make([]byte, 2e6)}}}
+	must(t, p.DeadLetter(ctx, p.LoaderStage(), foreign, errors.New("bad")))
+	wrapped := 0
+	for _, letter := range deadLetters(t, p) {
+		if letter.Header(pipeline.HeaderWrapped) != "" {
+			value, err := p.Codec.DecodeValue(ctx, letter.Value)
+			must(t, err)
+			wrapped += len(value)
+		}
+	}
+	if wrapped != len(foreign.Value) {
+		t.Errorf("%d bytes were kept of the foreign record's %d", wrapped, len(foreign.Value))
+	}
+}

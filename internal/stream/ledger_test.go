@@ -1,0 +1,51 @@
+package stream
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/segmentio/kafka-go"
+)
+
+func TestLedgerSuspectsExactlyWhatWasNotAcknowledged(t *testing.T) {
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		var l ledger
+		var want, got []int64
+		const end = 60
+		for offset := range int64(end) {
+			if random.IntN(3) == 0 {
+				want = append(want, offset)
+			} else {
+				l.acknowledge(offset)
+			}
+			if random.IntN(8) > 0 && offset < end-1 {
+				continue
+			}
+			for gap, found := l.gap(offset + 1); found; gap, found = l.gap(offset + 1) {
+				got = append(got, gap.from)
+				l.settle(gap.from + 1)
+			}
+		}
+		if !slices.Equal(got, want) || l.checkpoint != end {
+			t.Fatalf("seed %d: suspects %v up to %d, want %v", seed, got, l.checkpoint, want)
+		}
+	}
+}
+
+func TestMembersGetTheSamePartitionsOfEveryTopic(t *testing.T) {
+	topics := []string{"in", "out"}
+	var partitions []kafka.Partition
+	for id := range 5 {
+		partitions = append(partitions, kafka.Partition{Topic: "in", ID: id}, kafka.Partition{Topic: "out", ID: 4 - id})
+	}
+	assignments := byNumber{}.AssignGroups([]kafka.GroupMember{{ID: "b", Topics: topics}, {ID: "a", Topics: topics}}, partitions)
+	for member, want := range map[string][]int{"a": {0, 2, 4}, "b": {1, 3}} {
+		for _, topic := range topics {
+			if got := slices.Sorted(slices.Values(assignments[member][topic])); !slices.Equal(got, want) {
+				t.Errorf("%s gets %v of %s, want %v", member, got, topic, want)
+			}
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package tfidf
+
+import (
+	"testing"
+	"time"
+
+	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/frequency"
+	"github.com/termflow/termflow/internal/pipeline"
+)
+
+// sweeps plays a stretch of time to a schedule, and returns when it swept.
+// The frequencies move every changeEvery, until the changes stop.
+func sweeps(t *testing.T, length, changeEvery, changesStop time.Duration, backlog int64) []time.Duration {
+	t.Helper()
+	const step, cost = 5 * time.Millisecond, 100 * time.Millisecond
+	options := config.Defaults[Options]()
+	s := newSchedule(options, pipeline.Watermark{Top: options.Top, Tolerance: options.Tolerance})
+	start, state := time.Now(), frequency.State{Documents: 1000}
+	var swept []time.Duration
+	for elapsed := time.Duration(0); elapsed < length; elapsed += step {
+		now := start.Add(elapsed)
+		if elapsed < changesStop && elapsed%changeEvery == 0 {
+			state.Position, state.ChangedAt = state.Position+1, now
+		}
+		wait, err := s.wait(now, state, func() (int64, error) { return backlog, nil })
+		if err != nil {
+			t.Fatal(err)
+		}
+		if wait == 0 {
+			s.swept(now, state, cost)
+			swept = append(swept, elapsed)
+		}
+	}
+	return swept
+}
+
+func TestSchedule(t *testing.T) {
+	const ms, forever = time.Millisecond, 1000 * time.Hour
+	for _, c := range []struct {
+		name                             string
+		length, changeEvery, changesStop time.Duration
+		backlog                          int64
+		count                            int
+		first                            time.Duration
+	}{
+		{"idle", time.Minute, ms, 0, 0, 0, 0},
+		{"one change", time.Minute, time.Hour, time.Second, 0, 1, 15 * ms},
+		{"a trickle that never pauses", time.Minute, 5 * ms, forever, 3, 5, 10 * time.Second},
+		{"a trickle with pauses rests between sweeps", time.Minute, 100 * ms, forever, 0, 60, 15 * ms},
+		{"a bulk load waits, within a bound", 90 * time.Minute, time.Second, forever, 1e6, 1, time.Hour},
+		{"a stuck backlog holds nothing up for long", time.Minute, time.Hour, time.Second, 1e6, 1, 10 * time.Second},
+	} {
+		got := sweeps(t, c.length, c.changeEvery, c.changesStop, c.backlog)
+		if len(got) != c.count || c.count > 0 && got[0] != c.first {
+			t.Errorf("%s: swept at %v, want %d from %s on", c.name, got, c.count, c.first)
+		}
+	}
+}
