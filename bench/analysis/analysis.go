@@ -6,7 +6,6 @@ package analysis
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -34,9 +33,15 @@ func (s Samples) Median() float64 {
 
 // Report is the outcome of [Measure].
 type Report struct {
-	Documents, Bytes              int
-	Termflow, Lucene, ScikitLearn Samples
+	Documents, Bytes int
+	Termflow         Samples
+	// LuceneSnowball has the stemmer that we have. LucenePorter is Lucene's stock English analyzer,
+	// whose older stemmer is simpler and quicker.
+	LuceneSnowball, LucenePorter, ScikitLearn Samples
 }
+
+// round analyses the corpus once and returns the CPU seconds taken.
+type round func() (float64, error)
 
 // Measure times each contender on the files under dir. They take turns, so that a busy spell on the
 // machine slows them all. It installs the peers unless they are cached, and fails if one's counts
@@ -51,22 +56,24 @@ func Measure(ctx context.Context, dir string, rounds int) (Report, error) {
 		return Report{}, err
 	}
 	defer work.close()
-	report := Report{
-		Documents: len(texts), Bytes: totalBytes(texts),
-		Termflow: Samples{Name: "termflow"}, Lucene: Samples{Name: lucene.name}, ScikitLearn: Samples{Name: scikitLearn.name},
-	}
-	luceneRound, err := work.start(ctx, lucene)
-	if err != nil {
-		return Report{}, err
-	}
-	scikitLearnRound, err := work.start(ctx, scikitLearn)
-	if err != nil {
-		return Report{}, err
+
+	report := Report{Documents: len(texts), Bytes: totalBytes(texts), Termflow: Samples{Name: "termflow"}}
+	samples := []*Samples{&report.Termflow, &report.LuceneSnowball, &report.LucenePorter, &report.ScikitLearn}
+	turns := []round{func() (float64, error) { return cpuSeconds(func() { analyze(texts, english) }), nil }}
+	for i, p := range []peer{lucene("Snowball"), lucene("Porter"), scikitLearn} {
+		turn, err := work.start(ctx, p)
+		if err != nil {
+			return Report{}, err
+		}
+		samples[i+1].Name, turns = p.name, append(turns, turn)
 	}
 	for range rounds {
-		report.Termflow.Seconds = append(report.Termflow.Seconds, cpuSeconds(func() { analyze(texts, english) }))
-		if err := errors.Join(luceneRound(&report.Lucene), scikitLearnRound(&report.ScikitLearn)); err != nil {
-			return Report{}, err
+		for i, turn := range turns {
+			seconds, err := turn()
+			if err != nil {
+				return Report{}, fmt.Errorf("time %s: %w", samples[i].Name, err)
+			}
+			samples[i].Seconds = append(samples[i].Seconds, seconds)
 		}
 	}
 	return report, nil

@@ -43,12 +43,13 @@ func BenchmarkBesidePeers(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	for _, s := range []Samples{report.Termflow, report.Lucene, report.ScikitLearn} {
-		b.Logf("%-28s %6.1f MB per CPU-second (median %.3f s, from %.3f to %.3f)",
+	for _, s := range []Samples{report.Termflow, report.LuceneSnowball, report.LucenePorter, report.ScikitLearn} {
+		b.Logf("%-30s %6.1f MB per CPU-second (median %.3f s, from %.3f to %.3f)",
 			s.Name, float64(report.Bytes)/1e6/s.Median(), s.Median(), slices.Min(s.Seconds), slices.Max(s.Seconds))
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(report.Lucene.Median()/report.Termflow.Median(), "x-Lucene")
+	b.ReportMetric(report.LuceneSnowball.Median()/report.Termflow.Median(), "x-Lucene-Snowball")
+	b.ReportMetric(report.LucenePorter.Median()/report.Termflow.Median(), "x-Lucene-Porter")
 	b.ReportMetric(report.ScikitLearn.Median()/report.Termflow.Median(), "x-scikit-learn")
 }
 

@@ -36,11 +36,14 @@ type peer struct {
 	command func(ctx context.Context) ([]string, error) // runs the source
 }
 
-var lucene = peer{"Lucene " + luceneVersion, "LucenePeer.java", func(ctx context.Context) ([]string, error) {
-	java, javaErr := stack.Java(ctx)
-	classPath, mavenErr := LuceneClassPath(ctx)
-	return []string{java, "-XX:+UseParallelGC", "-Xms1g", "-cp", classPath}, errors.Join(javaErr, mavenErr)
-}}
+func lucene(stemmer string) peer {
+	return peer{"Lucene " + luceneVersion + " with " + stemmer, "LucenePeer.java", func(ctx context.Context) ([]string, error) {
+		java, javaErr := stack.Java(ctx)
+		classPath, mavenErr := LuceneClassPath(ctx)
+		snowball := fmt.Sprint("-Dsnowball=", stemmer == "Snowball")
+		return []string{java, "-XX:+UseParallelGC", "-Xms512m", snowball, "-cp", classPath}, errors.Join(javaErr, mavenErr)
+	}}
+}
 
 var scikitLearn = peer{"scikit-learn with PyStemmer", "sklearn_peer.py", func(ctx context.Context) ([]string, error) {
 	python, err := e2enlp.Python(ctx)
@@ -79,8 +82,8 @@ func (j *job) close() {
 	_ = os.RemoveAll(j.dir)
 }
 
-// start runs a peer and checks its counts. The function it returns adds one round to the samples.
-func (j *job) start(ctx context.Context, p peer) (func(*Samples) error, error) {
+// start runs a peer and checks its counts. The function it returns runs a round.
+func (j *job) start(ctx context.Context, p peer) (round, error) {
 	command, err := p.command(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("install %s: %w", p.name, err)
@@ -105,15 +108,11 @@ func (j *job) start(ctx context.Context, p peer) (func(*Samples) error, error) {
 	if err != nil {
 		return nil, fmt.Errorf("check the output of %s: %w", p.name, err)
 	}
-	return func(samples *Samples) error {
-		var seconds float64
-		_, writeErr := fmt.Fprintln(input)
-		_, readErr := fmt.Fscanln(output, &seconds)
-		if err := errors.Join(writeErr, readErr); err != nil {
-			return fmt.Errorf("time %s: %w", p.name, err)
+	return func() (seconds float64, err error) {
+		if _, err = fmt.Fprintln(input); err == nil {
+			_, err = fmt.Fscanln(output, &seconds)
 		}
-		samples.Seconds = append(samples.Seconds, seconds)
-		return nil
+		return seconds, err
 	}, nil
 }
 

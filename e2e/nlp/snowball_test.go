@@ -78,7 +78,7 @@ func TestStemsMatchSnowballData(t *testing.T) {
 			for i, word := range words {
 				// Stop words, clitics, identifiers, ß and English amid another script never reach the stemmer as they are.
 				terms := analyzer.Analyze([]byte(word), "").Terms
-				foreign := strings.Contains("ar ru ta", c.code) && word < "\x80"
+				foreign := (c.code == "ar" || c.code == "ru" || c.code == "ta") && word < "\x80"
 				if len(terms) != 1 || terms[0].Word != word || foreign || stems[i] == "" || strings.ContainsAny(word, "0123456789._ß") {
 					continue
 				}

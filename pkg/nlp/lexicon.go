@@ -44,12 +44,15 @@ func (l *lexicon) resolveQuickly(text []byte, spans []span) []uint16 {
 	slots, entries, mask := l.slots, l.entries, uint32(len(l.slots)-1)
 	for i := range spans {
 		s := &spans[i]
-		var low, high uint64 // A head of zeros matches no spelling.
-		if length := uint(s.end - s.start); length <= headBytes && !s.markup && s.start+headBytes <= len(text) {
-			window := (*[headBytes]byte)(text[s.start:])
-			low = binary.LittleEndian.Uint64(window[:]) & headMasks[length][0]
-			high = binary.LittleEndian.Uint64(window[8:]) & headMasks[length][1]
+		length := uint(s.end - s.start)
+		if length > headBytes || s.markup || s.start+headBytes > len(text) {
+			// A head of zeros matches no spelling, but the loops below still fetch its entry.
+			heads[i], ids[i] = [2]uint64{}, l.hash(text[s.start:s.end])&mask
+			continue
 		}
+		window := (*[headBytes]byte)(text[s.start:])
+		low := binary.LittleEndian.Uint64(window[:]) & headMasks[length][0]
+		high := binary.LittleEndian.Uint64(window[8:]) & headMasks[length][1]
 		heads[i][0], heads[i][1], ids[i] = low, high, l.hashHead(low, high)&mask
 	}
 	for i, slot := range ids {

@@ -169,7 +169,7 @@ func isNumber(word string) bool {
 	if isASCII(word) {
 		return isASCIINumber(word)
 	}
-	return !strings.ContainsFunc(word, unicode.IsLetter)
+	return !strings.ContainsFunc(word, func(r rune) bool { return isCommonCJK(r) || unicode.IsLetter(r) })
 }
 
 // A mix of digits and a-f is taken for a number from these lengths on, which spare 3d and ed25519.

@@ -28,11 +28,11 @@ type entry struct {
 // table interns strings as dense ids. It holds no pointers for the collector to follow, and ids
 // rise in order of first use, which keeps common words close together.
 type table struct {
-	slots   []uint32 // open addressing: an id, with the high bits of its hash in the bits it does not need
-	entries []entry
-	arena   strings.Builder
-	seed    [2]uint64 // random, so that no text can be written to collide
-	tail    maphash.Seed
+	slots    []uint32 // open addressing: an id, with the high bits of its hash in the bits it does not need
+	entries  []entry
+	arena    strings.Builder
+	seed     [2]uint64 // random, so that no text can be written to collide
+	longSeed maphash.Seed
 }
 
 // Ids that belong to no string.
@@ -47,7 +47,7 @@ func (t *table) init() {
 	t.entries = make([]entry, firstID, 1<<9)
 	t.entries[noWord].kind = Noise
 	t.seed = [2]uint64{rand.Uint64(), rand.Uint64()}
-	t.tail = maphash.MakeSeed()
+	t.longSeed = maphash.MakeSeed()
 }
 
 // size counts strings, and long ones by their weight.
@@ -73,13 +73,17 @@ func (t *table) hashHead(low, high uint64) uint32 {
 	return uint32((over ^ under) * 0x9e3779b97f4a7c15 >> 32)
 }
 
+func (t *table) hash(s []byte) uint32 {
+	if len(s) > headBytes {
+		return uint32(maphash.Bytes(t.longSeed, s))
+	}
+	return t.hashHead(headOf(s))
+}
+
 // intern returns the id of s, which must be shorter than 64 KiB.
 func (t *table) intern(s []byte) uint32 {
 	low, high := headOf(s)
-	hash := t.hashHead(low, high)
-	if len(s) > headBytes {
-		hash ^= uint32(maphash.Bytes(t.tail, s[headBytes:]) >> 32)
-	}
+	hash := t.hash(s)
 	mask := uint32(len(t.slots) - 1)
 	i := hash & mask
 	for ; t.slots[i] != 0; i = (i + 1) & mask {

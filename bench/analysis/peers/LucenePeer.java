@@ -9,8 +9,14 @@ import java.util.HashMap;
 import java.util.Map;
 import org.apache.lucene.analysis.Analyzer;
 import org.apache.lucene.analysis.CharArraySet;
+import org.apache.lucene.analysis.LowerCaseFilter;
+import org.apache.lucene.analysis.StopFilter;
 import org.apache.lucene.analysis.TokenStream;
+import org.apache.lucene.analysis.Tokenizer;
 import org.apache.lucene.analysis.en.EnglishAnalyzer;
+import org.apache.lucene.analysis.en.EnglishPossessiveFilter;
+import org.apache.lucene.analysis.snowball.SnowballFilter;
+import org.apache.lucene.analysis.standard.StandardTokenizer;
 import org.apache.lucene.analysis.tokenattributes.TermToBytesRefAttribute;
 import org.apache.lucene.util.ArrayUtil;
 import org.apache.lucene.util.BytesRef;
@@ -18,7 +24,7 @@ import org.apache.lucene.util.BytesRefHash;
 
 /**
  * Counts terms as Lucene's indexer does: one reused token stream, and a hash of bytes that makes no
- * object per token. EnglishAnalyzer's Porter stemmer works in place, unlike the Snowball one.
+ * object per token. The stemmer is EnglishAnalyzer's Porter, or with -Dsnowball=true Snowball's.
  */
 final class LucenePeer {
   private static final int WARM_UP_ROUNDS = 3;
@@ -28,7 +34,20 @@ final class LucenePeer {
   private int[] counts = new int[1024];
 
   private LucenePeer(CharArraySet stopWords) {
-    analyzer = new EnglishAnalyzer(stopWords);
+    analyzer =
+        Boolean.getBoolean("snowball") ? snowball(stopWords) : new EnglishAnalyzer(stopWords);
+  }
+
+  private static Analyzer snowball(CharArraySet stopWords) {
+    return new Analyzer() {
+      @Override
+      protected TokenStreamComponents createComponents(String field) {
+        Tokenizer source = new StandardTokenizer();
+        TokenStream words = new LowerCaseFilter(new EnglishPossessiveFilter(source));
+        TokenStream stems = new SnowballFilter(new StopFilter(words, stopWords), "English");
+        return new TokenStreamComponents(source, stems);
+      }
+    };
   }
 
   public static void main(String[] args) throws IOException {
