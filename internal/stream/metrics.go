@@ -12,6 +12,7 @@ type metrics struct {
 	consumedRecords *prometheus.CounterVec
 	consumedBytes   *prometheus.CounterVec
 	suspects        *prometheus.CounterVec
+	restored        *prometheus.CounterVec
 	lags            *prometheus.GaugeVec
 	restoring       *prometheus.GaugeVec
 }
@@ -34,6 +35,7 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		consumedRecords: counter("termflow_consumed_records_total", "Records processed.", "stage", "topic"),
 		consumedBytes:   counter("termflow_consumed_bytes_total", "Uncompressed key and value bytes processed.", "stage", "topic"),
 		suspects:        counter("termflow_redone_records_total", "Output records that their partition's owner had not written.", "topic"),
+		restored:        counter("termflow_restored_records_total", "Records replayed into the local cache.", "stage", "topic"),
 		lags:            gauge("termflow_lag_records", "Offsets between an owned input partition's position and its end."),
 		restoring:       gauge("termflow_restore_remaining_records", "Offsets left to replay into the local cache."),
 	}

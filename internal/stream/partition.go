@@ -71,6 +71,7 @@ func (p *Partition) Restore(ctx context.Context, topic string, from int64, visit
 	defer remaining.Set(0)
 	return p.client.Read(ctx, topic, p.Index, from, to, func(batch Batch) error {
 		remaining.Set(float64(to - batch.Next))
+		p.client.metrics.restored.WithLabelValues(p.stage.Name, topic).Add(float64(len(batch.Records)))
 		return visit(batch)
 	})
 }
