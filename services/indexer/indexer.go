@@ -16,6 +16,7 @@ import (
 
 	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/retry"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/stream"
 )
@@ -60,7 +61,19 @@ func (s *Service) Run(ctx context.Context, epoch pipeline.Epoch) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.pipeline.Kafka.Run(ctx, r.stage) })
 	group.Go(func() error { return pipeline.UnlessStopped(ctx, s.showOnceActive(ctx, epoch)) })
+	group.Go(func() error { return pipeline.UnlessStopped(ctx, s.keepPinging(ctx)) })
 	return group.Wait()
+}
+
+// keepPinging makes an outage show in readiness even while there is nothing to write.
+func (s *Service) keepPinging(ctx context.Context) error {
+	const pingEvery = 5 * time.Second
+	for retry.Sleep(ctx, pingEvery) == nil {
+		if err := s.pipeline.Retrier.Do(ctx, "reach the index", func() error { return s.index.Ping(ctx) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // write is an op and the record that it came from.
