@@ -1,0 +1,155 @@
+// Package rig runs termflow's binaries as one pipeline on real servers, and
+// audits the result against a naive recount of the bucket.
+package rig
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/termflow/termflow/e2e/stack"
+	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/connect"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/stream"
+)
+
+const (
+	// Partitions gives each of two instances more than one.
+	Partitions = 4
+	// patience ends a wait that hangs. It measures nothing.
+	patience = 4 * time.Minute
+)
+
+// Rig is one pipeline with a bucket and names of its own.
+type Rig struct {
+	Prefix string
+	Bucket *Bucket
+	// Pipeline is the test's own view of the topics, open once Settle has run.
+	Pipeline *pipeline.Pipeline
+
+	t       *testing.T
+	servers stack.Addresses
+	env     []string
+	logs    string
+	ctx     context.Context
+	abort   context.CancelCauseFunc
+}
+
+// New prepares a pipeline on these brokers and the shared S3 and OpenSearch.
+// The settings, each as flag=value, go to every binary that has that flag.
+func New(t *testing.T, brokers []string, settings ...string) *Rig {
+	t.Helper()
+	r := &Rig{Prefix: stack.Prefix(t), Bucket: newBucket(t), t: t, servers: stack.Servers(t), logs: t.ArtifactDir()}
+	r.ctx, r.abort = context.WithCancelCause(t.Context())
+	for _, setting := range append([]string{
+		"brokers=" + strings.Join(brokers, ","), "prefix=" + r.Prefix, fmt.Sprint("partitions=", Partitions),
+		"s3-endpoint=" + r.servers.S3Endpoint, "s3-access-key=" + r.servers.S3AccessKey, "s3-secret-key=" + r.servers.S3SecretKey,
+		"elasticsearch=" + r.servers.Elasticsearch,
+		"source=" + r.Bucket.Source(), "offload-path=s3://" + r.Bucket.Name + "/blobs/", "analyzer=plain",
+	}, settings...) {
+		flag, value, _ := strings.Cut(setting, "=")
+		r.env = append(r.env, config.EnvName(flag)+"="+value)
+	}
+
+	options := config.Defaults[connect.Options]()
+	options.Pipeline.Prefix, options.Kafka.Brokers, options.S3.Endpoint = r.Prefix, brokers, r.servers.S3Endpoint
+	options.S3.AccessKey, options.S3.SecretKey = config.NewSecret(r.servers.S3AccessKey), config.NewSecret(r.servers.S3SecretKey)
+	var err error
+	r.Pipeline, err = options.New(zap.NewNop(), nil, connect.Local{})
+	r.Must(err)
+	t.Cleanup(r.Pipeline.Kafka.Close)
+	return r
+}
+
+// Context ends with the test, or as soon as a service exits by itself.
+func (r *Rig) Context() context.Context { return r.ctx }
+
+// Must fails the test on an error, or if a service has exited by itself.
+func (r *Rig) Must(err error) {
+	r.t.Helper()
+	if err := errors.Join(context.Cause(r.ctx), err); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+// Command prepares one of the binaries with the pipeline's settings.
+func (r *Rig) Command(binary string, args ...string) *exec.Cmd {
+	cmd := stack.Command(r.t, binary, args...)
+	cmd.Env = append(cmd.Env, r.env...)
+	return cmd
+}
+
+// Result is what a command did.
+type Result struct {
+	Status         int
+	Stdout, Stderr string
+}
+
+// Run runs a command to its end, and kills it if ctx ends or it hangs.
+func Run(ctx context.Context, t *testing.T, cmd *exec.Cmd) Result {
+	t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	process := stack.Spawn(t, cmd)
+	defer context.AfterFunc(ctx, process.Kill)()
+	status, err := process.Wait(patience)
+	if err != nil {
+		process.Kill()
+		return Result{-1, stdout.String(), stderr.String() + err.Error()}
+	}
+	return Result{status, stdout.String(), stderr.String()}
+}
+
+// Termflow runs a command that must succeed, and returns its standard output.
+func (r *Rig) Termflow(args ...string) string {
+	r.t.Helper()
+	result := Run(r.ctx, r.t, r.Command("termflow", args...))
+	if result.Status != 0 {
+		r.Must(fmt.Errorf("termflow %s: status %d\n%s%s", strings.Join(args, " "), result.Status, result.Stdout, result.Stderr))
+	}
+	return result.Stdout
+}
+
+// Settle waits until the services have done all that was asked of them.
+func (r *Rig) Settle() {
+	r.t.Helper()
+	r.Termflow("status", "--wait", "--timeout", (patience - time.Minute).String())
+	r.Must(r.Pipeline.Open(r.ctx))
+}
+
+// Await calls check until it returns nil, and fails with its last error if that takes too long.
+func Await(ctx context.Context, check func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		err := check(ctx)
+		if err == nil {
+			return nil
+		}
+		if retry.Sleep(ctx, 250*time.Millisecond) != nil {
+			return fmt.Errorf("gave up waiting (%w): %w", ctx.Err(), err)
+		}
+	}
+}
+
+// Topic names one of the topics of the first epoch, or one that all epochs share.
+func (r *Rig) Topic(role pipeline.Role) string { return r.Pipeline.Topic(role) }
+
+// Records returns all that a topic holds now, each partition in order.
+func (r *Rig) Records(ctx context.Context, role pipeline.Role) ([]stream.Record, error) {
+	var records []stream.Record
+	err := r.Pipeline.ReadAll(ctx, r.Topic(role), func(record stream.Record) error {
+		records = append(records, record)
+		return nil
+	})
+	return records, err
+}

@@ -1,0 +1,7 @@
+CHAOS_SEED ?= 1
+
+.PHONY: chaos
+
+# `make e2e` runs the same test with one pass and short outages.
+chaos: $(STACK) ## Run the full chaos round on three brokers; CHAOS_SEED varies it
+	$(STACK) run -- go test ./e2e/chaos -v -count 1 -timeout 1h $(TESTFLAGS) -args -passes 4 -outage 1m -seed $(CHAOS_SEED)
