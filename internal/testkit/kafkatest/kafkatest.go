@@ -4,7 +4,6 @@ package kafkatest
 
 import (
 	"context"
-	"net"
 	"sync"
 	"testing"
 	"time"
@@ -60,6 +59,7 @@ func (b *Broker) Connect(plug *Plug) pipeline.Environment {
 	env := stream.Environment{Log: b.Log, Retrier: retry.New(b.Log, nil)}
 	if plug != nil {
 		env.Dial = plug.dial
+		b.t.Cleanup(plug.close)
 	}
 	client, err := stream.Open(b.Stream, env)
 	if err != nil {
@@ -87,36 +87,6 @@ func (b *Broker) CreatePipeline(plug *Plug) *pipeline.Pipeline {
 		b.t.Fatal(err)
 	}
 	return p
-}
-
-// Plug is a client's network. Pulling it looks to the broker like SIGKILL.
-type Plug struct {
-	mu     sync.Mutex
-	conns  []net.Conn
-	pulled bool
-}
-
-func (p *Plug) dial(ctx context.Context, network, address string) (net.Conn, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.pulled {
-		return nil, net.ErrClosed
-	}
-	conn, err := new(net.Dialer).DialContext(ctx, network, address)
-	if err == nil {
-		p.conns = append(p.conns, conn)
-	}
-	return conn, err
-}
-
-// Pull cuts every connection, and refuses new ones.
-func (p *Plug) Pull() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.pulled = true
-	for _, conn := range p.conns {
-		_ = conn.Close()
-	}
 }
 
 // Go runs work in the background. The function it returns stops the work and

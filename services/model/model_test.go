@@ -1,0 +1,167 @@
+package model
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/services/loader"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the first history's seed")
+	histories = flag.Uint64("histories", 4, "how many histories to run")
+)
+
+func TestSettledResultEqualsBatch(t *testing.T) {
+	for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			t.Parallel()
+			t.Logf("to repeat: go test ./services/model -seed %d -histories 1", seed)
+			w := newWorld(t, seed)
+			for range 12 {
+				w.change()
+			}
+			for range 3 {
+				w.heal()
+				for range 25 {
+					pick(w.random, w.change, w.change, w.change, w.scan, w.scan, w.restart, w.lateWrite, w.broker.Compact)()
+					time.Sleep(time.Duration(w.random.IntN(15)) * time.Millisecond) // varies how much is in flight
+				}
+				w.heal()
+				w.scan()
+				w.settle()
+				w.check()
+			}
+		})
+	}
+}
+
+// text draws from few words, so that documents overlap and frequencies move.
+func (w *world) text() string {
+	words := make([]string, w.random.IntN(30))
+	for i := range words {
+		words[i] = fmt.Sprint("w", w.random.IntN(1+w.random.IntN(40)))
+	}
+	return strings.Join(words, " ")
+}
+
+// change adds, updates, deletes or renames a file, or edits a collection's rows.
+func (w *world) change() {
+	name := fmt.Sprintf("%d.txt", w.random.IntN(20))
+	switch existing := slices.Sorted(maps.Keys(w.files)); w.random.IntN(6) {
+	case 0:
+		if len(existing) > 0 {
+			w.remove(pick(w.random, existing...))
+		}
+	case 1:
+		if old := fmt.Sprintf("%d.txt", w.random.IntN(20)); w.files[old] != nil {
+			content := w.files[old]
+			w.remove(old)
+			w.write(name, content)
+		}
+	case 2:
+		name = fmt.Sprintf("%d.jsonl", w.random.IntN(2))
+		rows := map[string]string{}
+		maps.Copy(rows, w.files[name])
+		for range 3 {
+			delete(rows, fmt.Sprint(w.random.IntN(6)))
+			rows[fmt.Sprint(w.random.IntN(6))] = w.text()
+		}
+		w.write(name, rows)
+	default:
+		w.write(name, map[string]string{"": w.text()})
+	}
+}
+
+func (w *world) remove(name string) {
+	delete(w.files, name)
+	w.must(os.Remove(filepath.Join(w.docs, name)))
+}
+
+func (w *world) write(name string, rows map[string]string) {
+	w.files[name] = rows
+	content := []byte(rows[""])
+	for _, key := range slices.Sorted(maps.Keys(rows)) {
+		if key != "" {
+			line, err := json.Marshal(map[string]string{"id": key, "text": rows[key]})
+			w.must(err)
+			content = append(append(content, line...), '\n')
+		}
+	}
+	staged := filepath.Join(w.docs, ".staged")
+	w.must(os.WriteFile(staged, content, 0o600))
+	w.must(os.Rename(staged, filepath.Join(w.docs, name)))
+}
+
+func (w *world) scan() {
+	_, err := loader.NewScanner(w.pipeline, w.catalog, loader.ScanOptions{AllowEmpty: true}).Scan(w.ctx, w.catalog.Sources())
+	w.must(err)
+}
+
+// restart makes an instance join, leave or crash, perhaps losing its disk.
+func (w *world) restart() {
+	service, number := pick(w.random, serviceNames...), w.random.IntN(2)
+	w.stop(service, number, w.random.IntN(2) == 0)
+	if w.random.IntN(3) == 0 {
+		w.spoilCache(service, number)
+	}
+	if w.random.IntN(4) > 0 {
+		w.start(service, number)
+	}
+}
+
+// heal makes sure that every service has an instance.
+func (w *world) heal() {
+	for _, service := range serviceNames {
+		if w.instances[service+"0"] == nil && w.instances[service+"1"] == nil {
+			w.start(service, 0)
+		}
+	}
+}
+
+// lateWrite does what a paused instance or a retried request would: it writes
+// an old record again, or a stale tombstone, and compaction may then keep that.
+func (w *world) lateWrite() {
+	p := w.pipeline
+	topic := pick(w.random, p.Topic(pipeline.Sources), p.Topic(pipeline.Documents), p.Topic(pipeline.Manifest),
+		p.EpochTopic(1, pipeline.TermCounts), p.EpochTopic(1, pipeline.Frequencies), p.EpochTopic(1, pipeline.Scores))
+	var records []stream.Record
+	w.must(p.ReadAll(w.ctx, topic, func(record stream.Record) error {
+		records = append(records, record)
+		return nil
+	}))
+	position, tombstone, compact := w.random.Float64(), w.random.IntN(4) == 0, w.random.IntN(2) == 0
+	if len(records) == 0 {
+		return
+	}
+	stale := records[int(position*float64(len(records)))]
+	if tombstone {
+		stale.Value = nil
+	}
+	// Twice, because kfake never compacts a partition's last batch.
+	for range 2 {
+		w.must(p.Kafka.Produce(w.ctx, []stream.Record{stale}))
+	}
+	if compact {
+		w.broker.Compact()
+	}
+}
+
+func (w *world) settle() {
+	progress, err := w.pipeline.Await(w.ctx, 1, pipeline.EmbeddedIndexer, func(progress pipeline.Progress) bool {
+		return progress.Settled() || w.t.Failed()
+	})
+	if err != nil || w.t.Failed() {
+		w.t.Fatalf("not settled: %+v: %v", progress, err)
+	}
+}

@@ -1,0 +1,172 @@
+package model
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest"
+
+	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/embedded"
+	"github.com/termflow/termflow/internal/source"
+	"github.com/termflow/termflow/internal/testkit/kafkatest"
+	"github.com/termflow/termflow/services/indexer"
+	"github.com/termflow/termflow/services/loader"
+	"github.com/termflow/termflow/services/tfidf"
+	"github.com/termflow/termflow/services/tokenizer"
+)
+
+var serviceNames = []string{"loader", "tokenizer", "tfidf", "indexer"}
+
+// world is a pipeline, its services and the folder that it follows.
+type world struct {
+	t      *testing.T
+	ctx    context.Context //nolint:containedctx // it lives as long as the test
+	random *rand.Rand
+
+	broker   *kafkatest.Broker
+	pipeline *pipeline.Pipeline
+	epoch    pipeline.Epoch
+	scoring  tfidf.Options
+	index    search.Index
+	catalog  *loader.Catalog
+
+	docs      string
+	files     map[string]map[string]string // file name to row key ("" for the whole) to text
+	instances map[string]*instance
+	caches    string
+}
+
+type instance struct {
+	plug     *kafkatest.Plug
+	pipeline *pipeline.Pipeline
+	crashed  *atomic.Bool
+	stop     func() error
+}
+
+func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
+func (w *world) must(err error) {
+	w.t.Helper()
+	if err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+func newWorld(t *testing.T, seed uint64) *world {
+	t.Helper()
+	random := rand.New(rand.NewPCG(seed, 0))
+	w := &world{
+		t: t, ctx: kafkatest.Context(t), random: random, broker: kafkatest.NewBroker(t), caches: t.TempDir(),
+		scoring: config.Defaults[tfidf.Options](), files: map[string]map[string]string{}, instances: map[string]*instance{},
+	}
+	w.broker.Log = zaptest.NewLogger(t, zaptest.Level(zap.WarnLevel))
+	var err error
+	w.docs, err = filepath.EvalSymlinks(t.TempDir())
+	w.must(err)
+	w.broker.Pipeline.Partitions = pick(random, 1, 2, 3, 8)
+	w.broker.Pipeline.OffloadThreshold = pick[config.Bytes](random, 0, 150, 1e6, 1e6)
+	w.broker.Stream.BatchRecords = pick(random, 1, 3, 1000)
+	w.broker.Stream.Compression = pick(random, "none", "snappy", "zstd")
+	w.scoring.Top, w.scoring.Tolerance = pick(random, 0, 2, 10), pick(random, 0, 0.01, 0.2)
+	options := config.Defaults[pipeline.AnalysisOptions]()
+	options.Analyzer = "plain"
+	options.TF, options.IDF, options.Norm = pick(random, "max", "raw", "log"), pick(random, "plain", "smooth"), pick(random, "none", "l2")
+	t.Logf("%+v, batches of %d, %+v, %+v", w.broker.Pipeline, w.broker.Stream.BatchRecords, w.scoring, options)
+
+	analysis, err := options.Analysis()
+	w.must(err)
+	w.pipeline = w.broker.CreatePipeline(nil)
+	w.must(w.pipeline.Begin(w.ctx, analysis))
+	w.epoch = w.pipeline.Epochs()[0]
+	w.index, err = embedded.Open(t.TempDir())
+	w.must(err)
+	t.Cleanup(func() { _ = w.index.Close() })
+	w.catalog = w.openCatalog(w.pipeline)
+	return w
+}
+
+func (w *world) openCatalog(p *pipeline.Pipeline) *loader.Catalog {
+	folder, err := source.Parse(w.docs)
+	w.must(err)
+	reading := config.Defaults[loader.Reading]()
+	reading.TextField, reading.IDField = "text", "id"
+	catalog, err := loader.OpenCatalog(p, loader.Describe([]source.Source{folder}, &reading))
+	w.must(err)
+	w.t.Cleanup(func() { _ = catalog.Close() })
+	return catalog
+}
+
+// start runs an instance as a process would: with connections and a cache of its own.
+func (w *world) start(service string, number int) {
+	name, plug := fmt.Sprint(service, number), &kafkatest.Plug{}
+	p, cacheDir := w.broker.CreatePipeline(plug), filepath.Join(w.caches, name)
+	crashed := &atomic.Bool{}
+	var work func(context.Context) error
+	switch service {
+	case "loader":
+		work = (&loader.Service{Pipeline: p, Catalog: w.openCatalog(p), Options: loader.Options{Readers: 2}, CacheDir: cacheDir}).Run
+	case "tokenizer":
+		work = func(ctx context.Context) error { return tokenizer.Run(ctx, p, w.epoch) }
+	case "tfidf":
+		work = func(ctx context.Context) error { return tfidf.New(p, w.scoring, cacheDir, nil).Run(ctx, w.epoch) }
+	case "indexer":
+		work = func(ctx context.Context) error {
+			return indexer.New(p, w.index, pipeline.EmbeddedIndexer, nil).Run(ctx, w.epoch)
+		}
+	}
+	w.instances[name] = &instance{plug, p, crashed, kafkatest.Go(w.t, func(ctx context.Context) error {
+		err := work(ctx)
+		if ctx.Err() == nil && !crashed.Load() {
+			w.t.Errorf("%s stopped by itself: %v", name, err)
+		}
+		p.Kafka.Close()
+		return err
+	})}
+}
+
+// stop ends an instance, if it runs. A crash neither commits nor leaves its group.
+func (w *world) stop(service string, number int, crash bool) {
+	name := fmt.Sprint(service, number)
+	running := w.instances[name]
+	if running == nil {
+		return
+	}
+	delete(w.instances, name)
+	if crash {
+		running.crashed.Store(true)
+		running.pipeline.Retrier.SetPatience(time.Nanosecond) // or it would spend its drain time retrying
+		running.plug.Pull()
+	}
+	if err := running.stop(); err != nil && !crash {
+		w.t.Errorf("%s: %v", name, err)
+	}
+}
+
+// spoilCache wipes a stopped instance's cache, or overwrites its files with rubbish.
+func (w *world) spoilCache(service string, number int) {
+	dir := filepath.Join(w.caches, fmt.Sprint(service, number))
+	if w.random.IntN(2) == 0 {
+		w.must(os.RemoveAll(dir))
+		return
+	}
+	files, err := filepath.Glob(filepath.Join(dir, "*", "db", pick(w.random, "*.sst", "MANIFEST*")))
+	w.must(err)
+	for _, file := range files {
+		content, err := os.ReadFile(file)
+		w.must(err)
+		for i := range len(content) / 2 {
+			content[i] ^= 0x55
+		}
+		w.must(os.WriteFile(file, content, 0o600))
+	}
+}
