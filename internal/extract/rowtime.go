@@ -64,6 +64,17 @@ func (r *timeReader) fileOrders() dateOrder {
 	return r.orders
 }
 
+// ParseTime reads a date or time that stands alone, with no other rows to tell
+// its day from its month.
+func ParseTime(value string) (time.Time, error) {
+	reader := timeReader{field: "time", ordered: true}
+	t, failed := reader.of(Row{Fields: []Field{{Name: reader.field, Value: strings.TrimSpace(value)}}})
+	if failed != nil {
+		return time.Time{}, failed
+	}
+	return t, nil
+}
+
 // parseTime reads the spellings that can mean only one thing.
 func parseTime(value string) (time.Time, bool) {
 	if t, err := time.Parse(time.RFC3339, value); err == nil {

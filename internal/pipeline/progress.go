@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -149,14 +150,25 @@ func stageProgress(stage stream.Stage, commits map[string][]stream.Commit, ends 
 func (p *Pipeline) offsets(ctx context.Context, stages []stream.Stage) ([]map[string][]stream.Commit, stream.Offsets, error) {
 	var topics []string
 	for _, stage := range stages {
-		topics = slices.Concat(topics, stage.Inputs, stage.Outputs)
+		if !stage.Foreign {
+			topics = slices.Concat(topics, stage.Inputs, stage.Outputs)
+		}
 	}
 	all, err := p.layout(ctx, topics)
 	if err != nil {
 		return nil, nil, err
 	}
 	commits := make([]map[string][]stream.Commit, len(stages))
+	foreignEnds := stream.Offsets{}
 	for i, stage := range stages {
+		if stage.Foreign {
+			var ends stream.Offsets
+			if commits[i], ends, err = p.foreignOffsets(ctx, stage); err != nil {
+				return nil, nil, err
+			}
+			maps.Copy(foreignEnds, ends)
+			continue
+		}
 		own := stream.Layout{}
 		for _, topic := range slices.Concat(stage.Inputs, stage.Outputs) {
 			own[topic] = all[topic]
@@ -164,9 +176,11 @@ func (p *Pipeline) offsets(ctx context.Context, stages []stream.Stage) ([]map[st
 		if commits[i], err = p.Kafka.Committed(ctx, stage.Group, own); err != nil {
 			return nil, nil, err
 		}
+		commits[i] = stamped(commits[i], stage.Stamp, stage.Outputs...)
 	}
 	ends, err := p.Kafka.Ends(ctx, all)
-	return commits, ends, err
+	maps.Copy(foreignEnds, ends)
+	return commits, foreignEnds, err
 }
 
 // layout gives each topic's partition count, asking Kafka only about those

@@ -53,7 +53,7 @@ func (n Names) IndexerStage(epoch int, indexer Indexer) stream.Stage {
 
 // SharedStages lists the stages that all epochs share, in the chain's order.
 func (p *Pipeline) SharedStages() []stream.Stage {
-	return []stream.Stage{p.LoaderStage()}
+	return append(p.routerStages(), p.LoaderStage())
 }
 
 // EpochStages lists an epoch's own stages, in the chain's order.
@@ -64,5 +64,5 @@ func (p *Pipeline) EpochStages(epoch int, indexers ...Indexer) []stream.Stage {
 			stages = append(stages, p.IndexerStage(epoch, indexer))
 		}
 	}
-	return stages
+	return append(stages, p.exporterStages(epoch)...)
 }

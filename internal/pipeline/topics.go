@@ -26,7 +26,9 @@ const (
 func millis(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }
 
 // Compacted reports whether the topic holds state rather than events.
-func (t Topic) Compacted() bool { return t.Role != Sources && t.Role != DeadLetters }
+func (t Topic) Compacted() bool {
+	return !slices.Contains([]Role{Sources, DeadLetters, TermScores}, t.Role)
+}
 
 // partitioned reports whether the topic must have the pipeline's partition count.
 func (t Topic) partitioned() bool { return t.Role != Settings && t.Role != Metadata }
@@ -42,6 +44,9 @@ func (p *Pipeline) Spec(topic Topic, partitions, brokers int) stream.TopicSpec {
 	}
 	if topic.Compacted() {
 		spec.Config["cleanup.policy"] = "compact"
+	}
+	// Each copy in the inbox has a key of its own, so its tombstones would pile up. Nobody reads them.
+	if topic.Compacted() && topic.Role != Inbox {
 		spec.Config["delete.retention.ms"] = millis(tombstoneRetention)
 	}
 	if topic.Role == Settings {
@@ -95,8 +100,10 @@ func (p *Pipeline) awaitTopics(ctx context.Context, topics []Topic) (stream.Clus
 	}
 }
 
-// Topics lists the shared topics and those of the live epochs.
-func (p *Pipeline) Topics() []Topic { return p.topicsOf(p.Definition()) }
+// Topics lists the shared topics, those of the live epochs, and those being exported.
+func (p *Pipeline) Topics() []Topic {
+	return append(p.topicsOf(p.Definition()), p.exported(p.Definition().GetExport())...)
+}
 
 func (p *Pipeline) topicsOf(definition *pb.Definition) []Topic {
 	topics := p.SharedTopics()
@@ -183,7 +190,8 @@ func checkConfig(topic Topic, config map[string]string) error {
 		return wrong("cleanup.policy", "live records would expire", "compact")
 	case !topic.Compacted() && policy != "delete":
 		return wrong("cleanup.policy", "records would be compacted away unread", "delete")
-	case topic.Compacted() && topic.partitioned() && below("delete.retention.ms", leastTombstoneRetention.Milliseconds()):
+	case topic.Compacted() && topic.partitioned() && topic.Role != Inbox && !topic.Exported() &&
+		below("delete.retention.ms", leastTombstoneRetention.Milliseconds()):
 		return wrong("delete.retention.ms", "a service that was away could miss deletions", millis(tombstoneRetention))
 	case below("max.message.bytes", defaultMaxMessageBytes):
 		return wrong("max.message.bytes", "full batches would be refused", strconv.Itoa(defaultMaxMessageBytes))

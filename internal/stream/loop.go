@@ -80,13 +80,6 @@ func (p *Partition) open(ctx context.Context) (Task, map[place]int64, error) {
 	if err != nil {
 		return Task{}, nil, err
 	}
-	for at, end := range ends {
-		if position := p.Position(at.topic); position > end {
-			return Task{}, nil, fmt.Errorf(
-				"group %s is at offset %d of topic %s, partition %d, which ends at %d: the topic was recreated or lost data; run `termflow reset` and load again",
-				p.stage.Group, position, at.topic, at.partition, end)
-		}
-	}
 	for topic := range p.positions {
 		commits, err := p.client.Committed(ctx, p.stage.Group, Layout{topic: p.Index + 1})
 		if err != nil {
@@ -95,9 +88,30 @@ func (p *Partition) open(ctx context.Context) (Task, map[place]int64, error) {
 		p.note = commits[topic][p.Index].Note
 		break // every input has the same
 	}
+	if stamp := p.stage.Stamp; stamp != "" && stamp != p.note {
+		p.startOver(stamp)
+	}
+	for at, end := range ends {
+		if position := p.Position(at.topic); position > end {
+			return Task{}, nil, fmt.Errorf(
+				"group %s is at offset %d of topic %s, partition %d, which ends at %d: the topic was recreated or lost data; run `termflow reset` and load again",
+				p.stage.Group, position, at.topic, at.partition, end)
+		}
+	}
 	p.committed = p.commits()
 	task, err := p.stage.Open(ctx, p)
 	return task, ends, err
+}
+
+// startOver forgets the offsets that were committed under another stamp.
+func (p *Partition) startOver(stamp string) {
+	p.note = stamp
+	for topic := range p.positions {
+		p.positions[topic] = 0
+	}
+	for topic := range p.ledgers {
+		p.ledgers[topic] = &ledger{}
+	}
 }
 
 // ends looks up where this partition of each topic ends.

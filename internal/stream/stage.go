@@ -36,6 +36,12 @@ type Stage struct {
 	// Outputs are the topics that the stage alone writes, partitioned like its
 	// inputs. The group's offsets in them are the checkpoints of the accounting.
 	Outputs []string
+	// Foreign means that others write the stage's one input, and may delete,
+	// recreate or repartition it.
+	Foreign bool
+	// Stamp, if set, is committed as the note. Offsets that were committed under
+	// another stamp are void, so the stage starts over when it changes.
+	Stamp string
 	// Open takes over one partition, restoring whatever state it needs. Its
 	// context ends when the partition is taken away.
 	Open func(context.Context, *Partition) (Task, error)
@@ -74,6 +80,7 @@ func (c *Client) Run(ctx context.Context, stage Stage) error {
 	}
 	defer leave(group)
 	defer c.stages.remove(stage.Group)
+	c.metrics.declare(stage)
 
 	c.stages.set(stage.Group, fmt.Errorf("%s is joining its group", stage.Name))
 	for {

@@ -47,6 +47,9 @@ func (o *owner) receive(ctx context.Context, records []stream.Record, todo jobs)
 			if err := errors.Join(proto.Unmarshal(payload, received), message.CheckID(received.GetId())); err != nil {
 				return pipeline.BadData(fmt.Errorf("not a termflow.v1.Copy: %w", err))
 			}
+			if message.PartitionOf(received.GetId(), o.Pipeline.Partitions()) != o.partition.Index {
+				return pipeline.BadData(errors.New("the copy is not in its id's partition; only the loader may write to the inbox"))
+			}
 			loser, err := o.accept(received, record, todo)
 			if loser != nil {
 				superseded = append(superseded, stream.Record{Topic: record.Topic, Key: message.CopyKey(loser)})
@@ -81,7 +84,10 @@ func (o *owner) accept(received *pb.Copy, record stream.Record, todo jobs) (*pb.
 }
 
 func (o *owner) hold(received *pb.Copy, offset int64) error {
-	summary := &pb.Copy{Id: received.GetId(), Kind: received.GetKind(), Origin: received.GetOrigin(), MetadataJson: received.GetMetadataJson()}
+	summary := &pb.Copy{
+		Id: received.GetId(), Kind: received.GetKind(), Origin: received.GetOrigin(),
+		MetadataJson: received.GetMetadataJson(), Failure: received.GetFailure(),
+	}
 	if received.GetDocument() != nil {
 		summary.Document = &pb.Document{}
 	}
@@ -92,7 +98,7 @@ func (o *owner) hold(received *pb.Copy, offset int64) error {
 	return o.inbox.Apply(offset+1, cache.Change{ID: inboxID(received.GetKind(), received.GetId()), Value: value})
 }
 
-// plan adds the job for a copy. A duplicate is forced, because it may have
+// plan adds the job for a copy. A duplicate document is forced, because it may have
 // displaced its twin just when a reload went looking for that.
 func (o *owner) plan(received *pb.Copy, record stream.Record, duplicate bool, todo jobs) error {
 	if received.GetKind() == pb.Kind_KIND_METADATA {
@@ -105,12 +111,15 @@ func (o *owner) plan(received *pb.Copy, record stream.Record, duplicate bool, to
 	if err != nil {
 		return err
 	}
-	j := todo.add(received.GetId(), &pb.Request{Force: duplicate}, request)
-	if received.GetKind() == pb.Kind_KIND_DOCUMENT {
-		j.foreign, j.copied = true, nil
-		if pipeline.IsInline(record.Value) { // a large one is fetched again, within the memory budget
-			j.copied = received
-		}
+	isDocument := received.GetKind() == pb.Kind_KIND_DOCUMENT
+	j := todo.add(received.GetId(), &pb.Request{Force: duplicate && isDocument}, request)
+	if !isDocument {
+		j.described = append(j.described, received.GetId())
+		return nil
+	}
+	j.foreign, j.copied = true, nil
+	if pipeline.IsInline(record.Value) { // a large one is fetched again, within the memory budget
+		j.copied = received
 	}
 	return nil
 }
@@ -119,6 +128,10 @@ func (o *owner) plan(received *pb.Copy, record stream.Record, duplicate bool, to
 // entry if there is none, or if that copy is a deletion.
 func (r *revision) loadForeign(ctx context.Context) (*pb.ManifestEntry, error) {
 	held, err := r.held(pb.Kind_KIND_DOCUMENT, r.object)
+	if reason := held.copy.GetFailure(); reason != "" {
+		r.lettered = true
+		return &pb.ManifestEntry{Outcome: pb.Outcome_OUTCOME_FAILED, Reason: reason, Foreign: true}, nil
+	}
 	if held.copy.GetDocument() == nil || err != nil {
 		return nil, err
 	}

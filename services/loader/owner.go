@@ -89,6 +89,8 @@ type job struct {
 	// that copy if it is small, which saves a fetch.
 	foreign bool
 	copied  *pb.Copy
+	// described lists the object's documents whose metadata the batch brought.
+	described []string
 }
 
 type jobs map[string]*job
@@ -122,6 +124,9 @@ func (o *owner) process(ctx context.Context, records []stream.Record) error {
 		return err
 	}
 	out := &publisher{owner: o}
+	if err := o.rejoin(ctx, out, todo); err != nil {
+		return err
+	}
 	readers, readCtx := errgroup.WithContext(ctx)
 	readers.SetLimit(o.Options.Readers)
 	for _, j := range todo {

@@ -30,6 +30,8 @@ type revision struct {
 	// that the latest attempt at reading has found.
 	published map[string]*pb.Publication
 	live      map[string]bool
+	// lettered means that a router has already dead-lettered the failed record.
+	lettered bool
 }
 
 // refresh publishes the difference between an object as it is and the manifest.
@@ -49,7 +51,7 @@ func (o *owner) refresh(ctx context.Context, out *publisher, j *job) error {
 	if err != nil {
 		return err
 	}
-	if entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED {
+	if entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED && !r.lettered {
 		failed := j.record
 		failed.SetHeader(pipeline.HeaderInManifest, []byte("true"))
 		if err := o.Pipeline.DeadLetter(ctx, o.stage, failed, errors.New(entry.GetReason())); err != nil {

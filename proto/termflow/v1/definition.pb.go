@@ -39,7 +39,11 @@ type Definition struct {
 	TopicIds map[string]string `protobuf:"bytes,7,rep,name=topic_ids,json=topicIds,proto3" json:"topic_ids,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	Sources  []*Source         `protobuf:"bytes,8,rep,name=sources,proto3" json:"sources,omitempty"`
 	// Where offloaded values are stored.
-	OffloadPath   string `protobuf:"bytes,9,opt,name=offload_path,json=offloadPath,proto3" json:"offload_path,omitempty"`
+	OffloadPath string `protobuf:"bytes,9,opt,name=offload_path,json=offloadPath,proto3" json:"offload_path,omitempty"`
+	// Topics of other producers that documents are taken from.
+	Inputs []*Input `protobuf:"bytes,20,rep,name=inputs,proto3" json:"inputs,omitempty"`
+	// Absent unless scores are exported.
+	Export        *Export `protobuf:"bytes,21,opt,name=export,proto3" json:"export,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -135,6 +139,20 @@ func (x *Definition) GetOffloadPath() string {
 		return x.OffloadPath
 	}
 	return ""
+}
+
+func (x *Definition) GetInputs() []*Input {
+	if x != nil {
+		return x.Inputs
+	}
+	return nil
+}
+
+func (x *Definition) GetExport() *Export {
+	if x != nil {
+		return x.Export
+	}
+	return nil
 }
 
 // Epoch is one set of derived topics, groups and indices.
@@ -354,11 +372,247 @@ func (x *Source) GetFlags() []string {
 	return nil
 }
 
+// Input is someone else's topic of documents, and how to read it. The fields
+// hold the values of the --input flags.
+type Input struct {
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Topic        string                 `protobuf:"bytes,1,opt,name=topic,proto3" json:"topic,omitempty"`
+	Format       string                 `protobuf:"bytes,2,opt,name=format,proto3" json:"format,omitempty"`
+	Framing      string                 `protobuf:"bytes,3,opt,name=framing,proto3" json:"framing,omitempty"`
+	TextField    string                 `protobuf:"bytes,4,opt,name=text_field,json=textField,proto3" json:"text_field,omitempty"`
+	TitleField   string                 `protobuf:"bytes,5,opt,name=title_field,json=titleField,proto3" json:"title_field,omitempty"`
+	TimeField    string                 `protobuf:"bytes,6,opt,name=time_field,json=timeField,proto3" json:"time_field,omitempty"`
+	OffloadPaths []string               `protobuf:"bytes,7,rep,name=offload_paths,json=offloadPaths,proto3" json:"offload_paths,omitempty"`
+	MaxSize      int64                  `protobuf:"varint,8,opt,name=max_size,json=maxSize,proto3" json:"max_size,omitempty"`
+	// The topic is read with a Schema Registry, so a process without one leaves it alone.
+	Registry      bool `protobuf:"varint,9,opt,name=registry,proto3" json:"registry,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Input) Reset() {
+	*x = Input{}
+	mi := &file_termflow_v1_definition_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Input) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Input) ProtoMessage() {}
+
+func (x *Input) ProtoReflect() protoreflect.Message {
+	mi := &file_termflow_v1_definition_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Input.ProtoReflect.Descriptor instead.
+func (*Input) Descriptor() ([]byte, []int) {
+	return file_termflow_v1_definition_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Input) GetTopic() string {
+	if x != nil {
+		return x.Topic
+	}
+	return ""
+}
+
+func (x *Input) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+func (x *Input) GetFraming() string {
+	if x != nil {
+		return x.Framing
+	}
+	return ""
+}
+
+func (x *Input) GetTextField() string {
+	if x != nil {
+		return x.TextField
+	}
+	return ""
+}
+
+func (x *Input) GetTitleField() string {
+	if x != nil {
+		return x.TitleField
+	}
+	return ""
+}
+
+func (x *Input) GetTimeField() string {
+	if x != nil {
+		return x.TimeField
+	}
+	return ""
+}
+
+func (x *Input) GetOffloadPaths() []string {
+	if x != nil {
+		return x.OffloadPaths
+	}
+	return nil
+}
+
+func (x *Input) GetMaxSize() int64 {
+	if x != nil {
+		return x.MaxSize
+	}
+	return 0
+}
+
+func (x *Input) GetRegistry() bool {
+	if x != nil {
+		return x.Registry
+	}
+	return false
+}
+
+// Export says which topics are written for other consumers, and how.
+type Export struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Random. It changes with the other fields, and all scores are then exported anew.
+	Id            string         `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Format        string         `protobuf:"bytes,2,opt,name=format,proto3" json:"format,omitempty"`
+	Topics        []*ExportTopic `protobuf:"bytes,3,rep,name=topics,proto3" json:"topics,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Export) Reset() {
+	*x = Export{}
+	mi := &file_termflow_v1_definition_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Export) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Export) ProtoMessage() {}
+
+func (x *Export) ProtoReflect() protoreflect.Message {
+	mi := &file_termflow_v1_definition_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Export.ProtoReflect.Descriptor instead.
+func (*Export) Descriptor() ([]byte, []int) {
+	return file_termflow_v1_definition_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Export) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Export) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+func (x *Export) GetTopics() []*ExportTopic {
+	if x != nil {
+		return x.Topics
+	}
+	return nil
+}
+
+// ExportTopic is one exported topic.
+type ExportTopic struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Role  string                 `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"`
+	// Kafka's id of the topic, to notice that it was recreated.
+	TopicId string `protobuf:"bytes,2,opt,name=topic_id,json=topicId,proto3" json:"topic_id,omitempty"`
+	// For Avro: the id under which the registry holds the values' schema.
+	SchemaId      uint32 `protobuf:"varint,3,opt,name=schema_id,json=schemaId,proto3" json:"schema_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportTopic) Reset() {
+	*x = ExportTopic{}
+	mi := &file_termflow_v1_definition_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportTopic) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportTopic) ProtoMessage() {}
+
+func (x *ExportTopic) ProtoReflect() protoreflect.Message {
+	mi := &file_termflow_v1_definition_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportTopic.ProtoReflect.Descriptor instead.
+func (*ExportTopic) Descriptor() ([]byte, []int) {
+	return file_termflow_v1_definition_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ExportTopic) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *ExportTopic) GetTopicId() string {
+	if x != nil {
+		return x.TopicId
+	}
+	return ""
+}
+
+func (x *ExportTopic) GetSchemaId() uint32 {
+	if x != nil {
+		return x.SchemaId
+	}
+	return 0
+}
+
 var File_termflow_v1_definition_proto protoreflect.FileDescriptor
 
 const file_termflow_v1_definition_proto_rawDesc = "" +
 	"\n" +
-	"\x1ctermflow/v1/definition.proto\x12\vtermflow.v1\"\x9d\x03\n" +
+	"\x1ctermflow/v1/definition.proto\x12\vtermflow.v1\"\xf6\x03\n" +
 	"\n" +
 	"Definition\x12%\n" +
 	"\x0eformat_version\x18\x01 \x01(\rR\rformatVersion\x12\x1a\n" +
@@ -372,7 +626,9 @@ const file_termflow_v1_definition_proto_rawDesc = "" +
 	"last_epoch\x18\x06 \x01(\rR\tlastEpoch\x12B\n" +
 	"\ttopic_ids\x18\a \x03(\v2%.termflow.v1.Definition.TopicIdsEntryR\btopicIds\x12-\n" +
 	"\asources\x18\b \x03(\v2\x13.termflow.v1.SourceR\asources\x12!\n" +
-	"\foffload_path\x18\t \x01(\tR\voffloadPath\x1a;\n" +
+	"\foffload_path\x18\t \x01(\tR\voffloadPath\x12*\n" +
+	"\x06inputs\x18\x14 \x03(\v2\x12.termflow.v1.InputR\x06inputs\x12+\n" +
+	"\x06export\x18\x15 \x01(\v2\x13.termflow.v1.ExportR\x06export\x1a;\n" +
 	"\rTopicIdsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"R\n" +
@@ -392,7 +648,28 @@ const file_termflow_v1_definition_proto_rawDesc = "" +
 	"\x04norm\x18\t \x01(\tR\x04norm\":\n" +
 	"\x06Source\x12\x1a\n" +
 	"\blocation\x18\x01 \x01(\tR\blocation\x12\x14\n" +
-	"\x05flags\x18\x02 \x03(\tR\x05flagsB@Z>github.com/termflow/termflow/proto/termflow/v1;termflowv1b\x06proto3"
+	"\x05flags\x18\x02 \x03(\tR\x05flags\"\x8a\x02\n" +
+	"\x05Input\x12\x14\n" +
+	"\x05topic\x18\x01 \x01(\tR\x05topic\x12\x16\n" +
+	"\x06format\x18\x02 \x01(\tR\x06format\x12\x18\n" +
+	"\aframing\x18\x03 \x01(\tR\aframing\x12\x1d\n" +
+	"\n" +
+	"text_field\x18\x04 \x01(\tR\ttextField\x12\x1f\n" +
+	"\vtitle_field\x18\x05 \x01(\tR\n" +
+	"titleField\x12\x1d\n" +
+	"\n" +
+	"time_field\x18\x06 \x01(\tR\ttimeField\x12#\n" +
+	"\roffload_paths\x18\a \x03(\tR\foffloadPaths\x12\x19\n" +
+	"\bmax_size\x18\b \x01(\x03R\amaxSize\x12\x1a\n" +
+	"\bregistry\x18\t \x01(\bR\bregistry\"b\n" +
+	"\x06Export\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
+	"\x06format\x18\x02 \x01(\tR\x06format\x120\n" +
+	"\x06topics\x18\x03 \x03(\v2\x18.termflow.v1.ExportTopicR\x06topics\"Y\n" +
+	"\vExportTopic\x12\x12\n" +
+	"\x04role\x18\x01 \x01(\tR\x04role\x12\x19\n" +
+	"\btopic_id\x18\x02 \x01(\tR\atopicId\x12\x1b\n" +
+	"\tschema_id\x18\x03 \x01(\rR\bschemaIdB@Z>github.com/termflow/termflow/proto/termflow/v1;termflowv1b\x06proto3"
 
 var (
 	file_termflow_v1_definition_proto_rawDescOnce sync.Once
@@ -406,24 +683,30 @@ func file_termflow_v1_definition_proto_rawDescGZIP() []byte {
 	return file_termflow_v1_definition_proto_rawDescData
 }
 
-var file_termflow_v1_definition_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_termflow_v1_definition_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_termflow_v1_definition_proto_goTypes = []any{
-	(*Definition)(nil), // 0: termflow.v1.Definition
-	(*Epoch)(nil),      // 1: termflow.v1.Epoch
-	(*Analysis)(nil),   // 2: termflow.v1.Analysis
-	(*Source)(nil),     // 3: termflow.v1.Source
-	nil,                // 4: termflow.v1.Definition.TopicIdsEntry
+	(*Definition)(nil),  // 0: termflow.v1.Definition
+	(*Epoch)(nil),       // 1: termflow.v1.Epoch
+	(*Analysis)(nil),    // 2: termflow.v1.Analysis
+	(*Source)(nil),      // 3: termflow.v1.Source
+	(*Input)(nil),       // 4: termflow.v1.Input
+	(*Export)(nil),      // 5: termflow.v1.Export
+	(*ExportTopic)(nil), // 6: termflow.v1.ExportTopic
+	nil,                 // 7: termflow.v1.Definition.TopicIdsEntry
 }
 var file_termflow_v1_definition_proto_depIdxs = []int32{
 	1, // 0: termflow.v1.Definition.epochs:type_name -> termflow.v1.Epoch
-	4, // 1: termflow.v1.Definition.topic_ids:type_name -> termflow.v1.Definition.TopicIdsEntry
+	7, // 1: termflow.v1.Definition.topic_ids:type_name -> termflow.v1.Definition.TopicIdsEntry
 	3, // 2: termflow.v1.Definition.sources:type_name -> termflow.v1.Source
-	2, // 3: termflow.v1.Epoch.analysis:type_name -> termflow.v1.Analysis
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	4, // 3: termflow.v1.Definition.inputs:type_name -> termflow.v1.Input
+	5, // 4: termflow.v1.Definition.export:type_name -> termflow.v1.Export
+	2, // 5: termflow.v1.Epoch.analysis:type_name -> termflow.v1.Analysis
+	6, // 6: termflow.v1.Export.topics:type_name -> termflow.v1.ExportTopic
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_termflow_v1_definition_proto_init() }
@@ -437,7 +720,7 @@ func file_termflow_v1_definition_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_termflow_v1_definition_proto_rawDesc), len(file_termflow_v1_definition_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,222 @@
+package router
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/termflow/termflow/internal/extract"
+	"github.com/termflow/termflow/internal/extract/charset"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/schemas"
+	"github.com/termflow/termflow/internal/stream"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// maxTitleBytes keeps a title, which every later record carries, from being a text.
+const maxTitleBytes = 4096
+
+// fill gives a copy its content. The record's own faults are a *pipeline.BadDataError.
+func (r *route) fill(ctx context.Context, copied *pb.Copy, record stream.Record, readings [][]byte) (err error) {
+	if r.kind == pb.Kind_KIND_METADATA {
+		copied.MetadataJson, err = CheckMetadata(readings[0])
+		return pipeline.BadData(err)
+	}
+	document, err := r.decode(ctx, readings)
+	if err != nil {
+		return err
+	}
+	description := cmp.Or(document.GetDescription(), &pb.Description{})
+	title := cmp.Or(strings.TrimSpace(description.GetTitle()), copied.GetId())
+	description.Title = strings.ToValidUTF8(title[:min(len(title), maxTitleBytes)], "")
+	if description.GetTime() == nil && record.Time.UnixMilli() > 0 {
+		description.Time = timestamppb.New(record.Time)
+	}
+	if description.GetTime() != nil && !description.GetTime().IsValid() {
+		return pipeline.BadData(errors.New("the document's time lies outside the years 1 to 9999; check its unit"))
+	}
+	document.Description, copied.Document = description, document
+	return nil
+}
+
+func (r *route) decode(ctx context.Context, readings [][]byte) (document *pb.Document, err error) {
+	payload, format := readings[0], r.input.GetFormat()
+	if format == auto {
+		format = detect(payload)
+	}
+	switch format {
+	case formatAvro:
+		return r.decodeAvro(ctx, readings)
+	case formatJSON:
+		document, err = r.decodeJSON(payload)
+	case formatProtobuf:
+		document, err = decodeProtobuf(payload)
+	default:
+		document, err = decodeText(payload)
+	}
+	return document, pipeline.BadData(err)
+}
+
+// detect takes for Avro what starts with a zero byte: its magic byte or, if that
+// was taken for the codec's flag, the top of a schema's id.
+func detect(payload []byte) string {
+	switch trimmed := trimJSON(payload); {
+	case len(payload) > 0 && payload[0] == 0:
+		return formatAvro
+	case len(trimmed) > 0 && trimmed[0] == '{' && bytes.HasPrefix(trimJSON(trimmed[1:]), []byte{'"'}):
+		return formatJSON
+	}
+	return formatText
+}
+
+func decodeText(payload []byte) (*pb.Document, error) {
+	// Protobuf and Avro are mostly text, but start with tags and lengths.
+	const head = 8
+	binary := bytes.ContainsFunc(payload[:min(len(payload), head)], func(r rune) bool { return r < ' ' && !strings.ContainsRune("\t\n\v\f\r\x1b", r) })
+	if binary && !charset.IsWide(payload) || !charset.IsText(payload) {
+		return nil, errors.New("the value is not text; name its format with --input-format")
+	}
+	return &pb.Document{Text: string(charset.Decode(bytes.Clone(payload), "", nil))}, nil
+}
+
+func decodeProtobuf(payload []byte) (*pb.Document, error) {
+	document := &pb.Document{}
+	if err := proto.Unmarshal(payload, document); err != nil {
+		return nil, fmt.Errorf("the value is not a termflow.v1.Document; check --input-format: %w", err)
+	}
+	description := document.GetDescription()
+	if description.GetMetadataJson() == "" {
+		return document, nil
+	}
+	var err error
+	description.MetadataJson, err = CheckMetadata([]byte(description.GetMetadataJson()))
+	return document, err
+}
+
+// fieldPaths lists the fields to read, once each, after "" for the whole value.
+func (r *route) fieldPaths() []string {
+	paths := []string{"", r.input.GetTextField(), r.input.GetTitleField(), r.input.GetTimeField()}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+func (r *route) decodeJSON(payload []byte) (*pb.Document, error) {
+	object := string(trimJSON(payload))
+	if !strings.HasPrefix(object, "{") || !json.Valid(trimJSON(payload)) {
+		return nil, errors.New("the value is not a whole JSON object; fix its producer, or check --input-format")
+	}
+	fields := map[string]schemas.Value{}
+	for _, path := range r.fieldPaths()[1:] {
+		field := gjson.Get(object, gjson.Escape(path))
+		if !field.Exists() {
+			field = gjson.Get(object, strings.ReplaceAll(gjson.Escape(path), `\.`, "."))
+		}
+		if !field.Exists() {
+			continue
+		}
+		var value schemas.Value
+		var lines []string
+		for _, item := range field.Array() { // a single value is an array of one
+			value.Nested = value.Nested || item.Type == gjson.JSON
+			lines = append(lines, item.String())
+		}
+		value.Text = []byte(strings.Join(lines, "\n"))
+		fields[path] = value
+	}
+	return r.fromFields(fields)
+}
+
+// decodeAvro tries each reading, and accepts one only if the registry has its
+// schema and the data fits that to the last byte.
+func (r *route) decodeAvro(ctx context.Context, readings [][]byte) (*pb.Document, error) {
+	if r.registry == nil {
+		return nil, pipeline.BadData(errors.New("the value looks like Avro, which needs --schema-registry"))
+	}
+	// The cache's word that a schema is unknown is not enough for a dead letter.
+	fitting, err := r.fitAvro(ctx, readings, false)
+	if len(fitting) == 0 && pipeline.Unreadable(err) {
+		fitting, err = r.fitAvro(ctx, readings, true)
+	}
+	switch {
+	case len(fitting) == 0:
+		return nil, err
+	case len(fitting) > 1:
+		return nil, pipeline.BadData(errors.New("the value is valid Avro both bare and inside the large-message codec; say which with --input-framing"))
+	}
+	fields := fitting[0]
+	if whole := fields[""]; !whole.Nested { // the schema is a plain string
+		fields = map[string]schemas.Value{r.input.GetTextField(): whole}
+	}
+	document, err := r.fromFields(fields)
+	return document, pipeline.BadData(err)
+}
+
+// fitAvro returns the fields of the readings that fit, or why none does.
+func (r *route) fitAvro(ctx context.Context, readings [][]byte, sure bool) ([]map[string]schemas.Value, error) {
+	var fitting []map[string]schemas.Value
+	var reasons []string
+	for _, reading := range readings {
+		id, data, ok := schemas.Split(reading)
+		if !ok || id == 0 {
+			continue
+		}
+		schema, err := r.registry.Schema(ctx, id, sure)
+		if errors.Is(err, schemas.ErrUnknown) {
+			reasons = append(reasons, err.Error())
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if fields, err := schemas.Fields(schema, data, r.fieldPaths()...); err == nil {
+			fitting = append(fitting, fields)
+		} else {
+			reasons = append(reasons, fmt.Sprintf("the data does not fit schema %d: %v", id, err))
+		}
+	}
+	switch {
+	case len(fitting) > 0:
+		return fitting, nil
+	case len(reasons) == 0:
+		return nil, pipeline.BadData(errors.New("the value is not Avro in the Confluent wire format; check --input-format and --input-framing"))
+	case len(reasons) > 1:
+		return nil, pipeline.BadData(fmt.Errorf("read bare, %s (read inside the large-message codec, %s)", reasons[1], reasons[0]))
+	}
+	return nil, pipeline.BadData(errors.New(reasons[0]))
+}
+
+// fromFields builds a document from a JSON or Avro record's fields.
+func (r *route) fromFields(fields map[string]schemas.Value) (*pb.Document, error) {
+	name := r.input.GetTextField()
+	text, found := fields[name]
+	switch {
+	case !found:
+		return nil, fmt.Errorf("the record has no field %q; set --input-text-field to the one that holds the text", name)
+	case text.Nested:
+		return nil, fmt.Errorf("field %q holds objects, not text; point --input-text-field at a string, as in %s.body", name, name)
+	}
+	clean := func(text []byte) string { return string(charset.Decode(bytes.Clone(text), "", nil)) }
+	document := &pb.Document{Text: clean(text.Text), Description: &pb.Description{}}
+	if title := fields[r.input.GetTitleField()]; !title.Nested {
+		document.Description.Title = clean(title.Text)
+	}
+	stated := fields[r.input.GetTimeField()]
+	if stated.Time.IsZero() {
+		var err error
+		if stated.Time, err = extract.ParseTime(string(stated.Text)); err != nil {
+			return nil, fmt.Errorf("field %q: %w", r.input.GetTimeField(), err)
+		}
+	}
+	if !stated.Time.IsZero() {
+		document.Description.Time = timestamppb.New(stated.Time)
+	}
+	return document, nil
+}

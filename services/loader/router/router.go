@@ -1,0 +1,218 @@
+// Package router copies records from topics that others write, documents and
+// metadata, to the loader's inbox, in the partition that owns their id.
+//
+// Those topics may have any partition count and partitioner. Each copy carries
+// its place in the original log, so the owner can tell which is newest however
+// late or often they arrive.
+package router
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/schemas"
+	"github.com/termflow/termflow/internal/stream"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+const (
+	// lookEvery is how soon a new, recreated or repartitioned topic is noticed.
+	lookEvery = time.Second
+	// workers hides the latency of fetching and offloading large values.
+	workers = 8
+)
+
+// Router routes the metadata topic and the pipeline's inputs.
+type Router struct {
+	pipeline *pipeline.Pipeline
+	registry *schemas.Registry // nil without one
+	paths    []string
+}
+
+// New returns a router for an open pipeline. Whatever a record or the
+// definition names, it fetches other producers' values only from paths.
+func New(p *pipeline.Pipeline, registry schemas.Options, paths []string) (*Router, error) {
+	r := &Router{pipeline: p, paths: paths}
+	if !registry.Enabled() {
+		return r, nil
+	}
+	var err error
+	r.registry, err = schemas.Open(registry, p.Retrier)
+	return r, err
+}
+
+// route is the way from one topic to the inbox.
+type route struct {
+	*Router
+
+	stage stream.Stage
+	kind  pb.Kind
+	input *pb.Input
+}
+
+// routes lists the metadata topic's route, then each input's.
+func (r *Router) routes() []*route {
+	p := r.pipeline
+	metadata := &pb.Input{Topic: p.Topic(pipeline.Metadata), Format: formatJSON, Framing: auto, MaxSize: MaxMetadataBytes}
+	routes := []*route{{r, p.MetadataStage(), pb.Kind_KIND_METADATA, metadata}}
+	for _, input := range p.Definition().GetInputs() {
+		routes = append(routes, &route{r, p.InputStage(input.GetTopic()), pb.Kind_KIND_DOCUMENT, input})
+	}
+	return routes
+}
+
+// check says why this process must leave the topic to others.
+func (r *route) check() error {
+	if r.input.GetRegistry() && r.registry == nil {
+		return fmt.Errorf("topic %s is read with a Schema Registry; set --schema-registry", r.input.GetTopic())
+	}
+	return nil
+}
+
+// Check reports an input of the pipeline that this router cannot read.
+func (r *Router) Check() error {
+	var err error
+	for _, route := range r.routes() {
+		err = errors.Join(err, route.check())
+	}
+	return err
+}
+
+// Run routes until ctx ends, following the definition and the topics as they change.
+func (r *Router) Run(ctx context.Context) error {
+	p := r.pipeline
+	warned := map[string]bool{}
+	return p.Supervise(ctx, lookEvery, func(ctx context.Context) (pipeline.Jobs, error) {
+		routes := r.routes()
+		names := make([]string, len(routes))
+		for i, route := range routes {
+			names[i] = route.input.GetTopic()
+		}
+		cluster, err := p.Kafka.Describe(ctx, names...)
+		if err != nil {
+			return nil, err
+		}
+		jobs := pipeline.Jobs{}
+		for i, route := range routes {
+			topic, exists := cluster.Topics[names[i]]
+			problem := route.check()
+			if !exists {
+				problem = errors.New("it does not exist; it is read as soon as it does")
+			}
+			if problem == nil {
+				jobs[fmt.Sprint(topic, route.input)] = func(ctx context.Context) error { return route.run(ctx, topic.ID) }
+			} else if !warned[names[i]] {
+				p.Log.Warn("a topic is not being read", zap.String("topic", names[i]), zap.Error(problem))
+			}
+			warned[names[i]] = problem != nil
+		}
+		return jobs, nil
+	})
+}
+
+// run routes one incarnation of the topic.
+func (r *route) run(ctx context.Context, incarnation string) error {
+	name := r.input.GetTopic()
+	process := func(work context.Context, records []stream.Record) error {
+		// Fetches go by name, so only now is it certain whose records these are.
+		cluster, err := r.pipeline.Kafka.Describe(work, name)
+		if err != nil {
+			return err
+		}
+		if cluster.Topics[name].ID != incarnation {
+			<-work.Done() // Run is about to start over
+			return work.Err()
+		}
+		return r.forward(work, fmt.Sprintf("%s/%s/%d", name, incarnation, records[0].Partition), records)
+	}
+	stage := r.stage
+	stage.Stamp = incarnation
+	stage.Open = func(context.Context, *stream.Partition) (stream.Task, error) {
+		return stream.Task{Process: process}, nil
+	}
+	return r.pipeline.Kafka.Run(ctx, stage)
+}
+
+// forward writes a copy of each record of one log to the inbox.
+func (r *route) forward(ctx context.Context, log string, records []stream.Record) error {
+	// Records without a key do not supersede each other: each gets its dead letter.
+	keyless := func(record stream.Record) bool { return len(record.Key) == 0 }
+	keyed := slices.DeleteFunc(slices.Clone(records), keyless)
+	records = append(stream.Latest(keyed), slices.DeleteFunc(records, func(record stream.Record) bool { return !keyless(record) })...)
+
+	copies := make([]stream.Record, len(records))
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(workers)
+	for i, record := range records {
+		group.Go(func() (err error) {
+			copies[i], err = r.copyOf(groupCtx, log, record)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return r.pipeline.Kafka.Produce(ctx, slices.DeleteFunc(copies, keyless))
+}
+
+// copyOf returns a record's copy, or no record if it has no usable id. One that
+// cannot be read is dead-lettered, and its copy removes its predecessor, as a
+// fresh run would.
+func (r *route) copyOf(ctx context.Context, log string, record stream.Record) (stream.Record, error) {
+	p, id := r.pipeline, string(record.Key)
+	if err := r.checkID(id); err != nil {
+		return stream.Record{}, r.deadLetter(ctx, log, record, err)
+	}
+	origin := &pb.Origin{Log: log, Offset: record.Offset, Time: timestamppb.New(record.Time)}
+	copied := &pb.Copy{Id: id, Kind: r.kind, Origin: origin}
+	out := stream.Record{Topic: p.Topic(pipeline.Inbox), Partition: message.PartitionOf(id, p.Partitions()), Key: message.CopyKey(copied)}
+	if record.Value != nil {
+		err := r.withPayload(ctx, record, func(readings ...[]byte) error {
+			if err := r.fill(ctx, copied, record, readings); err != nil {
+				return err
+			}
+			return p.SetMessage(ctx, &out, copied)
+		})
+		bad, failed := errors.AsType[*pipeline.BadDataError](err)
+		if !failed {
+			return out, err
+		}
+		if copied.Document, copied.MetadataJson = nil, ""; r.kind == pb.Kind_KIND_DOCUMENT {
+			copied.Failure = stream.Reason(bad.Cause)
+			record.SetHeader(pipeline.HeaderInManifest, []byte("true"))
+		}
+		if err := r.deadLetter(ctx, log, record, bad.Cause); err != nil {
+			return out, err
+		}
+	}
+	return out, p.SetMessage(ctx, &out, copied)
+}
+
+func (r *route) checkID(id string) error {
+	err := message.CheckID(id)
+	switch {
+	case err != nil:
+		return err
+	case id[0] < ' ':
+		return errors.New("the key starts with a control character, as Avro and the large-message codec do; write keys as plain strings")
+	case r.kind == pb.Kind_KIND_DOCUMENT && message.IsRow(id):
+		return fmt.Errorf("the id holds %s, which is reserved for the rows of files; use another", message.RowSeparator)
+	}
+	return nil
+}
+
+func (r *route) deadLetter(ctx context.Context, log string, record stream.Record, cause error) error {
+	record.SetHeader(pipeline.HeaderOriginLog, []byte(log))
+	record.SetHeader(pipeline.HeaderOriginTime, strconv.AppendInt(nil, record.Time.UnixMilli(), 10))
+	return r.pipeline.DeadLetter(ctx, r.stage, record, cause)
+}
