@@ -12,10 +12,12 @@ import (
 	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/datadir"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/schemas"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/services/indexer"
 	"github.com/termflow/termflow/services/loader"
 	"github.com/termflow/termflow/services/tfidf"
+	"github.com/termflow/termflow/services/tfidf/exporter"
 	"github.com/termflow/termflow/services/tokenizer"
 )
 
@@ -29,6 +31,10 @@ type Chain struct {
 	TFIDF   tfidf.Options
 	// Report, if set, is told how far the chain has come while it is awaited.
 	Report func(pipeline.Progress)
+	// Registry is needed for Avro inputs. Without it they are left to other loaders.
+	Registry schemas.Options
+
+	running bool
 }
 
 // Run runs the chain for as long as during takes. Outages are waited out
@@ -40,10 +46,11 @@ func (c *Corpus) Run(ctx context.Context, chain *Chain, during func(context.Cont
 		func(ctx context.Context) error {
 			return tfidf.New(p, chain.TFIDF, c.Options.CacheDir("tfidf"), p.Registry).Run(ctx, chain.Epoch)
 		},
+		func(ctx context.Context) error { return exporter.Run(ctx, p, chain.Epoch.Number) },
 	}
 	if chain.Catalog != nil {
 		service := &loader.Service{Pipeline: p, Catalog: chain.Catalog, Options: chain.Loader, CacheDir: c.Options.CacheDir("loader")}
-		services = append(services, service.Run)
+		services = append(services, service.Run, func(ctx context.Context) error { return c.route(ctx, chain) })
 	}
 	if chain.Indexer != pipeline.NoIndexer {
 		index, err := c.Index(ctx)
@@ -54,6 +61,8 @@ func (c *Corpus) Run(ctx context.Context, chain *Chain, during func(context.Cont
 		services = append(services, func(ctx context.Context) error { return service.Run(ctx, chain.Epoch) })
 	}
 
+	chain.running = true
+	defer func() { chain.running = false }()
 	c.Retrier.SetPatience(0)
 	defer c.beImpatient()
 	return p.Guard(ctx, func(ctx context.Context) error {
@@ -131,6 +140,9 @@ func (c *Corpus) Finish(ctx context.Context, chain *Chain) error {
 			return err
 		}
 	}
+	if err := c.finishExport(ctx, chain); err != nil {
+		return err
+	}
 	return c.DropRetired(ctx)
 }
 
@@ -142,14 +154,29 @@ func (c *Corpus) ResumedChain(ctx context.Context) (*Chain, error) {
 		return nil, err
 	}
 	chain := &Chain{
-		Epoch: epoch, Indexer: c.ExpectedIndexer(),
-		Loader: config.Defaults[loader.Options](), TFIDF: config.Defaults[tfidf.Options](),
+		Epoch: epoch, Loader: config.Defaults[loader.Options](), TFIDF: config.Defaults[tfidf.Options](),
+	}
+	if chain.Indexer, err = c.indexerOf(ctx, epoch); err != nil {
+		return nil, err
 	}
 	if chain.TFIDF.Options, err = c.Scoring(ctx, epoch); err != nil {
 		return nil, err
 	}
 	chain.Catalog, err = loader.OpenCatalog(c.Pipeline, c.Definition().GetSources())
 	return chain, err
+}
+
+// indexerOf is ExpectedIndexer, except that an embedded index whose folder was
+// deleted is still expected.
+func (c *Corpus) indexerOf(ctx context.Context, epoch pipeline.Epoch) (pipeline.Indexer, error) {
+	if expected := c.ExpectedIndexer(); expected != pipeline.NoIndexer {
+		return expected, nil
+	}
+	progress, err := c.Measure(ctx, c.IndexerStage(epoch.Number, pipeline.EmbeddedIndexer))
+	if err != nil || progress[0].Done == 0 {
+		return pipeline.NoIndexer, err
+	}
+	return pipeline.EmbeddedIndexer, nil
 }
 
 // Drain sees to it that work a command has queued gets done. On a cluster, or

@@ -9,11 +9,14 @@ import (
 
 	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/schemas"
 	"github.com/termflow/termflow/internal/search/elastic"
 	"github.com/termflow/termflow/internal/source"
 	"github.com/termflow/termflow/services/indexer"
 	"github.com/termflow/termflow/services/loader"
+	"github.com/termflow/termflow/services/loader/router"
 	"github.com/termflow/termflow/services/tfidf"
+	"github.com/termflow/termflow/services/tfidf/exporter"
 	"github.com/termflow/termflow/services/tokenizer"
 )
 
@@ -28,15 +31,20 @@ type loaderOptions struct {
 func Loader() *cobra.Command {
 	var options loaderOptions
 	var reading loader.Reading
+	var inputs router.Options
+	var registry schemas.Options
 	bind := func(cmd *cobra.Command) {
 		config.Bind(cmd.Flags(), "Loading", &options)
 		config.Bind(cmd.Flags(), "Reading", &reading)
+		config.Bind(cmd.Flags(), "Input topics", &inputs)
+		config.Bind(cmd.Flags(), "Schema Registry", &registry)
 	}
 	return Command("loader", "Read objects and publish their documents", bind, func(process Process) (Work, error) {
 		sources, err := source.ParseAll(options.Sources)
-		if err == nil && len(sources) == 0 {
-			err = errors.New("the loader reads only what it is told it may; set --source to s3://bucket/prefix or a folder")
+		if err == nil && len(sources)+len(inputs.Topics) == 0 {
+			err = errors.New("the loader reads only what it is told it may; set --source to s3://bucket/prefix or a folder, or name an --input-topic")
 		}
+		route, routeErr := routing(process.Pipeline, &inputs, registry)
 		return func(ctx context.Context) error {
 			p, described := process.Pipeline, loader.Describe(sources, &reading)
 			catalog, err := loader.OpenCatalog(p, described)
@@ -51,8 +59,8 @@ func Loader() *cobra.Command {
 				Pipeline: p, Catalog: catalog, Options: options.Options, CacheDir: process.Options.CacheDir("loader"),
 				ScanInterval: options.ScanInterval, Scan: options.ScanOptions,
 			}
-			return service.Run(ctx)
-		}, errors.Join(err, reading.Validate())
+			return together(service.Run, route)(ctx)
+		}, errors.Join(err, routeErr, reading.Validate())
 	})
 }
 
@@ -71,15 +79,21 @@ func Tokenizer() *cobra.Command {
 func TFIDF() *cobra.Command {
 	var analysis pipeline.AnalysisOptions
 	var options tfidf.Options
+	var export exporter.Options
+	var registry schemas.Options
 	bind := func(cmd *cobra.Command) {
 		config.Bind(cmd.Flags(), "Analysis", &analysis)
 		config.Bind(cmd.Flags(), "Scoring", &options)
+		config.Bind(cmd.Flags(), "Export", &export)
+		config.Bind(cmd.Flags(), "Schema Registry", &registry)
 	}
 	return Command("tfidf", "Count document frequencies and keep scores in step", bind, func(process Process) (Work, error) {
 		p := process.Pipeline
 		service := tfidf.New(p, options, process.Options.CacheDir("tfidf"), p.Registry)
 		process.Ops.Handle(tfidf.QueryRoute, service)
-		return withAnalysis(p, &analysis, service.Run)
+		score, scoreErr := withAnalysis(p, &analysis, service.Run)
+		publish, exportErr := exporting(p, &export, registry)
+		return together(score, publish), errors.Join(scoreErr, exportErr)
 	})
 }
 

@@ -1,0 +1,193 @@
+// Package exporter rewrites the scores topic for consumers that know nothing of
+// termflow: keyed by document id, as JSON or registered Avro, outside the codec.
+package exporter
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hamba/avro/v2"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/schemas"
+	"github.com/termflow/termflow/internal/stream"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// lookEvery is how soon a promoted epoch or a changed export is noticed.
+const lookEvery = 500 * time.Millisecond
+
+// scoreSchema is the record of bakdata's Kafka Streams demo, so its consumers work unchanged.
+const scoreSchema = `{"type":"record","name":"TfIdfScore","namespace":"com.bakdata.kafka.tfidf",` +
+	`"fields":[{"name":"term","type":"string"},{"name":"tf_idf","type":"double"}]}`
+
+type score struct {
+	Term  string  `avro:"term"   json:"term"`
+	TFIDF float64 `avro:"tf_idf" json:"tf_idf"`
+}
+
+// Run exports an epoch's scores whenever it is the active one and the pipeline
+// has an export, until ctx ends.
+func Run(ctx context.Context, p *pipeline.Pipeline, epoch int) error {
+	return p.Supervise(ctx, lookEvery, func(ctx context.Context) (pipeline.Jobs, error) {
+		export := p.Definition().GetExport()
+		if epochs := p.Epochs(); export == nil || len(epochs) == 0 || epochs[0].Number != epoch {
+			return pipeline.Jobs{}, nil
+		}
+		e := &exporter{pipeline: p, export: export, stage: p.ExporterStage(epoch, export)}
+		return pipeline.Jobs{export.GetId(): e.run}, e.checkTopics(ctx)
+	})
+}
+
+type exporter struct {
+	pipeline *pipeline.Pipeline
+	export   *pb.Export
+	stage    stream.Stage
+	schema   avro.Schema
+}
+
+func (e *exporter) name(topic *pb.ExportTopic) string {
+	return e.pipeline.Topic(pipeline.Role(topic.GetRole()))
+}
+
+func (e *exporter) checkTopics(ctx context.Context) error {
+	cluster, err := e.pipeline.Kafka.Describe(ctx, pipeline.TopicNames(e.pipeline.ExportTopics())...)
+	if err != nil {
+		return err
+	}
+	for _, topic := range e.export.GetTopics() {
+		if cluster.Topics[e.name(topic)].ID != topic.GetTopicId() {
+			return fmt.Errorf("topic %s was deleted or recreated; start again, and all scores are exported anew", e.name(topic))
+		}
+	}
+	return nil
+}
+
+func (e *exporter) run(ctx context.Context) (err error) {
+	if e.schema, err = avro.ParseWithCache(scoreSchema, "", &avro.SchemaCache{}); err != nil {
+		return err
+	}
+	e.stage.Open = func(_ context.Context, partition *stream.Partition) (stream.Task, error) {
+		o := &owner{exporter: e, partition: partition}
+		return stream.Task{Process: o.process, Redo: o.redo}, nil
+	}
+	return e.pipeline.Kafka.Run(ctx, e.stage)
+}
+
+// records returns what a document's keywords become in each topic. Without
+// keywords, that is a tombstone.
+func (e *exporter) records(key []byte, keywords []*pb.Keyword) ([]stream.Record, error) {
+	var records []stream.Record
+	for _, topic := range e.export.GetTopics() {
+		record, exported := stream.Record{Topic: e.name(topic), Key: key}, keywords
+		isLog := pipeline.Role(topic.GetRole()) == pipeline.TermScores
+		if isLog || len(keywords) == 0 {
+			records = append(records, record)
+		} else {
+			exported = keywords[:1]
+		}
+		for _, keyword := range exported {
+			var err error
+			if record.Value, err = e.encode(topic, score{keyword.GetTerm(), keyword.GetScore()}); err != nil {
+				return nil, err
+			}
+			records = append(records, record)
+		}
+	}
+	return records, nil
+}
+
+func (e *exporter) encode(topic *pb.ExportTopic, value score) ([]byte, error) {
+	if e.export.GetFormat() == formatAvro {
+		return schemas.Marshal(topic.GetSchemaId(), e.schema, value)
+	}
+	return json.Marshal(value)
+}
+
+// owner exports one partition for one generation of the group.
+type owner struct {
+	*exporter
+
+	partition *stream.Partition
+	// ahead holds the keys that the scores topic has beyond the position. It is
+	// read for the first suspects, and dropped when the position moves.
+	ahead map[string]bool
+}
+
+func (o *owner) process(ctx context.Context, records []stream.Record) error {
+	// With --top 0, a batch of scores can be millions of records.
+	const mostPending = 20_000
+	o.ahead = nil
+	var pending []stream.Record
+	for _, record := range stream.Latest(records) {
+		var exported []stream.Record
+		live, err := o.pipeline.Consume(ctx, o.stage, record, func(payload []byte) (err error) {
+			scores := &pb.Scores{}
+			if err := proto.Unmarshal(payload, scores); err != nil {
+				return pipeline.BadData(fmt.Errorf("not a termflow.v1.Scores: %w", err))
+			}
+			exported, err = o.records(record.Key, scores.GetKeywords())
+			return pipeline.BadData(err)
+		})
+		if err == nil && !live {
+			exported, err = o.records(record.Key, nil)
+		}
+		if err != nil {
+			return err
+		}
+		if pending = append(pending, exported...); len(pending) >= mostPending {
+			if err := o.partition.Write(ctx, pending); err != nil {
+				return err
+			}
+			pending = nil
+		}
+	}
+	return o.partition.Write(ctx, pending)
+}
+
+// redo leaves out the suspects that are about to be exported anyway. That is
+// nearly all of them when a new epoch takes over its predecessor's topic.
+func (o *owner) redo(ctx context.Context, suspects []stream.Record) error {
+	position := o.partition.Position(o.stage.Inputs[0])
+	if err := o.lookAhead(ctx, position); err != nil {
+		return err
+	}
+	suspects = slices.DeleteFunc(stream.Latest(suspects), func(suspect stream.Record) bool { return o.ahead[string(suspect.Key)] })
+	if position > 0 {
+		return o.pipeline.RedoByReload(ctx, o.partition, suspects)
+	}
+	// All of the scores lie ahead, so these documents have none.
+	var tombstones []stream.Record
+	for _, suspect := range suspects {
+		if suspect.Value != nil {
+			records, err := o.records(suspect.Key, nil)
+			if err != nil {
+				return err
+			}
+			tombstones = append(tombstones, records...)
+		}
+	}
+	return o.partition.Write(ctx, tombstones)
+}
+
+func (o *owner) lookAhead(ctx context.Context, position int64) error {
+	if o.ahead != nil {
+		return nil
+	}
+	kafka, topic := o.pipeline.Kafka, o.stage.Inputs[0]
+	ends, err := kafka.Ends(ctx, stream.Layout{topic: o.partition.Index + 1})
+	if err != nil {
+		return err
+	}
+	o.ahead = map[string]bool{}
+	return kafka.Read(ctx, topic, o.partition.Index, position, ends[topic][o.partition.Index], func(batch stream.Batch) error {
+		for _, record := range batch.Records {
+			o.ahead[string(record.Key)] = true
+		}
+		return nil
+	})
+}
