@@ -142,13 +142,13 @@ func (s *service) writeLateAndCompact(ctx context.Context, random *rand.Rand) er
 	return s.awaitRedone(ctx, nil, plan.late)
 }
 
-// compactAndRestore compacts all that the service restores from, while it runs.
-func (s *service) compactAndRestore(ctx context.Context, _ *rand.Rand) error {
+// superseded returns a record that compaction may drop, for each of the service's topics that has one.
+func (s *service) superseded(ctx context.Context) ([]stream.Record, error) {
 	var superseded []stream.Record
 	for _, role := range slices.Compact(append([]pipeline.Role{s.midBatch}, s.outputs...)) {
 		records, err := s.Records(ctx, role)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		seen := map[string]bool{}
 		for _, record := range slices.Backward(records) {
@@ -160,7 +160,20 @@ func (s *service) compactAndRestore(ctx context.Context, _ *rand.Rand) error {
 		}
 	}
 	if len(superseded) == 0 {
-		return errors.New("there is nothing to compact")
+		return nil, errors.New("there is nothing to compact")
+	}
+	return superseded, nil
+}
+
+// compactAndRestore compacts all that the service restores from, while it runs.
+func (s *service) compactAndRestore(ctx context.Context, _ *rand.Rand) error {
+	var superseded []stream.Record
+	err := rig.Await(ctx, func(ctx context.Context) (err error) {
+		superseded, err = s.superseded(ctx)
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	// The changing documents close the segments.
 	if err := errors.Join(s.compact(ctx, superseded, func(context.Context) error { return nil }), s.killAndWipeBoth()); err != nil {
