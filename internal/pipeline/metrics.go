@@ -17,3 +17,15 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		deadLetters:    counter("termflow_dead_letters_total", "Records set aside as bad data.", "stage"),
 	}
 }
+
+// declareMetrics exports the counters as zero. Prometheus would otherwise miss
+// the step with which each appears, and so a stage's first dead letter.
+func (p *Pipeline) declareMetrics() {
+	for _, stage := range append(p.SharedStages(), p.EpochStages(1, ElasticIndexer)...) {
+		p.metrics.deadLetters.WithLabelValues(stage.Name)
+	}
+	for _, topic := range p.Topics() {
+		p.metrics.offloads.WithLabelValues(topic.Name)
+		p.metrics.offloadedBytes.WithLabelValues(topic.Name)
+	}
+}

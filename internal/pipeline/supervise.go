@@ -22,12 +22,14 @@ func (p *Pipeline) Guard(ctx context.Context, work func(context.Context) error) 
 	guarded, stop := context.WithCancel(ctx)
 	defer stop()
 	group, guarded := errgroup.WithContext(guarded)
+	p.declareMetrics()
 	group.Go(func() error {
 		defer stop()
 		return work(guarded)
 	})
 	group.Go(func() error {
 		for retry.Sleep(guarded, checkEvery) == nil {
+			p.declareMetrics() // a rebuild or a new input brings new labels
 			if err := p.Check(guarded); err != nil && guarded.Err() == nil {
 				return err
 			}

@@ -58,6 +58,8 @@ func (r *Retrier) SetPatience(d time.Duration) { r.patience.Store(int64(d)) }
 // operation is a metric label, so it must not hold users' text.
 func (r *Retrier) Do(ctx context.Context, operation string, attempt func() error) error {
 	current := &outage{since: time.Now()}
+	// Asking for the counter exports it as zero, so that its first step shows as an increase.
+	retries := r.retries.WithLabelValues(operation)
 	err := attempt()
 	if err == nil {
 		return nil
@@ -74,7 +76,7 @@ func (r *Retrier) Do(ctx context.Context, operation string, attempt func() error
 		if patience > 0 && time.Since(current.since)+wait > patience {
 			return fmt.Errorf("cannot %s: %w", operation, err)
 		}
-		r.retries.WithLabelValues(operation).Inc()
+		retries.Inc()
 		if patience == 0 {
 			r.report(current, operation, err)
 		}

@@ -41,6 +41,19 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 	}
 }
 
+// declare exports a stage's counters as zero. Prometheus would otherwise miss
+// the step with which each of them appears.
+func (m *metrics) declare(stage Stage) {
+	for _, topic := range stage.Inputs {
+		m.consumedRecords.WithLabelValues(stage.Name, topic)
+		m.consumedBytes.WithLabelValues(stage.Name, topic)
+	}
+	for _, topic := range stage.Outputs {
+		m.produced.add(topic, 0, 0)
+		m.suspects.WithLabelValues(topic)
+	}
+}
+
 func (t traffic) add(topic string, records, bytes int) {
 	t.records.WithLabelValues(topic).Add(float64(records))
 	t.bytes.WithLabelValues(topic).Add(float64(bytes))

@@ -18,7 +18,7 @@ func newMetrics(registry prometheus.Registerer, state func() frequency.State) *m
 		func() float64 { return float64(state().Documents) })
 	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "termflow_corpus_terms", Help: "Distinct terms in the whole corpus."},
 		func() float64 { return float64(state().Vocabulary) })
-	return &metrics{
+	m := &metrics{
 		scored: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "termflow_scored_documents_total", Help: "Scores records written, by reason: changed, drifted or redone.",
 		}, []string{"reason"}),
@@ -27,4 +27,8 @@ func newMetrics(registry prometheus.Registerer, state func() frequency.State) *m
 			Buckets: prometheus.ExponentialBuckets(0.01, 4, 9),
 		}),
 	}
+	for _, reason := range []string{reasonChanged, reasonDrifted, reasonRedone} {
+		m.scored.WithLabelValues(reason) // exported as zero from the start
+	}
+	return m
 }
