@@ -1,0 +1,143 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/termflow/termflow/internal/explore"
+	"github.com/termflow/termflow/internal/search"
+)
+
+// route is one operation of openapi.json.
+type route struct {
+	method, name string
+	parameters   []string
+	answer       func(context.Context, *explore.Explorer, *call) (any, error)
+}
+
+var routes = []route{
+	{http.MethodGet, "search", []string{"q", "language", "source", "metadata", "keyword", "offset", "limit", "facets"}, answerSearch},
+	{http.MethodGet, "document", []string{"id"}, answerDocument},
+	{http.MethodGet, "keywords", []string{"id", "top"}, answerKeywords},
+	{http.MethodPost, "keywords", []string{"language", "top"}, answerTextKeywords},
+	{http.MethodGet, "similar", []string{"id", "limit"}, answerSimilar},
+	{http.MethodGet, "term", []string{"word", "term", "language", "limit"}, answerTerm},
+	{http.MethodGet, "trending", []string{"since", "until", "window", "limit", "series"}, answerTrending},
+	{http.MethodGet, "counts", nil, answerCounts},
+	{http.MethodGet, "status", nil, answerStatus},
+}
+
+const defaultTop = 10
+
+func answerSearch(ctx context.Context, e *explore.Explorer, c *call) (any, error) {
+	metadata, err := explore.ParseFilters(c.values["metadata"])
+	if err != nil {
+		return nil, err
+	}
+	return e.Search(ctx, search.Query{
+		Text: c.text("q"), Language: c.text("language"), IDPrefix: c.text("source"), Metadata: metadata, Keywords: c.values["keyword"],
+		Offset: c.number("offset", 0), Limit: c.number("limit", 0), Facets: c.number("facets", 0),
+	})
+}
+
+func answerDocument(ctx context.Context, e *explore.Explorer, c *call) (any, error) {
+	return e.Document(ctx, c.text("id"))
+}
+
+func answerKeywords(ctx context.Context, e *explore.Explorer, c *call) (any, error) {
+	return e.Keywords(ctx, c.text("id"), c.number("top", defaultTop))
+}
+
+func answerTextKeywords(ctx context.Context, e *explore.Explorer, c *call) (any, error) {
+	if c.request.ContentLength > explore.MaxTextBytes {
+		return nil, explore.ErrTextTooLong
+	}
+	text, err := explore.ReadText(c.request.Body)
+	if err != nil {
+		return nil, err
+	}
+	return e.TextKeywords(ctx, text, c.text("language"), c.number("top", defaultTop))
+}
+
+func answerSimilar(ctx context.Context, e *explore.Explorer, c *call) (any, error) {
+	return e.Similar(ctx, c.text("id"), c.number("limit", 0))
+}
+
+func answerTerm(ctx context.Context, e *explore.Explorer, c *call) (any, error) {
+	return e.Term(ctx, explore.TermQuery{Word: c.text("word"), Term: c.text("term"), Language: c.text("language"), Limit: c.number("limit", 0)})
+}
+
+func answerTrending(ctx context.Context, e *explore.Explorer, c *call) (any, error) {
+	period := explore.Period{Since: c.text("since"), Until: c.text("until"), Length: c.text("window")}
+	return e.Trending(ctx, period, c.number("limit", 0), c.text("series") == "true")
+}
+
+func answerCounts(ctx context.Context, e *explore.Explorer, _ *call) (any, error) {
+	return e.Counts(ctx)
+}
+
+func answerStatus(ctx context.Context, e *explore.Explorer, _ *call) (any, error) {
+	return e.Status(ctx)
+}
+
+func (s *Server) serveAPI(w http.ResponseWriter, request *http.Request) {
+	if !s.options.authorized(request) {
+		w.Header().Set("WWW-Authenticate", `Bearer realm="termflow"`)
+		writeProblem(w, problem{http.StatusUnauthorized, "unauthorized", "the token is missing or wrong; send it as `Authorization: Bearer TOKEN`"})
+		return
+	}
+	var methods []string
+	for _, r := range routes {
+		if request.URL.Path != apiRoot+r.name {
+			continue
+		}
+		if request.Method == r.method {
+			s.serveRoute(w, request, r)
+			return
+		}
+		methods = append(methods, r.method)
+	}
+	if methods != nil {
+		refuseMethod(w, methods...)
+		return
+	}
+	writeProblem(w, problem{http.StatusNotFound, "not_found", fmt.Sprintf("there is no such route; %sopenapi.json lists them", apiRoot)})
+}
+
+func (s *Server) serveRoute(w http.ResponseWriter, request *http.Request, r route) {
+	began, status := time.Now(), http.StatusOK
+	ctx, cancel := context.WithTimeout(request.Context(), s.options.RequestTimeout)
+	defer cancel()
+	answer, err := s.answer(ctx, request, r)
+	if err == nil {
+		writeJSON(w, status, answer)
+	} else {
+		p := s.diagnose(ctx, err)
+		status = p.status
+		writeProblem(w, p)
+	}
+	s.requests.WithLabelValues(r.name, strconv.Itoa(status)).Inc()
+	s.durations.WithLabelValues(r.name).Observe(time.Since(began).Seconds())
+}
+
+func (s *Server) answer(ctx context.Context, request *http.Request, r route) (any, error) {
+	c, err := newCall(request, r.parameters)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.slots.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.slots.Release(1)
+	return r.answer(ctx, s.explorer, c)
+}
+
+func refuseMethod(w http.ResponseWriter, allowed ...string) {
+	list := strings.Join(allowed, ", ")
+	w.Header().Set("Allow", list)
+	writeProblem(w, problem{http.StatusMethodNotAllowed, "wrong_method", "this server is read-only, and this path takes only " + list})
+}

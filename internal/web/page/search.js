@@ -1,0 +1,138 @@
+// The search view, which without a query browses the corpus.
+import { ask, optional, Problem } from "./api.js";
+import { h, share } from "./dom.js";
+import * as format from "./format.js";
+import { card, chips, empty, hit, quiet } from "./parts.js";
+import { link } from "./route.js";
+
+/** @import { Answers, Hit } from "./api.js" */
+/** @typedef {{q: string, language: string, source: string, keyword: string[], metadata: string[]}} Query */
+
+const pageSize = 10;
+const lastPage = 1000; // the API pages through 10,000 results
+const facetCount = 15;
+
+/**
+ * The word for each term that a facet has shown, since a filter holds only the term.
+ * @type {Map<string, string>}
+ */
+const spellings = new Map();
+
+/**
+ * @param {URLSearchParams} parameters
+ * @returns {Query}
+ */
+export const readQuery = (parameters) => ({
+  q: parameters.get("q") ?? "",
+  language: parameters.get("language") ?? "",
+  source: parameters.get("source") ?? "",
+  keyword: parameters.getAll("keyword"),
+  metadata: parameters.getAll("metadata"),
+});
+
+/** @type {import("./route.js").View} */
+export async function searchView(parameters, signal) {
+  const query = readQuery(parameters);
+  const page = Math.max(1, Math.trunc(Number(parameters.get("page"))) || 1);
+  const [results, counts] = await Promise.all([
+    ask("search", { ...query, offset: (page - 1) * pageSize, limit: pageSize, facets: facetCount + query.keyword.length }, signal),
+    optional(ask("counts", {}, signal)),
+  ]);
+  for (const { term, word } of results.facets ?? []) spellings.set(term, word);
+  const filters = chosenFilters(query);
+  const narrowed = query.q !== "" || filters.length > 0;
+  const found = format.plural(results.total, "document");
+  const heading = h("div", { class: "row" }, h("h1", {}, query.q ? `${found} for “${query.q}”` : found), filters);
+  const title = query.q || "Documents";
+  if (results.total === 0 && narrowed) {
+    return { title, content: [heading, empty("Nothing matches", "Every word, phrase and filter must match. Try fewer of them.")] };
+  }
+  if (results.total === 0) {
+    return { title, content: [empty("No documents yet", "They appear here as they are loaded. Load a folder with `termflow run FOLDER`.")] };
+  }
+  const hits = results.hits.length > 0
+    ? h("ol", { class: "card hits" }, results.hits.map(result))
+    : empty("No more results", "This page is past the last one.");
+  return {
+    title,
+    content: [
+      heading,
+      h("div", { class: "columns" },
+        h("div", { class: "stack" }, hits, pager(query, page, results.total)),
+        h("aside", { class: "stack", "aria-label": "Filters" },
+          keywordFacets(query, results),
+          !(counts instanceof Problem) && languageFacets(query, counts.languages))),
+    ],
+  };
+}
+
+/** @param {Hit} found */
+function result(found) {
+  const passages = (found.snippets ?? []).slice(0, 2).flatMap((segments, i) => [
+    i > 0 && " … ",
+    ...segments.map(({ text, match }) => (match ? h("mark", {}, text) : text)),
+  ]);
+  return hit(found, null, passages.length > 0 && h("p", { class: "snippet", dir: "auto" }, passages), chips(found.keywords.slice(0, 7)));
+}
+
+/** @param {Query} query */
+function chosenFilters(query) {
+  /**
+   * @param {string} label
+   * @param {Partial<Query>} without
+   */
+  const chosen = (label, without) =>
+    h("a", { class: "chip chosen", href: link("search", { ...query, ...without }), "aria-label": `Remove the filter ${label}` }, `${label} ×`);
+  return [
+    ...query.keyword.map((term) => chosen(spellings.get(term) ?? term, { keyword: query.keyword.filter((other) => other !== term) })),
+    ...query.metadata.map((pair) => chosen(pair, { metadata: query.metadata.filter((other) => other !== pair) })),
+    ...(query.language ? [chosen(format.language(query.language), { language: "" })] : []),
+    ...(query.source ? [chosen(format.place(query.source), { source: "" })] : []),
+  ];
+}
+
+/** @param {{label: string, count: number, query: Query}[]} choices best first */
+const facetList = (choices) =>
+  h("ul", { class: "facets" }, choices.map(({ label, count, query }) =>
+    h("li", {}, share(
+      h("a", { href: link("search", query) }, h("span", {}, label), h("span", { class: "quiet" }, format.count(count))),
+      count, choices[0].count))));
+
+/**
+ * @param {Query} query
+ * @param {Answers["search"]} results
+ */
+function keywordFacets(query, { facets = [], facet_base: base = 0, total }) {
+  const choices = facets
+    .filter(({ term }) => !query.keyword.includes(term))
+    .map(({ term, word, count }) => ({ label: word, count, query: { ...query, keyword: [...query.keyword, term] } }));
+  return choices.length > 0 && card("Narrow by keyword", facetList(choices), base < total && quiet(`Among the best ${format.count(base)} matches.`));
+}
+
+/**
+ * @param {Query} query
+ * @param {Record<string, number>} languages
+ */
+function languageFacets(query, languages) {
+  const choices = Object.entries(languages)
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, 8)
+    .map(([language, count]) => ({ label: format.language(language), count, query: { ...query, language } }));
+  return choices.length > 1 && card("Languages of the corpus", facetList(choices));
+}
+
+/**
+ * @param {Query} query
+ * @param {number} page
+ * @param {number} total
+ */
+function pager(query, page, total) {
+  const pages = Math.min(lastPage, Math.ceil(total / pageSize));
+  /**
+   * @param {number} to
+   * @param {string} label
+   */
+  const turn = (to, label) => (to >= 1 && to <= pages ? h("a", { class: "button", href: link("search", { ...query, page: to }) }, label) : h("span", {}));
+  return (pages > 1 || page > 1) && h("nav", { class: "row spread", "aria-label": "Pages" },
+    turn(Math.min(page - 1, pages), "← Previous"), quiet(`Page ${format.count(page)} of ${format.count(pages)}`), turn(page + 1, "Next →"));
+}
