@@ -5,7 +5,6 @@ package frequency
 import (
 	"errors"
 	"math"
-	"strings"
 	"sync"
 	"time"
 
@@ -22,57 +21,6 @@ const (
 	Phrases
 	kinds
 )
-
-// counts holds a number for each term of a vocabulary, zero beyond its end.
-type counts []int32
-
-func (c counts) at(id uint32) int32 {
-	if int(id) < len(c) {
-		return c[id]
-	}
-	return 0
-}
-
-func (c *counts) set(id uint32, value int32) {
-	if missing := int(id) + 1 - len(*c); missing > 0 {
-		*c = append(*c, make(counts, missing)...)
-	}
-	(*c)[id] = value
-}
-
-// vocabulary numbers the terms of one kind. A term keeps its number for the
-// life of the process, even once no document has it.
-type vocabulary struct {
-	ids   map[string]uint32
-	terms []string
-	total counts
-	live  int64 // terms with a total above zero
-}
-
-func (v *vocabulary) intern(term string) uint32 {
-	id, known := v.ids[term]
-	if !known {
-		id = uint32(len(v.terms))  //nolint:gosec // memory runs out long before 2^32 terms
-		term = strings.Clone(term) // or it would pin its whole record
-		v.ids[term] = id
-		v.terms = append(v.terms, term)
-		v.total = append(v.total, 0)
-	}
-	return id
-}
-
-// replace changes one term's count within a share, and its total with it.
-func (v *vocabulary) replace(share *counts, id uint32, value int32) {
-	before := v.total[id]
-	v.total[id] += value - share.at(id)
-	share.set(id, value)
-	switch after := v.total[id]; {
-	case before == 0 && after > 0:
-		v.live++
-	case before > 0 && after == 0:
-		v.live--
-	}
-}
 
 // share is what one partition has published.
 type share struct {
@@ -117,7 +65,7 @@ type Table struct {
 func NewTable(partitions int) *Table {
 	t := &Table{shares: make([]share, partitions), subscribers: map[chan struct{}]struct{}{}}
 	for kind := range t.vocabularies {
-		t.vocabularies[kind].ids = map[string]uint32{}
+		t.vocabularies[kind] = newVocabulary()
 	}
 	return t
 }
@@ -143,9 +91,9 @@ func (t *Table) Apply(partition int, record *pb.Share) error {
 				vocabulary.replace(own, uint32(id), 0) //nolint:gosec // ids are uint32
 			}
 		}
-		for i, term := range message.Packed(frequencies.GetTerms()) {
-			vocabulary.replace(own, vocabulary.intern(term), int32(min(frequencies.GetDocuments()[i], math.MaxInt32))) //nolint:gosec // clamped
-		}
+		vocabulary.resolve(frequencies.GetTerms(), true, func(i int, id uint32) {
+			vocabulary.replace(own, id, int32(min(frequencies.GetDocuments()[i], math.MaxInt32))) //nolint:gosec // clamped
+		})
 	}
 	t.documents += record.GetDocuments() - share.documents
 	share.documents = record.GetDocuments()
@@ -232,15 +180,22 @@ func (c Corpus) Size() int64 {
 
 // DF returns the number of live documents that hold a term.
 func (c Corpus) DF(kind Kind, term string) int64 {
-	vocabulary := &c.table.vocabularies[kind]
-	id, known := vocabulary.ids[term]
-	switch {
-	case !known:
-		return 0
-	case c.own == nil:
-		return int64(vocabulary.total[id])
+	return c.df(kind, c.table.vocabularies[kind].find(term))
+}
+
+// AppendDFs appends the DF of each term of a packed list, several times faster
+// than asking for each.
+func (c Corpus) AppendDFs(dfs []int64, kind Kind, packed string) []int64 {
+	c.table.vocabularies[kind].resolve(packed, false, func(_ int, id uint32) { dfs = append(dfs, c.df(kind, id)) })
+	return dfs
+}
+
+func (c Corpus) df(kind Kind, id uint32) int64 {
+	df := c.table.vocabularies[kind].total.at(id)
+	if c.own != nil {
+		df += c.own.counts[kind].at(id) - c.table.shares[c.own.partition].counts[kind].at(id)
 	}
-	return int64(vocabulary.total[id] - c.table.shares[c.own.partition].counts[kind].at(id) + c.own.counts[kind].at(id))
+	return int64(df)
 }
 
 // Each visits every term that some document holds, with its published df.
@@ -248,7 +203,7 @@ func (c Corpus) Each(kind Kind, visit func(term string, df int64)) {
 	vocabulary := &c.table.vocabularies[kind]
 	for id, df := range vocabulary.total {
 		if df != 0 {
-			visit(vocabulary.terms[id], int64(df))
+			visit(string(vocabulary.term(uint32(id))), int64(df)) //nolint:gosec // ids are uint32
 		}
 	}
 }

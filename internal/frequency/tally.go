@@ -15,24 +15,44 @@ type Tally struct {
 	counts    [kinds]counts
 	documents int64
 
-	// published is the document count last written, and stale maps each term
-	// that has been touched since to the count last written for it.
+	// published is the document count last written, and stale holds the terms
+	// that have been touched since.
 	published int64
-	stale     [kinds]map[uint32]int32
+	stale     [kinds]staleTerms
 	history   history
 	distrust  bool
 }
 
 // NewTally returns an empty tally for a partition.
 func (t *Table) NewTally(partition int) *Tally {
-	tally := &Tally{table: t, partition: partition}
-	tally.forgetStale()
-	return tally
+	return &Tally{table: t, partition: partition}
+}
+
+// staleTerms is a set of terms, each with the count last written for it.
+type staleTerms struct {
+	list   []staleTerm
+	listed counts // one for the terms in the list
+}
+
+type staleTerm struct {
+	id        uint32
+	published int32
+}
+
+func (s *staleTerms) add(id uint32, published int32) {
+	if s.listed.at(id) == 0 {
+		s.listed.set(id, 1)
+		s.list = append(s.list, staleTerm{id, published})
+	}
 }
 
 func (t *Tally) forgetStale() {
 	for kind := range t.stale {
-		t.stale[kind] = map[uint32]int32{}
+		stale := &t.stale[kind]
+		for _, term := range stale.list {
+			stale.listed[term.id] = 0
+		}
+		stale.list = nil
 	}
 }
 
@@ -47,15 +67,12 @@ func (t *Tally) count(document *pb.TermCounts, step int32) {
 	defer t.table.mu.Unlock()
 	t.documents += int64(step)
 	for kind, vector := range [kinds]*pb.Vector{document.GetTerms(), document.GetPhrases()} {
-		vocabulary, own, stale := &t.table.vocabularies[kind], &t.counts[kind], t.stale[kind]
-		for _, term := range message.Packed(vector.GetTerms()) {
-			id := vocabulary.intern(term)
+		own, stale := &t.counts[kind], &t.stale[kind]
+		t.table.vocabularies[kind].resolve(vector.GetTerms(), true, func(_ int, id uint32) {
 			before := own.at(id)
-			if _, touched := stale[id]; !touched {
-				stale[id] = before
-			}
+			stale.add(id, before)
 			own.set(id, before+step)
-		}
+		})
 	}
 }
 
@@ -81,7 +98,7 @@ func (t *Tally) Reconcile() {
 		published := share.counts[kind]
 		for id := range uint32(max(len(own), len(published))) { //nolint:gosec // ids are uint32
 			if own.at(id) != published.at(id) {
-				t.stale[kind][id] = published.at(id)
+				t.stale[kind].add(id, published.at(id))
 			}
 		}
 	}
@@ -118,9 +135,9 @@ func (t *Tally) Next() *pb.Share {
 
 func (t *Tally) changed(kind Kind) *pb.Frequencies {
 	var list frequencyList
-	for id, published := range t.stale[kind] {
-		if count := t.counts[kind].at(id); count != published {
-			list.add(t.table.vocabularies[kind].terms[id], count)
+	for _, stale := range t.stale[kind].list {
+		if count := t.counts[kind].at(stale.id); count != stale.published {
+			list.add(t.table.vocabularies[kind].term(stale.id), count)
 		}
 	}
 	return list.message()
@@ -130,7 +147,7 @@ func (t *Tally) all(kind Kind) *pb.Frequencies {
 	var list frequencyList
 	for id, count := range t.counts[kind] {
 		if count != 0 {
-			list.add(t.table.vocabularies[kind].terms[id], count)
+			list.add(t.table.vocabularies[kind].term(uint32(id)), count) //nolint:gosec // ids are uint32
 		}
 	}
 	return list.message()
@@ -141,8 +158,8 @@ type frequencyList struct {
 	documents []uint32
 }
 
-func (l *frequencyList) add(term string, count int32) {
-	message.AppendPacked(&l.terms, term)
+func (l *frequencyList) add(term []byte, count int32) {
+	message.AppendPacked(&l.terms, string(term))
 	l.documents = append(l.documents, uint32(count)) //nolint:gosec // only what was added is removed
 }
 

@@ -30,6 +30,7 @@ type Ranker struct {
 	options Options
 	scorer  nlp.Scorer
 	terms   []nlp.Term
+	dfs     []int64
 }
 
 // NewRanker returns a ranker for an epoch's formula.
@@ -56,7 +57,16 @@ func (r *Ranker) rank(kind frequency.Kind, vector *pb.Vector, corpus Corpus, k i
 		return nil
 	}
 	r.terms = message.Unpack(r.terms[:0], vector)
-	return r.scorer.Keywords(r.terms, corpus.Size(), func(term string) int64 { return corpus.DF(kind, term) }, k)
+	df := func(term string) int64 { return corpus.DF(kind, term) }
+	if table, ok := corpus.(frequency.Corpus); ok {
+		r.dfs = table.AppendDFs(r.dfs[:0], kind, vector.GetTerms())
+		asked := -1
+		df = func(string) int64 { // it is asked once per term, in order
+			asked++
+			return r.dfs[asked]
+		}
+	}
+	return r.scorer.Keywords(r.terms, corpus.Size(), df, k)
 }
 
 // best is rank without the phrases that nearly repeat a better one.

@@ -1,0 +1,172 @@
+package frequency
+
+import (
+	"hash/maphash"
+	"math"
+
+	"github.com/termflow/termflow/internal/message"
+)
+
+// unknown is the id of a term that the vocabulary lacks.
+const unknown = math.MaxUint32
+
+// counts holds a number for each term of a vocabulary, zero beyond its end.
+type counts []int32
+
+func (c counts) at(id uint32) int32 {
+	if uint(id) < uint(len(c)) {
+		return c[id]
+	}
+	return 0
+}
+
+func (c *counts) set(id uint32, value int32) {
+	if missing := int(id) + 1 - len(*c); missing > 0 {
+		*c = append(*c, make(counts, missing)...)
+	}
+	(*c)[id] = value
+}
+
+// vocabulary numbers the terms of one kind. A term keeps its number for the
+// life of the process, even once no document has it.
+//
+// It is a hash table of its own because a lookup is all cache misses, which a
+// Go map takes one after another; see resolve. It also holds no pointers for
+// the garbage collector to follow.
+type vocabulary struct {
+	seed  maphash.Seed
+	slots []slot // open addressing; the length is a power of two
+	text  []byte // all terms, end to end
+	ends  []int  // term i is text[ends[i]:ends[i+1]]
+	total counts
+	live  int64 // terms with a total above zero
+}
+
+type slot struct {
+	hash uint32
+	id   uint32 // plus one, so that zero is an empty slot
+}
+
+func newVocabulary() vocabulary {
+	return vocabulary{seed: maphash.MakeSeed(), slots: make([]slot, 1<<10), ends: []int{0}}
+}
+
+func (v *vocabulary) term(id uint32) []byte { return v.text[v.ends[id]:v.ends[id+1]] }
+
+func (v *vocabulary) hash(term string) uint32 {
+	return uint32(maphash.String(v.seed, term)) //nolint:gosec // any 32 bits will do
+}
+
+// probe returns a term's id, or else unknown and the empty slot where it belongs.
+func (v *vocabulary) probe(term string, hash uint32) (id uint32, empty *slot) {
+	for i := int(hash); ; i++ {
+		s := &v.slots[i&(len(v.slots)-1)]
+		if s.id == 0 {
+			return unknown, s
+		}
+		if s.hash == hash && string(v.term(s.id-1)) == term {
+			return s.id - 1, nil
+		}
+	}
+}
+
+func (v *vocabulary) find(term string) uint32 {
+	id, _ := v.probe(term, v.hash(term))
+	return id
+}
+
+func (v *vocabulary) intern(term string, hash uint32) uint32 {
+	id, empty := v.probe(term, hash)
+	if id != unknown {
+		return id
+	}
+	id = uint32(len(v.total)) //nolint:gosec // memory runs out long before 2^32 terms
+	*empty = slot{hash, id + 1}
+	v.text = append(v.text, term...)
+	v.ends = append(v.ends, len(v.text))
+	v.total = append(v.total, 0)
+	if 2*len(v.total) > len(v.slots) {
+		v.grow()
+	}
+	return id
+}
+
+func (v *vocabulary) grow() {
+	old := v.slots
+	v.slots = make([]slot, 2*len(old))
+	for _, s := range old {
+		for i := int(s.hash); s.id != 0; i++ {
+			if free := &v.slots[i&(len(v.slots)-1)]; free.id == 0 {
+				*free = s
+				break
+			}
+		}
+	}
+}
+
+// resolve calls visit with the index and id of each term of a packed list, in
+// order. A new term is added if add is set, and is unknown otherwise.
+//
+// It takes the terms in groups and each step for the whole group, so that the
+// processor waits for their cache misses together.
+func (v *vocabulary) resolve(packed string, add bool, visit func(index int, id uint32)) {
+	var group lookups
+	visited := 0
+	flush := func() {
+		for _, id := range v.resolveGroup(&group, add) {
+			visit(visited, id)
+			visited++
+		}
+		group.size = 0
+	}
+	for _, term := range message.Packed(packed) {
+		group.terms[group.size], group.hashes[group.size] = term, v.hash(term)
+		if group.size++; group.size == groupSize {
+			flush()
+		}
+	}
+	flush()
+}
+
+const groupSize = 64
+
+type lookups struct {
+	size        int
+	terms       [groupSize]string
+	hashes, ids [groupSize]uint32
+	from, to    [groupSize]int
+}
+
+func (v *vocabulary) resolveGroup(group *lookups, add bool) []uint32 {
+	ids := group.ids[:group.size]
+	for i := range ids {
+		ids[i] = v.slots[int(group.hashes[i])&(len(v.slots)-1)].id // a guess, plus one
+	}
+	for i, guess := range ids {
+		group.from[i], group.to[i] = v.ends[max(guess, 1)-1], v.ends[guess]
+	}
+	for i, guess := range ids {
+		switch term := group.terms[i]; {
+		case guess != 0 && string(v.text[group.from[i]:group.to[i]]) == term:
+			ids[i] = guess - 1
+		case add:
+			ids[i] = v.intern(term, group.hashes[i])
+		default:
+			ids[i], _ = v.probe(term, group.hashes[i])
+		}
+	}
+	return ids
+}
+
+// replace changes one term's count within a share, and its total with it.
+func (v *vocabulary) replace(share *counts, id uint32, value int32) {
+	before := v.total[id]
+	v.total[id] += value - share.at(id)
+	share.set(id, value)
+	switch after := v.total[id]; {
+	case before == 0 && after > 0:
+		v.live++
+	case before > 0 && after == 0:
+		v.live--
+	}
+}
