@@ -2,8 +2,10 @@ package datadir
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
+	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -14,6 +16,18 @@ import (
 // BrokerAddress is what the embedded broker calls itself. Nothing listens
 // there: DialBroker ignores the address.
 const BrokerAddress = "embedded:9092"
+
+// ErrUnreadable means that the embedded broker cannot start from its files.
+var ErrUnreadable = errors.New("cannot read the topics")
+
+// DiscardTopics deletes the files of a broker that cannot start from them.
+func (f *Folder) DiscardTopics() error { return os.RemoveAll(f.topicsDir()) }
+
+// HasTopics reports whether an embedded broker has ever run here.
+func (f *Folder) HasTopics() bool {
+	_, err := os.Stat(f.topicsDir())
+	return err == nil
+}
 
 // StartBroker makes sure that some process hosts the broker.
 func (f *Folder) StartBroker(ctx context.Context) error { return f.broker.reach(ctx) }
@@ -32,7 +46,7 @@ func (f *Folder) serveBroker(listener net.Listener) (stop func() error, err erro
 	clients := &brokerListener{Listener: listener}
 	cluster, err := newCluster(f.topicsDir(), kfake.ListenFn(func(string, string) (net.Listener, error) { return clients, nil }))
 	if err != nil {
-		return nil, fmt.Errorf("the topics in %s cannot be read; delete the data folder and load again: %w", f.topicsDir(), err)
+		return nil, fmt.Errorf("%w in %s; run `termflow reset` and load again: %w", ErrUnreadable, f.topicsDir(), err)
 	}
 	return func() error {
 		cluster.Close()
