@@ -1,0 +1,226 @@
+package bench_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"go.uber.org/zap"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/e2e/stack"
+	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/connect"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/testkit/naive"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+const firstEpoch = 1
+
+// deployment is a pipeline on real servers, whose services are processes with their default settings.
+type deployment struct {
+	*pipeline.Pipeline
+
+	b        *testing.B
+	brokers  []string
+	analyzer string
+	bucket   string
+	services map[string]service
+}
+
+type service struct {
+	*stack.Process
+
+	ops string
+}
+
+// deploy creates the topics and starts nothing.
+func deploy(b *testing.B, brokers []string, analyzer string) *deployment {
+	b.Helper()
+	d := &deployment{b: b, brokers: brokers, analyzer: analyzer, bucket: stack.Bucket(b), services: map[string]service{}}
+	servers, options := stack.Servers(b), config.Defaults[connect.Options]()
+	options.Kafka.Brokers = brokers
+	options.Pipeline.Prefix, options.Pipeline.OffloadPath = stack.Prefix(b), "s3://"+d.bucket+"/offloaded"
+	options.S3.Endpoint = servers.S3Endpoint
+	options.S3.AccessKey, options.S3.SecretKey = config.NewSecret(servers.S3AccessKey), config.NewSecret(servers.S3SecretKey)
+	var err error
+	d.Pipeline, err = options.New(zap.NewNop(), nil, connect.Local{})
+	must(b, err)
+	b.Cleanup(d.Kafka.Close)
+	d.Retrier.SetPatience(time.Minute)
+
+	settings := config.Defaults[pipeline.AnalysisOptions]()
+	settings.Analyzer = analyzer
+	analysis, err := settings.Analysis()
+	must(b, err)
+	must(b, d.Create(b.Context()))
+	must(b, d.Begin(b.Context(), analysis))
+	return d
+}
+
+func (d *deployment) environ() []string {
+	servers := stack.Servers(d.b)
+	return []string{
+		"TERMFLOW_BROKERS=" + strings.Join(d.brokers, ","), "TERMFLOW_PREFIX=" + d.Prefix(), "TERMFLOW_ANALYZER=" + d.analyzer,
+		"TERMFLOW_S3_ENDPOINT=" + servers.S3Endpoint, "TERMFLOW_ELASTICSEARCH=" + servers.Elasticsearch,
+		"TERMFLOW_S3_ACCESS_KEY=" + servers.S3AccessKey, "TERMFLOW_S3_SECRET_KEY=" + servers.S3SecretKey,
+	}
+}
+
+// build keeps the compiler out of the time that follows.
+func (d *deployment) build(names ...string) {
+	for _, name := range names {
+		stack.Binary(d.b, "termflow-"+name)
+	}
+}
+
+// start runs a service on an empty disk.
+func (d *deployment) start(name string, args ...string) {
+	ops := stack.FreeAddress(d.b)
+	cmd := stack.Command(d.b, "termflow-"+name, append(args, "--ops-listen", ops)...)
+	cmd.Env = append(cmd.Env, d.environ()...)
+	d.services[name] = service{stack.Spawn(d.b, cmd), ops}
+}
+
+func (d *deployment) awaitReady() {
+	for name, s := range d.services {
+		ready := stack.AnswersOK("http://" + s.ops + "/readyz")
+		d.await(name+" to be ready", func() bool { return ready(d.b.Context()) == nil })
+	}
+}
+
+func (d *deployment) stop() {
+	for name, s := range d.services {
+		must(d.b, s.Stop(time.Minute))
+		delete(d.services, name)
+	}
+}
+
+// await looks less often as time passes, so that looking costs little and is at most 2% late.
+func (d *deployment) await(what string, done func() bool) {
+	for began := time.Now(); !done(); time.Sleep(10*time.Millisecond + time.Since(began)/50) {
+		for name, s := range d.services {
+			if !s.Running() {
+				d.b.Fatalf("%s exited during the wait for %s", name, what)
+			}
+		}
+		if time.Since(began) > patience {
+			d.b.Fatalf("waited %s for %s", patience, what)
+		}
+	}
+}
+
+// settle is Progress.Settled, except that no loader need vouch for documents that we published.
+func (d *deployment) settle(indexer pipeline.Indexer) {
+	_, loading := d.services["loader"]
+	d.await("the pipeline to settle", func() bool {
+		progress, err := d.Progress(d.b.Context(), firstEpoch, indexer)
+		must(d.b, err)
+		progress.Stages = slices.DeleteFunc(progress.Stages, func(s pipeline.StageProgress) bool {
+			return !loading && s.Name == d.LoaderStage().Name
+		})
+		return progress.Settled()
+	})
+}
+
+func documentID(document int) string { return "s3://corpus/" + fileName(document) }
+
+// documents returns records for the documents topic, numbered from first.
+func (d *deployment) documents(texts []string, first int) []stream.Record {
+	records := make([]stream.Record, len(texts))
+	for i, text := range texts {
+		key := []byte(documentID(first + i))
+		records[i] = stream.Record{Topic: d.Topic(pipeline.Documents), Key: key, Partition: stream.PartitionFor(key, d.Partitions())}
+		document := &pb.Document{Description: &pb.Description{Title: fileName(first + i), Language: "en"}, Text: text + "\n"}
+		must(d.b, d.SetMessage(d.b.Context(), &records[i], document))
+	}
+	return records
+}
+
+func (d *deployment) publish(texts []string) {
+	must(d.b, d.Kafka.Produce(d.b.Context(), d.documents(texts, 0)))
+}
+
+// score starts the tokenizer and tfidf on the published documents, and adds what they cost until they settle.
+func (d *deployment) score(cost *costs) {
+	d.build("tokenizer", "tfidf")
+	began := time.Now()
+	d.start("tokenizer")
+	d.start("tfidf")
+	d.settle(pipeline.NoIndexer)
+	wall := time.Since(began)
+	var cpu, memory float64
+	for _, s := range d.services {
+		cpu, memory = cpu+cpuSeconds(d.b, s.Process), memory+peakMegabytes(s.Process)
+	}
+	cost.add(wall, cpu, memory)
+}
+
+// checkScores holds the scores topic to a batch recount.
+func (d *deployment) checkScores(want *naive.Corpus) {
+	published := map[string][]naive.Keyword{}
+	must(d.b, d.ReadAll(d.b.Context(), d.EpochTopic(firstEpoch, pipeline.Scores), func(record stream.Record) error {
+		return d.WithPayload(d.b.Context(), record, func(payload []byte) error {
+			var scores pb.Scores
+			err := proto.Unmarshal(payload, &scores)
+			var keywords []naive.Keyword
+			for _, k := range scores.GetKeywords() {
+				keywords = append(keywords, naive.Keyword{Term: k.GetTerm(), Count: int(k.GetCount()), DF: int(k.GetDf()), Score: k.GetScore()})
+			}
+			published[string(record.Key)] = keywords
+			return err
+		})
+	}))
+	must(d.b, want.Check(published, 10, 0.01))
+}
+
+func (d *deployment) records(topic string) int64 {
+	count, err := countRecords(d.b.Context(), d.Pipeline, topic)
+	must(d.b, err)
+	return count
+}
+
+// countRecords counts all that were ever written to a topic with the pipeline's partition count.
+func countRecords(ctx context.Context, p *pipeline.Pipeline, topic string) (count int64, err error) {
+	ends, err := p.Kafka.Ends(ctx, stream.Layout{topic: p.Partitions()})
+	for _, end := range ends[topic] {
+		count += end
+	}
+	return count, err
+}
+
+// createTopic makes a topic for a peer, which is deleted with the pipeline's.
+func (d *deployment) createTopic(name string) string {
+	topic := d.Prefix() + "-" + name
+	must(d.b, d.Kafka.CreateTopics(d.b.Context(), []stream.TopicSpec{{Name: topic, Partitions: d.Partitions(), Replication: min(len(d.brokers), 3)}}))
+	return topic
+}
+
+// storedMegabytes weighs, on the brokers' disks, the topics whose names have this prefix.
+func (d *deployment) storedMegabytes(prefix string) float64 {
+	client, err := kgo.NewClient(kgo.SeedBrokers(d.brokers...))
+	must(d.b, err)
+	defer client.Close()
+	reply, err := kmsg.NewPtrDescribeLogDirsRequest().RequestWith(d.b.Context(), client)
+	must(d.b, err)
+	var size int64
+	for _, dir := range reply.Dirs {
+		for _, topic := range dir.Topics {
+			for _, partition := range topic.Partitions {
+				if strings.HasPrefix(topic.Topic, prefix) {
+					size += partition.Size
+				}
+			}
+		}
+	}
+	if size == 0 {
+		d.b.Fatalf("the brokers report no bytes for %s*", prefix)
+	}
+	return float64(size) / 1e6
+}

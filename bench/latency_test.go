@@ -1,0 +1,70 @@
+package bench_test
+
+import (
+	"bytes"
+	"context"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/termflow/termflow/bench/report"
+	"github.com/termflow/termflow/bench/synthetic"
+	"github.com/termflow/termflow/e2e/stack"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/stream"
+)
+
+// pace is the light load: twenty documents a second.
+const pace = 50 * time.Millisecond
+
+func benchLatency(b *testing.B, texts []string) {
+	loaded, added := holdBack(synthetic.Shuffled(inline(texts)), 220)
+	d := deploy(b, stack.Servers(b).Brokers, "standard")
+	d.publish(loaded)
+	documents := d.documents(added, len(loaded))
+
+	// The peer goes first, while the broker has nothing else to do.
+	bare := d.createTopic("round-trip")
+	theirs := roundTrips(d, documents, bare, bare)
+	d.score(new(costs))
+	ours := roundTrips(d, documents, d.Topic(pipeline.Documents), d.EpochTopic(firstEpoch, pipeline.Scores))
+	d.stop()
+
+	const work, peer = "One new document to its scores", "a produce and consume"
+	record(
+		report.Row{Work: work, Unit: "ms", Ours: ours, Peer: peer, Theirs: theirs, Target: report.AtMost(10)},
+		report.Row{Work: work + ": p99", Unit: "ms", Ours: report.Samples{ours.Quantile(0.99)}, Peer: peer, Theirs: report.Samples{theirs.Quantile(0.99)}},
+	)
+}
+
+// roundTrips produces each record to one topic, and measures the milliseconds until its key
+// arrives on another. The first tenth open the connections and do not count.
+func roundTrips(d *deployment, records []stream.Record, to, from string) report.Samples {
+	client, err := kgo.NewClient(
+		kgo.SeedBrokers(d.brokers...), kgo.ConsumeTopics(from),
+		kgo.ProducerLinger(0), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchCompression(kgo.SnappyCompression()),
+	)
+	must(d.b, err)
+	defer client.Close()
+	ctx, cancel := context.WithTimeout(d.b.Context(), patience)
+	defer cancel()
+	ticker := time.NewTicker(pace)
+	defer ticker.Stop()
+
+	var millis report.Samples
+	for _, record := range records {
+		<-ticker.C
+		began, acknowledged := time.Now(), make(chan error, 1)
+		client.Produce(ctx, &kgo.Record{Topic: to, Partition: int32(record.Partition), Key: record.Key, Value: record.Value},
+			func(_ *kgo.Record, err error) { acknowledged <- err })
+		for arrived := false; !arrived; {
+			fetches := client.PollFetches(ctx)
+			must(d.b, fetches.Err())
+			fetches.EachRecord(func(r *kgo.Record) { arrived = arrived || r.Value != nil && bytes.Equal(r.Key, record.Key) })
+		}
+		millis = append(millis, time.Since(began).Seconds()*1000)
+		must(d.b, <-acknowledged)
+	}
+	return millis[len(millis)/10:]
+}

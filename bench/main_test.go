@@ -1,0 +1,67 @@
+// Package bench_test is `make bench`: each benchmark adds rows to one table, which is printed at the end.
+// docs/performance.md gives the method.
+package bench_test
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+	"testing"
+
+	"github.com/termflow/termflow/bench/report"
+)
+
+var (
+	corpusFlag     = flag.String("corpus", "", "folder of documents, instead of the benchmark corpus")
+	runsFlag       = flag.Int("runs", 0, "repeats of every row, instead of 3 of the cheap ones and 1 of the dear ones")
+	shortDocuments = flag.Int("short-documents", 200_000, "documents in the row of short documents")
+	largeMegabytes = flag.Int("large-mb", 200, "size of the large text")
+)
+
+func cheapRuns() int { return cmp.Or(*runsFlag, 3) }
+func dearRuns() int  { return cmp.Or(*runsFlag, 1) }
+
+var rows []report.Row
+
+func record(more ...report.Row) { rows = append(rows, more...) }
+
+// BenchmarkRows runs once whatever b.N is, so it wants -benchtime 1x. It fails when a
+// result is wrong. A missed target shows in the table and is no failure.
+func BenchmarkRows(b *testing.B) {
+	texts := extractCorpus(b)
+	fmt.Printf("%d documents, %.1f MB of text, %d cores\n", len(texts), megabytes(texts), runtime.NumCPU())
+	for _, row := range []struct {
+		name string
+		run  func(*testing.B, []string)
+	}{
+		{"analysis", benchAnalysis},
+		{"folder", benchFolder},
+		{"streams", benchStreams},
+		{"searchable", benchSearchable},
+		{"latency", benchLatency},
+		{"tenfold", benchTenfold},
+		{"short", benchShort},
+		{"republish", benchRepublish},
+		{"large", benchLarge},
+		{"overhead", benchOverhead},
+		{"vocabulary", benchVocabulary},
+		{"brokers", benchBrokers},
+	} {
+		b.Run(row.name, func(b *testing.B) { row.run(b, texts) })
+	}
+}
+
+func TestMain(m *testing.M) {
+	status := m.Run()
+	fmt.Print(report.Markdown(rows))
+	os.Exit(status)
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}

@@ -1,0 +1,93 @@
+package bench_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strconv"
+	"testing"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/termflow/termflow/bench/report"
+	"github.com/termflow/termflow/bench/synthetic"
+	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/corpus"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/source"
+	"github.com/termflow/termflow/services/loader"
+)
+
+func benchRepublish(b *testing.B, texts []string) {
+	loaded, added := holdBack(synthetic.Shuffled(texts), 100)
+	data := b.TempDir()
+	new(costs).run(b, runCommand(b, data, folderOf(b, "held-back", loaded)))
+	shares, seconds := addOneByOne(b, data, len(loaded), added)
+	record(
+		report.Row{Work: "Share of the corpus republished by one added document", Unit: "%", Ours: shares, Target: report.Under(1)},
+		report.Row{Work: "One added document until settled", Unit: "s", Ours: seconds},
+	)
+}
+
+func openEmbedded(b *testing.B, data string) *corpus.Corpus {
+	b.Helper()
+	options := config.Defaults[corpus.Options]()
+	options.Local.Data = data
+	c, err := corpus.Open(b.Context(), options, zap.NewNop())
+	must(b, err)
+	return c
+}
+
+// addOneByOne adds texts to a settled corpus. For each it returns the percentage of the other
+// documents that were republished, and the seconds until the corpus had settled again.
+func addOneByOne(b *testing.B, data string, documents int, texts []string) (shares, seconds report.Samples) {
+	b.Helper()
+	c, dir := openEmbedded(b, data), b.TempDir()
+	defer func() { must(b, c.Close()) }()
+	must(b, c.LockWriter())
+	sources, err := source.ParseAll([]string{dir})
+	must(b, err)
+	reading := config.Defaults[loader.Reading]()
+	must(b, loader.Remember(b.Context(), c.Pipeline, loader.Describe(sources, &reading)))
+	chain, err := c.ResumedChain(b.Context())
+	must(b, err)
+	defer chain.Catalog.Close()
+	// This shortens the rest between two sweeps, and has no bearing on what they publish.
+	chain.TFIDF.RescoreDelay = 20 * time.Millisecond
+
+	settle := func(ctx context.Context) (scores int64, err error) {
+		if err := c.Settle(ctx, chain); err != nil {
+			return 0, err
+		}
+		return countRecords(ctx, c.Pipeline, c.EpochTopic(firstEpoch, pipeline.Scores))
+	}
+	must(b, c.Run(b.Context(), chain, func(ctx context.Context) error {
+		before, err := settle(ctx)
+		if err != nil {
+			return err
+		}
+		for i, text := range texts {
+			path, began := filepath.Join(dir, strconv.Itoa(i)+".txt"), time.Now()
+			if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+				return err
+			}
+			if err := c.Reload(ctx, []string{"file://" + path}); err != nil {
+				return err
+			}
+			after, err := settle(ctx)
+			if err != nil {
+				return err
+			}
+			shares = append(shares, 100*float64(after-before-1)/float64(documents+i))
+			seconds, before = append(seconds, time.Since(began).Seconds()), after
+		}
+		return nil
+	}))
+	mark, err := c.LatestWatermark(b.Context(), firstEpoch)
+	must(b, err)
+	if want := int64(documents + len(texts)); mark.Documents != want {
+		b.Fatalf("the corpus has %d documents after the additions, want %d", mark.Documents, want)
+	}
+	return shares, seconds
+}

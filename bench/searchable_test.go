@@ -1,0 +1,202 @@
+package bench_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/termflow/termflow/bench/report"
+	"github.com/termflow/termflow/e2e/stack"
+	"github.com/termflow/termflow/internal/pipeline"
+)
+
+// The text field of the two bare loads. The first answers what ours does: phrases with their
+// stop words, and highlights in a text of any length.
+const (
+	likeOurs     = `{"type":"text","analyzer":"stemmed","index_options":"offsets"}`
+	stockEnglish = `{"type":"text","analyzer":"english"}`
+)
+
+const bareIndex = `{
+  "settings": {"number_of_shards": 1, "number_of_replicas": 0, "refresh_interval": -1, "translog.durability": "request",
+    "analysis": {"analyzer": {"stemmed": {"tokenizer": "standard", "filter": ["lowercase", "snowball"]}}}},
+  "mappings": {"properties": {"id": {"type": "keyword"}, "text": %s}}
+}`
+
+var allServices = []string{"loader", "tokenizer", "tfidf", "indexer"}
+
+func benchSearchable(b *testing.B, texts []string) {
+	source := upload(b, texts)
+	warmUp := texts[:len(texts)/10]
+	loadBare(b, warmUp, likeOurs)
+	loadBare(b, warmUp, stockEnglish)
+	loadBucket(b, upload(b, warmUp), len(warmUp), new(bucketLoads))
+
+	ours := &bucketLoads{}
+	var like, stock report.Samples
+	for range dearRuns() {
+		like = append(like, loadBare(b, texts, likeOurs))
+		loadBucket(b, source, len(texts), ours)
+		stock = append(stock, loadBare(b, texts, stockEnglish))
+	}
+	const work = "Bucket to searchable"
+	record(
+		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: "a bare bulk load", Theirs: like, Target: report.AtMost(1.5)},
+		report.Row{Work: "Scores records per document in a bulk load", Ours: ours.scoresPerDocument, Target: report.UpTo(3)},
+		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: "a bare load without stop words or offsets", Theirs: stock},
+		report.Row{Work: work + ": stored in Kafka", Unit: "MB", Ours: ours.kafka},
+		report.Row{Work: work + ": stored in the indices", Unit: "MB", Ours: ours.indices},
+		report.Row{Work: "`scan` of the bucket, nothing changed", Unit: "s", Ours: ours.rescan.wall},
+	)
+	for _, name := range allServices {
+		record(report.Row{Work: work + ": " + name, Unit: "CPU-s", Ours: ours.cpu[name]})
+	}
+}
+
+// upload returns a new bucket's location.
+func upload(b *testing.B, texts []string) string {
+	b.Helper()
+	client, bucket := stack.S3(b), stack.Bucket(b)
+	group, ctx := errgroup.WithContext(b.Context())
+	group.SetLimit(8)
+	for i, text := range texts {
+		group.Go(func() error {
+			options := minio.PutObjectOptions{DisableContentSha256: true}
+			_, err := client.PutObject(ctx, bucket, fileName(i), strings.NewReader(text), int64(len(text)), options)
+			return err
+		})
+	}
+	must(b, group.Wait())
+	return "s3://" + bucket
+}
+
+type bucketLoads struct {
+	wall, scoresPerDocument, kafka, indices report.Samples
+	cpu                                     map[string]report.Samples
+	rescan                                  costs
+}
+
+// loadBucket times four idle services from the start of a scan until both indices are settled and refreshed.
+func loadBucket(b *testing.B, source string, documents int, loads *bucketLoads) {
+	b.Helper()
+	d := deploy(b, stack.Servers(b).Brokers, "standard")
+	d.start("loader", "--source", source)
+	for _, name := range allServices[1:] {
+		d.start(name)
+	}
+	d.awaitReady()
+	stack.Binary(b, "termflow")
+	scan := func(cost *costs) {
+		cmd := stack.Command(b, "termflow", "scan")
+		cmd.Env = append(cmd.Env, d.environ()...)
+		cost.run(b, cmd)
+	}
+	indices := stack.Servers(b).Elasticsearch + "/" + d.Prefix()
+
+	began := time.Now()
+	scan(new(costs))
+	d.settle(pipeline.ElasticIndexer)
+	must(b, call(b.Context(), http.MethodPost, indices+"-*/_refresh", nil, new(struct{})))
+	loads.wall = append(loads.wall, time.Since(began).Seconds())
+
+	checkCount(b, indices+"-documents", documents)
+	checkCount(b, indices+"-keywords", documents)
+	if loads.cpu == nil {
+		loads.cpu = map[string]report.Samples{}
+	}
+	for name, s := range d.services {
+		loads.cpu[name] = append(loads.cpu[name], cpuSeconds(b, s.Process))
+	}
+	scores := d.records(d.EpochTopic(firstEpoch, pipeline.Scores))
+	loads.scoresPerDocument = append(loads.scoresPerDocument, float64(scores)/float64(documents))
+	loads.kafka = append(loads.kafka, d.storedMegabytes(d.Prefix()))
+	loads.indices = append(loads.indices, indexMegabytes(b, indices+"-*"))
+	scan(&loads.rescan)
+	d.stop()
+}
+
+// loadBare returns the seconds from the first bulk request until the texts are searchable.
+func loadBare(b *testing.B, texts []string, textField string) float64 {
+	b.Helper()
+	index, bodies := stack.Servers(b).Elasticsearch+"/"+stack.Prefix(b), bulkBodies(b, texts)
+	must(b, call(b.Context(), http.MethodPut, index, fmt.Appendf(nil, bareIndex, textField), new(struct{})))
+
+	began := time.Now()
+	senders, ctx := errgroup.WithContext(b.Context())
+	senders.SetLimit(2 * runtime.NumCPU())
+	for _, body := range bodies {
+		senders.Go(func() error { return call(ctx, http.MethodPost, index+"/_bulk?filter_path=errors", body, new(struct{})) })
+	}
+	must(b, senders.Wait())
+	must(b, call(b.Context(), http.MethodPost, index+"/_refresh", nil, new(struct{})))
+	seconds := time.Since(began).Seconds()
+	checkCount(b, index, len(texts))
+	return seconds
+}
+
+func bulkBodies(b *testing.B, texts []string) [][]byte {
+	b.Helper()
+	const bulkBytes = 2 << 20
+	bodies := [][]byte{nil}
+	for i, text := range texts {
+		if len(bodies[len(bodies)-1]) > bulkBytes {
+			bodies = append(bodies, nil)
+		}
+		line, err := json.Marshal(map[string]string{"id": documentID(i), "text": text})
+		must(b, err)
+		bodies[len(bodies)-1] = fmt.Appendf(bodies[len(bodies)-1], "{\"index\":{}}\n%s\n", line)
+	}
+	return bodies
+}
+
+func checkCount(b *testing.B, index string, want int) {
+	b.Helper()
+	var reply struct{ Count int }
+	must(b, call(b.Context(), http.MethodGet, index+"/_count", nil, &reply))
+	if reply.Count != want {
+		b.Fatalf("%s has %d documents, want %d", index, reply.Count, want)
+	}
+}
+
+func indexMegabytes(b *testing.B, indices string) float64 {
+	b.Helper()
+	var reply struct {
+		All struct {
+			Primaries struct {
+				Store struct {
+					Bytes float64 `json:"size_in_bytes"`
+				}
+			}
+		} `json:"_all"`
+	}
+	must(b, call(b.Context(), http.MethodGet, indices+"/_stats/store", nil, &reply))
+	return reply.All.Primaries.Store.Bytes / 1e6
+}
+
+func call(ctx context.Context, method, url string, body []byte, reply any) error {
+	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		reason, _ := io.ReadAll(response.Body)
+		return fmt.Errorf("%s %s: %s: %.500s", method, request.URL.Redacted(), response.Status, reason)
+	}
+	return json.NewDecoder(response.Body).Decode(reply)
+}

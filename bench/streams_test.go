@@ -1,0 +1,151 @@
+package bench_test
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/termflow/termflow/bench/peers"
+	"github.com/termflow/termflow/bench/report"
+	"github.com/termflow/termflow/e2e/stack"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/testkit/naive"
+)
+
+// inline leaves out the texts that would be offloaded, which the peers cannot fetch.
+func inline(texts []string) []string {
+	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return len(text) > 900_000 })
+}
+
+func recount(texts []string) *naive.Corpus {
+	byID := map[string]string{}
+	for i, text := range texts {
+		byID[documentID(i)] = text
+	}
+	return naive.New(byID)
+}
+
+func benchStreams(b *testing.B, texts []string) {
+	texts = inline(texts)
+	brokers, want := stack.Servers(b).Brokers, recount(texts)
+	peer := startStreams(b, brokers)
+	warmUp, some := deploy(b, brokers, "plain"), texts[:len(texts)/2]
+	warmUp.publish(some)
+	peer.score(warmUp, recount(some), new(costs))
+
+	var ours, theirs costs
+	var ourBytes, theirBytes, restore report.Samples
+	for run := range cheapRuns() {
+		d := deploy(b, brokers, "plain")
+		d.publish(texts)
+		input := d.storedMegabytes(d.Prefix())
+		d.score(&ours)
+		ourBytes = append(ourBytes, d.storedMegabytes(d.Prefix())-input)
+		d.checkScores(want)
+		d.stop()
+
+		began := time.Now()
+		d.start("tfidf")
+		d.awaitReady()
+		restore = append(restore, time.Since(began).Seconds())
+		d.stop()
+		if run < dearRuns() {
+			theirBytes = append(theirBytes, peer.score(d, want, &theirs))
+		}
+	}
+	const work, name = "`documents` to settled scores", "Kafka Streams"
+	record(
+		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: name, Theirs: theirs.wall, Target: report.Faster(10)},
+		report.Row{Work: work + ": Kafka bytes", Unit: "MB", Ours: ourBytes, Peer: name, Theirs: theirBytes, Target: report.Faster(5)},
+		report.Row{Work: work + ": memory", Unit: "MB", Ours: ours.memory, Peer: name, Theirs: theirs.memory, Target: report.Faster(4)},
+		report.Row{Work: work + ": CPU", Unit: "CPU-s", Ours: ours.cpu, Peer: name, Theirs: theirs.cpu},
+		report.Row{Work: "tfidf from a wiped disk to ready", Unit: "s", Ours: restore},
+	)
+}
+
+func benchBrokers(b *testing.B, texts []string) {
+	load := func(brokers []string, cost *costs) {
+		d := deploy(b, brokers, "plain")
+		d.publish(texts)
+		d.score(cost)
+		d.stop()
+	}
+	var one, three costs
+	for range cheapRuns() {
+		load(stack.Servers(b).Brokers, &one)
+	}
+	cluster := stack.NewKafkaCluster(b).Brokers
+	load(cluster, new(costs)) // warms the new brokers up
+	for range cheapRuns() {
+		load(cluster, &three)
+	}
+	record(report.Row{Work: "`documents` to settled scores, 3 brokers and replicas", Unit: "s", Ours: three.wall, Peer: "1 broker", Theirs: one.wall})
+}
+
+// streamsPeer is a JVM that runs peers/StreamsPeer.java.
+type streamsPeer struct {
+	*stack.Process
+
+	input io.Writer
+}
+
+func startStreams(b *testing.B, brokers []string) streamsPeer {
+	b.Helper()
+	java, err := stack.Java(b.Context())
+	must(b, err)
+	classPath, err := peers.StreamsClassPath(b.Context())
+	must(b, err)
+	// Compiled apart, or the compiler would count towards its memory.
+	classes := b.TempDir()
+	new(costs).run(b, exec.Command(java+"c", "-proc:none", "-cp", classPath, "-d", classes, filepath.Join(stack.Root(b), "bench", "peers", "StreamsPeer.java")))
+
+	cmd := exec.Command(java, "-XX:+UseParallelGC", "-Xmx512m", "-Djava.io.tmpdir="+classes, "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
+		"-cp", classes+string(os.PathListSeparator)+classPath, "StreamsPeer", strings.Join(brokers, ","), b.TempDir())
+	input, err := cmd.StdinPipe()
+	must(b, err)
+	return streamsPeer{stack.Spawn(b, cmd), input}
+}
+
+// tell sends a line and waits for the answer.
+func (p streamsPeer) tell(d *deployment, line, answer string) {
+	before := len(p.Log())
+	_, err := fmt.Fprintln(p.input, line)
+	must(d.b, err)
+	d.await("Kafka Streams to be "+answer, func() bool { return strings.Contains(p.Log()[before:], answer+"\n") })
+}
+
+// score runs the topology on a deployment's documents, and returns the megabytes that it wrote.
+// Its time starts once it has joined its group and opened its stores.
+func (p streamsPeer) score(d *deployment, want *naive.Corpus, cost *costs) float64 {
+	d.services["Kafka Streams"] = service{Process: p.Process}
+	defer delete(d.services, "Kafka Streams")
+	application, output := d.Prefix()+"-streams", d.createTopic("streams-scores")
+	var pairs int64
+	for _, df := range want.DF {
+		pairs += int64(df)
+	}
+	p.tell(d, strings.Join([]string{application, d.Topic(pipeline.Documents), output}, " "), "running")
+	began, cpu := time.Now(), cpuSeconds(d.b, p.Process)
+	d.await("a score for each document and term", func() bool { return d.records(output) >= pairs })
+	cost.add(time.Since(began), cpuSeconds(d.b, p.Process)-cpu, peakMegabytes(p.Process))
+	p.tell(d, "", "closed")
+
+	counted := map[string]int{}
+	must(d.b, d.ReadAll(d.b.Context(), output, func(record stream.Record) error {
+		counted[string(record.Key)] = int(binary.BigEndian.Uint32(record.Value))
+		return nil
+	}))
+	if !maps.Equal(counted, want.DF) {
+		d.b.Fatalf("the frequencies that Kafka Streams found, of %d terms, differ from the recount's %d", len(counted), len(want.DF))
+	}
+	return d.storedMegabytes(application)
+}
