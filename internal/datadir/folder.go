@@ -133,10 +133,10 @@ func (f *Folder) HasWriter() bool {
 	return !free
 }
 
-// HasIndex reports whether anything was ever indexed here.
+// HasIndex reports whether an index is here. Dropping the last one leaves its catalog.
 func (f *Folder) HasIndex() bool {
 	entries, _ := os.ReadDir(filepath.Join(f.path, "index")) // a missing folder has none
-	return len(entries) > 0
+	return slices.ContainsFunc(entries, fs.DirEntry.IsDir)
 }
 
 // Index returns the embedded index. The folder closes it.
