@@ -11,11 +11,13 @@ import (
 	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/operate/doctor"
 	"github.com/termflow/termflow/internal/output"
+	"github.com/termflow/termflow/internal/schemas"
 	"github.com/termflow/termflow/internal/source"
 )
 
 func doctorCommand() *cobra.Command {
 	var format output.Options
+	var registry schemas.Options
 	cmd := &cobra.Command{
 		Use: "doctor [SOURCE...]", Short: "Check each dependency, permission and topic setting, and say how to fix what is wrong",
 		Long: `Works before the pipeline exists, and never creates it. It then lists the settings that topics
@@ -23,13 +25,14 @@ need if an administrator creates them. The sources named are checked beside the 
 		Example: "  termflow doctor --brokers kafka:9092 --offload-path s3://blobs/termflow s3://bucket/reports",
 	}
 	config.Bind(cmd.Flags(), "Doctor", &format)
+	config.Bind(cmd.Flags(), "Schema Registry", &registry)
 	return withConsole(cmd, func(ctx context.Context, con *console, args []string) error {
 		sources, err := source.ParseAll(args)
 		if err != nil {
 			return command.Usage(err)
 		}
 		con.progress.Set("checking")
-		findings, err := doctor.Examine(ctx, con.options, sources, con.log)
+		findings, err := doctor.Examine(ctx, con.options, registry, sources, con.log)
 		con.progress.Clear()
 		w := output.New(con.out, format, output.Column{Name: "status"}, output.Column{Name: "check"}, output.Column{Name: "detail"})
 		failed := 0

@@ -1,6 +1,8 @@
 package cli_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,7 +31,10 @@ func TestDoctorCreatesNothingAndGoesOnAfterAFailure(t *testing.T) {
 	t.Parallel()
 	d := clitest.New(t)
 	missing := filepath.Join(d.Docs, "missing")
-	findings := doctorsFindings(t, d, command.Failed, missing, d.Docs)
+	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
+	defer registry.Close()
+	findings := doctorsFindings(t, d, command.Failed, missing, d.Docs, "--schema-registry", registry.URL)
+	op.Mentions(t, findings["schema registry"], "failed", "--schema-registry-username")
 	op.Mentions(t, findings["source file://"+missing]+findings["source file://"+missing+"/"], "failed")
 	op.Mentions(t, findings["source file://"+d.Docs]+findings["source file://"+d.Docs+"/"], "ok: can be listed")
 	if entries, err := os.ReadDir(filepath.Dir(d.Data)); err != nil || len(entries) != 1 {

@@ -19,7 +19,8 @@ func expectCleanStart(t *testing.T, d *clitest.Desk) {
 	t.Helper()
 	op.Mentions(t, d.Do("reset").Stderr, "nothing of a pipeline")
 	d.Remove("b.txt")
-	result := d.Do("run", d.Docs, "--analyzer", "plain", "--partitions", "1", "--format", "jsonl")
+	result := d.Do("run", d.Docs, "--analyzer", "plain", "--partitions", "1", "--format", "jsonl", "--no-index")
+	d.Do("status", "--wait")
 	op.Must(t, naive.New(d.Texts).Check(clitest.Keywords(t, result.Stdout), 10, 0))
 	op.Mentions(t, d.Do("verify").Stderr, "2 of 2 documents")
 }
@@ -47,7 +48,7 @@ func TestResetWorksWithoutTheDefinition(t *testing.T) {
 	expectCleanStart(t, d)
 }
 
-func TestResetWorksWhenTheBrokersFilesAreDamaged(t *testing.T) {
+func TestResetWorksWhenTheDataFoldersFilesAreDamaged(t *testing.T) {
 	t.Parallel()
 	d := harbourDesk(t)
 	op.Must(t, filepath.WalkDir(filepath.Join(d.Data, "kafka"), func(path string, _ fs.DirEntry, err error) error {
@@ -56,8 +57,10 @@ func TestResetWorksWhenTheBrokersFilesAreDamaged(t *testing.T) {
 		}
 		return os.WriteFile(path, []byte("damaged"), 0o600) //nolint:gosec // the test's own folder
 	}))
+	op.Must(t, os.WriteFile(filepath.Join(d.Data, "index", "catalog.json"), []byte("damaged"), 0o600))
 	op.Mentions(t, d.Expect(command.Failed, "status").Stderr, "termflow reset")
 	d.Do("reset", "--yes")
+	d.Do("doctor")
 	expectCleanStart(t, d)
 }
 

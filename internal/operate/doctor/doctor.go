@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +20,9 @@ import (
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/retry"
 	"github.com/termflow/termflow/internal/s3client"
+	"github.com/termflow/termflow/internal/schemas"
 	"github.com/termflow/termflow/internal/source"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
 // Status is how a check went.
@@ -58,7 +61,7 @@ type doctor struct {
 }
 
 // Examine runs every check. It lists the sources given, beside the remembered ones.
-func Examine(ctx context.Context, options corpus.Options, sources []source.Source, log *zap.Logger) (findings []Finding, err error) {
+func Examine(ctx context.Context, options corpus.Options, registry schemas.Options, sources []source.Source, log *zap.Logger) (findings []Finding, err error) {
 	d := &doctor{options: options}
 	d.checkFolder()
 	if err := d.connect(ctx, log); err != nil {
@@ -71,6 +74,7 @@ func Examine(ctx context.Context, options corpus.Options, sources []source.Sourc
 	d.checkOffloadPath(ctx)
 	d.checkSources(ctx, sources)
 	d.checkIndex(ctx)
+	d.checkRegistry(ctx, registry)
 	return d.findings, ctx.Err()
 }
 
@@ -139,4 +143,26 @@ func (d *doctor) connect(ctx context.Context, log *zap.Logger) (err error) {
 		S3: s3client.Lazy(d.options.S3), S3Put: minio.PutObjectOptions{ServerSideEncryption: encryption},
 	}, d.options.Pipeline)
 	return err
+}
+
+func (d *doctor) checkRegistry(ctx context.Context, options schemas.Options) {
+	const check = "schema registry"
+	if !options.Enabled() {
+		if slices.ContainsFunc(d.pipeline.Definition().GetInputs(), (*pb.Input).GetRegistry) {
+			d.report(check, Skipped, "an input topic is read with one; name it with --schema-registry")
+		}
+		return
+	}
+	d.run(ctx, check, func(ctx context.Context) (string, error) {
+		d.pipeline.Retrier.SetPatience(patience)
+		registry, err := schemas.Open(options, d.pipeline.Retrier)
+		if err != nil {
+			return "", err
+		}
+		// Any id will do: to be told that it is unknown is an answer too.
+		if _, err := registry.Schema(ctx, 1, true); err != nil && !errors.Is(err, schemas.ErrUnknown) {
+			return "", err
+		}
+		return "answers, and accepts the credentials", nil
+	})
 }

@@ -183,7 +183,7 @@ func Expire(ctx context.Context, p *pipeline.Pipeline) error {
 	if !isS3 {
 		return nil
 	}
-	topics := pipeline.TopicNames(slices.DeleteFunc(p.Topics(), pipeline.Topic.Compacted))
+	topics := pipeline.TopicNames(slices.DeleteFunc(p.SharedTopics(), pipeline.Topic.Compacted))
 	configs, err := p.Kafka.TopicConfigs(ctx, topics)
 	if err != nil {
 		return err

@@ -36,7 +36,7 @@ func (p *Plan) Execute(ctx context.Context) error {
 		func() error { return p.deleteIndices(ctx) },
 		func() error { return p.deleteGroups(ctx) },
 		func() error { return p.deleteOffloaded(ctx) },
-		p.deleteCaches,
+		p.deleteFolders,
 		func() error { return p.deleteTopics(ctx, func(topic string) bool { return !isSettings(topic) }) },
 		func() error { return p.deleteTopics(ctx, isSettings) },
 	} {
@@ -105,7 +105,7 @@ func (p *Plan) deleteOffloaded(ctx context.Context) error {
 	if !isS3 {
 		return nil
 	}
-	for _, topic := range slices.DeleteFunc(slices.Clone(p.named), pipeline.Topic.Compacted) {
+	for _, topic := range slices.DeleteFunc(c.SharedTopics(), pipeline.Topic.Compacted) {
 		const forever = -1 // which removes the rule that gc set
 		prefix, err := c.Codec.TopicPrefix(topic.Name)
 		if err == nil {
@@ -119,9 +119,9 @@ func (p *Plan) deleteOffloaded(ctx context.Context) error {
 	return nil
 }
 
-func (p *Plan) deleteCaches() error {
+func (p *Plan) deleteFolders() error {
 	var err error
-	for _, dir := range p.caches {
+	for _, dir := range p.folders {
 		err = errors.Join(err, os.RemoveAll(dir))
 	}
 	return err

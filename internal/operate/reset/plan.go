@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -42,14 +43,21 @@ type Plan struct {
 	// named holds every topic that the pipeline may have had.
 	named []pipeline.Topic
 
-	topics, groups, offloading, caches []string
-	epochs                             []int
-	index                              search.Index
+	topics, groups, offloading, folders []string
+	epochs                              []int
+	index                               search.Index
 }
 
 // Survey finds what to delete, and refuses while the pipeline is at work. It
 // makes this process the data folder's writer.
 func Survey(ctx context.Context, c *corpus.Corpus, withIndex bool) (*Plan, error) {
+	// The folder of an embedded corpus that merely lies here is none of a cluster's business.
+	ownFolder := c.Options.Embedded() || c.Folder() != nil && !c.Folder().HasTopics()
+	if ownFolder {
+		if err := c.LockWriter(); err != nil {
+			return nil, err
+		}
+	}
 	if err := c.ReadDefinition(ctx); err != nil {
 		return nil, err
 	}
@@ -63,16 +71,7 @@ func Survey(ctx context.Context, c *corpus.Corpus, withIndex bool) (*Plan, error
 	}
 	p := &Plan{corpus: c}
 	p.match(slices.Sorted(maps.Keys(cluster.Topics)), groups)
-	p.alone = len(p.topics) == len(cluster.Topics)
-	if !c.Options.Embedded() {
-		p.alone = c.Folder() != nil && !c.Folder().HasTopics()
-	}
-	// The folder of an embedded corpus that merely lies here is none of a cluster's business.
-	if c.Options.Embedded() || p.alone {
-		if err := c.LockWriter(); err != nil {
-			return nil, err
-		}
-	}
+	p.alone = ownFolder && (!c.Options.Embedded() || len(p.topics) == len(cluster.Topics))
 	if err := p.refuseWhileRunning(ctx); err != nil {
 		return nil, err
 	}
@@ -187,7 +186,13 @@ func (p *Plan) findIndices(ctx context.Context) (err error) {
 		return nil
 	}
 	if p.index, err = c.Index(ctx); err != nil {
-		return err
+		if elastic || !p.alone || ctx.Err() != nil {
+			return err
+		}
+		dir := filepath.Join(c.Folder().Path(), "index")
+		p.folders = append(p.folders, dir)
+		p.add("index", dir, "embedded, and cannot be opened")
+		return nil
 	}
 	epochs, err := p.index.Epochs(ctx)
 	for _, epoch := range epochs {
@@ -265,7 +270,7 @@ func (p *Plan) findCaches() {
 		stamps := cache.Stamps(c.Options.CacheDir(service))
 		for _, dir := range slices.Sorted(maps.Keys(stamps)) {
 			if id != "" && strings.Contains(stamps[dir], id) || p.alone && c.Options.Embedded() {
-				p.caches = append(p.caches, dir)
+				p.folders = append(p.folders, dir)
 				p.add("cache", dir, "")
 			}
 		}

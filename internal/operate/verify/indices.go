@@ -64,7 +64,7 @@ func (p *pass) compareIndices(ctx context.Context) error {
 	}
 	if errors.Is(err, search.ErrIndexLost) {
 		p.report.indexLost = true
-		p.differ(InIndices, subject, "an index is lost")
+		p.differ(InIndices, subject, "an index is lost, or has not been made yet")
 		return nil
 	}
 	return err

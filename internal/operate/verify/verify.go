@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/termflow/termflow/internal/corpus"
@@ -15,6 +16,7 @@ import (
 	"github.com/termflow/termflow/internal/scoring"
 	"github.com/termflow/termflow/internal/source"
 	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/pkg/nlp"
 	"github.com/termflow/termflow/services/loader"
 )
 
@@ -139,6 +141,10 @@ func (p *pass) begin(ctx context.Context) (err error) {
 	}
 	if p.epoch, err = c.Active(); err != nil {
 		return err
+	}
+	if version := p.epoch.Analysis.GetVersion(); version != strconv.Itoa(nlp.Version) {
+		return fmt.Errorf("the corpus was analysed with analyzer version %s and this termflow has %d, so a recount would differ; use that release, or run `termflow rebuild`",
+			version, nlp.Version)
 	}
 	p.report.epoch = p.epoch
 	p.scoring, err = c.Scoring(ctx, p.epoch)
