@@ -1,0 +1,138 @@
+package operate_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+
+	"github.com/termflow/termflow/internal/command"
+	"github.com/termflow/termflow/internal/corpus"
+	"github.com/termflow/termflow/internal/operate/gc"
+	op "github.com/termflow/termflow/internal/operate/operatetest"
+	"github.com/termflow/termflow/internal/operate/records"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/testkit/clitest"
+	"github.com/termflow/termflow/internal/testkit/kafkatest"
+)
+
+// grace outlasts the way from an upload to its record, even on a loaded machine.
+const grace = 8 * time.Second
+
+// churn rewrites and deletes documents until ctx ends.
+func (s *site) churn(ctx context.Context, c *corpus.Corpus) error {
+	whole := context.WithoutCancel(ctx)
+	for step := 0; retry.Sleep(ctx, 250*time.Millisecond) == nil; step++ {
+		key, text := fmt.Sprintf("%d.txt", step%5), fmt.Sprintf("whale ship word%d word%d", step, step%3)
+		var err error
+		if step%4 == 3 {
+			err = s.s3.RemoveObject(whole, s.bucket, key, minio.RemoveObjectOptions{})
+		} else {
+			_, err = s.s3.PutObject(whole, s.bucket, key, strings.NewReader(text), int64(len(text)), minio.PutObjectOptions{})
+		}
+		if err := errors.Join(err, c.Reload(whole, []string{s.id(key)})); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// retained returns the keys of the values that the topics' records name.
+func (s *site) retained(c *corpus.Corpus, topics ...string) map[string]bool {
+	named := map[string]bool{}
+	for _, topic := range topics {
+		for _, record := range op.Records(s.t, c.Pipeline, topic) {
+			if at, offloaded := op.Locate(record); offloaded {
+				named[at.Key] = true
+			}
+		}
+	}
+	return named
+}
+
+func TestGCUnderTrafficAndCompaction(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "--offload-threshold", "0").withHarbour()
+	_, c := s.deploy()
+	topics := append(pipeline.TopicNames(c.EpochTopics(1)), c.Topic(pipeline.Documents))
+	for _, topic := range topics {
+		s.configure(topic, "segment.ms=500", "min.cleanable.dirty.ratio=0")
+	}
+	op.Mentions(t, s.expect(command.Failed, "gc", "--grace", "0").Stderr, "stop the services")
+
+	// A dead letter keeps its value when compaction takes its record.
+	documents := op.Records(t, c.Pipeline, c.Topic(pipeline.Documents))
+	lettered := documents[slices.IndexFunc(documents, func(r stream.Record) bool { return string(r.Key) == s.id("a.txt") })]
+	op.Must(t, c.DeadLetter(t.Context(), c.TokenizerStage(1), lettered, errors.New("set aside")))
+	s.put("a.txt", "squid")
+	s.do("scan")
+
+	collect := func() []gc.Result {
+		return clitest.Lines[gc.Result](t, s.do("gc", "--grace", grace.String(), "--format", "jsonl").Stdout)
+	}
+	stopTraffic := kafkatest.Go(t, func(ctx context.Context) error { return s.churn(ctx, c) })
+	collected := map[string]bool{}
+	kafkatest.Eventually(t, "gc has removed values of every topic", func() bool {
+		time.Sleep(time.Second) // each run reads every topic
+		for _, result := range collect() {
+			if result.Removed > 0 {
+				collected[result.Topic] = true
+			}
+		}
+		return len(collected) == len(topics)
+	})
+	op.Must(t, stopTraffic())
+	s.settle()
+
+	// Whatever is an orphan now must be gone once the grace period has passed.
+	var orphans []string
+	named := s.retained(c, append(topics, c.Topic(pipeline.DeadLetters))...)
+	for _, topic := range topics {
+		orphans = append(orphans, slices.DeleteFunc(op.Blobs(t, c.Pipeline, topic), func(key string) bool { return named[key] })...)
+	}
+	collect()
+	time.Sleep(grace)
+	collect()
+	for _, topic := range topics {
+		for _, key := range op.Blobs(t, c.Pipeline, topic) {
+			if slices.Contains(orphans, key) {
+				t.Errorf("%s has outlived its grace period", key)
+			}
+		}
+	}
+	if len(orphans) == 0 {
+		t.Error("the traffic left no orphan to check")
+	}
+	if _, found, err := c.RecordAt(t.Context(), lettered.Topic, lettered.Partition, lettered.Offset); found || err != nil {
+		t.Errorf("compaction has not taken the dead letter's record: %v", err)
+	}
+	op.Mentions(t, s.do("cat", "dead-letters").Stdout, "whale whale ship")
+	for _, topic := range topics {
+		for _, record := range clitest.Lines[records.Decoded](t, s.do("cat", topic).Stdout) {
+			if record.Error != "" {
+				t.Errorf("%s holds a record that does not decode: %+v", topic, record)
+			}
+		}
+	}
+
+	s.do("verify")
+	if manifest := s.do("cat", "manifest").Stdout; strings.Contains(manifest, "/offloaded/") {
+		t.Errorf("offloaded values were loaded as sources:\n%s", manifest)
+	}
+	rules, err := s.s3.GetBucketLifecycle(t.Context(), s.bucket)
+	op.Must(t, err)
+	days := map[string]int{}
+	for _, rule := range rules.Rules {
+		days[rule.RuleFilter.Prefix] = int(rule.Expiration.Days)
+	}
+	if len(days) != 2 || days["offloaded/"+c.Topic(pipeline.DeadLetters)+"/"] <= 90 {
+		t.Errorf("the lifecycle rules expire %v; want only the two topics with time retention, and after their records", days)
+	}
+}
