@@ -5,6 +5,7 @@ package stream
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -53,6 +54,7 @@ type Client struct {
 	transport   *kafka.Transport
 	kafka       *kafka.Client
 	dialer      *kafka.Dialer
+	spokeTLS    *atomic.Bool // whether any broker has shown a good certificate
 	rerouted    atomic.Int64
 	stages      readiness
 }
@@ -62,11 +64,22 @@ func Open(options Options, env Environment) (*Client, error) {
 	if len(options.Brokers) == 0 {
 		return nil, errors.New("no Kafka brokers are named; set --brokers")
 	}
+	if strings.ContainsAny(strings.Join(options.Brokers, ""), "@/") {
+		// Not echoed, since it may hold a password.
+		return nil, errors.New("--brokers takes only HOST:PORT; use --kafka-tls, --kafka-sasl, --kafka-username and --kafka-password for the rest")
+	}
 	tlsConfig, tlsErr := options.tlsConfig()
 	mechanism, saslErr := options.mechanism()
 	compression, codecErr := options.compression()
 	if err := errors.Join(tlsErr, saslErr, codecErr); err != nil {
 		return nil, err
+	}
+	spokeTLS := new(atomic.Bool)
+	if tlsConfig != nil {
+		tlsConfig.VerifyConnection = func(tls.ConnectionState) error { // runs after the usual checks
+			spokeTLS.Store(true)
+			return nil
+		}
 	}
 	transport := &kafka.Transport{
 		Dial: env.Dial, DialTimeout: dialTimeout, ClientID: clientID, TLS: tlsConfig, SASL: mechanism,
@@ -77,6 +90,7 @@ func Open(options Options, env Environment) (*Client, error) {
 		retrier:     env.Retrier,
 		metrics:     newMetrics(env.Registry),
 		compression: compression,
+		spokeTLS:    spokeTLS,
 		transport:   transport,
 		kafka:       &kafka.Client{Addr: kafka.TCP(options.Brokers...), Transport: transport},
 		dialer: &kafka.Dialer{
@@ -118,7 +132,8 @@ func (c *Client) roundTrip(ctx context.Context, request protocol.Message) (proto
 // explain adds the likely fix to the errors that people cause.
 func (c *Client) explain(err error) error {
 	where := "Kafka at " + strings.Join(c.options.Brokers, ",")
-	hungUp := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET)
+	hungUp := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
 	if reason := tlsconfig.Explain(err, tlsFlags); reason != "" {
 		return fmt.Errorf("%s: %s", where, reason)
 	}
@@ -133,12 +148,30 @@ func (c *Client) explain(err error) error {
 	case errors.Is(err, kafka.InvalidSessionTimeout):
 		return fmt.Errorf("%s refuses a session timeout of %s; change --session-timeout", where, c.options.SessionTimeout)
 	case hungUp:
-		return fmt.Errorf("%s closed the connection; if that lasts, check --kafka-tls, --kafka-sasl and the client certificate: %w", where, err)
+		return fmt.Errorf("%s closed the connection; if that lasts, %s: %w", where, c.hangUpCause(), err)
 	}
 	if dial, ok := errors.AsType[*net.OpError](err); ok && dial.Op == "dial" {
 		return fmt.Errorf("%s is unreachable; check --brokers and that it runs: %w", where, dial)
 	}
 	return fmt.Errorf("%s: %w", where, err)
+}
+
+// hangUpCause narrows down why a broker, which gives no reason, keeps hanging up.
+func (c *Client) hangUpCause() string {
+	const wantsSASL, certificate = "it wants SASL (set --kafka-sasl)", "a client certificate that it trusts (set --kafka-cert-file and --kafka-key-file)"
+	usesSASL := c.transport.SASL != nil
+	switch {
+	case c.transport.TLS == nil && usesSASL:
+		return "it expects TLS on this port (set --kafka-tls)"
+	case c.transport.TLS == nil:
+		return "it expects TLS on this port (set --kafka-tls), or " + wantsSASL
+	case !c.spokeTLS.Load():
+		return "this port is plain text (leave out --kafka-tls and the certificate files, or name the TLS port in --brokers)"
+	case usesSASL:
+		return "it refuses the login (check --kafka-username and --kafka-password), or wants " + certificate
+	default:
+		return wantsSASL + " or " + certificate
+	}
 }
 
 // codeError turns a response's error code into an error.
