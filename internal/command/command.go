@@ -59,6 +59,9 @@ func Execute(ctx context.Context, root *cobra.Command, args []string) int {
 	root.Version = version.Version
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { writeHelp(cmd.OutOrStdout(), cmd) })
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		completeChoices(root)
+	}
 	root.SetArgs(append([]string{}, args...)) // nil would mean the process's
 
 	cmd, err := root.ExecuteContextC(ctx)
@@ -79,6 +82,21 @@ func Execute(ctx context.Context, root *cobra.Command, args []string) int {
 		report(root, strings.TrimSuffix(line, "\n"))
 	}
 	return Failed
+}
+
+// completeChoices lets a shell offer the values of the flags that list theirs.
+func completeChoices(cmd *cobra.Command) {
+	for _, section := range config.Describe(cmd.Flags()) {
+		for _, setting := range section.Settings {
+			if len(setting.Choices) > 0 {
+				choices := cobra.FixedCompletions(setting.Choices, cobra.ShellCompDirectiveNoFileComp)
+				_ = cmd.RegisterFlagCompletionFunc(setting.Flag, choices) // fails only if the flag has its own already
+			}
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		completeChoices(sub)
+	}
 }
 
 func report(root *cobra.Command, message string) {
