@@ -1,0 +1,59 @@
+// Command reference writes the files that are derived from the declared
+// settings. Run it in the top folder, as `make settings` does.
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/termflow/termflow/internal/cli"
+	"github.com/termflow/termflow/internal/daemon"
+)
+
+func main() {
+	if err := write(); err != nil {
+		fmt.Fprintln(os.Stderr, "reference:", err)
+		os.Exit(1)
+	}
+}
+
+func write() error {
+	files, err := generate()
+	if err != nil {
+		return err
+	}
+	for path, content := range files {
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil { //nolint:gosec // source files are public
+			return err
+		}
+	}
+	return nil
+}
+
+// generate returns each file's content by its path.
+func generate() (map[string]string, error) {
+	commands := runnable(cli.Root(), daemon.Loader(), daemon.Tokenizer(), daemon.TFIDF(), daemon.Indexer())
+	flags, err := chartFlags(commands)
+	return map[string]string{
+		"docs/settings.md":                page(commands),
+		"deploy/helm/termflow/flags.json": flags,
+	}, err
+}
+
+// runnable lists the commands that do something, among these and below them.
+func runnable(roots ...*cobra.Command) []*cobra.Command {
+	var commands []*cobra.Command
+	for _, cmd := range roots {
+		if cmd.Runnable() && !cmd.Hidden {
+			commands = append(commands, cmd)
+		}
+		commands = append(commands, runnable(cmd.Commands()...)...)
+	}
+	return commands
+}
+
+// shortName is "status" for a subcommand, and "termflow-loader" for a service.
+func shortName(cmd *cobra.Command) string { return strings.TrimPrefix(cmd.CommandPath(), "termflow ") }
