@@ -1,0 +1,66 @@
+# Targets must carry the labels job="termflow", pipeline and component.
+groups:
+  - name: termflow
+    rules:
+      - alert: TermflowServiceDown
+        # Looking back also finds a service whose targets have all gone.
+        expr: |
+          max by (pipeline, component) (max_over_time(up{job="termflow"}[1d]))
+            unless max by (pipeline, component) (up{job="termflow"} == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "No {{ $labels.component }} of {{ $labels.pipeline }} is running"
+          description: Its last log line gives the cause and the fix. Nothing is lost meanwhile.
+
+      - alert: TermflowDependencyFailing
+        expr: sum by (pipeline, component, operation) (rate(termflow_retries_total[3m])) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "The {{ $labels.component }} of {{ $labels.pipeline }} cannot {{ $labels.operation }}"
+          description: Kafka, S3 or the index is away or refusing. Run termflow doctor.
+
+      - alert: TermflowStageStalled
+        expr: |
+          sum by (pipeline, stage) (termflow_lag_records) > 0
+            unless sum by (pipeline, stage) (rate(termflow_consumed_records_total[5m])) > 0
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "The {{ $labels.stage }} of {{ $labels.pipeline }} has work and is doing none"
+          description: Its /readyz and its log say what it is waiting for.
+
+      - alert: TermflowFallingBehind
+        expr: |
+          sum by (pipeline, stage) (termflow_lag_records) > 1000
+            and sum by (pipeline, stage) (termflow_lag_records)
+              > sum by (pipeline, stage) (termflow_lag_records offset 15m)
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The lag of the {{ $labels.stage }} of {{ $labels.pipeline }} keeps growing"
+          description: Add replicas, up to the partition count.
+
+      - alert: TermflowDeadLetters
+        expr: sum by (pipeline, stage) (increase(termflow_dead_letters_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.stage }} of {{ $labels.pipeline }} has set records aside"
+          description: termflow dead-letters names each one with its cause.
+
+      - alert: TermflowSlowRestore
+        expr: sum by (pipeline, stage) (termflow_restore_remaining_records) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.stage }} of {{ $labels.pipeline }} has been restoring for half an hour"
+          description: Look for restarts and rebalances. A volume for tfidf shortens restores.
+
+      - alert: TermflowSlowIndexing
+        expr: histogram_quantile(0.95, sum by (pipeline, le) (rate(termflow_end_to_end_seconds_bucket[10m]))) > 300
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Documents of {{ $labels.pipeline }} wait over five minutes for their keywords"
+          description: This is normal during a bulk load or a rebuild. Otherwise scale the stage that lags.

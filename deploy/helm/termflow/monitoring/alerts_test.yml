@@ -1,0 +1,42 @@
+# For `promtool test rules`. In each case the pipeline "bad" must fire and "good" must not.
+rule_files: [alerts.yml]
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="termflow",pipeline="bad",component="tfidf"}', values: 1+0x10 stale}
+      - {series: 'up{job="termflow",pipeline="good",component="tfidf",instance="a"}', values: 1+0x10 0+0x50}
+      - {series: 'up{job="termflow",pipeline="good",component="tfidf",instance="b"}', values: 1+0x60}
+
+      - {series: 'termflow_retries_total{pipeline="bad",component="loader",operation="fetch"}', values: 0+12x60}
+      - {series: 'termflow_retries_total{pipeline="good",component="loader",operation="fetch"}', values: 0+0x55 9+0x5}
+
+      - {series: 'termflow_lag_records{pipeline="bad",stage="loader"}', values: 5+0x60}
+      - {series: 'termflow_consumed_records_total{pipeline="bad",stage="loader"}', values: 7+0x60}
+      - {series: 'termflow_lag_records{pipeline="bad",stage="indexer"}', values: 2000+100x60}
+      - {series: 'termflow_consumed_records_total{pipeline="bad",stage="indexer"}', values: 0+10x60}
+      - {series: 'termflow_lag_records{pipeline="good",stage="indexer"}', values: 90000-100x60}
+      - {series: 'termflow_consumed_records_total{pipeline="good",stage="indexer"}', values: 0+100x60}
+
+      - {series: 'termflow_dead_letters_total{pipeline="bad",stage="loader"}', values: 0+0x50 1+0x10}
+      - {series: 'termflow_dead_letters_total{pipeline="good",stage="loader"}', values: 3+0x60}
+
+      - {series: 'termflow_restore_remaining_records{pipeline="bad",stage="tfidf"}', values: 9000-1x60}
+      - {series: 'termflow_restore_remaining_records{pipeline="good",stage="tfidf"}', values: 0+0x50 9000-1x10}
+
+      - {series: 'termflow_end_to_end_seconds_bucket{pipeline="bad",le="100"}', values: 0+0x60}
+      - {series: 'termflow_end_to_end_seconds_bucket{pipeline="bad",le="600"}', values: 0+10x60}
+      - {series: 'termflow_end_to_end_seconds_bucket{pipeline="bad",le="+Inf"}', values: 0+10x60}
+      - {series: 'termflow_end_to_end_seconds_bucket{pipeline="good",le="100"}', values: 0+10x60}
+      - {series: 'termflow_end_to_end_seconds_bucket{pipeline="good",le="600"}', values: 0+10x60}
+      - {series: 'termflow_end_to_end_seconds_bucket{pipeline="good",le="+Inf"}', values: 0+10x60}
+    promql_expr_test:
+      - expr: count by (alertname, pipeline) (ALERTS{alertstate="firing"})
+        eval_time: 60m
+        exp_samples:
+          - {labels: '{alertname="TermflowServiceDown",pipeline="bad"}', value: 1}
+          - {labels: '{alertname="TermflowDependencyFailing",pipeline="bad"}', value: 1}
+          - {labels: '{alertname="TermflowStageStalled",pipeline="bad"}', value: 1}
+          - {labels: '{alertname="TermflowFallingBehind",pipeline="bad"}', value: 1}
+          - {labels: '{alertname="TermflowDeadLetters",pipeline="bad"}', value: 1}
+          - {labels: '{alertname="TermflowSlowRestore",pipeline="bad"}', value: 1}
+          - {labels: '{alertname="TermflowSlowIndexing",pipeline="bad"}', value: 1}
