@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 
+	"github.com/termflow/termflow/e2e/estate"
 	"github.com/termflow/termflow/e2e/interop"
 	"github.com/termflow/termflow/e2e/stack"
 )
@@ -24,7 +25,8 @@ func lint(ctx context.Context, files []string) error {
 	java, javaErr := stack.Java(ctx)
 	checkstyle, checkstyleErr := stack.Maven(ctx, "com.puppycrawl.tools:checkstyle:12.3.1")
 	serde, serdeErr := interop.JavaSerdes()[0].ClassPath(ctx)
-	if err := errors.Join(javaErr, checkstyleErr, serdeErr); err != nil {
+	avro, avroErr := estate.ClassPath(ctx)
+	if err := errors.Join(javaErr, checkstyleErr, serdeErr, avroErr); err != nil {
 		return err
 	}
 	classes, err := os.MkdirTemp("", "lintjava-")
@@ -39,7 +41,7 @@ func lint(ctx context.Context, files []string) error {
 	return errors.Join(
 		run(java, "-cp", checkstyle, "-Dorg.checkstyle.google.severity=error", "com.puppycrawl.tools.checkstyle.Main", "-c", "/google_checks.xml"),
 		// The path check is about the manifests of other people's jars.
-		run(java+"c", "-Xlint:all,-path", "-Werror", "-proc:none", "-cp", serde, "-d", classes),
+		run(java+"c", "-Xlint:all,-path", "-Werror", "-proc:none", "-cp", serde+string(os.PathListSeparator)+avro, "-d", classes),
 		os.RemoveAll(classes),
 	)
 }
