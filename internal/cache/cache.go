@@ -114,8 +114,8 @@ func open(log *zap.Logger, dir string) (*Cache, error) {
 		// Each write holds the offset that it leads up to, so losing the last
 		// ones in a crash only means reading them from Kafka again.
 		DisableWAL:   true,
-		MemTableSize: 16 << 20,
-		CacheSize:    16 << 20,
+		MemTableSize: 32 << 20,
+		CacheSize:    96 << 20, // the memtables count against it
 		Logger:       pebbleLog{log.Sugar()},
 		EventListener: &pebble.EventListener{
 			// The default is to exit.

@@ -130,3 +130,33 @@ func after(prefix []byte) []byte {
 	end[len(end)-1]++
 	return end
 }
+
+// Cursor looks up ids in ascending order, far more cheaply than Get. It sees
+// the table as it was when the cursor was opened.
+type Cursor struct {
+	table    Table
+	iterator *pebble.Iterator
+}
+
+// WithCursor calls use with a cursor on the table.
+func (t Table) WithCursor(use func(Cursor) error) error {
+	entries := t.key(entryKey, "")
+	iterator, err := t.cache.db.NewIter(&pebble.IterOptions{LowerBound: entries, UpperBound: after(entries)})
+	if err != nil {
+		return t.cache.check(err)
+	}
+	return errors.Join(use(Cursor{t, iterator}), t.cache.check(iterator.Close()))
+}
+
+// Get returns the value, which is valid until the next call, or nil if there is none.
+func (c Cursor) Get(id string) ([]byte, error) {
+	key := c.table.key(entryKey, id)
+	if !c.iterator.SeekGE(key) || !bytes.Equal(c.iterator.Key(), key) {
+		return nil, c.table.cache.check(c.iterator.Error())
+	}
+	value, err := c.iterator.ValueAndErr()
+	if value == nil {
+		value = []byte{}
+	}
+	return value, c.table.cache.check(err)
+}

@@ -40,5 +40,5 @@ func (o *Options) Validate() error {
 }
 
 func (o *Options) expand(template, name string) string {
-	return strings.NewReplacer("{prefix}", o.Prefix, "{name}", name).Replace(template)
+	return strings.ReplaceAll(strings.ReplaceAll(template, "{prefix}", o.Prefix), "{name}", name)
 }

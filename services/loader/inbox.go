@@ -25,6 +25,9 @@ type heldCopy struct {
 func inboxID(kind pb.Kind, id string) string { return string(rune(kind)) + id }
 
 func (o *owner) held(kind pb.Kind, id string) (heldCopy, error) {
+	if !o.hasCopies {
+		return heldCopy{}, nil
+	}
 	value, err := o.inbox.Get(inboxID(kind, id))
 	if value == nil || err != nil {
 		return heldCopy{}, err
@@ -95,6 +98,7 @@ func (o *owner) hold(received *pb.Copy, offset int64) error {
 	if err != nil {
 		return err
 	}
+	o.hasCopies = true
 	return o.inbox.Apply(offset+1, cache.Change{ID: inboxID(received.GetKind(), received.GetId()), Value: value})
 }
 

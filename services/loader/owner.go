@@ -24,6 +24,7 @@ type owner struct {
 	partition *stream.Partition
 	manifest  cache.Table // mirrors the manifest topic
 	inbox     cache.Table // the newest copy of each kind and id
+	hasCopies bool        // spares most pipelines two lookups a document
 }
 
 func newOwner(s *Service, c *cache.Cache, stage stream.Stage, partition *stream.Partition) *owner {
@@ -40,6 +41,7 @@ func (o *owner) restore(ctx context.Context) error {
 	if err := errors.Join(manifestErr, inboxErr); err != nil {
 		return err
 	}
+	o.hasCopies = inboxFrom > 0
 	err := o.partition.Restore(ctx, o.Pipeline.Topic(pipeline.Manifest), manifestFrom, func(batch stream.Batch) error {
 		return o.mirror(batch.Next, batch.Records)
 	})

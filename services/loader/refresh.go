@@ -65,6 +65,8 @@ func (r *revision) recall(known *pb.ManifestEntry) error {
 	r.before = map[string]*pb.ManifestEntry{}
 	if known != nil {
 		r.before[r.object] = known
+	} else if r.forced == nil {
+		return nil // only a late write leaves rows without their object, and that forces a reload
 	}
 	err := r.manifest.Scan(r.object+message.RowSeparator, "", func(id string, value []byte) error {
 		r.before[id] = decodeEntry(value)

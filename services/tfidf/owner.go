@@ -4,10 +4,12 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/internal/cache"
+	"github.com/termflow/termflow/internal/frequency"
 	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/scoring"
@@ -59,7 +61,8 @@ func (o *owner) restore(ctx context.Context) error {
 		return err
 	}
 	err := o.partition.Restore(ctx, o.topic(pipeline.TermCounts), o.applied, func(batch stream.Batch) error {
-		return o.applyVectors(ctx, stream.Latest(batch.Records))
+		_, _, err := o.applyVectors(ctx, stream.Latest(batch.Records))
+		return err
 	})
 	if err != nil {
 		return err
@@ -102,41 +105,76 @@ func (o *owner) mirrorScores(ctx context.Context, batch stream.Batch) error {
 	return o.published.Apply(batch.Next, changes...)
 }
 
-func (o *owner) applyVectors(ctx context.Context, records []stream.Record) error {
-	for _, record := range records {
+// arrival is what became of one record of term-counts.
+type arrival struct {
+	added bool
+	// counts is nil for a deletion, and for a vector too large to keep in memory.
+	counts *pb.TermCounts
+}
+
+func (o *owner) applyVectors(ctx context.Context, records []stream.Record) (arrivals []arrival, added int, err error) {
+	arrivals = make([]arrival, len(records))
+	for i, record := range records {
 		if record.Offset < o.applied {
 			continue // the cache got ahead of the commit
 		}
-		id := string(record.Key)
-		live, err := o.pipeline.Consume(ctx, o.stage, record, func(payload []byte) error {
-			counts, err := message.DecodeTermCounts(payload)
-			if err != nil {
-				return pipeline.BadData(err)
-			}
-			return o.put(id, record.Offset, counts, payload)
-		})
-		if err == nil && !live {
-			err = o.put(id, record.Offset, nil, nil)
+		if arrivals[i], err = o.applyVector(ctx, record); err != nil {
+			return nil, 0, err
 		}
-		if err != nil {
-			return err
+		if arrivals[i].added {
+			added++
 		}
 	}
-	return nil
+	return arrivals, added, nil
+}
+
+func (o *owner) applyVector(ctx context.Context, record stream.Record) (arrival, error) {
+	var arrived arrival
+	id := string(record.Key)
+	live, err := o.pipeline.Consume(ctx, o.stage, record, func(payload []byte) error {
+		counts, err := message.DecodeTermCounts(payload)
+		if err != nil {
+			return pipeline.BadData(err)
+		}
+		if pipeline.IsInline(record.Value) {
+			arrived.counts = counts
+		}
+		arrived.added, err = o.put(id, record.Offset, counts, payload)
+		return err
+	})
+	if err == nil && !live {
+		_, err = o.put(id, record.Offset, nil, nil)
+	}
+	return arrived, err
 }
 
 // process counts a whole batch before it scores any of it, which makes those
 // first scores as good as they can be.
 func (o *owner) process(ctx context.Context, records []stream.Record) error {
 	records = stream.Latest(records)
-	if err := o.applyVectors(ctx, records); err != nil {
+	arrivals, added, err := o.applyVectors(ctx, records)
+	if err != nil {
 		return err
 	}
-	for _, record := range records {
+	var documents int64
+	o.tally.View(func(corpus frequency.Corpus) { documents = corpus.Size() })
+	// A sweep that is under way may have passed these ids already.
+	later := o.sweep == nil && o.schedule.leaveToSweep(time.Now(), added, documents)
+	if later {
+		o.partition.SetNote("")
+	}
+	for i, record := range records {
 		headers := slices.DeleteFunc(record.Headers, func(h stream.Header) bool {
 			return h.Key != message.HeaderDocumentOffset && h.Key != message.HeaderLoadedAt
 		})
-		if err := o.republish(ctx, string(record.Key), headers, reasonChanged); err != nil {
+		switch arrived := arrivals[i]; {
+		case later && arrived.added:
+		case arrived.counts != nil:
+			err = o.queue(ctx, string(record.Key), vector{record.Offset, arrived.counts}, headers, reasonChanged)
+		default:
+			err = o.republish(ctx, string(record.Key), headers, reasonChanged)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -28,6 +28,10 @@ type schedule struct {
 	position int64     // of the frequencies at the last sweep; -1 before the first
 	dueSince time.Time // when they were first seen to have moved on
 	restEnds time.Time
+
+	documents    int64     // in the corpus at the last sweep
+	unscoredFrom time.Time // when the first document was left to the next sweep
+	longLoad     bool      // the current bulk load has outlasted FirstScoreDelay
 }
 
 // newSchedule takes up where the partition's last owner left off, unless that
@@ -36,7 +40,21 @@ func newSchedule(options Options, last pipeline.Watermark) schedule {
 	if last.Top != options.Top || last.Tolerance != options.Tolerance {
 		last.Swept = -1
 	}
-	return schedule{options: options, position: last.Swept}
+	return schedule{options: options, position: last.Swept, documents: last.Documents}
+}
+
+// leaveToSweep reports whether a batch of new documents had better wait for the
+// next sweep, and if so makes sure that one comes. That is when the corpus is
+// growing so fast that the sweep would rewrite their scores anyway.
+func (s *schedule) leaveToSweep(now time.Time, added int, documents int64) bool {
+	const bulkBatch, bulkGrowth = 16, 1.1
+	if s.options.FirstScoreDelay == 0 || s.longLoad || added < bulkBatch || float64(documents) < bulkGrowth*float64(s.documents) {
+		return false
+	}
+	if s.position = -1; s.unscoredFrom.IsZero() {
+		s.unscoredFrom = now
+	}
+	return true
 }
 
 // wait returns how long to put the next sweep off, or zero to begin it now.
@@ -50,6 +68,9 @@ func (s *schedule) wait(now time.Time, state frequency.State, backlog func() (in
 	waited, still := now.Sub(s.dueSince), now.Sub(state.ChangedAt)
 	overdue := waited >= s.options.RescoreDelay
 	switch {
+	case !s.unscoredFrom.IsZero() && now.Sub(s.unscoredFrom) >= s.options.FirstScoreDelay:
+		s.longLoad = true
+		return 0, nil
 	case now.Before(s.restEnds):
 		return s.restEnds.Sub(now), nil
 	case waited >= s.options.MaxRescoreDelay:
@@ -61,13 +82,15 @@ func (s *schedule) wait(now time.Time, state frequency.State, backlog func() (in
 	}
 	ahead, err := backlog()
 	if ahead == 0 || overdue && ahead <= max(trickleBacklog, state.Documents/100) {
+		s.longLoad = false
 		return 0, err
 	}
 	return recheckEvery, err
 }
 
 func (s *schedule) swept(now time.Time, against frequency.State, cost time.Duration) {
-	s.position, s.dueSince = against.Position, time.Time{}
+	s.position, s.documents = against.Position, against.Documents
+	s.dueSince, s.unscoredFrom = time.Time{}, time.Time{}
 	s.restEnds = now.Add(min(restFactor*cost, max(cost, s.options.RescoreDelay)))
 }
 

@@ -57,3 +57,26 @@ func TestSchedule(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheStartOfABulkLoadWaitsForItsFirstScores(t *testing.T) {
+	options, now := config.Defaults[Options](), time.Now()
+	s := newSchedule(options, pipeline.Watermark{Swept: 1, Documents: 1000, Top: options.Top, Tolerance: options.Tolerance})
+	if s.leaveToSweep(now, 1, 2000) || s.leaveToSweep(now, 50, 1050) {
+		t.Error("a single document, or a batch that barely moves the corpus, has to wait")
+	}
+	if !s.leaveToSweep(now, 500, 1500) {
+		t.Error("a bulk load is scored on arrival")
+	}
+	wait := func(after time.Duration) time.Duration {
+		// The frequencies have not even moved, as when documents were only renamed.
+		d, _ := s.wait(now.Add(after), frequency.State{Position: 1, ChangedAt: now.Add(after)}, func() (int64, error) { return 1e6, nil })
+		return d
+	}
+	if d := wait(time.Second); d == 0 || d == idle || wait(options.FirstScoreDelay) != 0 {
+		t.Errorf("the sweep does not come after --first-score-delay (%s)", d)
+	}
+	s.swept(now, frequency.State{Position: 2, Documents: 2000}, 0)
+	if s.leaveToSweep(now, 500, 9000) {
+		t.Error("a long load goes on waiting")
+	}
+}

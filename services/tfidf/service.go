@@ -3,7 +3,7 @@
 //
 // The owner of a partition keeps its documents' vectors and last published
 // scores on disk, publishes the partition's share of the frequencies, and
-// follows everyone else's. A new document is scored at once; when the
+// follows everyone else's. A changed document is scored at once; when the
 // frequencies move, a sweep republishes the documents that have drifted.
 package tfidf
 
@@ -29,6 +29,7 @@ import (
 type Options struct {
 	scoring.Options
 
+	FirstScoreDelay time.Duration `flag:"first-score-delay" default:"30s" min:"0s" help:"How long a bulk load's new documents may wait for their first scores, which the rest of the load would outdate. After that, and with 0, they are scored on arrival."`
 	RescoreDelay    time.Duration `flag:"rescore-delay" default:"10s" min:"1ms" help:"Longest wait for a pause in the changes before rescoring anyway. Shorter keeps scores fresher under a steady trickle and writes more."`
 	MaxRescoreDelay time.Duration `flag:"max-rescore-delay" default:"1h" min:"1ms" help:"Longest that rescoring is put off during a bulk load, where each round rewrites nearly every document."`
 }

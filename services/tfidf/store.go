@@ -59,19 +59,19 @@ func (s *store) count(ctx context.Context, table *frequency.Table, partition int
 	return err
 }
 
-// put replaces a document's vector, or removes it if counts is nil. The
-// payload is counts as it was marshalled.
-func (s *store) put(id string, offset int64, counts *pb.TermCounts, payload []byte) error {
+// put replaces a document's vector, or removes it if counts is nil, and reports
+// whether the document is new. The payload is counts as it was marshalled.
+func (s *store) put(id string, offset int64, counts *pb.TermCounts, payload []byte) (added bool, err error) {
 	old, err := s.vector(id)
 	if err != nil {
-		return err
+		return false, err
 	}
 	change := cache.Change{ID: id}
 	if counts != nil {
 		change.Value = append(binary.AppendVarint(make([]byte, 0, binary.MaxVarintLen64+len(payload)), offset), payload...)
 	}
 	if err := s.vectors.Apply(offset+1, change); err != nil {
-		return err
+		return false, err
 	}
 	s.applied = offset + 1
 	if old.counts != nil {
@@ -80,7 +80,7 @@ func (s *store) put(id string, offset int64, counts *pb.TermCounts, payload []by
 	if counts != nil {
 		s.tally.Add(counts)
 	}
-	return nil
+	return old.counts == nil && counts != nil, nil
 }
 
 // vector returns a document's vector, with nil counts if it has none.
@@ -101,9 +101,9 @@ func decodeVector(value []byte) (vector, error) {
 	return vector{offset, counts}, nil
 }
 
-// scores returns what was last published for a document, or nil.
-func (s *store) scores(id string) (*pb.Scores, error) {
-	value, err := s.published.Get(id)
+// lastScores returns what was last published for a document, or nil.
+func lastScores(published cache.Cursor, id string) (*pb.Scores, error) {
+	value, err := published.Get(id)
 	if value == nil || err != nil {
 		return nil, err
 	}

@@ -51,29 +51,33 @@ func (o *owner) tick(ctx context.Context) (time.Duration, error) {
 // step looks at documents until the deadline, and reports whether none is left.
 func (o *owner) step(ctx context.Context, deadline time.Time) (done bool, err error) {
 	done = true
-	err = o.vectors.Scan("", o.sweep.cursor, func(id string, value []byte) error {
-		if err := o.checkDrift(ctx, id, value); err != nil || time.Now().Before(deadline) {
-			return err
-		}
-		o.sweep.cursor, done = id+"\x00", false
-		return cache.ErrStop
+	// A sweep visits each id once, so it never needs to see its own writes.
+	err = o.published.WithCursor(func(published cache.Cursor) error {
+		return o.vectors.Scan("", o.sweep.cursor, func(id string, value []byte) error {
+			if err := o.checkDrift(ctx, published, id, value); err != nil || time.Now().Before(deadline) {
+				return err
+			}
+			o.sweep.cursor, done = id+"\x00", false
+			return cache.ErrStop
+		})
 	})
 	return done, err
 }
 
-func (o *owner) checkDrift(ctx context.Context, id string, value []byte) error {
+func (o *owner) checkDrift(ctx context.Context, mirror cache.Cursor, id string, value []byte) error {
 	stored, err := decodeVector(value)
 	if err != nil {
 		return err
 	}
-	published, err := o.scores(id)
+	published, err := lastScores(mirror, id)
 	if err != nil {
 		return err
 	}
-	drifted := published == nil || published.GetVectorOffset() != stored.offset
-	if !drifted {
-		o.tally.View(func(corpus frequency.Corpus) { drifted = o.ranker.Drifted(published, stored.counts, corpus) })
+	if published == nil || published.GetVectorOffset() != stored.offset {
+		return o.queue(ctx, id, stored, nil, reasonChanged)
 	}
+	var drifted bool
+	o.tally.View(func(corpus frequency.Corpus) { drifted = o.ranker.Drifted(published, stored.counts, corpus) })
 	if !drifted {
 		return nil
 	}
