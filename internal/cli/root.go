@@ -19,9 +19,22 @@ func Root() *cobra.Command {
 	}
 	root.AddCommand(
 		runCommand(),
+		searchCommand(),
+		similarCommand(),
+		keywordsCommand(),
+		termCommand(),
+		trendingCommand(),
+		serveCommand(),
 		scanCommand(),
+		metadataCommand(),
 		statusCommand(),
+		verifyCommand(),
 		rebuildCommand(),
+		deadLettersCommand(),
+		catCommand(),
+		gcCommand(),
+		doctorCommand(),
+		resetCommand(),
 	)
 	return root
 }

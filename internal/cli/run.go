@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"net"
 	"slices"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/s3client"
 	"github.com/termflow/termflow/internal/source"
+	"github.com/termflow/termflow/internal/web"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 	"github.com/termflow/termflow/services/loader"
 	"github.com/termflow/termflow/services/tfidf"
@@ -45,12 +47,16 @@ type runner struct {
 	reading  loader.Reading
 	analysis pipeline.AnalysisOptions
 	scoring  tfidf.Options
+	estate   estate
+	serving  listenOptions
 
 	began   time.Time
 	sources []source.Source
 	corpus  *corpus.Corpus
 	chain   *corpus.Chain
 	scanner *loader.Scanner
+	// listener is nil without --listen.
+	listener net.Listener
 }
 
 func runCommand() *cobra.Command {
@@ -62,18 +68,15 @@ func runCommand() *cobra.Command {
 a later run with the same --data joins the same corpus, and reads only what has changed.`,
 		Example: `  termflow run docs
   termflow run s3://bucket/reports --format jsonl --top 20
-  termflow run reviews.csv --text-field body --id-field id`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return errors.New("name a folder, a file or s3://bucket/prefix to load")
-			}
-			return nil
-		},
+  termflow run reviews.csv --text-field body --id-field id
+  termflow run --brokers kafka:9092 --input-topic articles`,
 	}
 	config.Bind(cmd.Flags(), "Run", &r.flags)
 	config.Bind(cmd.Flags(), "Scoring", &r.scoring)
 	config.Bind(cmd.Flags(), "Analysis", &r.analysis)
 	config.Bind(cmd.Flags(), "Reading", &r.reading)
+	config.Bind(cmd.Flags(), "Web", &r.serving)
+	r.estate.bind(cmd.Flags())
 	return withConsole(cmd, r.run)
 }
 
@@ -81,8 +84,14 @@ func (r *runner) run(ctx context.Context, con *console, args []string) (err erro
 	r.console, r.began = con, time.Now()
 	analysis, analysisErr := r.analysis.Analysis()
 	r.sources, err = source.ParseAll(args)
-	if err := errors.Join(err, analysisErr, r.reading.Validate()); err != nil {
+	if err := errors.Join(err, analysisErr, r.reading.Validate(), r.estate.check(args, r.options.Embedded())); err != nil {
 		return command.Usage(err)
+	}
+	if err := r.listen(ctx); err != nil {
+		return err
+	}
+	if r.listener != nil {
+		defer r.listener.Close()
 	}
 	// Looked at first, so that a mistyped path leaves no data folder behind.
 	missing, err := loader.Probe(ctx, s3client.Lazy(r.options.S3), r.sources)
@@ -101,7 +110,7 @@ func (r *runner) run(ctx context.Context, con *console, args []string) (err erro
 	}
 	defer r.chain.Catalog.Close()
 	if r.flags.Watch {
-		return r.corpus.Run(ctx, r.chain, r.watch)
+		return r.corpus.Run(ctx, r.chain, r.watchAndServe)
 	}
 	var report loader.Report
 	err = r.corpus.Run(ctx, r.chain, func(ctx context.Context) (err error) {
@@ -120,7 +129,7 @@ func (r *runner) prepare(ctx context.Context, analysis *pb.Analysis, missing []l
 	if err := c.LockWriter(); err != nil {
 		return err
 	}
-	r.chain = &corpus.Chain{Loader: r.flags.Loader, TFIDF: r.scoring, Report: r.showProgress}
+	r.chain = &corpus.Chain{Loader: r.flags.Loader, TFIDF: r.scoring, Report: r.showProgress, Registry: r.estate.registry}
 	if !r.flags.NoIndex {
 		r.chain.Indexer = c.Indexer()
 		index, err := c.Index(ctx)
@@ -132,6 +141,9 @@ func (r *runner) prepare(ctx context.Context, analysis *pb.Analysis, missing []l
 		}
 	}
 	if err := c.Create(ctx); err != nil {
+		return err
+	}
+	if err := r.estate.prepare(ctx, c); err != nil {
 		return err
 	}
 	for _, gone := range missing {
@@ -199,8 +211,12 @@ func (r *runner) conclude(ctx context.Context, report loader.Report) error {
 }
 
 // named reports whether a document comes from the sources on the command line.
+// With an input topic, that is also every document that is in no source.
 func (r *runner) named(id string) bool {
 	object := message.ObjectOf(id)
+	if len(r.estate.inputs) > 0 && r.chain.Catalog.RootOf(object) == nil {
+		return true
+	}
 	return slices.ContainsFunc(r.sources, func(s source.Source) bool { return s.Contains(object) })
 }
 
@@ -216,7 +232,9 @@ func (r *runner) summarise(census *pipeline.Census, report loader.Report, failed
 	if all := census.Totals(func(string) bool { return true }); all.Documents > totals.Documents {
 		r.say("Scored as part of a corpus of %s, which includes the sources of earlier runs.", output.Plural(all.Documents, "document"))
 	}
-	if !r.flags.NoIndex && totals.Documents > 0 {
+	if r.listener != nil {
+		r.say("Next: open %s in a browser.", web.URL(r.listener))
+	} else if !r.flags.NoIndex && totals.Documents > 0 {
 		r.say("Next: `termflow search WORD%[1]s`, or `termflow serve%[1]s` for the web page.", r.locationFlags())
 	}
 }

@@ -3,18 +3,57 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/internal/command"
+	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/explore"
 	"github.com/termflow/termflow/internal/output"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/web"
 )
 
 const narrateEvery = 500 * time.Millisecond
+
+// listenOptions lets a watching run serve the web page too.
+type listenOptions struct {
+	Listen string `flag:"listen" placeholder:"ADDR" help:"With --watch, serve the web page and the API on this address, such as 127.0.0.1:8080."`
+	Web    web.Options
+}
+
+// listen opens --listen, if it is given, before any work is done.
+func (r *runner) listen(ctx context.Context) (err error) {
+	address := r.serving.Listen
+	switch {
+	case address == "", !r.flags.Watch && address == os.Getenv(config.EnvName("listen")): // the variable is meant for serve
+		return nil
+	case !r.flags.Watch:
+		return command.Usage(errors.New("--listen needs --watch, since a plain run ends once it has settled; or use `termflow serve` afterwards"))
+	}
+	if err := r.serving.Web.Validate(address); err != nil {
+		return command.Usage(err)
+	}
+	r.listener, err = web.Listen(ctx, address)
+	return err
+}
+
+// watchAndServe is watch with the web page beside it from the start.
+func (r *runner) watchAndServe(ctx context.Context) error {
+	if r.listener == nil {
+		return r.watch(ctx)
+	}
+	explorer := explore.New(r.corpus, func() pipeline.Indexer { return r.chain.Indexer })
+	r.say("Serving on %s while loading.", web.URL(r.listener))
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return web.New(explorer, r.serving.Web, r.log, nil).Serve(ctx, r.listener) })
+	group.Go(func() error { return r.watch(ctx) })
+	return group.Wait()
+}
 
 // watch does a plain run's work, then follows changes until it is interrupted.
 func (r *runner) watch(ctx context.Context) error {

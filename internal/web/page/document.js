@@ -34,7 +34,7 @@ export async function documentView(parameters, signal) {
       h("div", { class: "columns halves" },
         h("div", { class: "stack" },
           keywords instanceof Problem ? card("Keywords", quiet(prose(keywords.message))) : keywordCards(keywords),
-          detail?.excerpt && card("How it begins", h("p", { class: "excerpt", dir: "auto", tabindex: "0" }, detail.excerpt))),
+          detail?.excerpt && card("How it begins", h("p", { class: "excerpt", dir: "auto", tabindex: "0" }, detail.excerpt.replace(/\n\s*\n/g, "\n\n")))),
         card("Similar documents", similarList(similar))),
     ],
   };

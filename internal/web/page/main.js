@@ -19,7 +19,7 @@ const views = new Map(Object.entries({
 }));
 
 const headlines = new Map(Object.entries({
-  bad_request: "That needs a change",
+  bad_request: "That cannot be looked up",
   not_found: "Not found",
   no_index: "There is no search index yet",
   no_corpus: "There is no corpus yet",
@@ -32,6 +32,9 @@ const queryBox = /** @type {HTMLInputElement} */ (byID("query"));
 let loading = new AbortController();
 let failed = false;
 
+/** @param {string} code */
+const mayPass = (code) => !["bad_request", "not_found", "unauthorized"].includes(code);
+
 /**
  * Fetches and draws the current view, or its error. Gives null if another has begun since.
  * @returns {Promise<Drawing | null>}
@@ -43,7 +46,7 @@ async function draw() {
   const show = views.get(view) ?? (() => Promise.reject(new Problem("not_found", "there is no such view; choose one above")));
   const outcome = await show(parameters, signal).catch((error) => (error instanceof Problem ? error : new Problem("internal", String(error))));
   if (signal.aborted) return null;
-  failed = outcome instanceof Problem;
+  failed = outcome instanceof Problem && mayPass(outcome.code);
   return outcome instanceof Problem ? trouble(outcome) : outcome;
 }
 
@@ -54,7 +57,7 @@ async function draw() {
 function trouble({ code, message }) {
   if (code === "unauthorized") return { title: "Sign in", content: [tokenForm()] };
   const title = headlines.get(code) ?? "Something went wrong";
-  const retry = !["bad_request", "not_found"].includes(code) && onSubmit(h("form", {}, h("button", {}, "Try again")), navigate);
+  const retry = mayPass(code) && onSubmit(h("form", {}, h("button", {}, "Try again")), navigate);
   return { title, content: [h("div", { class: "card notice", role: "alert" }, h("h1", {}, title), h("p", {}, prose(message)), retry)] };
 }
 
@@ -114,7 +117,7 @@ async function report(status) {
   if (status instanceof Problem) {
     byID("pulse").className = status.code === "unauthorized" ? "dot" : "dot broken";
     byID("summary").textContent = status.code === "offline" ? "No connection" : "";
-    if (current().view === "pipeline") await refresh();
+    if (current().view === "pipeline" && status.code !== "unauthorized") await refresh();
     return;
   }
   const { kind, label } = condition(status);

@@ -80,13 +80,13 @@ function keywordChart(keywords) {
   return h("table", { class: "keywords" },
     h("thead", {}, h("tr", {},
       h("th", {}, "keyword"), h("td", {}), h("th", {}, "score"),
-      h("th", detail, "count"), h("th", extra, "tf"), h("th", detail, "df"), h("th", extra, "idf"))),
+      h("th", extra, "count"), h("th", extra, "tf"), h("th", detail, "df"), h("th", extra, "idf"))),
     h("tbody", {}, keywords.map((keyword) =>
       h("tr", {},
         h("th", { scope: "row" }, h("a", { href: termLink(keyword), title: keyword.word }, keyword.word)),
         h("td", { class: "plot" }, bar(keyword.score, keywords[0].score)),
         h("td", {}, keyword.score.toFixed(3)),
-        h("td", detail, format.count(keyword.count)),
+        h("td", extra, format.count(keyword.count)),
         h("td", extra, keyword.tf.toFixed(3)),
         h("td", detail, format.count(keyword.df)),
         h("td", extra, keyword.idf.toFixed(3))))));
@@ -97,6 +97,6 @@ export function keywordCards({ keywords, phrases, formula, n, max_count: largest
   if (keywords.length === 0) return [card("Keywords", quiet("There are none: the text is empty, or only stop words, numbers and symbols."))];
   const tf = { max: `count / ${format.count(largest)}`, raw: "count", log: "1 + ln count" }[formula.tf];
   const norm = formula.norm === "l2" ? ` / ${keywords[0].norm.toFixed(3)}` : "";
-  const working = `score = tf × idf${norm}, where tf = ${tf} and idf = ${format.idf(formula)}. df of the N = ${format.plural(n, "document")} hold the term.`;
+  const working = `score = tf × idf${norm}, where tf = ${tf} and idf = ${format.idf(formula)}. N is ${format.plural(n, "document")}, of which df hold the term.`;
   return [card("Keywords", keywordChart(keywords), quiet(working)), phrases && card("Key phrases", keywordChart(phrases))];
 }

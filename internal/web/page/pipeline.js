@@ -8,6 +8,7 @@ import { link } from "./route.js";
 /** @import { Stage } from "./api.js" */
 /** @import { Status } from "./monitor.js" */
 
+// Any other stage is optional, and is drawn once it has had work.
 const jobs = new Map([
   ["loader", "Reads objects and extracts their text"],
   ["tokenizer", "Counts the terms of each document"],
@@ -24,7 +25,7 @@ export async function pipelineView(_parameters, signal) {
     content: [
       h("div", { class: "row spread" }, h("h1", {}, "Pipeline"), h("p", { class: "row" }, h("span", { class: `dot ${kind}` }), label)),
       status.trouble && h("p", { class: "card bad" }, prose(status.trouble)),
-      h("ol", { class: "chain" }, status.stages.map(stageCard)),
+      h("ol", { class: "chain" }, status.stages.filter((stage) => jobs.has(stage.name) || stage.done + stage.lag > 0).map(stageCard)),
       tiles([
         ["Documents", format.count(status.documents), `from ${format.bytes(status.bytes)}`],
         ["Vocabulary", format.count(status.vocabulary), "distinct terms"],
@@ -49,7 +50,7 @@ function stageCard(stage) {
   const figure = (label, value) => h("div", {}, h("dt", {}, label), h("dd", {}, value));
   return h("li", { class: lag > 0 ? "card behind" : "card" },
     h("h3", { class: "row" }, h("span", { class: lag > 0 ? "dot working" : "dot settled" }), stage.name),
-    quiet(jobs.get(stage.name) ?? "Brings in records from other topics"),
+    quiet(jobs.get(stage.name) ?? "Routes a topic's records to the loader"),
     h("div", { class: "columns-chart", title: "Throughput over the last minute", "aria-hidden": "true" },
       recent.map((rate) => share(h("span", {}), rate, largest))),
     h("dl", {},

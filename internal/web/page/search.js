@@ -11,6 +11,7 @@ import { link } from "./route.js";
 const pageSize = 10;
 const lastPage = 1000; // the API pages through 10,000 results
 const facetCount = 15;
+const ruling = /[+|]?([-=~_*#])\1{3,}[+|]?/g; // the lines of a plain-text table or heading
 
 /**
  * The word for each term that a facet has shown, since a filter holds only the term.
@@ -70,7 +71,7 @@ export async function searchView(parameters, signal) {
 function result(found) {
   const passages = (found.snippets ?? []).slice(0, 2).flatMap((segments, i) => [
     i > 0 && " … ",
-    ...segments.map(({ text, match }) => (match ? h("mark", {}, text) : text)),
+    ...segments.map(({ text, match }) => (match ? h("mark", {}, text) : text.replace(ruling, " "))),
   ]);
   return hit(found, null, passages.length > 0 && h("p", { class: "snippet", dir: "auto" }, passages), chips(found.keywords.slice(0, 7)));
 }

@@ -22,7 +22,7 @@ export async function termView(parameters, signal) {
         h("div", {}, h("h1", { dir: "auto" }, word), word !== answer.term && quiet("Counted with its other forms as ", h("code", {}, answer.term))),
         lookUpForm()),
       tiles([
-        ["Documents that hold it (df)", format.count(answer.df), `${format.percent(answer.df / Math.max(1, answer.n))} of ${format.count(answer.n)}`],
+        ["Held by (df)", format.count(answer.df), `${format.percent(answer.df / Math.max(1, answer.n))} of ${format.count(answer.n)}`],
         ["Rarity (idf)", answer.idf.toFixed(3), format.idf(answer.formula)],
         ["A keyword of", format.count(answer.total), answer.total === 1 ? "document" : "documents"],
       ]),

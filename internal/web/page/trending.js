@@ -72,13 +72,12 @@ function timeline(answer, series, when) {
  * @param {(time: string) => string} when
  */
 function trendTable(answer, series, when) {
+  const largest = Math.max(...series.flatMap((bucket) => bucket.counts));
   /** @param {number} index */
-  const history = (index) => {
-    const largest = Math.max(...series.map((bucket) => bucket.counts[index]));
-    return h("div", { class: "columns-chart", "aria-hidden": "true" }, series.map(({ from, counts }) =>
+  const history = (index) =>
+    h("div", { class: "columns-chart", "aria-hidden": "true" }, series.map(({ from, counts }) =>
       share(h("span", { class: from === answer.from && "current", title: `From ${when(from)}: ${format.plural(counts[index], "document")}` }),
         counts[index], largest)));
-  };
   return h("table", { class: "trends" },
     h("thead", {}, h("tr", {},
       h("th", {}, "term"), h("th", { class: "plot" }, "over time"), h("th", {}, "in window"), h("th", {}, "in all"), h("th", { class: "wide-only" }, "× usual"))),
