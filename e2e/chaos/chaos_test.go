@@ -59,6 +59,9 @@ type round struct {
 	index   *stack.Proxy
 	lanes   []lane
 
+	cleanerMu  sync.Mutex
+	compacting map[string]int // how many lanes wait for each topic's compaction
+
 	mu      sync.Mutex
 	faults  int
 	figures map[string]int
@@ -88,7 +91,7 @@ func TestChaos(t *testing.T) {
 func newRound(t *testing.T) *round {
 	t.Helper()
 	r := &round{
-		t: t, began: time.Now(), figures: map[string]int{},
+		t: t, began: time.Now(), figures: map[string]int{}, compacting: map[string]int{},
 		cluster: stack.NewKafkaCluster(t), index: stack.NewProxy(t, stack.Servers(t).Elasticsearch),
 	}
 	r.Rig = rig.New(t, r.cluster.Brokers, "offload-threshold=1kB", "session-timeout=4s", "scan-interval=1s", "rescore-delay=2s")

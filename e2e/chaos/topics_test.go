@@ -7,16 +7,22 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/segmentio/kafka-go"
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/retry"
 	"github.com/termflow/termflow/internal/stream"
 )
 
-const redoneMetric = "termflow_redone_records_total"
+const (
+	redoneMetric = "termflow_redone_records_total"
+	// The cleaner leaves a partition's open segment alone.
+	eagerSegmentAge, usualSegmentAge = time.Second, 7 * 24 * time.Hour
+)
 
 // history is what each topic held after the first load.
 type history map[pipeline.Role][]stream.Record
@@ -185,15 +191,16 @@ func (s *service) compactAndRestore(ctx context.Context, _ *rand.Rand) error {
 
 // compact has the brokers' own cleaner work on the records' topics until those records are gone.
 func (r *round) compact(ctx context.Context, doomed []stream.Record, meanwhile func(context.Context) error) error {
-	const eager, usual = "300", "604800000"
 	var topics []string
 	for _, record := range doomed {
 		topics = append(topics, record.Topic)
 	}
 	topics = slices.Compact(topics)
+	if err := r.hurryCleaner(ctx, topics, +1); err != nil {
+		return err
+	}
 	err := rig.Await(ctx, func(ctx context.Context) error {
-		// Set again each time, since another lane may have finished with one of the topics.
-		if err := errors.Join(r.setSegmentAge(ctx, topics, eager), meanwhile(ctx)); err != nil {
+		if err := errors.Join(meanwhile(ctx), retry.Sleep(ctx, eagerSegmentAge)); err != nil {
 			return err
 		}
 		for _, record := range doomed {
@@ -206,16 +213,31 @@ func (r *round) compact(ctx context.Context, doomed []stream.Record, meanwhile f
 	if err != nil {
 		return err
 	}
-	return rig.Await(ctx, func(ctx context.Context) error { return r.setSegmentAge(ctx, topics, usual) })
+	return r.hurryCleaner(ctx, topics, -1)
 }
 
-func (r *round) setSegmentAge(ctx context.Context, topics []string, milliseconds string) error {
-	request := &kafka.IncrementalAlterConfigsRequest{}
+// hurryCleaner gives topics short segments for only as long as some lane wants
+// them, since closing a segment every second is hard on the brokers.
+func (r *round) hurryCleaner(ctx context.Context, topics []string, lanes int) error {
+	r.cleanerMu.Lock()
+	defer r.cleanerMu.Unlock()
+	ages := map[string]time.Duration{}
 	for _, topic := range topics {
+		ages[topic] = usualSegmentAge
+		if r.compacting[topic] += lanes; r.compacting[topic] > 0 {
+			ages[topic] = eagerSegmentAge
+		}
+	}
+	return rig.Await(ctx, func(ctx context.Context) error { return r.setSegmentAges(ctx, ages) })
+}
+
+func (r *round) setSegmentAges(ctx context.Context, ages map[string]time.Duration) error {
+	request := &kafka.IncrementalAlterConfigsRequest{}
+	for topic, age := range ages {
 		request.Resources = append(request.Resources, kafka.IncrementalAlterConfigsRequestResource{
 			ResourceType: kafka.ResourceTypeTopic, ResourceName: topic,
 			Configs: []kafka.IncrementalAlterConfigsRequestConfig{
-				{Name: "segment.ms", Value: milliseconds}, {Name: "min.cleanable.dirty.ratio", Value: "0"},
+				{Name: "segment.ms", Value: strconv.FormatInt(age.Milliseconds(), 10)}, {Name: "min.cleanable.dirty.ratio", Value: "0"},
 			},
 		})
 	}

@@ -26,7 +26,7 @@ const (
 	// Partitions gives each of two instances more than one.
 	Partitions = 4
 	// patience ends a wait that hangs. It measures nothing.
-	patience = 4 * time.Minute
+	patience = 6 * time.Minute
 )
 
 // Rig is one pipeline with a bucket and names of its own.
