@@ -3,6 +3,8 @@ package daemon
 import (
 	"context"
 	"errors"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -69,6 +71,7 @@ func Tokenizer() *cobra.Command {
 	var analysis pipeline.AnalysisOptions
 	bind := func(cmd *cobra.Command) { config.Bind(cmd.Flags(), "Analysis", &analysis) }
 	return Command("tokenizer", "Turn documents into term vectors", bind, func(process Process) (Work, error) {
+		collectOften()
 		return withAnalysis(process.Pipeline, &analysis, func(ctx context.Context, epoch pipeline.Epoch) error {
 			return tokenizer.Run(ctx, process.Pipeline, epoch)
 		})
@@ -88,6 +91,7 @@ func TFIDF() *cobra.Command {
 		config.Bind(cmd.Flags(), "Schema Registry", &registry)
 	}
 	return Command("tfidf", "Count document frequencies and keep scores in step", bind, func(process Process) (Work, error) {
+		collectOften()
 		p := process.Pipeline
 		service := tfidf.New(p, options, process.Options.CacheDir("tfidf"), p.Registry)
 		process.Ops.Handle(tfidf.QueryRoute, service)
@@ -95,6 +99,15 @@ func TFIDF() *cobra.Command {
 		publish, exportErr := exporting(p, &export, registry)
 		return together(score, publish), errors.Join(scoreErr, exportErr)
 	})
+}
+
+// collectOften keeps the heap close to the size of the vocabulary, unless GOGC
+// says otherwise. That holds no pointers, so a collection costs little.
+func collectOften() {
+	const growthPercent = 30
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(growthPercent)
+	}
 }
 
 // withAnalysis works on the epochs that have these settings. The first service

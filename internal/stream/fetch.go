@@ -49,8 +49,12 @@ func (c *Client) Read(ctx context.Context, topic string, partition int, from, to
 
 // Follow passes every record from an offset on, until ctx ends or visit fails.
 func (c *Client) Follow(ctx context.Context, topic string, partition int, from int64, visit func(Batch) error) error {
+	return c.follow(ctx, place{topic, partition}, from, fetchBytes, visit)
+}
+
+func (c *Client) follow(ctx context.Context, at place, from int64, maxBytes int32, visit func(Batch) error) error {
 	for {
-		batch, err := c.Fetch(ctx, topic, partition, from)
+		batch, err := c.fetch(ctx, at, from, maxBytes)
 		if err != nil {
 			return err
 		}
@@ -69,30 +73,34 @@ func (c *Client) Follow(ctx context.Context, topic string, partition int, from i
 //
 // It sends the request itself because kafka-go's Reader lets both through.
 func (c *Client) Fetch(ctx context.Context, topic string, partition int, from int64) (Batch, error) {
+	return c.fetch(ctx, place{topic, partition}, from, fetchBytes)
+}
+
+func (c *Client) fetch(ctx context.Context, at place, from int64, maxBytes int32) (Batch, error) {
 	var batch Batch
 	err := c.do(ctx, "read from Kafka", func(ctx context.Context) error {
-		response, err := c.fetchOnce(ctx, place{topic, partition}, from)
+		response, err := c.fetchOnce(ctx, at, from, maxBytes)
 		if errors.Is(err, kafka.OffsetOutOfRange) {
-			batch, err = c.skipExpired(ctx, place{topic, partition}, from)
+			batch, err = c.skipExpired(ctx, at, from)
 		} else if err == nil {
-			batch, err = readCommitted(response, place{topic, partition}, from)
+			batch, err = readCommitted(response, at, from)
 		}
 		if err != nil {
-			return fmt.Errorf("topic %s, partition %d, offset %d: %w", topic, partition, from, err)
+			return fmt.Errorf("topic %s, partition %d, offset %d: %w", at.topic, at.partition, from, err)
 		}
 		return nil
 	})
 	return batch, err
 }
 
-func (c *Client) fetchOnce(ctx context.Context, at place, from int64) (*fetch.ResponsePartition, error) {
+func (c *Client) fetchOnce(ctx context.Context, at place, from int64, maxBytes int32) (*fetch.ResponsePartition, error) {
 	message, err := c.roundTrip(ctx, &fetch.Request{
 		ReplicaID: -1, SessionEpoch: -1,
-		MaxWaitTime: int32(fetchWait / time.Millisecond), MinBytes: 1, MaxBytes: fetchBytes,
+		MaxWaitTime: int32(fetchWait / time.Millisecond), MinBytes: 1, MaxBytes: maxBytes,
 		IsolationLevel: int8(kafka.ReadCommitted),
 		Topics: []fetch.RequestTopic{{Topic: at.topic, Partitions: []fetch.RequestPartition{{
 			Partition:          int32(at.partition), //nolint:gosec // partition numbers are small
-			CurrentLeaderEpoch: -1, FetchOffset: from, LogStartOffset: -1, PartitionMaxBytes: fetchBytes,
+			CurrentLeaderEpoch: -1, FetchOffset: from, LogStartOffset: -1, PartitionMaxBytes: maxBytes,
 		}}}},
 	})
 	if err != nil {

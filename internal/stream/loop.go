@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -145,7 +146,7 @@ func (p *Partition) readInputs(ctx context.Context) (<-chan delivery, func()) {
 	var readers sync.WaitGroup
 	for topic, from := range p.positions {
 		readers.Go(func() {
-			err := p.client.Follow(ctx, topic, p.Index, from, func(batch Batch) error {
+			err := p.client.follow(ctx, place{topic, p.Index}, from, cmp.Or(p.stage.FetchBytes, fetchBytes), func(batch Batch) error {
 				for _, part := range batch.split(p.client.options.BatchRecords) {
 					if err := deliver(delivery{topic: topic, batch: part}); err != nil {
 						return err

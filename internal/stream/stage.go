@@ -42,6 +42,9 @@ type Stage struct {
 	// Stamp, if set, is committed as the note. Offsets that were committed under
 	// another stamp are void, so the stage starts over when it changes.
 	Stamp string
+	// FetchBytes, if set, shrinks the fetches of a stage that gains nothing from
+	// large batches. A broker sends at least one whole batch regardless.
+	FetchBytes int32
 	// Open takes over one partition, restoring whatever state it needs. Its
 	// context ends when the partition is taken away.
 	Open func(context.Context, *Partition) (Task, error)
