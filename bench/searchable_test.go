@@ -38,22 +38,23 @@ var allServices = []string{"loader", "tokenizer", "tfidf", "indexer"}
 func benchSearchable(b *testing.B, texts []string) {
 	source := upload(b, texts)
 	warmUp := texts[:len(texts)/10]
-	loadBare(b, warmUp, likeOurs)
-	loadBare(b, warmUp, stockEnglish)
+	loadBare(b, warmUp, likeOurs, new(engineLoads))
+	loadBare(b, warmUp, stockEnglish, new(engineLoads))
 	loadBucket(b, upload(b, warmUp), len(warmUp), new(bucketLoads))
 
 	ours := &bucketLoads{}
-	var like, stock report.Samples
+	var like, stock engineLoads
 	for range dearRuns() {
-		like = append(like, loadBare(b, texts, likeOurs))
+		loadBare(b, texts, likeOurs, &like)
 		loadBucket(b, source, len(texts), ours)
-		stock = append(stock, loadBare(b, texts, stockEnglish))
+		loadBare(b, texts, stockEnglish, &stock)
 	}
 	const work = "Bucket to searchable"
 	record(
-		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: "a bare bulk load", Theirs: like, Target: report.AtMost(1.5)},
+		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: "a bare bulk load", Theirs: like.wall, Target: report.AtMost(1.5)},
 		report.Row{Work: "Scores records per document in a bulk load", Ours: ours.scoresPerDocument, Target: report.UpTo(3)},
-		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: "a bare load without stop words or offsets", Theirs: stock},
+		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: "a bare load without stop words or offsets", Theirs: stock.wall},
+		report.Row{Work: work + ": the engine", Unit: "CPU-s", Ours: ours.engineCPU, Peer: "a bare bulk load", Theirs: like.engineCPU},
 		report.Row{Work: work + ": stored in Kafka", Unit: "MB", Ours: ours.kafka},
 		report.Row{Work: work + ": stored in the indices", Unit: "MB", Ours: ours.indices},
 		report.Row{Work: "`scan` of the bucket, nothing changed", Unit: "s", Ours: ours.rescan.wall},
@@ -80,10 +81,43 @@ func upload(b *testing.B, texts []string) string {
 	return "s3://" + bucket
 }
 
+type engineLoads struct{ wall, engineCPU report.Samples }
+
+// measure adds the time and the engine's CPU of a load that ends with a refresh of these indices.
+func (l *engineLoads) measure(b *testing.B, indices string, load func()) {
+	b.Helper()
+	cpu, began := engineCPUSeconds(b), time.Now()
+	load()
+	must(b, call(b.Context(), http.MethodPost, indices+"/_refresh", nil, new(struct{})))
+	l.wall = append(l.wall, time.Since(began).Seconds())
+	l.engineCPU = append(l.engineCPU, engineCPUSeconds(b)-cpu)
+}
+
+func engineCPUSeconds(b *testing.B) (seconds float64) {
+	b.Helper()
+	var reply struct {
+		Nodes map[string]struct {
+			Process struct {
+				CPU struct {
+					Millis float64 `json:"total_in_millis"`
+				}
+			}
+		}
+	}
+	time.Sleep(time.Second) // for which the engine caches this figure
+	must(b, call(b.Context(), http.MethodGet, stack.Servers(b).Elasticsearch+"/_nodes/stats/process", nil, &reply))
+	for _, node := range reply.Nodes {
+		seconds += node.Process.CPU.Millis / 1000
+	}
+	return seconds
+}
+
 type bucketLoads struct {
-	wall, scoresPerDocument, kafka, indices report.Samples
-	cpu                                     map[string]report.Samples
-	rescan                                  costs
+	engineLoads
+
+	scoresPerDocument, kafka, indices report.Samples
+	cpu                               map[string]report.Samples
+	rescan                            costs
 }
 
 // loadBucket times four idle services from the start of a scan until both indices are settled and refreshed.
@@ -103,11 +137,10 @@ func loadBucket(b *testing.B, source string, documents int, loads *bucketLoads) 
 	}
 	indices := stack.Servers(b).Elasticsearch + "/" + d.Prefix()
 
-	began := time.Now()
-	scan(new(costs))
-	d.settle(pipeline.ElasticIndexer)
-	must(b, call(b.Context(), http.MethodPost, indices+"-*/_refresh", nil, new(struct{})))
-	loads.wall = append(loads.wall, time.Since(began).Seconds())
+	loads.measure(b, indices+"-*", func() {
+		scan(new(costs))
+		d.settle(pipeline.ElasticIndexer)
+	})
 
 	checkCount(b, indices+"-documents", documents)
 	checkCount(b, indices+"-keywords", documents)
@@ -125,23 +158,23 @@ func loadBucket(b *testing.B, source string, documents int, loads *bucketLoads) 
 	d.stop()
 }
 
-// loadBare returns the seconds from the first bulk request until the texts are searchable.
-func loadBare(b *testing.B, texts []string, textField string) float64 {
+// loadBare measures from the first bulk request until the texts are searchable.
+func loadBare(b *testing.B, texts []string, textField string, loads *engineLoads) {
 	b.Helper()
 	index, bodies := stack.Servers(b).Elasticsearch+"/"+stack.Prefix(b), bulkBodies(b, texts)
 	must(b, call(b.Context(), http.MethodPut, index, fmt.Appendf(nil, bareIndex, textField), new(struct{})))
 
-	began := time.Now()
-	senders, ctx := errgroup.WithContext(b.Context())
-	senders.SetLimit(2 * runtime.NumCPU())
-	for _, body := range bodies {
-		senders.Go(func() error { return call(ctx, http.MethodPost, index+"/_bulk?filter_path=errors", body, new(struct{})) })
-	}
-	must(b, senders.Wait())
-	must(b, call(b.Context(), http.MethodPost, index+"/_refresh", nil, new(struct{})))
-	seconds := time.Since(began).Seconds()
+	loads.measure(b, index, func() {
+		senders, ctx := errgroup.WithContext(b.Context())
+		senders.SetLimit(2 * runtime.NumCPU())
+		for _, body := range bodies {
+			senders.Go(func() error {
+				return call(ctx, http.MethodPost, index+"/_bulk?filter_path=errors", body, new(struct{}))
+			})
+		}
+		must(b, senders.Wait())
+	})
 	checkCount(b, index, len(texts))
-	return seconds
 }
 
 func bulkBodies(b *testing.B, texts []string) [][]byte {
