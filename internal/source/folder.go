@@ -18,6 +18,21 @@ import (
 type folder struct {
 	source Source
 	filter *Filter
+	// ordinary holds folders lately found not to be termflow's own. It may be nil.
+	ordinary *recentSet
+}
+
+// owns is the filter's ownsFolder, which would otherwise cost more than reading
+// a small file does.
+func (f folder) owns(name string, info fs.FileInfo) bool {
+	if f.ordinary.has(name) {
+		return false
+	}
+	owned := f.filter.ownsFolder(name, info)
+	if !owned {
+		f.ordinary.add(name)
+	}
+	return owned
 }
 
 // notDocumentError is why a folder entry is passed over.
@@ -45,7 +60,7 @@ func (f folder) statRoot() (fs.FileInfo, error) {
 		return nil, f.source.missing()
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the source: %w", err)
-	case info.IsDir() && f.filter.ownsFolder(root.path, info):
+	case info.IsDir() && f.owns(root.path, info):
 		return nil, ownStorage(f.source)
 	case !info.IsDir() && !info.Mode().IsRegular():
 		return nil, &UnreadableError{root.id(), "it is a pipe, socket or device", "save its content to a file and name that"}
@@ -67,7 +82,7 @@ func (f folder) checkParents(relative string) error {
 			return err
 		case info.Mode()&fs.ModeSymlink != 0:
 			return errBehindLink
-		case f.filter.ownsFolder(parent, info):
+		case f.owns(parent, info):
 			return errOwnFile
 		}
 	}

@@ -65,8 +65,9 @@ type Reader struct {
 }
 
 type scope struct {
-	sources []Source
-	filter  *Filter
+	sources  []Source
+	filter   *Filter
+	ordinary recentSet
 }
 
 // NewReader returns a reader that calls client whenever it needs S3. It opens
@@ -79,7 +80,7 @@ func NewReader(client func() (*minio.Client, error)) *Reader {
 
 // Confine sets what Open and Stat may reach, replacing what was set before.
 func (r *Reader) Confine(sources []Source, filter *Filter) {
-	r.scope.Store(&scope{slices.Clone(sources), filter.orDefault()})
+	r.scope.Store(&scope{sources: slices.Clone(sources), filter: filter.orDefault()})
 }
 
 // List calls yield for each object of the source that passes the filter, as it
@@ -102,7 +103,7 @@ func (r *Reader) List(ctx context.Context, s Source, filter *Filter, yield func(
 	if s.IsS3() {
 		err = r.listBucket(ctx, s, filter, count)
 	} else {
-		err = r.listFolder(ctx, &walk{folder{s, filter}, &listing, count})
+		err = r.listFolder(ctx, &walk{folder{source: s, filter: filter}, &listing, count})
 	}
 	if err == nil {
 		// minio ends a cancelled listing as if it were complete.
@@ -146,7 +147,7 @@ func (r *Reader) get(ctx context.Context, id string, read bool) (Object, io.Read
 		if s.IsS3() {
 			return r.getObject(ctx, l, read)
 		}
-		object, content, err := r.getFile(ctx, folder{s, scope.filter}, l, read)
+		object, content, err := r.getFile(ctx, folder{s, scope.filter, &scope.ordinary}, l, read)
 		if !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrNoSource) {
 			return object, content, err
 		}

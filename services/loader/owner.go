@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
-	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/internal/cache"
 	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/parallel"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/source"
 	"github.com/termflow/termflow/internal/stream"
@@ -82,7 +84,8 @@ func decodeEntry(value []byte) *pb.ManifestEntry {
 // job is all that one batch asks about one object.
 type job struct {
 	object string
-	record stream.Record // one that asked, for a dead letter
+	record stream.Record     // one that asked, for a dead letter
+	known  *pb.ManifestEntry // the object's, or nil
 	// listed is the fingerprint that every request agreed on, or "".
 	listed     string
 	forced     map[string]bool // the object's or its rows' ids
@@ -129,15 +132,37 @@ func (o *owner) process(ctx context.Context, records []stream.Record) error {
 	if err := o.rejoin(ctx, out, todo); err != nil {
 		return err
 	}
-	readers, readCtx := errgroup.WithContext(ctx)
-	readers.SetLimit(o.Options.Readers)
-	for _, j := range todo {
-		readers.Go(func() error { return o.refresh(readCtx, out, j) })
+	changed, err := o.changed(todo)
+	if err != nil {
+		return err
 	}
-	if err := readers.Wait(); err != nil {
+	err = parallel.Each(ctx, len(changed), o.Options.Readers, func(ctx context.Context, i int) error {
+		return o.refresh(ctx, out, changed[i])
+	})
+	if err != nil {
 		return err
 	}
 	return out.finish(ctx)
+}
+
+// changed looks each job's object up in the manifest, and leaves out those that
+// are loaded already as they were listed.
+func (o *owner) changed(todo jobs) ([]*job, error) {
+	var changed []*job
+	err := o.manifest.WithCursor(func(manifest cache.Cursor) error {
+		for _, object := range slices.Sorted(maps.Keys(todo)) {
+			value, err := manifest.Get(object)
+			if err != nil {
+				return err
+			}
+			j := todo[object]
+			if j.known = decodeEntry(value); j.listed == "" || j.listed != j.known.GetFingerprint() {
+				changed = append(changed, j)
+			}
+		}
+		return nil
+	})
+	return changed, err
 }
 
 // collect turns requests into jobs, and forwards those that belong elsewhere:

@@ -36,15 +36,11 @@ type revision struct {
 
 // refresh publishes the difference between an object as it is and the manifest.
 func (o *owner) refresh(ctx context.Context, out *publisher, j *job) error {
-	known, err := o.entry(j.object)
-	if err != nil || j.listed != "" && j.listed == known.GetFingerprint() {
-		return err
-	}
 	r := &revision{owner: o, job: j, out: out, published: map[string]*pb.Publication{}, live: map[string]bool{}}
-	if err := r.recall(known); err != nil {
+	if err := r.recall(); err != nil {
 		return err
 	}
-	entry, err := r.load(ctx, known)
+	entry, err := r.load(ctx)
 	if unreachable, ok := errors.AsType[outOfReachError](err); ok {
 		return r.leaveAlone(ctx, unreachable.error)
 	}
@@ -61,10 +57,10 @@ func (o *owner) refresh(ctx context.Context, out *publisher, j *job) error {
 	return r.conclude(ctx, entry)
 }
 
-func (r *revision) recall(known *pb.ManifestEntry) error {
+func (r *revision) recall() error {
 	r.before = map[string]*pb.ManifestEntry{}
-	if known != nil {
-		r.before[r.object] = known
+	if r.known != nil {
+		r.before[r.object] = r.known
 	} else if r.forced == nil {
 		return nil // only a late write leaves rows without their object, and that forces a reload
 	}
@@ -84,12 +80,12 @@ func (r *revision) recall(known *pb.ManifestEntry) error {
 type outOfReachError struct{ error }
 
 // load publishes the object's documents, and returns its manifest entry or nil.
-func (r *revision) load(ctx context.Context, known *pb.ManifestEntry) (*pb.ManifestEntry, error) {
+func (r *revision) load(ctx context.Context) (*pb.ManifestEntry, error) {
 	if entry, err := r.loadForeign(ctx); entry != nil || err != nil {
 		return entry, err
 	}
 	// With nothing of a source's to protect, a deletion is always right.
-	mayDelete := r.allowEmpty || known.GetForeign() || known == nil && (r.forced != nil || r.foreign)
+	mayDelete := r.allowEmpty || r.known.GetForeign() || r.known == nil && (r.forced != nil || r.foreign)
 	root := r.Catalog.RootOf(r.object)
 	if root == nil && mayDelete {
 		return nil, nil //nolint:nilnil // no entry is the answer
@@ -99,7 +95,7 @@ func (r *revision) load(ctx context.Context, known *pb.ManifestEntry) (*pb.Manif
 	}
 	entry, err := r.read(ctx, root)
 	if errors.Is(err, source.ErrNoSource) {
-		if clear(r.live); mayDelete || known == nil {
+		if clear(r.live); mayDelete || r.known == nil {
 			return nil, nil //nolint:nilnil // no entry is the answer
 		}
 		return nil, outOfReachError{fmt.Errorf("its source %s has vanished; bring it back, or scan it with --allow-empty to delete its documents", root)}

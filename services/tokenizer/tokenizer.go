@@ -7,16 +7,18 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/parallel"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/stream"
 	"github.com/termflow/termflow/pkg/nlp"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
+
+// fetchBytes is small because every partition holds two fetches of expanded
+// text while it waits for an analyzer.
+const fetchBytes = 256 << 10
 
 type service struct {
 	pipeline *pipeline.Pipeline
@@ -39,6 +41,7 @@ func Run(ctx context.Context, p *pipeline.Pipeline, epoch pipeline.Epoch) error 
 		}
 		s.analyzers <- analyzer
 	}
+	s.stage.FetchBytes = fetchBytes
 	s.stage.Open = func(_ context.Context, partition *stream.Partition) (stream.Task, error) {
 		return stream.Task{
 			Process: func(ctx context.Context, records []stream.Record) error { return s.process(ctx, partition, records) },
@@ -51,17 +54,11 @@ func Run(ctx context.Context, p *pipeline.Pipeline, epoch pipeline.Epoch) error 
 func (s *service) process(ctx context.Context, partition *stream.Partition, documents []stream.Record) error {
 	documents = stream.Latest(documents)
 	vectors := make([]stream.Record, len(documents))
-	workers, workCtx := errgroup.WithContext(ctx)
-	var taken atomic.Int64
-	for range min(cap(s.analyzers), len(documents)) {
-		workers.Go(func() (err error) {
-			for i := int(taken.Add(1)) - 1; i < len(documents) && err == nil; i = int(taken.Add(1)) - 1 {
-				vectors[i], err = s.tokenize(workCtx, documents[i])
-			}
-			return err
-		})
-	}
-	if err := workers.Wait(); err != nil {
+	err := parallel.Each(ctx, len(documents), cap(s.analyzers), func(ctx context.Context, i int) (err error) {
+		vectors[i], err = s.tokenize(ctx, documents[i])
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	// A compacted topic refuses a record without a key; its input was dead-lettered.
