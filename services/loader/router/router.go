@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -150,19 +151,45 @@ func (r *route) forward(ctx context.Context, log string, records []stream.Record
 	keyed := slices.DeleteFunc(slices.Clone(records), keyless)
 	records = append(stream.Latest(keyed), slices.DeleteFunc(records, func(record stream.Record) bool { return !keyless(record) })...)
 
-	copies := make([]stream.Record, len(records))
+	out := &outbox{kafka: r.pipeline.Kafka}
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(workers)
-	for i, record := range records {
-		group.Go(func() (err error) {
-			copies[i], err = r.copyOf(groupCtx, log, record)
-			return err
+	for _, record := range records {
+		group.Go(func() error {
+			copied, err := r.copyOf(groupCtx, log, record)
+			if err != nil || keyless(copied) {
+				return err
+			}
+			return out.add(groupCtx, copied)
 		})
 	}
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return r.pipeline.Kafka.Produce(ctx, slices.DeleteFunc(copies, keyless))
+	return out.kafka.Produce(ctx, out.copies)
+}
+
+// outbox bounds the copies in hand, since a batch of small pointers may stand
+// for a gigabyte of values. Their order does not matter.
+type outbox struct {
+	kafka *stream.Client
+
+	mu     sync.Mutex
+	copies []stream.Record
+	bytes  int
+}
+
+func (o *outbox) add(ctx context.Context, copied stream.Record) error {
+	const mostBytes = 4 << 20
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.copies = append(o.copies, copied)
+	if o.bytes += copied.Size(); o.bytes < mostBytes {
+		return nil
+	}
+	full := o.copies
+	o.copies, o.bytes = nil, 0
+	return o.kafka.Produce(ctx, full)
 }
 
 // copyOf returns a record's copy, or no record if it has no usable id. One that
