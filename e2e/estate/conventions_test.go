@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/termflow/termflow/internal/command"
 	"github.com/termflow/termflow/internal/stream"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
@@ -56,7 +55,7 @@ func TestPreCreatedTopicsWithANameTemplate(t *testing.T) {
 	}
 	run := func() {
 		t.Helper()
-		result := s.termflow(command.Done, "run", "--input-topic", articles, "--export", "top-terms", "--analyzer", "plain", "--format", "jsonl")
+		result := s.termflow("run", "--input-topic", articles, "--export", "top-terms", "--analyzer", "plain", "--format", "jsonl")
 		s.must(naive.New(texts).Check(clitest.Keywords(t, result.Stdout), 10, 0))
 	}
 	write(0, "a", "first draft")
@@ -74,14 +73,14 @@ func TestPreCreatedTopicsWithANameTemplate(t *testing.T) {
 	if s.must(err); !slices.EqualFunc(commits[articles], []int64{2, 1}, func(c stream.Commit, want int64) bool { return c.Offset == want }) {
 		t.Errorf("the group named by the template is at %v", commits)
 	}
-	if found := s.termflow(command.Done, "search", "whale", "--format", "jsonl").Stdout; !strings.Contains(found, `"author":"Melville"`) {
+	if found := s.termflow("search", "whale", "--format", "jsonl").Stdout; !strings.Contains(found, `"author":"Melville"`) {
 		t.Errorf("the search found %s", found)
 	}
 
 	// The producer's team starts over, with more partitions and offsets from zero.
 	s.must(s.kafka.DeleteTopics(s.ctx(), []string{articles}))
 	kafkatest.Eventually(t, "the topic is gone", func() bool { return s.topics()[articles].ID == "" })
-	s.termflow(command.Done, "status", "--wait")
+	s.termflow("status", "--wait")
 	s.createTopics(stream.TopicSpec{Name: articles, Partitions: 4})
 	write(0, "a", "kraken kraken ship")
 	write(3, "c", "anchor")

@@ -7,7 +7,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
-	"github.com/termflow/termflow/internal/command"
 	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/daemon"
@@ -106,12 +105,12 @@ func TestJavaProducesInTransactionsAndConsumesTopTerms(t *testing.T) {
 	// A commit's markers reach the log a moment after the producer is told.
 	want := committed(sent)
 	kafkatest.Eventually(t, "all six stages have seen the last transaction", func() bool {
-		result := s.termflow(command.Done, "status", "--format", "jsonl", "--elasticsearch", s.Elasticsearch)
+		result := s.termflow("status", "--format", "jsonl", "--elasticsearch", s.Elasticsearch)
 		status := clitest.Lines[corpus.Status](t, result.Stdout)[0]
 		return status.Failed > 0 || status.Settled && status.Offloaded == 1 && status.Documents == int64(len(want.Documents)) &&
 			status.Stages[len(status.Stages)-1].Name == "exporter"
 	})
-	s.termflow(command.Done, "status", "--wait", "--elasticsearch", s.Elasticsearch)
+	s.termflow("status", "--wait", "--elasticsearch", s.Elasticsearch)
 	s.expectIndex(want)
 
 	var table map[string]struct {

@@ -74,9 +74,9 @@ func (s *site) createTopics(specs ...stream.TopicSpec) {
 	})
 }
 
-func (s *site) termflow(status int, args ...string) clitest.Result {
+func (s *site) termflow(args ...string) clitest.Result {
 	s.t.Helper()
-	return s.desk.Expect(status, slices.Concat(args, s.flags)...)
+	return s.desk.Do(slices.Concat(args, s.flags)...)
 }
 
 // serve runs a service in this process for the length of the test.

@@ -63,7 +63,7 @@ Metadata may come before its document. FILE may be - for standard input.`,
 		if err != nil {
 			return err
 		}
-		open := c.Pipeline.Open
+		open := c.Open
 		if create {
 			open = c.Create
 		}
@@ -76,7 +76,7 @@ Metadata may come before its document. FILE may be - for standard input.`,
 
 func readMetadataFile(stdin io.Reader, name string) ([]byte, error) {
 	if name != "-" {
-		file, err := os.Open(name) //nolint:gosec // the user names the file
+		file, err := os.Open(name)
 		if err != nil {
 			return nil, err
 		}

@@ -173,7 +173,7 @@ func (r *Registry) Register(ctx context.Context, subject, schema string) (uint32
 		}
 		return 0, r.explain(err)
 	})
-	return uint32(id), err //nolint:gosec // the wire format's ids have 32 bits
+	return uint32(id), err
 }
 
 // notFound needs the registry's own error code. A bare 404 is a wrong URL or a

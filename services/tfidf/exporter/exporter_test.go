@@ -1,0 +1,194 @@
+package exporter_test
+
+import (
+	"context"
+	"encoding/json"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/hamba/avro/v2"
+	"github.com/twmb/franz-go/pkg/sr/srfake"
+
+	"github.com/termflow/termflow/internal/command"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/schemas"
+	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/testkit/clitest"
+	"github.com/termflow/termflow/internal/testkit/kafkatest"
+	"github.com/termflow/termflow/internal/testkit/naive"
+)
+
+type score struct {
+	Term  string  `avro:"term"   json:"term"`
+	TFIDF float64 `avro:"tf_idf" json:"tf_idf"`
+}
+
+// rig is a small corpus on a broker that the test can read.
+type rig struct {
+	*pipeline.Pipeline
+
+	t      *testing.T
+	desk   *clitest.Desk
+	broker *kafkatest.Broker
+	tf     string
+	decode func(topic string, value []byte, into *score) error
+}
+
+func newRig(t *testing.T) *rig {
+	t.Helper()
+	t.Parallel()
+	r := &rig{t: t, desk: clitest.New(t), broker: kafkatest.NewBroker(t), tf: "max"}
+	r.decode = func(_ string, value []byte, into *score) error { return json.Unmarshal(value, into) }
+	r.Pipeline = r.broker.CreatePipeline(nil)
+	r.desk.Write("a.txt", "whale whale whale ship ship harbour")
+	r.desk.Write("b.txt", "ship anchor anchor")
+	r.desk.Write("c.txt", "storm storm harbour")
+	r.desk.Write("empty.txt", "...")
+	return r
+}
+
+func (r *rig) ctx() context.Context { return kafkatest.Context(r.t) }
+
+func (r *rig) must(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *rig) run(args ...string) {
+	r.t.Helper()
+	r.desk.Do(append([]string{
+		"run", r.desk.Docs, "--brokers", r.broker.ListenAddrs()[0], "--no-index", "--analyzer", "plain", "--tolerance", "0", "--tf", r.tf,
+	}, args...)...)
+	r.must(r.Refresh(r.ctx()))
+}
+
+// read replays a topic as its consumers would. In the log, only a tombstone ends a set.
+func (r *rig) read(role pipeline.Role) map[string][]score {
+	r.t.Helper()
+	sets := map[string][]score{}
+	r.must(r.ReadAll(r.ctx(), r.Topic(role), func(record stream.Record) error {
+		id := string(record.Key)
+		if record.Value == nil || role == pipeline.TopTerms {
+			delete(sets, id)
+		}
+		if record.Value == nil {
+			return nil
+		}
+		sets[id] = append(sets[id], score{})
+		if r.decode(record.Topic, record.Value, &sets[id][len(sets[id])-1]) != nil {
+			sets[id] = []score{{Term: "unreadable"}}
+		}
+		return nil
+	}))
+	return sets
+}
+
+func (r *rig) expect(roles ...pipeline.Role) {
+	r.t.Helper()
+	corpus := naive.New(r.desk.Texts)
+	corpus.TF = r.tf
+	same := func(got score, want naive.Keyword) bool {
+		return got.Term == want.Term && math.Abs(got.TFIDF-want.Score) < 1e-9
+	}
+	for _, role := range roles {
+		sets := r.read(role)
+		for id := range corpus.Documents {
+			want := corpus.Scores(id)
+			if role == pipeline.TopTerms {
+				want = want[:min(len(want), 1)]
+			}
+			if !slices.EqualFunc(sets[id], want, same) {
+				r.t.Errorf("%s has %v for %s, want %v", role, sets[id], id, want)
+			}
+			delete(sets, id)
+		}
+		if len(sets) > 0 {
+			r.t.Errorf("%s still has %v", role, sets)
+		}
+	}
+}
+
+func (r *rig) length(role pipeline.Role) (total int) {
+	r.t.Helper()
+	r.must(r.ReadAll(r.ctx(), r.Topic(role), func(stream.Record) error {
+		total++
+		return nil
+	}))
+	return total
+}
+
+func TestTheExportFollowsChangesAndRebuilds(t *testing.T) {
+	r := newRig(t)
+	r.run()
+	if cluster, err := r.Kafka.Describe(r.ctx(), pipeline.TopicNames(r.ExportTopics())...); err != nil || len(cluster.Topics) > 0 {
+		t.Fatalf("without --export there are the topics %v (%v)", cluster.Topics, err)
+	}
+	r.run("--export", "term-scores,top-terms")
+	r.expect(pipeline.TermScores, pipeline.TopTerms)
+	if missing := slices.DeleteFunc(r.ExportTopics(), func(t pipeline.Topic) bool { return slices.Contains(r.Topics(), t) }); len(missing) > 0 {
+		t.Errorf("the pipeline does not list %v", missing)
+	}
+
+	r.desk.Write("a.txt", "lighthouse lighthouse ship")
+	r.desk.Remove("b.txt")
+	r.run()
+	r.expect(pipeline.TermScores, pipeline.TopTerms)
+
+	requests := r.length(pipeline.Sources)
+	r.tf = "raw"
+	r.run()
+	r.expect(pipeline.TermScores, pipeline.TopTerms)
+	if active, _ := r.Active(); active.Number != 2 || r.length(pipeline.Sources) != requests {
+		t.Errorf("epoch %d took over the export with %d reloads", active.Number, r.length(pipeline.Sources)-requests)
+	}
+
+	exported := r.length(pipeline.TermScores)
+	r.desk.Write("d.txt", "kraken")
+	if r.run("--export", "none"); r.length(pipeline.TermScores) != exported {
+		t.Error("the export went on after it was ended")
+	}
+}
+
+func TestLateWritesAndADeletedTopicAreMadeGood(t *testing.T) {
+	r := newRig(t)
+	r.run("--export", "top-terms")
+	late := func(name string, value []byte) stream.Record {
+		key := []byte(r.desk.ID(name))
+		return stream.Record{Topic: r.Topic(pipeline.TopTerms), Partition: stream.PartitionFor(key, r.Partitions()), Key: key, Value: value}
+	}
+	stale := []byte(`{"term":"stale","tf_idf":9}`)
+	r.must(r.Kafka.Produce(r.ctx(), []stream.Record{late("a.txt", stale), late("b.txt", nil), late("deleted.txt", stale)}))
+	r.run()
+	r.expect(pipeline.TopTerms)
+
+	r.must(r.Kafka.DeleteTopics(r.ctx(), []string{r.Topic(pipeline.TopTerms)}))
+	r.run()
+	r.expect(pipeline.TopTerms)
+}
+
+func TestSwitchingToAvroExportsEverythingAnew(t *testing.T) {
+	r := newRig(t)
+	registry := srfake.New()
+	defer registry.Close()
+	r.desk.Expect(command.WrongUsage, "run", r.desk.Docs, "--export", "top-terms", "--export-format", "avro")
+	r.run("--export", "term-scores,top-terms")
+	r.run("--export", "term-scores,top-terms", "--export-format", "avro", "--schema-registry", registry.URL())
+
+	r.decode = func(topic string, value []byte, into *score) error {
+		registered, _ := registry.GetSchema(topic+"-value", 1)
+		schema, err := avro.Parse(registered.Schema.Schema)
+		r.must(err)
+		if named, ok := schema.(avro.NamedSchema); !ok || named.FullName() != "com.bakdata.kafka.tfidf.TfIdfScore" {
+			t.Fatalf("the schema is %v", schema)
+		}
+		id, data, _ := schemas.Split(value)
+		if int(id) != registered.ID {
+			return schemas.ErrUnknown
+		}
+		return avro.Unmarshal(schema, data, into)
+	}
+	r.expect(pipeline.TermScores, pipeline.TopTerms)
+}
