@@ -69,9 +69,10 @@ func (p *Partition) Restore(ctx context.Context, topic string, from int64, visit
 	to := p.Position(topic)
 	remaining := p.client.metrics.restoreRemaining(p.stage.Name, topic, p.Index)
 	defer remaining.Set(0)
+	restored := p.client.metrics.restored.WithLabelValues(p.stage.Name, topic)
 	return p.client.Read(ctx, topic, p.Index, from, to, func(batch Batch) error {
 		remaining.Set(float64(to - batch.Next))
-		p.client.metrics.restored.WithLabelValues(p.stage.Name, topic).Add(float64(len(batch.Records)))
+		restored.Add(float64(len(batch.Records)))
 		return visit(batch)
 	})
 }
