@@ -70,8 +70,8 @@ commands take each flag and what it may hold.
   {{- if has $command $flag.commands -}}
     {{/* Analysis defaults are spelt out, since a rebuild keeps what it is not given. */}}
     {{- $value := $flag.default -}}
-    {{- if hasKey $shared $name }}{{ $value = get $shared $name }}{{ end -}}
-    {{- if hasKey $own $name }}{{ $value = get $own $name }}{{ end -}}
+    {{- with get $shared $name | include "termflow.text" }}{{ $value = . }}{{ end -}}
+    {{- with get $own $name | include "termflow.text" }}{{ $value = . }}{{ end -}}
     {{- with get $ownedSettings $name }}{{ $value = last . | default "" }}{{ end -}}
     {{- with include "termflow.text" $value }}{{ $_ := set $settings $name . }}{{ end -}}
 
