@@ -19,7 +19,6 @@ import (
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/s3client"
 	"github.com/termflow/termflow/internal/source"
-	"github.com/termflow/termflow/internal/web"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 	"github.com/termflow/termflow/services/loader"
 	"github.com/termflow/termflow/services/tfidf"
@@ -218,23 +217,4 @@ func (r *runner) named(id string) bool {
 		return true
 	}
 	return slices.ContainsFunc(r.sources, func(s source.Source) bool { return s.Contains(object) })
-}
-
-func (r *runner) summarise(census *pipeline.Census, report loader.Report, failed int) {
-	totals := census.Totals(r.named)
-	r.say("%s, %s, %s offloaded, %s skipped, %s failed, in %.1fs",
-		output.Plural(totals.Documents, "document"), output.Bytes(totals.Bytes), output.Count(totals.Offloaded),
-		output.Count(totals.Skipped), output.Count(failed), time.Since(r.began).Seconds())
-	if report.Changed < report.Listed || report.Deleted > 0 {
-		r.say("Of %s, %s new or changed; %s deleted.",
-			output.Plural(report.Listed, "object"), output.Count(report.Changed), output.Count(report.Deleted))
-	}
-	if all := census.Totals(func(string) bool { return true }); all.Documents > totals.Documents {
-		r.say("Scored as part of a corpus of %s, which includes the sources of earlier runs.", output.Plural(all.Documents, "document"))
-	}
-	if r.listener != nil {
-		r.say("Next: open %s in a browser.", web.URL(r.listener))
-	} else if !r.flags.NoIndex && totals.Documents > 0 {
-		r.say("Next: `termflow search WORD%[1]s`, or `termflow serve%[1]s` for the web page.", r.locationFlags())
-	}
 }

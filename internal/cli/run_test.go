@@ -165,7 +165,7 @@ func TestAFailureIsNamedUntilItIsMended(t *testing.T) {
 	delete(desk.Texts, desk.ID("image.png"))
 	for range 2 {
 		result := desk.Expect(command.SomeFailed, args...)
-		wantMentions(t, result.Stderr, desk.ID("2.txt"), "--max-object-size", "2 documents", "1 skipped, 1 failed")
+		wantMentions(t, result.Stderr, desk.ID("2.txt"), "--max-object-size", "2 documents", "1 skipped, 1 failed", "image ("+desk.ID("image.png"))
 		if err := naive.New(desk.Texts).Check(clitest.Keywords(t, result.Stdout), 0, 0); err != nil {
 			t.Error(err)
 		}

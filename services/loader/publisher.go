@@ -76,7 +76,9 @@ func (p *publisher) finish(ctx context.Context) error {
 		if entry == nil {
 			continue
 		}
-		entry.UpdatedAt = now
+		if entry.GetUpdatedAt() == nil { // one that was only amended keeps its time
+			entry.UpdatedAt = now
+		}
 		var err error
 		if records[i].Value, err = pipeline.MarshalInline(entry); err != nil {
 			return err

@@ -28,6 +28,8 @@ type Report struct {
 	Deleted int `json:"deleted"`
 	// Failures names what could not be listed or asked for.
 	Failures []pipeline.Failure `json:"-"`
+	// Skipped names the links and special files, which the manifest never sees.
+	Skipped []source.Skipped `json:"-"`
 	// Vanished names the sources that are gone and were emptied.
 	Vanished []source.Source `json:"-"`
 }
@@ -108,6 +110,7 @@ func (s *scan) scan(ctx context.Context, part Part) error {
 		return fmt.Errorf("%s has turned up empty; check that it is mounted and that --include and --exclude are right, or, to delete what was loaded from it (%s), add --allow-empty",
 			part.Scope, output.Plural(loaded, "object"))
 	}
+	s.report.Skipped = append(s.report.Skipped, listing.Skipped...)
 	for _, unreadable := range listing.Unreadable {
 		s.report.Failures = append(s.report.Failures, pipeline.Failure{ID: unreadable.ID, Stage: "scan", Reason: unreadable.Reason()})
 	}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/termflow/termflow/internal/output"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/web"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+	"github.com/termflow/termflow/services/loader"
+)
+
+func (r *runner) summarise(census *pipeline.Census, report loader.Report, failed int) {
+	totals := census.Totals(r.named)
+	r.say("%s, %s, %s offloaded, %s skipped, %s failed, in %.1fs",
+		output.Plural(totals.Documents, "document"), output.Bytes(totals.Bytes), output.Count(totals.Offloaded),
+		output.Count(int(totals.Skipped)+len(report.Skipped)), output.Count(failed), time.Since(r.began).Seconds())
+	if reasons := r.skipReasons(census, report); reasons != "" {
+		r.say("Skipped: %s.", reasons)
+	}
+	if report.Changed < report.Listed || report.Deleted > 0 {
+		r.say("Of %s, %s new or changed; %s deleted.",
+			output.Plural(report.Listed, "object"), output.Count(report.Changed), output.Count(report.Deleted))
+	}
+	if all := census.Totals(func(string) bool { return true }); all.Documents > totals.Documents {
+		r.say("Scored as part of a corpus of %s, which includes the sources of earlier runs.", output.Plural(all.Documents, "document"))
+	}
+	if r.listener != nil {
+		r.say("Next: open %s in a browser.", web.URL(r.listener))
+	} else if !r.flags.NoIndex && totals.Documents > 0 {
+		r.say("Next: `termflow search WORD%[1]s`, or `termflow serve%[1]s` for the web page.", r.locationFlags())
+	}
+}
+
+// skipReasons counts the skipped objects by reason, commonest first. A lone one is named.
+func (r *runner) skipReasons(census *pipeline.Census, report loader.Report) string {
+	ids := map[string][]string{}
+	for id, entry := range census.Entries {
+		if entry.GetOutcome() == pb.Outcome_OUTCOME_SKIPPED && r.named(id) {
+			ids[entry.GetReason()] = append(ids[entry.GetReason()], id)
+		}
+	}
+	for _, skipped := range report.Skipped {
+		reason := strings.TrimPrefix(skipped.Reason, "is ")
+		ids[reason] = append(ids[reason], skipped.ID)
+	}
+	reasons := slices.SortedFunc(maps.Keys(ids), func(a, b string) int { return cmp.Or(len(ids[b])-len(ids[a]), cmp.Compare(a, b)) })
+	for i, reason := range reasons {
+		which := output.Count(len(ids[reason]))
+		if len(ids[reason]) == 1 {
+			which = shortID(ids[reason][0])
+		}
+		reasons[i] = fmt.Sprintf("%s (%s)", reason, which)
+	}
+	return strings.Join(reasons, ", ")
+}

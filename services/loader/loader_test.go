@@ -1,0 +1,169 @@
+package loader_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/s3client"
+	"github.com/termflow/termflow/internal/source"
+	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/testkit/kafkatest"
+	"github.com/termflow/termflow/services/loader"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func openCatalog(t *testing.T, p *pipeline.Pipeline, location string) *loader.Catalog {
+	t.Helper()
+	sources, err := source.ParseAll([]string{location})
+	must(t, err)
+	catalog, err := loader.OpenCatalog(p, loader.Describe(sources, new(config.Defaults[loader.Reading]())))
+	must(t, err)
+	t.Cleanup(func() { _ = catalog.Close() })
+	return catalog
+}
+
+// rig is a running loader whose one source is the folder "docs" in root.
+type rig struct {
+	*pipeline.Pipeline
+
+	t       *testing.T
+	root    string
+	catalog *loader.Catalog
+}
+
+func newRig(t *testing.T, files ...string) *rig {
+	t.Helper()
+	root, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	for _, name := range files {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o700))
+		must(t, os.WriteFile(filepath.Join(root, name), []byte("words"), 0o600))
+	}
+	r := &rig{Pipeline: kafkatest.NewBroker(t).CreatePipeline(nil), t: t, root: root}
+	r.catalog = openCatalog(t, r.Pipeline, filepath.Join(root, "docs"))
+	kafkatest.Go(t, (&loader.Service{Pipeline: r.Pipeline, Catalog: r.catalog, Options: loader.Options{Readers: 2}, CacheDir: t.TempDir()}).Run)
+	return r
+}
+
+func (r *rig) id(name string) string { return "file://" + r.root + "/" + name }
+
+func (r *rig) scan() loader.Report {
+	r.t.Helper()
+	report, err := loader.NewScanner(r.Pipeline, r.catalog, loader.ScanOptions{}).Scan(kafkatest.Context(r.t), r.catalog.Sources())
+	must(r.t, err)
+	return report
+}
+
+// outcome waits for the loader, and returns how many documents there are and what is failing.
+func (r *rig) outcome() (int64, string) {
+	r.t.Helper()
+	ctx := kafkatest.Context(r.t)
+	kafkatest.Eventually(r.t, "the loader is done", func() bool {
+		backlog, err := r.Backlog(ctx, r.LoaderStage())
+		return err == nil && backlog == 0
+	})
+	census := r.NewCensus()
+	must(r.t, census.Update(ctx))
+	failures, err := census.Failures(ctx)
+	must(r.t, err)
+	return census.Totals(func(string) bool { return true }).Documents, fmt.Sprint(failures)
+}
+
+func TestNothingOutsideTheSourcesIsReadWhateverARecordNames(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "docs/a.txt", "docs/.hidden", "docs2/b.txt", "private.txt")
+	must(t, os.Symlink(filepath.Join(r.root, "private.txt"), filepath.Join(r.root, "docs/link.txt")))
+	var ids []string
+	for _, name := range []string{"docs/a.txt", "docs/.hidden", "docs2/b.txt", "private.txt", "docs/../private.txt", "docs/link.txt"} {
+		ids = append(ids, r.id(name))
+	}
+	must(t, r.Reload(kafkatest.Context(t), ids))
+	must(t, r.Kafka.Produce(kafkatest.Context(t), []stream.Record{
+		{Topic: r.Topic(pipeline.Sources), Value: []byte("s3://elsewhere/key")},
+		{Topic: r.Topic(pipeline.Sources), Value: []byte("rubbish")},
+	}))
+	documents, failures := r.outcome()
+	if documents != 1 || !strings.Contains(failures, "s3://elsewhere/key loader it lies outside") || !strings.Contains(failures, "not a request") {
+		t.Errorf("%d documents, and %s", documents, failures)
+	}
+}
+
+func TestASourceThatVanishesDeletesNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "docs/a.txt")
+	r.scan()
+	r.outcome()
+	docs := filepath.Join(r.root, "docs")
+	must(t, os.Rename(docs, docs+".away"))
+	must(t, r.Reload(kafkatest.Context(t), []string{r.id("docs/a.txt")}))
+	if documents, failures := r.outcome(); documents != 1 || !strings.Contains(failures, "has vanished") {
+		t.Errorf("while it is away: %d documents, and %s", documents, failures)
+	}
+	must(t, os.Rename(docs+".away", docs))
+	if report := r.scan(); report.Changed != 1 {
+		t.Errorf("the reload was forgotten: %+v", report)
+	}
+	if documents, failures := r.outcome(); documents != 1 || failures != "[]" {
+		t.Errorf("once it is back: %d documents, and %s", documents, failures)
+	}
+}
+
+func TestAScanNamesWhatItCannotLoad(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "docs/a.txt", "docs/b#row=1.txt")
+	must(t, os.Symlink(".", filepath.Join(r.root, "docs/loop")))
+	report := r.scan()
+	if len(report.Failures) != 1 || report.Failures[0].ID != r.id("docs/b#row=1.txt") || len(report.Skipped) != 1 {
+		t.Errorf("got %+v", report)
+	}
+	if documents, _ := r.outcome(); documents != 1 {
+		t.Errorf("%d documents", documents)
+	}
+}
+
+func TestALongListingProducesBeforeItEnds(t *testing.T) {
+	t.Parallel()
+	const pages, pageSize = 200, 1000
+	ctx, p := kafkatest.Context(t), kafkatest.NewBroker(t).CreatePipeline(nil)
+	requestedEarly := make(chan int64, 1)
+	bucket := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if !request.URL.Query().Has("list-type") {
+			return
+		}
+		page, _ := strconv.Atoi(request.URL.Query().Get("continuation-token"))
+		if page == pages/2 {
+			backlog, _ := p.Backlog(ctx, p.LoaderStage())
+			requestedEarly <- backlog
+		}
+		fmt.Fprintf(w, "<ListBucketResult><IsTruncated>%t</IsTruncated><NextContinuationToken>%d</NextContinuationToken>", page+1 < pages, page+1)
+		for i := range pageSize {
+			fmt.Fprintf(w, "<Contents><Key>%03d/%03d</Key><Size>1</Size></Contents>", page, i)
+		}
+		fmt.Fprint(w, "</ListBucketResult>")
+	}))
+	defer bucket.Close()
+	options := config.Defaults[s3client.Options]()
+	options.Endpoint, options.Region, options.Anonymous = bucket.URL, "test", true
+	p.S3 = s3client.Lazy(options)
+
+	catalog := openCatalog(t, p, "s3://bucket")
+	report, err := loader.NewScanner(p, catalog, loader.ScanOptions{}).Scan(ctx, catalog.Sources())
+	must(t, err)
+	if early := <-requestedEarly; early < (pages/2-2)*pageSize || report.Changed != pages*pageSize {
+		t.Errorf("%d requests halfway through the listing, and %d in all", early, report.Changed)
+	}
+}
