@@ -101,7 +101,7 @@ func (s *site) corpus() *corpus.Corpus {
 	op.Must(s.t, err)
 	s.t.Cleanup(func() { op.Must(s.t, c.Close()) })
 	c.Retrier.SetPatience(time.Minute)
-	kafkatest.Eventually(s.t, "the pipeline has an epoch", func() bool { return c.Pipeline.Open(s.t.Context()) == nil && len(c.Epochs()) > 0 })
+	kafkatest.Eventually(s.t, "the pipeline has an epoch", func() bool { return c.Open(s.t.Context()) == nil && len(c.Epochs()) > 0 })
 	return c
 }
 

@@ -55,7 +55,7 @@ func TestResetWorksWhenTheDataFoldersFilesAreDamaged(t *testing.T) {
 		if err != nil || !strings.HasSuffix(path, ".json") {
 			return err
 		}
-		return os.WriteFile(path, []byte("damaged"), 0o600) //nolint:gosec // the test's own folder
+		return os.WriteFile(path, []byte("damaged"), 0o600)
 	}))
 	op.Must(t, os.WriteFile(filepath.Join(d.Data, "index", "catalog.json"), []byte("damaged"), 0o600))
 	op.Mentions(t, d.Expect(command.Failed, "status").Stderr, "termflow reset")

@@ -87,10 +87,11 @@ func (d *doctor) checkTopic(ctx context.Context, topic pipeline.Topic, spec stre
 	p, absent := d.pipeline, false
 	settings := maps.Clone(spec.Config)
 	settings["partitions"], settings["replication"] = strconv.Itoa(spec.Partitions), strconv.Itoa(spec.Replication)
-	spelled := fmt.Sprintf("partitions=%d replication=%d", spec.Partitions, spec.Replication)
-	for _, name := range slices.Sorted(maps.Keys(spec.Config)) {
-		spelled += " " + name + "=" + spec.Config[name]
+	var pairs []string
+	for _, name := range append([]string{"partitions", "replication"}, slices.Sorted(maps.Keys(spec.Config))...) {
+		pairs = append(pairs, name+"="+settings[name])
 	}
+	spelled := strings.Join(pairs, " ")
 	d.run(ctx, "topic "+topic.Name, func(ctx context.Context) (string, error) {
 		cluster, err := p.Kafka.Describe(ctx, topic.Name)
 		if err != nil {
