@@ -11,7 +11,7 @@ import (
 
 const (
 	markupName = `<img src=x onerror="window.broken=1">&amp;.txt`
-	markupText = `Beware <script>window.broken=1</script> of the <b>jellyfish</b> &lt;here&gt;`
+	markupText = `The <b>jellyfish</b> <script>window.broken=1</script> &lt;stings&gt;`
 	token      = "a-token-for-this-test"
 )
 
@@ -99,7 +99,7 @@ func seeMarkupLiterally(b *browser) {
 	}
 	b.search("<b>jellyfish</b>")
 	b.see("h1", "“<b>jellyfish</b>”")
-	b.see(".snippet", "<script>window.broken=1</script> of the <b>jellyfish</b>")
+	b.see(".snippet", markupText)
 	literal()
 	b.follow(".hits h3 a", markupName)
 	b.see("h1", markupName)
