@@ -1,21 +1,26 @@
 package operate_test
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/segmentio/kafka-go"
 
 	"github.com/termflow/termflow/internal/command"
+	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/daemon"
 	op "github.com/termflow/termflow/internal/operate/operatetest"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/retry"
 	"github.com/termflow/termflow/internal/stream"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
+	"github.com/termflow/termflow/services/tfidf"
 )
 
 // expectAllRefuse waits for the running services to stop, and has doctor and
@@ -102,7 +107,14 @@ func TestARecreatedTopicStopsTheServicesUntilRebuild(t *testing.T) {
 		return exists && found.ID != c.Definition().GetTopicIds()[vectors.Name]
 	})
 	s.expectAllRefuse(d, "topic "+vectors.Name+" was", "termflow rebuild")
-	s.do("rebuild")
+
+	// A rebuild must outlive the periodic check that has just stopped the services.
+	const pastOneCheck = 7 * time.Second
+	building, err := c.BeginRebuild(t.Context(), c.Epochs()[0].Analysis)
+	op.Must(t, err)
+	op.Must(t, c.Run(t.Context(), &corpus.Chain{Epoch: building, TFIDF: config.Defaults[tfidf.Options]()},
+		func(ctx context.Context) error { return retry.Sleep(ctx, pastOneCheck) }))
+	op.Mentions(t, s.do("rebuild").Stderr, "epoch 2")
 	op.Mentions(t, s.do("verify").Stderr, "3 of 3 documents")
 }
 

@@ -65,7 +65,7 @@ func (c *Corpus) Run(ctx context.Context, chain *Chain, during func(context.Cont
 	defer func() { chain.running = false }()
 	c.Retrier.SetPatience(0)
 	defer c.beImpatient()
-	return p.Guard(ctx, func(ctx context.Context) error {
+	return p.GuardEpoch(ctx, chain.Epoch.Number, func(ctx context.Context) error {
 		group, ctx := errgroup.WithContext(ctx)
 		running, stop := context.WithCancel(ctx)
 		defer stop()

@@ -19,6 +19,12 @@ const (
 
 // Guard runs work, and stops it with the cause as soon as Check fails.
 func (p *Pipeline) Guard(ctx context.Context, work func(context.Context) error) error {
+	return p.GuardEpoch(ctx, 0, work)
+}
+
+// GuardEpoch is Guard for work on one epoch. It passes over damage to the epoch
+// that this one replaces, since a rebuild is the cure for that.
+func (p *Pipeline) GuardEpoch(ctx context.Context, epoch int, work func(context.Context) error) error {
 	guarded, stop := context.WithCancel(ctx)
 	defer stop()
 	group, guarded := errgroup.WithContext(guarded)
@@ -30,7 +36,7 @@ func (p *Pipeline) Guard(ctx context.Context, work func(context.Context) error) 
 	group.Go(func() error {
 		for retry.Sleep(guarded, checkEvery) == nil {
 			p.declareMetrics() // a rebuild or a new input brings new labels
-			if err := p.Check(guarded); err != nil && guarded.Err() == nil {
+			if err := p.checkFrom(guarded, epoch); err != nil && guarded.Err() == nil {
 				return err
 			}
 		}

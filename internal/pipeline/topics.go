@@ -115,10 +115,17 @@ func (p *Pipeline) topicsOf(definition *pb.Definition) []Topic {
 
 // Check refuses topics that would skew the results: missing, recreated,
 // repartitioned, or set to forget what the pipeline relies on.
-func (p *Pipeline) Check(ctx context.Context) error {
+func (p *Pipeline) Check(ctx context.Context) error { return p.checkFrom(ctx, 0) }
+
+// checkFrom leaves out the topics of the epochs before this one.
+func (p *Pipeline) checkFrom(ctx context.Context, epoch int) error {
 	for {
 		definition := p.Definition()
 		topics := p.topicsOf(definition)
+		if live := definition.GetEpochs(); len(live) > 0 && int(live[0].GetNumber()) < epoch {
+			replaced := p.EpochTopics(int(live[0].GetNumber()))
+			topics = slices.DeleteFunc(topics, func(topic Topic) bool { return slices.Contains(replaced, topic) })
+		}
 		cluster, err := p.awaitTopics(ctx, topics)
 		if err != nil {
 			return err
