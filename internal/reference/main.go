@@ -43,11 +43,11 @@ func generate() (map[string]string, error) {
 	}, err
 }
 
-// runnable lists the commands that do something, among these and below them.
+// runnable lists the commands that take settings, among these and below them.
 func runnable(roots ...*cobra.Command) []*cobra.Command {
 	var commands []*cobra.Command
 	for _, cmd := range roots {
-		if cmd.Runnable() && !cmd.Hidden {
+		if cmd.Runnable() && !cmd.Hidden && cmd.HasAvailableFlags() {
 			commands = append(commands, cmd)
 		}
 		commands = append(commands, runnable(cmd.Commands()...)...)

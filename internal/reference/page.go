@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -32,9 +31,20 @@ is a service. All of them also take ~--help~, and all five binaries take ~--vers
 
 // entry is one setting, with the commands that declare it in just this way.
 type entry struct {
-	section  string
 	setting  config.Setting
 	commands []string
+	// sections counts the commands that list it under each heading.
+	sections map[string]int
+}
+
+// section is the heading that most of the commands use, if there is one.
+func (e *entry) section() string {
+	for name, count := range e.sections {
+		if 2*count > len(e.commands) {
+			return name
+		}
+	}
+	return "Common"
 }
 
 // page has a heading for each section, and under it a table for each set of
@@ -46,10 +56,10 @@ func page(commands []*cobra.Command) string {
 	}
 	var out strings.Builder
 	out.WriteString(strings.ReplaceAll(introduction, "~", "`"))
-	sections := groupBy(entries(commands), func(e *entry) string { return e.section })
+	sections := groupBy(entries(commands), (*entry).section)
 	writeIndex(&out, names, sections)
 	for _, section := range sections {
-		fmt.Fprintf(&out, "\n## %s\n", section[0].section)
+		fmt.Fprintf(&out, "\n## %s\n", section[0].section())
 		for _, shared := range groupBy(section, func(e *entry) string { return strings.Join(e.commands, ",") }) {
 			var table config.Section
 			for _, e := range shared {
@@ -67,11 +77,11 @@ func writeIndex(out *strings.Builder, names []string, sections [][]*entry) {
 	for _, name := range names {
 		var links []string
 		for _, section := range sections {
-			if title := section[0].section; slices.ContainsFunc(section, func(e *entry) bool { return slices.Contains(e.commands, name) }) {
+			if title := section[0].section(); slices.ContainsFunc(section, func(e *entry) bool { return slices.Contains(e.commands, name) }) {
 				links = append(links, fmt.Sprintf("[%s](#%s)", title, strings.ToLower(strings.ReplaceAll(title, " ", "-"))))
 			}
 		}
-		fmt.Fprintf(out, "| `%s` | %s |\n", name, cmp.Or(strings.Join(links, ", "), "none"))
+		fmt.Fprintf(out, "| `%s` | %s |\n", name, strings.Join(links, ", "))
 	}
 }
 
@@ -79,7 +89,7 @@ func describe(cmd *cobra.Command) []config.Section {
 	return config.Describe(cmd.Flags(), cmd.InheritedFlags())
 }
 
-// entries lists each setting once, in the section where it is first met.
+// entries lists each setting once.
 func entries(commands []*cobra.Command) []*entry {
 	var all []*entry
 	for _, cmd := range commands {
@@ -87,8 +97,9 @@ func entries(commands []*cobra.Command) []*entry {
 			for _, setting := range section.Settings {
 				i := slices.IndexFunc(all, func(e *entry) bool { return reflect.DeepEqual(e.setting, setting) })
 				if i < 0 {
-					i, all = len(all), append(all, &entry{section: section.Name, setting: setting})
+					i, all = len(all), append(all, &entry{setting: setting, sections: map[string]int{}})
 				}
+				all[i].sections[section.Name]++
 				all[i].commands = append(all[i].commands, shortName(cmd))
 			}
 		}
