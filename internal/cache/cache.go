@@ -85,7 +85,7 @@ func claim(root, stamp string) (string, *flock.Flock, error) {
 }
 
 func readStamp(dir string) string {
-	stamp, _ := os.ReadFile(filepath.Join(dir, "stamp")) //nolint:gosec // our own folder; no stamp is no match
+	stamp, _ := os.ReadFile(filepath.Join(dir, "stamp"))
 	return string(stamp)
 }
 

@@ -27,7 +27,7 @@ func (c *Cache) Table(partition int, name byte) Table {
 }
 
 func partitionPrefix(partition int) []byte {
-	return binary.BigEndian.AppendUint32(nil, uint32(partition)) //nolint:gosec // partition numbers are small
+	return binary.BigEndian.AppendUint32(nil, uint32(partition))
 }
 
 // Drop empties all of a partition's tables.

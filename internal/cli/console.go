@@ -78,7 +78,7 @@ func withStartingCorpus(cmd *cobra.Command, ready func(*corpus.Corpus) error,
 			return err
 		}
 		for deadline := time.Now().Add(patience); ; {
-			err := c.Pipeline.Open(ctx)
+			err := c.Open(ctx)
 			if err == nil {
 				if err = ready(c); err == nil {
 					return closing(c, run(ctx, con, c, args))
@@ -138,7 +138,7 @@ func (con *console) nameFailures(failures []pipeline.Failure) error {
 // locationFlags repeats the flags that say where the corpus is, for a command
 // that we suggest.
 func (con *console) locationFlags() string {
-	var flags string
+	var flags strings.Builder
 	for _, name := range []string{"data", "brokers", "prefix", "elasticsearch"} {
 		flag := con.cmd.Flags().Lookup(name)
 		value := flag.Value.String()
@@ -150,9 +150,9 @@ func (con *console) locationFlags() string {
 		} else if strings.ContainsAny(value, " \t'\"$`\\*?&;|<>()#~!") {
 			value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
 		}
-		flags += " --" + name + " " + value
+		fmt.Fprintf(&flags, " --%s %s", name, value)
 	}
-	return flags
+	return flags.String()
 }
 
 // shortID shows a file under the working directory by its relative path.

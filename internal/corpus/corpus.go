@@ -91,7 +91,7 @@ func Open(ctx context.Context, options Options, log *zap.Logger) (*Corpus, error
 	if err != nil {
 		return nil, err
 	}
-	if err := c.Pipeline.Open(ctx); err != nil {
+	if err := c.Open(ctx); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil

@@ -70,7 +70,7 @@ func Open(path string) (*Folder, error) {
 
 func mark(path string) error {
 	file := filepath.Join(path, source.DataMarker)
-	stored, err := os.ReadFile(file) //nolint:gosec // the user names the folder
+	stored, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(stored) == 0 {
 		return create(path, file)
 	}

@@ -64,14 +64,14 @@ func (p *process) wantKeys(want string) {
 	ctx := kafkatest.Context(p.t)
 	ends, err := p.kafka.Ends(ctx, stream.Layout{"t": 1})
 	must(p.t, err)
-	got := ""
+	var got []byte
 	must(p.t, p.kafka.Read(ctx, "t", 0, 0, ends["t"][0], func(batch stream.Batch) error {
 		for _, record := range batch.Records {
-			got += string(record.Key)
+			got = append(got, record.Key...)
 		}
 		return nil
 	}))
-	if got != want {
+	if string(got) != want {
 		p.t.Errorf("the topic holds %q, want %q", got, want)
 	}
 }

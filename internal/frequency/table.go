@@ -88,11 +88,11 @@ func (t *Table) Apply(partition int, record *pb.Share) error {
 		vocabulary, own := &t.vocabularies[kind], &share.counts[kind]
 		if record.GetSequence() == 0 {
 			for id := range *own {
-				vocabulary.replace(own, uint32(id), 0) //nolint:gosec // ids are uint32
+				vocabulary.replace(own, uint32(id), 0)
 			}
 		}
 		vocabulary.resolve(frequencies.GetTerms(), true, func(i int, id uint32) {
-			vocabulary.replace(own, id, int32(min(frequencies.GetDocuments()[i], math.MaxInt32))) //nolint:gosec // clamped
+			vocabulary.replace(own, id, int32(min(frequencies.GetDocuments()[i], math.MaxInt32)))
 		})
 	}
 	t.documents += record.GetDocuments() - share.documents
@@ -203,7 +203,7 @@ func (c Corpus) Each(kind Kind, visit func(term string, df int64)) {
 	vocabulary := &c.table.vocabularies[kind]
 	for id, df := range vocabulary.total {
 		if df != 0 {
-			visit(string(vocabulary.term(uint32(id))), int64(df)) //nolint:gosec // ids are uint32
+			visit(string(vocabulary.term(uint32(id))), int64(df))
 		}
 	}
 }

@@ -96,7 +96,7 @@ func (t *Tally) Reconcile() {
 	t.forgetStale()
 	for kind, own := range t.counts {
 		published := share.counts[kind]
-		for id := range uint32(max(len(own), len(published))) { //nolint:gosec // ids are uint32
+		for id := range uint32(max(len(own), len(published))) {
 			if own.at(id) != published.at(id) {
 				t.stale[kind].add(id, published.at(id))
 			}
@@ -147,7 +147,7 @@ func (t *Tally) all(kind Kind) *pb.Frequencies {
 	var list frequencyList
 	for id, count := range t.counts[kind] {
 		if count != 0 {
-			list.add(t.table.vocabularies[kind].term(uint32(id)), count) //nolint:gosec // ids are uint32
+			list.add(t.table.vocabularies[kind].term(uint32(id)), count)
 		}
 	}
 	return list.message()
@@ -160,7 +160,7 @@ type frequencyList struct {
 
 func (l *frequencyList) add(term []byte, count int32) {
 	message.AppendPacked(&l.terms, string(term))
-	l.documents = append(l.documents, uint32(count)) //nolint:gosec // only what was added is removed
+	l.documents = append(l.documents, uint32(count))
 }
 
 func (l *frequencyList) message() *pb.Frequencies {

@@ -54,7 +54,7 @@ func newVocabulary() vocabulary {
 func (v *vocabulary) term(id uint32) []byte { return v.text[v.ends[id]:v.ends[id+1]] }
 
 func (v *vocabulary) hash(term string) uint32 {
-	return uint32(maphash.String(v.seed, term)) //nolint:gosec // any 32 bits will do
+	return uint32(maphash.String(v.seed, term))
 }
 
 // probe returns a term's id, or else unknown and the empty slot where it belongs.
@@ -80,7 +80,7 @@ func (v *vocabulary) intern(term string, hash uint32) uint32 {
 	if id != unknown {
 		return id
 	}
-	id = uint32(len(v.total)) //nolint:gosec // memory runs out long before 2^32 terms
+	id = uint32(len(v.total))
 	*empty = slot{hash, id + 1}
 	v.text = append(v.text, term...)
 	v.ends = append(v.ends, len(v.text))

@@ -29,7 +29,7 @@ func Pack(terms []nlp.Term) *pb.Vector {
 			term.Word = ""
 		}
 		AppendPacked(&words, term.Word)
-		counts[i] = uint32(term.Count) //nolint:gosec // a text within the size limits has fewer words
+		counts[i] = uint32(term.Count)
 	}
 	return &pb.Vector{Terms: stems.String(), Words: words.String(), Counts: counts}
 }

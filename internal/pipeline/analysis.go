@@ -48,7 +48,7 @@ func readStopWords(path string) ([]string, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > largestFile {
 		return nil, fmt.Errorf("%s has %d bytes; shorten it to %d", path, info.Size(), largestFile)
 	}
-	file, err := os.ReadFile(path) //nolint:gosec // the user names the file
+	file, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}

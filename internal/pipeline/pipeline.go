@@ -150,7 +150,7 @@ func (p *Pipeline) create(ctx context.Context) error {
 		}
 		definition.FormatVersion = FormatVersion
 		definition.Id = rand.Text()
-		definition.Partitions = uint32(partitions) //nolint:gosec // bounded by its flag or by Kafka
+		definition.Partitions = uint32(partitions)
 		definition.TopicIds = ids
 		definition.OffloadPath = offloadPath
 		return nil

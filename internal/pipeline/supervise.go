@@ -65,7 +65,7 @@ func (p *Pipeline) EachEpoch(ctx context.Context, analysis *pb.Analysis, work fu
 			}
 			for _, epoch := range epochs {
 				if running[epoch.Number] == nil {
-					epochCtx, stop := context.WithCancel(ctx)
+					epochCtx, stop := context.WithCancel(ctx) //nolint:gosec // called above, or ended with ctx
 					running[epoch.Number] = stop
 					group.Go(func() error { return UnlessStopped(epochCtx, work(epochCtx, epoch)) })
 				}

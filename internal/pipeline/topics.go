@@ -84,7 +84,7 @@ func (p *Pipeline) createTopics(ctx context.Context, topics []Topic, partitions 
 		ids[name] = topic.ID
 	}
 	// Nothing is stored until the topics are right, so a wrong one can be made anew.
-	draft := &pb.Definition{Partitions: uint32(partitions), TopicIds: ids} //nolint:gosec // bounded by its flag or by Kafka
+	draft := &pb.Definition{Partitions: uint32(partitions), TopicIds: ids}
 	return ids, p.checkTopics(ctx, draft, topics, cluster)
 }
 

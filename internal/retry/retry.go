@@ -80,7 +80,7 @@ func (r *Retrier) Do(ctx context.Context, operation string, attempt func() error
 		if patience == 0 {
 			r.report(current, operation, err)
 		}
-		if err := Sleep(ctx, wait/2+rand.N(wait/2)); err != nil { //nolint:gosec // jitter needs no secrecy
+		if err := Sleep(ctx, wait/2+rand.N(wait/2)); err != nil {
 			return err
 		}
 		err = attempt()

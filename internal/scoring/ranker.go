@@ -148,7 +148,7 @@ func toMessages(keywords []nlp.Keyword) []*pb.Keyword {
 	for i, keyword := range keywords {
 		m := &block[i]
 		m.Term, m.Word, m.Df, m.Score = keyword.Term, keyword.Word, keyword.DF, keyword.Score
-		m.Count = uint32(keyword.Count) //nolint:gosec // it came from a uint32
+		m.Count = uint32(keyword.Count)
 		messages[i] = m
 	}
 	return messages

@@ -99,7 +99,7 @@ func (c *Client) fetchOnce(ctx context.Context, at place, from int64, maxBytes i
 		MaxWaitTime: int32(fetchWait / time.Millisecond), MinBytes: 1, MaxBytes: maxBytes,
 		IsolationLevel: int8(kafka.ReadCommitted),
 		Topics: []fetch.RequestTopic{{Topic: at.topic, Partitions: []fetch.RequestPartition{{
-			Partition:          int32(at.partition), //nolint:gosec // partition numbers are small
+			Partition:          int32(at.partition),
 			CurrentLeaderEpoch: -1, FetchOffset: from, LogStartOffset: -1, PartitionMaxBytes: maxBytes,
 		}}}},
 	})

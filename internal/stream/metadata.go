@@ -57,7 +57,7 @@ func (c *Client) metadataVersion(ctx context.Context) (int16, error) {
 	}
 	for _, api := range response.ApiKeys {
 		if api.ApiKey == int(protocol.Metadata) {
-			return int16(min(api.MaxVersion, newestUsed)), nil //nolint:gosec // at most newestUsed
+			return int16(min(api.MaxVersion, newestUsed)), nil
 		}
 	}
 	return 0, errors.New("the server does not answer as a Kafka broker")

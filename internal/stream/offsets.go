@@ -131,7 +131,7 @@ func (c *Client) offsetRequests(ctx context.Context, places []place, which int64
 			}
 			last := &request.Topics[len(request.Topics)-1]
 			last.Partitions = append(last.Partitions, listoffsets.RequestPartition{
-				Partition:          int32(partition.ID), //nolint:gosec // partition numbers are small
+				Partition:          int32(partition.ID),
 				CurrentLeaderEpoch: -1, Timestamp: which,
 			})
 		}

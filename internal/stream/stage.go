@@ -98,7 +98,7 @@ func (c *Client) Run(ctx context.Context, stage Stage) error {
 			err = c.runGeneration(ctx, stage, generation)
 		}
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // whatever was cut short is uncommitted, so it will be redone
+			return nil
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", stage.Name, err)

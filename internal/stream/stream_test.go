@@ -88,7 +88,7 @@ type copier struct {
 }
 
 func (c *copier) run(client *stream.Client) func(context.Context) error {
-	open := func(_ context.Context, p *stream.Partition) (stream.Task, error) {
+	open := func(_ context.Context, p *stream.Partition) (stream.Task, error) { //nolint:unparam // Stage.Open's signature
 		return stream.Task{
 			Process: func(ctx context.Context, records []stream.Record) error {
 				if c.before != nil {

@@ -109,7 +109,7 @@ func lastScores(published cache.Cursor, id string) (*pb.Scores, error) {
 	}
 	scores := &pb.Scores{}
 	if proto.Unmarshal(value, scores) != nil {
-		return unreadableScores(), nil
+		scores = unreadableScores()
 	}
 	return scores, nil
 }
