@@ -4,7 +4,7 @@ WEB_TOOLS := $(CACHE)/npm/web-$(firstword $(shell echo $(WEB_PACKAGES) | cksum))
 
 LINT_TARGETS += lint-web
 
-.PHONY: lint-web
+.PHONY: lint-web bench-api
 
 $(WEB_TOOLS)/installed:
 	mkdir -p $(@D)
@@ -14,3 +14,6 @@ $(WEB_TOOLS)/installed:
 lint-web: $(WEB_TOOLS)/installed ## Type-check and lint the page's JavaScript (needs Node.js 20.19 or later)
 	$(WEB_TOOLS)/node_modules/.bin/tsc --project internal/web
 	cd internal/web && NODE_PATH=$(WEB_TOOLS)/node_modules $(WEB_TOOLS)/node_modules/.bin/eslint --max-warnings 0 .
+
+bench-api: $(STACK) ## Measure the API's latency beside the same requests sent straight to OpenSearch
+	$(STACK) run -- go test -run NoTests -bench API -benchtime 1000x -timeout 20m ./e2e/web
