@@ -51,7 +51,12 @@ func forbidOtherFields(schema *openapi3.Schema) {
 	}
 }
 
-func fetch(tb testing.TB, method, address, body string) (*http.Response, []byte) {
+type head struct {
+	StatusCode int
+	Header     http.Header
+}
+
+func fetch(tb testing.TB, method, address, body string) (head, []byte) {
 	tb.Helper()
 	request, err := http.NewRequestWithContext(tb.Context(), method, address, strings.NewReader(body))
 	must(tb, err)
@@ -61,12 +66,12 @@ func fetch(tb testing.TB, method, address, body string) (*http.Response, []byte)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	must(tb, err)
-	return response, text
+	return head{response.StatusCode, response.Header}, text
 }
 
 func (c *client) call(method, target, body string) (int, []byte) {
 	c.t.Helper()
-	response, text := fetch(c.t, method, c.root+target, body) //nolint:bodyclose // fetch has closed it
+	response, text := fetch(c.t, method, c.root+target, body)
 	path, _, _ := strings.Cut(target, "?")
 	operation := c.description.Paths.Value(path).GetOperation(method)
 	described := operation.Responses.Status(response.StatusCode)
@@ -228,7 +233,7 @@ func checkOddRequests(t *testing.T, c *client) {
 		"", " ", `"`, `\`, "*", "&&", "{}", "%", "\x00", "\xff", "🐋", "-1", "1e99", "99999999999999999999", "0001-01-01", "9999-12-31", "290d",
 		"a=", "../..", "file://", "s3://", "#row=", "to be or not", strings.Repeat("whale ", 100), strings.Repeat("x", 40_000),
 	}
-	for _, parameter := range strings.Fields(`search?q search?language search?source search?metadata search?keyword search?offset
+	for parameter := range strings.FieldsSeq(`search?q search?language search?source search?metadata search?keyword search?offset
 		search?limit search?facets document?id keywords?id similar?id term?word term?term term?word=ship&language
 		trending?series=true&since trending?series=true&until trending?series=true&window`) {
 		for _, value := range odd {

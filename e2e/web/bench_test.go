@@ -25,6 +25,7 @@ func (l *latencies) time(work func()) {
 }
 
 func (l latencies) report(b *testing.B, name string) (median float64) {
+	b.Helper()
 	slices.Sort(l)
 	median = l[len(l)/2].Seconds() * 1000
 	b.ReportMetric(median, name+"p50-ms")
@@ -33,7 +34,8 @@ func (l latencies) report(b *testing.B, name string) (median float64) {
 }
 
 func succeed(b *testing.B, method, address, body string) []byte {
-	response, text := fetch(b, method, address, body) //nolint:bodyclose // fetch has closed it
+	b.Helper()
+	response, text := fetch(b, method, address, body)
 	if response.StatusCode != http.StatusOK {
 		b.Fatalf("%s: %d %.300s", address, response.StatusCode, text)
 	}

@@ -53,7 +53,7 @@ func newEpoch(p *pipeline.Pipeline, of pipeline.Epoch) (*epoch, error) {
 	for range p.Partitions() {
 		e.vectors = append(e.vectors, directory{turn: semaphore.NewWeighted(1), offsets: map[string]int64{}})
 	}
-	e.retired, e.retire = context.WithCancel(context.Background()) //nolint:gosec // the next epoch calls it
+	e.retired, e.retire = context.WithCancel(context.Background())
 	return e, nil
 }
 

@@ -64,7 +64,7 @@ func (e *Explorer) openIndex(ctx context.Context) (search.Reader, error) {
 // exist yet, and fails if the pipeline is deleted.
 func (e *Explorer) Follow(ctx context.Context) error {
 	for waited := false; !e.opened.Load(); waited = true {
-		err := e.corpus.Pipeline.Open(ctx)
+		err := e.corpus.Open(ctx)
 		if e.opened.Store(err == nil); errors.Is(err, pipeline.ErrNoPipeline) {
 			if !waited {
 				e.corpus.Log.Warn("waiting for the pipeline to be created", zap.String("pipeline", e.corpus.Prefix()))

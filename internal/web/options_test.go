@@ -79,19 +79,19 @@ func TestDescriptionHasEveryRouteAndParameter(t *testing.T) {
 	described, served := map[string]bool{}, map[string]bool{"GET /healthz": true, "GET /readyz": true}
 	for path, operations := range description.Paths {
 		for method, operation := range operations {
-			signature := strings.ToUpper(method) + " " + path
+			signature := []string{strings.ToUpper(method), path}
 			for _, parameter := range operation.Parameters {
-				signature += " " + parameter.Name + ":" + parameter.Schema.Type
+				signature = append(signature, parameter.Name+":"+parameter.Schema.Type)
 			}
-			described[signature] = true
+			described[strings.Join(signature, " ")] = true
 		}
 	}
 	for _, r := range routes {
-		signature := r.method + " " + apiRoot + r.name
+		signature := []string{r.method, apiRoot + r.name}
 		for _, name := range r.parameters {
-			signature += " " + name + ":" + typeOf(name)
+			signature = append(signature, name+":"+typeOf(name))
 		}
-		served[signature] = true
+		served[strings.Join(signature, " ")] = true
 	}
 	if !maps.Equal(described, served) {
 		t.Errorf("described: %q\nserved:    %q", slices.Sorted(maps.Keys(described)), slices.Sorted(maps.Keys(served)))
