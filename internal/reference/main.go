@@ -26,7 +26,7 @@ func write() error {
 		return err
 	}
 	for path, content := range files {
-		if err := os.WriteFile(path, []byte(content), 0o644); err != nil { //nolint:gosec // source files are public
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
 			return err
 		}
 	}
