@@ -1,6 +1,7 @@
 package bench_test
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
@@ -63,7 +64,7 @@ func cpuSeconds(b *testing.B, process *stack.Process) float64 {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", process.PID()))
 	must(b, err)
 	const userField, ticksPerSecond = 11, 100 // counted from after the program's name
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 	var user, system float64
 	_, err = fmt.Sscan(fields[userField]+" "+fields[userField+1], &user, &system)
 	must(b, err)

@@ -21,6 +21,7 @@ import (
 const scikitLearn = "scikit-learn with PyStemmer"
 
 func benchAnalysis(b *testing.B, texts []string) {
+	b.Helper()
 	measured, err := analysis.Measure(b.Context(), folderOf(b, "corpus", texts), cheapRuns())
 	must(b, err)
 	beside := func(peer analysis.Samples, times float64) report.Row {
@@ -33,6 +34,7 @@ func benchAnalysis(b *testing.B, texts []string) {
 }
 
 func benchFolder(b *testing.B, texts []string) {
+	b.Helper()
 	ours, theirs, _ := besideScript(b, folderOf(b, "corpus", texts), len(texts), cheapRuns())
 	const work = "Folder to exact scores"
 	record(
@@ -42,6 +44,7 @@ func benchFolder(b *testing.B, texts []string) {
 }
 
 func benchShort(b *testing.B, texts []string) {
+	b.Helper()
 	const additions = 5
 	snippets := synthetic.Take(synthetic.Snippets(synthetic.NewGrower(texts).Texts()), *shortDocuments+additions)
 	loaded, added := holdBack(synthetic.Shuffled(snippets), additions)
@@ -56,10 +59,12 @@ func benchShort(b *testing.B, texts []string) {
 	record(
 		report.Row{Work: work + ": republished by one more", Unit: "%", Ours: shares, Target: report.Under(1)},
 		report.Row{Work: work + ": one more until settled", Unit: "s", Ours: seconds},
+		report.Row{Work: "Live heap of `scan` and `status` per object", Unit: "bytes", Ours: report.Samples{censusBytes(b, data)}},
 	)
 }
 
 func benchTenfold(b *testing.B, texts []string) {
+	b.Helper()
 	load := func(name string, texts []string, runs int) (cost costs, vocabulary float64) {
 		dir, data := folderOf(b, name, texts), ""
 		for range runs {
@@ -87,6 +92,7 @@ func benchTenfold(b *testing.B, texts []string) {
 
 // benchOverhead takes the corpus as it is, markup and all, since it has no peer.
 func benchOverhead(b *testing.B, texts []string) {
+	b.Helper()
 	var three, first, again costs
 	small := folderOf(b, "three", []string{"whales and ships", "ships and harbors", "harbors, whales and storms"})
 	for range cheapRuns() {

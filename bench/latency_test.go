@@ -19,6 +19,7 @@ import (
 const pace = 50 * time.Millisecond
 
 func benchLatency(b *testing.B, texts []string) {
+	b.Helper()
 	loaded, added := holdBack(synthetic.Shuffled(inline(texts)), 220)
 	d := deploy(b, stack.Servers(b).Brokers, "standard")
 	d.publish(loaded)

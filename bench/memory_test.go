@@ -18,6 +18,7 @@ import (
 )
 
 func benchLarge(b *testing.B, texts []string) {
+	b.Helper()
 	var text strings.Builder
 	for part := range synthetic.NewGrower(texts).Texts() {
 		if text.WriteString(part + "\n\n"); text.Len() >= *largeMegabytes*1e6 {
@@ -53,6 +54,7 @@ func benchLarge(b *testing.B, texts []string) {
 
 // benchVocabulary weighs what an instance that owns every partition keeps on its heap.
 func benchVocabulary(b *testing.B, texts []string) {
+	b.Helper()
 	analyzer, err := nlp.New(nlp.Options{})
 	must(b, err)
 	vectors := make([]*pb.TermCounts, len(texts))
@@ -80,6 +82,18 @@ func benchVocabulary(b *testing.B, texts []string) {
 		record(report.Row{Work: fmt.Sprintf("tfidf's live heap per term, %d partitions", partitions), Unit: "bytes", Ours: report.Samples{perTerm}})
 	}
 	runtime.KeepAlive(vectors)
+}
+
+// censusBytes weighs one entry of a corpus's manifest, as the commands hold it.
+func censusBytes(b *testing.B, data string) float64 {
+	b.Helper()
+	c := openEmbedded(b, data)
+	defer func() { must(b, c.Close()) }()
+	census := c.NewCensus()
+	must(b, census.Update(b.Context()))
+	entries, held := len(census.Entries), liveHeap()
+	runtime.KeepAlive(census)
+	return (held - liveHeap()) / float64(entries)
 }
 
 func liveHeap() float64 {

@@ -20,6 +20,7 @@ import (
 )
 
 func benchRepublish(b *testing.B, texts []string) {
+	b.Helper()
 	loaded, added := holdBack(synthetic.Shuffled(texts), 100)
 	data := b.TempDir()
 	new(costs).run(b, runCommand(b, data, folderOf(b, "held-back", loaded)))

@@ -36,6 +36,7 @@ const bareIndex = `{
 var allServices = []string{"loader", "tokenizer", "tfidf", "indexer"}
 
 func benchSearchable(b *testing.B, texts []string) {
+	b.Helper()
 	source := upload(b, texts)
 	warmUp := texts[:len(texts)/10]
 	loadBare(b, warmUp, likeOurs, new(engineLoads))

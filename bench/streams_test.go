@@ -35,6 +35,7 @@ func recount(texts []string) *naive.Corpus {
 }
 
 func benchStreams(b *testing.B, texts []string) {
+	b.Helper()
 	texts = inline(texts)
 	brokers, want := stack.Servers(b).Brokers, recount(texts)
 	peer := startStreams(b, brokers)
@@ -73,6 +74,7 @@ func benchStreams(b *testing.B, texts []string) {
 }
 
 func benchBrokers(b *testing.B, texts []string) {
+	b.Helper()
 	load := func(brokers []string, cost *costs) {
 		d := deploy(b, brokers, "plain")
 		d.publish(texts)
