@@ -1,5 +1,7 @@
 package stream
 
+import "github.com/cespare/xxhash/v2"
+
 // span is the offsets from one up to, but not including, another.
 type span struct{ from, to int64 }
 
@@ -10,9 +12,37 @@ type ledger struct {
 	checkpoint int64
 	// ahead holds the owner's writes that lie beyond a gap, in order.
 	ahead []span
+	// written holds the latest offset of each of those writes, by content.
+	written map[content]int64
 }
 
-// acknowledge notes an offset that the owner wrote. Offsets come in order.
+type content struct {
+	key       string
+	value     uint64 // a hash
+	tombstone bool
+}
+
+func contentOf(record *Record) content {
+	return content{string(record.Key), xxhash.Sum64(record.Value), record.Value == nil}
+}
+
+// wrote notes a record that the owner wrote. Records come in offset order.
+func (l *ledger) wrote(record *Record) {
+	if l.acknowledge(record.Offset); len(l.ahead) == 0 {
+		return
+	}
+	if l.written == nil {
+		l.written = map[content]int64{}
+	}
+	l.written[contentOf(record)] = record.Offset
+}
+
+// repeated reports whether the owner wrote the very same record again later, as
+// when a write timed out but landed. Redoing those would load a slow cluster further.
+func (l *ledger) repeated(suspect Record) bool {
+	return l.written[contentOf(&suspect)] > suspect.Offset
+}
+
 func (l *ledger) acknowledge(offset int64) {
 	last := len(l.ahead) - 1
 	switch {
@@ -39,5 +69,8 @@ func (l *ledger) settle(offset int64) {
 	for len(l.ahead) > 0 && l.ahead[0].from <= l.checkpoint {
 		l.checkpoint = max(l.checkpoint, l.ahead[0].to)
 		l.ahead = l.ahead[1:]
+	}
+	if len(l.ahead) == 0 {
+		l.written = nil
 	}
 }

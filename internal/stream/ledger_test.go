@@ -49,3 +49,17 @@ func TestMembersGetTheSamePartitionsOfEveryTopic(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnEarlierTwinOfOurOwnWriteIsHarmless(t *testing.T) {
+	at := func(offset int64, value []byte) Record { return Record{Offset: offset, Key: []byte("k"), Value: value} }
+	var l ledger
+	l.wrote(new(at(5, []byte{})))
+	if !l.repeated(at(1, []byte{})) {
+		t.Error("the first attempt of a retried write is suspect")
+	}
+	for name, suspect := range map[string]Record{"another value": at(1, []byte("v")), "a tombstone": at(1, nil), "a later twin": at(6, []byte{})} {
+		if l.repeated(suspect) {
+			t.Errorf("%s is let off", name)
+		}
+	}
+}

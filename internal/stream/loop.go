@@ -193,8 +193,8 @@ func (p *Partition) process(ctx context.Context, task Task, next delivery) error
 }
 
 // account hands the task every output record that we did not write. That is
-// a paused former owner's late write, our own write whose reply was lost, or
-// what the last owner wrote after its final commit.
+// a paused former owner's late write, our own attempt landing after its retry,
+// or what the last owner wrote after its final commit.
 func (p *Partition) account(ctx context.Context, task Task, ends map[place]int64) error {
 	for _, topic := range p.stage.Outputs {
 		ledger := p.ledgers[topic]
@@ -220,11 +220,11 @@ func (p *Partition) redo(ctx context.Context, task Task, topic string, gap span)
 		if err := p.confirm(ctx); err != nil {
 			return err
 		}
-		if len(batch.Records) > 0 {
+		p.client.metrics.suspects.WithLabelValues(topic).Add(float64(len(batch.Records)))
+		if suspects := slices.DeleteFunc(batch.Records, p.ledgers[topic].repeated); len(suspects) > 0 {
 			p.client.log.Info("redoing records that this instance did not write", zap.String("topic", topic),
-				zap.Int("partition", p.Index), zap.Int("records", len(batch.Records)))
-			p.client.metrics.suspects.WithLabelValues(topic).Add(float64(len(batch.Records)))
-			if err := task.Redo(ctx, batch.Records); err != nil {
+				zap.Int("partition", p.Index), zap.Int("records", len(suspects)))
+			if err := task.Redo(ctx, suspects); err != nil {
 				return err
 			}
 		}

@@ -46,7 +46,7 @@ func (p *Partition) Write(ctx context.Context, records []Record) error {
 	}
 	for i := range records {
 		if ledger := p.ledgers[records[i].Topic]; ledger != nil {
-			ledger.acknowledge(records[i].Offset)
+			ledger.wrote(&records[i])
 		}
 	}
 	return nil
