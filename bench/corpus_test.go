@@ -82,6 +82,11 @@ func folderOf(b *testing.B, name string, texts []string) string {
 	must(b, err)
 	dir := filepath.Join(cache, "termflow", "bench", fmt.Sprintf("%s-%x", name, digest.Sum(nil)[:4]))
 	if _, err := os.Stat(dir); err == nil {
+		// Read once, or the first contender alone would wait for the disk.
+		for i := range texts {
+			_, err := os.ReadFile(filepath.Join(dir, fileName(i)))
+			must(b, err)
+		}
 		return dir
 	}
 	draft := dir + ".partial"
