@@ -1,10 +1,5 @@
 package nlp
 
-import (
-	"unicode"
-	"unicode/utf8"
-)
-
 // span is the byte range of one word, as it is spelt in the text.
 type span struct {
 	start, end int
@@ -64,30 +59,4 @@ func (s *scanner) flush() {
 	}
 	s.stopped = s.stopped || !s.consume(s.spans)
 	s.spans = s.spans[:0]
-}
-
-// splitPlain splits at ASCII white space and trims what does not lower-case to a-z or 0-9.
-func (s *scanner) splitPlain() {
-	text := s.text
-	for i := 0; i < len(text) && !s.stopped; i++ {
-		start, end := -1, 0
-		for i < len(text) && classes[text[i]]&space == 0 {
-			kept, size := classes[text[i]]&(letter|digit) != 0, 1
-			if text[i] >= utf8.RuneSelf {
-				var r rune
-				r, size = utf8.DecodeRune(text[i:])
-				kept = unicode.ToLower(r) < utf8.RuneSelf
-			}
-			if kept && start < 0 {
-				start = i
-			}
-			i += size
-			if kept {
-				end = i
-			}
-		}
-		if start >= 0 {
-			s.emit(start, end, false)
-		}
-	}
 }

@@ -124,11 +124,14 @@ func wordMask(text []byte) (mask uint64) {
 		letters := (folded + (0x80-'a')*everyByte) &^ (folded + (0x7f-'z')*everyByte)
 		digits := (low + (0x80-'0')*everyByte) &^ (low + (0x7f-'9')*everyByte)
 		notUnderscores := (low ^ '_'*everyByte) + 0x7f*everyByte
-		flags := (x | letters | digits | ^notUnderscores) & highBits
-		// The product gathers the eight high bits in the top byte.
-		mask = mask>>8 | flags*0x0002040810204081&(0xff<<56)
+		mask = mask>>8 | gatherHighBits(x|letters|digits|^notUnderscores)
 	}
 	return mask
+}
+
+// gatherHighBits returns the high bit of each byte of x, together in the top byte.
+func gatherHighBits(x uint64) uint64 {
+	return x & highBits * 0x0002040810204081 & (0xff << 56)
 }
 
 // skipASCII returns the position of the first non-ASCII byte from i on, or the text's length.
