@@ -5,10 +5,12 @@ package frequency
 import (
 	"errors"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/pkg/nlp"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -87,11 +89,11 @@ func (t *Table) Apply(partition int, record *pb.Share) error {
 	for kind, frequencies := range frequenciesOf(record) {
 		vocabulary, own := &t.vocabularies[kind], &share.counts[kind]
 		if record.GetSequence() == 0 {
-			for id := range *own {
-				vocabulary.replace(own, uint32(id), 0)
+			for id := range own.nonZero() {
+				vocabulary.replace(own, id, 0)
 			}
 		}
-		vocabulary.resolve(frequencies.GetTerms(), true, func(i int, id uint32) {
+		vocabulary.resolve(frequencies.GetTerms(), func(i int, id uint32) {
 			vocabulary.replace(own, id, int32(min(frequencies.GetDocuments()[i], math.MaxInt32)))
 		})
 	}
@@ -183,15 +185,26 @@ func (c Corpus) DF(kind Kind, term string) int64 {
 	return c.df(kind, c.table.vocabularies[kind].find(term))
 }
 
-// AppendDFs appends the DF of each term of a packed list, several times faster
-// than asking for each.
-func (c Corpus) AppendDFs(dfs []int64, kind Kind, packed string) []int64 {
-	c.table.vocabularies[kind].resolve(packed, false, func(_ int, id uint32) { dfs = append(dfs, c.df(kind, id)) })
+// AppendDFs appends the DF of each term, several times faster than asking for each.
+func (c Corpus) AppendDFs(dfs []int64, kind Kind, terms []nlp.Term) []int64 {
+	vocabulary := &c.table.vocabularies[kind]
+	var group lookups
+	for some := range slices.Chunk(terms, groupSize) {
+		for i := range some {
+			group.add(vocabulary, some[i].Term)
+		}
+		for _, id := range vocabulary.resolveGroup(&group, false) {
+			dfs = append(dfs, c.df(kind, id))
+		}
+	}
 	return dfs
 }
 
 func (c Corpus) df(kind Kind, id uint32) int64 {
-	df := c.table.vocabularies[kind].total.at(id)
+	if id == unknown {
+		return 0
+	}
+	df := c.table.vocabularies[kind].total[id]
 	if c.own != nil {
 		df += c.own.counts[kind].at(id) - c.table.shares[c.own.partition].counts[kind].at(id)
 	}

@@ -1,6 +1,7 @@
 package frequency
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/termflow/termflow/internal/message"
@@ -31,7 +32,7 @@ func (t *Table) NewTally(partition int) *Tally {
 // staleTerms is a set of terms, each with the count last written for it.
 type staleTerms struct {
 	list   []staleTerm
-	listed counts // one for the terms in the list
+	listed []uint64 // a bit for each term
 }
 
 type staleTerm struct {
@@ -40,8 +41,11 @@ type staleTerm struct {
 }
 
 func (s *staleTerms) add(id uint32, published int32) {
-	if s.listed.at(id) == 0 {
-		s.listed.set(id, 1)
+	for int(id/64) >= len(s.listed) {
+		s.listed = append(s.listed, 0)
+	}
+	if bit := uint64(1) << (id % 64); s.listed[id/64]&bit == 0 {
+		s.listed[id/64] |= bit
 		s.list = append(s.list, staleTerm{id, published})
 	}
 }
@@ -50,7 +54,7 @@ func (t *Tally) forgetStale() {
 	for kind := range t.stale {
 		stale := &t.stale[kind]
 		for _, term := range stale.list {
-			stale.listed[term.id] = 0
+			stale.listed[term.id/64] = 0
 		}
 		stale.list = nil
 	}
@@ -68,7 +72,7 @@ func (t *Tally) count(document *pb.TermCounts, step int32) {
 	t.documents += int64(step)
 	for kind, vector := range [kinds]*pb.Vector{document.GetTerms(), document.GetPhrases()} {
 		own, stale := &t.counts[kind], &t.stale[kind]
-		t.table.vocabularies[kind].resolve(vector.GetTerms(), true, func(_ int, id uint32) {
+		t.table.vocabularies[kind].resolve(vector.GetTerms(), func(_ int, id uint32) {
 			before := own.at(id)
 			stale.add(id, before)
 			own.set(id, before+step)
@@ -96,7 +100,7 @@ func (t *Tally) Reconcile() {
 	t.forgetStale()
 	for kind, own := range t.counts {
 		published := share.counts[kind]
-		for id := range uint32(max(len(own), len(published))) {
+		for id := range max(own.end(), published.end()) {
 			if own.at(id) != published.at(id) {
 				t.stale[kind].add(id, published.at(id))
 			}
@@ -116,56 +120,57 @@ func (t *Tally) Distrust() { t.distrust = true }
 func (t *Tally) Next() *pb.Share {
 	t.table.mu.RLock()
 	defer t.table.mu.RUnlock()
-	record := &pb.Share{
-		Sequence: t.history.sequence + 1, Documents: t.documents,
-		Terms: t.changed(Terms), Phrases: t.changed(Phrases),
-	}
-	t.forgetStale()
-	if !t.distrust && t.documents == t.published && record.GetTerms() == nil && record.GetPhrases() == nil {
+	defer t.forgetStale()
+	if !t.distrust && t.documents == t.published && isEmpty(t.changed(Terms)) && isEmpty(t.changed(Phrases)) {
 		return nil
 	}
 	const patchesPerSnapshot = 4
+	record, listed := &pb.Share{Sequence: t.history.sequence + 1, Documents: t.documents}, t.changed
 	if t.distrust || !t.history.whole || t.history.patchSum > patchesPerSnapshot*t.history.snapshotSize {
-		record = &pb.Share{Documents: t.documents, Terms: t.all(Terms), Phrases: t.all(Phrases)}
+		record.Sequence, listed = 0, func(kind Kind) termCounts { return t.counts[kind].nonZero() }
 	}
+	record.Terms, record.Phrases = t.pack(Terms, listed(Terms)), t.pack(Phrases, listed(Phrases))
 	t.published, t.distrust = t.documents, false
 	t.history.add(record)
 	return record
 }
 
-func (t *Tally) changed(kind Kind) *pb.Frequencies {
-	var list frequencyList
-	for _, stale := range t.stale[kind].list {
-		if count := t.counts[kind].at(stale.id); count != stale.published {
-			list.add(t.table.vocabularies[kind].term(stale.id), count)
+// termCounts yields ids of terms, each with a count.
+type termCounts = iter.Seq2[uint32, int32]
+
+func isEmpty(terms termCounts) bool {
+	for range terms {
+		return false
+	}
+	return true
+}
+
+func (t *Tally) changed(kind Kind) termCounts {
+	return func(yield func(uint32, int32) bool) {
+		for _, stale := range t.stale[kind].list {
+			if count := t.counts[kind].at(stale.id); count != stale.published && !yield(stale.id, count) {
+				return
+			}
 		}
 	}
-	return list.message()
 }
 
-func (t *Tally) all(kind Kind) *pb.Frequencies {
-	var list frequencyList
-	for id, count := range t.counts[kind] {
-		if count != 0 {
-			list.add(t.table.vocabularies[kind].term(uint32(id)), count)
-		}
+// pack measures before it writes, since a snapshot may run to many megabytes.
+func (t *Tally) pack(kind Kind, terms termCounts) *pb.Frequencies {
+	vocabulary := &t.table.vocabularies[kind]
+	length, size := 0, 0
+	for id := range terms {
+		length, size = length+1, size+len(vocabulary.term(id))+1
 	}
-	return list.message()
-}
-
-type frequencyList struct {
-	terms     strings.Builder
-	documents []uint32
-}
-
-func (l *frequencyList) add(term []byte, count int32) {
-	message.AppendPacked(&l.terms, string(term))
-	l.documents = append(l.documents, uint32(count))
-}
-
-func (l *frequencyList) message() *pb.Frequencies {
-	if l.documents == nil {
+	if length == 0 {
 		return nil
 	}
-	return &pb.Frequencies{Terms: l.terms.String(), Documents: l.documents}
+	var packed strings.Builder
+	packed.Grow(size)
+	documents := make([]uint32, 0, length)
+	for id, count := range terms {
+		message.AppendPacked(&packed, string(vocabulary.term(id)))
+		documents = append(documents, uint32(count))
+	}
+	return &pb.Frequencies{Terms: packed.String(), Documents: documents}
 }

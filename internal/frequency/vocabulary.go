@@ -10,35 +10,18 @@ import (
 // unknown is the id of a term that the vocabulary lacks.
 const unknown = math.MaxUint32
 
-// counts holds a number for each term of a vocabulary, zero beyond its end.
-type counts []int32
-
-func (c counts) at(id uint32) int32 {
-	if uint(id) < uint(len(c)) {
-		return c[id]
-	}
-	return 0
-}
-
-func (c *counts) set(id uint32, value int32) {
-	if missing := int(id) + 1 - len(*c); missing > 0 {
-		*c = append(*c, make(counts, missing)...)
-	}
-	(*c)[id] = value
-}
-
 // vocabulary numbers the terms of one kind. A term keeps its number for the
 // life of the process, even once no document has it.
 //
 // It is a hash table of its own because a lookup is all cache misses, which a
-// Go map takes one after another; see resolve. It also holds no pointers for
+// Go map takes one after another; see resolveGroup. It also holds no pointers for
 // the garbage collector to follow.
 type vocabulary struct {
 	seed  maphash.Seed
 	slots []slot // open addressing; the length is a power of two
 	text  []byte // all terms, end to end
 	ends  []int  // term i is text[ends[i]:ends[i+1]]
-	total counts
+	total []int32
 	live  int64 // terms with a total above zero
 }
 
@@ -105,23 +88,18 @@ func (v *vocabulary) grow() {
 }
 
 // resolve calls visit with the index and id of each term of a packed list, in
-// order. A new term is added if add is set, and is unknown otherwise.
-//
-// It takes the terms in groups and each step for the whole group, so that the
-// processor waits for their cache misses together.
-func (v *vocabulary) resolve(packed string, add bool, visit func(index int, id uint32)) {
+// order, adding the terms that are new.
+func (v *vocabulary) resolve(packed string, visit func(index int, id uint32)) {
 	var group lookups
 	visited := 0
 	flush := func() {
-		for _, id := range v.resolveGroup(&group, add) {
+		for _, id := range v.resolveGroup(&group, true) {
 			visit(visited, id)
 			visited++
 		}
-		group.size = 0
 	}
 	for _, term := range message.Packed(packed) {
-		group.terms[group.size], group.hashes[group.size] = term, v.hash(term)
-		if group.size++; group.size == groupSize {
+		if group.add(v, term); group.size == groupSize {
 			flush()
 		}
 	}
@@ -137,8 +115,17 @@ type lookups struct {
 	from, to    [groupSize]int
 }
 
+func (g *lookups) add(v *vocabulary, term string) {
+	g.terms[g.size], g.hashes[g.size] = term, v.hash(term)
+	g.size++
+}
+
+// resolveGroup empties a group and returns its terms' ids. A new term is added
+// if add is set, and is unknown otherwise. It takes each step for the whole
+// group, so that the processor waits for their cache misses together.
 func (v *vocabulary) resolveGroup(group *lookups, add bool) []uint32 {
 	ids := group.ids[:group.size]
+	group.size = 0
 	for i := range ids {
 		ids[i] = v.slots[int(group.hashes[i])&(len(v.slots)-1)].id // a guess, plus one
 	}

@@ -1,6 +1,7 @@
 package message
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -18,10 +19,13 @@ func Pack(terms []nlp.Term) *pb.Vector {
 	if len(terms) == 0 {
 		return nil
 	}
-	const typicalTermBytes = 8
+	stemBytes := len(terms)
+	for i := range terms {
+		stemBytes += len(terms[i].Term)
+	}
 	var stems, words strings.Builder
-	stems.Grow(len(terms) * typicalTermBytes)
-	words.Grow(len(terms) * typicalTermBytes)
+	stems.Grow(stemBytes)
+	words.Grow(len(terms))
 	counts := make([]uint32, len(terms))
 	for i, term := range terms {
 		AppendPacked(&stems, term.Term)
@@ -35,16 +39,32 @@ func Pack(terms []nlp.Term) *pb.Vector {
 }
 
 // Unpack appends a checked vector's terms to a slice, without copying strings.
-func Unpack(terms []nlp.Term, vector *pb.Vector) []nlp.Term {
-	words := vector.GetWords()
-	for i, term := range Packed(vector.GetTerms()) {
-		var word string
-		if word, words, _ = strings.Cut(words, "\n"); word == "" {
-			word = term
+func Unpack(terms []nlp.Term, vector *pb.Vector) []nlp.Term { return UnpackFrom(1, terms, vector) }
+
+// UnpackFrom is Unpack for the terms that occur at least floor times.
+func UnpackFrom(floor int, terms []nlp.Term, vector *pb.Vector) []nlp.Term {
+	stems, words := vector.GetTerms(), vector.GetWords()
+	for _, count := range vector.GetCounts() {
+		var term, word string
+		term, stems = cutEntry(stems)
+		word, words = cutEntry(words)
+		if int(count) >= floor {
+			terms = append(terms, nlp.Term{Term: term, Word: cmp.Or(word, term), Count: int(count)})
 		}
-		terms = append(terms, nlp.Term{Term: term, Word: word, Count: int(vector.GetCounts()[i])})
 	}
 	return terms
+}
+
+// cutEntry takes the first entry off a packed list.
+func cutEntry(list string) (entry, rest string) {
+	if list == "" || list[0] == '\n' { // as most words are
+		return "", list[min(1, len(list)):]
+	}
+	end := strings.IndexByte(list, '\n')
+	if end < 0 {
+		return list, ""
+	}
+	return list[:end], list[end+1:]
 }
 
 // AppendPacked adds an entry to a packed list of strings.

@@ -29,6 +29,7 @@ type Corpus interface {
 type Ranker struct {
 	options Options
 	scorer  nlp.Scorer
+	normed  bool
 	terms   []nlp.Term
 	dfs     []int64
 }
@@ -36,7 +37,7 @@ type Ranker struct {
 // NewRanker returns a ranker for an epoch's formula.
 func NewRanker(analysis *pb.Analysis, options Options) (*Ranker, error) {
 	scorer, err := pipeline.Formula(analysis).Scorer()
-	return &Ranker{options: options, scorer: scorer}, err
+	return &Ranker{options: options, scorer: scorer, normed: analysis.GetNorm() == "l2"}, err
 }
 
 // Score returns a document's exact scores.
@@ -56,10 +57,29 @@ func (r *Ranker) rank(kind frequency.Kind, vector *pb.Vector, corpus Corpus, k i
 	if vector == nil {
 		return nil
 	}
-	r.terms = message.Unpack(r.terms[:0], vector)
+	// Most of a long document's terms occur too seldom to matter whatever their
+	// df, so the others go first. A norm needs them all.
+	const firstFloor, longPerKeyword = 3, 10
+	if k == 0 || r.normed || len(vector.GetCounts())/longPerKeyword < k {
+		return r.rankFrom(1, kind, vector, corpus, k)
+	}
+	best := r.rankFrom(firstFloor, kind, vector, corpus, k)
+	floor, largest := 1, int(slices.Max(vector.GetCounts()))
+	for len(best) == k && floor < firstFloor && r.scorer.TF(floor, largest)*r.scorer.IDF(corpus.Size(), 1) < best[k-1].Score {
+		floor++
+	}
+	if floor == firstFloor {
+		return best
+	}
+	return r.rankFrom(floor, kind, vector, corpus, k)
+}
+
+// rankFrom ranks the terms that occur at least floor times.
+func (r *Ranker) rankFrom(floor int, kind frequency.Kind, vector *pb.Vector, corpus Corpus, k int) []nlp.Keyword {
+	r.terms = message.UnpackFrom(floor, r.terms[:0], vector)
 	df := func(term string) int64 { return corpus.DF(kind, term) }
 	if table, ok := corpus.(frequency.Corpus); ok {
-		r.dfs = table.AppendDFs(r.dfs[:0], kind, vector.GetTerms())
+		r.dfs = table.AppendDFs(r.dfs[:0], kind, r.terms)
 		asked := -1
 		df = func(string) int64 { // it is asked once per term, in order
 			asked++

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/termflow/termflow/internal/frequency"
 	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/scoring"
@@ -33,7 +35,7 @@ func TestDriftKeepsTheGuaranteeAndLittleMore(t *testing.T) {
 		checked, republished := 0, 0
 		for n := range 80 {
 			added := fmt.Sprint(n)
-			texts[added], vectors[added] = randomDocument(random)
+			texts[added], vectors[added] = randomDocument(random, 30)
 			now, published := corpus{naive.New(texts)}, map[string][]naive.Keyword{}
 			for id, vector := range vectors {
 				if checked++; scores[id] == nil || ranker.Drifted(scores[id], vector, now) {
@@ -57,10 +59,38 @@ func TestDriftKeepsTheGuaranteeAndLittleMore(t *testing.T) {
 	}
 }
 
-func randomDocument(random *rand.Rand) (string, *pb.TermCounts) {
-	words := make([]string, 30)
+// A long document's rare terms are passed over where they cannot make the top.
+func TestTheTopIsTheStartOfTheWholeRanking(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 0))
+	texts, vectors := map[string]string{}, map[string]*pb.TermCounts{}
+	for n := range 60 {
+		texts[fmt.Sprint(n)], vectors[fmt.Sprint(n)] = randomDocument(random, 10+random.IntN(1+random.IntN(600)))
+	}
+	now := corpus{naive.New(texts)}
+	for _, formula := range []*pb.Analysis{{}, {Tf: "raw", Idf: "smooth"}, {Tf: "log"}, {Norm: "l2"}} {
+		rank := func(vector *pb.TermCounts, top int) *pb.Scores {
+			ranker, err := scoring.NewRanker(formula, scoring.Options{Top: top})
+			if err != nil {
+				t.Fatal(err)
+			}
+			return ranker.Score(vector, now)
+		}
+		for id, vector := range vectors {
+			for top := 1; top <= 5; top++ {
+				want := rank(vector, 0)
+				want.Keywords = want.GetKeywords()[:top]
+				if got := rank(vector, top); !proto.Equal(got, want) {
+					t.Fatalf("%v, document %s: got %v, want %v", formula, id, got, want)
+				}
+			}
+		}
+	}
+}
+
+func randomDocument(random *rand.Rand, length int) (string, *pb.TermCounts) {
+	words := make([]string, length)
 	for i := range words {
-		words[i] = fmt.Sprint("w", random.IntN(1+random.IntN(150)))
+		words[i] = fmt.Sprint("w", random.IntN(1+random.IntN(5*length)))
 	}
 	text := strings.Join(words, " ")
 	var terms []nlp.Term
