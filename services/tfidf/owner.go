@@ -3,7 +3,6 @@ package tfidf
 import (
 	"context"
 	"slices"
-	"strconv"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -181,7 +180,7 @@ func (o *owner) process(ctx context.Context, records []stream.Record) error {
 	if err := o.flush(ctx); err != nil {
 		return err
 	}
-	return o.publishShare(ctx)
+	return o.shareBatch(ctx, records)
 }
 
 func (o *owner) redo(ctx context.Context, suspects []stream.Record) error {
@@ -195,20 +194,4 @@ func (o *owner) redo(ctx context.Context, suspects []stream.Record) error {
 		}
 	}
 	return o.flush(ctx)
-}
-
-func (o *owner) publishShare(ctx context.Context) error {
-	share := o.tally.Next()
-	if share == nil {
-		return nil
-	}
-	record := stream.Record{Topic: o.topic(pipeline.Frequencies), Key: shareKey(o.partition.Index, share)}
-	if err := o.pipeline.SetMessage(ctx, &record, share); err != nil {
-		return err
-	}
-	return o.partition.Write(ctx, []stream.Record{record})
-}
-
-func shareKey(partition int, share *pb.Share) []byte {
-	return []byte(strconv.Itoa(partition) + "/" + strconv.FormatUint(uint64(share.GetSequence()), 10))
 }

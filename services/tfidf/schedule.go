@@ -14,12 +14,16 @@ const (
 	quietPeriod = 15 * time.Millisecond
 	// restFactor keeps sweeping to about a tenth of a partition's time.
 	restFactor = 10
-	// recheckEvery is how often a waiting sweep looks at the backlog again.
+	// recheckEvery is how often a sweep that has just begun to wait looks at the backlog.
 	recheckEvery = 50 * time.Millisecond
 	// trickleBacklog records in flight are ordinary traffic, and so is a hundredth
 	// of the corpus. More is a bulk load, which would soon undo a sweep's work.
 	trickleBacklog = 50
-	idle           = time.Hour
+	// bulkBatch records that arrive together are taken for part of a bulk load.
+	bulkBatch = 16
+	// shareDelay is how long a bulk load's batches may gather in one record of the share.
+	shareDelay = time.Second
+	idle       = time.Hour
 )
 
 // schedule decides when a partition is swept.
@@ -32,6 +36,7 @@ type schedule struct {
 	documents    int64     // in the corpus at the last sweep
 	unscoredFrom time.Time // when the first document was left to the next sweep
 	longLoad     bool      // the current bulk load has outlasted FirstScoreDelay
+	shareDue     time.Time // until when the share is held back
 }
 
 // newSchedule takes up where the partition's last owner left off, unless that
@@ -47,7 +52,7 @@ func newSchedule(options Options, last pipeline.Watermark) schedule {
 // next sweep, and if so makes sure that one comes. That is when the corpus is
 // growing so fast that the sweep would rewrite their scores anyway.
 func (s *schedule) leaveToSweep(now time.Time, added int, documents int64) bool {
-	const bulkBatch, bulkGrowth = 16, 1.1
+	const bulkGrowth = 1.1
 	if s.options.FirstScoreDelay == 0 || s.longLoad || added < bulkBatch || float64(documents) < bulkGrowth*float64(s.documents) {
 		return false
 	}
@@ -55,6 +60,15 @@ func (s *schedule) leaveToSweep(now time.Time, added int, documents int64) bool 
 		s.unscoredFrom = now
 	}
 	return true
+}
+
+// holdShare reports whether the share may wait for the next batch, which will
+// change many of the same terms, and makes sure that a sweep follows.
+func (s *schedule) holdShare(now time.Time) bool {
+	if s.position = -1; s.shareDue.IsZero() {
+		s.shareDue = now.Add(shareDelay)
+	}
+	return now.Before(s.shareDue)
 }
 
 // wait returns how long to put the next sweep off, or zero to begin it now.
@@ -85,7 +99,7 @@ func (s *schedule) wait(now time.Time, state frequency.State, backlog func() (in
 		s.longLoad = false
 		return 0, err
 	}
-	return recheckEvery, err
+	return min(recheckEvery+waited/100, time.Second), err
 }
 
 func (s *schedule) swept(now time.Time, against frequency.State, cost time.Duration) {

@@ -80,3 +80,15 @@ func TestOnlyTheStartOfABulkLoadWaitsForItsFirstScores(t *testing.T) {
 		t.Error("a long load goes on waiting")
 	}
 }
+
+func TestAShareIsHeldBackOnlyBriefly(t *testing.T) {
+	options, now := config.Defaults[Options](), time.Now()
+	s := newSchedule(options, pipeline.Watermark{Swept: 1, Top: options.Top, Tolerance: options.Tolerance})
+	if !s.holdShare(now) || !s.holdShare(now.Add(shareDelay/2)) || s.holdShare(now.Add(shareDelay)) {
+		t.Errorf("the share does not wait for %s from the first batch", shareDelay)
+	}
+	// The batches may cancel out, and the watermark that they erased must still come back.
+	if wait, _ := s.wait(now, frequency.State{Position: 1}, func() (int64, error) { return 0, nil }); wait != 0 {
+		t.Errorf("the sweep waits for %s", wait)
+	}
+}

@@ -21,6 +21,9 @@ type sweep struct {
 
 // tick publishes what is stale and does one step of a sweep, if one is due.
 func (o *owner) tick(ctx context.Context) (time.Duration, error) {
+	if held := time.Until(o.schedule.shareDue); held > 0 {
+		return held, nil
+	}
 	if err := o.publishShare(ctx); err != nil {
 		return 0, err
 	}

@@ -1,0 +1,49 @@
+package tfidf
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/stream"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// shareBatch publishes what a batch did to the frequencies, unless more of a
+// bulk load is right behind it. A share that is held back at a crash is not
+// lost: the next owner counts the vectors and publishes the difference.
+func (o *owner) shareBatch(ctx context.Context, batch []stream.Record) error {
+	if len(batch) < bulkBatch || o.sweep != nil {
+		return o.publishShare(ctx)
+	}
+	documents, index := o.pipeline.Topic(pipeline.Documents), o.partition.Index
+	ends, err := o.pipeline.Kafka.Ends(ctx, stream.Layout{documents: index + 1})
+	if err != nil {
+		return err
+	}
+	last, err := strconv.ParseInt(batch[len(batch)-1].Header(message.HeaderDocumentOffset), 10, 64)
+	if err != nil || last+1 >= ends[documents][index] || !o.schedule.holdShare(time.Now()) {
+		return o.publishShare(ctx)
+	}
+	o.partition.SetNote("") // not settled, though the batch is committed
+	return nil
+}
+
+func (o *owner) publishShare(ctx context.Context) error {
+	o.schedule.shareDue = time.Time{}
+	share := o.tally.Next()
+	if share == nil {
+		return nil
+	}
+	record := stream.Record{Topic: o.topic(pipeline.Frequencies), Key: shareKey(o.partition.Index, share)}
+	if err := o.pipeline.SetMessage(ctx, &record, share); err != nil {
+		return err
+	}
+	return o.partition.Write(ctx, []stream.Record{record})
+}
+
+func shareKey(partition int, share *pb.Share) []byte {
+	return []byte(strconv.Itoa(partition) + "/" + strconv.FormatUint(uint64(share.GetSequence()), 10))
+}
