@@ -28,12 +28,15 @@ func (o *owner) tick(ctx context.Context) (time.Duration, error) {
 		return 0, err
 	}
 	if o.sweep == nil {
-		state := o.frequencies.State()
-		wait, err := o.schedule.wait(time.Now(), state, func() (int64, error) { return o.upstreamBacklog(ctx) })
+		wait, err := o.schedule.wait(time.Now(), o.frequencies.State(), func() (int64, error) { return o.upstreamBacklog(ctx) })
 		if wait > 0 || err != nil {
 			return wait, err
 		}
-		o.sweep = &sweep{against: state}
+		// A share that is written but not yet read would outdate the whole sweep.
+		if err := o.frequencies.CatchUp(ctx); err != nil {
+			return 0, err
+		}
+		o.sweep = &sweep{against: o.frequencies.State()}
 	}
 
 	began := time.Now()
