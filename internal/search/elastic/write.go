@@ -34,7 +34,7 @@ type bulkWrite struct {
 // Write implements search.Writer.
 func (x *Index) Write(ctx context.Context, epoch int, ops []search.Op) ([]search.Outcome, error) {
 	w := &bulkWrite{index: x, epoch: epoch, outcomes: make([]search.Outcome, len(ops)), slots: make(chan struct{}, bulksInFlight)}
-	var body []byte
+	body := make([]byte, 0, min(textBytes(ops)*3/2, 2*int(x.options.BulkSize))) // with room for escapes and terms
 	var items []bulkItem
 	for i, op := range ops {
 		if outage := w.outage.Load(); outage != nil {
@@ -71,6 +71,15 @@ func (x *Index) Write(ctx context.Context, epoch int, ops []search.Op) ([]search
 		}
 	}
 	return w.outcomes, nil
+}
+
+func textBytes(ops []search.Op) (size int) {
+	for _, op := range ops {
+		if op.Document != nil {
+			size += len(op.Document.Text)
+		}
+	}
+	return size
 }
 
 func (w *bulkWrite) start(ctx context.Context, body string, items []bulkItem) {
