@@ -17,6 +17,8 @@ import (
 // patience bounds any one piece of work, so that a stuck one fails with its log.
 const patience = 15 * time.Minute
 
+const ticksPerSecond = 100
+
 // costs has a sample for each run: seconds, CPU-seconds and the peak of resident megabytes.
 type costs struct{ wall, cpu, memory report.Samples }
 
@@ -63,10 +65,21 @@ func cpuSeconds(b *testing.B, process *stack.Process) float64 {
 	b.Helper()
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", process.PID()))
 	must(b, err)
-	const userField, ticksPerSecond = 11, 100 // counted from after the program's name
+	const userField = 11 // counted from after the program's name
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 	var user, system float64
 	_, err = fmt.Sscan(fields[userField]+" "+fields[userField+1], &user, &system)
 	must(b, err)
 	return (user + system) / ticksPerSecond
+}
+
+// machineCPUSeconds returns what all processes have used since boot.
+func machineCPUSeconds(b *testing.B) float64 {
+	b.Helper()
+	stat, err := os.ReadFile("/proc/stat")
+	must(b, err)
+	var user, nice, system float64
+	_, err = fmt.Sscanf(string(stat), "cpu %f %f %f", &user, &nice, &system)
+	must(b, err)
+	return (user + nice + system) / ticksPerSecond
 }

@@ -56,6 +56,7 @@ func benchSearchable(b *testing.B, texts []string) {
 		report.Row{Work: "Scores records per document in a bulk load", Ours: ours.scoresPerDocument, Target: report.UpTo(3)},
 		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: "a bare load without stop words or offsets", Theirs: stock.wall},
 		report.Row{Work: work + ": the engine", Unit: "CPU-s", Ours: ours.engineCPU, Peer: "a bare bulk load", Theirs: like.engineCPU},
+		report.Row{Work: work + ": services, broker and S3 server", Unit: "CPU-s", Ours: ours.otherCPU},
 		report.Row{Work: work + ": stored in Kafka", Unit: "MB", Ours: ours.kafka},
 		report.Row{Work: work + ": stored in the indices", Unit: "MB", Ours: ours.indices},
 		report.Row{Work: "`scan` of the bucket, nothing changed", Unit: "s", Ours: ours.rescan.wall},
@@ -82,16 +83,19 @@ func upload(b *testing.B, texts []string) string {
 	return "s3://" + bucket
 }
 
-type engineLoads struct{ wall, engineCPU report.Samples }
+type engineLoads struct{ wall, engineCPU, otherCPU report.Samples }
 
-// measure adds the time and the engine's CPU of a load that ends with a refresh of these indices.
+// measure adds the cost of a load that ends with a refresh of these indices: its time, the
+// engine's CPU, and that of all else on the machine.
 func (l *engineLoads) measure(b *testing.B, indices string, load func()) {
 	b.Helper()
-	cpu, began := engineCPUSeconds(b), time.Now()
+	engine, machine, began := engineCPUSeconds(b), machineCPUSeconds(b), time.Now()
 	load()
 	must(b, call(b.Context(), http.MethodPost, indices+"/_refresh", nil, new(struct{})))
 	l.wall = append(l.wall, time.Since(began).Seconds())
-	l.engineCPU = append(l.engineCPU, engineCPUSeconds(b)-cpu)
+	machine = machineCPUSeconds(b) - machine
+	engine = engineCPUSeconds(b) - engine
+	l.engineCPU, l.otherCPU = append(l.engineCPU, engine), append(l.otherCPU, machine-engine)
 }
 
 func engineCPUSeconds(b *testing.B) (seconds float64) {
