@@ -58,12 +58,16 @@ type Totals struct {
 // Totals sums up the entries whose ids are selected.
 func (c *Census) Totals(selected func(id string) bool) Totals {
 	var totals Totals
+	partlyRead := map[string]bool{} // failed objects that still gave documents
 	for id, entry := range c.Entries {
 		if !selected(id) {
 			continue
 		}
 		if entry.GetDocument() != nil {
 			totals.Documents++
+			if object := message.ObjectOf(id); c.Entries[object].GetOutcome() == pb.Outcome_OUTCOME_FAILED {
+				partlyRead[object] = true
+			}
 		}
 		if entry.GetDocument().GetOffloaded() {
 			totals.Offloaded++
@@ -75,6 +79,9 @@ func (c *Census) Totals(selected func(id string) bool) Totals {
 		if entry.GetOutcome() == pb.Outcome_OUTCOME_SKIPPED {
 			totals.Skipped++
 		}
+	}
+	for object := range partlyRead {
+		totals.Bytes += c.Entries[object].GetSize()
 	}
 	return totals
 }
