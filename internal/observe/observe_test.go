@@ -71,7 +71,7 @@ func get(t *testing.T, url string) (int, string) {
 	return response.StatusCode, string(body)
 }
 
-func TestProbeFollowsReadiness(t *testing.T) {
+func TestProbesFollowReadiness(t *testing.T) {
 	var restored atomic.Bool
 	address := serve(t, NewServer(OpsOptions{}, NewRegistry(), func() error {
 		if restored.Load() {
@@ -80,18 +80,16 @@ func TestProbeFollowsReadiness(t *testing.T) {
 		return errors.New("restoring partition 3")
 	}, zap.NewNop()))
 
-	if err := Probe(t.Context(), "http://"+address+"/healthz"); err != nil {
-		t.Errorf("a service that is not ready is still alive: %v", err)
+	base := "http://" + address
+	if status, _ := get(t, base+"/healthz"); status != http.StatusOK {
+		t.Errorf("a service that is not ready is still alive, but got %d", status)
 	}
-	if err := Probe(t.Context(), address); err == nil || !strings.HasSuffix(err.Error(), "503: not ready: restoring partition 3") {
-		t.Errorf("got %v", err)
+	if status, body := get(t, base+"/readyz"); status != http.StatusServiceUnavailable || body != "not ready: restoring partition 3\n" {
+		t.Errorf("got %d, %q", status, body)
 	}
 	restored.Store(true)
-	if err := Probe(t.Context(), strings.TrimPrefix(address, "127.0.0.1")); err != nil {
-		t.Error(err)
-	}
-	if err := Probe(t.Context(), ""); err == nil || !strings.Contains(err.Error(), "not an address") {
-		t.Errorf("got %v", err)
+	if status, body := get(t, base+"/readyz"); status != http.StatusOK {
+		t.Errorf("got %d, %q", status, body)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"strings"
@@ -133,19 +132,6 @@ func Explain(err error, flags Flags) string {
 	default:
 		return ""
 	}
-}
-
-// ExplainHandshake is Explain for an error known to come from the handshake
-// itself, where a hang-up means a peer that expected plain text, as a Kafka
-// broker does.
-func ExplainHandshake(err error, flags Flags) string {
-	if reason := Explain(err, flags); reason != "" || err == nil {
-		return reason
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || strings.Contains(err.Error(), "connection reset") {
-		return "the server hung up during the TLS handshake, so this port may be plain text: " + flags.turnOff()
-	}
-	return ""
 }
 
 func namesOf(cert *x509.Certificate) string {

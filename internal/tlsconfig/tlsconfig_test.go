@@ -84,14 +84,13 @@ func TestHandshakeFailuresNameTheFlag(t *testing.T) {
 		"no client cert":  {Files{CA: good.CA}, "broker.test", mutual, "set --cert and --key"},
 		"bad client cert": {Files{good.CA, other.Cert, other.Key}, "broker.test", mutual, "a CA it trusts"},
 		"plain answer":    {good, "broker.test", func(c net.Conn) { _, _ = io.WriteString(c, "HTTP/1.1 400") }, "leave out --tls"},
-		"plain hang-up":   {good, "broker.test", func(c net.Conn) { _ = c.Close() }, "may be plain text"},
 	} {
 		err := greet(t, must(Load(c.files, flags)), c.host, c.serve)
-		if got := ExplainHandshake(err, flags); !strings.Contains(got, c.want) {
+		if got := Explain(err, flags); !strings.Contains(got, c.want) {
 			t.Errorf("%s: %v is explained as %q, want %q", name, err, got, c.want)
 		}
 	}
-	if got := Explain(io.EOF, flags) + Explain(nil, flags) + ExplainHandshake(errors.New("refused"), flags); got != "" {
+	if got := Explain(io.EOF, flags) + Explain(nil, flags) + Explain(errors.New("refused"), flags); got != "" {
 		t.Errorf("other errors are explained as %q", got)
 	}
 }

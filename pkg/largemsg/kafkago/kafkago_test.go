@@ -90,14 +90,21 @@ func TestAnOutageLosesNothingAndBadDataBlocksNothing(t *testing.T) {
 func TestSeekingForgetsAHeldMessage(t *testing.T) {
 	ctx, scene := adaptertest.New(t, largemsg.Config{Threshold: 1})
 	writer, reader := connect(t, scene, "")
-	check(t, writer.WriteMessages(ctx, kafka.Message{Value: []byte("0")}, kafka.Message{Value: []byte("1")}))
-	scene.StoreDown.Store(true)
-	if _, err := reader.FetchMessage(ctx); !errors.Is(err, largemsg.ErrUnavailable) {
-		t.Fatalf("got %v", err)
-	}
-	scene.StoreDown.Store(false)
-	check(t, reader.SetOffset(1))
-	if got, err := reader.FetchMessage(ctx); string(got.Value) != "1" {
-		t.Fatalf("got %q, %v", got.Value, err)
+	later := time.Now().Add(time.Hour)
+	check(t, writer.WriteMessages(ctx, kafka.Message{Value: []byte("0")}, kafka.Message{Value: []byte("1"), Time: later}))
+	for name, seek := range map[string]func() error{
+		"SetOffset":   func() error { return reader.SetOffset(1) },
+		"SetOffsetAt": func() error { return reader.SetOffsetAt(ctx, later.Add(-time.Minute)) },
+	} {
+		check(t, reader.SetOffset(0))
+		scene.StoreDown.Store(true)
+		if _, err := reader.FetchMessage(ctx); !errors.Is(err, largemsg.ErrUnavailable) {
+			t.Fatalf("got %v", err)
+		}
+		scene.StoreDown.Store(false)
+		check(t, seek())
+		if got, err := reader.FetchMessage(ctx); string(got.Value) != "1" {
+			t.Fatalf("after %s: got %q, %v", name, got.Value, err)
+		}
 	}
 }
