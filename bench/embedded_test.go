@@ -22,7 +22,7 @@ const scikitLearn = "scikit-learn with PyStemmer"
 
 func benchAnalysis(b *testing.B, texts []string) {
 	b.Helper()
-	measured, err := analysis.Measure(b.Context(), folderOf(b, "corpus", texts), cheapRuns())
+	measured, err := analysis.Measure(b.Context(), folderOf(b, "corpus", texts), *repeats)
 	must(b, err)
 	beside := func(peer analysis.Samples, times float64) report.Row {
 		return report.Row{
@@ -35,7 +35,7 @@ func benchAnalysis(b *testing.B, texts []string) {
 
 func benchFolder(b *testing.B, texts []string) {
 	b.Helper()
-	ours, theirs, _ := besideScript(b, folderOf(b, "corpus", texts), len(texts), cheapRuns())
+	ours, theirs, _ := besideScript(b, folderOf(b, "corpus", texts), len(texts))
 	const work = "Folder to exact scores"
 	record(
 		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: scikitLearn, Theirs: theirs.wall, Target: report.Faster(2)},
@@ -48,7 +48,7 @@ func benchShort(b *testing.B, texts []string) {
 	const additions = 5
 	snippets := synthetic.Take(synthetic.Snippets(synthetic.NewGrower(texts).Texts()), *shortDocuments+additions)
 	loaded, added := holdBack(synthetic.Shuffled(snippets), additions)
-	ours, theirs, data := besideScript(b, folderOf(b, "short", loaded), len(loaded), dearRuns())
+	ours, theirs, data := besideScript(b, folderOf(b, "short", loaded), len(loaded))
 	work := fmt.Sprintf("%d short documents", len(loaded))
 	record(
 		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: scikitLearn, Theirs: theirs.wall, Target: report.BelowPeer()},
@@ -65,9 +65,9 @@ func benchShort(b *testing.B, texts []string) {
 
 func benchTenfold(b *testing.B, texts []string) {
 	b.Helper()
-	load := func(name string, texts []string, runs int) (cost costs, vocabulary float64) {
+	load := func(name string, texts []string) (cost costs, vocabulary float64) {
 		dir, data := folderOf(b, name, texts), ""
-		for range runs {
+		for range *repeats {
 			data = b.TempDir()
 			readKeywords(b, cost.run(b, runCommand(b, data, dir)), len(texts))
 		}
@@ -77,8 +77,8 @@ func benchTenfold(b *testing.B, texts []string) {
 		must(b, c.Close())
 		return cost, float64(mark.Vocabulary)
 	}
-	once, fewTerms := load("corpus", texts, cheapRuns())
-	tenfold, manyTerms := load("tenfold", synthetic.Take(synthetic.NewGrower(texts).Texts(), 10*len(texts)), dearRuns())
+	once, fewTerms := load("corpus", texts)
+	tenfold, manyTerms := load("tenfold", synthetic.Take(synthetic.NewGrower(texts).Texts(), 10*len(texts)))
 	const work, peer = "Ten times the corpus", "the corpus once"
 	record(
 		report.Row{Work: work, Unit: "s", Ours: tenfold.wall, Peer: peer, Theirs: once.wall, Target: report.AtMost(12)},
@@ -95,7 +95,7 @@ func benchOverhead(b *testing.B, texts []string) {
 	b.Helper()
 	var three, first, again costs
 	small := folderOf(b, "three", []string{"whales and ships", "ships and harbors", "harbors, whales and storms"})
-	for range cheapRuns() {
+	for range *repeats {
 		readKeywords(b, three.run(b, stack.Command(b, "termflow", "run", small, "--format", "jsonl")), 3)
 		data := b.TempDir()
 		readKeywords(b, first.run(b, runCommand(b, data, corpusDir(b))), len(texts))
@@ -114,7 +114,7 @@ func runCommand(b *testing.B, data, dir string) *exec.Cmd {
 }
 
 // besideScript runs termflow and the script in turns. It also returns termflow's last data folder.
-func besideScript(b *testing.B, dir string, documents, runs int) (ours, theirs costs, data string) {
+func besideScript(b *testing.B, dir string, documents int) (ours, theirs costs, data string) {
 	b.Helper()
 	python, err := nlp.Python(b.Context())
 	must(b, err)
@@ -126,7 +126,7 @@ func besideScript(b *testing.B, dir string, documents, runs int) (ours, theirs c
 	if best := readKeywords(b, example, 3)[2].Keywords[1]; best.Term != "kraken" || math.Abs(best.Score-math.Log(3)/3) > 1e-9 {
 		b.Fatalf("the script scores the worked example wrongly: %+v", best)
 	}
-	for range runs {
+	for range *repeats {
 		data = b.TempDir()
 		ourOutput, theirOutput := ours.run(b, runCommand(b, data, dir)), theirs.run(b, script(dir))
 		checkOverlap(b, readKeywords(b, ourOutput, documents), readKeywords(b, theirOutput, documents))

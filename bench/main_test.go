@@ -3,7 +3,6 @@
 package bench_test
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -15,13 +14,10 @@ import (
 
 var (
 	corpusFlag     = flag.String("corpus", "", "folder of documents, instead of the benchmark corpus")
-	runsFlag       = flag.Int("runs", 0, "repeats of every row, instead of 3 of the cheap ones and 1 of the dear ones")
+	repeats        = flag.Int("runs", 3, "repeats of every row")
 	shortDocuments = flag.Int("short-documents", 200_000, "documents in the row of short documents")
 	largeMegabytes = flag.Int("large-mb", 200, "size of the large text")
 )
-
-func cheapRuns() int { return cmp.Or(*runsFlag, 3) }
-func dearRuns() int  { return cmp.Or(*runsFlag, 1) }
 
 var rows []report.Row
 

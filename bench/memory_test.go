@@ -27,7 +27,7 @@ func benchLarge(b *testing.B, texts []string) {
 	}
 	source, size := upload(b, []string{text.String()}), float64(text.Len())/1e6
 	peaks := map[string]report.Samples{}
-	for range dearRuns() {
+	for range *repeats {
 		d := deploy(b, stack.Servers(b).Brokers, "standard")
 		d.start("loader", "--source", source, "--scan-interval", "1h")
 		d.start("tokenizer")

@@ -45,7 +45,7 @@ func benchSearchable(b *testing.B, texts []string) {
 
 	ours := &bucketLoads{}
 	var like, stock engineLoads
-	for range dearRuns() {
+	for range *repeats {
 		loadBare(b, texts, likeOurs, &like)
 		loadBucket(b, source, len(texts), ours)
 		loadBare(b, texts, stockEnglish, &stock)

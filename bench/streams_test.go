@@ -38,14 +38,12 @@ func benchStreams(b *testing.B, texts []string) {
 	b.Helper()
 	texts = inline(texts)
 	brokers, want := stack.Servers(b).Brokers, recount(texts)
-	peer := startStreams(b, brokers)
 	warmUp, some := deploy(b, brokers, "plain"), texts[:len(texts)/2]
 	warmUp.publish(some)
-	peer.score(warmUp, recount(some), new(costs))
 
 	var ours, theirs costs
 	var ourBytes, theirBytes, restore report.Samples
-	for run := range cheapRuns() {
+	for range *repeats {
 		d := deploy(b, brokers, "plain")
 		d.publish(texts)
 		input := d.storedMegabytes(d.Prefix())
@@ -59,9 +57,12 @@ func benchStreams(b *testing.B, texts []string) {
 		d.awaitReady()
 		restore = append(restore, time.Since(began).Seconds())
 		d.stop()
-		if run < dearRuns() {
-			theirBytes = append(theirBytes, peer.score(d, want, &theirs))
-		}
+
+		// A new JVM each time, so that its peak is not that of several runs.
+		peer := startStreams(b, brokers)
+		peer.score(warmUp, recount(some), new(costs))
+		theirBytes = append(theirBytes, peer.score(d, want, &theirs))
+		peer.Kill()
 	}
 	const work, name = "`documents` to settled scores", "Kafka Streams"
 	record(
@@ -82,12 +83,12 @@ func benchBrokers(b *testing.B, texts []string) {
 		d.stop()
 	}
 	var one, three costs
-	for range cheapRuns() {
+	for range *repeats {
 		load(stack.Servers(b).Brokers, &one)
 	}
 	cluster := stack.NewKafkaCluster(b).Brokers
 	load(cluster, new(costs)) // warms the new brokers up
-	for range cheapRuns() {
+	for range *repeats {
 		load(cluster, &three)
 	}
 	record(report.Row{Work: "`documents` to settled scores, 3 brokers and replicas", Unit: "s", Ours: three.wall, Peer: "1 broker", Theirs: one.wall})
@@ -130,7 +131,8 @@ func (p streamsPeer) tell(d *deployment, line, answer string) {
 func (p streamsPeer) score(d *deployment, want *naive.Corpus, cost *costs) float64 {
 	d.services["Kafka Streams"] = service{Process: p.Process}
 	defer delete(d.services, "Kafka Streams")
-	application, output := d.Prefix()+"-streams", d.createTopic("streams-scores")
+	name := fmt.Sprint("streams-", p.PID())
+	application, output := d.Prefix()+"-"+name, d.createTopic(name+"-scores")
 	var pairs int64
 	for _, df := range want.DF {
 		pairs += int64(df)
