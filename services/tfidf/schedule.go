@@ -19,6 +19,9 @@ const (
 	// trickleBacklog records in flight are ordinary traffic, and so is a hundredth
 	// of the corpus. More is a bulk load, which would soon undo a sweep's work.
 	trickleBacklog = 50
+	// drainPatience is how long the tail of a bulk load may fail to shrink before
+	// it is taken for a trickle.
+	drainPatience = 2 * time.Second
 	// bulkBatch records that arrive together are taken for part of a bulk load.
 	bulkBatch = 16
 	// shareDelay is how long a bulk load's batches may gather in one record of the share.
@@ -37,6 +40,9 @@ type schedule struct {
 	unscoredFrom time.Time // when the first document was left to the next sweep
 	longLoad     bool      // the current bulk load has outlasted FirstScoreDelay
 	shareDue     time.Time // until when the share is held back
+
+	tail      int64 // the least backlog since it was last that of a bulk load
+	tailMoved time.Time
 }
 
 // newSchedule takes up where the partition's last owner left off, unless that
@@ -95,17 +101,27 @@ func (s *schedule) wait(now time.Time, state frequency.State, backlog func() (in
 		return quietPeriod - still, nil
 	}
 	ahead, err := backlog()
-	if ahead == 0 || overdue && ahead <= max(trickleBacklog, state.Documents/100) {
+	if bulk := s.inBulkLoad(now, ahead, state.Documents); ahead == 0 || overdue && !bulk {
 		s.longLoad = false
 		return 0, err
 	}
 	return min(recheckEvery+waited/100, time.Second), err
 }
 
+// inBulkLoad notes a backlog, and reports whether it is a bulk load or the tail of one.
+func (s *schedule) inBulkLoad(now time.Time, backlog, documents int64) bool {
+	if backlog > max(trickleBacklog, documents/100) || backlog < s.tail {
+		s.tail, s.tailMoved = backlog, now
+	}
+	return now.Sub(s.tailMoved) < drainPatience
+}
+
 func (s *schedule) swept(now time.Time, against frequency.State, cost time.Duration) {
 	s.position, s.documents = against.Position, against.Documents
 	s.dueSince, s.unscoredFrom = time.Time{}, time.Time{}
-	s.restEnds = now.Add(min(restFactor*cost, max(cost, s.options.RescoreDelay)))
+	if !s.longLoad { // or the load itself puts the next sweep off, and its end should not wait
+		s.restEnds = now.Add(min(restFactor*cost, max(cost, s.options.RescoreDelay)))
+	}
 }
 
 // backlogGauge lets all of an instance's partitions share one look upstream.

@@ -11,7 +11,7 @@ import (
 
 // sweeps plays a stretch of time to a schedule, and returns when it swept.
 // The frequencies move every changeEvery, until the changes stop.
-func sweeps(t *testing.T, length, changeEvery, changesStop time.Duration, backlog int64) []time.Duration {
+func sweeps(t *testing.T, length, changeEvery, changesStop time.Duration, backlog func(time.Duration) int64) []time.Duration {
 	t.Helper()
 	const step, cost = 5 * time.Millisecond, 100 * time.Millisecond
 	options := config.Defaults[Options]()
@@ -23,7 +23,7 @@ func sweeps(t *testing.T, length, changeEvery, changesStop time.Duration, backlo
 		if elapsed < changesStop && elapsed%changeEvery == 0 {
 			state.Position, state.ChangedAt = state.Position+1, now
 		}
-		wait, err := s.wait(now, state, func() (int64, error) { return backlog, nil })
+		wait, err := s.wait(now, state, func() (int64, error) { return backlog(elapsed), nil })
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -51,10 +51,22 @@ func TestSchedule(t *testing.T) {
 		{"a bulk load waits, within a bound", 90 * time.Minute, time.Second, forever, 1e6, 1, time.Hour},
 		{"a stuck backlog holds nothing up for long", time.Minute, time.Hour, time.Second, 1e6, 1, 10 * time.Second},
 	} {
-		got := sweeps(t, c.length, c.changeEvery, c.changesStop, c.backlog)
+		got := sweeps(t, c.length, c.changeEvery, c.changesStop, func(time.Duration) int64 { return c.backlog })
 		if len(got) != c.count || c.count > 0 && got[0] != c.first {
 			t.Errorf("%s: swept at %v, want %d from %s on", c.name, got, c.count, c.first)
 		}
+	}
+}
+
+func TestTheTailOfABulkLoadIsNoTrickle(t *testing.T) {
+	const load = 20 * time.Second
+	draining := func(elapsed time.Duration) int64 { return max(0, (load-elapsed).Milliseconds()/10) }
+	if got := sweeps(t, time.Minute, 100*time.Millisecond, load-time.Second/10, draining); len(got) != 1 || got[0] < load-time.Second/10 {
+		t.Errorf("swept at %v, want once, when the load ends after %s", got, load)
+	}
+	intoATrickle := func(elapsed time.Duration) int64 { return max(3, draining(elapsed)) }
+	if got := sweeps(t, 25*time.Second, 100*time.Millisecond, time.Hour, intoATrickle); len(got) != 1 {
+		t.Errorf("swept at %v, want once, soon after %s", got, load)
 	}
 }
 
@@ -75,9 +87,12 @@ func TestOnlyTheStartOfABulkLoadWaitsForItsFirstScores(t *testing.T) {
 	if d := wait(time.Second); d == 0 || d == idle || wait(options.FirstScoreDelay) != 0 {
 		t.Errorf("the sweep does not come after --first-score-delay (%s)", d)
 	}
-	s.swept(now, frequency.State{Position: 2, Documents: 2000}, 0)
+	s.swept(now, frequency.State{Position: 2, Documents: 2000}, time.Second)
 	if s.leaveToSweep(now, 500, 9000) {
 		t.Error("a long load goes on waiting")
+	}
+	if d, _ := s.wait(now, frequency.State{Position: 3}, func() (int64, error) { return 0, nil }); d != 0 {
+		t.Errorf("the end of a long load waits %s for its sweep", d)
 	}
 }
 
