@@ -144,7 +144,7 @@ func (a *Analyzer) lexicon(code string) *lexicon {
 	return lex
 }
 
-// maxCachedStrings bounds what all of an analyzer's lexicons keep between texts, at about 40 MB.
+// maxCachedStrings bounds what all of an analyzer's lexicons keep between texts, at about 25 MB.
 // It is just short of a size at which a table doubles.
 const maxCachedStrings = 500_000
 

@@ -5,9 +5,12 @@ import "slices"
 // termCounter counts words in their lexicon entries, then folds them into terms.
 type termCounter struct {
 	seen  []uint32 // words in order of first appearance
+	words []countedWord
 	owner []uint32 // the term id of each of tally.terms
 	tally tally
 }
+
+type countedWord struct{ id, term, count uint32 }
 
 func (c *termCounter) add(lex *lexicon, spans []span) {
 	n := len(c.seen)
@@ -26,26 +29,29 @@ func (c *termCounter) add(lex *lexicon, spans []span) {
 
 // finish returns the terms counted since it was last called, and clears their counts.
 func (c *termCounter) finish(lex *lexicon) []Term {
-	c.tally.reset(len(c.seen))
+	words := slices.Grow(c.words[:0], len(c.seen))
 	for _, id := range c.seen {
 		word := &lex.entries[id]
-		count := int(word.count)
-		word.count = 0
-		if word.kind != Content {
-			continue
+		if word.kind == Content {
+			words = append(words, countedWord{id, word.term, word.count})
 		}
-		if term := &lex.entries[word.term]; term.place != 0 {
-			c.tally.merge(int(term.place-1), lex.text(id), count)
+		word.count = 0
+	}
+	// With the counts taken out, a term's entry is free to hold 1 + its place in the tally.
+	c.tally.reset(len(words))
+	for _, word := range words {
+		if place := &lex.entries[word.term].count; *place != 0 {
+			c.tally.merge(int(*place-1), lex.text(word.id), int(word.count))
 		} else {
 			c.owner = append(c.owner, word.term)
-			term.place = uint32(len(c.owner))
-			c.tally.start(lex.text(word.term), lex.text(id), count)
+			*place = uint32(len(c.owner))
+			c.tally.start(lex.text(word.term), lex.text(word.id), int(word.count))
 		}
 	}
 	for _, id := range c.owner {
-		lex.entries[id].place = 0
+		lex.entries[id].count = 0
 	}
-	c.seen, c.owner = c.seen[:0], c.owner[:0]
+	c.seen, c.words, c.owner = c.seen[:0], words, c.owner[:0]
 	return c.tally.terms
 }
 

@@ -65,7 +65,8 @@ func (l *lexicon) resolveQuickly(text []byte, spans []span) []uint16 {
 	for i, id := range ids {
 		s, e := &spans[i], &entries[id]
 		unresolved := (uint64(s.word) - 1) >> 63
-		difference := (e.head[0] ^ heads[i][0]) | (e.head[1] ^ heads[i][1]) | uint64(int(e.length)^(s.end-s.start)) | unresolved
+		low, high := e.halves()
+		difference := (low ^ heads[i][0]) | (high ^ heads[i][1]) | uint64(int(e.length)^(s.end-s.start)) | unresolved
 		l.batch.missed[missed] = uint16(i)
 		missed += int((difference | -difference) >> 63)
 	}

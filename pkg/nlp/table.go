@@ -6,23 +6,27 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"strings"
+	"unsafe"
 )
 
-// headBytes is how much of a string its entry holds, so that most lookups compare two integers.
+// headBytes is the longest string that its entry holds, so that most lookups compare two integers.
 const headBytes = 16
 
 // entry is one interned string. The same string is often a raw spelling, a word and a term at once,
-// so one entry has the fields of all three roles and a count usually touches one cache line.
+// so one entry has the fields of all three roles. Its 32 bytes never straddle two cache lines.
 type entry struct {
-	head   [2]uint64
+	// head is a short string, padded with zeros. For a long one it is two integers: 1 + its offset
+	// in the arena, and its hash. It never changes, since strings point into it.
+	head   [headBytes]byte
 	length uint16
 	kind   Kind   // as a word
 	word   uint32 // as a spelling: its word, or 0 if not yet known
-	count  uint32 // as a word: occurrences in the text being counted
 	term   uint32 // as a word: its term, or 0 if not yet known
-	place  uint32 // as a term: 1 + its index in the vector being built
-	hash   uint32
-	offset int // in the arena
+	count  uint32 // belongs to termCounter, and is 0 between texts
+}
+
+func (e *entry) halves() (low, high uint64) {
+	return binary.LittleEndian.Uint64(e.head[:8]), binary.LittleEndian.Uint64(e.head[8:])
 }
 
 // table interns strings as dense ids. It holds no pointers for the collector to follow, and ids
@@ -30,8 +34,8 @@ type entry struct {
 type table struct {
 	slots    []uint32 // open addressing: an id, with the high bits of its hash in the bits it does not need
 	entries  []entry
-	arena    strings.Builder
-	seed     [2]uint64 // random, so that no text can be written to collide
+	arena    strings.Builder // the long strings
+	seed     [2]uint64       // random, so that no text can be written to collide
 	longSeed maphash.Seed
 }
 
@@ -57,7 +61,11 @@ func (t *table) size() int {
 
 func (t *table) text(id uint32) string {
 	e := &t.entries[id]
-	return t.arena.String()[e.offset : e.offset+int(e.length)]
+	if e.length <= headBytes {
+		return unsafe.String(&e.head[0], e.length) //nolint:gosec // the head never changes
+	}
+	offset, _ := e.halves()
+	return t.arena.String()[offset-1:][:e.length]
 }
 
 // headMasks[n] keeps the first n bytes of a head.
@@ -83,7 +91,11 @@ func (t *table) hash(s []byte) uint32 {
 // intern returns the id of s, which must be shorter than 64 KiB.
 func (t *table) intern(s []byte) uint32 {
 	low, high := headOf(s)
-	hash := t.hash(s)
+	hash, long := t.hashHead(low, high), len(s) > headBytes
+	if long {
+		hash = t.hash(s)
+		low, high = uint64(t.arena.Len())+1, uint64(hash)
+	}
 	mask := uint32(len(t.slots) - 1)
 	i := hash & mask
 	for ; t.slots[i] != 0; i = (i + 1) & mask {
@@ -92,7 +104,7 @@ func (t *table) intern(s []byte) uint32 {
 		}
 		id := t.slots[i] & mask
 		e := &t.entries[id]
-		if e.head[0] == low && e.head[1] == high && int(e.length) == len(s) && (len(s) <= headBytes || t.text(id) == string(s)) {
+		if eLow, eHigh := e.halves(); eHigh == high && int(e.length) == len(s) && (!long && eLow == low || long && t.text(id) == string(s)) {
 			return id
 		}
 	}
@@ -100,9 +112,13 @@ func (t *table) intern(s []byte) uint32 {
 	t.slots[i] = hash&^mask | id
 	t.entries = t.entries[:id+1]
 	e := &t.entries[id]
-	e.head[0], e.head[1], e.length, e.hash, e.offset = low, high, uint16(len(s)), hash, t.arena.Len()
-	t.arena.Grow(len(s))
-	t.arena.Write(s)
+	e.length = uint16(len(s))
+	binary.LittleEndian.PutUint64(e.head[:8], low)
+	binary.LittleEndian.PutUint64(e.head[8:], high)
+	if long {
+		t.arena.Grow(len(s))
+		t.arena.Write(s)
+	}
 	if len(t.entries) == cap(t.entries) {
 		t.grow()
 	}
@@ -125,7 +141,11 @@ func (t *table) grow() {
 	t.slots = make([]uint32, 2*cap(t.entries))
 	mask := uint32(len(t.slots) - 1)
 	for id := uint32(firstID); int(id) < len(t.entries); id++ {
-		hash := t.entries[id].hash
+		low, high := t.entries[id].halves()
+		hash := uint32(high)
+		if t.entries[id].length <= headBytes {
+			hash = t.hashHead(low, high)
+		}
 		i := hash & mask
 		for t.slots[i] != 0 {
 			i = (i + 1) & mask
