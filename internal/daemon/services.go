@@ -104,7 +104,7 @@ func TFIDF() *cobra.Command {
 // collectOften keeps the heap close to the size of the vocabulary, unless GOGC
 // says otherwise. That holds no pointers, so a collection costs little.
 func collectOften() {
-	const growthPercent = 30
+	const growthPercent = 15
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(growthPercent)
 	}
