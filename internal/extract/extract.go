@@ -99,7 +99,9 @@ func (e *Extractor) load(ctx context.Context, name string, r io.Reader, size int
 			return nil, err
 		}
 		if size <= limit && !in.ended {
-			in.data = slices.Grow(in.data, max(int(size)+1-len(in.data), 0))
+			if int(size) >= cap(in.data) {
+				in.data = append(make([]byte, 0, size+1), in.data...)
+			}
 			in.fill(min(limit, math.MaxInt64-1) + 1)
 		}
 	}
