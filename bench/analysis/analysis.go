@@ -25,16 +25,9 @@ type Samples struct {
 	Seconds []float64
 }
 
-// Median returns the middle sample.
-func (s Samples) Median() float64 {
-	sorted := slices.Sorted(slices.Values(s.Seconds))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
-
 // Report is the outcome of [Measure].
 type Report struct {
-	Documents, Bytes int
-	Termflow         Samples
+	Termflow Samples
 	// LuceneSnowball has the stemmer that we have. LucenePorter is Lucene's stock English analyzer,
 	// whose older stemmer is simpler and quicker.
 	LuceneSnowball, LucenePorter, ScikitLearn Samples
@@ -57,7 +50,7 @@ func Measure(ctx context.Context, dir string, rounds int) (Report, error) {
 	}
 	defer work.close()
 
-	report := Report{Documents: len(texts), Bytes: totalBytes(texts), Termflow: Samples{Name: "termflow"}}
+	report := Report{Termflow: Samples{Name: "termflow"}}
 	samples := []*Samples{&report.Termflow, &report.LuceneSnowball, &report.LucenePorter, &report.ScikitLearn}
 	turns := []round{func() (float64, error) { return cpuSeconds(func() { analyze(texts, english) }), nil }}
 	for i, p := range []peer{lucene("Snowball"), lucene("Porter"), scikitLearn} {
@@ -97,13 +90,6 @@ func readCorpus(dir string) ([][]byte, error) {
 		return nil, fmt.Errorf("the corpus in %s has no files", dir)
 	}
 	return texts, nil
-}
-
-func totalBytes(texts [][]byte) (total int) {
-	for _, text := range texts {
-		total += len(text)
-	}
-	return total
 }
 
 var english = nlp.Options{Language: "en"}

@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -12,45 +11,24 @@ import (
 	"github.com/termflow/termflow/pkg/nlp"
 )
 
-func corpusDir(b *testing.B) string {
+func corpus(b *testing.B) [][]byte {
 	b.Helper()
 	dir, err := stack.Corpus(b.Context())
 	if err != nil {
 		b.Fatal(err)
 	}
-	return dir
-}
-
-func corpus(b *testing.B) [][]byte {
-	b.Helper()
-	texts, err := readCorpus(corpusDir(b))
+	texts, err := readCorpus(dir)
 	if err != nil {
 		b.Fatal(err)
 	}
 	return texts
 }
 
-// BenchmarkBesidePeers takes its rounds from -benchtime Nx.
-func BenchmarkBesidePeers(b *testing.B) {
-	rounds := 0
-	for b.Loop() {
-		rounds++
+func totalBytes(texts [][]byte) (total int) {
+	for _, text := range texts {
+		total += len(text)
 	}
-	if rounds > 100 {
-		b.Fatal("give the number of rounds, as in -benchtime 5x")
-	}
-	report, err := Measure(b.Context(), corpusDir(b), rounds)
-	if err != nil {
-		b.Fatal(err)
-	}
-	for _, s := range []Samples{report.Termflow, report.LuceneSnowball, report.LucenePorter, report.ScikitLearn} {
-		b.Logf("%-30s %6.1f MB per CPU-second (median %.3f s, from %.3f to %.3f)",
-			s.Name, float64(report.Bytes)/1e6/s.Median(), s.Median(), slices.Min(s.Seconds), slices.Max(s.Seconds))
-	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(report.LuceneSnowball.Median()/report.Termflow.Median(), "x-Lucene-Snowball")
-	b.ReportMetric(report.LucenePorter.Median()/report.Termflow.Median(), "x-Lucene-Porter")
-	b.ReportMetric(report.ScikitLearn.Median()/report.Termflow.Median(), "x-scikit-learn")
+	return total
 }
 
 // mapAndStem is the loop that one would write first.
