@@ -22,7 +22,9 @@ const scikitLearn = "scikit-learn with PyStemmer"
 
 func benchAnalysis(b *testing.B, texts []string) {
 	b.Helper()
-	measured, err := analysis.Measure(b.Context(), folderOf(b, "corpus", texts), *repeats)
+	// Our round takes half a second, which one busy spell on the machine can cover.
+	const roundsPerRun = 5
+	measured, err := analysis.Measure(b.Context(), folderOf(b, "corpus", texts), roundsPerRun**repeats)
 	must(b, err)
 	beside := func(peer analysis.Samples, times float64) report.Row {
 		return report.Row{

@@ -94,10 +94,10 @@ func (r *rules) term(word string) (string, Kind) {
 
 func (r *rules) standardTerm(word string) (string, Kind) {
 	term := fold(word)
-	switch {
-	case isNumber(term) && r.dropsNumbers:
+	switch number := isNumber(term); {
+	case number && r.dropsNumbers:
 		return term, Noise
-	case isNumber(term) || r.language == nil:
+	case number || r.language == nil:
 		return term, Content
 	}
 	lang := r.language.forWord(term)
