@@ -4,14 +4,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/retry"
 	"github.com/termflow/termflow/internal/stream"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -151,82 +148,9 @@ func (p *Pipeline) IsOwn(topic string) bool {
 	return slices.Contains(TopicNames(own), topic)
 }
 
-// Jobs is work by a name that changes whenever the work must start over.
-type Jobs map[string]func(context.Context) error
-
-// Supervise keeps running the jobs that plan asks for, until ctx ends or one
-// fails. It asks again at an interval, with the definition refreshed.
-func (p *Pipeline) Supervise(ctx context.Context, interval time.Duration, plan func(context.Context) (Jobs, error)) error {
-	group, groupCtx := errgroup.WithContext(ctx)
-	running := map[string]func(){}
-	start := func(job func(context.Context) error) (stop func()) {
-		jobCtx, cancel := context.WithCancel(groupCtx)
-		done := make(chan struct{})
-		group.Go(func() error {
-			defer close(done)
-			return UnlessStopped(jobCtx, job(jobCtx))
-		})
-		return func() {
-			cancel()
-			<-done
-		}
-	}
-	group.Go(func() error {
-		for {
-			jobs, err := plan(groupCtx)
-			if err != nil {
-				return err
-			}
-			for name, stop := range running {
-				if jobs[name] == nil {
-					stop()
-					delete(running, name)
-				}
-			}
-			for name, job := range jobs {
-				if running[name] == nil {
-					running[name] = start(job)
-				}
-			}
-			if err := retry.Sleep(groupCtx, interval); err != nil {
-				return err
-			}
-			if err := p.Refresh(groupCtx); err != nil {
-				return err
-			}
-		}
-	})
-	return UnlessStopped(ctx, group.Wait())
-}
-
 // Headers that tell a routed record's place in its log, so that its dead letter
 // can be routed again without overtaking a later record.
 const (
 	HeaderOriginLog  = "termflow.origin.log"
 	HeaderOriginTime = "termflow.origin.time" // in Unix milliseconds
 )
-
-// overtakenMetadata lists the ids whose bad metadata records, given as dead
-// letters, have been followed by another record.
-func (p *Pipeline) overtakenMetadata(ctx context.Context, letters map[string]stream.Record) ([]string, error) {
-	if len(letters) == 0 {
-		return nil, nil
-	}
-	newest := map[string]stream.Record{}
-	err := p.ReadAll(ctx, p.Topic(Metadata), func(record stream.Record) error {
-		id := string(record.Key)
-		held, seen := newest[id]
-		if _, failed := letters[id]; failed && (!seen || held.Partition == record.Partition || held.Time.Before(record.Time)) {
-			newest[id] = stream.Record{Partition: record.Partition, Offset: record.Offset, Time: record.Time}
-		}
-		return nil
-	})
-	var ids []string
-	for id, letter := range letters {
-		place := letter.Header(stream.HeaderPartition) + "@" + letter.Header(stream.HeaderOffset)
-		if record, found := newest[id]; found && place != fmt.Sprintf("%d@%d", record.Partition, record.Offset) {
-			ids = append(ids, id)
-		}
-	}
-	return ids, err
-}

@@ -101,3 +101,51 @@ func UnlessStopped(ctx context.Context, err error) error {
 	}
 	return err
 }
+
+// Jobs is work by a name that changes whenever the work must start over.
+type Jobs map[string]func(context.Context) error
+
+// Supervise keeps running the jobs that plan asks for, until ctx ends or one
+// fails. It asks again at an interval, with the definition refreshed.
+func (p *Pipeline) Supervise(ctx context.Context, interval time.Duration, plan func(context.Context) (Jobs, error)) error {
+	group, groupCtx := errgroup.WithContext(ctx)
+	running := map[string]func(){}
+	start := func(job func(context.Context) error) (stop func()) {
+		jobCtx, cancel := context.WithCancel(groupCtx)
+		done := make(chan struct{})
+		group.Go(func() error {
+			defer close(done)
+			return UnlessStopped(jobCtx, job(jobCtx))
+		})
+		return func() {
+			cancel()
+			<-done
+		}
+	}
+	group.Go(func() error {
+		for {
+			jobs, err := plan(groupCtx)
+			if err != nil {
+				return err
+			}
+			for name, stop := range running {
+				if jobs[name] == nil {
+					stop()
+					delete(running, name)
+				}
+			}
+			for name, job := range jobs {
+				if running[name] == nil {
+					running[name] = start(job)
+				}
+			}
+			if err := retry.Sleep(groupCtx, interval); err != nil {
+				return err
+			}
+			if err := p.Refresh(groupCtx); err != nil {
+				return err
+			}
+		}
+	})
+	return UnlessStopped(ctx, group.Wait())
+}

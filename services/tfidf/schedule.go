@@ -1,8 +1,6 @@
 package tfidf
 
 import (
-	"context"
-	"sync"
 	"time"
 
 	"github.com/termflow/termflow/internal/frequency"
@@ -122,30 +120,4 @@ func (s *schedule) swept(now time.Time, against frequency.State, cost time.Durat
 	if !s.longLoad { // or the load itself puts the next sweep off, and its end should not wait
 		s.restEnds = now.Add(min(restFactor*cost, max(cost, s.options.RescoreDelay)))
 	}
-}
-
-// backlogGauge lets all of an instance's partitions share one look upstream.
-type backlogGauge struct {
-	mu       sync.Mutex
-	records  int64
-	lookedAt time.Time
-}
-
-// upstreamBacklog counts the records that are still on their way to being counted.
-func (r *run) upstreamBacklog(ctx context.Context) (int64, error) {
-	gauge, p := &r.backlog, r.pipeline
-	gauge.mu.Lock()
-	defer gauge.mu.Unlock()
-	validFor := quietPeriod
-	if gauge.records > trickleBacklog {
-		validFor = recheckEvery
-	}
-	if time.Since(gauge.lookedAt) < validFor {
-		return gauge.records, nil
-	}
-	records, err := p.Backlog(ctx, append(p.SharedStages(), p.TokenizerStage(r.epoch.Number), r.stage)...)
-	if err == nil {
-		gauge.records, gauge.lookedAt = records, time.Now()
-	}
-	return records, err
 }

@@ -1,0 +1,132 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/termflow/termflow/internal/search"
+)
+
+// Prepare implements search.Admin. A damaged index counts as missing.
+func (x *Index) Prepare(_ context.Context, epoch int, stamp search.Stamp) error {
+	if epoch < 0 {
+		return fmt.Errorf("the epoch %d is negative", epoch)
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	want := epochInfo{Format: format, Stamp: stamp}
+	if have := x.catalog.Epochs[epoch]; x.exists(epoch) && have != want {
+		return &search.MismatchError{
+			Index: x.path(epoch, search.KindDocuments), Have: have.Stamp, Want: stamp, HaveFormat: have.Format, WantFormat: format,
+		}
+	}
+	created := false
+	for _, kind := range search.Kinds() {
+		if _, err := x.store(epoch, kind); err == nil {
+			continue
+		} else if !errors.Is(err, search.ErrIndexLost) {
+			return err
+		}
+		path := x.path(epoch, kind)
+		if err := x.remove(path); err != nil {
+			return err
+		}
+		s, err := createStore(path, x.queue)
+		if err != nil {
+			return err
+		}
+		x.stores[path], created = s, true
+	}
+	if !created {
+		return nil
+	}
+	return x.change(func(c *catalog) {
+		c.Epochs[epoch] = want
+		if c.isActive(epoch) {
+			c.Active = nil // readers must not take an empty replacement for the corpus
+		}
+	})
+}
+
+// exists reports whether anything is left of the epoch.
+func (x *Index) exists(epoch int) bool {
+	_, known := x.catalog.Epochs[epoch]
+	return known && (storeExists(x.path(epoch, search.KindDocuments)) || storeExists(x.path(epoch, search.KindKeywords)))
+}
+
+// complete returns nil if both of the epoch's indices can be opened.
+func (x *Index) complete(epoch int) error {
+	for _, kind := range search.Kinds() {
+		if _, err := x.store(epoch, kind); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Activate implements search.Admin.
+func (x *Index) Activate(_ context.Context, epoch int) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if err := x.complete(epoch); err != nil || x.catalog.isActive(epoch) {
+		return err
+	}
+	return x.change(func(c *catalog) { c.Active = &epoch })
+}
+
+// Refresh implements search.Admin. Writes are visible at once here.
+func (x *Index) Refresh(_ context.Context, epoch int) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.complete(epoch)
+}
+
+// Drop implements search.Admin.
+func (x *Index) Drop(_ context.Context, epoch int) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	// An index that another process has open is not ours to delete.
+	if err := x.complete(epoch); errors.Is(err, search.ErrUnavailable) {
+		return err
+	}
+	exists := x.exists(epoch)
+	for _, kind := range search.Kinds() {
+		if err := x.remove(x.path(epoch, kind)); err != nil {
+			return err
+		}
+	}
+	if !exists {
+		return nil
+	}
+	return x.change(func(c *catalog) {
+		delete(c.Epochs, epoch)
+		if c.isActive(epoch) {
+			c.Active = nil
+		}
+	})
+}
+
+// Epochs implements search.Admin. A damaged index counts as missing.
+func (x *Index) Epochs(context.Context) ([]search.Epoch, error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	var epochs []search.Epoch
+	for _, number := range slices.Sorted(maps.Keys(x.catalog.Epochs)) {
+		if !x.exists(number) {
+			continue
+		}
+		err := x.complete(number)
+		if errors.Is(err, search.ErrUnavailable) {
+			return nil, err
+		}
+		info := x.catalog.Epochs[number]
+		epochs = append(epochs, search.Epoch{
+			Number: number, Stamp: info.Stamp, Format: info.Format,
+			Active: x.catalog.isActive(number), Complete: !errors.Is(err, search.ErrIndexLost),
+		})
+	}
+	return epochs, nil
+}
