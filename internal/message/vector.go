@@ -57,14 +57,11 @@ func UnpackFrom(floor int, terms []nlp.Term, vector *pb.Vector) []nlp.Term {
 
 // cutEntry takes the first entry off a packed list.
 func cutEntry(list string) (entry, rest string) {
-	if list == "" || list[0] == '\n' { // as most words are
-		return "", list[min(1, len(list)):]
+	if list != "" && list[0] == '\n' { // as most words are
+		return "", list[1:]
 	}
-	end := strings.IndexByte(list, '\n')
-	if end < 0 {
-		return list, ""
-	}
-	return list[:end], list[end+1:]
+	entry, rest, _ = strings.Cut(list, "\n")
+	return entry, rest
 }
 
 // AppendPacked adds an entry to a packed list of strings.
