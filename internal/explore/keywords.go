@@ -71,7 +71,7 @@ func (e *Explorer) Keywords(ctx context.Context, id string, top int) (answer Key
 			}
 			keywords := active.explain(nlp.Vector{
 				Language: counts.GetDescription().GetLanguage(),
-				Terms:    message.Unpack(nil, counts.GetTerms()), Phrases: message.Unpack(nil, counts.GetPhrases()),
+				Terms:    message.Unpack(counts.GetTerms()), Phrases: message.Unpack(counts.GetPhrases()),
 			}, top)
 			keywords.ID, keywords.Title = id, counts.GetDescription().GetTitle()
 			return keywords, nil

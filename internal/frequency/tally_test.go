@@ -116,7 +116,7 @@ func TestBothWaysToLookUpAgreeAsTheVocabularyGrows(t *testing.T) {
 	tally.Add(document(2500, 5000))
 	asked := document(0, 9000).GetTerms()
 	tally.View(func(c frequency.Corpus) {
-		together := c.AppendDFs(nil, frequency.Terms, message.Unpack(nil, asked))
+		together := c.AppendDFs(nil, frequency.Terms, message.Unpack(asked))
 		for i, term := range message.Packed(asked.GetTerms()) {
 			if want := []int64{1, 2, 1, 0}[i/2500]; together[i] != want || c.DF(frequency.Terms, term) != want {
 				t.Fatalf("%s: got %d and %d, want %d", term, together[i], c.DF(frequency.Terms, term), want)

@@ -57,8 +57,8 @@ func FuzzCheckedVectorsUnpack(f *testing.F) {
 		if err != nil {
 			return
 		}
-		terms := message.Unpack(nil, counts.GetTerms())
-		if again := message.Unpack(nil, message.Pack(terms)); !slices.Equal(again, terms) || len(terms) != len(counts.GetTerms().GetCounts()) {
+		terms := message.Unpack(counts.GetTerms())
+		if again := message.Unpack(message.Pack(terms)); !slices.Equal(again, terms) || len(terms) != len(counts.GetTerms().GetCounts()) {
 			t.Fatalf("%v became %v", terms, again)
 		}
 	})
@@ -89,5 +89,13 @@ func TestARowLivesWithItsObject(t *testing.T) {
 		if message.ObjectOf(row) != object || message.PartitionOf(row, 97) != message.PartitionOf(object, 97) {
 			t.Errorf("%s is not with %s", row, object)
 		}
+	}
+}
+
+// `termflow cat` shows damaged vectors too.
+func TestUnpackKeepsATermWithoutACount(t *testing.T) {
+	want := []nlp.Term{{Term: "whale", Word: "whales"}, {Term: "ship", Word: "ship", Count: 2}}
+	if got := message.Unpack(message.Pack(want)); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

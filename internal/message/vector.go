@@ -38,11 +38,11 @@ func Pack(terms []nlp.Term) *pb.Vector {
 	return &pb.Vector{Terms: stems.String(), Words: words.String(), Counts: counts}
 }
 
-// Unpack appends a checked vector's terms to a slice, without copying strings.
-func Unpack(terms []nlp.Term, vector *pb.Vector) []nlp.Term { return UnpackFrom(1, terms, vector) }
+// Unpack returns a checked vector's terms, without copying strings.
+func Unpack(vector *pb.Vector) []nlp.Term { return AppendTerms(nil, vector, 0) }
 
-// UnpackFrom is Unpack for the terms that occur at least floor times.
-func UnpackFrom(floor int, terms []nlp.Term, vector *pb.Vector) []nlp.Term {
+// AppendTerms is Unpack for the terms that occur at least floor times, into a slice that is reused.
+func AppendTerms(terms []nlp.Term, vector *pb.Vector, floor int) []nlp.Term {
 	stems, words := vector.GetTerms(), vector.GetWords()
 	for _, count := range vector.GetCounts() {
 		var term, word string

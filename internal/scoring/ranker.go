@@ -76,7 +76,7 @@ func (r *Ranker) rank(kind frequency.Kind, vector *pb.Vector, corpus Corpus, k i
 
 // rankFrom ranks the terms that occur at least floor times.
 func (r *Ranker) rankFrom(floor int, kind frequency.Kind, vector *pb.Vector, corpus Corpus, k int) []nlp.Keyword {
-	r.terms = message.UnpackFrom(floor, r.terms[:0], vector)
+	r.terms = message.AppendTerms(r.terms[:0], vector, floor)
 	df := func(term string) int64 { return corpus.DF(kind, term) }
 	if table, ok := corpus.(frequency.Corpus); ok {
 		r.dfs = table.AppendDFs(r.dfs[:0], kind, r.terms)

@@ -47,7 +47,7 @@ func unpacked(m protoreflect.ProtoMessage) (any, bool) {
 			return nil, false
 		}
 		terms := make([]countedTerm, n)
-		for i, term := range message.Unpack(nil, m) {
+		for i, term := range message.Unpack(m) {
 			terms[i] = countedTerm{term.Term, term.Word, term.Count}
 		}
 		return terms, true
