@@ -40,6 +40,7 @@ func benchStreams(b *testing.B, texts []string) {
 	brokers, want := stack.Servers(b).Brokers, recount(texts)
 	warmUp, some := deploy(b, brokers, "plain"), texts[:len(texts)/2]
 	warmUp.publish(some)
+	wantOfSome := recount(some)
 
 	var ours, theirs costs
 	var ourBytes, theirBytes, restore report.Samples
@@ -60,7 +61,7 @@ func benchStreams(b *testing.B, texts []string) {
 
 		// A new JVM each time, so that its peak is not that of several runs.
 		peer := startStreams(b, brokers)
-		peer.score(warmUp, recount(some), new(costs))
+		peer.score(warmUp, wantOfSome, new(costs))
 		theirBytes = append(theirBytes, peer.score(d, want, &theirs))
 		peer.Kill()
 	}
