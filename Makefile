@@ -40,8 +40,9 @@ test: ## Run the tests that need only Go
 
 lint: $(LINT_TARGETS) ## Run every linter
 
+# Cached findings hold absolute paths, and the exclusions match by path, so each checkout needs its own cache.
 lint-go: $(GOLANGCI_LINT)
-	$(GOLANGCI_LINT) run ./... ./e2e/... ./bench/...
+	GOLANGCI_LINT_CACHE='$(CACHE)/lint$(CURDIR)' $(GOLANGCI_LINT) run ./... ./e2e/... ./bench/...
 
 lint-proto: $(BUF)
 	$(BUF) lint
