@@ -25,6 +25,7 @@ var (
 	seed   = flag.Uint64("seed", 1, "decides the documents, their changes and the order of the faults")
 	passes = flag.Int("passes", 1, "how often each fault happens")
 	outage = flag.Duration("outage", 6*time.Second, "how long S3 and the index are away in the first pass")
+	hang   = flag.Bool("hang", false, "end with a broker that hangs for good")
 )
 
 const (
@@ -59,6 +60,8 @@ type round struct {
 	index   *stack.Proxy
 	lanes   []lane
 
+	services []*service
+
 	cleanerMu  sync.Mutex
 	compacting map[string]int // how many lanes wait for each topic's compaction
 
@@ -81,6 +84,11 @@ func TestChaos(t *testing.T) {
 			checkpoints++
 		}
 	}
+	if *hang {
+		r.Must(r.carryOnBesideHungBroker())
+		r.checkpoint()
+		checkpoints++
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.figures)) {
 		t.Logf("%5d  %s", r.figures[name], name)
 	}
@@ -99,20 +107,20 @@ func newRound(t *testing.T) *round {
 	r.Must(r.Bucket.Fill(ctx, random, documents))
 	r.churn = newChurn(r.Bucket, random, documents)
 
-	services := []*service{
+	r.services = []*service{
 		r.newService("loader", pipeline.Documents, pipeline.Documents, pipeline.Manifest),
 		r.newService("tokenizer", pipeline.TermCounts, pipeline.TermCounts),
 		r.newService("tfidf", pipeline.TermCounts, pipeline.Frequencies, pipeline.Scores),
 		r.newService("indexer", pipeline.Documents),
 	}
-	for _, s := range services {
+	for _, s := range r.services {
 		r.addLane(s.name, s.faults())
 		s.startBoth()
 	}
 	r.addLane("Kafka", r.brokerFaults())
 	r.addLane("S3", r.s3Faults())
 	r.addLane("index", r.indexFaults())
-	for _, s := range services {
+	for _, s := range r.services {
 		r.Must(s.awaitBoth(ctx))
 	}
 	r.checkpoint()
@@ -159,10 +167,7 @@ func (r *round) runLane(ctx context.Context, l lane, part int) error {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		r.logf("%s, over after %.0fs", name, time.Since(began).Seconds())
-		r.count(name, 1)
-		r.mu.Lock()
-		r.faults++
-		r.mu.Unlock()
+		r.countFault(name)
 	}
 	return nil
 }
@@ -175,6 +180,13 @@ func (r *round) checkpoint() {
 	r.Check()
 	r.churn.unpinAll()
 	r.logf("checkpoint: all %d documents are right", len(r.Bucket.Texts()))
+}
+
+func (r *round) countFault(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.faults++
+	r.figures[name]++
 }
 
 func (r *round) count(figure string, n int) {

@@ -70,6 +70,27 @@ func (r *round) brokerFaults() []fault {
 	}}}
 }
 
+// carryOnBesideHungBroker leaves the first of --brokers hung for good, and makes every group form anew.
+func (r *round) carryOnBesideHungBroker() error {
+	const name = "Kafka: a hung broker"
+	ctx := r.Context()
+	r.logf(name)
+	if err := errors.Join(r.cluster.Hang(0), r.churn.burst(ctx)); err != nil {
+		return err
+	}
+	for _, s := range r.services {
+		s.instances[0].Kill()
+		s.instances[0].Start()
+	}
+	for _, s := range r.services {
+		if err := s.awaitBoth(ctx); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	r.countFault(name)
+	return r.churn.burst(ctx)
+}
+
 func (r *round) s3Faults() []fault {
 	var proxies []*stack.Proxy
 	for _, gate := range r.s3.all {

@@ -2,6 +2,7 @@ package stack
 
 import (
 	"context"
+	"syscall"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -35,6 +36,9 @@ func NewKafkaCluster(tb testing.TB) *KafkaCluster {
 
 // Kill ends a broker with SIGKILL. Its partitions get new leaders about six seconds later.
 func (c *KafkaCluster) Kill(id int) { c.brokers[id].process.Kill() }
+
+// Hang stops a broker with SIGSTOP, so that it still takes connections and never answers.
+func (c *KafkaCluster) Hang(id int) error { return c.brokers[id].process.Signal(syscall.SIGSTOP) }
 
 // Restart starts a broker again on its old data, killing it first if it is
 // running. It returns once the broker is in sync, so that another may be killed.

@@ -38,9 +38,6 @@ const (
 // records share. Whole batches, as librdkafka sends them, are a tenth smaller.
 func init() { compress.SnappyCodec.Framing = snappy.Unframed }
 
-// DialFunc opens a connection to a broker.
-type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
-
 // Environment is what a Client shares with the rest of its process.
 type Environment struct {
 	Log      *zap.Logger
@@ -60,6 +57,7 @@ type Client struct {
 	transport   *kafka.Transport
 	kafka       *kafka.Client
 	dialer      *kafka.Dialer
+	watch       *hangWatch
 	spokeTLS    *atomic.Bool // whether any broker has shown a good certificate
 	rerouted    atomic.Int64
 	stages      readiness
@@ -87,8 +85,9 @@ func Open(options Options, env Environment) (*Client, error) {
 			return nil
 		}
 	}
+	watch := newHangWatch(env.Dial, options.Brokers)
 	transport := &kafka.Transport{
-		Dial: env.Dial, DialTimeout: dialTimeout, ClientID: clientID, TLS: tlsConfig, SASL: mechanism,
+		Dial: watch.dial, DialTimeout: dialTimeout, ClientID: clientID, TLS: tlsConfig, SASL: mechanism,
 	}
 	return &Client{
 		options:     options,
@@ -97,10 +96,11 @@ func Open(options Options, env Environment) (*Client, error) {
 		metrics:     newMetrics(env.Registry),
 		compression: compression,
 		spokeTLS:    spokeTLS,
+		watch:       watch,
 		transport:   transport,
 		kafka:       &kafka.Client{Addr: kafka.TCP(options.Brokers...), Transport: transport},
 		dialer: &kafka.Dialer{
-			DialFunc: env.Dial, Timeout: dialTimeout, ClientID: clientID, TLS: tlsConfig, SASLMechanism: mechanism,
+			DialFunc: watch.dial, Timeout: dialTimeout, ClientID: clientID, TLS: tlsConfig, SASLMechanism: mechanism,
 		},
 	}, nil
 }
@@ -108,18 +108,28 @@ func Open(options Options, env Environment) (*Client, error) {
 // Close releases the connections.
 func (c *Client) Close() { c.transport.CloseIdleConnections() }
 
-// do retries one request, giving each attempt a deadline.
+// do retries one request.
 func (c *Client) do(ctx context.Context, operation string, attempt func(context.Context) error) error {
 	return c.retrier.Do(ctx, operation, func() error {
-		attemptCtx, cancel := context.WithTimeout(ctx, requestTimeout)
-		defer cancel()
-		err := attempt(attemptCtx)
-		if err == nil || ctx.Err() != nil {
-			return err
+		hangs := c.watch.hangs.Load()
+		err := c.try(ctx, attempt)
+		if err != nil && c.watch.shuns && c.watch.hangs.Load() > hangs {
+			// Finding a hung broker uses up a command's patience, and the others may be well.
+			err = c.try(ctx, attempt)
 		}
-		c.reroute()
-		return c.explain(err)
+		return err
 	})
+}
+
+func (c *Client) try(ctx context.Context, attempt func(context.Context) error) error {
+	attemptCtx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	err := attempt(attemptCtx)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	c.reroute()
+	return c.explain(err)
 }
 
 // reroute makes the next request ask for the leaders again. kafka-go would

@@ -1,0 +1,88 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// hungAfter is short of dialTimeout, which leaves kafka-go time to dial the next broker.
+	hungAfter = dialTimeout * 3 / 4
+	shunFor   = 10 * time.Second
+)
+
+var errHung = errors.New("it takes connections but does not answer")
+
+// DialFunc opens a connection to a broker.
+type DialFunc func(ctx context.Context, network, address string) (net.Conn, error)
+
+// hangWatch refuses, for a while, to dial a broker that has left a connection
+// unanswered. kafka-go tries the next broker only when a dial fails, and the
+// kernel of a hung one still accepts, so it would block the whole cluster.
+type hangWatch struct {
+	connect DialFunc
+	shuns   bool         // false if no other broker is listed
+	hangs   atomic.Int64 // how many connections have gone unanswered
+	hungAt  sync.Map     // address → time.Time
+}
+
+func newHangWatch(connect DialFunc, brokers []string) *hangWatch {
+	if connect == nil {
+		connect = (&net.Dialer{Timeout: hungAfter}).DialContext
+	}
+	return &hangWatch{connect: connect, shuns: len(brokers) > 1}
+}
+
+func (w *hangWatch) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	last, _ := w.hungAt.Load(address)
+	if at, ok := last.(time.Time); ok && w.shuns && time.Since(at) < shunFor {
+		return nil, &net.OpError{Op: "dial", Net: network, Addr: brokerAddress(address), Err: errHung}
+	}
+	conn, err := w.connect(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	watched := &watchedConn{Conn: conn, watch: w, address: address, opened: time.Now()}
+	// A group's SASL exchange has no deadline of its own.
+	time.AfterFunc(dialTimeout, func() {
+		if !watched.answered.Load() {
+			_ = conn.SetDeadline(time.Now()) // it fails only if the connection is closed already
+		}
+	})
+	return watched, nil
+}
+
+type brokerAddress string
+
+func (brokerAddress) Network() string  { return "tcp" }
+func (a brokerAddress) String() string { return string(a) }
+
+// watchedConn relies on every connection starting with a request that a broker answers at once.
+type watchedConn struct {
+	net.Conn
+
+	watch    *hangWatch
+	address  string
+	opened   time.Time
+	answered atomic.Bool
+}
+
+func (c *watchedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if n > 0 {
+		c.answered.Store(true)
+	}
+	return n, err
+}
+
+func (c *watchedConn) Close() error {
+	if !c.answered.Load() && time.Since(c.opened) >= hungAfter {
+		c.watch.hungAt.Store(c.address, time.Now())
+		c.watch.hangs.Add(1)
+	}
+	return c.Conn.Close()
+}
