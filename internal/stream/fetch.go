@@ -17,7 +17,8 @@ import (
 const (
 	// fetchBytes bounds memory: a reader holds at most two fetches.
 	fetchBytes = 1 << 20
-	fetchWait  = 2 * time.Second
+	// fetchWait delays no record. It only says how often an idle reader asks again.
+	fetchWait = 5 * time.Second
 )
 
 // Batch is a stretch of one partition.

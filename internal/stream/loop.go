@@ -12,10 +12,6 @@ import (
 	"go.uber.org/zap"
 )
 
-// inspectEvery is how often an owner looks for records that landed in its
-// outputs behind its back.
-const inspectEvery = time.Second
-
 // delivery is a batch from one input, or the error that ended its reader.
 type delivery struct {
 	topic string
@@ -41,8 +37,6 @@ func (p *Partition) run(ctx context.Context, opened func()) error {
 
 	deliveries, stopReading := p.readInputs(ctx)
 	defer stopReading()
-	inspect := time.NewTicker(inspectEvery)
-	defer inspect.Stop()
 	tick := time.NewTimer(time.Hour)
 	defer tick.Stop()
 
@@ -63,8 +57,8 @@ func (p *Partition) run(ctx context.Context, opened func()) error {
 		select {
 		case next := <-deliveries:
 			err = p.process(work, task, next)
-		case <-inspect.C:
-			ends, err = p.ends(ctx)
+		case ends = <-p.inspected:
+			p.reportLag(ends)
 		case <-tick.C:
 		case <-task.Wake:
 		case <-ctx.Done():
@@ -77,10 +71,11 @@ func (p *Partition) run(ctx context.Context, opened func()) error {
 }
 
 func (p *Partition) open(ctx context.Context) (Task, map[place]int64, error) {
-	ends, err := p.ends(ctx)
+	ends, err := p.client.lookUp(ctx, p.places, kafka.LastOffset)
 	if err != nil {
 		return Task{}, nil, err
 	}
+	p.reportLag(ends)
 	for topic := range p.positions {
 		commits, err := p.client.Committed(ctx, p.stage.Group, Layout{topic: p.Index + 1})
 		if err != nil {
@@ -113,22 +108,6 @@ func (p *Partition) startOver(stamp string) {
 	for topic := range p.ledgers {
 		p.ledgers[topic] = &ledger{}
 	}
-}
-
-// ends looks up where this partition of each topic ends.
-func (p *Partition) ends(ctx context.Context) (map[place]int64, error) {
-	var places []place
-	for topic := range p.commits() {
-		places = append(places, place{topic, p.Index})
-	}
-	ends, err := p.client.lookUp(ctx, places, kafka.LastOffset)
-	if err != nil {
-		return nil, err
-	}
-	for topic, position := range p.positions {
-		p.client.metrics.lag(p.stage.Name, topic, p.Index).Set(float64(max(ends[place{topic, p.Index}]-position, 0)))
-	}
-	return ends, nil
 }
 
 // readInputs fetches each input one batch ahead of the task.

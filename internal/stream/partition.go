@@ -18,7 +18,9 @@ type Partition struct {
 	client     *Client
 	stage      Stage
 	generation *kafka.Generation
-	positions  map[string]int64 // by input: the next offset to process
+	places     []place
+	inspected  chan map[place]int64 // where they end, at the latest look
+	positions  map[string]int64     // by input: the next offset to process
 	note       string
 	committed  map[string]Commit
 
@@ -28,7 +30,7 @@ type Partition struct {
 
 func newPartition(c *Client, stage Stage, generation *kafka.Generation, index int) *Partition {
 	return &Partition{
-		Index: index, client: c, stage: stage, generation: generation,
+		Index: index, client: c, stage: stage, generation: generation, inspected: make(chan map[place]int64, 1),
 		positions: map[string]int64{}, ledgers: map[string]*ledger{},
 	}
 }

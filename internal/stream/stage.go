@@ -150,6 +150,7 @@ func (c *Client) runGeneration(ctx context.Context, stage Stage, generation *kaf
 		opening.Add(1)
 		tasks.Go(func() error { return partition.run(ctx, opening.Done) })
 	}
+	tasks.Go(func() error { return c.inspect(ctx, partitions) })
 	opening.Wait()
 	if ctx.Err() == nil {
 		c.stages.set(stage.Group, nil)
@@ -170,6 +171,7 @@ func (c *Client) assigned(stage Stage, generation *kafka.Generation) map[int]*Pa
 				p = newPartition(c, stage, generation, assignment.ID)
 				partitions[assignment.ID] = p
 			}
+			p.places = append(p.places, place{topic, assignment.ID})
 			if offset := max(assignment.Offset, 0); slices.Contains(stage.Outputs, topic) {
 				p.ledgers[topic] = &ledger{checkpoint: offset}
 			} else {
