@@ -150,9 +150,12 @@ func (d *deployment) publish(texts []string) {
 // score starts the tokenizer and tfidf on the published documents, and adds what they cost until they settle.
 func (d *deployment) score(cost *costs) {
 	d.build("tokenizer", "tfidf")
+	documents := d.records(d.Topic(pipeline.Documents))
 	began := time.Now()
 	d.start("tokenizer")
 	d.start("tfidf")
+	// This takes one request a look, like the wait for the peer. Settling takes several, on the same cores.
+	d.await("a score for each document", func() bool { return d.records(d.EpochTopic(firstEpoch, pipeline.Scores)) >= documents })
 	d.settle(pipeline.NoIndexer)
 	wall := time.Since(began)
 	var cpu, memory float64
