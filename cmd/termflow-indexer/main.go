@@ -3,7 +3,7 @@ package main
 
 import (
 	"github.com/termflow/termflow/internal/command"
-	"github.com/termflow/termflow/internal/daemon"
+	"github.com/termflow/termflow/internal/daemon/indexerd"
 )
 
-func main() { command.Main(daemon.Indexer()) }
+func main() { command.Main(indexerd.Command()) }

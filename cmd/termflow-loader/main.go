@@ -3,7 +3,7 @@ package main
 
 import (
 	"github.com/termflow/termflow/internal/command"
-	"github.com/termflow/termflow/internal/daemon"
+	"github.com/termflow/termflow/internal/daemon/loaderd"
 )
 
-func main() { command.Main(daemon.Loader()) }
+func main() { command.Main(loaderd.Command()) }

@@ -3,7 +3,7 @@ package main
 
 import (
 	"github.com/termflow/termflow/internal/command"
-	"github.com/termflow/termflow/internal/daemon"
+	"github.com/termflow/termflow/internal/daemon/tfidfd"
 )
 
-func main() { command.Main(daemon.TFIDF()) }
+func main() { command.Main(tfidfd.Command()) }

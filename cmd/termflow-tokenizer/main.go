@@ -3,7 +3,7 @@ package main
 
 import (
 	"github.com/termflow/termflow/internal/command"
-	"github.com/termflow/termflow/internal/daemon"
+	"github.com/termflow/termflow/internal/daemon/tokenizerd"
 )
 
-func main() { command.Main(daemon.Tokenizer()) }
+func main() { command.Main(tokenizerd.Command()) }

@@ -9,7 +9,10 @@ import (
 
 	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/daemon"
+	"github.com/termflow/termflow/internal/daemon/indexerd"
+	"github.com/termflow/termflow/internal/daemon/loaderd"
+	"github.com/termflow/termflow/internal/daemon/tfidfd"
+	"github.com/termflow/termflow/internal/daemon/tokenizerd"
 	"github.com/termflow/termflow/internal/search/elastic"
 	"github.com/termflow/termflow/internal/stream"
 	"github.com/termflow/termflow/internal/testkit/clitest"
@@ -86,10 +89,10 @@ func TestJavaProducesInTransactionsAndConsumesTopTerms(t *testing.T) {
 
 	s.flags = append(s.flags, "--partitions", "2")
 	signIn := []string{"--schema-registry", registry.URL(), "--schema-registry-username", "estate", "--schema-registry-password", "s3cret"}
-	s.serve(daemon.Loader(), append(signIn, "--input-topic", texts+","+avro, "--input-offload-path", theirs)...)
-	s.serve(daemon.Tokenizer(), "--analyzer", "plain")
-	s.serve(daemon.TFIDF(), append(signIn, "--analyzer", "plain", "--tolerance", "0", "--export", "top-terms", "--export-format", "avro")...)
-	s.serve(daemon.Indexer(), "--elasticsearch", s.Elasticsearch)
+	s.serve(loaderd.Command(), append(signIn, "--input-topic", texts+","+avro, "--input-offload-path", theirs)...)
+	s.serve(tokenizerd.Command(), "--analyzer", "plain")
+	s.serve(tfidfd.Command(), append(signIn, "--analyzer", "plain", "--tolerance", "0", "--export", "top-terms", "--export-format", "avro")...)
+	s.serve(indexerd.Command(), "--elasticsearch", s.Elasticsearch)
 
 	sent := transactions(texts, avro)
 	s.java(map[string]any{"registry": registry.URL(), "authorization": authorization, "transactions": sent, "codec": map[string]string{

@@ -10,7 +10,8 @@ import (
 
 	"github.com/termflow/termflow/internal/command"
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/daemon"
+	"github.com/termflow/termflow/internal/daemon/tfidfd"
+	"github.com/termflow/termflow/internal/daemon/tokenizerd"
 	op "github.com/termflow/termflow/internal/operate/operatetest"
 	"github.com/termflow/termflow/internal/retry"
 	"github.com/termflow/termflow/internal/search"
@@ -65,7 +66,7 @@ func TestRebuildBesideRunningServices(t *testing.T) {
 	s := newSite(t).withHarbour()
 	d, c := s.deploy()
 	settings := []string{"--idf", "smooth", "--phrases"}
-	s.expectRefusal(s.start(daemon.Tokenizer(), settings...), "--idf=plain, not", "termflow rebuild")
+	s.expectRefusal(s.start(tokenizerd.Command(), settings...), "--idf=plain, not", "termflow rebuild")
 
 	stop := keepSearching(t, c)
 	op.Mentions(t, s.do(append([]string{"rebuild"}, settings...)...).Stderr, "epoch 2")
@@ -73,7 +74,7 @@ func TestRebuildBesideRunningServices(t *testing.T) {
 	s.expectOnlyEpoch(c, 2)
 	s.expectRefusal(d.tokenizer, "--idf=smooth, not", "use its settings")
 	s.expectRefusal(d.tfidf, "--idf=smooth, not", "use its settings")
-	d.tokenizer, d.tfidf = s.start(daemon.Tokenizer(), settings...), s.start(daemon.TFIDF(), settings...)
+	d.tokenizer, d.tfidf = s.start(tokenizerd.Command(), settings...), s.start(tfidfd.Command(), settings...)
 	s.put("d.txt", "lantern oil")
 	s.settle()
 	op.Mentions(t, s.do("verify").Stderr, "4 of 4 documents")

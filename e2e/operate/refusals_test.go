@@ -14,7 +14,7 @@ import (
 	"github.com/termflow/termflow/internal/command"
 	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/daemon"
+	"github.com/termflow/termflow/internal/daemon/tfidfd"
 	op "github.com/termflow/termflow/internal/operate/operatetest"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/retry"
@@ -30,7 +30,7 @@ func (s *site) expectAllRefuse(d deployment, words ...string) {
 	for _, v := range d.all() {
 		s.expectRefusal(v, words...)
 	}
-	s.expectRefusal(s.start(daemon.TFIDF()), words...)
+	s.expectRefusal(s.start(tfidfd.Command()), words...)
 	op.Mentions(s.t, s.expect(command.Failed, "doctor").Stdout, words...)
 }
 

@@ -26,7 +26,10 @@ import (
 	"github.com/termflow/termflow/e2e/stack"
 	"github.com/termflow/termflow/internal/command"
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/daemon"
+	"github.com/termflow/termflow/internal/daemon/indexerd"
+	"github.com/termflow/termflow/internal/daemon/loaderd"
+	"github.com/termflow/termflow/internal/daemon/tfidfd"
+	"github.com/termflow/termflow/internal/daemon/tokenizerd"
 	op "github.com/termflow/termflow/internal/operate/operatetest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
@@ -177,8 +180,8 @@ func (d deployment) all() []*service { return []*service{d.loader, d.tokenizer, 
 func (s *site) deploy() (deployment, *corpus.Corpus) {
 	s.t.Helper()
 	d := deployment{
-		s.start(daemon.Loader(), "--source", s.source()), s.start(daemon.Tokenizer()), s.start(daemon.TFIDF()),
-		s.start(daemon.Indexer(), "--elasticsearch", s.servers.Elasticsearch),
+		s.start(loaderd.Command(), "--source", s.source()), s.start(tokenizerd.Command()), s.start(tfidfd.Command()),
+		s.start(indexerd.Command(), "--elasticsearch", s.servers.Elasticsearch),
 	}
 	c := s.corpus()
 	kafkatest.Eventually(s.t, "the loader has its source", func() bool {

@@ -10,7 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/termflow/termflow/internal/cli"
-	"github.com/termflow/termflow/internal/daemon"
+	"github.com/termflow/termflow/internal/daemon/indexerd"
+	"github.com/termflow/termflow/internal/daemon/loaderd"
+	"github.com/termflow/termflow/internal/daemon/tfidfd"
+	"github.com/termflow/termflow/internal/daemon/tokenizerd"
 )
 
 func main() {
@@ -35,7 +38,7 @@ func write() error {
 
 // generate returns each file's content by its path.
 func generate() (map[string]string, error) {
-	commands := runnable(cli.Root(), daemon.Loader(), daemon.Tokenizer(), daemon.TFIDF(), daemon.Indexer())
+	commands := runnable(cli.Root(), loaderd.Command(), tokenizerd.Command(), tfidfd.Command(), indexerd.Command())
 	flags, err := chartFlags(commands)
 	return map[string]string{
 		"docs/settings.md":                page(commands),

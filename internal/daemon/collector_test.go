@@ -1,0 +1,24 @@
+package daemon
+
+import (
+	"runtime"
+	"runtime/metrics"
+	"testing"
+
+	"github.com/termflow/termflow/internal/testkit/kafkatest"
+)
+
+func TestTheCollectorFollowsTheSizeOfTheHeap(t *testing.T) {
+	t.Setenv("GOGC", "")
+	growth := func() uint64 {
+		runtime.GC()
+		sample := []metrics.Sample{{Name: "/gc/gogc:percent"}}
+		metrics.Read(sample)
+		return sample[0].Value.Uint64()
+	}
+	PaceCollector(TightGrowth)
+	large := make([]byte, 2*smallHeap)
+	kafkatest.Eventually(t, "a large heap is kept tight", func() bool { return growth() == TightGrowth })
+	runtime.KeepAlive(large)
+	kafkatest.Eventually(t, "a small heap may more than double", func() bool { return growth() > UsualGrowth })
+}
