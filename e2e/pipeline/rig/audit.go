@@ -186,10 +186,11 @@ type Hit struct {
 }
 
 func (h *Hit) text() string {
-	for _, passages := range h.Text { // under its one language
-		return strings.Join(passages, "")
+	var text strings.Builder
+	for _, passages := range h.Text { // all but its own language are empty
+		text.WriteString(strings.Join(passages, ""))
 	}
-	return ""
+	return text.String()
 }
 
 // Search queries an alias, "documents" or "keywords", as any client would.

@@ -81,8 +81,14 @@ func appendHeader(b []byte, h *search.Header) ([]byte, error) {
 
 func (x *Index) appendText(b []byte, d *search.Document) []byte {
 	b = strconv.AppendInt(append(b, `,"size":`...), int64(len(d.Text)), 10)
-	b = append(append(b, `,"text":{"`...), textField(d.Language)...)
-	b = append(b, `":[`...)
+	b = append(b, `,"text":{`...)
+	field := textField(d.Language)
+	if field != "en" {
+		// Lucene scans the norms of a field that some documents lack, once for each term. That
+		// doubles the time to refresh a mostly English corpus, so every document has this one.
+		b = append(b, `"en":[""],`...)
+	}
+	b = append(appendString(b, field), ":["...)
 	for passage := range passages(d.Text) {
 		b = append(appendString(b, passage), ',')
 	}
