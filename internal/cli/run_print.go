@@ -1,11 +1,15 @@
 package cli
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/output"
 	"github.com/termflow/termflow/internal/search"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -21,30 +25,60 @@ type keywordsLine struct {
 	Phrases  []search.Keyword `json:"phrases,omitzero"`
 }
 
+func (r *runner) lineOf(id string, scores *pb.Scores) *keywordsLine {
+	line := &keywordsLine{
+		ID: id, Title: scores.GetDescription().GetTitle(), Language: scores.GetDescription().GetLanguage(),
+		Keywords: indexer.Keywords(scores.GetKeywords()),
+	}
+	if r.analysis.Phrases {
+		line.Phrases = indexer.Keywords(scores.GetPhrases())
+	}
+	return line
+}
+
 func (r *runner) printKeywords(ctx context.Context) error {
-	columns, write := []output.Column{{Name: "document"}, {Name: "language"}, {Name: "keywords"}}, writeKeywordsRow
-	switch r.flags.Output.Format {
-	case output.JSONL:
-		write = func(w *output.Writer, line *keywordsLine) error { return w.Write(line) }
-	case output.CSV:
-		columns, write = nil, writeKeywordsCSV
-		for name := range strings.FieldsSeq("id title language kind term word count df score") {
-			columns = append(columns, output.Column{Name: name})
-		}
+	newPrinter := r.rowPrinter
+	if r.flags.Output.Format == output.JSONL {
+		newPrinter = r.jsonPrinter
+	}
+	printer, flush := newPrinter()
+	r.progress.Clear()
+	err := r.corpus.ExactScores(ctx, r.chain.Epoch, r.scoring.Top, r.named, printer)
+	return errors.Join(err, flush())
+}
+
+// jsonPrinter makes whole lines on every core, since no line depends on another.
+func (r *runner) jsonPrinter() (printer corpus.Printer, flush func() error) {
+	out := bufio.NewWriterSize(r.out, 64<<10)
+	return corpus.Printer{
+		Encode: func(id string, scores *pb.Scores) ([]byte, error) { return output.JSONLine(r.lineOf(id, scores)) },
+		Print: func(_ string, line []byte) error {
+			_, err := out.Write(line)
+			return err
+		},
+	}, out.Flush
+}
+
+func (r *runner) rowPrinter() (printer corpus.Printer, flush func() error) {
+	names, write := "document language keywords", writeKeywordsRow
+	if r.flags.Output.Format == output.CSV {
+		names, write = "id title language kind term word count df score", writeKeywordsCSV
+	}
+	var columns []output.Column
+	for name := range strings.FieldsSeq(names) {
+		columns = append(columns, output.Column{Name: name})
 	}
 	w := output.New(r.out, r.flags.Output, columns...)
-	r.progress.Clear()
-	err := r.corpus.ExactScores(ctx, r.chain.Epoch, r.scoring.Top, r.named, func(id string, scores *pb.Scores) error {
-		line := &keywordsLine{
-			ID: id, Title: scores.GetDescription().GetTitle(), Language: scores.GetDescription().GetLanguage(),
-			Keywords: indexer.Keywords(scores.GetKeywords()),
-		}
-		if r.analysis.Phrases {
-			line.Phrases = indexer.Keywords(scores.GetPhrases())
-		}
-		return write(w, line)
-	})
-	return errors.Join(err, w.Close())
+	return corpus.Printer{
+		Encode: func(_ string, scores *pb.Scores) ([]byte, error) { return proto.Marshal(scores) },
+		Print: func(id string, encoded []byte) error {
+			scores := &pb.Scores{}
+			if err := proto.Unmarshal(encoded, scores); err != nil {
+				return err
+			}
+			return write(w, r.lineOf(id, scores))
+		},
+	}, w.Close
 }
 
 func writeKeywordsRow(w *output.Writer, line *keywordsLine) error {

@@ -15,12 +15,18 @@ import (
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
-// ExactScores passes the selected live documents in id order, with their top
-// terms scored afresh from the published vectors and frequencies. Unlike the
-// scores topic, these have no tolerance.
-func (c *Corpus) ExactScores(ctx context.Context, epoch pipeline.Epoch, top int,
-	selected func(id string) bool, visit func(id string, scores *pb.Scores) error,
-) error {
+// Printer takes exact scores in two steps, so that the costly one can use every core.
+type Printer struct {
+	// Encode is called concurrently and in any order.
+	Encode func(id string, scores *pb.Scores) ([]byte, error)
+	// Print gets the results in id order. They are valid only during the call.
+	Print func(id string, encoded []byte) error
+}
+
+// ExactScores prints the selected live documents, with their top terms scored
+// afresh from the published vectors and frequencies. Unlike the scores topic,
+// these have no tolerance.
+func (c *Corpus) ExactScores(ctx context.Context, epoch pipeline.Epoch, top int, selected func(id string) bool, printer Printer) error {
 	frequencies := frequency.NewFollower(c.Pipeline, epoch.Number)
 	if err := frequencies.Load(ctx); err != nil {
 		return err
@@ -30,7 +36,7 @@ func (c *Corpus) ExactScores(ctx context.Context, epoch pipeline.Epoch, top int,
 	if err != nil {
 		return err
 	}
-	results, err := newSpool()
+	results, err := newSpool(printer)
 	if err != nil {
 		return err
 	}
@@ -60,7 +66,7 @@ func (c *Corpus) ExactScores(ctx context.Context, epoch pipeline.Epoch, top int,
 	if err := readers.Wait(); err != nil {
 		return err
 	}
-	return results.each(visit)
+	return results.print()
 }
 
 // score returns nil for a record that tfidf does not count either.

@@ -7,13 +7,12 @@ import (
 	"slices"
 	"sync"
 
-	"google.golang.org/protobuf/proto"
-
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
 // spool sorts scores by id on disk, since with --top 0 they outgrow the corpus.
 type spool struct {
+	printer Printer
 	mu      sync.Mutex
 	file    *os.File
 	buffer  *bufio.Writer
@@ -23,13 +22,13 @@ type spool struct {
 
 type extent struct{ offset, size int64 }
 
-func newSpool() (*spool, error) {
+func newSpool(printer Printer) (*spool, error) {
 	file, err := os.CreateTemp("", "termflow-scores-")
 	if err != nil {
 		return nil, err
 	}
 	_ = os.Remove(file.Name()) // where that works on an open file, not even SIGKILL leaves it behind
-	return &spool{file: file, buffer: bufio.NewWriterSize(file, 1<<16), extents: map[string]extent{}}, nil
+	return &spool{printer: printer, file: file, buffer: bufio.NewWriterSize(file, 1<<16), extents: map[string]extent{}}, nil
 }
 
 func (s *spool) close() {
@@ -38,8 +37,11 @@ func (s *spool) close() {
 }
 
 // put replaces a document's scores, or removes them if scores is nil.
-func (s *spool) put(id string, scores *pb.Scores) error {
-	encoded, err := proto.Marshal(scores)
+func (s *spool) put(id string, scores *pb.Scores) (err error) {
+	var encoded []byte
+	if scores != nil {
+		encoded, err = s.printer.Encode(id, scores)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if scores == nil || err != nil {
@@ -52,21 +54,18 @@ func (s *spool) put(id string, scores *pb.Scores) error {
 	return err
 }
 
-func (s *spool) each(visit func(id string, scores *pb.Scores) error) error {
+func (s *spool) print() error {
 	if err := s.buffer.Flush(); err != nil {
 		return err
 	}
 	var encoded []byte
 	for _, id := range slices.Sorted(maps.Keys(s.extents)) {
-		at, scores := s.extents[id], &pb.Scores{}
+		at := s.extents[id]
 		encoded = slices.Grow(encoded[:0], int(at.size))[:at.size]
 		if _, err := s.file.ReadAt(encoded, at.offset); err != nil {
 			return err
 		}
-		if err := proto.Unmarshal(encoded, scores); err != nil {
-			return err
-		}
-		if err := visit(id, scores); err != nil {
+		if err := s.printer.Print(id, encoded); err != nil {
 			return err
 		}
 	}

@@ -4,11 +4,11 @@ package output
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 )
 
 // The formats of a listing.
@@ -48,7 +48,7 @@ func New(w io.Writer, opts Options, columns ...Column) *Writer {
 	writer := &Writer{out: out, columns: len(columns)}
 	switch opts.Format {
 	case JSONL:
-		writer.format = newJSONLines(out)
+		writer.format = &jsonLines{out}
 	case CSV:
 		writer.format = newCSVFile(out, columns)
 	default:
@@ -80,25 +80,22 @@ func (w *Writer) Flush() error {
 // Close prints what is left. It does not close the underlying writer.
 func (w *Writer) Close() error { return w.Flush() }
 
-type jsonLines struct {
-	out     io.Writer
-	line    bytes.Buffer
-	encoder *json.Encoder
+// JSONLine returns a value as it is printed in JSON Lines.
+func JSONLine(value any) ([]byte, error) {
+	var line strings.Builder
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return []byte(VisibleJSON(line.String())), err
 }
 
-func newJSONLines(out io.Writer) *jsonLines {
-	j := &jsonLines{out: out}
-	j.encoder = json.NewEncoder(&j.line)
-	j.encoder.SetEscapeHTML(false)
-	return j
-}
+type jsonLines struct{ out io.Writer }
 
 func (j *jsonLines) write(value any, _ []any) error {
-	j.line.Reset()
-	if err := j.encoder.Encode(value); err != nil {
-		return err
+	line, err := JSONLine(value)
+	if err == nil {
+		_, err = j.out.Write(line)
 	}
-	_, err := io.WriteString(j.out, VisibleJSON(j.line.String()))
 	return err
 }
 
