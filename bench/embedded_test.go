@@ -3,6 +3,7 @@ package bench_test
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"math"
 	"os"
 	"os/exec"
@@ -71,6 +72,7 @@ func benchTenfold(b *testing.B, texts []string) {
 		dir, data := folderOf(b, name, texts), ""
 		for range *repeats {
 			data = b.TempDir()
+			warm(b, dir)
 			readKeywords(b, cost.run(b, runCommand(b, data, dir)), len(texts))
 		}
 		c := openEmbedded(b, data)
@@ -130,10 +132,24 @@ func besideScript(b *testing.B, dir string, documents int) (ours, theirs costs, 
 	}
 	for range *repeats {
 		data = b.TempDir()
-		ourOutput, theirOutput := ours.run(b, runCommand(b, data, dir)), theirs.run(b, script(dir))
+		warm(b, dir)
+		ourOutput := ours.run(b, runCommand(b, data, dir))
+		warm(b, dir)
+		theirOutput := theirs.run(b, script(dir))
 		checkOverlap(b, readKeywords(b, ourOutput, documents), readKeywords(b, theirOutput, documents))
 	}
 	return ours, theirs, data
+}
+
+// warm reads a folder into the page cache, or whoever went first would fetch it for the other.
+func warm(b *testing.B, dir string) {
+	b.Helper()
+	must(b, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			_, err = os.ReadFile(path)
+		}
+		return err
+	}))
 }
 
 type keywordsLine struct {
