@@ -116,7 +116,11 @@ func open(log *zap.Logger, dir string) (*Cache, error) {
 		DisableWAL:   true,
 		MemTableSize: 32 << 20,
 		CacheSize:    96 << 20, // the memtables count against it
-		Logger:       pebbleLog{log.Sugar()},
+		// Every flush spans all partitions, so a compaction rewrites the whole next
+		// level. It waits for eight flushes, not two; the filters keep lookups cheap.
+		L0CompactionThreshold: 16,
+		L0StopWritesThreshold: 32,
+		Logger:                pebbleLog{log.Sugar()},
 		EventListener: &pebble.EventListener{
 			// The default is to exit.
 			DataCorruption: func(pebble.DataCorruptionInfo) { cache.damaged.Store(true) },
