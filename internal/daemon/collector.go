@@ -15,8 +15,8 @@ const (
 	TightGrowth = 15
 )
 
-// smallHeap is reached before any collection. Below it they would come every
-// few milliseconds, and each empties the pools of Kafka's buffers.
+// A heap under smallHeap may grow further. Collections would otherwise come
+// every few milliseconds, and each empties the pools of Kafka's buffers.
 const smallHeap = 28 << 20
 
 // PaceCollector sets the growth anew after every collection, unless GOGC has set it.
@@ -31,7 +31,9 @@ func PaceCollector(growth int) {
 }
 
 func growthAt(live uint64, least int) int {
-	// The runtime adds stacks and globals to the heap, which a huge percentage would multiply.
-	const leastCounted = 8 << 20
-	return max(least, int(100*smallHeap/max(live, leastCounted))-100)
+	// On busy cores the cleanup runs a collection or two late, and the percentage
+	// then applies to a heap that is no longer small.
+	const mostExtra = 100
+	toSmallHeap := int(100*smallHeap/max(live, 1)) - 100
+	return min(max(least, toSmallHeap), least+mostExtra)
 }

@@ -22,3 +22,13 @@ func TestTheCollectorFollowsTheSizeOfTheHeap(t *testing.T) {
 	runtime.KeepAlive(large)
 	kafkatest.Eventually(t, "a small heap may more than double", func() bool { return growth() > UsualGrowth })
 }
+
+func TestALatePercentageCostsAtMostOneMoreHeap(t *testing.T) {
+	for _, least := range []int{TightGrowth, UsualGrowth} {
+		for live := uint64(0); live <= 2*smallHeap; live += 1 << 20 {
+			if growth := growthAt(live, least); growth < least || growth > least+100 {
+				t.Errorf("with %d MB live, a growth of %d%% became %d%%", live>>20, least, growth)
+			}
+		}
+	}
+}
