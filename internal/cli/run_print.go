@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -37,29 +36,6 @@ func (r *runner) lineOf(id string, scores *pb.Scores) *keywordsLine {
 }
 
 func (r *runner) printKeywords(ctx context.Context) error {
-	newPrinter := r.rowPrinter
-	if r.flags.Output.Format == output.JSONL {
-		newPrinter = r.jsonPrinter
-	}
-	printer, flush := newPrinter()
-	r.progress.Clear()
-	err := r.corpus.ExactScores(ctx, r.chain.Epoch, r.scoring.Top, r.named, printer)
-	return errors.Join(err, flush())
-}
-
-// jsonPrinter makes whole lines on every core, since no line depends on another.
-func (r *runner) jsonPrinter() (printer corpus.Printer, flush func() error) {
-	out := bufio.NewWriterSize(r.out, 64<<10)
-	return corpus.Printer{
-		Encode: func(id string, scores *pb.Scores) ([]byte, error) { return output.JSONLine(r.lineOf(id, scores)) },
-		Print: func(_ string, line []byte) error {
-			_, err := out.Write(line)
-			return err
-		},
-	}, out.Flush
-}
-
-func (r *runner) rowPrinter() (printer corpus.Printer, flush func() error) {
 	names, write := "document language keywords", writeKeywordsRow
 	if r.flags.Output.Format == output.CSV {
 		names, write = "id title language kind term word count df score", writeKeywordsCSV
@@ -69,6 +45,24 @@ func (r *runner) rowPrinter() (printer corpus.Printer, flush func() error) {
 		columns = append(columns, output.Column{Name: name})
 	}
 	w := output.New(r.out, r.flags.Output, columns...)
+	printer := r.rowPrinter(w, write)
+	if r.flags.Output.Format == output.JSONL {
+		printer = r.jsonPrinter(w)
+	}
+	r.progress.Clear()
+	err := r.corpus.ExactScores(ctx, r.chain.Epoch, r.scoring.Top, r.named, printer)
+	return errors.Join(err, w.Close())
+}
+
+// jsonPrinter makes whole lines on every core, since no line depends on another.
+func (r *runner) jsonPrinter(w *output.Writer) corpus.Printer {
+	return corpus.Printer{
+		Encode: func(id string, scores *pb.Scores) ([]byte, error) { return output.JSONLine(r.lineOf(id, scores)) },
+		Print:  func(_ string, line []byte) error { return w.WriteLine(line) },
+	}
+}
+
+func (r *runner) rowPrinter(w *output.Writer, write func(*output.Writer, *keywordsLine) error) corpus.Printer {
 	return corpus.Printer{
 		Encode: func(_ string, scores *pb.Scores) ([]byte, error) { return proto.Marshal(scores) },
 		Print: func(id string, encoded []byte) error {
@@ -78,7 +72,7 @@ func (r *runner) rowPrinter() (printer corpus.Printer, flush func() error) {
 			}
 			return write(w, r.lineOf(id, scores))
 		},
-	}, w.Close
+	}
 }
 
 func writeKeywordsRow(w *output.Writer, line *keywordsLine) error {

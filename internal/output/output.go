@@ -69,6 +69,12 @@ func (w *Writer) Write(value any, cells ...any) error {
 	return w.format.write(value, cells)
 }
 
+// WriteLine adds a row of JSON Lines that JSONLine has already encoded.
+func (w *Writer) WriteLine(line []byte) error {
+	_, err := w.out.Write(line)
+	return err
+}
+
 // Flush prints the rows so far, for a command that now waits for more.
 func (w *Writer) Flush() error {
 	if err := w.format.flush(); err != nil {
