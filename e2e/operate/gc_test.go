@@ -27,10 +27,10 @@ import (
 const grace = 8 * time.Second
 
 // churn rewrites and deletes documents until ctx ends.
-func (s *site) churn(ctx context.Context, c *corpus.Corpus) error {
+func (s *site) churn(ctx context.Context, c *corpus.Corpus, keys ...string) error {
 	whole := context.WithoutCancel(ctx)
 	for step := 0; retry.Sleep(ctx, 250*time.Millisecond) == nil; step++ {
-		key, text := fmt.Sprintf("%d.txt", step%5), fmt.Sprintf("whale ship word%d word%d", step, step%3)
+		key, text := keys[step%len(keys)], fmt.Sprintf("whale ship word%d word%d", step, step%3)
 		var err error
 		if step%4 == 3 {
 			err = s.s3.RemoveObject(whole, s.bucket, key, minio.RemoveObjectOptions{})
@@ -71,13 +71,20 @@ func TestGCUnderTrafficAndCompaction(t *testing.T) {
 	documents := op.Records(t, c.Pipeline, c.Topic(pipeline.Documents))
 	lettered := documents[slices.IndexFunc(documents, func(r stream.Record) bool { return string(r.Key) == s.id("a.txt") })]
 	op.Must(t, c.DeadLetter(t.Context(), c.TokenizerStage(1), lettered, errors.New("set aside")))
-	s.put("a.txt", "squid")
-	s.do("scan")
+
+	// Compaction spares a partition's open segment, which only a write closes, so a.txt must keep changing.
+	stopTraffic := kafkatest.Go(t, func(ctx context.Context) error {
+		return s.churn(ctx, c, "a.txt", "1.txt", "2.txt", "3.txt", "4.txt")
+	})
+	kafkatest.Eventually(t, "compaction has taken the dead letter's record", func() bool {
+		_, found, err := c.RecordAt(t.Context(), lettered.Topic, lettered.Partition, lettered.Offset)
+		op.Must(t, err)
+		return !found
+	})
 
 	collect := func() []gc.Result {
 		return clitest.Lines[gc.Result](t, s.do("gc", "--grace", grace.String(), "--format", "jsonl").Stdout)
 	}
-	stopTraffic := kafkatest.Go(t, func(ctx context.Context) error { return s.churn(ctx, c) })
 	collected := map[string]bool{}
 	kafkatest.Eventually(t, "gc has removed values of every topic", func() bool {
 		time.Sleep(time.Second) // each run reads every topic
@@ -109,9 +116,6 @@ func TestGCUnderTrafficAndCompaction(t *testing.T) {
 	}
 	if len(orphans) == 0 {
 		t.Error("the traffic left no orphan to check")
-	}
-	if _, found, err := c.RecordAt(t.Context(), lettered.Topic, lettered.Partition, lettered.Offset); found || err != nil {
-		t.Errorf("compaction has not taken the dead letter's record: %v", err)
 	}
 	op.Mentions(t, s.do("cat", "dead-letters").Stdout, "whale whale ship")
 	for _, topic := range topics {
