@@ -18,8 +18,6 @@ const (
 	inlineFlag = 0
 	// headerRoom is kept free in every record for a dead letter's headers.
 	headerRoom = 8 << 10
-	// smallPayload is bounded by fetch sizes and worker counts, not by the budget.
-	smallPayload = 1 << 20
 )
 
 // ErrSuperseded means that a record's offloaded value is gone because
@@ -151,18 +149,6 @@ func (p *Pipeline) RecordAt(ctx context.Context, topic string, partition int, of
 		return nil
 	})
 	return record, found, err
-}
-
-// Reserve waits until a payload of this size fits the memory budget.
-func (p *Pipeline) Reserve(ctx context.Context, size int64) (release func(), err error) {
-	if size < smallPayload {
-		return func() {}, nil
-	}
-	size = min(size, int64(p.options.MemoryBudget))
-	if err := p.budget.Acquire(ctx, size); err != nil {
-		return func() {}, err
-	}
-	return func() { p.budget.Release(size) }, nil
 }
 
 // useStore retries the store's outages, and blames the record for the rest.
