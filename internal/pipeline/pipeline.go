@@ -14,7 +14,6 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/termflow/termflow/internal/retry"
 	"github.com/termflow/termflow/internal/stream"
@@ -52,7 +51,7 @@ type Pipeline struct {
 	Codec *largemsg.Codec
 	Store largemsg.Store
 
-	budget  *semaphore.Weighted
+	budget  *budget
 	metrics *metrics
 
 	mu             sync.Mutex
@@ -68,7 +67,7 @@ func New(env Environment, options Options) (*Pipeline, error) {
 	return &Pipeline{
 		Environment: env,
 		Names:       Names{options},
-		budget:      semaphore.NewWeighted(int64(options.MemoryBudget)),
+		budget:      &budget{free: int64(options.MemoryBudget)},
 		metrics:     newMetrics(env.Registry),
 	}, nil
 }
