@@ -22,6 +22,9 @@ type catalog struct {
 	Format int               `json:"format"`
 	Active *int              `json:"active"`
 	Epochs map[int]epochInfo `json:"epochs"`
+
+	// damaged stands for a file that cannot be read. Every epoch is then lost.
+	damaged bool
 }
 
 type epochInfo struct {
@@ -40,7 +43,7 @@ func readCatalog(dir string) (catalog, error) {
 	case err != nil:
 		return c, err
 	case json.Unmarshal(content, &c) != nil:
-		return c, fmt.Errorf("%s is damaged: delete the folder %s and run `termflow rebuild`", path, dir)
+		c = catalog{Format: format, damaged: true}
 	case c.Format > format:
 		return c, fmt.Errorf("%s has format %d and this termflow knows format %d: use a newer termflow", path, c.Format, format)
 	}
@@ -66,9 +69,5 @@ func (c catalog) write(dir string) error {
 	if err != nil {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return errors.Join(syncFolder(dir), syncFolder(filepath.Dir(dir))) // the folder itself may be new
 }

@@ -118,13 +118,11 @@ func TestSecondUserIsRefused(t *testing.T) {
 	}
 }
 
-func TestUnknownCatalogIsRefused(t *testing.T) {
-	for content, says := range map[string]string{`{"format":2}`: "newer termflow", `{"for`: "damaged"} {
-		dir := t.TempDir()
-		must(t, os.WriteFile(filepath.Join(dir, "catalog.json"), []byte(content), 0o600))
-		if _, err := embedded.Open(dir); err == nil || !strings.Contains(err.Error(), says) {
-			t.Errorf("%s: got %v", content, err)
-		}
+func TestNewerCatalogIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, "catalog.json"), []byte(`{"format":2}`), 0o600))
+	if _, err := embedded.Open(dir); err == nil || !strings.Contains(err.Error(), "newer termflow") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -5,13 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/termflow/termflow/internal/search"
 )
 
 // Prepare implements search.Admin. A damaged index counts as missing.
-func (x *Index) Prepare(_ context.Context, epoch int, stamp search.Stamp) error {
+func (x *Index) Prepare(ctx context.Context, epoch int, stamp search.Stamp) error {
 	if epoch < 0 {
 		return fmt.Errorf("the epoch %d is negative", epoch)
 	}
@@ -22,6 +26,9 @@ func (x *Index) Prepare(_ context.Context, epoch int, stamp search.Stamp) error 
 		return &search.MismatchError{
 			Index: x.path(epoch, search.KindDocuments), Have: have.Stamp, Want: stamp, HaveFormat: have.Format, WantFormat: format,
 		}
+	}
+	if err := x.removeUnlisted(); err != nil {
+		return err
 	}
 	created := false
 	for _, kind := range search.Kinds() {
@@ -34,7 +41,7 @@ func (x *Index) Prepare(_ context.Context, epoch int, stamp search.Stamp) error 
 		if err := x.remove(path); err != nil {
 			return err
 		}
-		s, err := createStore(path, x.queue)
+		s, err := createStore(ctx, path, x.queue)
 		if err != nil {
 			return err
 		}
@@ -49,6 +56,22 @@ func (x *Index) Prepare(_ context.Context, epoch int, stamp search.Stamp) error 
 			c.Active = nil // readers must not take an empty replacement for the corpus
 		}
 	})
+}
+
+// removeUnlisted deletes the indices that a lost catalog has left behind.
+func (x *Index) removeUnlisted() error {
+	entries, _ := os.ReadDir(x.dir) // a missing folder has none
+	for _, entry := range entries {
+		kind, number, _ := strings.Cut(entry.Name(), "-")
+		epoch, notNumber := strconv.Atoi(number)
+		if _, listed := x.catalog.Epochs[epoch]; listed || notNumber != nil || !slices.Contains(search.Kinds(), search.Kind(kind)) {
+			continue
+		}
+		if err := x.remove(filepath.Join(x.dir, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // exists reports whether anything is left of the epoch.

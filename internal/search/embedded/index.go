@@ -128,10 +128,10 @@ func (x *Index) remove(path string) error {
 // change applies an edit to the catalog, on disk first.
 func (x *Index) change(edit func(*catalog)) error {
 	next := x.catalog
-	next.Epochs = maps.Clone(next.Epochs)
+	next.Epochs, next.damaged = maps.Clone(next.Epochs), false
 	edit(&next)
 	if err := next.write(x.dir); err != nil {
-		return err
+		return cannotWrite(x.dir, err)
 	}
 	x.catalog = next
 	return nil
@@ -159,13 +159,18 @@ func read[T any](ctx context.Context, x *Index, query func(documents, keywords *
 func (x *Index) activeViews(ctx context.Context) (views []*view, err error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	if x.catalog.damaged {
+		return nil, &damageError{x.dir, errors.New(catalogFile + " is incomplete"), search.ErrNoIndex}
+	}
 	if x.catalog.Active == nil {
 		return nil, search.ErrNoIndex
 	}
 	for _, kind := range search.Kinds() {
 		s, err := x.store(*x.catalog.Active, kind)
-		if errors.Is(err, search.ErrIndexLost) {
-			err = fmt.Errorf("%s is gone or damaged: %w", x.path(*x.catalog.Active, kind), search.ErrNoIndex)
+		if damage, ok := errors.AsType[*damageError](err); ok {
+			damage.kind = search.ErrNoIndex
+		} else if errors.Is(err, search.ErrIndexLost) {
+			err = fmt.Errorf("%s is gone: %w", x.path(*x.catalog.Active, kind), search.ErrNoIndex)
 		}
 		if err != nil {
 			for _, v := range views {

@@ -9,11 +9,13 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	bleve "github.com/blevesearch/bleve_index_api"
 	bolt "go.etcd.io/bbolt/errors"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/termflow/termflow/internal/search"
 )
@@ -44,11 +46,14 @@ type store struct {
 	path    string
 	engine  bleve.Index
 	users   sync.WaitGroup
-	writing sync.Mutex // makes checking a version and writing one step
+	closing chan struct{}
+
+	writing *semaphore.Weighted    // makes checking a version and writing one step
+	last    atomic.Pointer[saving] // nil if all is on disk
 }
 
 func storeExists(path string) bool {
-	_, err := os.Stat(filepath.Join(path, "root.bolt"))
+	_, err := os.Stat(filepath.Join(path, rootFile))
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
@@ -57,6 +62,9 @@ func startEngine(path string, queue *bleve.AnalysisQueue, readOnly bool) (*store
 		"path":         path,
 		"read_only":    readOnly,
 		"bolt_timeout": "1s",
+		// A batch is confirmed only once it is on disk all the same: see store.save.
+		"unsafe_batch":           true,
+		"asyncErrorCallbackName": failureCallback,
 		// Stated, so that a newer Bleve keeps writing what our format promises.
 		"forceSegmentType":    "zap",
 		"forceSegmentVersion": 17,
@@ -67,19 +75,15 @@ func startEngine(path string, queue *bleve.AnalysisQueue, readOnly bool) (*store
 	if err != nil {
 		return nil, err
 	}
-	switch err := openEngine(engine); {
-	case err == nil:
-		return &store{path: path, engine: engine}, nil
-	case errors.Is(err, bolt.ErrTimeout):
-		return nil, fmt.Errorf("%w: another process is using %s", search.ErrUnavailable, path)
-	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENOSPC):
-		return nil, fmt.Errorf("%w: %w", search.ErrUnavailable, err)
-	default:
-		return nil, fmt.Errorf("%s is damaged (%w): %w", path, err, search.ErrIndexLost)
+	if err := openEngine(engine); err != nil {
+		return nil, err
 	}
+	s := &store{path: path, engine: engine, closing: make(chan struct{}), writing: semaphore.NewWeighted(1)}
+	running.Store(path, s)
+	return s, nil
 }
 
-// openEngine reports a truncated segment file, on which Bleve panics.
+// openEngine reports a segment that is damaged within, on which Bleve panics.
 func openEngine(engine bleve.Index) (err error) {
 	defer func() {
 		if failure := recover(); failure != nil {
@@ -89,39 +93,58 @@ func openEngine(engine bleve.Index) (err error) {
 	return engine.Open()
 }
 
-func createStore(path string, queue *bleve.AnalysisQueue) (*store, error) {
+func createStore(ctx context.Context, path string, queue *bleve.AnalysisQueue) (*store, error) {
 	s, err := startEngine(path, queue, false)
 	if err != nil {
-		return nil, err
+		return nil, cannotWrite(path, err)
 	}
-	if err := s.engine.SetInternal([]byte(totalsKey), totals{batches: 1}.encode()); err != nil {
+	first := bleve.NewBatch()
+	first.SetInternal([]byte(totalsKey), totals{batches: 1}.encode())
+	if err := s.save(ctx, first); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
 	return s, nil
 }
 
-// openStore refuses a damaged index. Left to itself, scorch would go back to
-// the last state that it can read, even an empty one, and delete the evidence.
-func openStore(path string, queue *bleve.AnalysisQueue) (*store, error) {
+// openStore refuses a damaged index.
+func openStore(path string, queue *bleve.AnalysisQueue) (s *store, err error) {
+	want, err := checkStore(path)
+	if err == nil {
+		err = tryEngine(path, queue, want)
+	}
+	if err == nil {
+		s, err = startEngine(path, queue, false)
+	}
+	switch {
+	case err == nil:
+		return s, nil
+	case errors.Is(err, bolt.ErrTimeout):
+		return nil, fmt.Errorf("%w: another process is using %s", search.ErrUnavailable, path)
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENOSPC):
+		return nil, fmt.Errorf("%w: %w", search.ErrUnavailable, err)
+	default:
+		return nil, &damageError{path, err, search.ErrIndexLost}
+	}
+}
+
+// tryEngine makes sure that scorch loads the newest state. If a segment is damaged
+// within, it goes back to one that it can read, and unless read-only deletes the evidence.
+func tryEngine(path string, queue *bleve.AnalysisQueue, newest totals) error {
 	trial, err := startEngine(path, queue, true)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	v := trial.view(context.Background())
-	readable := v.totals()
+	if v.totals() != newest {
+		err = errors.New("its last state cannot be read")
+	}
 	v.close()
-	states, err := scorch.RollbackPoints(path) // newest first
-	sound := err == nil && len(states) > 0 && readable.batches > 0 && readable == decodeTotals(states[0].GetInternal([]byte(totalsKey)))
-	if err := trial.close(); err != nil {
-		return nil, err
-	}
-	if !sound {
-		return nil, fmt.Errorf("%s is damaged: %w", path, search.ErrIndexLost)
-	}
-	return startEngine(path, queue, false)
+	return errors.Join(err, trial.close())
 }
 
 func (s *store) close() error {
 	s.users.Wait()
+	close(s.closing)
+	defer running.CompareAndDelete(s.path, s)
 	return s.engine.Close()
 }

@@ -3,7 +3,6 @@ package embedded
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -79,8 +78,13 @@ func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch [
 		return err
 	}
 	defer s.users.Done()
-	s.writing.Lock()
-	defer s.writing.Unlock()
+	if err := s.writing.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.writing.Release(1)
+	if err := s.awaitSaved(ctx); err != nil {
+		return err
+	}
 
 	newest := make(map[string]pending, len(batch))
 	for _, p := range batch {
@@ -112,10 +116,7 @@ func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch [
 	totals.batches++
 	totals.words += analyzeAll(fresh)
 	update.SetInternal([]byte(totalsKey), totals.encode())
-	if err := s.engine.Batch(update); err != nil {
-		return fmt.Errorf("%w: writing to %s: %w", search.ErrUnavailable, s.path, err)
-	}
-	return nil
+	return s.save(ctx, update)
 }
 
 // analyzeAll analyzes the entries' texts and returns the number of their words.

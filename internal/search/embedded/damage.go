@@ -1,0 +1,85 @@
+package embedded
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	zap "github.com/blevesearch/zapx/v17"
+)
+
+const rootFile = "root.bolt"
+
+// damageError is an index that cannot be trusted. It is search.ErrIndexLost to
+// those who write and search.ErrNoIndex to those who read.
+type damageError struct {
+	path  string
+	cause error
+	kind  error
+}
+
+func (e *damageError) Unwrap() error { return e.kind }
+
+func (e *damageError) Error() string {
+	return fmt.Sprintf("the search index is damaged at %s (%v); `termflow run` mends it", e.path, e.cause)
+}
+
+// checkStore looks for files that a power cut has shortened or left ending in
+// zeros, before scorch can fault on them, and returns the newest totals. It reads
+// the list of segments and the end of each, so its cost does not grow with the texts.
+func checkStore(path string) (totals, error) {
+	root, err := readBolt(filepath.Join(path, rootFile))
+	if err != nil {
+		return totals{}, fmt.Errorf("%s: %w", rootFile, err)
+	}
+	// The one-letter keys are scorch's: snapshots, internal values, meta data, path.
+	snapshots := root.at("s").children
+	if len(snapshots) == 0 {
+		return totals{}, errors.New(rootFile + " is empty")
+	}
+	newest := snapshots[len(snapshots)-1]
+	version, saved := newest.at("m").at("version").value, decodeTotals(newest.at("i").at(totalsKey).value)
+	if len(version) < 4 || binary.BigEndian.Uint32(version) != zap.Version || saved.batches == 0 {
+		return totals{}, errors.New(rootFile + " is incomplete")
+	}
+	for _, segment := range newest.children {
+		if segment.key == "i" || segment.key == "m" {
+			continue
+		}
+		if stats := segment.at("stats").value; stats != nil && !json.Valid(stats) {
+			return totals{}, errors.New(rootFile + " is incomplete")
+		}
+		if err := checkSegment(filepath.Join(path, string(segment.at("p").value))); err != nil {
+			return totals{}, err
+		}
+	}
+	return saved, nil
+}
+
+// checkSegment reads a segment's footer. Scorch looks only at the version in it,
+// and a file that is cut short can end in that number by chance.
+func checkSegment(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var footer struct {
+		WriterIDSize                uint32
+		Documents, Stored, Sections uint64
+		ChunkMode, Version, CRC     uint32
+	}
+	size, err := file.Seek(-zap.FooterSize, io.SeekEnd)
+	if err == nil {
+		err = binary.Read(file, binary.BigEndian, &footer)
+	}
+	if err != nil || footer.Version != zap.Version || footer.ChunkMode != zap.DefaultChunkMode ||
+		footer.Stored >= footer.Sections || footer.Sections >= uint64(size) {
+		return fmt.Errorf("%s is incomplete", filepath.Base(path))
+	}
+	return nil
+}
