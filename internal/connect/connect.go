@@ -59,7 +59,9 @@ func (o *Options) New(log *zap.Logger, registry prometheus.Registerer, local Loc
 	if err != nil {
 		return nil, err
 	}
-	kafka, err := stream.Open(o.Kafka, stream.Environment{Log: log, Retrier: retrier, Registry: registry, Dial: local.Dial})
+	kafka, err := stream.Open(o.Kafka, stream.Environment{
+		Log: log, Retrier: retrier, Registry: registry, Dial: local.Dial, InProcess: func() bool { return local.Dial != nil },
+	})
 	if err != nil {
 		return nil, err
 	}

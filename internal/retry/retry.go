@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -13,6 +14,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
+
+	"github.com/termflow/termflow/internal/silence"
 )
 
 const (
@@ -23,6 +26,10 @@ const (
 	quietPeriod = 2 * time.Second
 	logEvery    = 30 * time.Second
 )
+
+// UntilSilent is the patience of a command that runs services until their work
+// is done. Like a service it logs an outage and waits, but not for a silent server.
+const UntilSilent = time.Duration(math.MaxInt64)
 
 // Retrier repeats failed operations with jittered backoff, and knows which
 // of them are failing right now. It is safe for concurrent use.
@@ -51,7 +58,8 @@ func New(log *zap.Logger, registry prometheus.Registerer) *Retrier {
 }
 
 // SetPatience makes operations give up after failing for this long, as a
-// command with a person waiting should. Zero means never.
+// command with a person waiting should, and at once when a server has been
+// found silent. Zero means never.
 func (r *Retrier) SetPatience(d time.Duration) { r.patience.Store(int64(d)) }
 
 // Do calls attempt until it succeeds, fails permanently or ctx ends. The
@@ -73,11 +81,11 @@ func (r *Retrier) Do(ctx context.Context, operation string, attempt func() error
 			return final.error
 		}
 		patience := time.Duration(r.patience.Load())
-		if patience > 0 && time.Since(current.since)+wait > patience {
+		if patience > 0 && (time.Since(current.since)+wait > patience || errors.Is(err, silence.ErrSilent)) {
 			return fmt.Errorf("cannot %s: %w", operation, err)
 		}
 		retries.Inc()
-		if patience == 0 {
+		if patience == 0 || patience == UntilSilent {
 			r.report(current, operation, err)
 		}
 		if err := Sleep(ctx, wait/2+rand.N(wait/2)); err != nil {

@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/silence"
 )
 
 var errAway = errors.New("away")
@@ -68,6 +69,28 @@ func TestCancellingEndsTheWait(t *testing.T) {
 		defer cancel()
 		if err := retry.New(zap.NewNop(), nil).Do(ctx, "work", func() error { return errAway }); !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestOnlyAServiceWaitsForASilentServer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// attempts counts those of an operation whose tenth succeeds.
+		attempts := func(r *retry.Retrier, failure error) (count int) {
+			_ = r.Do(t.Context(), "write", func() error {
+				if count++; count < 10 {
+					return failure
+				}
+				return nil
+			})
+			return count
+		}
+		for patience, want := range map[time.Duration]int{0: 10, time.Hour: 1, retry.UntilSilent: 1} {
+			r := retry.New(zap.NewNop(), nil)
+			r.SetPatience(patience)
+			if outage, silent := attempts(r, errAway), attempts(r, silence.ErrSilent); outage != 10 || silent != want {
+				t.Errorf("with a patience of %s, an outage took %d attempts and a silence %d", patience, outage, silent)
+			}
 		}
 	})
 }

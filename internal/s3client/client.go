@@ -29,7 +29,7 @@ type Options struct {
 	Region    string        `flag:"s3-region" placeholder:"REGION" help:"Region of the buckets. Without it: AWS_REGION, the AWS profile, then each bucket's own answer."`
 	PathStyle bool          `flag:"s3-path-style" help:"Put the bucket in the path on AWS too, as is always done for self-hosted servers."`
 	CAFile    string        `flag:"s3-ca-file" placeholder:"FILE" help:"PEM file of the authority that signed the S3 server's certificate. Without it: AWS_CA_BUNDLE."`
-	Timeout   time.Duration `flag:"s3-timeout" default:"30s" min:"100ms" help:"Give up on a request once the server has been silent for this long."`
+	Timeout   time.Duration `flag:"s3-timeout" default:"7s" min:"100ms" help:"Give up on a request once no byte has moved for this long. A service tries again, and then waits up to four times as long."`
 
 	AccessKey    config.Secret `flag:"s3-access-key" help:"Access key id. Without it the standard AWS variables and files are used."`
 	SecretKey    config.Secret `flag:"s3-secret-key" help:"Secret access key."`

@@ -20,6 +20,7 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/testkit/blackhole"
 )
 
 // isolate hides the machine's own AWS settings, and points the metadata service
@@ -230,16 +231,38 @@ func TestStalledServerGivesAnError(t *testing.T) {
 func TestSlowConsumerIsNotAStall(t *testing.T) {
 	const size = 1 << 20
 	url := mock(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, size)) })
-	transport := newTransport(nil, 500*time.Millisecond)
-	transport.base.ResponseHeaderTimeout = 0
+	transport := newTransport(nil, 2*time.Second)
 	response, err := (&http.Client{Transport: transport}).Get(url)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer response.Body.Close()
 	first, _ := response.Body.Read(make([]byte, 1))
-	time.Sleep(600 * time.Millisecond)
+	time.Sleep(2500 * time.Millisecond)
 	if rest, err := io.ReadAll(response.Body); err != nil || first+len(rest) != size {
 		t.Errorf("read %d bytes, %v", first+len(rest), err)
+	}
+}
+
+// The kernel would take this whole upload at once, and then seem to get no answer.
+func TestASlowUploadIsNotAStall(t *testing.T) {
+	isolate(t)
+	const size, bytesPerSecond = 2 << 20, 500_000
+	slow := blackhole.Listen(t)
+	slow.Throttle(bytesPerSecond)
+	server := &httptest.Server{Listener: slow, Config: &http.Server{
+		Handler:           http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }),
+		ReadHeaderTimeout: time.Minute,
+	}}
+	server.Start()
+	t.Cleanup(server.Close)
+	opts := withKeys(server.URL)
+	opts.Timeout = 2500 * time.Millisecond
+	client, err := New(opts)
+	if err == nil {
+		_, err = client.PutObject(t.Context(), "docs", "big", bytes.NewReader(make([]byte, size)), size, minio.PutObjectOptions{})
+	}
+	if err != nil {
+		t.Error(err)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"github.com/termflow/termflow/internal/silence"
 )
 
 // rereadAfter is how long keys without an expiry are kept, so that a rotated
@@ -36,7 +38,7 @@ func Credentials(opts Options) (*credentials.Credentials, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := resolver{opts, &http.Client{Transport: newTransport(tlsConfig, opts.timeout()), Timeout: opts.timeout()}}
+	r := resolver{opts, &http.Client{Transport: newTransport(tlsConfig, opts.timeout())}}
 	fetch, err := r.resolve()
 	if err != nil {
 		return nil, err
@@ -137,8 +139,7 @@ func (r resolver) assumeRole(base fetchFunc, role, externalID string) (fetchFunc
 
 // instanceRole is the only code that can reach a metadata service.
 func (r resolver) instanceRole() fetchFunc {
-	direct := newTransport(nil, min(connectTimeout, r.opts.timeout()))
-	direct.base.Proxy = nil
+	direct := silence.NewTransport(&http.Transport{}, r.opts.timeout()) // never through a proxy
 	iam := &credentials.IAM{Client: &http.Client{Transport: direct}}
 	if os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI")+os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI") == "" {
 		iam.Endpoint = strings.TrimSuffix(os.Getenv("AWS_EC2_METADATA_SERVICE_ENDPOINT"), "/")

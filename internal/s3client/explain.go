@@ -12,6 +12,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"github.com/termflow/termflow/internal/silence"
 	"github.com/termflow/termflow/internal/tlsconfig"
 )
 
@@ -58,8 +59,8 @@ func explain(err error) string {
 		return server + " answered with a web page: point --s3-endpoint at the S3 API, not at a console or a login page"
 	case dial != nil && dial.Op == "dial":
 		return fmt.Sprintf("cannot reach %s (%v): check --s3-endpoint and that the server is running", server, dial.Err)
-	case errors.Is(err, errStalled), isNetwork && network.Timeout():
-		return server + " stopped answering: check the server and the network, or raise --s3-timeout"
+	case errors.Is(err, silence.ErrSilent), isNetwork && network.Timeout():
+		return fmt.Sprintf("%s stopped answering (%s): check --s3-endpoint, the server and the network, or raise --s3-timeout", server, oneLine(cause.Error()))
 	case isNetwork:
 		return fmt.Sprintf("the connection to %s failed (%s): check --s3-endpoint, the server and the network", server, oneLine(cause.Error()))
 	default:

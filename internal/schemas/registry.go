@@ -19,12 +19,12 @@ import (
 
 	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/silence"
 	"github.com/termflow/termflow/internal/tlsconfig"
 )
 
 const (
-	requestTimeout = 15 * time.Second
-	largestReply   = 16 << 20
+	largestReply = 16 << 20
 	// An id that the registry lacks may be given out later, so that answer is kept only briefly.
 	unknownFor   = time.Minute
 	mostUnknowns = 10_000
@@ -103,9 +103,9 @@ func Open(options Options, retrier *retry.Retrier) (*Registry, error) {
 		return nil, err
 	}
 	r := &Registry{retrier: retrier, address: address.String(), known: map[uint32]avro.Schema{}, unknowns: map[uint32]unknown{}}
-	web := &http.Client{Timeout: requestTimeout, Transport: &transport{
-		next:     &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: tlsConfig, IdleConnTimeout: time.Minute},
-		registry: r, host: address.Host, token: options.Token,
+	base := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: tlsConfig, IdleConnTimeout: time.Minute}
+	web := &http.Client{Transport: &transport{
+		next: silence.NewTransport(base, silence.Limit), registry: r, host: address.Host, token: options.Token,
 	}}
 	r.client, err = registry.NewClient(r.address, registry.WithHTTPClient(web), registry.WithBasicAuth(username, password))
 	return r, err
@@ -195,6 +195,9 @@ func (r *Registry) explain(err error) error {
 	if reason := tlsconfig.Explain(err, tlsFlags); reason != "" {
 		return fmt.Errorf("%s: %s", where, reason)
 	}
+	if request, ok := errors.AsType[*url.Error](err); ok && errors.Is(err, silence.ErrSilent) {
+		return fmt.Errorf("%s is silent; check the server, the network and --schema-registry: %w", where, request.Err)
+	}
 	switch refusal, _ := errors.AsType[registry.Error](err); refusal.StatusCode {
 	case http.StatusUnauthorized, http.StatusForbidden:
 		return fmt.Errorf("%s denies access; check --schema-registry-username and --schema-registry-password, or --schema-registry-token: %w", where, err)
@@ -219,12 +222,16 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		request.Header.Set("Authorization", "Bearer "+t.token.Reveal())
 	}
 	response, err := t.next.RoundTrip(request)
-	if err != nil || response.StatusCode >= http.StatusMultipleChoices {
-		return response, err
+	if err != nil {
+		return nil, err
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, largestReply))
 	if err := errors.Join(err, response.Body.Close()); err != nil {
 		return nil, err
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return response, nil
 	}
 	var reply struct {
 		ID         int                        `json:"id"`
@@ -240,6 +247,5 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
-	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil
 }

@@ -20,16 +20,22 @@ import (
 	"github.com/segmentio/kafka-go/compress"
 	"github.com/segmentio/kafka-go/compress/snappy"
 	"github.com/segmentio/kafka-go/protocol"
+	"github.com/segmentio/kafka-go/protocol/fetch"
+	"github.com/segmentio/kafka-go/protocol/metadata"
 	"go.uber.org/zap"
 
 	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/silence"
 	"github.com/termflow/termflow/internal/tlsconfig"
 )
 
 const (
-	clientID       = "termflow"
-	dialTimeout    = 4 * time.Second
-	requestTimeout = 20 * time.Second
+	clientID    = "termflow"
+	dialTimeout = 4 * time.Second
+	// requestTimeout lets a full batch cross a slow link. A silent broker is noticed far sooner.
+	requestTimeout = 2 * time.Minute
+	// longestHold keeps a fetch that waits for records from looking like silence.
+	longestHold = silence.Limit / 3
 	// rerouteEvery bounds how often errors may throw away the cached leaders.
 	rerouteEvery = 500 * time.Millisecond
 )
@@ -44,6 +50,9 @@ type Environment struct {
 	Retrier  *retry.Retrier
 	Registry prometheus.Registerer // may be nil
 	Dial     DialFunc              // nil dials TCP
+	// InProcess, if set, reports whether the broker runs in this process. Such a
+	// one is never given up as silent, since it is only as slow as the disk.
+	InProcess func() bool
 }
 
 // Client is a connection to one cluster. It is safe for concurrent use, and
@@ -85,7 +94,7 @@ func Open(options Options, env Environment) (*Client, error) {
 			return nil
 		}
 	}
-	watch := newHangWatch(env.Dial, options.Brokers)
+	watch := newHangWatch(env, options.Brokers)
 	transport := &kafka.Transport{
 		Dial: watch.dial, DialTimeout: dialTimeout, ClientID: clientID, TLS: tlsConfig, SASL: mechanism,
 	}
@@ -100,7 +109,7 @@ func Open(options Options, env Environment) (*Client, error) {
 		transport:   transport,
 		kafka:       &kafka.Client{Addr: kafka.TCP(options.Brokers...), Transport: transport},
 		dialer: &kafka.Dialer{
-			DialFunc: watch.dial, Timeout: dialTimeout, ClientID: clientID, TLS: tlsConfig, SASLMechanism: mechanism,
+			DialFunc: watch.dialCoordinator, Timeout: dialTimeout, ClientID: clientID, TLS: tlsConfig, SASLMechanism: mechanism,
 		},
 	}, nil
 }
@@ -111,9 +120,9 @@ func (c *Client) Close() { c.transport.CloseIdleConnections() }
 // do retries one request.
 func (c *Client) do(ctx context.Context, operation string, attempt func(context.Context) error) error {
 	return c.retrier.Do(ctx, operation, func() error {
-		hangs := c.watch.hangs.Load()
+		hangs, began := c.watch.hangs.Load(), time.Now()
 		err := c.try(ctx, attempt)
-		if err != nil && c.watch.shuns && c.watch.hangs.Load() > hangs {
+		if err != nil && c.watch.shuns && c.watch.hangs.Load() > hangs && time.Since(began) < dialTimeout+time.Second {
 			// Finding a hung broker uses up a command's patience, and the others may be well.
 			err = c.try(ctx, attempt)
 		}
@@ -122,13 +131,22 @@ func (c *Client) do(ctx context.Context, operation string, attempt func(context.
 }
 
 func (c *Client) try(ctx context.Context, attempt func(context.Context) error) error {
-	attemptCtx, cancel := context.WithTimeout(ctx, requestTimeout)
+	deadline := time.Now().Add(requestTimeout)
+	attemptCtx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	err := attempt(attemptCtx)
+	// kafka-go holds requests until it has asked for the brokers, and sends them
+	// even if that went unanswered, which doubles the wait. This reads its outcome.
+	_, err := c.roundTrip(attemptCtx, &metadata.Request{TopicNames: []string{}})
+	if err == nil {
+		err = attempt(attemptCtx)
+	}
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
 	c.reroute()
+	if time.Now().After(deadline) { // no silence: bytes were moving, or this process was paused
+		err = fmt.Errorf("a request took over %s", requestTimeout)
+	}
 	return c.explain(err)
 }
 
@@ -142,6 +160,9 @@ func (c *Client) reroute() {
 }
 
 func (c *Client) roundTrip(ctx context.Context, request protocol.Message) (protocol.Message, error) {
+	if poll, ok := request.(*fetch.Request); ok {
+		poll.MaxWaitTime = min(poll.MaxWaitTime, int32(longestHold.Milliseconds()))
+	}
 	return c.transport.RoundTrip(ctx, c.kafka.Addr, request)
 }
 
@@ -163,6 +184,10 @@ func (c *Client) explain(err error) error {
 		return fmt.Errorf("%s denies this user access; grant it the pipeline's topics and groups: %w", where, err)
 	case errors.Is(err, kafka.InvalidSessionTimeout):
 		return fmt.Errorf("%s refuses a session timeout of %s; change --session-timeout", where, c.options.SessionTimeout)
+	case errors.Is(err, silence.ErrSilent):
+		return fmt.Errorf("%s is silent; check the brokers and the network: %w", where, err)
+	case c.watch.unanswered(err):
+		return fmt.Errorf("%s gives no answer to a new connection; check --brokers, the brokers and the network: %w", where, err)
 	case hungUp:
 		return fmt.Errorf("%s closed the connection; if that lasts, %s: %w", where, c.hangUpCause(), err)
 	}

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/termflow/termflow/internal/silence"
 )
 
 const (
@@ -24,20 +26,44 @@ type DialFunc func(ctx context.Context, network, address string) (net.Conn, erro
 // unanswered. kafka-go tries the next broker only when a dial fails, and the
 // kernel of a hung one still accepts, so it would block the whole cluster.
 type hangWatch struct {
-	connect DialFunc
-	shuns   bool         // false if no other broker is listed
-	hangs   atomic.Int64 // how many connections have gone unanswered
-	hungAt  sync.Map     // address → time.Time
+	connect   DialFunc
+	inProcess func() bool
+	silence   *silence.Watch // for brokers that fall silent later on
+	shuns     bool           // false if no other broker is listed
+	hangs     atomic.Int64   // how many connections have gone unanswered
+	hungAt    sync.Map       // address → time.Time
 }
 
-func newHangWatch(connect DialFunc, brokers []string) *hangWatch {
-	if connect == nil {
-		connect = (&net.Dialer{Timeout: hungAfter}).DialContext
+func newHangWatch(env Environment, brokers []string) *hangWatch {
+	w := &hangWatch{connect: env.Dial, inProcess: env.InProcess, silence: silence.NewWatch(silence.Limit), shuns: len(brokers) > 1}
+	if w.connect == nil {
+		w.connect = (&net.Dialer{Timeout: hungAfter}).DialContext
 	}
-	return &hangWatch{connect: connect, shuns: len(brokers) > 1}
+	if w.inProcess == nil {
+		w.inProcess = func() bool { return false }
+	}
+	return w
+}
+
+// unanswered reports whether err is from a new connection that got no answer in time.
+func (w *hangWatch) unanswered(err error) bool {
+	network, ok := errors.AsType[net.Error](err)
+	return !w.inProcess() && (errors.Is(err, errHung) || ok && network.Timeout())
 }
 
 func (w *hangWatch) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	return w.open(ctx, network, address, w.silence.Conn)
+}
+
+// dialCoordinator is dial for a group's member, whose join is held until the others have joined.
+func (w *hangWatch) dialCoordinator(ctx context.Context, network, address string) (net.Conn, error) {
+	return w.open(ctx, network, address, w.silence.HeldConn)
+}
+
+func (w *hangWatch) open(ctx context.Context, network, address string, watch func(net.Conn) net.Conn) (net.Conn, error) {
+	if err := w.silence.Down(); err != nil {
+		return nil, err
+	}
 	last, _ := w.hungAt.Load(address)
 	if at, ok := last.(time.Time); ok && w.shuns && time.Since(at) < shunFor {
 		return nil, &net.OpError{Op: "dial", Net: network, Addr: brokerAddress(address), Err: errHung}
@@ -45,6 +71,9 @@ func (w *hangWatch) dial(ctx context.Context, network, address string) (net.Conn
 	conn, err := w.connect(ctx, network, address)
 	if err != nil {
 		return nil, err
+	}
+	if !w.inProcess() {
+		conn = watch(conn)
 	}
 	watched := &watchedConn{Conn: conn, watch: w, address: address, opened: time.Now()}
 	// A group's SASL exchange has no deadline of its own.

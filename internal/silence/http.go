@@ -1,0 +1,132 @@
+package silence
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Transport fails with ErrSilent when a server is silent at any point from the
+// dial to the end of the answer's body.
+type Transport struct {
+	base  *http.Transport
+	watch *Watch
+	// lost holds, for a moment, the errors of the requests that went unanswered.
+	// A client library that repeats one by itself would double the wait.
+	lost sync.Map
+}
+
+// NewTransport takes base over, and sets how it dials.
+func NewTransport(base *http.Transport, limit time.Duration) *Transport {
+	t := &Transport{base: base, watch: NewWatch(limit)}
+	// A dial outlives the request that began it. These two only make sure that it ends.
+	base.TLSHandshakeTimeout = 2 * mostRaised * limit
+	dialer := &net.Dialer{Timeout: base.TLSHandshakeTimeout}
+	base.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dialer.DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return t.watch.count(conn), nil
+	}
+	return t
+}
+
+// RoundTrip implements http.RoundTripper.
+func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	e := &exchange{transport: t, name: request.Method + " " + request.URL.String()}
+	if err := t.refusal(e.name); err != nil {
+		if request.Body != nil {
+			_ = request.Body.Close() // as a RoundTripper must
+		}
+		return nil, err
+	}
+	e.ctx, e.cancel = context.WithCancelCause(request.Context())
+	waiting := e.wait()
+	response, err := t.base.RoundTrip(request.WithContext(httptrace.WithClientTrace(e.ctx, &httptrace.ClientTrace{GotConn: e.gotConn})))
+	waiting.end()
+	if err != nil {
+		e.cancel(nil)
+		return nil, e.blame(err)
+	}
+	e.body, response.Body = response.Body, e
+	return response, nil
+}
+
+func (t *Transport) refusal(name string) error {
+	found, _ := t.lost.Load(name)
+	if err, ok := found.(error); ok {
+		return err
+	}
+	return t.watch.Down()
+}
+
+// exchange is one request, and then the body of its answer.
+type exchange struct {
+	transport *Transport
+	name      string
+	ctx       context.Context
+	cancel    context.CancelCauseFunc
+	conn      atomic.Pointer[countedConn]
+	body      io.ReadCloser
+}
+
+func (e *exchange) gotConn(info httptrace.GotConnInfo) {
+	conn := info.Conn
+	for secure, ok := conn.(*tls.Conn); ok; secure, ok = conn.(*tls.Conn) { // twice, through an HTTPS proxy
+		conn = secure.NetConn()
+	}
+	if counted, ok := conn.(*countedConn); ok {
+		e.conn.Store(counted)
+	}
+}
+
+func (e *exchange) wait() *wait {
+	return (&wait{watch: e.transport.watch, progress: e.progress, abort: e.abort}).begin()
+}
+
+func (e *exchange) progress() uint64 {
+	if conn := e.conn.Load(); conn != nil {
+		return conn.moves.Load()
+	}
+	return 0
+}
+
+func (e *exchange) abort(cause error) {
+	t := e.transport
+	t.lost.Store(e.name, cause)
+	time.AfterFunc(t.watch.downFor(), func() { t.lost.Delete(e.name) })
+	// Whatever swallowed this connection has probably swallowed those too.
+	t.base.CloseIdleConnections()
+	e.cancel(cause)
+}
+
+func (e *exchange) blame(err error) error {
+	if cause := context.Cause(e.ctx); errors.Is(cause, ErrSilent) {
+		return cause
+	}
+	return err
+}
+
+// Read times only itself, so a slow consumer is no silence.
+func (e *exchange) Read(p []byte) (int, error) {
+	waiting := e.wait()
+	n, err := e.body.Read(p)
+	waiting.end()
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = e.blame(err)
+	}
+	return n, err
+}
+
+func (e *exchange) Close() error {
+	defer e.cancel(nil)
+	return e.body.Close()
+}
