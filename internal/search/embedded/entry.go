@@ -123,7 +123,7 @@ func (e *entry) addText(d *search.Document, analyzers *fulltext.Analyzers) {
 		title.addTerm(term, 1)
 	}
 	layout := e.add(fieldLayout, bleve.StoreField, nil)
-	text := e.add(fieldText, bleve.IndexField|bleve.StoreField, []byte(d.Text))
+	text := e.add(fieldText, bleve.IndexField|bleve.StoreField, fulltext.Bytes(d.Text))
 	e.analyze = func() int {
 		text.terms, text.length, layout.value = analyze(analyzers.Tokens(d.Language, d.Text), len(d.Text))
 		return text.length

@@ -103,10 +103,15 @@ func (l layout) terms(visit func(term []byte, content bool)) layout {
 // clause is the terms of a phrase, or the one term of a word.
 type clause []string
 
-// marks yields each occurrence of a clause, in order of where it ends.
+// maxMarks is how many occurrences of each clause snippets are chosen from. A mark
+// takes many times the memory of its word.
+const maxMarks = 20_000
+
+// marks yields the first occurrences of each clause, in order of where they end.
 func (l layout) marks(clauses []clause) iter.Seq[fulltext.Mark] {
 	return func(yield func(fulltext.Mark) bool) {
 		wanted := slices.Concat(clauses...)
+		longest, found := len(wanted), make([]int, len(clauses))
 		slices.Sort(wanted)
 		wanted = slices.Compact(wanted)
 		// named[n] is the term numbered n, if the query has it.
@@ -132,10 +137,15 @@ func (l layout) marks(clauses []clause) iter.Seq[fulltext.Mark] {
 				run, starts = run[:0], starts[:0]
 				continue
 			}
-			run, starts = append(run, named[number]), append(starts, start)
+			tooOld := max(0, len(run)-longest)
+			run, starts = append(slices.Delete(run, 0, tooOld), named[number]), append(slices.Delete(starts, 0, tooOld), start)
 			for i, c := range clauses {
 				first := len(run) - len(c)
-				if first >= 0 && slices.Equal(run[first:], c) && !yield(fulltext.Mark{Start: starts[first], End: end, Clause: i % 64}) {
+				if first < 0 || found[i] == maxMarks || !slices.Equal(run[first:], c) {
+					continue
+				}
+				found[i]++
+				if !yield(fulltext.Mark{Start: starts[first], End: end, Clause: i % 64}) {
 					return
 				}
 			}

@@ -19,7 +19,7 @@ func (x *Index) Get(ctx context.Context, id string) (search.Detail, error) {
 		}
 		k := keywords.keywords(id)
 		return search.Detail{
-			Header: d.header(), Size: int64(len(d.text)), Excerpt: fulltext.Opening(string(d.text), search.ExcerptBytes),
+			Header: d.header(), Size: int64(len(d.text)), Excerpt: fulltext.Opening(d.text, search.ExcerptBytes),
 			N: k.N, Keywords: append([]search.Keyword{}, k.Keywords...), Phrases: k.Phrases,
 		}, nil
 	})

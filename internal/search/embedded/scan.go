@@ -31,7 +31,7 @@ func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit fun
 		}
 		entry := search.Entry{Header: found.header(), Version: found.Version, N: found.N, Keywords: found.Keywords, Phrases: found.Phrases}
 		if kind == search.KindDocuments {
-			entry.TextHash = search.HashText(string(found.text))
+			entry.TextHash = search.HashText(found.text)
 		}
 		if err := visit(entry); err != nil {
 			return err

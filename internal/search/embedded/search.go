@@ -129,7 +129,7 @@ func (s *textSearch) run() search.Results {
 		marks := slices.SortedStableFunc(d.layout.marks(clauses[d.Language]), func(a, b fulltext.Mark) int { return a.Start - b.Start })
 		marks = slices.DeleteFunc(marks, func(m fulltext.Mark) bool { return m.End > len(d.text) }) // a damaged text
 		results.Hits = append(results.Hits, search.Hit{
-			Header: d.header(), Score: r.score, Snippets: fulltext.Snippets(string(d.text), marks), Keywords: s.keywords.keywords(r.id).Best(),
+			Header: d.header(), Score: r.score, Snippets: fulltext.Snippets(d.text, marks), Keywords: s.keywords.keywords(r.id).Best(),
 		})
 	}
 	if q.Facets > 0 {

@@ -17,6 +17,7 @@ import (
 	bolt "go.etcd.io/bbolt/errors"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/termflow/termflow/internal/admit"
 	"github.com/termflow/termflow/internal/search"
 )
 
@@ -47,6 +48,7 @@ type store struct {
 	engine  bleve.Index
 	users   sync.WaitGroup
 	closing chan struct{}
+	reading *admit.Budget
 
 	writing *semaphore.Weighted    // makes checking a version and writing one step
 	last    atomic.Pointer[saving] // nil if all is on disk
@@ -78,7 +80,10 @@ func startEngine(path string, queue *bleve.AnalysisQueue, readOnly bool) (*store
 	if err := openEngine(engine); err != nil {
 		return nil, err
 	}
-	s := &store{path: path, engine: engine, closing: make(chan struct{}), writing: semaphore.NewWeighted(1)}
+	s := &store{
+		path: path, engine: engine, closing: make(chan struct{}),
+		reading: admit.NewBudget(smallEntry, readingBytes), writing: semaphore.NewWeighted(1),
+	}
 	running.Store(path, s)
 	return s, nil
 }

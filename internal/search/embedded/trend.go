@@ -59,7 +59,7 @@ func (x *Index) Trending(ctx context.Context, q search.TrendQuery) (search.Trend
 		for i := range trends.Terms {
 			trend := &trends.Terms[i]
 			d, _ := documents.live(usages[trend.Term].shortestID)
-			trend.Word = x.analyzers.Spelling(d.Language, string(d.text), trend.Term)
+			trend.Word = x.analyzers.Spelling(d.Language, d.text, trend.Term)
 		}
 		return trends, nil
 	})

@@ -3,14 +3,13 @@ package embedded
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	bleve "github.com/blevesearch/bleve_index_api"
 
-	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/admit"
 )
 
 // view reads one snapshot of a store. After its first failure, or once its
@@ -19,6 +18,7 @@ type view struct {
 	ctx    context.Context
 	store  *store
 	reader bleve.IndexReader
+	lease  admit.Lease // for the entry loaded last
 	err    error
 }
 
@@ -35,6 +35,7 @@ func (s *store) view(ctx context.Context) *view {
 }
 
 func (v *view) close() {
+	v.lease.Release()
 	if v.reader != nil {
 		v.check(v.reader.Close())
 	}
@@ -197,62 +198,6 @@ func (v *view) best(matches []match, n int) []ranked {
 	}
 	slices.SortFunc(list, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.id, b.id)) })
 	return list[:min(n, len(list))]
-}
-
-// stored is what an index holds on one entry.
-type stored struct {
-	record
-	id     string
-	text   []byte
-	layout layout
-}
-
-// load returns the entry or deletion stub with the id, or nil.
-func (v *view) load(id string) *stored {
-	if !v.ok() {
-		return nil
-	}
-	document, err := v.reader.Document(id)
-	if !v.check(err) || document == nil {
-		return nil
-	}
-	s := &stored{id: id}
-	document.VisitFields(func(f bleve.Field) {
-		switch f.Name() {
-		case fieldRecord:
-			v.check(json.Unmarshal(f.Value(), &s.record))
-		case fieldText:
-			s.text = f.Value()
-		case fieldLayout:
-			s.layout = f.Value()
-		}
-	})
-	return s
-}
-
-// live returns the entry with the id, or an empty one and false.
-func (v *view) live(id string) (*stored, bool) {
-	if s := v.load(id); s != nil && !s.Deleted {
-		return s, true
-	}
-	return &stored{id: id}, false
-}
-
-func (v *view) keywords(id string) *search.Keywords {
-	s, _ := v.live(id)
-	return s.keywords()
-}
-
-func (s *stored) header() search.Header {
-	h := search.Header{ID: s.id, Title: s.Title, Language: s.Language, Time: s.Time, Revision: s.Revision}
-	if s.Metadata != "" {
-		h.Metadata = json.RawMessage(s.Metadata)
-	}
-	return h
-}
-
-func (s *stored) keywords() *search.Keywords {
-	return &search.Keywords{Header: s.header(), N: s.N, Keywords: s.Keywords, Phrases: s.Phrases}
 }
 
 // intersect keeps the entries that are in both lists and adds their scores. It

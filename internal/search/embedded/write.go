@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	bleve "github.com/blevesearch/bleve_index_api"
+	zap "github.com/blevesearch/zapx/v17"
 
 	"github.com/termflow/termflow/internal/search"
 )
@@ -14,6 +15,16 @@ import (
 // batchBytes bounds memory: building a segment takes some twenty times the
 // size of its text. Smaller batches mean more segments to merge.
 const batchBytes = 5 << 20
+
+// entryBytes is what an entry counts for besides its stored values, so that a
+// batch of short ones takes no more memory than one of texts.
+const entryBytes = 512
+
+// Zap would begin each segment with a buffer of the last segment's bytes per entry
+// times this one's entries and 100 more: gigabytes, when short texts follow long ones.
+func init() {
+	zap.NewSegmentBufferAvgBytesPerDocFactor = 0 //nolint:reassign // it is the only way to set it
+}
 
 // analysisWorkers is small because building a segment is one goroutine's work
 // and takes most of the time, and each worker has its own stem cache.
@@ -58,11 +69,11 @@ func (x *Index) Write(ctx context.Context, epoch int, ops []search.Op) ([]search
 			continue
 		}
 		kind, _ := op.Target()
-		if sizes[kind]+e.size > batchBytes {
+		if sizes[kind]+e.size+entryBytes > batchBytes {
 			flush(kind)
 		}
 		batches[kind] = append(batches[kind], pending{entry: e, version: op.Version, outcome: &outcomes[i]})
-		sizes[kind] += e.size
+		sizes[kind] += e.size + entryBytes
 	}
 	for _, kind := range search.Kinds() {
 		flush(kind)

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"iter"
 	"sync"
+	"unsafe"
 
 	"github.com/termflow/termflow/pkg/nlp"
 )
@@ -50,12 +51,17 @@ func (a *Analyzers) give(analyzer *nlp.Analyzer) {
 // and must be read the way the document was.
 func stated(language string) string { return cmp.Or(language, "none") }
 
+// Bytes returns a text's bytes without copying them. They must not be changed.
+func Bytes(text string) []byte {
+	return unsafe.Slice(unsafe.StringData(text), len(text)) //nolint:gosec // a text can have 100 MB
+}
+
 // Tokens yields every word of the text, stop words too.
 func (a *Analyzers) Tokens(language, text string) iter.Seq[nlp.Token] {
 	return func(yield func(nlp.Token) bool) {
 		analyzer := a.take()
 		defer a.give(analyzer)
-		analyzer.Tokens([]byte(text), stated(language))(yield)
+		analyzer.Tokens(Bytes(text), stated(language))(yield)
 	}
 }
 
@@ -73,7 +79,7 @@ func (a *Analyzers) Vocabulary(language, text string) iter.Seq[nlp.Term] {
 	return func(yield func(nlp.Term) bool) {
 		analyzer := a.take()
 		defer a.give(analyzer)
-		for _, term := range analyzer.Analyze([]byte(text), stated(language)).Terms {
+		for _, term := range analyzer.Analyze(Bytes(text), stated(language)).Terms {
 			if !yield(term) {
 				return
 			}

@@ -1,0 +1,63 @@
+package embedded_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"testing"
+
+	"github.com/termflow/termflow/internal/search"
+)
+
+func allocatedBy(work func()) int {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return int(after.TotalAlloc - before.TotalAlloc)
+}
+
+func text(id, content string) []search.Op {
+	ops := whale(1, id)
+	ops[0].Document.Text = content
+	return ops
+}
+
+func TestShortTextsAfterALongOneTakeLittleMemory(t *testing.T) {
+	// Zap remembers the last segment in a pool, which a collection would empty and each core has its own of.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	index, random := filled(t, t.TempDir()), rand.New(rand.NewPCG(1, 2))
+	var long strings.Builder
+	for long.Len() < 400_000 {
+		fmt.Fprintf(&long, "w%d ", random.IntN(5000))
+	}
+	var notes []search.Op
+	for i := range 1000 {
+		notes = append(notes, whale(1, fmt.Sprint(i))...)
+	}
+	write(t, index, 1, text("long", long.String()))
+	if got := allocatedBy(func() { write(t, index, 1, notes) }); got > 30<<20 {
+		t.Errorf("1,000 notes of one word took %d MB", got>>20)
+	}
+}
+
+func TestReadingALongTextTakesOneCopyOfIt(t *testing.T) {
+	dir, long := t.TempDir(), strings.Repeat("white whale ", 400_000)+"harpoon"
+	index := filled(t, dir)
+	write(t, index, 1, text("long", long))
+	for _, query := range []string{"whale harpoon", `"white whale" harpoon`} {
+		var results search.Results
+		var err error
+		got := allocatedBy(func() { results, err = index.Search(t.Context(), search.Query{Text: query}) })
+		if err != nil || len(results.Hits) != 1 || !strings.Contains(fmt.Sprint(results.Hits[0].Snippets), "white whale") {
+			t.Fatalf("%s: got %+v, %v", query, results, err)
+		}
+		// A phrase reads the entry twice. With its layout, that is half as long again as the text.
+		if got > 4*len(long) {
+			t.Errorf("%s: a text of %d MB took %d MB", query, len(long)>>20, got>>20)
+		}
+	}
+}

@@ -1,0 +1,136 @@
+package embedded
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"unsafe"
+
+	"github.com/blevesearch/bleve/v2/index/scorch"
+	zap "github.com/blevesearch/zapx/v17"
+	"github.com/klauspost/compress/snappy"
+
+	"github.com/termflow/termflow/internal/search"
+)
+
+// An entry's stored values are compressed together, so reading any of them takes
+// memory for all. The views of a store share readingBytes for those over smallEntry.
+const (
+	smallEntry   = 1 << 20
+	readingBytes = 96 << 20
+
+	// unsavedCost times its segment's size stands in for the size of an entry
+	// that is not on disk yet.
+	unsavedCost = 4
+)
+
+// stored is what an index holds on one entry.
+type stored struct {
+	record
+	id     string
+	text   string
+	layout layout
+}
+
+// load returns the entry or deletion stub with the id, or nil. A view has room
+// for one text at a time, so the caller must be done with the one before.
+func (v *view) load(id string) *stored {
+	v.lease.Release()
+	found := v.postings(fieldID, id)
+	snapshot, ok := v.reader.(*scorch.IndexSnapshot)
+	if len(found) == 0 || !ok {
+		return nil
+	}
+	s := &stored{id: id}
+	keep := func(field string, value []byte) {
+		switch field {
+		case fieldRecord:
+			v.check(json.Unmarshal(value, &s.record))
+		case fieldText:
+			s.text = unsafe.String(unsafe.SliceData(value), len(value)) //nolint:gosec // the bytes are ours alone
+		case fieldLayout:
+			s.layout = value
+		}
+	}
+	number := found[0].number
+	for _, segment := range snapshot.Segments() {
+		if count := segment.Segment().Count(); number >= count {
+			number -= count
+			continue
+		}
+		if file, ok := segment.Segment().(*zap.Segment); ok {
+			v.check(v.readFile(file, number, keep))
+		} else if v.reserve(unsavedCost * int64(segment.Segment().Size())) {
+			v.check(segment.VisitDocument(number, func(field string, _ byte, value []byte, _ []uint64) bool {
+				keep(field, append([]byte(nil), value...))
+				return true
+			}))
+		}
+		break
+	}
+	return s
+}
+
+func (v *view) reserve(cost int64) bool {
+	var err error
+	v.lease, err = v.store.reading.Acquire(v.ctx, cost)
+	return v.check(err)
+}
+
+// readFile reads an entry's stored values by the zap format. Bleve would not tell
+// their size beforehand, would copy them, and would keep a buffer of that size in
+// a pool, one for each core in the end.
+func (v *view) readFile(file *zap.Segment, number uint64, keep func(field string, value []byte)) (err error) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			err = fmt.Errorf("%v: %w", failure, search.ErrIndexLost)
+		}
+	}()
+	data := file.Data()
+	rest := layout(data[binary.BigEndian.Uint64(data[file.StoredIndexOffset()+8*number:]):]) // for its varints
+	placesSize := rest.number()
+	valuesSize := rest.number()
+	places, values := rest[:placesSize], rest[placesSize:][:valuesSize]
+	compressed := values[places.number():] // after the id
+	size, err := snappy.DecodedLen(compressed)
+	if err != nil || !v.reserve(int64(size)) {
+		return err
+	}
+	if values, err = snappy.Decode(nil, compressed); err != nil {
+		return err
+	}
+	for len(places) > 0 {
+		field := file.Fields()[places.number()]
+		places.number() // its type
+		start := places.number()
+		length := places.number()
+		places.number() // its array positions, of which ours have none
+		keep(field, values[start:][:length])
+	}
+	return nil
+}
+
+// live returns the entry with the id, or an empty one and false.
+func (v *view) live(id string) (*stored, bool) {
+	if s := v.load(id); s != nil && !s.Deleted {
+		return s, true
+	}
+	return &stored{id: id}, false
+}
+
+func (v *view) keywords(id string) *search.Keywords {
+	s, _ := v.live(id)
+	return s.keywords()
+}
+
+func (s *stored) header() search.Header {
+	h := search.Header{ID: s.id, Title: s.Title, Language: s.Language, Time: s.Time, Revision: s.Revision}
+	if s.Metadata != "" {
+		h.Metadata = json.RawMessage(s.Metadata)
+	}
+	return h
+}
+
+func (s *stored) keywords() *search.Keywords {
+	return &search.Keywords{Header: s.header(), N: s.N, Keywords: s.Keywords, Phrases: s.Phrases}
+}
