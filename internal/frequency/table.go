@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"time"
+	"weak"
 
 	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/pkg/nlp"
@@ -58,6 +59,7 @@ type Table struct {
 	mu           sync.RWMutex
 	vocabularies [kinds]vocabulary
 	shares       []share
+	tallies      []weak.Pointer[Tally] // which share the vocabularies' ids, until their owners drop them
 	documents    int64
 	changedAt    time.Time
 	subscribers  map[chan struct{}]struct{}
@@ -100,6 +102,7 @@ func (t *Table) Apply(partition int, record *pb.Share) error {
 	t.documents += record.GetDocuments() - share.documents
 	share.documents = record.GetDocuments()
 	share.history.add(record)
+	t.prune()
 	return nil
 }
 

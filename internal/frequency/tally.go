@@ -3,6 +3,7 @@ package frequency
 import (
 	"iter"
 	"strings"
+	"weak"
 
 	"github.com/termflow/termflow/internal/message"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -26,7 +27,11 @@ type Tally struct {
 
 // NewTally returns an empty tally for a partition.
 func (t *Table) NewTally(partition int) *Tally {
-	return &Tally{table: t, partition: partition}
+	tally := &Tally{table: t, partition: partition}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.tallies = append(t.tallies, weak.Make(tally))
+	return tally
 }
 
 // staleTerms is a set of terms, each with the count last written for it.

@@ -10,8 +10,8 @@ import (
 // unknown is the id of a term that the vocabulary lacks.
 const unknown = math.MaxUint32
 
-// vocabulary numbers the terms of one kind. A term keeps its number for the
-// life of the process, even once no document has it.
+// vocabulary numbers the terms of one kind. A term keeps its number until the
+// table is pruned.
 //
 // It is a hash table of its own because a lookup is all cache misses, which a
 // Go map takes one after another; see resolveGroup. It also holds no pointers for
@@ -23,6 +23,9 @@ type vocabulary struct {
 	ends  []int  // term i is text[ends[i]:ends[i+1]]
 	total []int32
 	live  int64 // terms with a total above zero
+
+	// spared is how many of the others the last pruning had to keep.
+	spared int64
 }
 
 type slot struct {
