@@ -56,7 +56,7 @@ func (v view) list(ctx context.Context) (map[string]source.Object, error) {
 }
 
 func (v view) read(ctx context.Context, id string) (source.Object, string, error) {
-	object, content, err := v.Open(ctx, id)
+	object, content, err := v.Open(ctx, id, 0)
 	if err != nil {
 		return object, "", err
 	}

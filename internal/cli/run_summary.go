@@ -23,6 +23,10 @@ func (r *runner) summarise(census *pipeline.Census, report loader.Report, failed
 	if reasons := r.skipReasons(census, report); reasons != "" {
 		r.say("Skipped: %s.", reasons)
 	}
+	if totals.Kept > 0 {
+		r.say("Kept the last good version of %s that could not be read this time.", output.Plural(totals.Kept, "document"))
+	}
+	r.nameLeftOut(census)
 	if report.Changed < report.Listed || report.Deleted > 0 {
 		r.say("Of %s, %s new or changed; %s deleted.",
 			output.Plural(report.Listed, "object"), output.Count(report.Changed), output.Count(report.Deleted))
@@ -34,6 +38,24 @@ func (r *runner) summarise(census *pipeline.Census, report loader.Report, failed
 		r.say("Next: open %s in a browser.", web.URL(r.listener))
 	} else if !r.flags.NoIndex && totals.Documents > 0 {
 		r.say("Next: `termflow search WORD%[1]s`, or `termflow serve%[1]s` for the web page.", r.locationFlags())
+	}
+}
+
+// nameLeftOut names the rows that were taken for no data, in the first few files that have any.
+func (r *runner) nameLeftOut(census *pipeline.Census) {
+	const mostNamed = 5
+	var ids []string
+	for id, entry := range census.Entries {
+		if entry.GetOutcome() == pb.Outcome_OUTCOME_LOADED && entry.GetReason() != "" && r.named(id) {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	for _, id := range ids[:min(len(ids), mostNamed)] {
+		r.say("Left out of %s as not data: %s.", shortID(id), census.Entries[id].GetReason())
+	}
+	if len(ids) > mostNamed {
+		r.say("Rows were left out of %s too; `termflow cat manifest%s` names them.", output.Plural(len(ids)-mostNamed, "more file"), r.locationFlags())
 	}
 }
 

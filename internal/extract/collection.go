@@ -39,41 +39,83 @@ func isCollection(format textFormat, text []byte, textField string) bool {
 // collection turns rows into documents.
 type collection struct {
 	opts  Options
+	emit  emitFunc
 	lines map[string]int // where each key was first seen
 	times timeReader
+
+	rows    int
+	wordIDs bool // some id has no digit
+	// foot holds totals that have their label for an id. They are data after all
+	// if data follows.
+	foot         []Row
+	bad, leftOut faults
 }
 
 // readCollection emits as it goes. It takes time in proportion to the file,
 // most of it in emit, so the time limit does not apply.
 func (j *job) readCollection(format textFormat, text []byte, emit emitFunc) error {
-	rows, err := j.rowsOf(format, asString(text))
+	c := collection{opts: j.opts, emit: emit, lines: map[string]int{}}
+	rows, err := j.rowsOf(format, asString(text), &c.leftOut)
 	if err != nil {
 		return err
 	}
-	var (
-		c      = collection{opts: j.opts, lines: map[string]int{}, times: timeReader{rows: rows, field: j.opts.TimeField}}
-		bad    faults
-		number int
-	)
+	c.times = timeReader{rows: rows, field: j.opts.TimeField}
 	for row := range rows {
 		if err := j.ctx.Err(); err != nil {
 			return fmt.Errorf("extract: %w", err)
 		}
-		if c.isDecoration(row, number == 0) {
-			continue
+		if row.open { // its writer may be yet to close it
+			growing, err := j.growing(true)
+			if err != nil {
+				return err
+			}
+			if growing {
+				break
+			}
 		}
-		number++
-		doc, failed := c.document(row, number)
-		if failed != nil {
-			bad.add(row.where(), failed.Cause, failed.Fix)
-		} else if err := emit(doc); err != nil {
+		if err := c.take(row); err != nil {
 			return err
 		}
 	}
-	return bad.err()
+	for _, row := range c.foot {
+		c.leftOut.add(row.where(), "totals", "")
+	}
+	if c.leftOut.count > 0 && j.in.LeftOut != nil {
+		j.in.LeftOut(c.leftOut.list())
+	}
+	return c.bad.err()
 }
 
-func (j *job) rowsOf(format textFormat, text string) (rowSeq, error) {
+func (c *collection) take(row Row) error {
+	switch decoration := c.decorationOf(row, c.rows == 0); {
+	case decoration == "totals" && c.idOf(row) != "":
+		c.foot = append(c.foot, row)
+		return nil
+	case decoration != "":
+		c.leftOut.add(row.where(), decoration, "")
+		return nil
+	}
+	for _, above := range c.foot {
+		if err := c.add(above); err != nil {
+			return err
+		}
+	}
+	c.foot = nil
+	return c.add(row)
+}
+
+func (c *collection) add(row Row) error {
+	c.rows++
+	doc, failed := c.document(row, c.rows)
+	if failed != nil {
+		c.bad.add(row.where(), failed.Cause, failed.Fix)
+		return nil
+	}
+	c.wordIDs = c.wordIDs || !strings.ContainsAny(doc.Row, digits)
+	return c.emit(doc)
+}
+
+func (j *job) rowsOf(format textFormat, text string, leftOut *faults) (rowSeq, error) {
 	if startsLikeJSON(text) {
 		return jsonRows(text), nil
 	}
@@ -95,29 +137,10 @@ func (j *job) rowsOf(format textFormat, text string) (rowSeq, error) {
 			}
 		}
 	}
+	for _, line := range t.rowsAbove {
+		leftOut.add(Row{Line: line}.where(), fmt.Sprintf("above the header on line %d", t.line), "")
+	}
 	return t.rows(), nil
-}
-
-// isDecoration spots the rows that spreadsheets put around their data, which
-// have no text: units under the header and totals at the foot.
-func (c *collection) isDecoration(row Row, first bool) bool {
-	if text, found := row.Get(c.opts.TextField); !found || text.Value != "" || text.JSON != "" {
-		return false
-	}
-	var values []string
-	for _, field := range row.Fields {
-		if field.Value != "" {
-			values = append(values, strings.ToLower(field.Value))
-		}
-	}
-	if len(values) > 0 && slices.Contains([]string{"total", "totals", "grand total", "sum", "summe"}, strings.TrimSuffix(values[0], ":")) {
-		return true
-	}
-	title, _ := row.Get(c.opts.TitleField)
-	return first && row.Fields[0].Value == "" && title.Value == "" && !slices.ContainsFunc(values, func(value string) bool {
-		const longestUnit = 12
-		return len(value) > longestUnit || strings.ContainsAny(value, "0123456789")
-	})
 }
 
 func (c *collection) document(row Row, number int) (Document, *Failed) {

@@ -14,8 +14,9 @@ import (
 
 const (
 	// unpackAtOnce is how much output is kept on trust. Past it a stream is
-	// measured first, so a bomb is refused before it takes any memory.
-	unpackAtOnce = 8 << 20
+	// measured first, so a bomb is refused before it takes any memory, and any
+	// other waits for room in the memory budget.
+	unpackAtOnce = 1 << 20
 	// maxZstdWindow is what the zstd program itself accepts by default.
 	maxZstdWindow = 128 << 20
 )
@@ -58,20 +59,23 @@ func (j *job) decompress(obj object, open decompressor) (object, error) {
 		return object{}, err
 	}
 	var out bytes.Buffer
-	size, err := j.unpack(obj.data, open, &out, unpackAtOnce)
+	size, err := j.unpack(obj.data, open, &out, unpackAtOnce, j.unpacked)
+	if err == nil {
+		err = j.spend(size)
+	}
 	if err == nil && size > int64(out.Len()) {
 		out = *bytes.NewBuffer(make([]byte, 0, size))
-		_, err = j.unpack(obj.data, open, &out, size)
+		_, err = j.unpack(obj.data, open, &out, size, size)
 	}
 	if err != nil {
 		return object{}, err
 	}
-	return obj.unwrapped(out.Bytes()), j.spend(size)
+	return obj.unwrapped(out.Bytes()), nil
 }
 
-// unpack returns the size of a stream's output, and writes to out no more than
-// the first keep bytes.
-func (j *job) unpack(data []byte, open decompressor, out *bytes.Buffer, keep int64) (size int64, err error) {
+// unpack returns the size of a stream's output, up to a limit, and writes to
+// out no more than the first keep bytes.
+func (j *job) unpack(data []byte, open decompressor, out *bytes.Buffer, keep, limit int64) (size int64, err error) {
 	r, err := open(bytes.NewReader(data))
 	if err != nil {
 		return 0, corrupt("compressed data", err)
@@ -79,7 +83,7 @@ func (j *job) unpack(data []byte, open decompressor, out *bytes.Buffer, keep int
 	defer r.Close()
 	for chunk := make([]byte, 32<<10); ; {
 		n, err := r.Read(chunk)
-		if size += int64(n); size > j.unpacked {
+		if size += int64(n); size > limit {
 			return 0, j.tooLarge()
 		}
 		if size <= keep {

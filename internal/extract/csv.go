@@ -18,6 +18,7 @@ type record struct {
 	line     int
 	cells    []string
 	unclosed bool // a quote opened a cell and never closed it
+	open     bool // nor is there any quote after it, so the rest of the file may be that cell
 }
 
 // filled is the number of cells up to the last that has a value.
@@ -50,7 +51,12 @@ func (r *csvReader) cell(rec *record) (value string, more bool) {
 	text, end := strings.TrimLeft(r.rest, " "), -1
 	if strings.HasPrefix(text, `"`) {
 		if value, end = r.quoted(text, false); end < 0 {
+			doubled := end
 			value, end = r.quoted(text, true)
+			// In TSV, or far from the end, a stray quote is likelier than a cell in the making.
+			if end < 0 && min(doubled, end) == ranOut && r.separator != '\t' && len(text) < sampleBytes {
+				rec.open = true
+			}
 		}
 	}
 	if end < 0 {
@@ -71,13 +77,19 @@ func (r *csvReader) cell(rec *record) (value string, more bool) {
 	return value, more
 }
 
+// The ways in which a quoted cell can fail to end.
+const (
+	malformed = -1
+	ranOut    = -2
+)
+
 // quoted reads a well-formed quoted cell and returns where its delimiter
-// stands, or -1. Some databases escape quotes with a backslash.
+// stands, or else malformed or ranOut. Some databases escape quotes with a backslash.
 func (r *csvReader) quoted(text string, backslash bool) (value string, end int) {
 	for i := 1; ; i++ {
 		n := strings.IndexByte(text[i:], '"')
 		if n < 0 {
-			return "", -1
+			return "", ranOut
 		}
 		i += n
 		switch {
@@ -89,7 +101,7 @@ func (r *csvReader) quoted(text string, backslash bool) (value string, end int) 
 		}
 		end = len(text) - len(strings.TrimLeft(text[i+1:], " "))
 		if end < len(text) && text[end] != r.separator && text[end] != '\n' {
-			return "", -1
+			return "", malformed
 		}
 		if backslash {
 			return strings.ReplaceAll(text[1:i], `\"`, `"`), end

@@ -4,16 +4,13 @@ package extract
 
 import (
 	"context"
-	"fmt"
 	"io"
-	"math"
-	"slices"
 	"time"
 
 	"golang.org/x/text/encoding"
 
-	"github.com/termflow/termflow/internal/extract/charset"
 	"github.com/termflow/termflow/internal/extract/pdf"
+	"github.com/termflow/termflow/internal/extract/worktime"
 )
 
 // Document is one text found in an object.
@@ -55,87 +52,42 @@ func New(opts Options) (*Extractor, error) {
 // Close releases the PDF engine, if a PDF started it. No Extract may be running.
 func (e *Extractor) Close() error { return e.pdf.Close() }
 
-// Extract reads one object from r and calls emit for each of its documents.
-// Of name only the extension matters; size saves copies, and is -1 if unknown.
+// Input is an object to read. Its functions may be nil.
+type Input struct {
+	// Of Name only the extension matters.
+	Name    string
+	Content io.Reader
+	// Size saves copies, and is -1 if unknown.
+	Size int64
+	// Reserve waits until the reading may take this many bytes in all. It is
+	// called again whenever the object turns out to need more.
+	Reserve func(total int64) error
+	// Growing reports, once Content has ended, whether more has been added to the
+	// object since. If the content looks cut, it is worth a short wait to find
+	// out. A growing object is read up to its last whole line or row.
+	Growing func(looksCut bool) (bool, error)
+	// LeftOut is told of the rows that were taken for no data, such as totals.
+	LeftOut func(rows string)
+}
+
+// Read reads one object and calls emit for each of its documents.
 //
 // When the error is nil, a *Skipped or a *Failed, the documents emitted are
 // exactly the object's documents: a collection's good rows count even though
-// its bad rows make it fail (see Failed.Partial). Any other error came from r,
-// emit, ctx or the PDF engine's start. It says nothing about the object, which
-// should be tried again.
+// its bad rows make it fail (see Failed.Partial). Any other error is ErrTooSlow
+// or ErrUnfinished, or came from in, emit, ctx or the PDF engine's start. It says
+// nothing about the content, and the object should be tried again.
+func (e *Extractor) Read(ctx context.Context, in Input, emit func(Document) error) error {
+	j := job{Extractor: e, ctx: ctx, in: in, timer: worktime.Start(e.opts.MaxExtractTime), unpacked: int64(e.opts.MaxExpandedSize)}
+	defer j.timer.Stop()
+	data, err := j.load()
+	if err == nil {
+		err = j.run(object{name: in.Name, data: data}, emit)
+	}
+	return j.unlessUnfinished(err)
+}
+
+// Extract is Read for an object that is finished, outside any memory budget.
 func (e *Extractor) Extract(ctx context.Context, name string, r io.Reader, size int64, emit func(Document) error) error {
-	data, err := e.load(ctx, name, r, size)
-	if err != nil {
-		return err
-	}
-	j := job{
-		Extractor: e,
-		ctx:       ctx,
-		deadline:  time.Now().Add(e.opts.MaxExtractTime),
-		unpacked:  int64(e.opts.MaxExpandedSize),
-	}
-	return j.run(object{name: name, data: data}, emit)
-}
-
-// zstdBlockSize is how much of a zstd stream may come before its first output.
-const zstdBlockSize = 128 << 10
-
-// load reads the whole object before any parser sees it, so that an outage can
-// never be taken for a truncated file.
-func (e *Extractor) load(ctx context.Context, name string, r io.Reader, size int64) ([]byte, error) {
-	const smallObject = 16 * charset.HeadSize
-	capacity := int64(charset.HeadSize)
-	if size >= 0 && size <= smallObject {
-		capacity = size + 1 // the spare byte lets a read report the end
-	}
-	in := input{ctx: ctx, r: r, data: make([]byte, 0, capacity)}
-	in.fill(charset.HeadSize)
-	if compressionOf(in.data) != nil {
-		in.fill(2 * zstdBlockSize)
-	}
-	limit := int64(e.opts.MaxObjectSize)
-	if in.err == nil {
-		if err := screen(object{name: name, data: in.data}, e.opts.MaxNesting); err != nil {
-			return nil, err
-		}
-		if size <= limit && !in.ended {
-			if int(size) >= cap(in.data) {
-				in.data = append(make([]byte, 0, size+1), in.data...)
-			}
-			in.fill(min(limit, math.MaxInt64-1) + 1)
-		}
-	}
-	if in.err != nil {
-		return nil, fmt.Errorf("read %s: %w", name, in.err)
-	}
-	if max(size, int64(len(in.data))) > limit {
-		return nil, pastLimit("--max-object-size", "larger than the limit of %v", e.opts.MaxObjectSize)
-	}
-	return in.data, nil
-}
-
-// input gathers a reader's bytes.
-type input struct {
-	ctx   context.Context
-	r     io.Reader
-	data  []byte
-	ended bool
-	err   error
-}
-
-// fill reads until there are n bytes, the reader ends or it fails.
-func (in *input) fill(n int64) {
-	const readSize = 4 << 20 // between looks at the context
-	for int64(len(in.data)) < n && !in.ended && in.err == nil {
-		if in.err = in.ctx.Err(); in.err != nil {
-			return
-		}
-		in.data = slices.Grow(in.data, 1)
-		have := len(in.data)
-		got, err := in.r.Read(in.data[have:min(int64(cap(in.data)), int64(have+readSize), n)])
-		in.data = in.data[:have+got]
-		if in.ended = err == io.EOF; !in.ended { // a wrapped EOF is a broken connection
-			in.err = err
-		}
-	}
+	return e.Read(ctx, Input{Name: name, Content: r, Size: size}, emit)
 }

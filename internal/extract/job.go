@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/termflow/termflow/internal/extract/charset"
 	"github.com/termflow/termflow/internal/extract/markup"
 	"github.com/termflow/termflow/internal/extract/pdf"
+	"github.com/termflow/termflow/internal/extract/worktime"
 )
 
 // object is a file, or something unpacked from one. Readers may overwrite its data.
@@ -28,7 +28,9 @@ type object struct {
 type job struct {
 	*Extractor
 	ctx      context.Context
-	deadline time.Time
+	in       Input
+	timer    *worktime.Timer
+	memory   footprint
 	unpacked int64 // bytes that may still be unpacked
 }
 
@@ -69,7 +71,7 @@ func (j *job) read(obj object, emit emitFunc) error {
 		if reason := skipReason(inner); reason != "" { // screen leaves a run of zeros undecided
 			return &Skipped{Reason: reason}
 		}
-		if err := screen(inner, j.opts.MaxNesting); err != nil {
+		if err := j.screen(inner); err != nil {
 			return err
 		}
 		return j.read(inner, emit)
@@ -97,6 +99,12 @@ func (j *job) readText(obj object, emit emitFunc) error {
 		obj.data = charset.Decode(obj.data, "", nil)
 	}
 	format := textFormatOf(obj)
+	if obj.depth == 0 {
+		var err error
+		if obj.data, err = j.wholeLines(obj.data, format); err != nil {
+			return err
+		}
+	}
 	if format == formatMail {
 		return j.readMail(obj, emit)
 	}
@@ -144,9 +152,10 @@ func emitPage(page markup.Page, emit emitFunc) error {
 }
 
 func (j *job) readPDF(data []byte) (markup.Page, error) {
-	left := time.Until(j.deadline)
-	content, err := j.pdf.Read(j.ctx, data, pdf.Limits{Time: left, Text: j.unpacked})
-	j.deadline = time.Now().Add(left - content.Took) // waiting for the engine is not the object's fault
+	if err := j.holdWorking(pdf.UsualMemory); err != nil {
+		return markup.Page{}, err
+	}
+	content, err := j.pdf.Read(j.ctx, data, pdf.Limits{Time: j.timer, Text: j.unpacked})
 	switch {
 	case err == nil:
 		return markup.Page{Title: content.Title, Text: content.Text}, j.spend(int64(len(content.Text)))
@@ -173,19 +182,19 @@ func (j *job) check() error {
 	if err := j.ctx.Err(); err != nil {
 		return fmt.Errorf("extract: %w", err)
 	}
-	if time.Now().After(j.deadline) {
+	if j.timer.Expired() {
 		return j.tooSlow()
 	}
 	return nil
 }
 
-// spend accounts for n unpacked bytes.
+// spend accounts for n unpacked bytes, and waits for room for them.
 func (j *job) spend(n int64) error {
 	if n > j.unpacked {
 		return j.tooLarge()
 	}
 	j.unpacked -= n
-	return nil
+	return j.hold(n)
 }
 
 // enter allows one more layer below obj.
@@ -201,7 +210,7 @@ func (j *job) tooLarge() error {
 }
 
 func (j *job) tooSlow() error {
-	return pastLimit("--max-extract-time", "takes longer to read than the limit of %v", j.opts.MaxExtractTime)
+	return fmt.Errorf("%w of %v; raise --max-extract-time or exclude the object", ErrTooSlow, j.opts.MaxExtractTime)
 }
 
 // maxTitleLen, in bytes, stops an unclosed tag from making a page its own title.

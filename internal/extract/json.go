@@ -3,6 +3,8 @@ package extract
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
 	"strings"
 	"unsafe"
 
@@ -61,6 +63,7 @@ func jsonRows(text string) rowSeq {
 			switch {
 			case err != nil && spread: // there is no telling where the next row starts
 				row.fault, row.fix = "invalid JSON ("+err.Error()+"), so nothing after it was read", "repair the JSON there"
+				row.open = errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
 				yield(row)
 				return
 			case err != nil:

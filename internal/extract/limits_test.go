@@ -3,6 +3,7 @@ package extract
 import (
 	"archive/zip"
 	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -110,8 +111,8 @@ func TestTimeLimit(t *testing.T) {
 		"a.gz": gzipped(t, "text"), "a.docx": docx(t, ""), "a.eml": "Subject: a\n\ntext",
 	} {
 		docs, err := extractAll(t, Options{MaxExtractTime: time.Nanosecond}, name, data)
-		if _ = wantFailed(t, err, "--max-extract-time"); len(docs) > 0 {
-			t.Errorf("%s: emitted a document that was cut short", name)
+		if !errors.Is(err, ErrTooSlow) || !strings.Contains(err.Error(), "--max-extract-time") || len(docs) > 0 {
+			t.Errorf("%s: got %d documents and %v", name, len(docs), err)
 		}
 	}
 }

@@ -194,7 +194,7 @@ func (l *letter) readParts(parts message.MultipartReader, alternatives bool, dep
 // that cannot be read is named, and the message still counts.
 func (l *letter) attach(name string, data []byte, declared string) error {
 	inner := object{name: name, data: data, depth: l.obj.depth + 1, charset: declared, attached: true}
-	err := screen(inner, l.opts.MaxNesting)
+	err := l.screen(inner)
 	if err == nil {
 		if err := l.enter(l.obj); err != nil {
 			return err

@@ -17,6 +17,9 @@ import (
 // result, which makes the loader read every object again.
 const Version = 1
 
+// idVersion is Version for what only --id-field affects, and spares all other sources the reading.
+const idVersion = 2
+
 // The defaults repeat the tags below for callers that fill Options themselves.
 const (
 	defaultMaxObjectSize   = 256_000_000
@@ -44,9 +47,13 @@ type Options struct {
 // limits are part of it, since they decide which objects fail.
 func (o Options) Digest() string {
 	o = o.withDefaults()
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q %q %q %d %d %d %d", Version,
+	settings := fmt.Appendf(nil, "%d %q %q %q %q %q %d %d %d %d", Version,
 		o.TextField, o.IDField, o.TitleField, o.TimeField, o.Encoding,
-		int64(o.MaxObjectSize), int64(o.MaxExpandedSize), o.MaxNesting, int64(o.MaxExtractTime)))
+		int64(o.MaxObjectSize), int64(o.MaxExpandedSize), o.MaxNesting, int64(o.MaxExtractTime))
+	if o.IDField != "" {
+		settings = fmt.Appendf(settings, " %d", idVersion)
+	}
+	sum := sha256.Sum256(settings)
 	return hex.EncodeToString(sum[:6])
 }
 

@@ -1,9 +1,14 @@
 package extract
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
+
+// ErrTooSlow means that the time limit has passed. Unlike the other limits it
+// depends on how busy the machine is, so it is no verdict on the object.
+var ErrTooSlow = errors.New("takes longer to read than the limit")
 
 // Skipped reports an object that is no document, such as an image. Nothing was
 // emitted, and nothing needs fixing.
@@ -66,11 +71,15 @@ func (f *faults) err() error {
 	if f.count == 0 {
 		return nil
 	}
-	cause := strings.Join(f.named, "; ")
+	return &Failed{Cause: f.list(), Fix: f.fix}
+}
+
+func (f *faults) list() string {
+	list := strings.Join(f.named, "; ")
 	if more := f.count - len(f.named); more > 0 {
-		cause += fmt.Sprintf("; and %d more", more)
+		list += fmt.Sprintf("; and %d more", more)
 	}
-	return &Failed{Cause: cause, Fix: f.fix}
+	return list
 }
 
 // quote shows a value from the user's file, short and safe for a terminal.

@@ -19,6 +19,8 @@ type Row struct {
 
 	// A row that cannot be read has a fault and its fix instead of fields.
 	fault, fix string
+	// open means that the file ends inside the row's quotes or brackets.
+	open bool
 }
 
 // Field is a named value. Its strings share the file's memory: clone those

@@ -38,6 +38,14 @@ func hasAt(data []byte, offset int, marks ...string) bool {
 	return len(data) > offset && hasPrefix(data[offset:], marks...)
 }
 
+// screen is the function of that name, within the job's limits.
+func (j *job) screen(obj object) error {
+	if err := j.holdWorking(zstdWindow(obj.data)); err != nil {
+		return err
+	}
+	return screen(obj, j.opts.MaxNesting)
+}
+
 // screen decides from an object's first bytes whether it is worth reading,
 // looking through compression. It returns nil, a *Skipped or a *Failed.
 func screen(obj object, maxDepth int) error {

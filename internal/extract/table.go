@@ -20,6 +20,8 @@ type table struct {
 	// as it; irregular counts the others.
 	regular, irregular int
 	line               int // of the header
+	// rowsAbove lists the lines above the header that are as full as rows, unlike a title.
+	rowsAbove []int
 }
 
 // findTable picks the separator that gives the most regular table under a
@@ -85,6 +87,11 @@ func tableFrom(r csvReader, wanted string, minColumns int) table {
 		return table{}
 	}
 	t := table{header: sample[at].cells, body: after[at], line: sample[at].line}
+	for _, rec := range sample[:at] {
+		if len(rec.cells) == len(t.header) && !slices.Contains(rec.cells, "") {
+			t.rowsAbove = append(t.rowsAbove, rec.line)
+		}
+	}
 	for _, rec := range sample[at:] {
 		if len(rec.cells) == len(t.header) {
 			t.regular++
@@ -126,7 +133,7 @@ func (t table) rows() rowSeq {
 }
 
 func (t table) row(rec record) Row {
-	row := Row{Line: rec.line}
+	row := Row{Line: rec.line, open: rec.open}
 	switch {
 	case rec.unclosed:
 		row.fault, row.fix = "a quote is never closed", "close it, and double the quotes inside a value"

@@ -102,12 +102,15 @@ func (c *container) text(name string) ([]byte, error) {
 	if member.Flags&encryptedFlag != 0 {
 		return nil, encrypted(c.kind)
 	}
-	if err := cmp.Or(c.check(), c.spend(statedSize(member))); err != nil {
+	if err := cmp.Or(c.check(), c.afford(name)); err != nil {
 		return nil, err
 	}
 	damaged := func(err error) error { return corrupt(c.kind, fmt.Errorf("part %s: %w", quote(name), err)) }
 	if member.UncompressedSize64/maxRatio > member.CompressedSize64 {
 		return nil, damaged(zip.ErrFormat)
+	}
+	if err := c.spend(statedSize(member)); err != nil {
+		return nil, err
 	}
 	r, err := member.Open()
 	if err != nil {

@@ -46,6 +46,9 @@ type Totals struct {
 	Bytes     int64 `json:"bytes"` // of the objects that were loaded
 	Offloaded int64 `json:"offloaded"`
 	Skipped   int64 `json:"skipped"`
+	// Kept counts the documents that stay as they were last read, because their
+	// objects cannot be read for now.
+	Kept int64 `json:"kept"`
 	// OffloadedBytes is the size of the offloaded documents.
 	OffloadedBytes int64 `json:"offloaded_bytes"`
 }
@@ -60,8 +63,12 @@ func (c *Census) Totals(selected func(id string) bool) Totals {
 		}
 		if entry.GetDocument() != nil {
 			totals.Documents++
-			if object := message.ObjectOf(id); c.Entries[object].GetOutcome() == pb.Outcome_OUTCOME_FAILED {
+			object := message.ObjectOf(id)
+			if c.Entries[object].GetOutcome() == pb.Outcome_OUTCOME_FAILED {
 				partlyRead[object] = true
+			}
+			if c.Entries[object].GetPostponed() != nil {
+				totals.Kept++
 			}
 		}
 		if entry.GetDocument().GetOffloaded() {

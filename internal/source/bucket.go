@@ -175,13 +175,36 @@ func mayBeRewritten(key string) bool {
 // as opposed to the server's health or the moment.
 func concernsObject(err error) bool {
 	response, ok := errors.AsType[minio.ErrorResponse](err)
-	passing := []string{
+	return ok && response.StatusCode >= http.StatusMultipleChoices && response.StatusCode < 499 && !turnsAllAway(response)
+}
+
+// turnsAllAway reports whether an answer is about the server's load or our credentials.
+func turnsAllAway(response minio.ErrorResponse) bool {
+	statuses := []int{http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable}
+	codes := []string{
 		"RequestTimeout", "RequestTimeTooSkewed", "ExpiredToken", "InvalidToken", "InvalidAccessKeyId", "OperationAborted",
 		"SlowDown", "Throttling", "ThrottlingException", "KMS.ThrottlingException", minio.NoSuchBucket,
 	}
-	return ok && response.StatusCode >= http.StatusMultipleChoices && response.StatusCode < 499 &&
-		response.StatusCode != http.StatusRequestTimeout && response.StatusCode != http.StatusTooManyRequests &&
-		!slices.Contains(passing, response.Code)
+	return slices.Contains(statuses, response.StatusCode) || slices.Contains(codes, response.Code)
+}
+
+// IsOutage reports whether an unclassified error in reading an object is the
+// whole server's, so that every other object would fare the same. That is taken
+// to be so unless the server answers a listing. A folder has no outages: a
+// failing disk may never come back, and other sources would wait behind it.
+func (r *Reader) IsOutage(ctx context.Context, id string, err error) bool {
+	l, _ := parseID(id)
+	if l.bucket == "" || errors.Is(err, ErrChanged) {
+		return false
+	}
+	if response, ok := errors.AsType[minio.ErrorResponse](err); ok && turnsAllAway(response) {
+		return true
+	}
+	client, err := r.connect()
+	if err == nil {
+		_, _, err = lookUp(ctx, client, l)
+	}
+	return err != nil
 }
 
 // unreadableObject explains why a listed object could not be fetched. A nil err
@@ -189,13 +212,13 @@ func concernsObject(err error) bool {
 func unreadableObject(l location, err error) *UnreadableError {
 	switch code := codeOf(err); {
 	case code == "InvalidObjectState":
-		return &UnreadableError{l.id(), "it is archived", "restore it, then run termflow dead-letters retry"}
+		return &UnreadableError{l.id(), "it is archived", "restore it"}
 	case code == minio.AccessDenied:
-		return &UnreadableError{l.id(), "access to it is denied", "grant s3:GetObject on it (and kms:Decrypt on its key), then run termflow dead-letters retry"}
+		return &UnreadableError{l.id(), "access to it is denied", "grant s3:GetObject on it (and kms:Decrypt on its key)"}
 	case err == nil, code == minio.NoSuchKey:
 		return &UnreadableError{l.id(), "the server lists it but does not serve it under that key", "copy it to a plainer key"}
 	default:
-		return &UnreadableError{l.id(), s3client.Explain(err).Error(), "check its encryption and its key, then run termflow dead-letters retry"}
+		return &UnreadableError{l.id(), s3client.Explain(err).Error(), "check its encryption and its key"}
 	}
 }
 

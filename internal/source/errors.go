@@ -6,12 +6,15 @@ import (
 )
 
 // The classes of error, for errors.Is. With UnreadableError they are the only
-// ones that say something about the data; any other error is an outage and
-// should be retried.
+// ones that say something about the data; any other error should be retried,
+// and Reader.IsOutage tells how far it reaches.
 var (
 	// ErrNotFound means that the source is there and a listing of it would not
 	// hold the object: a deletion.
 	ErrNotFound = errors.New("no such object")
+	// ErrEmptySource is an ErrNotFound in a folder that holds nothing at all,
+	// which is also how the mount point of an unplugged disk looks.
+	ErrEmptySource = fmt.Errorf("%w in an empty folder", ErrNotFound)
 	// ErrNoSource means that the folder or bucket itself is gone, which says
 	// nothing about its objects.
 	ErrNoSource = errors.New("no such source")

@@ -8,20 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
-	"time"
 )
 
-const (
-	// File systems stamp changes with a clock that ticks this slowly at worst:
-	// with the kernel's timer, or every two seconds on FAT.
-	fineTick   = 20 * time.Millisecond
-	coarseTick = 2 * time.Second
+// Should a file turn into a pipe after it was checked, opening must not hang.
+const openFlags = os.O_RDONLY | syscall.O_NONBLOCK
 
-	// Should a file turn into a pipe after it was checked, opening must not hang.
-	openFlags = os.O_RDONLY | syscall.O_NONBLOCK
-)
-
-func (r *Reader) getFile(ctx context.Context, f folder, l location, read bool) (Object, io.ReadCloser, error) {
+func (r *Reader) getFile(ctx context.Context, f folder, l location, read bool, lastSize int64) (Object, io.ReadCloser, error) {
 	root, err := f.statRoot()
 	if err != nil {
 		return Object{}, nil, err
@@ -38,11 +30,12 @@ func (r *Reader) getFile(ctx context.Context, f folder, l location, read bool) (
 	if err != nil {
 		return fileObject(l, info), nil, r.fileError(f, l, err)
 	}
-	if info, err = settledStat(ctx, file); err != nil {
+	content, err := newSnapshot(ctx, file, l, lastSize)
+	if err != nil {
 		_ = file.Close()
-		return Object{}, nil, r.fileError(f, l, err)
+		return fileObject(l, info), nil, r.fileError(f, l, err)
 	}
-	return fileObject(l, info), &stableFile{file: file, at: l, opened: info}, nil
+	return fileObject(l, content.opened), content, nil
 }
 
 // find returns the path, below the root, of the file that l stands for. It is
@@ -86,10 +79,13 @@ func (r *Reader) fileError(f folder, l location, err error) error {
 		return notFound(l, string(reason))
 	}
 	if isGone(err) {
-		if r.unmounted(f.source, root) {
+		switch {
+		case !isEmptyFolder(f.source.root.path):
+			return notFound(l, "does not exist")
+		case r.onOtherDevice(f.source, root):
 			return classify(ErrNoSource, "%s is an empty mount point: mount its disk again", f.source)
 		}
-		return notFound(l, "does not exist")
+		return classify(ErrEmptySource, "%s does not exist", l.id())
 	}
 	problem := unreadable(l, err)
 	if problem == nil {
@@ -105,65 +101,3 @@ func (r *Reader) fileError(f folder, l location, err error) error {
 	}
 	return problem
 }
-
-// settledStat lets the tick in which the file last changed run out. A second
-// edit within that tick would leave the fingerprint as it is, and go unseen.
-func settledStat(ctx context.Context, file *os.File) (fs.FileInfo, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, errSpecialFile
-	}
-	changed, tick := changeTime(info), fineTick
-	if changed.Nanosecond() == 0 {
-		tick = coarseTick
-	}
-	age := time.Since(changed)
-	if age < 0 || age >= tick {
-		return info, nil
-	}
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case <-time.After(tick - age):
-		return file.Stat()
-	}
-}
-
-// stableFile fails the read that completes the content if the file has changed
-// since it was opened.
-type stableFile struct {
-	file   *os.File
-	at     location
-	opened fs.FileInfo
-	read   int64
-}
-
-func (s *stableFile) Read(p []byte) (int, error) {
-	n, err := s.file.Read(p)
-	s.read += int64(n)
-	// A caller that knows the size may never read on to the end of the file.
-	completes := n > 0 && s.read >= s.opened.Size()
-	endsEarly := errors.Is(err, io.EOF) && s.read < s.opened.Size()
-	if completes || endsEarly {
-		if err := s.check(); err != nil {
-			return 0, err // with the bytes, io.ReadFull would drop the error
-		}
-	}
-	return n, err
-}
-
-func (s *stableFile) check() error {
-	now, err := s.file.Stat()
-	if err != nil {
-		return err
-	}
-	if now.Size() != s.opened.Size() || !now.ModTime().Equal(s.opened.ModTime()) || !changeTime(now).Equal(changeTime(s.opened)) {
-		return fmt.Errorf("%s %w", s.at.id(), ErrChanged)
-	}
-	return nil
-}
-
-func (s *stableFile) Close() error { return s.file.Close() }

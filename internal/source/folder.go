@@ -130,14 +130,15 @@ func (f folder) follow(link string) (string, fs.FileInfo, error) {
 	}
 }
 
-// unmounted spots what a vanished disk leaves behind: its mount point, empty
-// and on another device than the source was.
-func (r *Reader) unmounted(s Source, root fs.FileInfo) bool {
+// onOtherDevice spots what a vanished disk leaves behind: its mount point, on
+// another device than the source was.
+func (r *Reader) onOtherDevice(s Source, root fs.FileInfo) bool {
 	last, known := r.devices.Load(s)
-	if !known || last == deviceOf(root) {
-		return false
-	}
-	dir, err := os.Open(s.root.path)
+	return known && last != deviceOf(root)
+}
+
+func isEmptyFolder(name string) bool {
+	dir, err := os.OpenFile(name, openFlags, 0)
 	if err != nil {
 		return false
 	}

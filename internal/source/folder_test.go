@@ -207,9 +207,9 @@ func TestAnEditThatKeepsSizeAndTimeIsSeen(t *testing.T) {
 }
 
 func TestAFileThatChangesWhileReadFails(t *testing.T) {
-	for _, edit := range []string{"", "CONTENT", "content and more"} {
+	for _, edit := range []string{"", "CONTENT", "CONTENT and more"} {
 		root := tree(t, "content")
-		object, content, err := readerOf(root).Open(t.Context(), "file://"+root+"/content")
+		object, content, err := readerOf(root).Open(t.Context(), "file://"+root+"/content", 0)
 		check(t, err)
 		must(content.Read(make([]byte, 1)))
 		check(t, os.WriteFile(root+"/content", []byte(edit), 0o644))

@@ -117,21 +117,25 @@ func ownStorage(s Source) error {
 	return classify(ErrNotAllowed, "%s lies in termflow's own storage: keep --data and --offload-path apart from the documents", s)
 }
 
-// Open returns an object's content and the version that the content is of. If
-// that stops being true, a read fails with ErrChanged. With an UnreadableError
-// the object is still described, where it could be seen.
-func (r *Reader) Open(ctx context.Context, id string) (Object, io.ReadCloser, error) {
-	return r.get(ctx, id, true)
+// Open returns an object's content and the version that the content is of. A
+// file may grow meanwhile (see Growing); after any other change a read fails with
+// ErrChanged. With an UnreadableError the object is still described, where it
+// could be seen.
+//
+// lastSize is the size of the version that this one would replace, or 0. A file
+// that has just become shorter is given time to be written again.
+func (r *Reader) Open(ctx context.Context, id string, lastSize int64) (Object, io.ReadCloser, error) {
+	return r.get(ctx, id, true, lastSize)
 }
 
 // Stat describes an object without reading it. Its errors are those of Open,
 // but it may not notice that the content is unreadable.
 func (r *Reader) Stat(ctx context.Context, id string) (Object, error) {
-	object, _, err := r.get(ctx, id, false)
+	object, _, err := r.get(ctx, id, false, 0)
 	return object, err
 }
 
-func (r *Reader) get(ctx context.Context, id string, read bool) (Object, io.ReadCloser, error) {
+func (r *Reader) get(ctx context.Context, id string, read bool, lastSize int64) (Object, io.ReadCloser, error) {
 	if err := ctx.Err(); err != nil {
 		return Object{}, nil, err
 	}
@@ -147,7 +151,7 @@ func (r *Reader) get(ctx context.Context, id string, read bool) (Object, io.Read
 		if s.IsS3() {
 			return r.getObject(ctx, l, read)
 		}
-		object, content, err := r.getFile(ctx, folder{s, scope.filter, &scope.ordinary}, l, read)
+		object, content, err := r.getFile(ctx, folder{s, scope.filter, &scope.ordinary}, l, read, lastSize)
 		if !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrNoSource) {
 			return object, content, err
 		}

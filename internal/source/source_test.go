@@ -62,7 +62,7 @@ func list(tb testing.TB, r *Reader, s Source, filter *Filter) ([]Object, Listing
 
 func read(tb testing.TB, r *Reader, id string) (Object, string, error) {
 	tb.Helper()
-	object, content, err := r.Open(tb.Context(), id)
+	object, content, err := r.Open(tb.Context(), id, 0)
 	if err != nil {
 		return object, "", err
 	}

@@ -98,7 +98,6 @@ type Root struct {
 	reader    *source.Reader
 	extractor *extract.Extractor
 	digest    string // of the extraction settings
-	maxSize   int64
 }
 
 // fingerprint identifies what reading this version of an object gives.
@@ -134,7 +133,7 @@ func (c *Catalog) openRoot(p *pipeline.Pipeline, described *pb.Source) (*Root, e
 	if err != nil {
 		return nil, err
 	}
-	root := &Root{Source: location, reader: source.NewReader(p.S3), digest: reading.Digest(), maxSize: int64(reading.MaxObjectSize)}
+	root := &Root{Source: location, reader: source.NewReader(p.S3), digest: reading.Digest()}
 	if root.filter, err = source.NewFilter(reading.FilterOptions, c.own...); err != nil {
 		return nil, err
 	}

@@ -4,54 +4,115 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
+	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/termflow/termflow/internal/extract"
 	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/retry"
 	"github.com/termflow/termflow/internal/source"
 	"github.com/termflow/termflow/internal/stream"
 	"github.com/termflow/termflow/pkg/nlp"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
-// Emit receives a document, without its metadata, and with its text apart.
-type Emit func(id string, document *pb.Document, text []byte) error
+// An object whose reading fails while its source answers is tried this often,
+// or for this long, before it is left to the next scan.
+const (
+	mostAttempts    = 5
+	longestAttempts = 10 * time.Second
+)
 
-// Read reads an object once and emits its documents. It returns the object's
-// manifest entry, or nil if there is no such object. After an error, which is
-// an outage, what was emitted may be only a part.
-func (r *Root) Read(ctx context.Context, p *pipeline.Pipeline, id string, emit Emit) (*pb.ManifestEntry, error) {
-	object, err := r.extract(ctx, p, id, emit)
-	entry := &pb.ManifestEntry{Fingerprint: r.fingerprint(object), Outcome: pb.Outcome_OUTCOME_LOADED, Size: max(object.Size, 0)}
-	if skipped, ok := errors.AsType[*extract.Skipped](err); ok {
-		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_SKIPPED, stream.Reason(errors.New(skipped.Reason))
-		return entry, nil
-	}
-	if cause := failure(err); cause != nil {
-		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_FAILED, stream.Reason(cause)
-		return entry, nil
-	}
-	switch {
-	case errors.Is(err, source.ErrNotFound), errors.Is(err, source.ErrNotAllowed):
-		return nil, nil //nolint:nilnil // no entry is the answer
-	case err != nil:
-		return nil, err
-	}
-	return entry, nil
+// Sink receives an object's documents.
+type Sink struct {
+	// Begin is called before each attempt, which emits all documents anew.
+	Begin func()
+	// Emit receives a document, without its metadata, and with its text apart.
+	Emit func(id string, document *pb.Document, text []byte) error
 }
 
-// failure returns the cause if an error is the object's own fault.
+// reading is one call of Read.
+type reading struct {
+	*Root
+
+	id       string
+	lastSize int64
+	sink     Sink
+	claim    *pipeline.Claim
+
+	object  source.Object
+	leftOut string
+	sinkErr error
+	// The attempts that have failed since the source was last away.
+	attempts int
+	cost     time.Duration
+}
+
+// Read emits an object's documents and returns its manifest entry. It waits out
+// an outage of the source's server. lastSize is as in source.Reader.Open.
+//
+// If the entry is postponed, what was emitted may be only a part. Of the errors,
+// source.ErrNotFound, ErrNotAllowed and ErrNoSource are about the object; any
+// other is the sink's or the context's.
+func (r *Root) Read(ctx context.Context, p *pipeline.Pipeline, id string, lastSize int64, sink Sink) (*pb.ManifestEntry, error) {
+	read := &reading{Root: r, id: id, lastSize: lastSize, sink: sink, claim: p.NewClaim()}
+	defer read.claim.Release()
+	return retry.Value(ctx, p.Retrier, "read from the source", func() (*pb.ManifestEntry, error) {
+		began := time.Now()
+		err := read.attempt(ctx)
+		read.cost += time.Since(began)
+		return read.judge(ctx, err)
+	})
+}
+
+// judge turns an attempt's error into an entry, or into an error for the retrier.
+func (r *reading) judge(ctx context.Context, err error) (*pb.ManifestEntry, error) {
+	entry := &pb.ManifestEntry{Fingerprint: r.fingerprint(r.object), Size: max(r.object.Size, 0)}
+	skipped, isSkipped := errors.AsType[*extract.Skipped](err)
+	switch {
+	case err == nil:
+		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_LOADED, r.leftOut
+		return entry, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case isSkipped:
+		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_SKIPPED, stream.Reason(errors.New(skipped.Reason))
+		return entry, nil
+	case failure(err) != nil:
+		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_FAILED, stream.Reason(failure(err))
+		return entry, nil
+	case obstacle(err) != nil:
+		return r.postpone(obstacle(err)), nil
+	case r.sinkErr != nil, isAbsent(err), errors.Is(err, source.ErrNoSource):
+		return nil, retry.Permanent(err)
+	case !errors.Is(err, extract.ErrUnfinished) && r.reader.IsOutage(ctx, r.id, err):
+		r.attempts, r.cost = 0, 0
+		r.claim.Release()
+		return nil, err
+	}
+	// The claim is kept: the server may have hung up while we waited for it.
+	r.attempts++
+	if r.attempts == mostAttempts || r.attempts > 1 && r.cost > longestAttempts {
+		return r.postpone(r.explain(err)), nil
+	}
+	return nil, err
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, source.ErrNotFound) || errors.Is(err, source.ErrNotAllowed)
+}
+
+// failure returns the cause if an error is the content's fault.
 func failure(err error) error {
 	if failed, ok := errors.AsType[*extract.Failed](err); ok {
 		return failed
-	}
-	if unreadable, ok := errors.AsType[*source.UnreadableError](err); ok {
-		return errors.New(unreadable.Reason())
 	}
 	if bad, ok := errors.AsType[*pipeline.BadDataError](err); ok {
 		return bad.Cause
@@ -59,29 +120,68 @@ func failure(err error) error {
 	return nil
 }
 
-func (r *Root) extract(ctx context.Context, p *pipeline.Pipeline, id string, emit Emit) (source.Object, error) {
-	object, content, err := r.reader.Open(ctx, id)
+// obstacle returns the cause if an error may pass, though not within moments.
+func obstacle(err error) error {
+	if unreadable, ok := errors.AsType[*source.UnreadableError](err); ok {
+		return errors.New(unreadable.Reason())
+	}
+	if refused, ok := errors.AsType[*pipeline.RefusedError](err); ok {
+		return refused
+	}
+	if errors.Is(err, extract.ErrTooSlow) {
+		return err
+	}
+	return nil
+}
+
+// explain words the error of the last attempt. The reason leaves out the object's name.
+func (r *reading) explain(err error) error {
+	if errors.Is(err, source.ErrChanged) {
+		return errors.New("it changed every time it was read; have its writer append to it, or replace it in one step")
+	}
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("reading it fails (%w); check its disk", failed.Err)
+	}
+	return errors.New(strings.TrimPrefix(strings.TrimPrefix(err.Error(), "read "+r.id+": "), "cannot read "+r.id+": "))
+}
+
+func (r *reading) postpone(cause error) *pb.ManifestEntry {
+	entry := postponed(cause)
+	entry.Size = max(r.object.Size, 0)
+	entry.Postponed.Cost = durationpb.New(r.cost)
+	if r.object.Fingerprint != "" {
+		entry.Postponed.Fingerprint = r.fingerprint(r.object)
+	}
+	return entry
+}
+
+func (r *reading) attempt(ctx context.Context) error {
+	r.sink.Begin()
+	r.leftOut = ""
+	object, content, err := r.reader.Open(ctx, r.id, r.lastSize)
+	r.object = object
 	if err != nil {
-		return object, err
+		return err
 	}
 	defer content.Close()
-	if object.Size <= r.maxSize { // a larger one is refused unread
-		release, err := p.Reserve(ctx, object.Size)
-		if err != nil {
-			return object, err
-		}
-		defer release()
+	return r.extractor.Read(ctx, extract.Input{
+		Name: r.id, Content: content, Size: object.Size,
+		Reserve: func(total int64) error { return r.claim.GrowTo(ctx, total) },
+		Growing: func(looksCut bool) (bool, error) { return source.Growing(ctx, content, looksCut) },
+		LeftOut: func(rows string) { r.leftOut = rows },
+	}, r.emit)
+}
+
+func (r *reading) emit(found extract.Document) error {
+	title, at := found.Title, found.Time
+	if title == "" {
+		title = message.RowID(path.Base(r.id), found.Row)
 	}
-	return object, r.extractor.Extract(ctx, id, content, object.Size, func(found extract.Document) error {
-		title, at := found.Title, found.Time
-		if title == "" {
-			title = message.RowID(path.Base(id), found.Row)
-		}
-		if at.IsZero() && found.Row == "" {
-			at = object.ModTime
-		}
-		return emit(message.RowID(id, found.Row), &pb.Document{Description: describe(title, at, found.Text)}, found.Text)
-	})
+	if at.IsZero() && found.Row == "" {
+		at = r.object.ModTime
+	}
+	r.sinkErr = r.sink.Emit(message.RowID(r.id, found.Row), &pb.Document{Description: describe(title, at, found.Text)}, found.Text)
+	return r.sinkErr
 }
 
 func describe(title string, at time.Time, text []byte) *pb.Description {

@@ -1,18 +1,16 @@
 package loader
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/termflow/termflow/internal/cache"
 	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/retry"
 	"github.com/termflow/termflow/internal/source"
 	"github.com/termflow/termflow/internal/stream"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -30,38 +28,56 @@ type revision struct {
 	// that the latest attempt at reading has found.
 	published map[string]*pb.Publication
 	live      map[string]bool
+	// forced holds the job's forced ids, and those that are pending from earlier jobs.
+	forced map[string]bool
 	// lettered means that a router has already dead-lettered the failed record.
 	lettered bool
+	// setPayload waits for the offload store, unless a scan can come back to the object.
+	setPayload func(context.Context, *stream.Record, []byte) error
 }
 
 // refresh publishes the difference between an object as it is and the manifest.
+//
+// A document leaves the corpus only because its source says so: the object is
+// gone, or its content no longer gives that document. Whatever else keeps the
+// object from being read says nothing about its documents, so they stay (see keep).
 func (o *owner) refresh(ctx context.Context, out *publisher, j *job) error {
-	r := &revision{owner: o, job: j, out: out, published: map[string]*pb.Publication{}, live: map[string]bool{}}
+	r := &revision{
+		owner: o, job: j, out: out, published: map[string]*pb.Publication{}, live: map[string]bool{},
+		forced: map[string]bool{}, setPayload: o.Pipeline.SetPayload,
+	}
 	if err := r.recall(); err != nil {
 		return err
 	}
 	entry, err := r.load(ctx)
-	if unreachable, ok := errors.AsType[outOfReachError](err); ok {
-		return r.leaveAlone(ctx, unreachable.error)
-	}
-	if err != nil {
+	switch {
+	case errors.Is(err, errOutside):
+		return r.leaveAlone(ctx, err)
+	case err != nil:
 		return err
-	}
-	if entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED && !r.lettered {
-		failed := j.record
-		failed.SetHeader(pipeline.HeaderInManifest, []byte("true"))
-		if err := o.Pipeline.DeadLetter(ctx, o.stage, failed, errors.New(entry.GetReason())); err != nil {
+	case entry.GetPostponed() != nil && !r.known.GetForeign(): // a foreign version was deleted by its producer
+		return r.postpone(ctx, entry)
+	case entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED && !r.lettered:
+		if err := r.letter(ctx, entry); err != nil {
 			return err
 		}
 	}
 	return r.conclude(ctx, entry)
 }
 
+// letter writes the dead letter for a failure that the manifest records.
+func (r *revision) letter(ctx context.Context, entry *pb.ManifestEntry) error {
+	failed := r.record
+	failed.SetHeader(pipeline.HeaderInManifest, []byte("true"))
+	return r.Pipeline.DeadLetter(ctx, r.stage, failed, errors.New(entry.GetReason()))
+}
+
 func (r *revision) recall() error {
 	r.before = map[string]*pb.ManifestEntry{}
+	maps.Copy(r.forced, r.job.forced)
 	if r.known != nil {
 		r.before[r.object] = r.known
-	} else if r.forced == nil {
+	} else if len(r.forced) == 0 {
 		return nil // only a late write leaves rows without their object, and that forces a reload
 	}
 	err := r.manifest.Scan(r.object+message.RowSeparator, "", func(id string, value []byte) error {
@@ -72,12 +88,15 @@ func (r *revision) recall() error {
 		if entry.GetDocument() != nil {
 			r.published[id] = entry.GetDocument()
 		}
+		if entry.GetForcePending() {
+			r.forced[id] = true
+		}
 	}
 	return err
 }
 
-// outOfReachError means that nothing can be learnt about the object here.
-type outOfReachError struct{ error }
+// errOutside means that no scan of this loader will ever reach the object.
+var errOutside = errors.New("it lies outside the loader's sources; add its bucket or folder to --source")
 
 // load publishes the object's documents, and returns its manifest entry or nil.
 func (r *revision) load(ctx context.Context) (*pb.ManifestEntry, error) {
@@ -85,44 +104,41 @@ func (r *revision) load(ctx context.Context) (*pb.ManifestEntry, error) {
 		return entry, err
 	}
 	// With nothing of a source's to protect, a deletion is always right.
-	mayDelete := r.allowEmpty || r.known.GetForeign() || r.known == nil && (r.forced != nil || r.foreign)
+	mayDelete := r.allowEmpty || r.known.GetForeign() || r.known == nil && r.foreign
 	root := r.Catalog.RootOf(r.object)
-	if root == nil && mayDelete {
+	if root == nil && (mayDelete || r.known == nil && len(r.forced) > 0) {
 		return nil, nil //nolint:nilnil // no entry is the answer
 	}
 	if root == nil {
-		return nil, outOfReachError{errors.New("it lies outside the loader's sources; add its bucket or folder to --source")}
+		return nil, errOutside
 	}
-	entry, err := r.read(ctx, root)
-	if errors.Is(err, source.ErrNoSource) {
-		if clear(r.live); mayDelete || r.known == nil {
-			return nil, nil //nolint:nilnil // no entry is the answer
-		}
-		return nil, outOfReachError{fmt.Errorf("its source %s has vanished; bring it back, or scan it with --allow-empty to delete its documents", root)}
+	var lastSize int64
+	protects := len(r.published) > 0
+	if protects {
+		lastSize = r.known.GetSize()
+	}
+	r.setPayload = r.Pipeline.OfferPayload
+	entry, err := root.Read(ctx, r.Pipeline, r.object, lastSize, Sink{
+		Begin: func() { clear(r.live) },
+		Emit:  func(id string, document *pb.Document, text []byte) error { return r.publish(ctx, id, document, text) },
+	})
+	const fix = "bring it back, or scan it with --allow-empty to delete its documents"
+	switch vanished := errors.Is(err, source.ErrNoSource); {
+	case vanished && !mayDelete && (r.known != nil || len(r.forced) > 0): // the manifest may be what was lost
+		return postponed(fmt.Errorf("its source %s has vanished; %s", root, fix)), nil
+	case errors.Is(err, source.ErrEmptySource) && !mayDelete && protects && r.expected():
+		return postponed(fmt.Errorf("its source %s has turned up empty; %s", root, fix)), nil
+	case vanished, isAbsent(err):
+		return nil, nil //nolint:nilnil // no entry is the answer
 	}
 	return entry, err
 }
 
-// read waits out outages, but not a file that never holds still.
-func (r *revision) read(ctx context.Context, root *Root) (*pb.ManifestEntry, error) {
-	const mostChanges = 6
-	changes := 0
-	return retry.Value(ctx, r.Pipeline.Retrier, "read from the source", func() (*pb.ManifestEntry, error) {
-		clear(r.live)
-		entry, err := root.Read(ctx, r.Pipeline, r.object, func(id string, document *pb.Document, text []byte) error {
-			return r.publish(ctx, id, document, text)
-		})
-		if errors.Is(err, source.ErrChanged) {
-			if changes++; changes == mostChanges {
-				clear(r.live)
-				return &pb.ManifestEntry{Outcome: pb.Outcome_OUTCOME_FAILED, Reason: "it changed every time it was read; the next scan tries again"}, nil
-			}
-		}
-		if errors.Is(err, source.ErrNoSource) || errors.Is(err, cache.ErrDamaged) || r.out.failed() {
-			return nil, retry.Permanent(err)
-		}
-		return entry, err
-	})
+// expected reports whether the job takes the object's existence for granted. A
+// notification does not, nor does a scan that has missed the object.
+func (j *job) expected() bool {
+	_, request, _ := parseRequest(j.record)
+	return j.forced != nil || j.described != nil || request.GetFingerprint() != ""
 }
 
 // publish joins a document with its metadata and queues it, unless the topic
@@ -146,7 +162,7 @@ func (r *revision) publish(ctx context.Context, id string, document *pb.Document
 	digest := xxhash.Sum64(payload)
 	if old := r.published[id]; old == nil || old.GetDigest() != digest || r.forced[id] {
 		record := stream.Record{Topic: r.Pipeline.Topic(pipeline.Documents), Key: []byte(id)}
-		if err := r.Pipeline.SetPayload(ctx, &record, payload); err != nil {
+		if err := r.setPayload(ctx, &record, payload); err != nil {
 			return err
 		}
 		r.published[id] = &pb.Publication{Digest: digest, Offloaded: !pipeline.IsInline(record.Value), Size: int64(len(payload))}
@@ -161,17 +177,7 @@ func (r *revision) publish(ctx context.Context, id string, document *pb.Document
 // conclude deletes the documents that are no more, and brings the manifest up
 // to date. A forced id is written to both topics whatever they seem to hold.
 func (r *revision) conclude(ctx context.Context, object *pb.ManifestEntry) error {
-	ids := map[string]bool{r.object: true}
-	for id := range r.published {
-		ids[id] = true
-	}
-	for id := range r.before {
-		ids[id] = true
-	}
-	for id := range r.forced {
-		ids[id] = true
-	}
-	for id := range ids {
+	for id := range r.ids() {
 		var entry *pb.ManifestEntry
 		switch {
 		case id == r.object:
@@ -194,31 +200,23 @@ func (r *revision) conclude(ctx context.Context, object *pb.ManifestEntry) error
 	return nil
 }
 
+// ids returns all that the topics may hold of the object.
+func (r *revision) ids() map[string]bool {
+	ids := map[string]bool{r.object: true}
+	for id := range r.published {
+		ids[id] = true
+	}
+	for id := range r.before {
+		ids[id] = true
+	}
+	maps.Copy(ids, r.forced)
+	return ids
+}
+
 // sameEntry compares publications by identity: one that was not written again
 // is the very same value.
 func sameEntry(a, b *pb.ManifestEntry) bool {
 	return (a == nil) == (b == nil) && a.GetDocument() == b.GetDocument() && a.GetFingerprint() == b.GetFingerprint() &&
-		a.GetOutcome() == b.GetOutcome() && a.GetReason() == b.GetReason() && a.GetForeign() == b.GetForeign()
-}
-
-// leaveAlone keeps the object's documents, since their absence is not proven.
-// Those that the request was about are marked, so that the next scan publishes
-// them again: it may have been a repair.
-func (r *revision) leaveAlone(ctx context.Context, cause error) error {
-	for id, publication := range r.published {
-		if r.before[id] == nil { // written by an attempt that was then cut short
-			r.before[id] = &pb.ManifestEntry{Outcome: pb.Outcome_OUTCOME_LOADED}
-		}
-		if r.forced[id] || r.before[id].GetDocument() != publication {
-			publication.Digest, r.before[id].Document = 0, publication
-			if id != r.object {
-				r.out.entry(id, r.before[id])
-			}
-		}
-	}
-	object := cmp.Or(r.before[r.object], &pb.ManifestEntry{Outcome: pb.Outcome_OUTCOME_LOADED})
-	if object.Fingerprint = ""; len(r.before) > 0 {
-		r.out.entry(r.object, object)
-	}
-	return r.Pipeline.DeadLetter(ctx, r.stage, r.record, cause)
+		a.GetOutcome() == b.GetOutcome() && a.GetReason() == b.GetReason() && a.GetForeign() == b.GetForeign() &&
+		a.GetForcePending() == b.GetForcePending() && a.GetPostponed().GetFingerprint() == b.GetPostponed().GetFingerprint()
 }

@@ -40,6 +40,8 @@ type Scanner struct {
 	catalog  *Catalog
 	options  ScanOptions
 	census   *pipeline.Census
+	// pace is nil outside a watch: a scan that someone asks for tries everything.
+	pace *pace
 }
 
 // NewScanner returns a scanner. Its later scans read only what is new in the manifest.
@@ -62,6 +64,7 @@ func (s *Scanner) Scan(ctx context.Context, scopes []source.Source) (Report, err
 	if err != nil {
 		return Report{}, err
 	}
+	s.pace.begin(s.census)
 	run := &scan{Scanner: s, waiting: waiting}
 	for _, part := range s.catalog.Parts(scopes) {
 		err = errors.Join(err, run.scan(ctx, part))
@@ -152,7 +155,16 @@ func (s *scan) compare(ctx context.Context, part Part, object source.Object) err
 		return nil
 	}
 	entry, fingerprint := s.census.Entries[object.ID], part.Root.fingerprint(object)
-	if entry.GetForeign() || entry.GetFingerprint() == fingerprint && !s.waiting[object.ID] {
+	switch {
+	case entry.GetForeign():
+		return nil
+	case entry.GetPostponed() != nil:
+		if !s.pace.admit(object.ID, entry, fingerprint) {
+			return nil
+		}
+	case entry.GetFingerprint() == fingerprint && failedInPassing(entry):
+		fingerprint = "" // or the loader would take the object for done
+	case entry.GetFingerprint() == fingerprint && !s.waiting[object.ID]:
 		return nil
 	}
 	s.report.Changed++

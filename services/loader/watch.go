@@ -13,6 +13,8 @@ import (
 // Watch scans at an interval until ctx ends. A scan that fails is logged and
 // does not stop the later ones.
 func (s *Scanner) Watch(ctx context.Context, interval time.Duration, scopes []source.Source) {
+	s.pace = newPace(time.Now)
+	defer func() { s.pace = nil }()
 	logged := map[string]bool{}
 	for {
 		problems := map[string]bool{}

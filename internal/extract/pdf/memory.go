@@ -2,6 +2,9 @@ package pdf
 
 import "github.com/tetratelabs/wazero/experimental"
 
+// UsualMemory is what an instance takes for most files.
+const UsualMemory = 32 << 20
+
 // ordinaryMemory is more than a manual of several hundred pages needs.
 const ordinaryMemory = 64 << 20
 

@@ -105,7 +105,9 @@ func TestPDF(t *testing.T) {
 	slow := file(t, "", page("slow")+strings.Repeat(" q Q", 4<<20))
 	t.Run("the time limit stops a page midway", func(t *testing.T) {
 		_, err := open(t, extract.Options{MaxExtractTime: 20 * time.Millisecond})(t.Context(), slow)
-		wantFailed(t, err, "--max-extract-time")
+		if !errors.Is(err, extract.ErrTooSlow) {
+			t.Errorf("got %v", err)
+		}
 	})
 
 	t.Run("the caller's deadline is no failure", func(t *testing.T) {

@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/klippa-app/go-pdfium"
 	pdfiumerrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/requests"
+
+	"github.com/termflow/termflow/internal/extract/worktime"
 )
 
 // These errors are the file's fault. Any other is the engine's or the context's.
@@ -27,8 +28,8 @@ var (
 
 // Limits bound the reading of one file.
 type Limits struct {
-	// Time starts once the engine is running and has a slot for the file.
-	Time time.Duration
+	// Time does not run until the engine has started and has a slot for the file.
+	Time *worktime.Timer
 	Text int64
 }
 
@@ -36,26 +37,27 @@ type Limits struct {
 type Content struct {
 	Title string
 	Text  []byte
-	// Took is the part of Limits.Time that was used.
-	Took time.Duration
 }
 
 // Read returns the text of all pages, with a blank line after each.
 func (e *Engine) Read(ctx context.Context, data []byte, limits Limits) (content Content, err error) {
-	instance, err := e.instance(ctx)
+	var instance pdfium.Pdfium
+	err = limits.Time.Exclude(func() error {
+		instance, err = e.instance(ctx)
+		return err
+	})
 	if err != nil {
 		return Content{}, err
 	}
-	start := time.Now()
-	timed, cancel := context.WithTimeoutCause(ctx, limits.Time, ErrTooSlow)
+	timed, cancel := context.WithCancel(ctx)
 	defer cancel()
+	defer limits.Time.AfterFunc(cancel)()
 	killed := make(chan struct{})
 	spare := context.AfterFunc(timed, func() {
 		defer close(killed)
 		_ = instance.Kill() // the interrupted call reports the outcome
 	})
 	defer func() {
-		content.Took = time.Since(start)
 		if spare() {
 			_ = instance.Close() // it is discarded even when closing its document fails
 			return

@@ -106,7 +106,7 @@ func (d *doctor) probeSource(ctx context.Context, s source.Source) (string, erro
 	var readErr error
 	listing, err := reader.List(ctx, s, filter, func(object source.Object) error {
 		var content io.ReadCloser
-		if _, content, readErr = reader.Open(ctx, object.ID); readErr == nil {
+		if _, content, readErr = reader.Open(ctx, object.ID, 0); readErr == nil {
 			_ = content.Close() // it was only opened
 		}
 		if tries++; readErr == nil || tries == mostTries {

@@ -13,7 +13,6 @@ import (
 	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/output"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/retry"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/source"
 	"github.com/termflow/termflow/pkg/nlp"
@@ -103,37 +102,34 @@ func (r *recounter) hasLoaded(part loader.Part) bool {
 }
 
 func (r *recounter) readObject(ctx context.Context, root *loader.Root, object string) error {
-	const mostChanges = 3
 	var emitted []string
-	changes := 0
-	entry, err := retry.Value(ctx, r.Corpus.Retrier, "read from the source", func() (*pb.ManifestEntry, error) {
-		r.truth.remove(emitted...)
-		emitted = nil
-		var ownErr error
-		entry, err := root.Read(ctx, r.Corpus.Pipeline, object, func(id string, document *pb.Document, text []byte) error {
+	entry, err := root.Read(ctx, r.Corpus.Pipeline, object, 0, loader.Sink{
+		Begin: func() {
+			r.truth.remove(emitted...)
+			emitted = nil
+		},
+		Emit: func(id string, document *pb.Document, text []byte) error {
 			if err := message.CheckID(id); err != nil {
 				return pipeline.BadData(err)
 			}
 			emitted = append(emitted, id)
-			ownErr = r.analyse(id, document.GetDescription(), text)
-			return ownErr
-		})
-		if errors.Is(err, source.ErrChanged) {
-			changes++
-		}
-		if ownErr != nil || changes == mostChanges || errors.Is(err, source.ErrNoSource) {
-			return nil, retry.Permanent(err)
-		}
-		return entry, err
+			return r.analyse(id, document.GetDescription(), text)
+		},
 	})
 	known := r.census.Entries[object]
 	same, failed := entry.GetFingerprint() == known.GetFingerprint(), entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED
 	knownToFail := known.GetOutcome() == pb.Outcome_OUTCOME_FAILED
 	switch {
-	case errors.Is(err, source.ErrChanged), errors.Is(err, source.ErrNoSource):
+	case errors.Is(err, source.ErrNoSource), errors.Is(err, source.ErrEmptySource):
 		r.distrust(object, emitted, err.Error())
+	case errors.Is(err, source.ErrNotFound), errors.Is(err, source.ErrNotAllowed):
+		r.noteRead(object, true)
 	case err != nil:
 		return err
+	case entry.GetPostponed() != nil && knownToFail:
+		r.distrust(object, emitted, "") // its last good version stays, and `status` names it
+	case entry.GetPostponed() != nil:
+		r.distrust(object, emitted, entry.GetReason())
 	case failed && !knownToFail && (same || known == nil && emitted == nil):
 		// The loader may have rights that we lack, or be yet to find this failure.
 		r.distrust(object, emitted, entry.GetReason())

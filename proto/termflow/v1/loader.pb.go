@@ -9,6 +9,7 @@ package termflowv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -199,15 +200,21 @@ type ManifestEntry struct {
 	// Empty for rows and foreign documents, and when the object must be read again.
 	Fingerprint string  `protobuf:"bytes,1,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
 	Outcome     Outcome `protobuf:"varint,2,opt,name=outcome,proto3,enum=termflow.v1.Outcome" json:"outcome,omitempty"`
-	// Why the object was skipped or failed.
+	// Why the object was skipped or failed, or what a loaded one's reading left out.
 	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
 	// The object's size in bytes.
 	Size int64 `protobuf:"varint,4,opt,name=size,proto3" json:"size,omitempty"`
 	// Set when the documents topic holds a live document under this id.
 	Document *Publication `protobuf:"bytes,5,opt,name=document,proto3" json:"document,omitempty"`
 	// The document came from another topic, so scans leave it alone.
-	Foreign       bool                   `protobuf:"varint,6,opt,name=foreign,proto3" json:"foreign,omitempty"`
-	UpdatedAt     *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=updated_at,json=updatedAt,proto3" json:"updated_at,omitempty"`
+	Foreign   bool                   `protobuf:"varint,6,opt,name=foreign,proto3" json:"foreign,omitempty"`
+	UpdatedAt *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=updated_at,json=updatedAt,proto3" json:"updated_at,omitempty"`
+	// Set when the object failed for a cause that may pass. Its documents are
+	// then those of its last good version, and scans ask for it again.
+	Postponed *Postponement `protobuf:"bytes,8,opt,name=postponed,proto3" json:"postponed,omitempty"`
+	// A forced request for this id came while its object could not be read. The
+	// next reading that succeeds counts as forced.
+	ForcePending  bool `protobuf:"varint,9,opt,name=force_pending,json=forcePending,proto3" json:"force_pending,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -291,6 +298,75 @@ func (x *ManifestEntry) GetUpdatedAt() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *ManifestEntry) GetPostponed() *Postponement {
+	if x != nil {
+		return x.Postponed
+	}
+	return nil
+}
+
+func (x *ManifestEntry) GetForcePending() bool {
+	if x != nil {
+		return x.ForcePending
+	}
+	return false
+}
+
+// Postponement describes a reading that failed, so that a watch can pace the next.
+type Postponement struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The version that was tried, as in ManifestEntry. Empty if it was not seen.
+	Fingerprint string `protobuf:"bytes,1,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
+	// How long the reading took.
+	Cost          *durationpb.Duration `protobuf:"bytes,2,opt,name=cost,proto3" json:"cost,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Postponement) Reset() {
+	*x = Postponement{}
+	mi := &file_termflow_v1_loader_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Postponement) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Postponement) ProtoMessage() {}
+
+func (x *Postponement) ProtoReflect() protoreflect.Message {
+	mi := &file_termflow_v1_loader_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Postponement.ProtoReflect.Descriptor instead.
+func (*Postponement) Descriptor() ([]byte, []int) {
+	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Postponement) GetFingerprint() string {
+	if x != nil {
+		return x.Fingerprint
+	}
+	return ""
+}
+
+func (x *Postponement) GetCost() *durationpb.Duration {
+	if x != nil {
+		return x.Cost
+	}
+	return nil
+}
+
 // Publication describes a record of the documents topic.
 type Publication struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -306,7 +382,7 @@ type Publication struct {
 
 func (x *Publication) Reset() {
 	*x = Publication{}
-	mi := &file_termflow_v1_loader_proto_msgTypes[2]
+	mi := &file_termflow_v1_loader_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -318,7 +394,7 @@ func (x *Publication) String() string {
 func (*Publication) ProtoMessage() {}
 
 func (x *Publication) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_loader_proto_msgTypes[2]
+	mi := &file_termflow_v1_loader_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -331,7 +407,7 @@ func (x *Publication) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Publication.ProtoReflect.Descriptor instead.
 func (*Publication) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{2}
+	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Publication) GetDigest() uint64 {
@@ -383,7 +459,7 @@ type Copy struct {
 
 func (x *Copy) Reset() {
 	*x = Copy{}
-	mi := &file_termflow_v1_loader_proto_msgTypes[3]
+	mi := &file_termflow_v1_loader_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -395,7 +471,7 @@ func (x *Copy) String() string {
 func (*Copy) ProtoMessage() {}
 
 func (x *Copy) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_loader_proto_msgTypes[3]
+	mi := &file_termflow_v1_loader_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -408,7 +484,7 @@ func (x *Copy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Copy.ProtoReflect.Descriptor instead.
 func (*Copy) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{3}
+	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Copy) GetId() string {
@@ -466,7 +542,7 @@ type Origin struct {
 
 func (x *Origin) Reset() {
 	*x = Origin{}
-	mi := &file_termflow_v1_loader_proto_msgTypes[4]
+	mi := &file_termflow_v1_loader_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -478,7 +554,7 @@ func (x *Origin) String() string {
 func (*Origin) ProtoMessage() {}
 
 func (x *Origin) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_loader_proto_msgTypes[4]
+	mi := &file_termflow_v1_loader_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -491,7 +567,7 @@ func (x *Origin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Origin.ProtoReflect.Descriptor instead.
 func (*Origin) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{4}
+	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Origin) GetLog() string {
@@ -519,12 +595,12 @@ var File_termflow_v1_loader_proto protoreflect.FileDescriptor
 
 const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\n" +
-	"\x18termflow/v1/loader.proto\x12\vtermflow.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1atermflow/v1/document.proto\"b\n" +
+	"\x18termflow/v1/loader.proto\x12\vtermflow.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1atermflow/v1/document.proto\"b\n" +
 	"\aRequest\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12\x14\n" +
 	"\x05force\x18\x02 \x01(\bR\x05force\x12\x1f\n" +
 	"\vallow_empty\x18\x03 \x01(\bR\n" +
-	"allowEmpty\"\x98\x02\n" +
+	"allowEmpty\"\xf6\x02\n" +
 	"\rManifestEntry\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12.\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x14.termflow.v1.OutcomeR\aoutcome\x12\x16\n" +
@@ -533,7 +609,12 @@ const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\bdocument\x18\x05 \x01(\v2\x18.termflow.v1.PublicationR\bdocument\x12\x18\n" +
 	"\aforeign\x18\x06 \x01(\bR\aforeign\x129\n" +
 	"\n" +
-	"updated_at\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\tupdatedAt\"o\n" +
+	"updated_at\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\tupdatedAt\x127\n" +
+	"\tpostponed\x18\b \x01(\v2\x19.termflow.v1.PostponementR\tpostponed\x12#\n" +
+	"\rforce_pending\x18\t \x01(\bR\fforcePending\"_\n" +
+	"\fPostponement\x12 \n" +
+	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12-\n" +
+	"\x04cost\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04cost\"o\n" +
 	"\vPublication\x12\x16\n" +
 	"\x06digest\x18\x01 \x01(\x06R\x06digest\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x03R\x06offset\x12\x1c\n" +
@@ -573,31 +654,35 @@ func file_termflow_v1_loader_proto_rawDescGZIP() []byte {
 }
 
 var file_termflow_v1_loader_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_termflow_v1_loader_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_termflow_v1_loader_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
 var file_termflow_v1_loader_proto_goTypes = []any{
 	(Outcome)(0),                  // 0: termflow.v1.Outcome
 	(Kind)(0),                     // 1: termflow.v1.Kind
 	(*Request)(nil),               // 2: termflow.v1.Request
 	(*ManifestEntry)(nil),         // 3: termflow.v1.ManifestEntry
-	(*Publication)(nil),           // 4: termflow.v1.Publication
-	(*Copy)(nil),                  // 5: termflow.v1.Copy
-	(*Origin)(nil),                // 6: termflow.v1.Origin
-	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
-	(*Document)(nil),              // 8: termflow.v1.Document
+	(*Postponement)(nil),          // 4: termflow.v1.Postponement
+	(*Publication)(nil),           // 5: termflow.v1.Publication
+	(*Copy)(nil),                  // 6: termflow.v1.Copy
+	(*Origin)(nil),                // 7: termflow.v1.Origin
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 9: google.protobuf.Duration
+	(*Document)(nil),              // 10: termflow.v1.Document
 }
 var file_termflow_v1_loader_proto_depIdxs = []int32{
-	0, // 0: termflow.v1.ManifestEntry.outcome:type_name -> termflow.v1.Outcome
-	4, // 1: termflow.v1.ManifestEntry.document:type_name -> termflow.v1.Publication
-	7, // 2: termflow.v1.ManifestEntry.updated_at:type_name -> google.protobuf.Timestamp
-	1, // 3: termflow.v1.Copy.kind:type_name -> termflow.v1.Kind
-	6, // 4: termflow.v1.Copy.origin:type_name -> termflow.v1.Origin
-	8, // 5: termflow.v1.Copy.document:type_name -> termflow.v1.Document
-	7, // 6: termflow.v1.Origin.time:type_name -> google.protobuf.Timestamp
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	0,  // 0: termflow.v1.ManifestEntry.outcome:type_name -> termflow.v1.Outcome
+	5,  // 1: termflow.v1.ManifestEntry.document:type_name -> termflow.v1.Publication
+	8,  // 2: termflow.v1.ManifestEntry.updated_at:type_name -> google.protobuf.Timestamp
+	4,  // 3: termflow.v1.ManifestEntry.postponed:type_name -> termflow.v1.Postponement
+	9,  // 4: termflow.v1.Postponement.cost:type_name -> google.protobuf.Duration
+	1,  // 5: termflow.v1.Copy.kind:type_name -> termflow.v1.Kind
+	7,  // 6: termflow.v1.Copy.origin:type_name -> termflow.v1.Origin
+	10, // 7: termflow.v1.Copy.document:type_name -> termflow.v1.Document
+	8,  // 8: termflow.v1.Origin.time:type_name -> google.protobuf.Timestamp
+	9,  // [9:9] is the sub-list for method output_type
+	9,  // [9:9] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_termflow_v1_loader_proto_init() }
@@ -612,7 +697,7 @@ func file_termflow_v1_loader_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_termflow_v1_loader_proto_rawDesc), len(file_termflow_v1_loader_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   5,
+			NumMessages:   6,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

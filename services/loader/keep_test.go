@@ -1,0 +1,137 @@
+package loader_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/testkit/kafkatest"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+	"github.com/termflow/termflow/services/loader"
+)
+
+// history spells the documents topic's records of an id: + for a version, - for a deletion.
+func (r *rig) history(id string) (records string) {
+	r.t.Helper()
+	must(r.t, r.ReadAll(kafkatest.Context(r.t), r.Topic(pipeline.Documents), func(record stream.Record) error {
+		if string(record.Key) == id {
+			records += map[bool]string{true: "+", false: "-"}[record.Value != nil]
+		}
+		return nil
+	}))
+	return records
+}
+
+func TestAForcedReloadWaitsForAnUnpluggedDisk(t *testing.T) {
+	t.Parallel()
+	for reason, leavesMountPoint := range map[string]bool{"has vanished": false, "has turned up empty": true} {
+		r := newRig(t, "docs/a.txt")
+		r.scan()
+		r.outcome()
+		docs, id := filepath.Join(r.root, "docs"), r.id("docs/a.txt")
+		must(t, os.Rename(docs, docs+".away"))
+		if leavesMountPoint {
+			must(t, os.Mkdir(docs, 0o700))
+		}
+		must(t, r.Reload(kafkatest.Context(t), []string{id}))
+		if documents, failures := r.outcome(); documents != 1 || !strings.Contains(failures, reason) {
+			t.Errorf("while it is away: %d documents, and %s", documents, failures)
+		}
+		must(t, errors.Join(os.RemoveAll(docs), os.Rename(docs+".away", docs)))
+		r.scan()
+		if _, failures := r.outcome(); failures != "[]" || r.history(id) != "++" {
+			t.Errorf("once it is back: the records %q, and %s", r.history(id), failures)
+		}
+		if report := r.scan(); report.Changed != 0 {
+			t.Errorf("it is read once more: %+v", report)
+		}
+	}
+}
+
+func TestAnIDThatTheManifestLacksIsJudgedOnlyOnceItsSourceIsBack(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "docs/a.txt")
+	docs, row := filepath.Join(r.root, "docs"), r.id("docs/a.txt#row=1")
+	must(t, os.Rename(docs, docs+".away"))
+	must(t, r.Reload(kafkatest.Context(t), []string{row}))
+	if r.outcome(); r.history(row) != "" {
+		t.Errorf("while it is away: the records %q", r.history(row))
+	}
+	must(t, os.Rename(docs+".away", docs))
+	r.scan()
+	if documents, failures := r.outcome(); documents != 1 || failures != "[]" || r.history(row) != "-" {
+		t.Errorf("once it is back: %d documents, the records %q, and %s", documents, r.history(row), failures)
+	}
+}
+
+func TestPassingFailuresThatWereStoredAsFinalAreTriedAgain(t *testing.T) {
+	t.Parallel()
+	for reason, documents := range map[string]int64{
+		"it is archived; restore it, then run termflow dead-letters retry":                            1,
+		"permission denied; let the user that runs termflow read it, or leave it out with --exclude":  1,
+		"takes longer to read than the limit of 2m0s; raise --max-extract-time or exclude the object": 1,
+		"the PDF is encrypted; store a copy without the password or DRM, or exclude the object":       0,
+	} {
+		docs, ctx := t.TempDir(), kafkatest.Context(t)
+		must(t, os.WriteFile(docs+"/a.txt", []byte("words"), 0o600))
+		r := &rig{Pipeline: kafkatest.NewBroker(t).CreatePipeline(nil), t: t}
+		r.catalog = openCatalog(t, r.Pipeline, docs)
+		r.scan() // its request tells the fingerprint
+		must(t, r.ReadAll(ctx, r.Topic(pipeline.Sources), func(record stream.Record) (err error) {
+			request := &pb.Request{}
+			must(t, pipeline.UnmarshalInline(record.Value, request))
+			stored := stream.Record{Topic: r.Topic(pipeline.Manifest), Key: record.Key, Partition: message.PartitionOf(string(record.Key), r.Partitions())}
+			stored.Value, err = pipeline.MarshalInline(&pb.ManifestEntry{Fingerprint: request.GetFingerprint(), Outcome: pb.Outcome_OUTCOME_FAILED, Reason: reason})
+			next := func(topic string) []int64 {
+				offsets := make([]int64, r.Partitions())
+				offsets[stored.Partition] = map[bool]int64{true: 1}[topic == stored.Topic || topic == record.Topic]
+				return offsets
+			}
+			done := stream.Offsets{}
+			for _, role := range []pipeline.Role{pipeline.Sources, pipeline.Inbox, pipeline.Documents, pipeline.Manifest} {
+				done[r.Topic(role)] = next(r.Topic(role))
+			}
+			return errors.Join(err, r.Kafka.Produce(ctx, []stream.Record{stored}), r.Kafka.Bookmark(ctx, r.LoaderStage().Group, done))
+		}))
+		kafkatest.Go(t, (&loader.Service{Pipeline: r.Pipeline, Catalog: r.catalog, Options: loader.Options{Readers: 1}, CacheDir: t.TempDir()}).Run)
+		r.scan()
+		if got, failures := r.outcome(); got != documents {
+			t.Errorf("%s: %d documents, and %s", reason, got, failures)
+		}
+	}
+}
+
+func TestTheLoaderHoldsTheBudgetForWhatItUnpacks(t *testing.T) {
+	t.Parallel()
+	const size = 3 << 20
+	text := bytes.Repeat([]byte("ab\n"), size/3)
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, err := w.Write(text)
+	must(t, errors.Join(err, w.Close()))
+
+	broker, docs := kafkatest.NewBroker(t), t.TempDir()
+	broker.Pipeline.MemoryBudget = size + size/2
+	p := broker.CreatePipeline(nil)
+	for name, data := range map[string][]byte{"a.txt": text, "a.txt.gz": packed.Bytes()} {
+		must(t, os.WriteFile(docs+"/"+name, data, 0o600))
+		id, held := "file://"+docs+"/"+name, false
+		_, err := openCatalog(t, p, docs).RootOf(id).Read(kafkatest.Context(t), p, id, 0, loader.Sink{
+			Begin: func() {},
+			Emit: func(string, *pb.Document, []byte) error {
+				held = !kafkatest.BudgetHasRoom(p, size)
+				return nil
+			},
+		})
+		if released := kafkatest.BudgetHasRoom(p, size); err != nil || !held || !released {
+			t.Errorf("%s: held is %v, released is %v, %v", name, held, released, err)
+		}
+	}
+}

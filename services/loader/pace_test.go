@@ -1,0 +1,47 @@
+package loader
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/termflow/termflow/internal/pipeline"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+func TestAWatchPacesItsRetries(t *testing.T) {
+	const interval, day = 2 * time.Second, 24 * time.Hour
+	same := func(time.Duration) string { return "tried" }
+	for name, c := range map[string]struct {
+		objects     int
+		cost        time.Duration
+		listed      func(elapsed time.Duration) string
+		first       time.Duration
+		least, most int // tries of one object in a day
+	}{
+		"archived":          {1, time.Millisecond, same, interval, 1440, 1500},
+		"too slow":          {1, 2 * time.Minute, same, 20 * time.Minute, 72, 72},
+		"ten too slow":      {10, 2 * time.Minute, same, 200 * time.Minute, 7, 7},
+		"never holds still": {1, 2 * time.Minute, time.Duration.String, 20 * time.Minute, 72, 72},
+		"replaced":          {1, day, func(time.Duration) string { return "new" }, 2 * interval, 1, 1},
+	} {
+		start, elapsed := time.Unix(1e9, 0), time.Duration(0)
+		p, census := newPace(func() time.Time { return start.Add(elapsed) }), &pipeline.Census{Entries: map[string]*pb.ManifestEntry{}}
+		entry := &pb.ManifestEntry{UpdatedAt: timestamppb.New(start), Postponed: &pb.Postponement{Fingerprint: "tried", Cost: durationpb.New(c.cost)}}
+		for i := range c.objects {
+			census.Entries[fmt.Sprint(i)] = entry
+		}
+		var tries []time.Duration
+		for elapsed = interval; elapsed <= day; elapsed += interval {
+			if p.begin(census); p.admit("0", entry, c.listed(elapsed)) {
+				tries, entry.Postponed.Fingerprint = append(tries, elapsed), c.listed(elapsed)
+			}
+		}
+		if len(tries) < c.least || len(tries) > c.most || tries[0] != c.first {
+			t.Errorf("%s: %d tries, starting with %v", name, len(tries), tries[:min(len(tries), 1)])
+		}
+	}
+}
