@@ -1,19 +1,25 @@
 package cache_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
 
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"go.uber.org/zap/zaptest"
 
 	"github.com/termflow/termflow/internal/cache"
 )
 
 func use(t *testing.T, root, stamp string, work func(*cache.Cache) error) {
 	t.Helper()
-	if err := cache.Use(t.Context(), zap.NewNop(), root, stamp, work); err != nil {
+	if err := cache.Use(t.Context(), zap.NewNop(), cache.Claim{Root: root, Stamp: stamp}, work); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -111,4 +117,38 @@ func TestScanAndDropStayWithinTheirRange(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestOneEpochLeavesAnothersCacheAloneUntilThatIsRetired(t *testing.T) {
+	root := t.TempDir()
+	use(t, root, "epoch 1", fill)
+	rebuilding := cache.Claim{Root: root, Stamp: "epoch 2", Live: []string{"epoch 1"}}
+	if err := cache.Use(t.Context(), zap.NewNop(), rebuilding, fill); err != nil {
+		t.Fatal(err)
+	}
+	if stamps := cache.Stamps(root); len(stamps) != 2 {
+		t.Fatalf("during the rebuild: %q", stamps)
+	}
+	if got, stamps := contents(t, root, "epoch 2"), cache.Stamps(root); got != "7 k=v" || len(stamps) != 1 {
+		t.Errorf("after it: %q in %q", got, stamps)
+	}
+}
+
+func TestAFullDiskIsWaitedOutWithoutWipingTheCache(t *testing.T) {
+	root := t.TempDir()
+	use(t, root, "ours", fill)
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	log := zaptest.NewLogger(t, zaptest.WrapOptions(zap.Hooks(func(entry zapcore.Entry) error {
+		if strings.Contains(entry.Message, "is full") {
+			interrupt()
+		}
+		return nil
+	})))
+	err := cache.Use(ctx, log, cache.Claim{Root: root, Stamp: "ours"}, func(*cache.Cache) error {
+		return fmt.Errorf("%w: %w", cache.ErrDamaged, syscall.ENOSPC)
+	})
+	if got := contents(t, root, "ours"); !errors.Is(err, context.Canceled) || got != "7 k=v" {
+		t.Errorf("got %v, and the cache holds %q", err, got)
+	}
 }

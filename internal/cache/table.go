@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -43,7 +44,12 @@ func (c *Cache) check(err error) error {
 	case c.damaged.Load():
 		return ErrDamaged
 	}
-	return nil
+	select {
+	case <-c.diskFull: // further writes would pile up in memory, and then block
+		return fmt.Errorf("%w: %w", ErrDamaged, syscall.ENOSPC)
+	default:
+		return nil
+	}
 }
 
 func (t Table) key(kind byte, id string) []byte {

@@ -172,8 +172,7 @@ func (c *Corpus) indexerOf(ctx context.Context, epoch pipeline.Epoch) (pipeline.
 	if expected := c.ExpectedIndexer(); expected != pipeline.NoIndexer {
 		return expected, nil
 	}
-	progress, err := c.Measure(ctx, c.IndexerStage(epoch.Number, pipeline.EmbeddedIndexer))
-	if err != nil || progress[0].Done == 0 {
+	if indexed, err := c.Indexed(ctx, epoch.Number, pipeline.EmbeddedIndexer); !indexed {
 		return pipeline.NoIndexer, err
 	}
 	return pipeline.EmbeddedIndexer, nil

@@ -74,9 +74,9 @@ func (c *Corpus) measure(ctx context.Context, status *Status, indexer pipeline.I
 // Scoring returns the --top and --tolerance that an epoch was last scored with,
 // or the defaults if it never was.
 func (c *Corpus) Scoring(ctx context.Context, epoch pipeline.Epoch) (scoring.Options, error) {
-	mark, err := c.LatestWatermark(ctx, epoch.Number)
-	if mark.Swept < 0 || err != nil {
+	stored, err := c.ScoringOf(ctx, epoch.Number)
+	if stored == nil {
 		return config.Defaults[scoring.Options](), err
 	}
-	return scoring.Options{Top: mark.Top, Tolerance: mark.Tolerance}, nil
+	return scoring.Options{Top: int(stored.GetTop()), Tolerance: stored.GetTolerance()}, nil
 }

@@ -57,7 +57,7 @@ func (p *Pipeline) BeginRebuild(ctx context.Context, analysis *pb.Analysis) (Epo
 	var building Epoch
 	err := p.Update(ctx, func(definition *pb.Definition) error {
 		epochs := definition.GetEpochs()
-		if len(epochs) == 2 && Difference(epochs[1].GetAnalysis(), analysis) == "" {
+		if len(epochs) == 2 && !epochs[1].GetDamaged() && Difference(epochs[1].GetAnalysis(), analysis) == "" {
 			building = Epoch{int(epochs[1].GetNumber()), analysis}
 			return nil
 		}

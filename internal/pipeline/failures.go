@@ -20,7 +20,7 @@ type Failure struct {
 	Reason string `json:"reason"`
 }
 
-// RetriedGroup is the bookmark of the dead letters that have been retried.
+// RetriedGroup is where the first release kept its Dismissals.
 func (n Names) RetriedGroup() string { return n.Group("dead-letters") }
 
 // Failures lists what is failing now, by id: the manifest's failed objects, and
@@ -28,8 +28,8 @@ func (n Names) RetriedGroup() string { return n.Group("dead-letters") }
 func (c *Census) Failures(ctx context.Context) ([]Failure, error) {
 	p := c.pipeline
 	failures, metadata := map[string]Failure{}, map[string]stream.Record{}
-	err := p.ReadUnprocessed(ctx, p.RetriedGroup(), p.Topic(DeadLetters), func(letter stream.Record) error {
-		if c.IsOpen(letter) {
+	_, err := p.ReadLetters(ctx, func(letter stream.Record, dismissed bool) error {
+		if !dismissed && c.IsOpen(letter) {
 			id := string(letter.Key)
 			if message.CheckID(id) != nil {
 				id = fmt.Sprintf("%s/%s@%s",

@@ -70,7 +70,7 @@ func (p *Pipeline) Progress(ctx context.Context, epoch int, indexer Indexer) (Pr
 		latest := sum(ends[p.EpochTopic(epoch, Frequencies)])
 		for _, commit := range commits[i][p.EpochTopic(epoch, TermCounts)] {
 			mark := ParseWatermark(commit.Note)
-			if mark.Swept != latest {
+			if mark.Swept != latest || p.Damaged(epoch) {
 				progress.Rescoring++
 			}
 			progress.Watermarks = append(progress.Watermarks, mark)

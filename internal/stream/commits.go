@@ -45,18 +45,6 @@ func (c *Client) Committed(ctx context.Context, group string, layout Layout) (ma
 	return commits, err
 }
 
-// Bookmark stores offsets under a group that has no members, for a command
-// that has to remember how far it got.
-func (c *Client) Bookmark(ctx context.Context, group string, offsets Offsets) error {
-	request := &kafka.OffsetCommitRequest{GroupID: group, GenerationID: -1, Topics: map[string][]kafka.OffsetCommit{}}
-	for topic, partitions := range offsets {
-		for partition, offset := range partitions {
-			request.Topics[topic] = append(request.Topics[topic], kafka.OffsetCommit{Partition: partition, Offset: offset})
-		}
-	}
-	return c.do(ctx, "commit offsets to Kafka", func(ctx context.Context) error { return c.commitOnce(ctx, request) })
-}
-
 func (c *Client) commitOnce(ctx context.Context, request *kafka.OffsetCommitRequest) error {
 	response, err := c.kafka.OffsetCommit(ctx, request)
 	if err != nil {

@@ -84,7 +84,8 @@ func (p *Partition) open(ctx context.Context) (Task, map[place]int64, error) {
 		p.note = commits[topic][p.Index].Note
 		break // every input has the same
 	}
-	if stamp := p.stage.Stamp; stamp != "" && stamp != p.note {
+	p.openedAt = ends
+	if stamp := p.stage.Stamp; p.uncommitted || stamp != "" && stamp != p.note {
 		p.startOver(stamp)
 	}
 	for at, end := range ends {
@@ -94,12 +95,14 @@ func (p *Partition) open(ctx context.Context) (Task, map[place]int64, error) {
 				p.stage.Group, position, at.topic, at.partition, end)
 		}
 	}
-	p.committed = p.commits()
+	if !p.uncommitted { // else even zeros are committed, so that the next owner can tell them from none
+		p.committed = p.commits()
+	}
 	task, err := p.stage.Open(ctx, p)
 	return task, ends, err
 }
 
-// startOver forgets the offsets that were committed under another stamp.
+// startOver forgets offsets that were committed under another stamp, or of which only some are left.
 func (p *Partition) startOver(stamp string) {
 	p.note = stamp
 	for topic := range p.positions {

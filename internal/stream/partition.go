@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"sync"
 
 	"github.com/segmentio/kafka-go"
@@ -23,6 +24,10 @@ type Partition struct {
 	positions  map[string]int64     // by input: the next offset to process
 	note       string
 	committed  map[string]Commit
+	// uncommitted means that the group had no offset in one of the topics, and
+	// openedAt is where they ended at that moment.
+	uncommitted bool
+	openedAt    map[place]int64
 
 	writing sync.Mutex // keeps acknowledged offsets in order
 	ledgers map[string]*ledger
@@ -63,6 +68,29 @@ func (p *Partition) Position(topic string) int64 {
 		return ledger.checkpoint
 	}
 	return p.positions[topic]
+}
+
+// OffsetsLost reports whether the stage has written to this partition before,
+// yet its group has no offsets for it. Kafka drops them after seven idle days.
+//
+// Every position is then zero, which is right for a stage without state. One
+// with state would restore nothing, and take all that it published for strays,
+// so its Open must look at this and SkipToEnd.
+func (p *Partition) OffsetsLost() bool {
+	return p.uncommitted && slices.ContainsFunc(p.stage.Outputs, func(topic string) bool { return p.End(topic) > 0 })
+}
+
+// End returns where a topic ended when the partition was opened.
+func (p *Partition) End(topic string) int64 { return p.openedAt[place{topic, p.Index}] }
+
+// SkipToEnd counts all that a topic held at the opening as dealt with. It is
+// for Open, which must then deal with it; nothing is committed until Open returns.
+func (p *Partition) SkipToEnd(topic string) {
+	if ledger := p.ledgers[topic]; ledger != nil {
+		ledger.settle(p.End(topic))
+	} else {
+		p.positions[topic] = p.End(topic)
+	}
 }
 
 // Restore replays a topic from an offset up to its Position, for a cache that

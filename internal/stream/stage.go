@@ -172,6 +172,7 @@ func (c *Client) assigned(stage Stage, generation *kafka.Generation) map[int]*Pa
 				partitions[assignment.ID] = p
 			}
 			p.places = append(p.places, place{topic, assignment.ID})
+			p.uncommitted = p.uncommitted || assignment.Offset < 0
 			if offset := max(assignment.Offset, 0); slices.Contains(stage.Outputs, topic) {
 				p.ledgers[topic] = &ledger{checkpoint: offset}
 			} else {

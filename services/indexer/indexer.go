@@ -55,6 +55,9 @@ func (s *Service) Run(ctx context.Context, epoch pipeline.Epoch) error {
 	if err := s.Prepare(ctx, epoch); err != nil {
 		return pipeline.UnlessStopped(ctx, err)
 	}
+	if err := s.pipeline.AddIndexer(ctx, epoch.Number, s.kind); err != nil {
+		return pipeline.UnlessStopped(ctx, err)
+	}
 	r.stage.Open = func(context.Context, *stream.Partition) (stream.Task, error) {
 		return stream.Task{Process: r.process}, nil
 	}

@@ -8,11 +8,11 @@ import (
 	"github.com/termflow/termflow/internal/search"
 )
 
-// Lost reports whether the group has indexed records into indices that are now
-// gone. Creating them anew would silently leave those records out.
+// Lost reports whether the epoch has had indices that are now gone. Creating
+// them anew would silently leave out what they held.
 func (s *Service) Lost(ctx context.Context, epoch pipeline.Epoch) (bool, error) {
-	// Offsets first: an index is always created before any is committed.
-	progress, err := s.pipeline.Measure(ctx, s.pipeline.IndexerStage(epoch.Number, s.kind))
+	// Asked first, since an index is always created before it is recorded.
+	indexed, err := s.pipeline.Indexed(ctx, epoch.Number, s.kind)
 	if err != nil {
 		return false, err
 	}
@@ -21,5 +21,5 @@ func (s *Service) Lost(ctx context.Context, epoch pipeline.Epoch) (bool, error) 
 		return false, err
 	}
 	complete := slices.ContainsFunc(existing, func(e search.Epoch) bool { return e.Number == epoch.Number && e.Complete })
-	return progress[0].Done > 0 && !complete, nil
+	return indexed && !complete, nil
 }

@@ -36,11 +36,18 @@ type Service struct {
 // Run loads what is asked for until ctx ends.
 func (s *Service) Run(ctx context.Context) error {
 	p := s.Pipeline
-	return cache.Use(ctx, p.Log, s.CacheDir, "pipeline "+p.Definition().GetId(), func(c *cache.Cache) error {
+	if err := p.MigrateDismissals(ctx); err != nil {
+		return err
+	}
+	return cache.Use(ctx, p.Log, cache.Claim{Root: s.CacheDir, Stamp: "pipeline " + p.Definition().GetId()}, func(c *cache.Cache) error {
 		stage := p.LoaderStage()
 		stage.Open = func(ctx context.Context, partition *stream.Partition) (stream.Task, error) {
 			o := newOwner(s, c, stage, partition)
-			if err := o.restore(ctx); err != nil {
+			restore := o.restore
+			if partition.OffsetsLost() {
+				restore = o.reconcile
+			}
+			if err := restore(ctx); err != nil {
 				return stream.Task{}, err
 			}
 			task := stream.Task{

@@ -40,6 +40,11 @@ func (r *run) open(ctx context.Context, partition *stream.Partition) (stream.Tas
 	if o.schedule = newSchedule(r.options, pipeline.ParseWatermark(partition.Note())); o.schedule.position < 0 {
 		partition.SetNote("") // the pipeline is not settled until we have swept
 	}
+	if partition.OffsetsLost() {
+		// Counting from zero would withdraw every share and score until its vector
+		// came by again. So all vectors are restored, and all outputs redone from them.
+		partition.SkipToEnd(o.topic(pipeline.TermCounts))
+	}
 	if err := o.restore(ctx); err != nil {
 		release()
 		return stream.Task{}, err

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
@@ -72,8 +74,14 @@ type run struct {
 // Run scores an epoch's documents until ctx ends.
 func (s *Service) Run(ctx context.Context, epoch pipeline.Epoch) error {
 	p := s.pipeline
-	stamp := fmt.Sprintf("pipeline %s, epoch %d", p.Definition().GetId(), epoch.Number)
-	return cache.Use(ctx, p.Log, s.cacheDir, stamp, func(c *cache.Cache) error {
+	if err := p.SetScoring(ctx, epoch.Number, &pb.Scoring{Top: int64(s.options.Top), Tolerance: s.options.Tolerance}); err != nil {
+		return err
+	}
+	claim := cache.Claim{Root: s.cacheDir, Stamp: s.stamp(epoch)}
+	for _, live := range p.Epochs() {
+		claim.Live = append(claim.Live, s.stamp(live))
+	}
+	return cache.Use(ctx, p.Log, claim, func(c *cache.Cache) error {
 		r := &run{
 			Service: s, epoch: epoch, stage: p.TFIDFStage(epoch.Number), cache: c,
 			frequencies: frequency.NewFollower(p, epoch.Number), partitions: map[int]*store{},
@@ -87,6 +95,10 @@ func (s *Service) Run(ctx context.Context, epoch pipeline.Epoch) error {
 		group.Go(func() error { return pipeline.UnlessStopped(ctx, r.keepHouse(ctx)) })
 		return group.Wait()
 	})
+}
+
+func (s *Service) stamp(epoch pipeline.Epoch) string {
+	return fmt.Sprintf("pipeline %s, epoch %d", s.pipeline.Definition().GetId(), epoch.Number)
 }
 
 // keepHouse offers the frequencies for queries once they are whole, and drops

@@ -28,7 +28,8 @@ type Letter struct {
 	Open    bool           `json:"open"`
 	Headers map[string]any `json:"headers"`
 
-	record stream.Record // without its value
+	record    stream.Record // without its value
+	dismissed bool          // or retried
 }
 
 // Box is the dead letters at one moment.
@@ -38,23 +39,15 @@ type Box struct {
 
 	pipeline *pipeline.Pipeline
 	census   *pipeline.Census
-	// bookmark and ends enclose, by partition, the letters not yet dealt with.
-	bookmark, ends []int64
+	ends     []int64 // of the partitions, when they were read
 }
 
 // Read looks at every retained letter.
 func Read(ctx context.Context, p *pipeline.Pipeline) (*Box, error) {
 	b := &Box{pipeline: p, census: p.NewCensus()}
-	topic := p.Topic(pipeline.DeadLetters)
-	commits, err := p.Kafka.Committed(ctx, p.RetriedGroup(), stream.Layout{topic: p.Partitions()})
-	if err != nil {
-		return nil, err
-	}
-	for _, commit := range commits[topic] {
-		b.bookmark = append(b.bookmark, commit.Offset)
-	}
-	b.ends, err = p.ReadFrom(ctx, topic, nil, func(record stream.Record) error {
-		b.Letters = append(b.Letters, newLetter(record))
+	var err error
+	b.ends, err = p.ReadLetters(ctx, func(record stream.Record, dismissed bool) error {
+		b.Letters = append(b.Letters, newLetter(record, dismissed))
 		return nil
 	})
 	if err == nil {
@@ -69,7 +62,7 @@ func Read(ctx context.Context, p *pipeline.Pipeline) (*Box, error) {
 	return b, err
 }
 
-func newLetter(record stream.Record) *Letter {
+func newLetter(record stream.Record, dismissed bool) *Letter {
 	record.Value = nil
 	id := string(record.Key)
 	if message.CheckID(id) != nil {
@@ -78,7 +71,7 @@ func newLetter(record stream.Record) *Letter {
 	return &Letter{
 		Name: fmt.Sprintf("%d@%d", record.Partition, record.Offset), Time: record.Time.UTC(), ID: id,
 		Stage: record.Header(stream.HeaderDescription), Reason: record.Header(stream.HeaderMessage),
-		Headers: records.Headers(record), record: record,
+		Headers: records.Headers(record), record: record, dismissed: dismissed,
 	}
 }
 
@@ -90,7 +83,7 @@ func origin(letter stream.Record) string {
 func (b *Box) open(failures []pipeline.Failure) {
 	newest := map[string]*Letter{}
 	for _, letter := range b.Letters {
-		retried := letter.record.Offset < b.bookmark[letter.record.Partition] && letter.record.Header(pipeline.HeaderInManifest) == ""
+		retried := letter.dismissed && letter.record.Header(pipeline.HeaderInManifest) == ""
 		if !retried && b.census.IsOpen(letter.record) {
 			newest[letter.ID] = letter
 		}

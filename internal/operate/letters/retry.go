@@ -104,11 +104,8 @@ func (b *Box) moveBookmark(ctx context.Context, dealtWith func(*Letter) bool) er
 		needed := letter.Open && letter.Name != "" && record.Header(pipeline.HeaderInManifest) == "" ||
 			slices.Contains(building, record.Header(pipeline.HeaderGroup))
 		if needed && !dealtWith(letter) {
-			next[record.Partition] = min(next[record.Partition], max(record.Offset, b.bookmark[record.Partition]))
+			next[record.Partition] = min(next[record.Partition], record.Offset)
 		}
 	}
-	if slices.Equal(next, b.bookmark) {
-		return nil
-	}
-	return p.Kafka.Bookmark(ctx, p.RetriedGroup(), stream.Offsets{p.Topic(pipeline.DeadLetters): next})
+	return p.Dismiss(ctx, next)
 }

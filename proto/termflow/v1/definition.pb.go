@@ -40,6 +40,11 @@ type Definition struct {
 	Sources  []*Source         `protobuf:"bytes,8,rep,name=sources,proto3" json:"sources,omitempty"`
 	// Where offloaded values are stored.
 	OffloadPath string `protobuf:"bytes,9,opt,name=offload_path,json=offloadPath,proto3" json:"offload_path,omitempty"`
+	// By partition, the offset in the dead-letter topic before which every letter
+	// has been retried or dismissed.
+	Dismissed []int64 `protobuf:"varint,10,rep,packed,name=dismissed,proto3" json:"dismissed,omitempty"`
+	// Names the data folder's latest loss of writes that the pipeline has recovered from.
+	RecoveredLoss string `protobuf:"bytes,11,opt,name=recovered_loss,json=recoveredLoss,proto3" json:"recovered_loss,omitempty"`
 	// Topics of other producers that documents are taken from.
 	Inputs []*Input `protobuf:"bytes,20,rep,name=inputs,proto3" json:"inputs,omitempty"`
 	// Absent unless scores are exported.
@@ -141,6 +146,20 @@ func (x *Definition) GetOffloadPath() string {
 	return ""
 }
 
+func (x *Definition) GetDismissed() []int64 {
+	if x != nil {
+		return x.Dismissed
+	}
+	return nil
+}
+
+func (x *Definition) GetRecoveredLoss() string {
+	if x != nil {
+		return x.RecoveredLoss
+	}
+	return ""
+}
+
 func (x *Definition) GetInputs() []*Input {
 	if x != nil {
 		return x.Inputs
@@ -157,9 +176,15 @@ func (x *Definition) GetExport() *Export {
 
 // Epoch is one set of derived topics, groups and indices.
 type Epoch struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Number        uint32                 `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
-	Analysis      *Analysis              `protobuf:"bytes,2,opt,name=analysis,proto3" json:"analysis,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Number   uint32                 `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
+	Analysis *Analysis              `protobuf:"bytes,2,opt,name=analysis,proto3" json:"analysis,omitempty"`
+	// What tfidf was last started with; absent before its first start.
+	Scoring *Scoring `protobuf:"bytes,3,opt,name=scoring,proto3" json:"scoring,omitempty"`
+	// The indexers that have created their indices, by the names of their groups.
+	Indexers []string `protobuf:"bytes,4,rep,name=indexers,proto3" json:"indexers,omitempty"`
+	// Its topics have lost records or values, so only a rebuild can go on.
+	Damaged       bool `protobuf:"varint,5,opt,name=damaged,proto3" json:"damaged,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -208,6 +233,80 @@ func (x *Epoch) GetAnalysis() *Analysis {
 	return nil
 }
 
+func (x *Epoch) GetScoring() *Scoring {
+	if x != nil {
+		return x.Scoring
+	}
+	return nil
+}
+
+func (x *Epoch) GetIndexers() []string {
+	if x != nil {
+		return x.Indexers
+	}
+	return nil
+}
+
+func (x *Epoch) GetDamaged() bool {
+	if x != nil {
+		return x.Damaged
+	}
+	return false
+}
+
+// Scoring holds the settings that decide which scores are published.
+type Scoring struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Top           int64                  `protobuf:"varint,1,opt,name=top,proto3" json:"top,omitempty"`
+	Tolerance     float64                `protobuf:"fixed64,2,opt,name=tolerance,proto3" json:"tolerance,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Scoring) Reset() {
+	*x = Scoring{}
+	mi := &file_termflow_v1_definition_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Scoring) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Scoring) ProtoMessage() {}
+
+func (x *Scoring) ProtoReflect() protoreflect.Message {
+	mi := &file_termflow_v1_definition_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Scoring.ProtoReflect.Descriptor instead.
+func (*Scoring) Descriptor() ([]byte, []int) {
+	return file_termflow_v1_definition_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Scoring) GetTop() int64 {
+	if x != nil {
+		return x.Top
+	}
+	return 0
+}
+
+func (x *Scoring) GetTolerance() float64 {
+	if x != nil {
+		return x.Tolerance
+	}
+	return 0
+}
+
 // Analysis holds the settings that decide terms and scores.
 type Analysis struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -227,7 +326,7 @@ type Analysis struct {
 
 func (x *Analysis) Reset() {
 	*x = Analysis{}
-	mi := &file_termflow_v1_definition_proto_msgTypes[2]
+	mi := &file_termflow_v1_definition_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -239,7 +338,7 @@ func (x *Analysis) String() string {
 func (*Analysis) ProtoMessage() {}
 
 func (x *Analysis) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_definition_proto_msgTypes[2]
+	mi := &file_termflow_v1_definition_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -252,7 +351,7 @@ func (x *Analysis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Analysis.ProtoReflect.Descriptor instead.
 func (*Analysis) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_definition_proto_rawDescGZIP(), []int{2}
+	return file_termflow_v1_definition_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Analysis) GetVersion() string {
@@ -330,7 +429,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_termflow_v1_definition_proto_msgTypes[3]
+	mi := &file_termflow_v1_definition_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -342,7 +441,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_definition_proto_msgTypes[3]
+	mi := &file_termflow_v1_definition_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -355,7 +454,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_definition_proto_rawDescGZIP(), []int{3}
+	return file_termflow_v1_definition_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Source) GetLocation() string {
@@ -392,7 +491,7 @@ type Input struct {
 
 func (x *Input) Reset() {
 	*x = Input{}
-	mi := &file_termflow_v1_definition_proto_msgTypes[4]
+	mi := &file_termflow_v1_definition_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -404,7 +503,7 @@ func (x *Input) String() string {
 func (*Input) ProtoMessage() {}
 
 func (x *Input) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_definition_proto_msgTypes[4]
+	mi := &file_termflow_v1_definition_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -417,7 +516,7 @@ func (x *Input) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Input.ProtoReflect.Descriptor instead.
 func (*Input) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_definition_proto_rawDescGZIP(), []int{4}
+	return file_termflow_v1_definition_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Input) GetTopic() string {
@@ -496,7 +595,7 @@ type Export struct {
 
 func (x *Export) Reset() {
 	*x = Export{}
-	mi := &file_termflow_v1_definition_proto_msgTypes[5]
+	mi := &file_termflow_v1_definition_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -508,7 +607,7 @@ func (x *Export) String() string {
 func (*Export) ProtoMessage() {}
 
 func (x *Export) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_definition_proto_msgTypes[5]
+	mi := &file_termflow_v1_definition_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -521,7 +620,7 @@ func (x *Export) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Export.ProtoReflect.Descriptor instead.
 func (*Export) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_definition_proto_rawDescGZIP(), []int{5}
+	return file_termflow_v1_definition_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Export) GetId() string {
@@ -559,7 +658,7 @@ type ExportTopic struct {
 
 func (x *ExportTopic) Reset() {
 	*x = ExportTopic{}
-	mi := &file_termflow_v1_definition_proto_msgTypes[6]
+	mi := &file_termflow_v1_definition_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -571,7 +670,7 @@ func (x *ExportTopic) String() string {
 func (*ExportTopic) ProtoMessage() {}
 
 func (x *ExportTopic) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_definition_proto_msgTypes[6]
+	mi := &file_termflow_v1_definition_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -584,7 +683,7 @@ func (x *ExportTopic) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportTopic.ProtoReflect.Descriptor instead.
 func (*ExportTopic) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_definition_proto_rawDescGZIP(), []int{6}
+	return file_termflow_v1_definition_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ExportTopic) GetRole() string {
@@ -612,7 +711,7 @@ var File_termflow_v1_definition_proto protoreflect.FileDescriptor
 
 const file_termflow_v1_definition_proto_rawDesc = "" +
 	"\n" +
-	"\x1ctermflow/v1/definition.proto\x12\vtermflow.v1\"\xf6\x03\n" +
+	"\x1ctermflow/v1/definition.proto\x12\vtermflow.v1\"\xbb\x04\n" +
 	"\n" +
 	"Definition\x12%\n" +
 	"\x0eformat_version\x18\x01 \x01(\rR\rformatVersion\x12\x1a\n" +
@@ -626,15 +725,24 @@ const file_termflow_v1_definition_proto_rawDesc = "" +
 	"last_epoch\x18\x06 \x01(\rR\tlastEpoch\x12B\n" +
 	"\ttopic_ids\x18\a \x03(\v2%.termflow.v1.Definition.TopicIdsEntryR\btopicIds\x12-\n" +
 	"\asources\x18\b \x03(\v2\x13.termflow.v1.SourceR\asources\x12!\n" +
-	"\foffload_path\x18\t \x01(\tR\voffloadPath\x12*\n" +
+	"\foffload_path\x18\t \x01(\tR\voffloadPath\x12\x1c\n" +
+	"\tdismissed\x18\n" +
+	" \x03(\x03R\tdismissed\x12%\n" +
+	"\x0erecovered_loss\x18\v \x01(\tR\rrecoveredLoss\x12*\n" +
 	"\x06inputs\x18\x14 \x03(\v2\x12.termflow.v1.InputR\x06inputs\x12+\n" +
 	"\x06export\x18\x15 \x01(\v2\x13.termflow.v1.ExportR\x06export\x1a;\n" +
 	"\rTopicIdsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"R\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb8\x01\n" +
 	"\x05Epoch\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x121\n" +
-	"\banalysis\x18\x02 \x01(\v2\x15.termflow.v1.AnalysisR\banalysis\"\xe5\x01\n" +
+	"\banalysis\x18\x02 \x01(\v2\x15.termflow.v1.AnalysisR\banalysis\x12.\n" +
+	"\ascoring\x18\x03 \x01(\v2\x14.termflow.v1.ScoringR\ascoring\x12\x1a\n" +
+	"\bindexers\x18\x04 \x03(\tR\bindexers\x12\x18\n" +
+	"\adamaged\x18\x05 \x01(\bR\adamaged\"9\n" +
+	"\aScoring\x12\x10\n" +
+	"\x03top\x18\x01 \x01(\x03R\x03top\x12\x1c\n" +
+	"\ttolerance\x18\x02 \x01(\x01R\ttolerance\"\xe5\x01\n" +
 	"\bAnalysis\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1a\n" +
 	"\banalyzer\x18\x02 \x01(\tR\banalyzer\x12\x1a\n" +
@@ -683,30 +791,32 @@ func file_termflow_v1_definition_proto_rawDescGZIP() []byte {
 	return file_termflow_v1_definition_proto_rawDescData
 }
 
-var file_termflow_v1_definition_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_termflow_v1_definition_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_termflow_v1_definition_proto_goTypes = []any{
 	(*Definition)(nil),  // 0: termflow.v1.Definition
 	(*Epoch)(nil),       // 1: termflow.v1.Epoch
-	(*Analysis)(nil),    // 2: termflow.v1.Analysis
-	(*Source)(nil),      // 3: termflow.v1.Source
-	(*Input)(nil),       // 4: termflow.v1.Input
-	(*Export)(nil),      // 5: termflow.v1.Export
-	(*ExportTopic)(nil), // 6: termflow.v1.ExportTopic
-	nil,                 // 7: termflow.v1.Definition.TopicIdsEntry
+	(*Scoring)(nil),     // 2: termflow.v1.Scoring
+	(*Analysis)(nil),    // 3: termflow.v1.Analysis
+	(*Source)(nil),      // 4: termflow.v1.Source
+	(*Input)(nil),       // 5: termflow.v1.Input
+	(*Export)(nil),      // 6: termflow.v1.Export
+	(*ExportTopic)(nil), // 7: termflow.v1.ExportTopic
+	nil,                 // 8: termflow.v1.Definition.TopicIdsEntry
 }
 var file_termflow_v1_definition_proto_depIdxs = []int32{
 	1, // 0: termflow.v1.Definition.epochs:type_name -> termflow.v1.Epoch
-	7, // 1: termflow.v1.Definition.topic_ids:type_name -> termflow.v1.Definition.TopicIdsEntry
-	3, // 2: termflow.v1.Definition.sources:type_name -> termflow.v1.Source
-	4, // 3: termflow.v1.Definition.inputs:type_name -> termflow.v1.Input
-	5, // 4: termflow.v1.Definition.export:type_name -> termflow.v1.Export
-	2, // 5: termflow.v1.Epoch.analysis:type_name -> termflow.v1.Analysis
-	6, // 6: termflow.v1.Export.topics:type_name -> termflow.v1.ExportTopic
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	8, // 1: termflow.v1.Definition.topic_ids:type_name -> termflow.v1.Definition.TopicIdsEntry
+	4, // 2: termflow.v1.Definition.sources:type_name -> termflow.v1.Source
+	5, // 3: termflow.v1.Definition.inputs:type_name -> termflow.v1.Input
+	6, // 4: termflow.v1.Definition.export:type_name -> termflow.v1.Export
+	3, // 5: termflow.v1.Epoch.analysis:type_name -> termflow.v1.Analysis
+	2, // 6: termflow.v1.Epoch.scoring:type_name -> termflow.v1.Scoring
+	7, // 7: termflow.v1.Export.topics:type_name -> termflow.v1.ExportTopic
+	8, // [8:8] is the sub-list for method output_type
+	8, // [8:8] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_termflow_v1_definition_proto_init() }
@@ -720,7 +830,7 @@ func file_termflow_v1_definition_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_termflow_v1_definition_proto_rawDesc), len(file_termflow_v1_definition_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

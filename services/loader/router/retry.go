@@ -32,6 +32,7 @@ func (r *Router) Retry(ctx context.Context, letter stream.Record) error {
 		if err := route.check(); err != nil {
 			return err
 		}
+		record.SetHeader(pipeline.HeaderRetried, []byte("true"))
 		return route.forward(ctx, letter.Header(pipeline.HeaderOriginLog), []stream.Record{record})
 	}
 	return pipeline.BadData(fmt.Errorf("topic %s is no longer an input of the pipeline; name it with --input-topic first", record.Topic))

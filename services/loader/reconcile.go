@@ -1,0 +1,160 @@
+package loader
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"go.uber.org/zap"
+
+	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/stream"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// reconcile takes over a partition whose offsets have expired, or were dropped
+// because the data folder lost writes.
+//
+// Without checkpoints, any record of documents or manifest may be a late write,
+// and either topic may lack its tail. Reloading everything would settle that, but
+// needs every source in reach. Instead the two topics vouch for each other: an
+// entry names the offset of its document, so only ids on which they disagree are
+// reloaded. Those keep what documents holds until their source says otherwise.
+func (o *owner) reconcile(ctx context.Context) error {
+	p := o.Pipeline
+	p.Log.Info("the loader has no offsets; comparing the manifest with the documents", zap.Int("partition", o.partition.Index))
+	for _, role := range []pipeline.Role{pipeline.Sources, pipeline.Documents, pipeline.Manifest} {
+		o.partition.SkipToEnd(p.Topic(role))
+	}
+	if err := o.restore(ctx); err != nil {
+		return err
+	}
+	// The inbox is still processed from its start, but a reload must not come
+	// first and find a foreign document or its metadata missing.
+	inbox := p.Topic(pipeline.Inbox)
+	err := p.Kafka.Read(ctx, inbox, o.partition.Index, 0, o.partition.End(inbox), func(batch stream.Batch) error {
+		return o.receive(ctx, batch.Records, jobs{})
+	})
+	if err != nil {
+		return err
+	}
+	if err := o.repeatRequests(ctx); err != nil {
+		return err
+	}
+	disputed, err := o.disputed(ctx)
+	if err != nil {
+		return err
+	}
+	return o.reloadDisputed(ctx, disputed)
+}
+
+// repeatRequests asks again for the latest request of each id, which may still be
+// waiting. An earlier one must not be replayed: its --allow-empty would delete the
+// documents of a source that has since been loaded again and unplugged.
+func (o *owner) repeatRequests(ctx context.Context) error {
+	p, topic := o.Pipeline, o.Pipeline.Topic(pipeline.Sources)
+	latest := map[string]*pb.Request{}
+	err := p.Kafka.Read(ctx, topic, o.partition.Index, 0, o.partition.End(topic), func(batch stream.Batch) error {
+		for _, record := range batch.Records {
+			ids, request, err := parseRequest(record)
+			if err != nil {
+				if err := p.DeadLetter(ctx, o.stage, record, err); err != nil {
+					return err
+				}
+			}
+			for _, id := range ids {
+				latest[id] = &pb.Request{
+					Fingerprint: request.GetFingerprint(), AllowEmpty: request.GetAllowEmpty(), Force: request.GetForce() || latest[id].GetForce(),
+				}
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	requests := make([]stream.Record, 0, len(latest))
+	for id, request := range latest {
+		record, err := p.Request(id, request)
+		if err != nil {
+			return err
+		}
+		requests = append(requests, record)
+	}
+	return p.Kafka.Produce(ctx, requests)
+}
+
+// disputed returns the ids on which the manifest and the documents topic
+// disagree, each with what that topic holds, or nil for no document.
+func (o *owner) disputed(ctx context.Context) (map[string]*pb.Publication, error) {
+	topic, held := o.Pipeline.Topic(pipeline.Documents), map[string]*pb.Publication{}
+	err := o.Pipeline.Kafka.Read(ctx, topic, o.partition.Index, 0, o.partition.End(topic), func(batch stream.Batch) error {
+		for _, record := range batch.Records {
+			if record.Value == nil {
+				delete(held, string(record.Key))
+			} else {
+				held[string(record.Key)] = &pb.Publication{Offset: record.Offset, Offloaded: !pipeline.IsInline(record.Value)}
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	objects := map[string]bool{} // each sorts before its rows
+	err = o.manifest.Scan("", "", func(id string, value []byte) error {
+		if !message.IsRow(id) {
+			objects[id] = true
+		}
+		claimed, found := decodeEntry(value).GetDocument(), held[id]
+		if (claimed == nil) == (found == nil) && claimed.GetOffset() == found.GetOffset() && objects[message.ObjectOf(id)] {
+			delete(held, id)
+		} else {
+			held[id] = found
+		}
+		return nil
+	})
+	return held, err
+}
+
+// reloadDisputed asks for a reload of each id, and meanwhile has the manifest
+// say what is really published. Its objects lose their fingerprints, so that if
+// a source is out of reach now, its next scan reads them.
+func (o *owner) reloadDisputed(ctx context.Context, disputed map[string]*pb.Publication) error {
+	var suspects []stream.Record
+	entries := map[string]*pb.ManifestEntry{}
+	for id, publication := range disputed {
+		suspects = append(suspects, stream.Record{Topic: o.Pipeline.Topic(pipeline.Documents), Key: []byte(id), Value: []byte{}})
+		object := message.ObjectOf(id)
+		known, err := o.entry(object)
+		if err != nil {
+			return err
+		}
+		ours := message.CheckID(id) == nil && message.PartitionOf(id, o.Pipeline.Partitions()) == o.partition.Index
+		if !ours || known == nil && o.Catalog.RootOf(object) == nil {
+			continue // a stray or a foreign document, which no source can bring back
+		}
+		if entries[object] == nil {
+			entries[object] = cmp.Or(known, &pb.ManifestEntry{Outcome: pb.Outcome_OUTCOME_LOADED})
+			entries[object].Fingerprint = ""
+		}
+		switch {
+		case id == object:
+			entries[id].Document = publication
+		case publication == nil:
+			entries[id] = nil
+		default:
+			entries[id] = &pb.ManifestEntry{Outcome: pb.Outcome_OUTCOME_LOADED, Document: publication}
+		}
+	}
+	if err := o.Pipeline.RedoByReload(ctx, o.partition, suspects); err != nil {
+		return err
+	}
+	out := &publisher{owner: o}
+	for _, id := range slices.Sorted(maps.Keys(entries)) {
+		out.entry(id, entries[id])
+	}
+	return out.finish(ctx)
+}
