@@ -44,7 +44,7 @@ func TestDeadLetterOfAnObjectStaysOpenUntilItLoads(t *testing.T) {
 	listedLetters(t, d, 0)
 }
 
-func TestRetryLoadsTheCurrentVersionOfALostValue(t *testing.T) {
+func TestRetryLoadsTheCurrentVersionOfAValueLostWhileItsSourceWasAway(t *testing.T) {
 	t.Parallel()
 	d := harbourDesk(t, "--offload-threshold", "0", "--no-index")
 	tamperWith(t, d, func(c *corpus.Corpus) {
@@ -54,11 +54,11 @@ func TestRetryLoadsTheCurrentVersionOfALostValue(t *testing.T) {
 			}
 		}
 	})
+	plugIn := unplug(t, d.Docs)
 	d.Do("rebuild")
-	if letter := listedLetters(t, d, 1)[0]; letter.Stage != "tokenizer" {
-		t.Errorf("the letter is %+v", letter)
-	}
-	op.Mentions(t, d.Do("verify").Stderr, "of 2 documents", "no differences")
+	listedLetters(t, d, 1)
+	op.Mentions(t, d.Do("dead-letters", "--all").Stdout, "tokenizer", "missing")
+	plugIn()
 	d.Write("a.txt", "squid")
 	d.Do("dead-letters", "retry")
 	listedLetters(t, d, 0)

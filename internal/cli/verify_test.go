@@ -71,8 +71,9 @@ func TestVerifyNamesDamageAndRepairMendsIt(t *testing.T) {
 	t.Parallel()
 	d := harbourDesk(t, "--offload-threshold", "0")
 	op.Mentions(t, d.Do("verify").Stderr, "Recounted 3 of 3 documents, with 5 terms: no differences")
+	var want []string
 	tamperWith(t, d, func(c *corpus.Corpus) {
-		op.SkewFrequency(t, c.Pipeline, "whale")
+		want = op.LoseShares(t, c.Pipeline)
 		text, keywords := indexEntry(t, c, search.KindDocuments, d.ID("a.txt")), indexEntry(t, c, search.KindKeywords, d.ID("b.txt"))
 		keywords.Keywords[0].DF += 40 // which leaves every score within the tolerance
 		writeToIndex(t, c,
@@ -82,14 +83,14 @@ func TestVerifyNamesDamageAndRepairMendsIt(t *testing.T) {
 			search.Op{Version: 7, Document: &search.Document{Header: search.Header{ID: "ghost"}, Text: "boo"}},
 		)
 	})
-	want := []string{
-		"frequencies whale", "documents-index " + d.ID("a.txt"), "documents-index " + d.ID("sub/c.txt"),
-		"documents-index ghost", "keywords-index " + d.ID("b.txt"),
-	}
+	want = append(want,
+		"documents-index "+d.ID("a.txt"), "documents-index "+d.ID("sub/c.txt"),
+		"documents-index ghost", "keywords-index "+d.ID("b.txt"),
+	)
 	if found := op.Differences(t, d.Expect(command.Failed, "verify", "--format", "jsonl").Stdout); !slices.Equal(found, want) {
 		t.Fatalf("verify found %q, want %q", found, want)
 	}
-	op.Mentions(t, d.Do("verify", "--repair").Stderr, "Repaired 5 differences")
+	op.Mentions(t, d.Do("verify", "--repair").Stderr, "Repaired 10 differences")
 	d.Do("verify")
 	op.Mentions(t, d.Do("status", "--format", "jsonl").Stdout, `"epoch":1`, `"documents":3`, `"failed":0`)
 }

@@ -29,6 +29,9 @@ func (p *Pipeline) Consume(ctx context.Context, stage stream.Stage, record strea
 		return false, nil
 	}
 	err := p.WithPayload(ctx, record, use)
+	if IsLostValue(err) {
+		return false, p.reloadLost(ctx, stage, record, err)
+	}
 	if bad, ok := errors.AsType[*BadDataError](err); ok {
 		return false, p.DeadLetter(ctx, stage, record, bad.Cause)
 	}

@@ -77,6 +77,7 @@ func (p *Pipeline) SetPayload(ctx context.Context, record *stream.Record, payloa
 		return err
 	})
 	if err == nil && !IsInline(record.Value) {
+		record.SetHeader(HeaderDigest, []byte(digestOf(payload)))
 		p.metrics.offloads.WithLabelValues(record.Topic).Inc()
 		p.metrics.offloadedBytes.WithLabelValues(record.Topic).Add(float64(len(payload)))
 	}
@@ -121,6 +122,9 @@ func (p *Pipeline) WithPayload(ctx context.Context, record stream.Record, use fu
 	if errors.Is(err, largemsg.ErrNotFound) {
 		return p.explainMissing(ctx, record, err)
 	}
+	if err == nil {
+		err = p.checkDigest(record, envelope.URI, payload)
+	}
 	if err != nil {
 		return err
 	}
@@ -135,7 +139,7 @@ func (p *Pipeline) explainMissing(ctx context.Context, record stream.Record, mis
 	case err != nil:
 		return err
 	case retained:
-		return missing
+		return BadData(lostValueError{missing})
 	}
 	return ErrSuperseded
 }

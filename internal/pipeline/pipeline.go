@@ -40,6 +40,9 @@ type Environment struct {
 	Blobs string
 	// DefaultPartitions is the count for new topics when the options have none.
 	DefaultPartitions int
+	// SyncTopics makes topics outlast a power cut. It is nil on a cluster,
+	// whose replicas see to that.
+	SyncTopics func(topics ...string) error
 }
 
 // Pipeline is safe for concurrent use.
@@ -53,6 +56,8 @@ type Pipeline struct {
 
 	budget  *budget
 	metrics *metrics
+	// reloadedAt holds, by id, when a document was last reloaded for a lost value.
+	reloadedAt sync.Map
 
 	mu             sync.Mutex
 	definition     *pb.Definition

@@ -8,12 +8,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/stream"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
+	"github.com/termflow/termflow/pkg/largemsg"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -168,5 +170,30 @@ func TestNoRecordOutgrowsADefaultBroker(t *testing.T) {
 	}
 	if wrapped != len(foreign.Value) {
 		t.Errorf("%d bytes were kept of the foreign record's %d", wrapped, len(foreign.Value))
+	}
+}
+
+func TestALostValueIsReloadedOnce(t *testing.T) {
+	t.Parallel()
+	broker, ctx := kafkatest.NewBroker(t), kafkatest.Context(t)
+	broker.Pipeline.OffloadThreshold = 0
+	p := broker.CreatePipeline(nil)
+	// The first release wrote no digest. The second version is the reload, which the store spoils too.
+	for _, digest := range []bool{false, true} {
+		record := stream.Record{Topic: p.Topic(pipeline.Documents), Key: []byte("a"), Time: time.Now().Add(time.Minute)}
+		must(t, p.SetPayload(ctx, &record, []byte("some text")))
+		if !digest {
+			record.Headers = nil
+		}
+		envelope, err := largemsg.InspectValue(record.Value)
+		must(t, err)
+		must(t, os.WriteFile(filepath.Join(p.Blobs, strings.TrimPrefix(envelope.URI, "folder://")), []byte("some \x00\x00\x00\x00"), 0o600))
+		if live, err := p.Consume(ctx, p.TokenizerStage(1), record, func([]byte) error { return nil }); live || err != nil {
+			t.Errorf("with digest %t: live %v, %v", digest, live, err)
+		}
+	}
+	reloads, err := p.Backlog(ctx, p.LoaderStage())
+	if letters := deadLetters(t, p); err != nil || reloads != 1 || len(letters) != 2 || !strings.Contains(letters[1].Header(stream.HeaderMessage), "is damaged") {
+		t.Errorf("%d reloads, %v, and the letters %+v", reloads, err, letters)
 	}
 }

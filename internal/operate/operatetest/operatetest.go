@@ -3,20 +3,17 @@
 package operatetest
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
-	"google.golang.org/protobuf/proto"
-
+	"github.com/termflow/termflow/internal/frequency"
 	"github.com/termflow/termflow/internal/operate/verify"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/stream"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 	"github.com/termflow/termflow/pkg/largemsg"
-	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
 // Must ends the test on an error.
@@ -91,27 +88,25 @@ func Locate(record stream.Record) (at largemsg.Location, offloaded bool) {
 	return at, envelope.Backed()
 }
 
-// SkewFrequency raises a term's df behind tfidf's back, by rewriting offloaded
-// shares in place. No offset moves, so the pipeline stays settled and nothing
-// but a recount can notice. The pipeline must offload every value.
-func SkewFrequency(t testing.TB, p *pipeline.Pipeline, term string) {
+// LoseShares overwrites every offloaded share behind tfidf's back. No offset
+// moves, so the pipeline stays settled. It returns what a recount should then
+// find, in the form of Differences. The pipeline must offload every value.
+func LoseShares(t testing.TB, p *pipeline.Pipeline) []string {
 	t.Helper()
 	epoch, err := p.Active()
 	Must(t, err)
-	skewed := false
+	published, differences := frequency.NewFollower(p, epoch.Number), []string{"frequencies N"}
+	Must(t, published.Load(t.Context()))
+	published.View(func(corpus frequency.Corpus) {
+		corpus.Each(frequency.Terms, func(term string, _ int64) { differences = append(differences, "frequencies "+term) })
+	})
 	for _, record := range Records(t, p, p.EpochTopic(epoch.Number, pipeline.Frequencies)) {
-		share := &pb.Share{}
-		Must(t, p.WithPayload(t.Context(), record, func(payload []byte) error { return proto.Unmarshal(payload, share) }))
 		at, offloaded := Locate(record)
-		if i := slices.Index(strings.Split(share.GetTerms().GetTerms(), "\n"), term); i >= 0 && offloaded {
-			share.Terms.Documents[i] += 5
-			payload, err := proto.Marshal(share)
-			Must(t, err)
-			Must(t, p.Store.Put(t.Context(), at, bytes.NewReader(payload), int64(len(payload))))
-			skewed = true
+		if !offloaded {
+			t.Fatalf("the share at offset %d is not offloaded", record.Offset)
 		}
+		Must(t, p.Store.Put(t.Context(), at, strings.NewReader("\x10\x07"), 2)) // a snapshot of seven documents
 	}
-	if !skewed {
-		t.Fatalf("no offloaded share holds %q", term)
-	}
+	slices.Sort(differences)
+	return differences
 }

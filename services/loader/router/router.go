@@ -208,7 +208,7 @@ func (r *route) copyOf(ctx context.Context, log string, record stream.Record) (s
 			if err := r.fill(ctx, copied, record, readings); err != nil {
 				return err
 			}
-			return p.SetMessage(ctx, &out, copied)
+			return r.encode(ctx, &out, copied)
 		})
 		bad, failed := errors.AsType[*pipeline.BadDataError](err)
 		if !failed {
@@ -222,7 +222,17 @@ func (r *route) copyOf(ctx context.Context, log string, record stream.Record) (s
 			return out, err
 		}
 	}
-	return out, p.SetMessage(ctx, &out, copied)
+	return out, r.encode(ctx, &out, copied)
+}
+
+// encode never offloads metadata, which is small, and which no source could
+// bring back if the store lost it.
+func (r *route) encode(ctx context.Context, out *stream.Record, copied *pb.Copy) (err error) {
+	if r.kind == pb.Kind_KIND_METADATA {
+		out.Value, err = pipeline.MarshalInline(copied)
+		return pipeline.BadData(err)
+	}
+	return r.pipeline.SetMessage(ctx, out, copied)
 }
 
 func (r *route) checkID(id string) error {
