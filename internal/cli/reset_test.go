@@ -51,13 +51,12 @@ func TestResetWorksWithoutTheDefinition(t *testing.T) {
 func TestResetWorksWhenTheDataFoldersFilesAreDamaged(t *testing.T) {
 	t.Parallel()
 	d := harbourDesk(t)
-	op.Must(t, filepath.WalkDir(filepath.Join(d.Data, "kafka"), func(path string, _ fs.DirEntry, err error) error {
+	op.Must(t, filepath.WalkDir(d.Data, func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".json") {
 			return err
 		}
 		return os.WriteFile(path, []byte("damaged"), 0o600)
 	}))
-	op.Must(t, os.WriteFile(filepath.Join(d.Data, "index", "catalog.json"), []byte("damaged"), 0o600))
 	op.Mentions(t, d.Expect(command.Failed, "status").Stderr, "termflow reset")
 	d.Do("reset", "--yes")
 	d.Do("doctor")

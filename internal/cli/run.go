@@ -54,6 +54,7 @@ type runner struct {
 	corpus  *corpus.Corpus
 	chain   *corpus.Chain
 	scanner *loader.Scanner
+	report  *loader.Report // of the first scan, once that is done
 	// listener is nil without --listen.
 	listener net.Listener
 }
@@ -109,17 +110,37 @@ func (r *runner) run(ctx context.Context, con *console, args []string) (err erro
 	}
 	defer r.chain.Catalog.Close()
 	if r.flags.Watch {
-		return r.corpus.Run(ctx, r.chain, r.watchAndServe)
+		return r.watchAndServe(ctx)
 	}
-	var report loader.Report
-	err = r.corpus.Run(ctx, r.chain, func(ctx context.Context) (err error) {
-		report, err = r.load(ctx)
-		return err
+	err = r.mendingOnce(ctx, func() error {
+		if err := r.corpus.Run(ctx, r.chain, r.load); err != nil {
+			return err
+		}
+		return r.conclude(ctx)
 	})
-	if err != nil {
+	if (err == nil || errors.Is(err, command.ErrSomeFailed)) && r.options.Embedded() && r.corpus.Folder().Grown(tidyGrowth) {
+		r.tidy(ctx)
+	}
+	return err
+}
+
+// mendingOnce does work again on a new epoch if it finds this one damaged.
+func (r *runner) mendingOnce(ctx context.Context, work func() error) error {
+	if err := work(); !errors.Is(err, corpus.ErrDamaged) {
 		return err
 	}
-	return r.conclude(ctx, report)
+	if err := r.chooseEpoch(ctx, r.chain.Epoch.Analysis); err != nil {
+		return err
+	}
+	return work()
+}
+
+func (r *runner) chooseEpoch(ctx context.Context, analysis *pb.Analysis) error {
+	reason, err := r.corpus.ChooseEpoch(ctx, r.chain, analysis)
+	if err == nil && reason != "" {
+		r.say("Rebuilding, because %s.", reason)
+	}
+	return err
 }
 
 // prepare checks every server while errors still come quickly, and sets up the chain.
@@ -157,12 +178,9 @@ func (r *runner) prepare(ctx context.Context, analysis *pb.Analysis, missing []l
 	if err := loader.Remember(ctx, c.Pipeline, loader.Describe(present, &r.reading)); err != nil {
 		return err
 	}
-	reason, err := c.ChooseEpoch(ctx, r.chain, analysis)
+	err := r.chooseEpoch(ctx, analysis)
 	if err != nil {
 		return err
-	}
-	if reason != "" {
-		r.say("Rebuilding, because %s.", reason)
 	}
 	if r.chain.Catalog, err = loader.OpenCatalog(c.Pipeline, c.Definition().GetSources()); err != nil {
 		return err
@@ -171,21 +189,26 @@ func (r *runner) prepare(ctx context.Context, analysis *pb.Analysis, missing []l
 	return nil
 }
 
-// load scans the sources while the chain works, and waits for it to settle.
-func (r *runner) load(ctx context.Context) (loader.Report, error) {
-	r.progress.Set("listing")
-	report, err := r.scanner.Scan(ctx, r.sources)
-	if err != nil {
-		return report, err
+// load scans the sources while the chain works, unless that is done, and waits
+// for it to settle.
+func (r *runner) load(ctx context.Context) error {
+	if r.report == nil {
+		r.progress.Set("listing")
+		report, err := r.scanner.Scan(ctx, r.sources)
+		if err != nil {
+			return err
+		}
+		r.report = &report
 	}
 	if err := r.corpus.Settle(ctx, r.chain); err != nil {
-		return report, err
+		return err
 	}
-	return report, loader.Forget(ctx, r.corpus.Pipeline, report.Vanished)
+	return loader.Forget(ctx, r.corpus.Pipeline, r.report.Vanished)
 }
 
 // conclude prints the results and the summary of a settled corpus.
-func (r *runner) conclude(ctx context.Context, report loader.Report) error {
+func (r *runner) conclude(ctx context.Context) error {
+	report := *r.report
 	census := r.scanner.Census()
 	var failures []pipeline.Failure
 	group, groupCtx := errgroup.WithContext(ctx)

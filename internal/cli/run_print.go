@@ -51,6 +51,9 @@ func (r *runner) printKeywords(ctx context.Context) error {
 	}
 	r.progress.Clear()
 	err := r.corpus.ExactScores(ctx, r.chain.Epoch, r.scoring.Top, r.named, printer)
+	if errors.Is(err, corpus.ErrDamaged) {
+		return err // not even a header, since the keywords follow a rebuild
+	}
 	return errors.Join(err, w.Close())
 }
 

@@ -57,44 +57,66 @@ func (r *runner) watchAndServe(ctx context.Context) error {
 
 // watch does a plain run's work, then follows changes until it is interrupted.
 func (r *runner) watch(ctx context.Context) error {
-	report, err := r.load(ctx)
-	if err == nil {
-		err = r.conclude(ctx, report)
+	var told narration
+	err := r.mendingOnce(ctx, func() error {
+		return r.corpus.Run(ctx, r.chain, func(ctx context.Context) error {
+			err := r.load(ctx)
+			if err == nil {
+				err = r.conclude(ctx)
+			}
+			if err != nil && !errors.Is(err, command.ErrSomeFailed) {
+				return err
+			}
+			r.say("Watching for changes; press Ctrl-C to stop.")
+			return r.follow(ctx, &told)
+		})
+	})
+	for errors.Is(err, errGrown) {
+		r.tidy(ctx)
+		err = pipeline.UnlessStopped(ctx, r.corpus.Run(ctx, r.chain, func(ctx context.Context) error { return r.follow(ctx, &told) }))
 	}
-	if err != nil && !errors.Is(err, command.ErrSomeFailed) {
-		return err
-	}
-	r.say("Watching for changes; press Ctrl-C to stop.")
+	return err
+}
+
+// follow scans and narrates until it is interrupted, or returns errGrown.
+func (r *runner) follow(ctx context.Context, told *narration) error {
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		r.scanner.Watch(groupCtx, r.flags.WatchInterval, r.sources)
 		return nil
 	})
-	group.Go(func() error { return r.narrate(groupCtx) })
+	group.Go(func() error { return r.narrate(groupCtx, told) })
+	if r.options.Embedded() {
+		group.Go(func() error { return r.awaitGrowth(groupCtx) })
+	}
 	return pipeline.UnlessStopped(ctx, group.Wait())
 }
 
+// narration is what narrate has last told of.
+type narration struct {
+	stages   []pipeline.StageProgress
+	failures []pipeline.Failure
+}
+
 // narrate prints a line each time the corpus has settled after a change.
-func (r *runner) narrate(ctx context.Context) error {
+func (r *runner) narrate(ctx context.Context, told *narration) error {
 	census := r.corpus.NewCensus()
-	var last []pipeline.StageProgress
-	var named []pipeline.Failure
 	for {
 		progress, err := r.corpus.Progress(ctx, r.chain.Epoch.Number, r.chain.Indexer)
 		if err != nil {
 			return err
 		}
-		if last == nil || progress.Settled() && !slices.Equal(progress.Stages, last) {
+		if told.stages == nil || progress.Settled() && !slices.Equal(progress.Stages, told.stages) {
 			status, err := r.corpus.Status(ctx, census, r.chain.Indexer)
 			if err != nil {
 				return err
 			}
-			if last != nil {
+			if told.stages != nil {
 				_ = r.nameFailures(slices.DeleteFunc(slices.Clone(status.Failures), // they do not end a watch
-					func(f pipeline.Failure) bool { return slices.Contains(named, f) }))
+					func(f pipeline.Failure) bool { return slices.Contains(told.failures, f) }))
 				r.say("Settled: %s, %s failed.", output.Plural(status.Documents, "document"), output.Count(status.Failed))
 			}
-			last, named = progress.Stages, status.Failures
+			*told = narration{progress.Stages, status.Failures}
 		}
 		if r.showProgress(progress); progress.Settled() {
 			r.progress.Clear()

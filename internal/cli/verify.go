@@ -35,6 +35,9 @@ published. The exit status is 1 if there are differences, and 0 once --repair ha
 	}
 	config.Bind(cmd.Flags(), "Verify", &options)
 	return withCorpus(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error {
+		if err := mendDamage(ctx, con, c, options.Repair); err != nil {
+			return err
+		}
 		indexer, err := indexerToVerify(ctx, c, options.NoIndex)
 		if err != nil {
 			return err
@@ -68,6 +71,25 @@ published. The exit status is 1 if there are differences, and 0 once --repair ha
 		}
 		return concludeVerify(con, left, "the repair left them; if the sources are at rest, see `termflow dead-letters`, then try `termflow rebuild`")
 	})
+}
+
+// mendDamage rebuilds an epoch that is known to be damaged, since comparing it would tell nothing.
+func mendDamage(ctx context.Context, con *console, c *corpus.Corpus, repair bool) error {
+	active, err := c.Active()
+	if err != nil || !c.Damaged(active.Number) {
+		return err
+	}
+	if repair {
+		con.say("Rebuilding, because %s.", corpus.DamageReason)
+		if drained, err := c.Drain(ctx, con.showProgress); drained || err != nil {
+			return err
+		}
+	}
+	fix := "run `termflow rebuild`"
+	if c.Options.Embedded() {
+		fix = "mend it with --repair, or let `termflow run` finish"
+	}
+	return fmt.Errorf("%s; %s", corpus.DamageReason, fix)
 }
 
 func indexerToVerify(ctx context.Context, c *corpus.Corpus, noIndex bool) (pipeline.Indexer, error) {

@@ -195,6 +195,11 @@ func (c *Corpus) Drain(ctx context.Context, report func(pipeline.Progress)) (dra
 		return false, err
 	}
 	defer chain.Catalog.Close()
+	if c.Damaged(chain.Epoch.Number) {
+		if err := c.beginRebuild(ctx, chain, chain.Epoch.Analysis); err != nil {
+			return false, err
+		}
+	}
 	if lost, err := c.IndexLost(ctx, chain); lost || err != nil {
 		return false, cmp.Or(err, search.ErrIndexLost)
 	}

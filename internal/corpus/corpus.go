@@ -68,6 +68,7 @@ func Connect(ctx context.Context, options Options, log *zap.Logger, registry pro
 		if c.folder, err = datadir.Open(data); err != nil {
 			return nil, err
 		}
+		log = c.folder.Logger(log)
 	}
 	local := connect.Local{Blobs: data}
 	if options.Embedded() {
@@ -76,6 +77,7 @@ func Connect(ctx context.Context, options Options, log *zap.Logger, registry pro
 		local.Dial, local.Partitions = c.folder.DialBroker, embeddedPartitions
 	}
 	if c.Pipeline, err = options.New(log, registry, local); err == nil && c.Options.Embedded() {
+		c.SyncTopics = c.folder.SyncTopics
 		err = c.folder.StartBroker(ctx)
 	}
 	if err != nil {
@@ -166,8 +168,11 @@ func (c *Corpus) Close() error {
 	if c.Pipeline != nil {
 		c.Kafka.Close()
 	}
+	if c.Pipeline != nil && c.Definition() != nil && c.Options.Embedded() && c.folder.IsWriter() {
+		err = c.Sync() // for a folder that has no spares yet, or damaged ones
+	}
 	if c.index != nil && c.Options.Elastic.Enabled() {
-		err = c.index.Close()
+		err = errors.Join(err, c.index.Close())
 	}
 	if c.folder != nil {
 		err = errors.Join(err, c.folder.Close())

@@ -1,9 +1,11 @@
 package corpus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,6 +17,10 @@ import (
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
+// ErrDamaged means that an offloaded vector or share is lost. The epoch has been
+// marked, so that ChooseEpoch replaces it.
+var ErrDamaged = errors.New("an offloaded value is damaged or missing, even after a rebuild; check the disk or bucket of --offload-path")
+
 // Printer takes exact scores in two steps, so that the costly one can use every core.
 type Printer struct {
 	// Encode is called concurrently and in any order.
@@ -25,12 +31,18 @@ type Printer struct {
 
 // ExactScores prints the selected live documents, with their top terms scored
 // afresh from the published vectors and frequencies. Unlike the scores topic,
-// these have no tolerance.
+// these have no tolerance. It prints nothing if it returns ErrDamaged.
 func (c *Corpus) ExactScores(ctx context.Context, epoch pipeline.Epoch, top int, selected func(id string) bool, printer Printer) error {
 	frequencies := frequency.NewFollower(c.Pipeline, epoch.Number)
 	if err := frequencies.Load(ctx); err != nil {
 		return err
 	}
+	if lost, err := c.hasLostShare(ctx, epoch, frequencies.Table); err != nil {
+		return err
+	} else if lost {
+		return cmp.Or(c.MarkDamaged(ctx, epoch.Number), ErrDamaged)
+	}
+	var lost sync.Map // the ids whose latest vector so far is
 	topic := c.EpochTopic(epoch.Number, pipeline.TermCounts)
 	ends, err := c.Kafka.Ends(ctx, stream.Layout{topic: c.Partitions()})
 	if err != nil {
@@ -54,6 +66,12 @@ func (c *Corpus) ExactScores(ctx context.Context, epoch pipeline.Epoch, top int,
 				for _, record := range stream.Latest(batch.Records) {
 					if id := string(record.Key); selected(id) {
 						scores, err := c.score(readCtx, ranker, frequencies.Table, record)
+						if lost.Delete(id); pipeline.IsLostValue(err) {
+							lost.Store(id, true)
+						}
+						if pipeline.Unreadable(err) {
+							err = nil // tfidf does not count it either
+						}
 						if err = errors.Join(err, results.put(id, scores)); err != nil {
 							return err
 						}
@@ -66,10 +84,28 @@ func (c *Corpus) ExactScores(ctx context.Context, epoch pipeline.Epoch, top int,
 	if err := readers.Wait(); err != nil {
 		return err
 	}
+	for range lost.Range {
+		return cmp.Or(c.MarkDamaged(ctx, epoch.Number), ErrDamaged)
+	}
 	return results.print()
 }
 
-// score returns nil for a record that tfidf does not count either.
+// hasLostShare tells a table that lacks a lost value from one that was read
+// between a late write and its redo.
+func (c *Corpus) hasLostShare(ctx context.Context, epoch pipeline.Epoch, table *frequency.Table) (lost bool, err error) {
+	if table.Whole() {
+		return false, nil
+	}
+	err = c.ReadAll(ctx, c.EpochTopic(epoch.Number, pipeline.Frequencies), func(record stream.Record) error {
+		err := c.WithPayload(ctx, record, func([]byte) error { return nil })
+		if lost = lost || pipeline.IsLostValue(err); pipeline.Unreadable(err) {
+			return nil
+		}
+		return err
+	})
+	return lost, err
+}
+
 func (c *Corpus) score(ctx context.Context, ranker *scoring.Ranker, table *frequency.Table, record stream.Record) (scores *pb.Scores, err error) {
 	if record.Value == nil {
 		return nil, nil //nolint:nilnil // a deleted document has no scores
@@ -81,8 +117,5 @@ func (c *Corpus) score(ctx context.Context, ranker *scoring.Ranker, table *frequ
 		}
 		return pipeline.BadData(err)
 	})
-	if pipeline.Unreadable(err) {
-		err = nil
-	}
 	return scores, err
 }

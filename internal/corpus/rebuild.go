@@ -8,6 +8,9 @@ import (
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
+// DamageReason tells a person why a damaged epoch must be replaced.
+const DamageReason = "some stored data was lost or damaged, as by a power cut"
+
 // Rebuild fills a new epoch from the documents topic with the chain's services,
 // beside any deployed ones that have the same settings, and then switches to
 // it. Searches see the old epoch until then. After an interruption, the same
@@ -58,6 +61,8 @@ func (c *Corpus) ChooseEpoch(ctx context.Context, chain *Chain, analysis *pb.Ana
 	}
 	if difference := pipeline.Difference(chain.Epoch.Analysis, analysis); difference != "" {
 		reason = "the corpus was analysed with " + difference
+	} else if c.Damaged(chain.Epoch.Number) {
+		reason = DamageReason
 	} else if lost, err := c.IndexLost(ctx, chain); err != nil {
 		return "", err
 	} else if lost {

@@ -1,7 +1,9 @@
 package datadir
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -11,6 +13,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // BrokerAddress is what the embedded broker calls itself. Nothing listens
@@ -21,13 +24,12 @@ const BrokerAddress = "embedded:9092"
 var ErrUnreadable = errors.New("cannot read the topics")
 
 // DiscardTopics deletes the files of a broker that cannot start from them.
-func (f *Folder) DiscardTopics() error { return os.RemoveAll(f.topicsDir()) }
+func (f *Folder) DiscardTopics() error {
+	return errors.Join(os.RemoveAll(f.spareDir()), os.RemoveAll(f.topicsDir()))
+}
 
 // HasTopics reports whether an embedded broker has ever run here.
-func (f *Folder) HasTopics() bool {
-	_, err := os.Stat(f.topicsDir())
-	return err == nil
-}
+func (f *Folder) HasTopics() bool { return exists(f.topicsDir()) }
 
 // StartBroker makes sure that some process hosts the broker.
 func (f *Folder) StartBroker(ctx context.Context) error { return f.broker.reach(ctx) }
@@ -40,18 +42,41 @@ func (f *Folder) DialBroker(ctx context.Context, _, _ string) (net.Conn, error) 
 func (f *Folder) topicsDir() string { return filepath.Join(f.path, "kafka") }
 
 func (f *Folder) serveBroker(listener net.Listener) (stop func() error, err error) {
-	if err := f.recoverCompaction(); err != nil {
-		return nil, err
-	}
-	clients := &brokerListener{Listener: listener}
-	cluster, err := newCluster(f.topicsDir(), kfake.ListenFn(func(string, string) (net.Listener, error) { return clients, nil }))
-	if err != nil {
+	clients := &brokerListener{Listener: listener, ready: make(chan struct{})}
+	defer close(clients.ready)
+	var cluster *kfake.Cluster
+	err = f.withFiles(func() (err error) {
+		if err := f.recoverCompaction(); err != nil {
+			return err
+		}
+		if err := f.mendFiles(); err != nil {
+			return err
+		}
+		cluster, err = newCluster(f.topicsDir(), kfake.ListenFn(func(string, string) (net.Listener, error) { return clients, nil }))
+		return err
+	})
+	if _, damaged := errors.AsType[*json.SyntaxError](err); damaged {
 		return nil, fmt.Errorf("%w in %s; run `termflow reset` and load again: %w", ErrUnreadable, f.topicsDir(), err)
+	} else if err != nil {
+		return nil, cmp.Or(f.Full(), fmt.Errorf("cannot open the topics in %s: %w", f.topicsDir(), err))
 	}
+	cluster.ControlKey(int16(kmsg.Produce), func(kmsg.Request) (kmsg.Response, error, bool) {
+		if err := f.markUnsynced(); err != nil {
+			cluster.KeepControl()
+			return nil, err, true // the client is cut off, and tries again
+		}
+		cluster.DropControl()
+		return nil, nil, false
+	})
+	stopAnswering := f.answerCompactions()
 	return func() error {
+		stopAnswering()
 		cluster.Close()
 		clients.hangUp()
-		return nil
+		if err := f.syncStopped(); err != nil || !exists(f.spareDir()) {
+			return err
+		}
+		return f.SyncTopics() // drops the spares of deleted topics
 	}, nil
 }
 
@@ -59,8 +84,14 @@ func newCluster(dir string, options ...kfake.Opt) (*kfake.Cluster, error) {
 	const century = "3153600000000"
 	return kfake.NewCluster(append(options,
 		kfake.NumBrokers(1), kfake.DataDir(dir), kfake.GroupMinSessionTimeout(time.Second),
-		// kfake compacts in place, so being killed meanwhile would lose records: see compact.
-		kfake.BrokerConfigs(map[string]string{"log.cleaner.backoff.ms": century}),
+		kfake.BrokerConfigs(map[string]string{
+			// kfake compacts in place, so being killed meanwhile would lose records: see compact.
+			"log.cleaner.backoff.ms": century,
+			// Unlike Kafka, it would apply its default of seven days to compacted topics too.
+			"log.retention.ms": "-1",
+			// A laptop is often idle for longer than that.
+			"offset.retention.ms": century,
+		}),
 	)...)
 }
 
@@ -69,6 +100,7 @@ func newCluster(dir string, options ...kfake.Opt) (*kfake.Cluster, error) {
 type brokerListener struct {
 	net.Listener
 
+	ready chan struct{} // closed once writes are watched for
 	conns sync.Map
 }
 
@@ -80,6 +112,7 @@ func (brokerAddress) String() string  { return BrokerAddress }
 func (l *brokerListener) Addr() net.Addr { return brokerAddress{} }
 
 func (l *brokerListener) Accept() (net.Conn, error) {
+	<-l.ready
 	conn, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err

@@ -71,7 +71,7 @@ func Open(path string) (*Folder, error) {
 func mark(path string) error {
 	file := filepath.Join(path, source.DataMarker)
 	stored, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(stored) == 0 {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !json.Valid(stored) { // as after a power cut
 		return create(path, file)
 	}
 	var found marker
@@ -106,7 +106,7 @@ func create(path, file string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(file, append(content, '\n'), 0o600)
+	return errors.Join(os.WriteFile(file, append(content, '\n'), 0o600), syncFiles(file, path))
 }
 
 // Path returns the folder's absolute path.
@@ -124,6 +124,12 @@ func (f *Folder) LockWriter() error {
 	}
 	return err
 }
+
+// IsWriter reports whether this process is the folder's writer.
+func (f *Folder) IsWriter() bool { return f.writer.Locked() }
+
+// UnlockWriter lets another process be the writer.
+func (f *Folder) UnlockWriter() error { return f.writer.Unlock() }
 
 // HasWriter reports whether some process is the folder's writer.
 func (f *Folder) HasWriter() bool {
@@ -171,8 +177,8 @@ func (f *Folder) serveIndex(listener net.Listener) (stop func() error, err error
 // if they have grown enough to be worth it.
 func (f *Folder) Close() error {
 	var tidy func() error
-	if f.writer.Locked() {
-		tidy = f.compactIfGrown
+	if f.IsWriter() && f.broker.hosting() && f.Grown(2) && f.Full() == nil {
+		tidy = func() error { return f.compact(nil) }
 	}
 	indexClosed := make(chan error)
 	go func() { indexClosed <- f.index.close(nil) }()

@@ -1,6 +1,7 @@
 package datadir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,12 +38,10 @@ func (h *hosted) dial(ctx context.Context) (net.Conn, error) {
 		if err := h.hostIfVacant(); err != nil {
 			return nil, err
 		}
-		address, err := os.ReadFile(h.base + ".address")
+		address, _ := os.ReadFile(h.base + ".address") // a full disk has no room for it
+		conn, err := new(net.Dialer).DialContext(ctx, "unix", cmp.Or(string(address), h.base+".socket"))
 		if err == nil {
-			var conn net.Conn
-			if conn, err = new(net.Dialer).DialContext(ctx, "unix", string(address)); err == nil {
-				return conn, nil
-			}
+			return conn, nil
 		}
 		// The host is starting or stopping.
 		if retry.Sleep(ctx, 10*time.Millisecond) != nil {
@@ -103,9 +102,13 @@ func (h *hosted) start() error {
 	}
 	h.stop = func() error {
 		defer cleanUp()
-		return errors.Join(os.Remove(h.base+".address"), stop())
+		return errors.Join(unlessMissing(os.Remove(h.base+".address")), stop())
 	}
-	return os.WriteFile(h.base+".address", []byte(listener.Addr().String()), 0o600)
+	err = os.WriteFile(h.base+".address", []byte(listener.Addr().String()), 0o600)
+	if OutOfRoom(err) && listener.Addr().String() == h.base+".socket" {
+		return nil // searches must go on, and dial tries this address by itself
+	}
+	return err
 }
 
 // listen opens a socket that only this user can reach. It goes in the temporary

@@ -156,5 +156,8 @@ func Publish(ctx context.Context, p *pipeline.Pipeline, entries []Entry) error {
 		key := []byte(entry.ID)
 		records[i] = stream.Record{Topic: topic, Partition: stream.PartitionFor(key, partitions), Key: key, Value: entry.Metadata}
 	}
-	return p.Kafka.Produce(ctx, records)
+	if err := p.Kafka.Produce(ctx, records); err != nil {
+		return err
+	}
+	return p.Sync()
 }

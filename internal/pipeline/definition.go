@@ -51,15 +51,21 @@ func (p *Pipeline) applySettings(batch stream.Batch) error {
 // Update changes the definition. It calls change on the newest one, again and
 // again, until change has nothing left to do; so change must be idempotent.
 func (p *Pipeline) Update(ctx context.Context, change func(*pb.Definition) error) error {
-	for {
+	for wrote := false; ; wrote = true {
 		if err := p.Refresh(ctx); err != nil {
 			return err
 		}
 		current := p.Definition()
 		next := &pb.Definition{}
 		proto.Merge(next, current)
-		if err := change(next); err != nil || proto.Equal(next, current) {
+		if err := change(next); err != nil {
 			return err
+		}
+		switch done := proto.Equal(next, current); {
+		case done && wrote:
+			return p.Sync()
+		case done:
+			return nil
 		}
 		next.Revision++
 		value, err := MarshalInline(next)
@@ -71,4 +77,13 @@ func (p *Pipeline) Update(ctx context.Context, change func(*pb.Definition) error
 			return err
 		}
 	}
+}
+
+// Sync makes safe the topics that no source can bring back. It must come before
+// a write to them is confirmed.
+func (p *Pipeline) Sync() error {
+	if p.SyncTopics == nil {
+		return nil
+	}
+	return p.SyncTopics(p.Topic(Settings), p.Topic(Metadata))
 }

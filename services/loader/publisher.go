@@ -1,11 +1,14 @@
 package loader
 
 import (
+	"bytes"
 	"context"
+	"slices"
 	"sync"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/stream"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -84,8 +87,15 @@ func (p *publisher) finish(ctx context.Context) error {
 			return err
 		}
 	}
+	// An object's entry says that its rows are loaded, so a lost tail must take it before theirs.
+	slices.SortStableFunc(records, rowsFirst)
 	if err := p.partition.Write(ctx, records); err != nil {
 		return err
 	}
 	return p.mirror(p.partition.Position(topic), records)
+}
+
+func rowsFirst(a, b stream.Record) int {
+	isRow := func(record stream.Record) int { return min(bytes.Count(record.Key, []byte(message.RowSeparator)), 1) }
+	return isRow(b) - isRow(a)
 }

@@ -84,7 +84,7 @@ func prepare(ctx context.Context, c *corpus.Corpus, options Options) error {
 	if c.Options.Embedded() {
 		switch err := c.LockWriter(); {
 		case err == nil:
-			return c.Folder().Compact()
+			return c.Compact(ctx)
 		case !errors.Is(err, datadir.ErrBusy):
 			return err
 		case options.Grace == 0:

@@ -179,13 +179,20 @@ func (p *Plan) findIndices(ctx context.Context) (err error) {
 			return group == c.IndexerStage(epoch, pipeline.ElasticIndexer).Group
 		})
 	})
+	for _, epoch := range c.Definition().GetEpochs() { // its group may have expired
+		filledElastic = filledElastic || slices.Contains(epoch.GetIndexers(), string(pipeline.ElasticIndexer))
+	}
 	if filledElastic && !elastic {
 		return errors.New("the pipeline has filled Elasticsearch, whose indices a new one would refuse; set --elasticsearch, or --no-index to leave them")
 	}
 	if !elastic && (c.Folder() == nil || !c.Folder().HasIndex()) {
 		return nil
 	}
-	if p.index, err = c.Index(ctx); err != nil {
+	var epochs []search.Epoch
+	if p.index, err = c.Index(ctx); err == nil {
+		epochs, err = p.index.Epochs(ctx)
+	}
+	if len(epochs) == 0 { // an embedded index with a damaged catalog lists none
 		if elastic || !p.alone || ctx.Err() != nil {
 			return err
 		}
@@ -194,7 +201,6 @@ func (p *Plan) findIndices(ctx context.Context) (err error) {
 		p.add("index", dir, "embedded, and cannot be opened")
 		return nil
 	}
-	epochs, err := p.index.Epochs(ctx)
 	for _, epoch := range epochs {
 		// Elasticsearch's indices are named for the pipeline, whichever incarnation made them.
 		ours := epoch.Stamp.PipelineID == c.Definition().GetId()

@@ -1,0 +1,106 @@
+package datadir
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// writeSynced replaces a file, so that after a power cut it is the old or the new one, whole.
+func writeSynced(path string, write func(io.Writer) error) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	buffer := bufio.NewWriter(file)
+	if err := errors.Join(write(buffer), buffer.Flush(), file.Sync(), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	if err := os.Rename(file.Name(), path); err != nil {
+		return err
+	}
+	return syncFiles(dir, filepath.Dir(dir)) // the folder may be new too
+}
+
+func writeBytesSynced(path string, content []byte) error {
+	return writeSynced(path, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// syncFiles syncs those of the files and folders that exist. A disk takes many
+// at once in little more time than one.
+func syncFiles(paths ...string) error {
+	const atOnce = 16
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for _, path := range paths {
+		group.Go(func() error {
+			file, err := os.Open(path)
+			if err != nil {
+				return unlessMissing(err)
+			}
+			defer file.Close()
+			if err := file.Sync(); runtime.GOOS != "windows" { // which syncs neither folders nor files opened to read
+				return err
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// syncTree syncs a folder, its name, and all that it holds.
+func syncTree(root string) error {
+	paths := []string{filepath.Dir(root)}
+	err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+		paths = append(paths, path)
+		return err
+	})
+	return errors.Join(err, syncFiles(paths...))
+}
+
+// sizeOf adds up the files under some folders, which may change meanwhile.
+func sizeOf(roots ...string) (size int64) {
+	for _, root := range roots {
+		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				size += sizeOfFile(path)
+			}
+			return nil
+		})
+	}
+	return size
+}
+
+// sizeOfFile takes a missing file for an empty one.
+func sizeOfFile(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func unlessMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
