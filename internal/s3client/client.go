@@ -26,7 +26,7 @@ import (
 // Options says where S3 is and who we are.
 type Options struct {
 	Endpoint  string        `flag:"s3-endpoint" placeholder:"URL" help:"S3 server, such as http://localhost:8333. Without it: AWS_ENDPOINT_URL_S3, AWS_ENDPOINT_URL, then AWS itself."`
-	Region    string        `flag:"s3-region" placeholder:"REGION" help:"Region of the buckets. Without it: AWS_REGION, the AWS profile, then each bucket's own answer."`
+	Region    string        `flag:"s3-region" placeholder:"REGION" help:"Region to try first; a bucket in another is followed there. Without it: AWS_REGION, the AWS profile, then each bucket's own answer."`
 	PathStyle bool          `flag:"s3-path-style" help:"Put the bucket in the path on AWS too, as is always done for self-hosted servers."`
 	CAFile    string        `flag:"s3-ca-file" placeholder:"FILE" help:"PEM file of the authority that signed the S3 server's certificate. Without it: AWS_CA_BUNDLE."`
 	Timeout   time.Duration `flag:"s3-timeout" default:"7s" min:"100ms" help:"Give up on a request once no byte has moved for this long. A service tries again, and then waits up to four times as long."`
@@ -77,10 +77,11 @@ func New(opts Options) (*minio.Client, error) {
 	client, err := minio.New(endpoint.Host, &minio.Options{
 		Creds:        creds,
 		Secure:       endpoint.Scheme == "https",
-		Region:       opts.region(),
 		BucketLookup: lookup,
-		Transport:    newTransport(tlsConfig, opts.timeout()),
 		MaxRetries:   attempts,
+
+		Transport:          regions{newTransport(tlsConfig, opts.timeout()), cmp.Or(opts.region(), s3utils.GetRegionFromURL(*endpoint))},
+		CustomRegionViaURL: func(url.URL) string { return "" },
 	})
 	if err != nil {
 		return nil, fmt.Errorf("--s3-endpoint: %w", err)

@@ -178,13 +178,15 @@ func TestServerErrorsAreExplained(t *testing.T) {
 		{403, "SignatureDoesNotMatch", "check --s3-secret-key", 1},
 		{400, "InvalidToken", "renew --s3-session-token", 1},
 		{404, "NoSuchBucket", `bucket "docs" does not exist`, 1},
-		{301, "PermanentRedirect", "set --s3-region eu-west-3", 1},
+		{301, "PermanentRedirect", "in the region eu-west-3, which this address does not serve", 2},
 		{503, "SlowDown", "failing or overloaded (SlowDown: two lines)", attempts},
 	} {
 		var requests atomic.Int32
 		err := download(t.Context(), withKeys(mock(t, func(w http.ResponseWriter, _ *http.Request) {
 			requests.Add(1)
-			w.Header().Set("X-Amz-Bucket-Region", "eu-west-3")
+			if c.status == http.StatusMovedPermanently {
+				w.Header().Set("X-Amz-Bucket-Region", "eu-west-3")
+			}
 			w.WriteHeader(c.status)
 			fmt.Fprintf(w, "<Error><Code>%s</Code><Message>two\nlines</Message><BucketName>docs</BucketName></Error>", c.code)
 		})))

@@ -88,7 +88,7 @@ func explainResponse(r minio.ErrorResponse) string {
 		if r.Region == "" {
 			return "S3 refused the region or the form of the credentials: check --s3-region and --s3-access-key"
 		}
-		return bucket + " is in another region: set --s3-region " + oneLine(r.Region)
+		return bucket + " is in the region " + oneLine(r.Region) + ", which this address does not serve: change --s3-endpoint, or leave it out on AWS"
 	case "NoSuchBucket":
 		return bucket + " does not exist: check its name and --s3-endpoint, or create it"
 	case "AccessDenied", "AllAccessDisabled":

@@ -249,8 +249,11 @@ func (p *Plan) findOffloaded(ctx context.Context) error {
 		} else if err != nil {
 			return fmt.Errorf("cannot list the offloaded values: %w", err)
 		}
-		if objects > 0 {
+		// A versioned bucket may hold old versions even where nothing is listed.
+		if objects > 0 || strings.HasPrefix(path, "s3://") {
 			p.offloading = append(p.offloading, topic.Name)
+		}
+		if objects > 0 {
 			p.add("offloaded", p.location(path, prefix), output.Plural(objects, "object")+", "+output.Bytes(bytes))
 		}
 	}

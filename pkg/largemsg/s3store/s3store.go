@@ -8,8 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
-	"slices"
+	"net/http"
 
 	"github.com/minio/minio-go/v7"
 
@@ -24,6 +23,7 @@ const streamPartSize = 16 << 20
 type Store struct {
 	client *minio.Client
 	put    minio.PutObjectOptions
+	kept   func(largemsg.Location)
 }
 
 // Option changes how a [Store] works.
@@ -85,10 +85,11 @@ func (s *Store) Stat(ctx context.Context, at largemsg.Location) (largemsg.Object
 	if err == nil {
 		return largemsg.Object{Key: at.Key, Size: info.Size, Modified: info.LastModified}, nil
 	}
-	if minio.ToErrorResponse(err).Code != minio.NoSuchKey {
+	if status := minio.ToErrorResponse(err).StatusCode; status != http.StatusNotFound && status != http.StatusBadRequest {
 		return largemsg.Object{}, classify(err)
 	}
-	// The answer to HEAD has no body to tell a missing key from a missing bucket.
+	// The answer to HEAD has no body to tell a missing key from a missing bucket,
+	// or to name the bucket's region.
 	body, info, _, err := minio.Core{Client: s.client}.GetObject(ctx, at.Bucket, at.Key, s.readOptions())
 	if err != nil {
 		return largemsg.Object{}, classify(err)
@@ -112,63 +113,6 @@ func (s *Store) List(ctx context.Context, prefix largemsg.Location, visit func(l
 		}
 	}
 	return ctx.Err() // a cancelled listing can end early with no error of its own
-}
-
-// Delete implements [largemsg.Store]. In a versioned bucket the old versions
-// stay until a lifecycle rule expires them.
-func (s *Store) Delete(ctx context.Context, bucket string, keys []string) error {
-	objects := make([]minio.ObjectInfo, len(keys))
-	for i, key := range keys {
-		objects[i].Key = key
-	}
-	return s.remove(ctx, bucket, slices.Values(objects))
-}
-
-// DeletePrefix implements [largemsg.Store]. It removes delete markers too.
-func (s *Store) DeletePrefix(ctx context.Context, prefix largemsg.Location) error {
-	listing := minio.ListObjectsOptions{Prefix: prefix.Key, Recursive: true}
-	if err := s.removeListed(ctx, prefix.Bucket, listing); err != nil {
-		return err
-	}
-	listing.WithVersions = true
-	err := s.removeListed(ctx, prefix.Bucket, listing)
-	if minio.ToErrorResponse(err).Code == minio.NotImplemented {
-		return nil // a server without versions has none to remove
-	}
-	return err
-}
-
-// removeListed lists first: on some servers a page cannot start at a version
-// that has just been removed.
-func (s *Store) removeListed(ctx context.Context, bucket string, listing minio.ListObjectsOptions) error {
-	type version struct{ key, id string }
-	var versions []version
-	for info := range s.client.ListObjectsIter(ctx, bucket, listing) {
-		if info.Err != nil {
-			return info.Err
-		}
-		versions = append(versions, version{info.Key, info.VersionID})
-	}
-	return s.remove(ctx, bucket, func(yield func(minio.ObjectInfo) bool) {
-		for _, v := range versions {
-			if !yield(minio.ObjectInfo{Key: v.key, VersionID: v.id}) {
-				return
-			}
-		}
-	})
-}
-
-func (s *Store) remove(ctx context.Context, bucket string, objects iter.Seq[minio.ObjectInfo]) error {
-	results, err := s.client.RemoveObjectsWithIter(ctx, bucket, objects, minio.RemoveObjectsOptions{})
-	if err != nil {
-		return err
-	}
-	for result := range results {
-		if result.Err != nil && minio.ToErrorResponse(result.Err).Code != minio.NoSuchKey {
-			return fmt.Errorf("remove %q: %w", result.ObjectName, result.Err)
-		}
-	}
-	return ctx.Err()
 }
 
 // classify leaves a missing bucket and denied access unclassified: they are
