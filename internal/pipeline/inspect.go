@@ -51,7 +51,7 @@ func (p *Pipeline) CheckTopic(ctx context.Context, topic Topic, partitions int, 
 	}
 	configs, err := p.Kafka.TopicConfigs(ctx, []string{topic.Name})
 	if config, visible := configs[topic.Name]; visible {
-		err = checkConfig(topic, config)
+		err = p.checkConfig(ctx, topic, config, cluster)
 	}
 	return errors.Join(problem, err)
 }

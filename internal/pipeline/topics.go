@@ -14,13 +14,20 @@ import (
 )
 
 const (
-	year = 365 * 24 * time.Hour
+	day = 24 * time.Hour
 	// Tombstones must outlast any absence of a consumer or cache, which would
-	// otherwise keep a deleted document.
-	tombstoneRetention      = 10 * year
-	leastTombstoneRetention = year
-	deadLetterRetention     = 90 * 24 * time.Hour
+	// otherwise keep a deleted document. Confluent Cloud refuses over 701 days.
+	tombstoneRetention      = 700 * day
+	leastTombstoneRetention = 365 * day
+	deadLetterRetention     = 90 * day
 	defaultMaxMessageBytes  = 1_048_588
+)
+
+const (
+	tombstoneSetting = "delete.retention.ms"
+	tombstoneWarning = "the broker refuses " + tombstoneSetting + ", so it keeps deletions only as long as it chooses (Kafka's default is a day); " +
+		"before starting a service or `termflow run` that was stopped for longer, delete the cache folder in its --data, " +
+		"and afterwards run `termflow verify --repair`, or deleted documents may stay"
 )
 
 func millis(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }
@@ -47,7 +54,8 @@ func (p *Pipeline) Spec(topic Topic, partitions, brokers int) stream.TopicSpec {
 	}
 	// Each copy in the inbox has a key of its own, so its tombstones would pile up. Nobody reads them.
 	if topic.Compacted() && topic.Role != Inbox {
-		spec.Config["delete.retention.ms"] = millis(tombstoneRetention)
+		spec.Config[tombstoneSetting] = millis(tombstoneRetention)
+		spec.Optional = map[string]string{tombstoneSetting: tombstoneWarning}
 	}
 	if topic.Role == Settings {
 		spec.Partitions = 1
@@ -154,7 +162,7 @@ func (p *Pipeline) checkTopics(ctx context.Context, definition *pb.Definition, t
 	var problems []error
 	for _, topic := range topics {
 		if config, visible := configs[topic.Name]; visible {
-			problems = append(problems, checkConfig(topic, config))
+			problems = append(problems, p.checkConfig(ctx, topic, config, cluster))
 		}
 	}
 	return errors.Join(problems...)
@@ -184,10 +192,10 @@ func checkLayout(definition *pb.Definition, topic Topic, cluster stream.Cluster)
 	return nil
 }
 
-func checkConfig(topic Topic, config map[string]string) error {
+func (p *Pipeline) checkConfig(ctx context.Context, topic Topic, config map[string]string, cluster stream.Cluster) error {
 	below := func(name string, least int64) bool {
 		value, err := strconv.ParseInt(config[name], 10, 64)
-		return err == nil && value < least
+		return err == nil && value >= 0 && value < least // a negative one is no limit
 	}
 	wrong := func(name, harm, want string) error {
 		return fmt.Errorf("topic %s has %s=%s, so %s; set it to %s", topic.Name, name, config[name], harm, want)
@@ -197,11 +205,15 @@ func checkConfig(topic Topic, config map[string]string) error {
 		return wrong("cleanup.policy", "live records would expire", "compact")
 	case !topic.Compacted() && policy != "delete":
 		return wrong("cleanup.policy", "records would be compacted away unread", "delete")
-	case topic.Compacted() && topic.partitioned() && topic.Role != Inbox && !topic.Exported() &&
-		below("delete.retention.ms", leastTombstoneRetention.Milliseconds()):
-		return wrong("delete.retention.ms", "a service that was away could miss deletions", millis(tombstoneRetention))
 	case below("max.message.bytes", defaultMaxMessageBytes):
 		return wrong("max.message.bytes", "full batches would be refused", strconv.Itoa(defaultMaxMessageBytes))
+	case topic.Compacted() && topic.partitioned() && topic.Role != Inbox && !topic.Exported() &&
+		below(tombstoneSetting, leastTombstoneRetention.Milliseconds()):
+		// It is a mistake only where someone could mend it.
+		if refused, err := p.Kafka.RefusesOptional(ctx, p.Spec(topic, 1, cluster.Brokers)); refused || err != nil {
+			return err
+		}
+		return wrong(tombstoneSetting, "a service that was away could miss deletions", millis(tombstoneRetention))
 	}
 	return nil
 }

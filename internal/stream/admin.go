@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/segmentio/kafka-go"
 
@@ -16,11 +17,78 @@ type TopicSpec struct {
 	Partitions  int
 	Replication int
 	Config      map[string]string
+	// Optional names those of the settings that are left out where the broker
+	// refuses them, each with the warning to log then.
+	Optional map[string]string
+}
+
+// without returns the topic as it is created where its optional settings are refused.
+func (s TopicSpec) without() TopicSpec {
+	s.Config = maps.Clone(s.Config)
+	maps.DeleteFunc(s.Config, func(name, _ string) bool { return s.Optional[name] != "" })
+	return s
 }
 
 // CreateTopics creates the topics. One that exists already is left as it is.
 func (c *Client) CreateTopics(ctx context.Context, specs []TopicSpec) error {
-	request := &kafka.CreateTopicsRequest{}
+	if err := c.create(ctx, specs, false); !refusesSettings(err) {
+		return err
+	}
+	plainer := make([]TopicSpec, len(specs))
+	for i, spec := range specs {
+		plainer[i] = spec.without()
+	}
+	if err := c.create(ctx, plainer, false); err != nil {
+		return err
+	}
+	for _, spec := range specs {
+		c.waive(spec)
+	}
+	return nil
+}
+
+// RefusesOptional reports whether the broker would create a topic like this one
+// only without its optional settings. It creates nothing, and is false for a
+// user who may not create topics.
+func (c *Client) RefusesOptional(ctx context.Context, spec TopicSpec) (bool, error) {
+	known := true
+	for name := range spec.Optional {
+		_, waived := c.waived.Load(name)
+		known = known && waived
+	}
+	if known {
+		return len(spec.Optional) > 0, nil
+	}
+	spec.Name += "-probe" // a topic that exists is refused before its settings are looked at
+	err := c.create(ctx, []TopicSpec{spec}, true)
+	if refusesSettings(err) {
+		err = c.create(ctx, []TopicSpec{spec.without()}, true)
+		if err == nil {
+			c.waive(spec)
+			return true, nil
+		}
+	}
+	if code, ok := errors.AsType[kafka.Error](err); ok && !code.Temporary() {
+		return false, nil
+	}
+	return false, err
+}
+
+func refusesSettings(err error) bool {
+	return errors.Is(err, kafka.InvalidConfiguration) || errors.Is(err, kafka.PolicyViolation)
+}
+
+// waive warns once for each setting.
+func (c *Client) waive(spec TopicSpec) {
+	for name, warning := range spec.Optional {
+		if _, warned := c.waived.LoadOrStore(name, true); !warned {
+			c.log.Warn(warning)
+		}
+	}
+}
+
+func (c *Client) create(ctx context.Context, specs []TopicSpec, validateOnly bool) error {
+	request := &kafka.CreateTopicsRequest{ValidateOnly: validateOnly}
 	for _, spec := range specs {
 		topic := kafka.TopicConfig{Topic: spec.Name, NumPartitions: spec.Partitions, ReplicationFactor: spec.Replication}
 		for name, value := range spec.Config {
@@ -28,8 +96,12 @@ func (c *Client) CreateTopics(ctx context.Context, specs []TopicSpec) error {
 		}
 		request.Topics = append(request.Topics, topic)
 	}
+	client := c.kafka
+	if validateOnly {
+		client = &kafka.Client{Addr: c.kafka.Addr, Transport: validator{c.transport}}
+	}
 	return c.do(ctx, "create topics", func(ctx context.Context) error {
-		response, err := c.kafka.CreateTopics(ctx, request)
+		response, err := client.CreateTopics(ctx, request)
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -70,6 +71,7 @@ type Client struct {
 	spokeTLS    *atomic.Bool // whether any broker has shown a good certificate
 	rerouted    atomic.Int64
 	stages      readiness
+	waived      sync.Map // the optional topic settings that the broker has refused
 }
 
 // Open checks the options. It does not connect yet.
