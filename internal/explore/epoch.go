@@ -2,7 +2,6 @@ package explore
 
 import (
 	"context"
-	"sync"
 
 	"golang.org/x/sync/semaphore"
 
@@ -22,7 +21,7 @@ type epoch struct {
 
 	pipeline  *pipeline.Pipeline
 	scorer    nlp.Scorer
-	analyzers sync.Pool
+	analyzers chan *nlp.Analyzer // the idle ones
 
 	loading     *semaphore.Weighted
 	frequencies *frequency.Follower
@@ -47,7 +46,7 @@ func newEpoch(p *pipeline.Pipeline, of pipeline.Epoch) (*epoch, error) {
 		return nil, err
 	}
 	e := &epoch{
-		Epoch: of, pipeline: p, scorer: scorer,
+		Epoch: of, pipeline: p, scorer: scorer, analyzers: make(chan *nlp.Analyzer, idleAnalyzers),
 		loading: semaphore.NewWeighted(1), frequencies: frequency.NewFollower(p, of.Number),
 	}
 	for range p.Partitions() {
@@ -72,16 +71,24 @@ func (e *epoch) use(ctx context.Context, use func(context.Context, *epoch) error
 	return use(ctx, e)
 }
 
-// analyze lends out an analyzer with the epoch's settings.
-func (e *epoch) analyze(use func(*nlp.Analyzer)) (err error) {
-	analyzer, ok := e.analyzers.Get().(*nlp.Analyzer)
-	if !ok {
+// analyze lends out an analyzer with the epoch's settings, for a text of some size.
+func (e *epoch) analyze(size int, use func(*nlp.Analyzer)) (err error) {
+	var analyzer *nlp.Analyzer
+	select {
+	case analyzer = <-e.analyzers:
+	default:
 		if analyzer, err = nlp.New(pipeline.AnalyzerOptions(e.Analysis)); err != nil {
 			return err
 		}
 	}
 	use(analyzer)
-	e.analyzers.Put(analyzer)
+	if size > longText {
+		return nil
+	}
+	select {
+	case e.analyzers <- analyzer:
+	default:
+	}
 	return nil
 }
 
@@ -93,7 +100,7 @@ func (e *epoch) vectorEnds(ctx context.Context) ([]int64, error) {
 }
 
 // vector returns a live document's term vector, or search.ErrNotFound.
-func (e *epoch) vector(ctx context.Context, id string) (counts *pb.TermCounts, err error) {
+func (e *epoch) vector(ctx context.Context, id string, reserve Reserve) (counts *pb.TermCounts, err error) {
 	partition := message.PartitionOf(id, len(e.vectors))
 	// Compaction may remove the record just found, but only for a newer one.
 	for tried := int64(-1); ; {
@@ -106,6 +113,9 @@ func (e *epoch) vector(ctx context.Context, id string) (counts *pb.TermCounts, e
 		}
 		record, found, err := e.pipeline.RecordAt(ctx, e.vectorTopic(), partition, offset)
 		if found {
+			if err := reserve(ctx, e.vectorCost(ctx, record)); err != nil {
+				return nil, err
+			}
 			err = e.pipeline.WithPayload(ctx, record, func(payload []byte) (err error) {
 				counts, err = message.DecodeTermCounts(payload)
 				return pipeline.BadData(err)

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"slices"
@@ -59,13 +60,18 @@ type Keyword struct {
 }
 
 // Keywords explains a document's top keywords, or all its terms if top is 0.
-func (e *Explorer) Keywords(ctx context.Context, id string, top int) (answer Keywords, err error) {
+func (e *Explorer) Keywords(ctx context.Context, id string, top int) (Keywords, error) {
+	return e.KeywordsWithin(ctx, id, top, unlimited)
+}
+
+// KeywordsWithin is Keywords for a caller that shares memory out.
+func (e *Explorer) KeywordsWithin(ctx context.Context, id string, top int, reserve Reserve) (answer Keywords, err error) {
 	if err := checkTop(top); err != nil {
 		return answer, err
 	}
 	err = e.withEpoch(ctx, func(ctx context.Context, active *epoch) (err error) {
 		answer, err = lookUp(id, func(id string) (Keywords, error) {
-			counts, err := active.vector(ctx, id)
+			counts, err := active.vector(ctx, id, reserve)
 			if err != nil {
 				return Keywords{}, err
 			}
@@ -84,15 +90,21 @@ func (e *Explorer) Keywords(ctx context.Context, id string, top int) (answer Key
 // ReadText reads a pasted text, in whatever encoding it was saved.
 func ReadText(r io.Reader) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(r, MaxTextBytes+1))
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, search.BadQuery("the text cannot be read: %v", err)
+	}
+	return DecodeText(text)
+}
+
+// DecodeText is ReadText for a text that is in memory.
+func DecodeText(text []byte) ([]byte, error) {
+	switch {
 	case len(text) > MaxTextBytes:
 		return nil, ErrTextTooLong
 	case len(text) > 0 && !charset.IsText(text):
 		return nil, search.BadQuery("this is binary data, not text; load such a file with `termflow run`")
 	}
-	if text = charset.Decode(text, "", nil); len(strings.TrimSpace(string(text))) == 0 {
+	if text = charset.Decode(text, "", nil); len(bytes.TrimSpace(text)) == 0 {
 		return nil, search.BadQuery("the text is empty; give some words to score")
 	}
 	return text, nil
@@ -100,7 +112,12 @@ func ReadText(r io.Reader) ([]byte, error) {
 
 // TextKeywords scores a text against the corpus without adding it, so a term
 // that no document holds has a df of 0. An empty language is detected.
-func (e *Explorer) TextKeywords(ctx context.Context, text []byte, language string, top int) (answer Keywords, err error) {
+func (e *Explorer) TextKeywords(ctx context.Context, text []byte, language string, top int) (Keywords, error) {
+	return e.TextKeywordsWithin(ctx, text, language, top, unlimited)
+}
+
+// TextKeywordsWithin is TextKeywords for a caller that shares memory out.
+func (e *Explorer) TextKeywordsWithin(ctx context.Context, text []byte, language string, top int, reserve Reserve) (answer Keywords, err error) {
 	if err := checkTop(top); err != nil {
 		return answer, err
 	}
@@ -110,8 +127,11 @@ func (e *Explorer) TextKeywords(ctx context.Context, text []byte, language strin
 	if language == "" {
 		language = nlp.DetectLanguage(text)
 	}
-	err = e.withEpoch(ctx, func(_ context.Context, active *epoch) error {
-		return active.analyze(func(analyzer *nlp.Analyzer) {
+	err = e.withEpoch(ctx, func(ctx context.Context, active *epoch) error {
+		if err := reserve(ctx, active.textCost(text)); err != nil {
+			return err
+		}
+		return active.analyze(len(text), func(analyzer *nlp.Analyzer) {
 			answer = active.explain(analyzer.Analyze(text, language), top)
 			answer.Language = pipeline.LanguageOf(active.Analysis, language)
 		})
@@ -138,22 +158,30 @@ func (e *epoch) formula() Formula { return Formula(pipeline.Formula(e.Analysis))
 
 func (e *epoch) explain(vector nlp.Vector, top int) Keywords {
 	answer := Keywords{Language: vector.Language, Formula: e.formula(), Terms: len(vector.Terms), MaxCount: maxCount(vector.Terms)}
+	// Only the looking up holds the table still: ranking a long text takes seconds.
+	var termDFs, phraseDFs []int64
 	e.frequencies.View(func(corpus frequency.Corpus) {
 		answer.N = corpus.Size()
-		answer.Keywords = e.rank(corpus, frequency.Terms, vector.Terms, top)
-		answer.Phrases = e.rank(corpus, frequency.Phrases, vector.Phrases, top)
+		termDFs = corpus.AppendDFs(make([]int64, 0, len(vector.Terms)), frequency.Terms, vector.Terms)
+		phraseDFs = corpus.AppendDFs(make([]int64, 0, len(vector.Phrases)), frequency.Phrases, vector.Phrases)
 	})
+	answer.Keywords = e.rank(frequency.Terms, vector.Terms, answer.N, termDFs, top)
+	answer.Phrases = e.rank(frequency.Phrases, vector.Phrases, answer.N, phraseDFs, top)
 	return answer
 }
 
 // rank takes the scores from the pipeline's own scorer, and adds their working.
-func (e *epoch) rank(corpus frequency.Corpus, kind frequency.Kind, terms []nlp.Term, top int) []Keyword {
-	n, largest := corpus.Size(), maxCount(terms)
-	df := func(term string) int64 { return corpus.DF(kind, term) }
+func (e *epoch) rank(kind frequency.Kind, terms []nlp.Term, n int64, dfs []int64, top int) []Keyword {
+	largest := maxCount(terms)
 	var sumOfSquares float64
-	for _, term := range terms {
-		weight := e.scorer.TF(term.Count, largest) * e.scorer.IDF(n, df(term.Term))
+	for i, term := range terms {
+		weight := e.scorer.TF(term.Count, largest) * e.scorer.IDF(n, dfs[i])
 		sumOfSquares += float64(weight * weight)
+	}
+	asked := 0
+	df := func(string) int64 { // the scorer asks for each term in order
+		asked++
+		return dfs[asked-1]
 	}
 	var best []nlp.Keyword
 	if kind == frequency.Phrases {

@@ -121,7 +121,7 @@ func (e *Explorer) languages(ctx context.Context, active *epoch, query TermQuery
 // that the first language's.
 func (e *epoch) stem(word string, languages []string) (Term, error) {
 	var readings [][]string
-	err := e.analyze(func(analyzer *nlp.Analyzer) {
+	err := e.analyze(len(word), func(analyzer *nlp.Analyzer) {
 		for _, language := range languages {
 			var terms []string
 			for token := range analyzer.Tokens([]byte(word), language) {

@@ -49,18 +49,16 @@ func answerDocument(ctx context.Context, e *explore.Explorer, c *call) (any, err
 }
 
 func answerKeywords(ctx context.Context, e *explore.Explorer, c *call) (any, error) {
-	return e.Keywords(ctx, c.text("id"), c.number("top", defaultTop))
+	return e.KeywordsWithin(ctx, c.text("id"), c.number("top", defaultTop), c.reserve)
 }
 
 func answerTextKeywords(ctx context.Context, e *explore.Explorer, c *call) (any, error) {
-	if c.request.ContentLength > explore.MaxTextBytes {
-		return nil, explore.ErrTextTooLong
-	}
-	text, err := explore.ReadText(c.request.Body)
+	text, err := explore.DecodeText(c.body)
 	if err != nil {
 		return nil, err
 	}
-	return e.TextKeywords(ctx, text, c.text("language"), c.number("top", defaultTop))
+	c.body = nil // the text may be a copy
+	return e.TextKeywordsWithin(ctx, text, c.text("language"), c.number("top", defaultTop), c.reserve)
 }
 
 func answerSimilar(ctx context.Context, e *explore.Explorer, c *call) (any, error) {
@@ -112,10 +110,13 @@ func (s *Server) serveRoute(w http.ResponseWriter, request *http.Request, r rout
 	began, status := time.Now(), http.StatusOK
 	ctx, cancel := context.WithTimeout(request.Context(), s.options.RequestTimeout)
 	defer cancel()
-	answer, err := s.answer(ctx, request, r)
+	held := &holding{budgets: s.budgets}
+	defer held.release()
+	answer, err := s.answer(ctx, w, request, r, held)
 	if err == nil {
-		writeJSON(w, status, answer)
+		held.sendReply(w, answer)
 	} else {
+		held.release()
 		p := s.diagnose(ctx, err)
 		status = p.status
 		writeProblem(w, p)
@@ -124,16 +125,35 @@ func (s *Server) serveRoute(w http.ResponseWriter, request *http.Request, r rout
 	s.durations.WithLabelValues(r.name).Observe(time.Since(began).Seconds())
 }
 
-func (s *Server) answer(ctx context.Context, request *http.Request, r route) (any, error) {
+func (s *Server) answer(ctx context.Context, w http.ResponseWriter, request *http.Request, r route, held *holding) (none reply, err error) {
 	c, err := newCall(request, r.parameters)
+	if err == nil && r.method == http.MethodPost {
+		c.body, err = held.readUpload(ctx, w, request)
+	}
 	if err != nil {
-		return nil, err
+		return none, err
 	}
-	if err := s.slots.Acquire(ctx, 1); err != nil {
-		return nil, err
+	working, endTurn, err := s.budgets.turns.Take(ctx)
+	if err != nil {
+		return none, err
 	}
-	defer s.slots.Release(1)
-	return r.answer(ctx, s.explorer, c)
+	defer endTurn()
+	c.reserve = held.reserve
+	if limit := c.number("limit", 0); limit > smallPage && limit <= search.MaxLimit {
+		if err := c.reserve(working, hitBytes*int64(limit)); err != nil {
+			return none, err
+		}
+	}
+	answer, err := r.answer(working, s.explorer, c)
+	if err != nil {
+		return none, err
+	}
+	encoded, err := newReply(http.StatusOK, answer)
+	if err != nil {
+		return none, err
+	}
+	// The turn is kept while waiting, or finished replies would pile up.
+	return encoded, held.holdReply(ctx, encoded.size)
 }
 
 func refuseMethod(w http.ResponseWriter, allowed ...string) {

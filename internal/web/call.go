@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/termflow/termflow/internal/explore"
 	"github.com/termflow/termflow/internal/search"
 )
 
@@ -22,8 +23,9 @@ var (
 
 // call is a request whose parameters have been checked.
 type call struct {
-	request *http.Request
 	values  url.Values
+	body    []byte
+	reserve explore.Reserve
 }
 
 // newCall refuses a parameter that the route does not know, since a misspelt
@@ -41,7 +43,7 @@ func newCall(request *http.Request, known []string) (*call, error) {
 			return nil, err
 		}
 	}
-	return &call{request, values}, nil
+	return &call{values: values}, nil
 }
 
 func checkParameter(name string, values []string) error {

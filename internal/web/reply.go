@@ -1,83 +1,87 @@
 package web
 
 import (
-	"context"
+	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"slices"
 	"strconv"
 
-	"go.uber.org/zap"
-
-	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/explore"
-	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/search"
 )
 
-// statusClientGone is nginx's code for a request whose sender hung up. It keeps
-// those apart from failures in the metrics.
-const statusClientGone = 499
+// keywordsAtOnce is how many keywords are encoded together. A text can have
+// millions, whose JSON would take several times the memory that they do.
+const keywordsAtOnce = 1000
 
-// problem is why a request got no answer. Programs go by its code.
-type problem struct {
-	status  int
-	Code    string `json:"code"`
-	Message string `json:"message"`
+// reply is an answer that is ready to be sent.
+type reply struct {
+	status int
+	size   int64 // the memory that it holds
+
+	// With many keywords, body is the JSON without them.
+	body              []byte
+	keywords, phrases []explore.Keyword
 }
 
-func (s *Server) diagnose(ctx context.Context, err error) problem {
-	_, badQuery := errors.AsType[*search.QueryError](err)
-	switch {
-	case errors.Is(err, explore.ErrTextTooLong):
-		return problem{http.StatusRequestEntityTooLarge, "too_large", err.Error()}
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		cause := "narrow it, or raise --request-timeout"
-		if trouble := s.explorer.Trouble(); trouble != nil {
-			cause = trouble.Error()
-		}
-		return problem{http.StatusGatewayTimeout, "timeout", fmt.Sprintf("the request took over %s; %s", s.options.RequestTimeout, cause)}
-	case ctx.Err() != nil:
-		return problem{statusClientGone, "unavailable", "the request was cancelled"}
-	case badQuery:
-		return problem{http.StatusBadRequest, "bad_request", err.Error()}
-	case errors.Is(err, search.ErrNotFound):
-		return problem{http.StatusNotFound, "not_found", err.Error()}
-	case isAny(err, search.ErrNoIndex, search.ErrIndexLost, corpus.ErrIndexUnnamed):
-		return problem{http.StatusServiceUnavailable, "no_index", err.Error()}
-	case isAny(err, pipeline.ErrNoPipeline, pipeline.ErrNoEpoch):
-		return problem{http.StatusServiceUnavailable, "no_corpus", err.Error()}
-	case isAny(err, search.ErrUnavailable, search.ErrDenied):
-		return problem{http.StatusServiceUnavailable, "unavailable", err.Error()}
+func newReply(status int, answer any) (reply, error) {
+	r := reply{status: status}
+	if many, ok := answer.(explore.Keywords); ok && len(many.Keywords)+len(many.Phrases) > keywordsAtOnce {
+		r.size, r.keywords, r.phrases = many.Size(), many.Keywords, many.Phrases
+		many.Keywords, many.Phrases = []explore.Keyword{}, nil
+		answer = many
 	}
-	s.log.Error("cannot answer a request", zap.Error(err))
-	return problem{http.StatusInternalServerError, "internal", err.Error()}
-}
-
-func isAny(err error, targets ...error) bool {
-	for _, target := range targets {
-		if errors.Is(err, target) {
-			return true
-		}
-	}
-	return false
-}
-
-func writeProblem(w http.ResponseWriter, p problem) {
-	writeJSON(w, p.status, map[string]problem{"error": p})
-}
-
-func writeJSON(w http.ResponseWriter, status int, value any) {
-	body, err := json.Marshal(value)
+	body, err := json.Marshal(answer)
 	if err != nil {
-		writeProblem(w, problem{http.StatusInternalServerError, "internal", "cannot write the answer: " + err.Error()})
-		return
+		return r, fmt.Errorf("cannot write the answer: %w", err)
 	}
-	body = append(body, '\n')
+	r.body, r.size = append(body, '\n'), r.size+int64(len(body))
+	return r, nil
+}
+
+func (r reply) send(w http.ResponseWriter, body io.Writer) error {
+	whole := len(r.keywords)+len(r.phrases) == 0
 	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	w.Header().Set("Cache-Control", "no-store")
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // a failure means that the client has gone
+	if whole {
+		w.Header().Set("Content-Length", strconv.Itoa(len(r.body)))
+	}
+	w.WriteHeader(r.status)
+	if whole {
+		_, err := body.Write(r.body)
+		return err
+	}
+	// The two lists are the answer's last fields.
+	err := writeList(body, string(bytes.TrimSuffix(r.body, []byte("]}\n"))), r.keywords)
+	if err == nil && len(r.phrases) > 0 {
+		err = writeList(body, `],"phrases":[`, r.phrases)
+	}
+	if err == nil {
+		_, err = io.WriteString(body, "]}\n")
+	}
+	return err
+}
+
+// writeList writes the opening and the list's elements.
+func writeList(w io.Writer, opening string, list []explore.Keyword) error {
+	if _, err := io.WriteString(w, opening); err != nil {
+		return err
+	}
+	var encoded bytes.Buffer
+	skip := 1 // the first has no comma before it
+	for some := range slices.Chunk(list, keywordsAtOnce) {
+		encoded.Reset()
+		if err := json.NewEncoder(&encoded).Encode(some); err != nil {
+			return err
+		}
+		elements := bytes.TrimSuffix(encoded.Bytes(), []byte("]\n"))
+		elements[0] = ','
+		if _, err := w.Write(elements[skip:]); err != nil {
+			return err
+		}
+		skip = 0
+	}
+	return nil
 }

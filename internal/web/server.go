@@ -17,8 +17,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
 
+	"github.com/termflow/termflow/internal/daemon"
 	"github.com/termflow/termflow/internal/explore"
 	"github.com/termflow/termflow/internal/output"
 )
@@ -26,8 +26,6 @@ import (
 const (
 	apiRoot = "/api/v1/"
 
-	// maxInFlight bounds memory, since a request may hold a pasted text. Others wait their turn.
-	maxInFlight    = 32
 	maxHeaderBytes = 64 << 10
 	shutdownGrace  = 2 * time.Second
 )
@@ -42,7 +40,7 @@ type Server struct {
 	log      *zap.Logger
 
 	page      http.Handler
-	slots     *semaphore.Weighted
+	budgets   *budgets
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec
 }
@@ -53,7 +51,7 @@ func New(explorer *explore.Explorer, options Options, log *zap.Logger, registry 
 	metrics := promauto.With(registry)
 	return &Server{
 		explorer: explorer, options: options, log: log,
-		page: http.FileServerFS(page), slots: semaphore.NewWeighted(maxInFlight),
+		page: http.FileServerFS(page), budgets: newBudgets(),
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "termflow_api_requests_total", Help: "API requests answered.",
 		}, []string{"route", "status"}),
@@ -65,6 +63,7 @@ func New(explorer *explore.Explorer, options Options, log *zap.Logger, registry 
 
 // Serve answers until ctx ends and then returns nil. It closes the listener.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	daemon.PaceCollector(heapGrowth)
 	const slack = 5 * time.Second // to send the answer that says a request took too long
 	server := &http.Server{
 		Handler: s, ErrorLog: zap.NewStdLog(s.log), MaxHeaderBytes: maxHeaderBytes,

@@ -19,6 +19,7 @@ import (
 
 	bleve "github.com/blevesearch/bleve_index_api"
 
+	"github.com/termflow/termflow/internal/admit"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/fulltext"
 )
@@ -27,6 +28,7 @@ import (
 type Index struct {
 	dir       string
 	analyzers fulltext.Analyzers
+	trending  *admit.Budget // each holds its window's whole vocabulary, so two run at once
 
 	mu      sync.Mutex
 	catalog catalog
@@ -45,7 +47,7 @@ func Open(dir string) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Index{dir: dir, catalog: c, stores: map[string]*store{}, queue: bleve.NewAnalysisQueue(1)}, nil
+	return &Index{dir: dir, trending: admit.NewBudget(0, 2), catalog: c, stores: map[string]*store{}, queue: bleve.NewAnalysisQueue(1)}, nil
 }
 
 // Close waits for the calls in progress and releases the folder.

@@ -43,6 +43,11 @@ func (x *Index) Trending(ctx context.Context, q search.TrendQuery) (search.Trend
 	if err != nil {
 		return search.Trends{}, err
 	}
+	lease, err := x.trending.Acquire(ctx, 1)
+	if err != nil {
+		return search.Trends{}, err
+	}
+	defer lease.Release()
 	return read(ctx, x, func(documents, _ *view) (search.Trends, error) {
 		var window []match
 		for m, at := range documents.times() {
@@ -56,13 +61,29 @@ func (x *Index) Trending(ctx context.Context, q search.TrendQuery) (search.Trend
 		}
 		usages := documents.usages(window)
 		rankTrends(documents, &trends, usages, q.Limit)
-		for i := range trends.Terms {
-			trend := &trends.Terms[i]
-			d, _ := documents.live(usages[trend.Term].shortestID)
-			trend.Word = x.analyzers.Spelling(d.Language, d.text, trend.Term)
-		}
+		x.spell(documents, trends.Terms, usages)
 		return trends, nil
 	})
+}
+
+// spell gives the trends their words, and reads each text once however many it gives.
+func (x *Index) spell(documents *view, trends []search.Trend, usages map[string]*usage) {
+	byDocument := map[string]map[string]*search.Trend{}
+	for i := range trends {
+		trend, id := &trends[i], usages[trends[i].Term].shortestID
+		if byDocument[id] == nil {
+			byDocument[id] = map[string]*search.Trend{}
+		}
+		byDocument[id][trend.Term], trend.Word = trend, trend.Term
+	}
+	for id, wanted := range byDocument {
+		d, _ := documents.live(id)
+		for term := range x.analyzers.Vocabulary(d.Language, d.text) {
+			if trend := wanted[term.Term]; trend != nil {
+				trend.Word = term.Word
+			}
+		}
+	}
 }
 
 // usage is how a window uses a term. Its word comes from the shortest document.
