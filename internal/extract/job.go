@@ -152,7 +152,7 @@ func emitPage(page markup.Page, emit emitFunc) error {
 }
 
 func (j *job) readPDF(data []byte) (markup.Page, error) {
-	if err := j.holdWorking(pdf.UsualMemory); err != nil {
+	if err := j.holdWorking(j.pdf.Memory(data)); err != nil {
 		return markup.Page{}, err
 	}
 	content, err := j.pdf.Read(j.ctx, data, pdf.Limits{Time: j.timer, Text: j.unpacked})

@@ -1,9 +1,10 @@
 package pdf
 
-import "github.com/tetratelabs/wazero/experimental"
+import (
+	"runtime/debug"
 
-// UsualMemory is what an instance takes for most files.
-const UsualMemory = 32 << 20
+	"github.com/tetratelabs/wazero/experimental"
+)
 
 // ordinaryMemory is more than a manual of several hundred pages needs.
 const ordinaryMemory = 64 << 20
@@ -22,6 +23,8 @@ func (m *memory) Reallocate(size uint64) []byte {
 		capacity := m.limit
 		if size <= ordinaryMemory {
 			capacity = min(size+size/2, m.limit)
+		} else {
+			debug.FreeOSMemory() // or the last large instance would still lie beside this one
 		}
 		m.bytes = append(make([]byte, 0, capacity), m.bytes...)
 	}

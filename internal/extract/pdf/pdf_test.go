@@ -69,6 +69,29 @@ func wantFailed(t *testing.T, err error, cause string) {
 	}
 }
 
+func TestAFileWithALargeStreamIsExpectedToTakeAllItMay(t *testing.T) {
+	const limit = 256 << 20
+	engine, large := pdf.NewEngine(limit), file(t, "", page("first"), page("large")+strings.Repeat(" ", 20<<20))
+	if got := engine.Memory(large); got != limit {
+		t.Errorf("a large stream: got %d", got)
+	}
+	image := bytes.ReplaceAll(large, []byte("/Filter"), []byte("/Subtype/Image/Filter"))
+	for name, data := range map[string][]byte{"a small file": file(t, "", page("small")), "a large image": image} {
+		if got := engine.Memory(data); got > limit/4 {
+			t.Errorf("%s: got %d", name, got)
+		}
+	}
+}
+
+func FuzzMemory(f *testing.F) {
+	f.Add([]byte("1 0 obj<</Subtype/Image>>stream\nx\x9c endstream stream"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if got := pdf.NewEngine(0).Memory(data); got <= 0 {
+			t.Errorf("got %d", got)
+		}
+	})
+}
+
 // TestPDF is one test so that the engine is compiled once.
 func TestPDF(t *testing.T) {
 	read := open(t, extract.Options{MaxExpandedSize: 128 << 20})
