@@ -18,7 +18,7 @@ type Options struct {
 
 	OffloadPath      string       `flag:"offload-path" placeholder:"LOCATION" help:"Where values too large for Kafka go: s3://bucket/prefix, or a folder that all services share. Fixed once the pipeline exists; without it termflow uses --data."`
 	OffloadThreshold config.Bytes `flag:"offload-threshold" default:"1MB" min:"0" help:"Size from which a value is offloaded. Whatever would not fit a default broker is offloaded regardless."`
-	MemoryBudget     config.Bytes `flag:"memory-budget" default:"256MB" min:"1" help:"Bytes of large documents that a process works on at once; one that is larger goes alone. Allow for four times this much memory."`
+	MemoryBudget     config.Bytes `flag:"memory-budget" default:"256MB" min:"1" help:"Bytes of large documents, with what they unpack to, that a process works on at once; one that is larger goes alone. Allow for four times this much memory."`
 }
 
 var (

@@ -13,11 +13,16 @@ const (
 	restShare   = 4
 	longestRest = time.Minute
 	// All postponed objects together take at most this share of one reader's time.
-	costShare = 10
+	postponedShare = 10
+
+	// A growing file has changed at every scan, and is read whole each time. After
+	// a slow reading it rests several times as long, up to longestRest.
+	slowReading = 250 * time.Millisecond
+	slowRest    = 3
 )
 
-// pace keeps a watch from spending itself on the objects that it cannot read.
-// A nil one admits everything.
+// pace keeps a watch from spending itself on the objects that every scan would
+// ask for again. A nil one admits everything.
 type pace struct {
 	now       func() time.Time
 	postponed int // how many objects are
@@ -43,28 +48,28 @@ func (p *pace) begin(census *pipeline.Census) {
 		}
 	}
 	for id := range p.objects {
-		if census.Entries[id].GetPostponed() == nil {
+		if entry := census.Entries[id]; entry.GetCost() == nil && entry.GetPostponed() == nil {
 			delete(p.objects, id)
 		}
 	}
 }
 
-// admit reports whether to ask for a postponed object, and takes it that the
-// caller then does. A new version is spared the rest once it has held still
-// from one scan to the next, since it may be the cure.
-func (p *pace) admit(id string, entry *pb.ManifestEntry, listed string) bool {
-	if p == nil {
+// admit reports whether to ask for an object, and takes it that the caller then
+// does. A new version is spared the rest once it has held still from one scan to
+// the next: its writer has finished, and may have cured a failure.
+func (p *pace) admit(id string, entry *pb.ManifestEntry, listed string, waiting bool) bool {
+	if p == nil || entry.GetCost() == nil && entry.GetPostponed() == nil {
 		return true
 	}
-	now, failed := p.now(), entry.GetUpdatedAt().AsTime()
-	last, seen := p.objects[id]
-	if !seen {
-		last.asked = failed
+	now, updated, cost := p.now(), entry.GetUpdatedAt().AsTime(), entry.GetCost().AsDuration()
+	rest, tried := min(cost*slowRest, longestRest), entry.GetFingerprint()
+	if postponed := entry.GetPostponed(); postponed != nil {
+		rest = max(min(now.Sub(updated)/restShare, longestRest), cost*postponedShare*time.Duration(p.postponed))
+		tried = postponed.GetFingerprint()
 	}
-	cost := entry.GetPostponed().GetCost().AsDuration()
-	rest := max(min(now.Sub(failed)/restShare, longestRest), cost*costShare*time.Duration(p.postponed))
-	tried := entry.GetPostponed().GetFingerprint()
-	admitted := now.Sub(last.asked) >= rest || tried != "" && listed != tried && listed == last.listed
+	last := p.objects[id]
+	rested := min(now.Sub(last.asked), now.Sub(updated)) >= rest
+	admitted := !waiting && (rested || tried != "" && listed != tried && listed == last.listed)
 	if admitted {
 		last.asked = now
 	}

@@ -30,18 +30,44 @@ func TestAWatchPacesItsRetries(t *testing.T) {
 	} {
 		start, elapsed := time.Unix(1e9, 0), time.Duration(0)
 		p, census := newPace(func() time.Time { return start.Add(elapsed) }), &pipeline.Census{Entries: map[string]*pb.ManifestEntry{}}
-		entry := &pb.ManifestEntry{UpdatedAt: timestamppb.New(start), Postponed: &pb.Postponement{Fingerprint: "tried", Cost: durationpb.New(c.cost)}}
+		entry := &pb.ManifestEntry{UpdatedAt: timestamppb.New(start), Cost: durationpb.New(c.cost), Postponed: &pb.Postponement{Fingerprint: "tried"}}
 		for i := range c.objects {
 			census.Entries[fmt.Sprint(i)] = entry
 		}
 		var tries []time.Duration
 		for elapsed = interval; elapsed <= day; elapsed += interval {
-			if p.begin(census); p.admit("0", entry, c.listed(elapsed)) {
+			if p.begin(census); p.admit("0", entry, c.listed(elapsed), false) {
 				tries, entry.Postponed.Fingerprint = append(tries, elapsed), c.listed(elapsed)
 			}
 		}
 		if len(tries) < c.least || len(tries) > c.most || tries[0] != c.first {
 			t.Errorf("%s: %d tries, starting with %v", name, len(tries), tries[:min(len(tries), 1)])
+		}
+	}
+}
+
+func TestAWatchRestsAfterASlowReadingOfAFileThatKeepsGrowing(t *testing.T) {
+	read, elapsed := time.Unix(1e9, 0), time.Duration(0)
+	slow := &pb.ManifestEntry{Fingerprint: "0", UpdatedAt: timestamppb.New(read), Cost: durationpb.New(2 * time.Second)}
+	p := newPace(func() time.Time { return read.Add(elapsed) })
+	for _, step := range []struct {
+		elapsed       time.Duration
+		entry         *pb.ManifestEntry
+		listed        string
+		waiting, want bool
+	}{
+		{time.Second, &pb.ManifestEntry{Fingerprint: "0"}, "1", true, true}, // a quick one is never held back
+		{2 * time.Second, slow, "2", false, false},
+		{4 * time.Second, slow, "3", false, false},
+		{6 * time.Second, slow, "4", false, true},
+		{20 * time.Second, slow, "5", true, false},
+		{21 * time.Second, slow, "6", false, true},
+		{22 * time.Second, slow, "7", false, false},
+		{23 * time.Second, slow, "7", false, true}, // it has held still
+	} {
+		elapsed = step.elapsed
+		if got := p.admit("a", step.entry, step.listed, step.waiting); got != step.want {
+			t.Errorf("after %v: got %v", elapsed, got)
 		}
 	}
 }

@@ -75,6 +75,9 @@ func (r *Root) Read(ctx context.Context, p *pipeline.Pipeline, id string, lastSi
 // judge turns an attempt's error into an entry, or into an error for the retrier.
 func (r *reading) judge(ctx context.Context, err error) (*pb.ManifestEntry, error) {
 	entry := &pb.ManifestEntry{Fingerprint: r.fingerprint(r.object), Size: max(r.object.Size, 0)}
+	if r.cost > slowReading {
+		entry.Cost = durationpb.New(r.cost)
+	}
 	skipped, isSkipped := errors.AsType[*extract.Skipped](err)
 	switch {
 	case err == nil:
@@ -87,6 +90,9 @@ func (r *reading) judge(ctx context.Context, err error) (*pb.ManifestEntry, erro
 		return entry, nil
 	case failure(err) != nil:
 		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_FAILED, stream.Reason(failure(err))
+		if r.leftOut != "" {
+			entry.Reason += ". Left out as not data: " + r.leftOut
+		}
 		return entry, nil
 	case obstacle(err) != nil:
 		return r.postpone(obstacle(err)), nil
@@ -148,7 +154,7 @@ func (r *reading) explain(err error) error {
 func (r *reading) postpone(cause error) *pb.ManifestEntry {
 	entry := postponed(cause)
 	entry.Size = max(r.object.Size, 0)
-	entry.Postponed.Cost = durationpb.New(r.cost)
+	entry.Cost = durationpb.New(r.cost)
 	if r.object.Fingerprint != "" {
 		entry.Postponed.Fingerprint = r.fingerprint(r.object)
 	}

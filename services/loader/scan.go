@@ -158,13 +158,11 @@ func (s *scan) compare(ctx context.Context, part Part, object source.Object) err
 	switch {
 	case entry.GetForeign():
 		return nil
-	case entry.GetPostponed() != nil:
-		if !s.pace.admit(object.ID, entry, fingerprint) {
-			return nil
-		}
 	case entry.GetFingerprint() == fingerprint && failedInPassing(entry):
 		fingerprint = "" // or the loader would take the object for done
 	case entry.GetFingerprint() == fingerprint && !s.waiting[object.ID]:
+		return nil
+	case !s.pace.admit(object.ID, entry, fingerprint, s.waiting[object.ID]):
 		return nil
 	}
 	s.report.Changed++

@@ -214,7 +214,9 @@ type ManifestEntry struct {
 	Postponed *Postponement `protobuf:"bytes,8,opt,name=postponed,proto3" json:"postponed,omitempty"`
 	// A forced request for this id came while its object could not be read. The
 	// next reading that succeeds counts as forced.
-	ForcePending  bool `protobuf:"varint,9,opt,name=force_pending,json=forcePending,proto3" json:"force_pending,omitempty"`
+	ForcePending bool `protobuf:"varint,9,opt,name=force_pending,json=forcePending,proto3" json:"force_pending,omitempty"`
+	// How long the reading took, if it was slow or postponed. A watch paces the next by it.
+	Cost          *durationpb.Duration `protobuf:"bytes,10,opt,name=cost,proto3" json:"cost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -312,13 +314,18 @@ func (x *ManifestEntry) GetForcePending() bool {
 	return false
 }
 
-// Postponement describes a reading that failed, so that a watch can pace the next.
+func (x *ManifestEntry) GetCost() *durationpb.Duration {
+	if x != nil {
+		return x.Cost
+	}
+	return nil
+}
+
+// Postponement describes a reading that failed for a cause that may pass.
 type Postponement struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The version that was tried, as in ManifestEntry. Empty if it was not seen.
-	Fingerprint string `protobuf:"bytes,1,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
-	// How long the reading took.
-	Cost          *durationpb.Duration `protobuf:"bytes,2,opt,name=cost,proto3" json:"cost,omitempty"`
+	Fingerprint   string `protobuf:"bytes,1,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -358,13 +365,6 @@ func (x *Postponement) GetFingerprint() string {
 		return x.Fingerprint
 	}
 	return ""
-}
-
-func (x *Postponement) GetCost() *durationpb.Duration {
-	if x != nil {
-		return x.Cost
-	}
-	return nil
 }
 
 // Publication describes a record of the documents topic.
@@ -600,7 +600,7 @@ const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12\x14\n" +
 	"\x05force\x18\x02 \x01(\bR\x05force\x12\x1f\n" +
 	"\vallow_empty\x18\x03 \x01(\bR\n" +
-	"allowEmpty\"\xf6\x02\n" +
+	"allowEmpty\"\xa5\x03\n" +
 	"\rManifestEntry\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12.\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x14.termflow.v1.OutcomeR\aoutcome\x12\x16\n" +
@@ -611,10 +611,11 @@ const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\n" +
 	"updated_at\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\tupdatedAt\x127\n" +
 	"\tpostponed\x18\b \x01(\v2\x19.termflow.v1.PostponementR\tpostponed\x12#\n" +
-	"\rforce_pending\x18\t \x01(\bR\fforcePending\"_\n" +
+	"\rforce_pending\x18\t \x01(\bR\fforcePending\x12-\n" +
+	"\x04cost\x18\n" +
+	" \x01(\v2\x19.google.protobuf.DurationR\x04cost\"0\n" +
 	"\fPostponement\x12 \n" +
-	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12-\n" +
-	"\x04cost\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04cost\"o\n" +
+	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\"o\n" +
 	"\vPublication\x12\x16\n" +
 	"\x06digest\x18\x01 \x01(\x06R\x06digest\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x03R\x06offset\x12\x1c\n" +
@@ -673,7 +674,7 @@ var file_termflow_v1_loader_proto_depIdxs = []int32{
 	5,  // 1: termflow.v1.ManifestEntry.document:type_name -> termflow.v1.Publication
 	8,  // 2: termflow.v1.ManifestEntry.updated_at:type_name -> google.protobuf.Timestamp
 	4,  // 3: termflow.v1.ManifestEntry.postponed:type_name -> termflow.v1.Postponement
-	9,  // 4: termflow.v1.Postponement.cost:type_name -> google.protobuf.Duration
+	9,  // 4: termflow.v1.ManifestEntry.cost:type_name -> google.protobuf.Duration
 	1,  // 5: termflow.v1.Copy.kind:type_name -> termflow.v1.Kind
 	7,  // 6: termflow.v1.Copy.origin:type_name -> termflow.v1.Origin
 	10, // 7: termflow.v1.Copy.document:type_name -> termflow.v1.Document
