@@ -89,18 +89,12 @@ func TestPassingFailuresThatWereStoredAsFinalAreTriedAgain(t *testing.T) {
 			must(t, pipeline.UnmarshalInline(record.Value, request))
 			stored := stream.Record{Topic: r.Topic(pipeline.Manifest), Key: record.Key, Partition: message.PartitionOf(string(record.Key), r.Partitions())}
 			stored.Value, err = pipeline.MarshalInline(&pb.ManifestEntry{Fingerprint: request.GetFingerprint(), Outcome: pb.Outcome_OUTCOME_FAILED, Reason: reason})
-			next := func(topic string) []int64 {
-				offsets := make([]int64, r.Partitions())
-				offsets[stored.Partition] = map[bool]int64{true: 1}[topic == stored.Topic || topic == record.Topic]
-				return offsets
-			}
-			done := stream.Offsets{}
-			for _, role := range []pipeline.Role{pipeline.Sources, pipeline.Inbox, pipeline.Documents, pipeline.Manifest} {
-				done[r.Topic(role)] = next(r.Topic(role))
-			}
-			return errors.Join(err, r.Kafka.Produce(ctx, []stream.Record{stored}), r.Kafka.Bookmark(ctx, r.LoaderStage().Group, done))
+			return errors.Join(err, r.Kafka.Produce(ctx, []stream.Record{stored}))
 		}))
 		kafkatest.Go(t, (&loader.Service{Pipeline: r.Pipeline, Catalog: r.catalog, Options: loader.Options{Readers: 1}, CacheDir: t.TempDir()}).Run)
+		if got, _ := r.outcome(); got != 0 {
+			t.Fatalf("%s: it was loaded before the scan", reason)
+		}
 		r.scan()
 		if got, failures := r.outcome(); got != documents {
 			t.Errorf("%s: %d documents, and %s", reason, got, failures)

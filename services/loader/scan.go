@@ -159,7 +159,7 @@ func (s *scan) compare(ctx context.Context, part Part, object source.Object) err
 	case entry.GetForeign():
 		return nil
 	case entry.GetFingerprint() == fingerprint && failedInPassing(entry):
-		fingerprint = "" // or the loader would take the object for done
+		fingerprint += " again" // or the loader would take the object for done
 	case entry.GetFingerprint() == fingerprint && !s.waiting[object.ID]:
 		return nil
 	case !s.pace.admit(object.ID, entry, fingerprint, s.waiting[object.ID]):
