@@ -65,7 +65,7 @@ func (b *oneObjectBucket) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func refusing(method string, status int, code string) func(http.ResponseWriter, *http.Request) bool {
+func s3Refusal(method string, status int, code string) func(http.ResponseWriter, *http.Request) bool {
 	return func(w http.ResponseWriter, r *http.Request) bool {
 		if r.Method != method || r.URL.Query().Has("list-type") {
 			return false
@@ -88,9 +88,9 @@ func (b *oneObjectBucket) run(more ...string) []string {
 func TestAnObjectThatCannotBeReadKeepsItsRowsUntilItCan(t *testing.T) {
 	t.Parallel()
 	for cause, fault := range map[string]func(http.ResponseWriter, *http.Request) bool{
-		"it is archived":         refusing(http.MethodGet, http.StatusForbidden, "InvalidObjectState"),
-		"access to it is denied": refusing(http.MethodGet, http.StatusForbidden, "AccessDenied"),
-		"InternalError":          refusing(http.MethodGet, http.StatusInternalServerError, "InternalError"),
+		"it is archived":         s3Refusal(http.MethodGet, http.StatusForbidden, "InvalidObjectState"),
+		"access to it is denied": s3Refusal(http.MethodGet, http.StatusForbidden, "AccessDenied"),
+		"InternalError":          s3Refusal(http.MethodGet, http.StatusInternalServerError, "InternalError"),
 	} {
 		t.Run(cause, func(t *testing.T) {
 			t.Parallel()
@@ -119,7 +119,7 @@ func TestAnOffloadStoreThatRefusesKeepsTheRowsAndHoldsNothingUp(t *testing.T) {
 	d, bucket := clitest.New(t), newOneObjectBucket(t, oldRows)
 	run := bucket.run("--offload-path", "s3://blobs/termflow", "--offload-threshold", "10KB")
 	d.Do(run...)
-	bucket.set("id,text\n3,lantern\n1,"+strings.Repeat("large ", 5000)+"\n", refusing(http.MethodPut, http.StatusForbidden, "AccessDenied"))
+	bucket.set("id,text\n3,lantern\n1,"+strings.Repeat("large ", 5000)+"\n", s3Refusal(http.MethodPut, http.StatusForbidden, "AccessDenied"))
 	result := d.Expect(command.SomeFailed, run...)
 	op.Mentions(t, result.Stdout+result.Stderr, "whale", "squid", "lantern", "the offload store refuses it (AccessDenied)")
 
@@ -149,7 +149,7 @@ func TestAnOutageOfTheWholeServerIsWaitedOut(t *testing.T) {
 func TestAWatchLoadsARestoredObject(t *testing.T) {
 	t.Parallel()
 	d, bucket := clitest.New(t), newOneObjectBucket(t, "")
-	archived, reads := refusing(http.MethodGet, http.StatusForbidden, "InvalidObjectState"), 0
+	archived, reads := s3Refusal(http.MethodGet, http.StatusForbidden, "InvalidObjectState"), 0
 	bucket.set(oldRows, func(w http.ResponseWriter, r *http.Request) bool {
 		if !r.URL.Query().Has("list-type") {
 			reads++
