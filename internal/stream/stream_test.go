@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -253,5 +254,55 @@ func TestKeysArePlacedAsJavaPlacesThem(t *testing.T) {
 		if got, want := stream.PartitionFor(key, partitions), java.Partition(&kgo.Record{Key: key}, partitions); got != want {
 			t.Fatalf("%s of %d: got %d, want %d", key, partitions, got, want)
 		}
+	}
+}
+
+func TestAFormerOwnerRedoesNothing(t *testing.T) {
+	t.Parallel()
+	r, stage := newRig(t), &copier{}
+	r.produce("in", "a")
+	stop := kafkatest.Go(t, stage.run(r.client))
+	kafkatest.Eventually(t, "it is copied", func() bool { return r.committed("in") == 1 })
+	// The group has moved on while this member was paused, and no heartbeat has told it yet.
+	var refused atomic.Bool
+	r.ControlKey(int16(kmsg.OffsetCommit), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		r.KeepControl()
+		refused.Store(true)
+		response, _ := request.ResponseKind().(*kmsg.OffsetCommitResponse)
+		response.Topics = []kmsg.OffsetCommitResponseTopic{{
+			Topic: "in", Partitions: []kmsg.OffsetCommitResponseTopicPartition{{ErrorCode: kerr.IllegalGeneration.Code}},
+		}}
+		return response, nil, true
+	})
+	r.produce("out", "by-the-new-owner")
+	kafkatest.Eventually(t, "it has tried to commit", refused.Load)
+	if r.must(stop()); stage.suspects != nil {
+		t.Errorf("it has redone %v", stage.suspects)
+	}
+}
+
+func TestOffsetsAreLostOnlyIfThereIsOutputAndNoCommit(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	lost := func() bool {
+		opened := make(chan bool, 1)
+		ctx, stop := context.WithCancel(kafkatest.Context(t))
+		defer stop()
+		r.must(r.client.Run(ctx, stream.Stage{
+			Name: "copier", Group: "copier", Inputs: []string{"in"}, Outputs: []string{"out"},
+			Open: func(_ context.Context, p *stream.Partition) (stream.Task, error) {
+				opened <- p.OffsetsLost()
+				stop()
+				return stream.Task{}, nil
+			},
+		}))
+		return <-opened
+	}
+	first := lost()
+	r.produce("out", "a")
+	committedZero := lost()
+	r.must(r.client.DeleteGroup(kafkatest.Context(t), "copier"))
+	if expired := lost(); first || committedZero || !expired {
+		t.Errorf("at the first start %t, after a commit of zero %t, after expiry %t", first, committedZero, expired)
 	}
 }

@@ -1,0 +1,147 @@
+package tfidf_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/frequency"
+	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/testkit/kafkatest"
+	"github.com/termflow/termflow/pkg/nlp"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+	"github.com/termflow/termflow/services/tfidf"
+)
+
+const corpusSize = 20
+
+// rig is a tfidf service on one partition, with the test in the tokenizer's place.
+type rig struct {
+	*pipeline.Pipeline
+	t       *testing.T
+	options tfidf.Options
+	stop    func() error
+	// lastDocument is the offset that the vectors claim to derive from.
+	lastDocument int
+}
+
+// newRig returns a swept corpus whose next sweep cannot begin: documents are
+// waiting upstream, and no delay ever runs out.
+func newRig(t *testing.T) *rig {
+	t.Helper()
+	broker := kafkatest.NewBroker(t)
+	broker.Pipeline.Partitions = 1
+	r := &rig{Pipeline: broker.CreatePipeline(nil), t: t, options: config.Defaults[tfidf.Options]()}
+	r.options.FirstScoreDelay, r.options.RescoreDelay = time.Hour, time.Hour
+	analysis, err := new(config.Defaults[pipeline.AnalysisOptions]()).Analysis()
+	r.must(err)
+	r.must(r.Begin(kafkatest.Context(t), analysis))
+	r.start()
+	r.send(0, corpusSize, "first")
+	kafkatest.Eventually(t, "it is swept", func() bool { return r.progress().Settled() })
+	waiting := []stream.Record{{Topic: r.Topic(pipeline.Documents), Key: []byte("a")}, {Topic: r.Topic(pipeline.Documents), Key: []byte("b")}}
+	r.must(r.Kafka.Produce(kafkatest.Context(t), waiting))
+	r.restart() // which forgets its last look upstream
+	return r
+}
+
+func (r *rig) must(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *rig) start() {
+	service := tfidf.New(r.Pipeline, r.options, r.t.TempDir(), nil)
+	r.stop = kafkatest.Go(r.t, func(ctx context.Context) error { return service.Run(ctx, r.Epochs()[0]) })
+}
+
+func (r *rig) restart() {
+	r.t.Helper()
+	r.must(r.stop())
+	r.start()
+}
+
+// send writes one batch of documents with one term, and waits for its commit.
+func (r *rig) send(from, to int, term string) {
+	r.t.Helper()
+	ctx := kafkatest.Context(r.t)
+	var vectors []stream.Record
+	for id := from; id < to; id++ {
+		record := stream.Record{Topic: r.EpochTopic(1, pipeline.TermCounts), Key: fmt.Append(nil, id)}
+		record.SetHeader(message.HeaderDocumentOffset, fmt.Append(nil, r.lastDocument))
+		r.must(r.SetMessage(ctx, &record, &pb.TermCounts{Terms: message.Pack([]nlp.Term{{Term: term, Word: term, Count: 1}})}))
+		vectors = append(vectors, record)
+	}
+	r.must(r.Kafka.Produce(ctx, vectors))
+	kafkatest.Eventually(r.t, "the batch is committed", func() bool {
+		backlog, err := r.Backlog(ctx, r.TFIDFStage(1))
+		return err == nil && backlog == 0
+	})
+}
+
+func (r *rig) progress() *pipeline.Progress {
+	r.t.Helper()
+	progress, err := r.Progress(kafkatest.Context(r.t), 1, pipeline.NoIndexer)
+	r.must(err)
+	// The tokenizer is not there to account for the vectors.
+	progress.Stages = progress.Stages[len(progress.Stages)-1:]
+	return &progress
+}
+
+func (r *rig) scored() int {
+	r.t.Helper()
+	ids := map[string]bool{}
+	r.must(r.ReadAll(kafkatest.Context(r.t), r.EpochTopic(1, pipeline.Scores), func(record stream.Record) error {
+		ids[string(record.Key)] = true
+		return nil
+	}))
+	return len(ids)
+}
+
+func TestAnotherTopWithdrawsTheWatermark(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.send(0, 1, "first")
+	if !r.progress().Settled() {
+		t.Fatal("a restart and a repeated vector have unsettled it")
+	}
+	r.options.Top++
+	r.restart()
+	r.send(0, 1, "first")
+	if r.progress().Settled() {
+		t.Error("it counts as settled before a sweep with the new --top")
+	}
+}
+
+func TestDocumentsLeftToTheSweepWithdrawTheWatermark(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	// With the last document's vector in the batch, the share is not held back.
+	r.lastDocument = 1
+	r.send(corpusSize, 2*corpusSize, "second")
+	// A rebuild under traffic goes by Swept, and would switch to an epoch without their scores.
+	if scored := r.scored(); scored != corpusSize || r.progress().Swept() {
+		t.Errorf("%d documents have scores, with %+v", scored, r.progress())
+	}
+}
+
+func TestAShareThatIsHeldBackWithdrawsTheWatermark(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.send(0, corpusSize, "second")
+	if r.progress().Swept() {
+		t.Error("the batch is committed under the old watermark, so it counts as settled until the share is written")
+	}
+	published := frequency.NewFollower(r.Pipeline, 1)
+	kafkatest.Eventually(t, "the share follows", func() (counted bool) {
+		r.must(published.Load(kafkatest.Context(t)))
+		published.View(func(corpus frequency.Corpus) { counted = corpus.DF(frequency.Terms, "second") == corpusSize })
+		return counted
+	})
+}
