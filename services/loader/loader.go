@@ -37,7 +37,7 @@ type Service struct {
 func (s *Service) Run(ctx context.Context) error {
 	p := s.Pipeline
 	if err := p.MigrateDismissals(ctx); err != nil {
-		return err
+		return pipeline.UnlessStopped(ctx, err)
 	}
 	return cache.Use(ctx, p.Log, cache.Claim{Root: s.CacheDir, Stamp: "pipeline " + p.Definition().GetId()}, func(c *cache.Cache) error {
 		stage := p.LoaderStage()

@@ -2,7 +2,10 @@ package model
 
 import (
 	"maps"
+	"math"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -13,6 +16,7 @@ import (
 	"github.com/termflow/termflow/internal/stream"
 	"github.com/termflow/termflow/internal/testkit/naive"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
+	"github.com/termflow/termflow/services/indexer"
 )
 
 // check compares everything that is published with a batch recount.
@@ -25,11 +29,14 @@ func (w *world) check() {
 	}
 	want := naive.New(texts)
 	want.TF, want.IDF, want.Norm = w.epoch.Analysis.GetTf(), w.epoch.Analysis.GetIdf(), w.epoch.Analysis.GetNorm()
-	w.checkFrequencies(want)
-	for where, published := range map[string]map[string][]naive.Keyword{"topic": w.scoresInTopic(), "index": w.scoresInIndex()} {
-		if err := want.Check(published, w.scoring.Top, w.scoring.Tolerance); err != nil {
+	phrases := w.phrasesOf(texts)
+	w.checkFrequencies(frequency.Terms, want)
+	w.checkFrequencies(frequency.Phrases, phrases)
+	for where, published := range map[string]scores{"topic": w.scoresInTopic(), "index": w.scoresInIndex()} {
+		if err := want.Check(published.keywords, w.scoring.Top, w.scoring.Tolerance); err != nil {
 			w.t.Errorf("scores in the %s:\n%v", where, err)
 		}
+		w.checkPhrases(where, published.phrases, phrases)
 	}
 	w.checkTexts(texts)
 	w.must(w.pipeline.ReadAll(w.ctx, w.pipeline.Topic(pipeline.DeadLetters), func(letter stream.Record) error {
@@ -41,45 +48,90 @@ func (w *world) check() {
 	}
 }
 
-func (w *world) checkFrequencies(want *naive.Corpus) {
-	table := frequency.NewFollower(w.pipeline, 1)
+// phrasesOf counts the runs of two to four words between commas, if the epoch has phrases.
+func (w *world) phrasesOf(texts map[string]string) *naive.Corpus {
+	joined := map[string]string{}
+	for id, text := range texts {
+		joined[id] = ""
+		for run := range strings.SplitSeq(text, ",") {
+			if words := strings.Fields(run); len(words) >= 2 && len(words) <= 4 && w.epoch.Analysis.GetPhrases() {
+				joined[id] += strings.Join(words, "_") + " "
+			}
+		}
+	}
+	phrases := naive.New(joined)
+	phrases.TF, phrases.IDF, phrases.Norm = w.epoch.Analysis.GetTf(), w.epoch.Analysis.GetIdf(), w.epoch.Analysis.GetNorm()
+	return phrases
+}
+
+func asOneWord(phrase string) string { return strings.ReplaceAll(phrase, " ", "_") }
+
+// checkPhrases checks the scores of those that are published. Which ones are
+// also depends on which repeat a better one, and pkg/nlp tests that.
+func (w *world) checkPhrases(where string, published map[string][]search.Keyword, want *naive.Corpus) {
+	for id := range want.Documents {
+		exact := want.Scores(id)
+		if (len(exact) == 0) != (len(published[id]) == 0) {
+			w.t.Errorf("phrases of %s in the %s: got %v, want some of %v", id, where, published[id], exact)
+		}
+		for _, got := range published[id] {
+			i := slices.IndexFunc(exact, func(k naive.Keyword) bool { return k.Term == asOneWord(got.Term) })
+			if i < 0 || math.Abs(got.Score-exact[i].Score) > w.scoring.Tolerance*exact[0].Score+1e-9 {
+				w.t.Errorf("phrases of %s in the %s: got %+v, want one of %v", id, where, got, exact)
+			}
+		}
+	}
+}
+
+func (w *world) checkFrequencies(kind frequency.Kind, want *naive.Corpus) {
+	table := frequency.NewFollower(w.pipeline, w.epoch.Number)
 	w.must(table.Load(w.ctx))
 	got := map[string]int{}
 	table.View(func(corpus frequency.Corpus) {
-		corpus.Each(frequency.Terms, func(term string, df int64) { got[term] = int(df) })
+		corpus.Each(kind, func(term string, df int64) { got[asOneWord(term)] = int(df) })
 	})
-	if state := table.State(); int(state.Documents) != len(want.Documents) || int(state.Vocabulary) != len(want.DF) || !maps.Equal(got, want.DF) {
+	state := table.State()
+	if int(state.Documents) != len(want.Documents) || kind == frequency.Terms && int(state.Vocabulary) != len(want.DF) || !maps.Equal(got, want.DF) {
 		w.t.Errorf("frequencies: got %+v %v, want N=%d %v", state, got, len(want.Documents), want.DF)
 	}
 }
 
-func (w *world) scoresInTopic() map[string][]naive.Keyword {
-	published := map[string][]naive.Keyword{}
-	w.must(w.pipeline.ReadAll(w.ctx, w.pipeline.EpochTopic(1, pipeline.Scores), func(record stream.Record) error {
+// scores holds what is published, by document.
+type scores struct {
+	keywords map[string][]naive.Keyword
+	phrases  map[string][]search.Keyword
+}
+
+func newScores() scores { return scores{map[string][]naive.Keyword{}, map[string][]search.Keyword{}} }
+
+func (s scores) put(id string, keywords, phrases []search.Keyword) {
+	s.keywords[id], s.phrases[id] = nil, phrases
+	for _, k := range keywords {
+		s.keywords[id] = append(s.keywords[id], naive.Keyword{Term: k.Term, Count: int(k.Count), DF: int(k.DF), Score: k.Score})
+	}
+}
+
+func (w *world) scoresInTopic() scores {
+	published := newScores()
+	w.must(w.pipeline.ReadAll(w.ctx, w.pipeline.EpochTopic(w.epoch.Number, pipeline.Scores), func(record stream.Record) error {
 		id := string(record.Key)
-		if delete(published, id); record.Value == nil {
+		if delete(published.keywords, id); record.Value == nil {
 			return nil
 		}
 		return w.pipeline.WithPayload(w.ctx, record, func(payload []byte) error {
-			scores := &pb.Scores{}
-			err := proto.Unmarshal(payload, scores)
-			published[id] = nil
-			for _, k := range scores.GetKeywords() {
-				published[id] = append(published[id], naive.Keyword{Term: k.GetTerm(), Count: int(k.GetCount()), DF: int(k.GetDf()), Score: k.GetScore()})
-			}
+			scored := &pb.Scores{}
+			err := proto.Unmarshal(payload, scored)
+			published.put(id, indexer.Keywords(scored.GetKeywords()), indexer.Keywords(scored.GetPhrases()))
 			return err
 		})
 	}))
 	return published
 }
 
-func (w *world) scoresInIndex() map[string][]naive.Keyword {
-	published := map[string][]naive.Keyword{}
-	w.must(w.index.Scan(w.ctx, 1, search.KindKeywords, func(entry search.Entry) error {
-		published[entry.ID] = nil
-		for _, k := range entry.Keywords {
-			published[entry.ID] = append(published[entry.ID], naive.Keyword{Term: k.Term, Count: int(k.Count), DF: int(k.DF), Score: k.Score})
-		}
+func (w *world) scoresInIndex() scores {
+	published := newScores()
+	w.must(w.index.Scan(w.ctx, w.epoch.Number, search.KindKeywords, func(entry search.Entry) error {
+		published.put(entry.ID, entry.Keywords, entry.Phrases)
 		return nil
 	}))
 	return published
@@ -90,7 +142,7 @@ func (w *world) checkTexts(texts map[string]string) {
 	for id, text := range texts {
 		want[id] = search.HashText(text)
 	}
-	w.must(w.index.Scan(w.ctx, 1, search.KindDocuments, func(entry search.Entry) error {
+	w.must(w.index.Scan(w.ctx, w.epoch.Number, search.KindDocuments, func(entry search.Entry) error {
 		got[entry.ID] = entry.TextHash
 		return nil
 	}))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/testkit/kafkatest"
 	"github.com/termflow/termflow/services/loader"
 )
 
@@ -31,10 +32,18 @@ func TestSettledResultEqualsBatch(t *testing.T) {
 			for range 12 {
 				w.change()
 			}
-			for range 3 {
+			// Every history meets each of these, at a moment of its own.
+			rare := []func(){w.bulkLoad, w.beginRebuild, w.expireOffsets, w.bulkLoad, w.expireOffsets, w.expireOffsets}
+			w.random.Shuffle(len(rare), func(i, j int) { rare[i], rare[j] = rare[j], rare[i] })
+			for round := range 3 {
 				w.heal()
+				steps := slices.Clone(rare[2*round : 2*round+2])
 				for range 25 {
-					pick(w.random, w.change, w.change, w.change, w.scan, w.scan, w.restart, w.lateWrite, w.broker.Compact)()
+					steps = append(steps, pick(w.random, w.change, w.change, w.change, w.scan, w.scan, w.restart, w.lateWrite, w.broker.Compact))
+				}
+				w.random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
+				for _, step := range steps {
+					step()
 					time.Sleep(time.Duration(w.random.IntN(15)) * time.Millisecond) // varies how much is in flight
 				}
 				w.heal()
@@ -50,7 +59,7 @@ func TestSettledResultEqualsBatch(t *testing.T) {
 func (w *world) text() string {
 	words := make([]string, w.random.IntN(30))
 	for i := range words {
-		words[i] = fmt.Sprint("w", w.random.IntN(1+w.random.IntN(40)))
+		words[i] = fmt.Sprint("w", w.random.IntN(1+w.random.IntN(40)), pick(w.random, "", "", ",")) // a comma ends a phrase
 	}
 	return strings.Join(words, " ")
 }
@@ -81,6 +90,49 @@ func (w *world) change() {
 	default:
 		w.write(name, map[string]string{"": w.text()})
 	}
+}
+
+// bulkLoad adds or rewrites so many rows at once that tfidf holds back their
+// share and leaves their scores to a sweep.
+func (w *world) bulkLoad() {
+	if w.broker.Stream.BatchRecords < 16 {
+		return // such batches never count as one, and would only be slow
+	}
+	rows := map[string]string{}
+	for row := range 40 + w.random.IntN(60) {
+		rows[fmt.Sprint(row)] = w.text()
+	}
+	w.write(fmt.Sprintf("bulk%d.jsonl", w.random.IntN(2)), rows)
+	w.scan()
+}
+
+// beginRebuild starts an epoch with other settings, which settle switches to.
+func (w *world) beginRebuild() {
+	var err error
+	w.epoch, err = w.pipeline.BeginRebuild(w.ctx, w.analysis())
+	w.must(err)
+}
+
+// expireOffsets does to one service what seven idle days would, perhaps with a
+// late write that nobody has redone.
+func (w *world) expireOffsets() {
+	p, service := w.pipeline, pick(w.random, "loader", "loader", "tokenizer", "tfidf", "tfidf", "indexer")
+	for number := range 2 {
+		if w.stop(service, number, w.random.IntN(2) == 0); w.random.IntN(2) == 0 {
+			w.spoilCache(service, number)
+		}
+	}
+	w.lateWrite()
+	stages := p.SharedStages()
+	for _, epoch := range p.Epochs() {
+		stages = append(stages, p.EpochStages(epoch.Number, pipeline.EmbeddedIndexer)...)
+	}
+	for _, stage := range stages {
+		if stage.Name == service {
+			kafkatest.Eventually(w.t, "the group is gone", func() bool { return p.Kafka.DeleteGroup(w.ctx, stage.Group) == nil })
+		}
+	}
+	w.start(service, w.random.IntN(2))
 }
 
 func (w *world) remove(name string) {
@@ -132,9 +184,9 @@ func (w *world) heal() {
 // lateWrite does what a paused instance or a retried request would: it writes
 // an old record again, or a stale tombstone, and compaction may then keep that.
 func (w *world) lateWrite() {
-	p := w.pipeline
+	p, epoch := w.pipeline, w.epoch.Number
 	topic := pick(w.random, p.Topic(pipeline.Sources), p.Topic(pipeline.Documents), p.Topic(pipeline.Manifest),
-		p.EpochTopic(1, pipeline.TermCounts), p.EpochTopic(1, pipeline.Frequencies), p.EpochTopic(1, pipeline.Scores))
+		p.EpochTopic(epoch, pipeline.TermCounts), p.EpochTopic(epoch, pipeline.Frequencies), p.EpochTopic(epoch, pipeline.Scores))
 	var records []stream.Record
 	w.must(p.ReadAll(w.ctx, topic, func(record stream.Record) error {
 		records = append(records, record)
@@ -158,10 +210,11 @@ func (w *world) lateWrite() {
 }
 
 func (w *world) settle() {
-	progress, err := w.pipeline.Await(w.ctx, 1, pipeline.EmbeddedIndexer, func(progress pipeline.Progress) bool {
+	progress, err := w.pipeline.Await(w.ctx, w.epoch.Number, pipeline.EmbeddedIndexer, func(progress pipeline.Progress) bool {
 		return progress.Settled() || w.t.Failed()
 	})
 	if err != nil || w.t.Failed() {
 		w.t.Fatalf("not settled: %+v: %v", progress, err)
 	}
+	w.must(w.pipeline.Promote(w.ctx, w.epoch.Number))
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest"
 
@@ -35,7 +37,7 @@ type world struct {
 
 	broker   *kafkatest.Broker
 	pipeline *pipeline.Pipeline
-	epoch    pipeline.Epoch
+	epoch    pipeline.Epoch // the newest
 	scoring  tfidf.Options
 	index    search.Index
 	catalog  *loader.Catalog
@@ -75,24 +77,33 @@ func newWorld(t *testing.T, seed uint64) *world {
 	w.must(err)
 	w.broker.Pipeline.Partitions = pick(random, 1, 2, 3, 8)
 	w.broker.Pipeline.OffloadThreshold = pick[config.Bytes](random, 0, 150, 1e6, 1e6)
-	w.broker.Stream.BatchRecords = pick(random, 1, 3, 1000)
 	w.broker.Stream.Compression = pick(random, "none", "snappy", "zstd")
 	w.scoring.Top, w.scoring.Tolerance = pick(random, 0, 2, 10), pick(random, 0, 0.01, 0.2)
-	options := config.Defaults[pipeline.AnalysisOptions]()
-	options.Analyzer = "plain"
-	options.TF, options.IDF, options.Norm = pick(random, "max", "raw", "log"), pick(random, "plain", "smooth"), pick(random, "none", "l2")
-	t.Logf("%+v, batches of %d, %+v, %+v", w.broker.Pipeline, w.broker.Stream.BatchRecords, w.scoring, options)
+	w.broker.Stream.BatchRecords = []int{1000, 20, 3, 1}[seed%4] // a bulk load takes 16, and any four seeds have two
+	t.Logf("%+v, batches of %d, %+v", w.broker.Pipeline, w.broker.Stream.BatchRecords, w.scoring)
 
-	analysis, err := options.Analysis()
-	w.must(err)
 	w.pipeline = w.broker.CreatePipeline(nil)
-	w.must(w.pipeline.Begin(w.ctx, analysis))
+	w.must(w.pipeline.Begin(w.ctx, w.analysis()))
 	w.epoch = w.pipeline.Epochs()[0]
 	w.index, err = embedded.Open(t.TempDir())
 	w.must(err)
 	t.Cleanup(func() { _ = w.index.Close() })
 	w.catalog = w.openCatalog(w.pipeline)
 	return w
+}
+
+// analysis draws an epoch's settings. One of any two in a row has phrases.
+func (w *world) analysis() *pb.Analysis {
+	options := config.Defaults[pipeline.AnalysisOptions]()
+	options.Analyzer, options.Phrases = "plain", w.random.IntN(2) == 0
+	if w.epoch.Analysis != nil {
+		options.Phrases = !w.epoch.Analysis.GetPhrases()
+	}
+	options.TF, options.IDF, options.Norm = pick(w.random, "max", "raw", "log"), pick(w.random, "plain", "smooth"), pick(w.random, "none", "l2")
+	w.t.Logf("%+v", options)
+	analysis, err := options.Analysis()
+	w.must(err)
+	return analysis
 }
 
 func (w *world) openCatalog(p *pipeline.Pipeline) *loader.Catalog {
@@ -111,18 +122,19 @@ func (w *world) start(service string, number int) {
 	name, plug := fmt.Sprint(service, number), &kafkatest.Plug{}
 	p, cacheDir := w.broker.CreatePipeline(plug), filepath.Join(w.caches, name)
 	crashed := &atomic.Bool{}
+	eachEpoch := func(run func(context.Context, pipeline.Epoch) error) func(context.Context) error {
+		return func(ctx context.Context) error { return p.EachEpoch(ctx, nil, run) }
+	}
 	var work func(context.Context) error
 	switch service {
 	case "loader":
 		work = (&loader.Service{Pipeline: p, Catalog: w.openCatalog(p), Options: loader.Options{Readers: 2}, CacheDir: cacheDir}).Run
 	case "tokenizer":
-		work = func(ctx context.Context) error { return tokenizer.Run(ctx, p, w.epoch) }
+		work = eachEpoch(func(ctx context.Context, epoch pipeline.Epoch) error { return tokenizer.Run(ctx, p, epoch) })
 	case "tfidf":
-		work = func(ctx context.Context) error { return tfidf.New(p, w.scoring, cacheDir, nil).Run(ctx, w.epoch) }
+		work = eachEpoch(tfidf.New(p, w.scoring, cacheDir, nil).Run)
 	case "indexer":
-		work = func(ctx context.Context) error {
-			return indexer.New(p, w.index, pipeline.EmbeddedIndexer, nil).Run(ctx, w.epoch)
-		}
+		work = eachEpoch(indexer.New(p, w.index, pipeline.EmbeddedIndexer, nil).Run)
 	}
 	w.instances[name] = &instance{plug, p, crashed, kafkatest.Go(w.t, func(ctx context.Context) error {
 		err := work(ctx)

@@ -75,7 +75,7 @@ type run struct {
 func (s *Service) Run(ctx context.Context, epoch pipeline.Epoch) error {
 	p := s.pipeline
 	if err := p.SetScoring(ctx, epoch.Number, &pb.Scoring{Top: int64(s.options.Top), Tolerance: s.options.Tolerance}); err != nil {
-		return err
+		return pipeline.UnlessStopped(ctx, err)
 	}
 	claim := cache.Claim{Root: s.cacheDir, Stamp: s.stamp(epoch)}
 	for _, live := range p.Epochs() {
