@@ -1,5 +1,10 @@
 LIFETIME ?= 2h
 E2E_PACKAGES ?= ./e2e/...
+# The search engine of every test: opensearch, or Elasticsearch 7.17, 8 or 9.
+# Without it, e2e/elastic runs on 9 and the rest on OpenSearch.
+ifdef SEARCH
+export TERMFLOW_TEST_SEARCH := $(SEARCH)
+endif
 
 # The go command knows whether the binary is current, so it is always asked.
 .PHONY: $(STACK) e2e stack-up stack-down corpus
@@ -8,7 +13,7 @@ $(STACK):
 	@go build -o $@ ./e2e/cmd/stack
 
 # One package at a time, because some start servers of their own.
-e2e: $(STACK) ## Run the tests that need real Kafka, S3 and OpenSearch
+e2e: $(STACK) ## Run the tests that need real Kafka, S3 and a search engine (SEARCH=7.17, 8, 9 or opensearch)
 	$(STACK) run -- go test -p 1 -count 1 -timeout 20m $(TESTFLAGS) $(E2E_PACKAGES)
 
 stack-up: $(STACK) ## Start those servers in the background, for LIFETIME (2h)

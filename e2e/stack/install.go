@@ -14,6 +14,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
+const dependencyPlugin = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
+
 // howToGet completes the message about a missing program.
 var howToGet = map[string]string{
 	"micromamba": "get it with 'brew install micromamba', or see https://mamba.readthedocs.io",
@@ -42,8 +44,7 @@ func Maven(ctx context.Context, artifacts ...string) (string, error) {
 		if err := writeFiles(dir, map[string]string{"pom.xml": pom}); err != nil {
 			return err
 		}
-		return runTool(ctx, dir, "mvn", "--batch-mode", "--quiet",
-			"org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies",
+		return runTool(ctx, dir, "mvn", "--batch-mode", "--quiet", dependencyPlugin+":copy-dependencies",
 			"-DincludeScope=runtime", "-DoutputDirectory=lib")
 	})
 	if err != nil {

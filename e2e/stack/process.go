@@ -170,7 +170,7 @@ func cleanEnviron() []string {
 	var kept []string
 	for _, variable := range os.Environ() {
 		switch prefix, _, _ := strings.Cut(variable, "_"); prefix {
-		case "TERMFLOW", "AWS", "MINIO", "WEED", "OPENSEARCH":
+		case "TERMFLOW", "AWS", "MINIO", "WEED", "OPENSEARCH", "ES", "ELASTIC":
 		default:
 			kept = append(kept, variable)
 		}

@@ -1,9 +1,9 @@
-// Package stack gives tests real servers: Apache Kafka, SeaweedFS and OpenSearch.
+// Package stack gives tests real servers: Apache Kafka, SeaweedFS, and OpenSearch or Elasticsearch.
 //
 // Most tests share one set, which `make e2e` starts and [Servers] finds. A test
-// that breaks or secures a server starts its own with [NewKafkaCluster] or
-// [NewSecureKafka], or puts a [Proxy] in front of a shared one. Everything
-// listens on loopback and ends with the process that started it.
+// that breaks or secures a server starts its own with [NewKafkaCluster],
+// [NewSecureKafka] or [NewSearch], or puts a [Proxy] in front of a shared one.
+// Everything listens on loopback and ends with the process that started it.
 package stack
 
 import (
@@ -80,7 +80,7 @@ func Start(ctx context.Context) (*Stack, error) {
 		group.Go(func() error { return s.startSeaweedFS(ctx) })
 	}
 	if s.Elasticsearch == "" {
-		group.Go(func() error { return s.startOpenSearch(ctx) })
+		group.Go(func() error { return s.startSearch(ctx) })
 	}
 	if err := group.Wait(); err != nil {
 		_ = s.Stop() // It could only repeat err.
@@ -109,7 +109,7 @@ func (s *Stack) Stop() error {
 }
 
 // serverDir makes a folder for servers' data that other users may pass through,
-// because OpenSearch may run as one.
+// because the search engine may run as one.
 func serverDir() (string, error) {
 	dir, err := os.MkdirTemp("", "termflow-stack-")
 	if err != nil {

@@ -24,6 +24,7 @@ const usage = `Usage:
   stack corpus                             download the benchmark corpus and print its path
 
 A server that a TERMFLOW_TEST_* variable names is used instead of started.
+TERMFLOW_TEST_SEARCH picks the search engine: opensearch, or Elasticsearch 7.17, 8 or 9.
 `
 
 var errUsage = errors.New("wrong usage")

@@ -1,0 +1,154 @@
+package standins;
+
+import java.io.Reader;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import org.apache.lucene.analysis.CharArraySet;
+import org.apache.lucene.analysis.LowerCaseFilter;
+import org.apache.lucene.analysis.TokenStream;
+import org.apache.lucene.analysis.charfilter.MappingCharFilter;
+import org.apache.lucene.analysis.charfilter.NormalizeCharMap;
+import org.apache.lucene.analysis.cjk.CJKBigramFilter;
+import org.apache.lucene.analysis.cjk.CJKWidthFilter;
+import org.apache.lucene.analysis.email.UAX29URLEmailTokenizer;
+import org.apache.lucene.analysis.miscellaneous.RemoveDuplicatesTokenFilter;
+import org.apache.lucene.analysis.pattern.PatternCaptureGroupTokenFilter;
+import org.apache.lucene.analysis.snowball.SnowballFilter;
+import org.apache.lucene.analysis.tr.ApostropheFilter;
+import org.apache.lucene.analysis.tr.TurkishLowerCaseFilter;
+import org.apache.lucene.analysis.util.ElisionFilter;
+import org.elasticsearch.cluster.metadata.IndexNameExpressionResolver;
+import org.elasticsearch.cluster.node.DiscoveryNodes;
+import org.elasticsearch.common.io.stream.NamedWriteableRegistry;
+import org.elasticsearch.common.settings.ClusterSettings;
+import org.elasticsearch.common.settings.IndexScopedSettings;
+import org.elasticsearch.common.settings.Settings;
+import org.elasticsearch.common.settings.SettingsFilter;
+import org.elasticsearch.features.NodeFeature;
+import org.elasticsearch.index.analysis.CharFilterFactory;
+import org.elasticsearch.index.analysis.TokenFilterFactory;
+import org.elasticsearch.index.analysis.TokenizerFactory;
+import org.elasticsearch.index.mapper.FieldMapper;
+import org.elasticsearch.index.mapper.Mapper;
+import org.elasticsearch.indices.analysis.AnalysisModule.AnalysisProvider;
+import org.elasticsearch.plugins.ActionPlugin;
+import org.elasticsearch.plugins.AnalysisPlugin;
+import org.elasticsearch.plugins.MapperPlugin;
+import org.elasticsearch.plugins.Plugin;
+import org.elasticsearch.plugins.SearchPlugin;
+import org.elasticsearch.rest.RestController;
+import org.elasticsearch.rest.RestHandler;
+
+/**
+ * Registers Lucene's own classes under the names that termflow and the security index use.
+ * Elasticsearch's minimal distribution lacks the modules that normally do so.
+ */
+public final class StandIns extends Plugin
+    implements AnalysisPlugin, MapperPlugin, SearchPlugin, ActionPlugin {
+  /** Called by the server. */
+  public StandIns() {}
+
+  @Override
+  public Map<String, AnalysisProvider<TokenFilterFactory>> getTokenFilters() {
+    return Map.of(
+        "apostrophe", filter(settings -> ApostropheFilter::new),
+        "cjk_bigram", filter(settings -> CJKBigramFilter::new),
+        "cjk_width", filter(settings -> CJKWidthFilter::new),
+        "elision", filter(StandIns::elision),
+        "lowercase", filter(StandIns::lowercase),
+        "pattern_capture", filter(StandIns::patternCapture),
+        "snowball", filter(settings -> in -> new SnowballFilter(in, settings.get("language"))),
+        "unique", filter(settings -> RemoveDuplicatesTokenFilter::new));
+  }
+
+  private static UnaryOperator<TokenStream> elision(Settings settings) {
+    CharArraySet articles = new CharArraySet(settings.getAsList("articles"), false);
+    return in -> new ElisionFilter(in, articles);
+  }
+
+  private static UnaryOperator<TokenStream> lowercase(Settings settings) {
+    boolean turkish = "turkish".equals(settings.get("language"));
+    return turkish ? TurkishLowerCaseFilter::new : LowerCaseFilter::new;
+  }
+
+  private static UnaryOperator<TokenStream> patternCapture(Settings settings) {
+    Pattern[] patterns =
+        settings.getAsList("patterns").stream().map(Pattern::compile).toArray(Pattern[]::new);
+    return in -> new PatternCaptureGroupTokenFilter(in, true, patterns);
+  }
+
+  private static AnalysisProvider<TokenFilterFactory> filter(
+      Function<Settings, UnaryOperator<TokenStream>> configure) {
+    return (index, environment, name, settings) -> new Filter(name, configure.apply(settings));
+  }
+
+  private record Filter(String name, UnaryOperator<TokenStream> wrap)
+      implements TokenFilterFactory {
+    @Override
+    public TokenStream create(TokenStream in) {
+      return wrap.apply(in);
+    }
+  }
+
+  @Override
+  public Map<String, AnalysisProvider<CharFilterFactory>> getCharFilters() {
+    return Map.of(
+        "mapping",
+        (index, environment, name, settings) -> {
+          NormalizeCharMap.Builder rules = new NormalizeCharMap.Builder();
+          for (String rule : settings.getAsList("mappings")) {
+            String[] sides = rule.split("=>");
+            rules.add(sides[0], sides[1]);
+          }
+          return new CharMapping(name, rules.build());
+        });
+  }
+
+  private record CharMapping(String name, NormalizeCharMap rules) implements CharFilterFactory {
+    @Override
+    public Reader create(Reader in) {
+      return new MappingCharFilter(rules, in);
+    }
+  }
+
+  @Override
+  public Map<String, AnalysisProvider<TokenizerFactory>> getTokenizers() {
+    return Map.of(
+        "uax_url_email",
+        (index, environment, name, settings) ->
+            TokenizerFactory.newFactory(name, UAX29URLEmailTokenizer::new));
+  }
+
+  @Override
+  public Map<String, Mapper.TypeParser> getMappers() {
+    return Map.of(
+        RankFeatures.TYPE,
+        new FieldMapper.TypeParser((name, context) -> new RankFeatures.Builder(name)));
+  }
+
+  @Override
+  public List<QuerySpec<?>> getQueries() {
+    return List.of(
+        new QuerySpec<>(RankFeatureQuery.NAME, RankFeatureQuery::new, RankFeatureQuery::parse));
+  }
+
+  @Override
+  public Collection<RestHandler> getRestHandlers(
+      Settings settings,
+      NamedWriteableRegistry registry,
+      RestController controller,
+      ClusterSettings clusterSettings,
+      IndexScopedSettings indexSettings,
+      SettingsFilter filter,
+      IndexNameExpressionResolver resolver,
+      Supplier<DiscoveryNodes> nodes,
+      Predicate<NodeFeature> features) {
+    return List.of(new Root());
+  }
+}
