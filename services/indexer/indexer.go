@@ -6,8 +6,10 @@ package indexer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -47,12 +49,38 @@ type run struct {
 
 	epoch pipeline.Epoch
 	stage stream.Stage
+	judge judge
+	// wrote is set once the index has taken a write.
+	wrote atomic.Bool
 }
 
-// Run indexes an epoch's documents and scores until ctx ends.
+// A judge marks the errors that are not to be waited out.
+type judge func(error) error
+
+func stopAtRefusal(err error) error {
+	if errors.Is(err, search.ErrRefused) {
+		return retry.Permanent(err)
+	}
+	return err
+}
+
+func waitOut(err error) error { return err }
+
+// Run indexes an epoch's documents and scores until ctx ends. It is for a
+// command: if the index refuses to be set up, it ends with the cause and the fix.
 func (s *Service) Run(ctx context.Context, epoch pipeline.Epoch) error {
-	r := &run{Service: s, epoch: epoch, stage: s.pipeline.IndexerStage(epoch.Number, s.kind)}
-	if err := s.Prepare(ctx, epoch); err != nil {
+	return s.work(ctx, epoch, stopAtRefusal)
+}
+
+// Serve is Run for a deployed indexer, which logs a refusal and waits for it to
+// be mended. To exit over a rebuild's new indices would stop the active ones too.
+func (s *Service) Serve(ctx context.Context, epoch pipeline.Epoch) error {
+	return s.work(ctx, epoch, waitOut)
+}
+
+func (s *Service) work(ctx context.Context, epoch pipeline.Epoch, judge judge) error {
+	r := &run{Service: s, epoch: epoch, stage: s.pipeline.IndexerStage(epoch.Number, s.kind), judge: judge}
+	if err := s.prepare(ctx, epoch, judge); err != nil {
 		return pipeline.UnlessStopped(ctx, err)
 	}
 	if err := s.pipeline.AddIndexer(ctx, epoch.Number, s.kind); err != nil {
@@ -63,7 +91,7 @@ func (s *Service) Run(ctx context.Context, epoch pipeline.Epoch) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.pipeline.Kafka.Run(ctx, r.stage) })
-	group.Go(func() error { return pipeline.UnlessStopped(ctx, s.showOnceActive(ctx, epoch)) })
+	group.Go(func() error { return pipeline.UnlessStopped(ctx, s.showOnceActive(ctx, epoch, judge)) })
 	group.Go(func() error { return pipeline.UnlessStopped(ctx, s.keepPinging(ctx)) })
 	return group.Wait()
 }
@@ -120,7 +148,10 @@ func (r *run) write(ctx context.Context, pending []write) error {
 		var refused []rejection
 		pending, refused, err = r.attempt(ctx, pending)
 		rejected = append(rejected, refused...)
-		return err
+		if r.wrote.Load() {
+			return err // the rights were there, and a cluster that restarts can forget them for a while
+		}
+		return r.judge(err)
 	})
 	if err != nil || len(rejected) == 0 {
 		return err
@@ -161,6 +192,7 @@ func (r *run) attempt(ctx context.Context, writes []write) (pending []write, rej
 	for i, outcome := range outcomes {
 		switch outcome.Status {
 		case search.Done:
+			r.wrote.Store(true)
 			r.observeLatency(writes[i].record)
 		case search.Rejected:
 			rejected = append(rejected, rejection{writes[i], outcome.Err})

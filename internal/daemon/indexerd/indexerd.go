@@ -27,7 +27,7 @@ func Command() *cobra.Command {
 		index, err := elastic.Open(options, p.Prefix())
 		return func(ctx context.Context) error {
 			defer index.Close()
-			return p.EachEpoch(ctx, nil, indexer.New(p, index, pipeline.ElasticIndexer, p.Registry).Run)
+			return p.EachEpoch(ctx, nil, indexer.New(p, index, pipeline.ElasticIndexer, p.Registry).Serve)
 		}, err
 	})
 }

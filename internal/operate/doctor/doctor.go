@@ -74,6 +74,7 @@ func Examine(ctx context.Context, options corpus.Options, registry schemas.Optio
 	d.checkOffloadPath(ctx)
 	d.checkSources(ctx, sources)
 	d.checkIndex(ctx)
+	d.checkHeap(ctx)
 	d.checkRegistry(ctx, registry)
 	return d.findings, ctx.Err()
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/fulltext"
+	"github.com/termflow/termflow/internal/silence"
 	"github.com/termflow/termflow/internal/tlsconfig"
 )
 
@@ -50,7 +51,7 @@ func Open(options Options, prefix string) (*Index, error) {
 	options.Shards = cmp.Or(options.Shards, defaults.Shards)
 	options.BulkSize = cmp.Or(options.BulkSize, defaults.BulkSize)
 	options.Timeout = cmp.Or(options.Timeout, defaults.Timeout)
-	transport, err := newTransport(options)
+	transport, err := newTransport(options, "/"+prefix+"-"+string(search.KindDocuments)+"/_doc/probe")
 	if err != nil {
 		return nil, err
 	}
@@ -72,23 +73,6 @@ func (revive) Retry(_ context.Context, _ int, _ *http.Request, _ *http.Response,
 // Close releases idle connections.
 func (x *Index) Close() error {
 	x.transport.http.CloseIdleConnections()
-	return nil
-}
-
-// Ping implements search.Admin.
-func (x *Index) Ping(ctx context.Context) error {
-	var reply struct{ Version struct{ Number string } }
-	err := x.call(ctx, http.MethodGet, "/", nil, nil, &reply)
-	switch {
-	case refusalOf(err).kind == "security_exception" && refusalOf(err).status == http.StatusForbidden:
-		// Signed in, with rights to our indices at most.
-		_, err = x.Epochs(ctx)
-		return err
-	case errors.Is(err, search.ErrDenied), errors.Is(err, search.ErrUnavailable), ctx.Err() != nil:
-		return err
-	case err != nil || reply.Version.Number == "":
-		return fmt.Errorf("%s does not answer like Elasticsearch or OpenSearch: check the scheme, port and path in --elasticsearch", x.options.Address())
-	}
 	return nil
 }
 
@@ -122,6 +106,10 @@ func (x *Index) explain(err error) error {
 	if errors.Is(err, search.ErrDenied) {
 		return err
 	}
+	if errors.Is(err, silence.ErrSilent) {
+		return fmt.Errorf("%w: %s: %w; check that it is running and not overloaded, and any firewall on the way",
+			search.ErrUnavailable, x.options.Address(), err)
+	}
 	if reason := tlsconfig.Explain(err, tlsFlags); reason != "" {
 		return fmt.Errorf("%w at %s: %s", search.ErrDenied, x.options.Address(), reason)
 	}
@@ -129,64 +117,4 @@ func (x *Index) explain(err error) error {
 		return fmt.Errorf("%w: %s did not answer in time; check that it is running, and --elasticsearch-timeout", search.ErrUnavailable, x.options.Address())
 	}
 	return fmt.Errorf("%w: cannot reach %s (%w); check that it is running, and --elasticsearch", search.ErrUnavailable, x.options.Address(), err)
-}
-
-// refusal is the server's "no" to a request or to one item of a bulk.
-type refusal struct {
-	status  int
-	kind    string // the server's name for it, such as index_not_found_exception
-	message string
-	cause   error // one of search's errors, or nil
-}
-
-func (r *refusal) Error() string { return r.message }
-func (r *refusal) Unwrap() error { return r.cause }
-
-// refusalOf returns the refusal in err, or a zero one.
-func refusalOf(err error) refusal {
-	if r := new(refusal); errors.As(err, &r) {
-		return *r
-	}
-	return refusal{}
-}
-
-func (r refusal) indexMissing() bool { return r.kind == "index_not_found_exception" }
-
-func (x *Index) refusal(status int, details *olivere.ErrorDetails) *refusal {
-	r := &refusal{status: status}
-	reason := http.StatusText(status)
-	if details != nil {
-		r.kind, reason = details.Type, describe(details)
-	}
-	address := x.options.Address()
-	switch {
-	case status == http.StatusUnauthorized:
-		// The server's words are left out: a proxy may quote the credentials.
-		r.cause = search.ErrDenied
-		r.message = fmt.Sprintf("%s wants other credentials (401): %s", address, x.transport.credentialsHint())
-	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError,
-		r.kind == "cluster_block_exception", r.kind == "index_closed_exception":
-		r.cause = search.ErrUnavailable
-		r.message = fmt.Sprintf("%s answered %d, %s", address, status, reason)
-	case status == http.StatusForbidden:
-		r.cause = search.ErrDenied
-		r.message = fmt.Sprintf("%s forbids it (403, %s): %s, and the rights to the indices %s-*",
-			address, reason, x.transport.credentialsHint(), x.prefix)
-	default:
-		r.message = fmt.Sprintf("%s answered %d, %s", address, status, reason)
-	}
-	if r.cause != nil {
-		r.message = r.cause.Error() + ": " + r.message
-	}
-	return r
-}
-
-func describe(details *olivere.ErrorDetails) string {
-	reason := details.Type + ": " + details.Reason
-	if cause, ok := details.CausedBy["reason"].(string); ok && cause != details.Reason {
-		reason += ": " + cause
-	} else if len(details.RootCause) > 0 && details.RootCause[0].Reason != details.Reason {
-		reason += ": " + details.RootCause[0].Reason
-	}
-	return fmt.Sprintf("%.600s", reason) // it may quote a whole document
 }

@@ -49,7 +49,7 @@ func TestMappings(t *testing.T) {
 		encoder := json.NewEncoder(&got)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
-		must(t, encoder.Encode(defaultIndex().definition(kind, 1, search.Stamp{PipelineID: "PIPELINE", Settings: "SETTINGS"})))
+		must(t, encoder.Encode(defaultIndex().definition(kind, 1, search.Stamp{PipelineID: "PIPELINE", Settings: "SETTINGS"}, concessions{})))
 		golden(t, string(kind)+".json", got.Bytes())
 	}
 }

@@ -2,6 +2,7 @@ package elastic
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -32,6 +33,9 @@ func live() object {
 
 type indexState struct {
 	Aliases  map[string]struct{}
+	Settings struct {
+		Index struct{ Version struct{ Created string } }
+	}
 	Mappings struct {
 		Meta struct{ Termflow indexMeta } `json:"_meta"`
 	}
@@ -84,11 +88,21 @@ func (x *Index) Prepare(ctx context.Context, epoch int, stamp search.Stamp) erro
 	if err != nil || len(missing) == 0 {
 		return err
 	}
+	// Only for the version. A proxy may keep the root to itself and still let the rest through.
+	if err := x.Ping(ctx); errors.Is(err, search.ErrRefused) || errors.Is(err, search.ErrUnavailable) {
+		return err
+	}
 	for _, kind := range missing {
-		err := x.call(ctx, http.MethodPut, "/"+x.indexName(kind, epoch), nil, x.definition(kind, epoch, stamp), nil)
-		if err != nil && refusalOf(err).kind != "resource_already_exists_exception" {
-			return fmt.Errorf("creating the index %s: %w", x.indexName(kind, epoch), err)
+		if err := x.create(ctx, kind, epoch, stamp); err != nil {
+			return err
 		}
+	}
+	states, err := x.indices(ctx)
+	if err != nil {
+		return err
+	}
+	if err := x.requireCreator(states[x.indexName(missing[0], epoch)]); err != nil {
+		return errors.Join(err, x.Drop(ctx, epoch))
 	}
 	// Another instance may have been first, with another stamp.
 	_, err = x.checkEpoch(ctx, epoch, stamp)
@@ -137,7 +151,7 @@ func (x *Index) Activate(ctx context.Context, epoch int) error {
 func (x *Index) changeAliases(ctx context.Context, actions ...object) error {
 	var reply struct{ Acknowledged bool }
 	if err := x.call(ctx, http.MethodPost, "/_aliases", nil, object{"actions": actions}, &reply); err != nil {
-		return err
+		return x.cannot("change the aliases "+x.prefix+"-*", err)
 	}
 	if !reply.Acknowledged {
 		return fmt.Errorf("%w: not every node of %s confirmed the change of aliases", search.ErrUnavailable, x.options.Address())
@@ -157,7 +171,7 @@ func (x *Index) Drop(ctx context.Context, epoch int) error {
 			continue
 		}
 		if err := x.call(ctx, http.MethodDelete, "/"+name, nil, nil, nil); err != nil && !refusalOf(err).indexMissing() {
-			return fmt.Errorf("deleting the index %s: %w", name, err)
+			return x.cannot("delete the index "+name, err)
 		}
 	}
 	return nil

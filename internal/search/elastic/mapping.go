@@ -1,6 +1,7 @@
 package elastic
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -46,7 +47,7 @@ type indexMeta struct {
 }
 
 // definition is the body of the request that creates an index.
-func (x *Index) definition(kind search.Kind, epoch int, stamp search.Stamp) object {
+func (x *Index) definition(kind search.Kind, epoch int, stamp search.Stamp, conceded concessions) object {
 	settings := object{
 		"number_of_shards": x.options.Shards,
 		// Stated so that no index template can weaken it: we commit offsets
@@ -55,10 +56,14 @@ func (x *Index) definition(kind search.Kind, epoch int, stamp search.Stamp) obje
 		// An index that nobody searches is not refreshed, which speeds up a load.
 		"search.idle.after": "5s",
 	}
-	if x.options.Replicas < 0 {
-		settings["auto_expand_replicas"] = "0-1"
-	} else {
+	switch {
+	case x.options.Replicas >= 0:
 		settings["number_of_replicas"] = x.options.Replicas
+	case conceded.zones > 0:
+		// Which of the two is held to the rule depends on the release.
+		settings["number_of_replicas"], settings["auto_expand_replicas"] = conceded.zones-1, fmt.Sprint("0-", conceded.zones-1)
+	default:
+		settings["auto_expand_replicas"] = "0-1"
 	}
 	properties := object{
 		"id":            object{"type": "keyword"},
@@ -72,7 +77,7 @@ func (x *Index) definition(kind search.Kind, epoch int, stamp search.Stamp) obje
 		"fields":        object{"type": "keyword"},
 	}
 	if kind == search.KindDocuments {
-		settings["analysis"] = analysis()
+		settings["analysis"] = analysis(conceded)
 		maps.Copy(properties, documentProperties())
 	} else {
 		maps.Copy(properties, keywordProperties())
@@ -125,7 +130,7 @@ func keywordProperties() object {
 }
 
 // analysis keeps stop words, so that a quoted phrase means what it says.
-func analysis() object {
+func analysis(conceded concessions) object {
 	filters, analyzers := object{}, object{}
 	for _, language := range textFields {
 		chain := []string{"lowercase"}
@@ -137,7 +142,7 @@ func analysis() object {
 			filters["termflow_lowercase_tr"] = object{"type": "lowercase", "language": "turkish"}
 			chain = []string{"apostrophe", "termflow_lowercase_tr"}
 		}
-		if language == otherLanguages {
+		if language == otherLanguages || language == "ta" && conceded.noTamil {
 			chain = []string{"cjk_width", "lowercase", "cjk_bigram"}
 		} else {
 			filters["termflow_"+language] = object{"type": "snowball", "language": stemmers[language]}

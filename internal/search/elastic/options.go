@@ -24,7 +24,7 @@ type Options struct {
 	AWS       s3client.Options
 
 	Shards   int `flag:"elasticsearch-shards" default:"1" min:"1" help:"Primary shards of each new index. Changing it takes a rebuild."`
-	Replicas int `flag:"elasticsearch-replicas" default:"-1" min:"-1" help:"Replicas of each new index; -1 keeps one whenever the cluster has a second node."`
+	Replicas int `flag:"elasticsearch-replicas" default:"-1" min:"-1" help:"Replicas of each new index; -1 keeps one whenever the cluster has a second node, or a copy in each zone where the cluster demands it."`
 
 	BulkSize config.Bytes  `flag:"elasticsearch-bulk-size" default:"2MB" min:"1" max:"100MB" help:"Size of a bulk request; a larger document travels alone. Too large, and a small cluster answers 429."`
 	Timeout  time.Duration `flag:"elasticsearch-timeout" default:"2m" min:"1ms" help:"Time allowed for one request. Too short, and a large document is retried forever."`
@@ -65,6 +65,9 @@ func parseNodes(urls []string) ([]node, error) {
 			u.RawQuery != "" || u.Fragment != "" || strings.Contains(u.Path, "@") {
 			return nil, fmt.Errorf("--elasticsearch: address %d is not a URL like http://localhost:9200; "+
 				"give a password with special characters in --elasticsearch-password", i+1)
+		}
+		if strings.HasSuffix(u.Hostname(), ".aoss.amazonaws.com") {
+			return nil, fmt.Errorf("--elasticsearch: %s is Amazon OpenSearch Serverless: %s", u.Hostname(), noServerless)
 		}
 		nodes[i] = node{base: u.Scheme + "://" + u.Host + strings.TrimRight(u.EscapedPath(), "/"), user: u.User}
 	}

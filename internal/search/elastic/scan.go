@@ -2,17 +2,20 @@ package elastic
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"time"
 
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/silence"
 )
 
 const (
 	scanPage       = 200
 	largeTextBytes = 256 << 10
 	scrollLife     = "5m"
+	scrollPath     = "/_search/scroll"
 )
 
 // Scan implements search.Admin.
@@ -37,18 +40,18 @@ func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit fun
 	return x.lostIfMissing(err, epoch)
 }
 
-func (x *Index) scroll(ctx context.Context, index string, query object, size int, visit func(*hit) error) error {
+func (x *Index) scroll(ctx context.Context, index string, query object, size int, visit func(*hit) error) (err error) {
 	path, params := "/"+index+"/_search", url.Values{"scroll": {scrollLife}}
 	body := object{"query": query, "size": size, "version": true, "sort": []string{"_doc"}}
 	var scrollID string
 	defer func() {
-		if scrollID == "" {
+		if scrollID == "" || errors.Is(err, silence.ErrSilent) {
 			return
 		}
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
 		// A scroll that is not cleared expires.
-		_ = x.call(ctx, http.MethodDelete, "/_search/scroll", nil, object{"scroll_id": []string{scrollID}}, nil)
+		_ = x.call(ctx, http.MethodDelete, scrollPath, nil, object{"scroll_id": []string{scrollID}}, nil)
 	}()
 	for {
 		var page reply[none]
@@ -64,6 +67,6 @@ func (x *Index) scroll(ctx context.Context, index string, query object, size int
 				return err
 			}
 		}
-		path, params, body = "/_search/scroll", nil, object{"scroll": scrollLife, "scroll_id": scrollID}
+		path, params, body = scrollPath, nil, object{"scroll": scrollLife, "scroll_id": scrollID}
 	}
 }

@@ -19,9 +19,11 @@ import (
 
 	"github.com/minio/minio-go/v7/pkg/credentials"
 	"github.com/minio/minio-go/v7/pkg/signer"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/termflow/termflow/internal/s3client"
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/silence"
 	"github.com/termflow/termflow/internal/tlsconfig"
 )
 
@@ -38,9 +40,13 @@ type transport struct {
 	current atomic.Int64 // the node that answered last
 	http    *http.Transport
 	aws     *credentials.Credentials
+
+	probePath string
+	probes    http.RoundTripper
+	probing   singleflight.Group
 }
 
-func newTransport(options Options) (*transport, error) {
+func newTransport(options Options, probePath string) (*transport, error) {
 	nodes, err := parseNodes(options.URLs)
 	if err != nil {
 		return nil, err
@@ -56,11 +62,15 @@ func newTransport(options Options) (*transport, error) {
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSClientConfig:     tlsConfig,
-		TLSHandshakeTimeout: 2 * connectTimeout,
+		TLSHandshakeTimeout: 2 * probeLimit, // a probe finds the silence first
 		MaxIdleConnsPerHost: 16,
 		IdleConnTimeout:     50 * time.Second, // under the minute that load balancers allow
 		DisableCompression:  true,             // costs more than it saves on small replies
 	}}
+	// Each probe connects anew, or one stale connection would condemn a living node.
+	t.probePath, t.probes = probePath, silence.NewTransport(&http.Transport{
+		Proxy: http.ProxyFromEnvironment, TLSClientConfig: tlsConfig, DisableKeepAlives: true,
+	}, probeLimit)
 	t.current.Store(rand.Int64N(int64(len(nodes))))
 	if options.SigV4 {
 		if t.aws, err = s3client.Credentials(options.AWS); err != nil {
@@ -70,29 +80,39 @@ func newTransport(options Options) (*transport, error) {
 	return t, nil
 }
 
-// Do sends the request to the first node that takes the connection.
+// Do sends the request to the first node that takes the connection, and again to another if that one is silent.
 func (t *transport) Do(req *http.Request) (resp *http.Response, err error) {
 	var body []byte
-	if t.aws != nil && req.Body != nil {
+	if req.Body != nil && (t.aws != nil || len(t.nodes) > 1) {
 		if body, err = io.ReadAll(req.Body); err != nil {
 			return nil, err
 		}
-		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	}
-	count, first := int64(len(t.nodes)), t.current.Load()
-	for i := range count {
-		at := (first + i) % count
+	at := int(t.current.Load())
+	for range t.nodes {
+		if body != nil {
+			req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		}
 		var addressed *http.Request
 		if addressed, err = t.address(req, t.nodes[at], body); err != nil {
 			return nil, err
 		}
-		if resp, err = t.http.RoundTrip(addressed); err == nil && resp.StatusCode < http.StatusBadGateway {
+		var spare int
+		if resp, spare, err = t.roundTrip(addressed, at); err == nil && resp.StatusCode < http.StatusBadGateway {
 			return resp, nil
 		}
-		t.current.CompareAndSwap(at, (at+1)%count)
-		if failure := new(net.OpError); !errors.As(err, &failure) || failure.Op != "dial" {
-			break // the body is spent
+		next := spare
+		if spare < 0 {
+			next = (at + 1) % len(t.nodes)
 		}
+		t.current.CompareAndSwap(int64(at), int64(next))
+		failure, ok := errors.AsType[*net.OpError](err)
+		unsent := ok && failure.Op == "dial"
+		// Any request may arrive twice but that for a scroll's next page, which would skip one.
+		if !unsent && (spare < 0 || req.URL.Path == scrollPath) {
+			break
+		}
+		at = next
 	}
 	return resp, err
 }

@@ -91,6 +91,10 @@ func (w *bulkWrite) start(ctx context.Context, body string, items []bulkItem) {
 }
 
 func (w *bulkWrite) send(ctx context.Context, body string, items []bulkItem) {
+	if outage := w.outage.Load(); outage != nil {
+		w.putOff(items, *outage)
+		return
+	}
 	var reply struct {
 		Items []struct {
 			Index struct {
@@ -101,8 +105,8 @@ func (w *bulkWrite) send(ctx context.Context, body string, items []bulkItem) {
 	}
 	params := url.Values{"require_alias": {"true"}, "filter_path": {"items.*.status,items.*.error"}}
 	err := w.index.call(ctx, http.MethodPost, "/_bulk", params, body, &reply)
-	if refusalOf(err).status == http.StatusRequestEntityTooLarge {
-		w.sendHalves(ctx, body, items)
+	if reason := w.index.tooLarge(refusalOf(err), len(body), len(items)); reason != nil {
+		w.split(ctx, body, items, reason)
 		return
 	}
 	if err == nil && len(reply.Items) != len(items) {
@@ -112,22 +116,33 @@ func (w *bulkWrite) send(ctx context.Context, body string, items []bulkItem) {
 		// Whatever the status, no single entry is known to be at fault.
 		err = w.index.lostIfMissing(err, w.epoch)
 		w.outage.Store(&err)
+		w.putOff(items, err)
+		return
 	}
+	var oversize error
 	for i, item := range items {
-		if err != nil {
-			w.outcomes[item.op].Err = err
-		} else {
-			w.outcomes[item.op] = w.judge(reply.Items[i].Index.Status, reply.Items[i].Index.Error)
+		outcome := w.judge(reply.Items[i].Index.Status, reply.Items[i].Index.Error)
+		w.outcomes[item.op] = outcome
+		if outcome.Err != nil && oversize == nil {
+			oversize = w.index.tooLarge(refusalOf(outcome.Err), len(body), len(items))
 		}
+	}
+	if oversize != nil {
+		w.split(ctx, body, items, oversize)
 	}
 }
 
-// sendHalves serves a server or proxy that takes less than we send at once.
-func (w *bulkWrite) sendHalves(ctx context.Context, body string, items []bulkItem) {
+func (w *bulkWrite) putOff(items []bulkItem, cause error) {
+	for _, item := range items {
+		w.outcomes[item.op] = search.Outcome{Status: search.Passing, Err: cause}
+	}
+}
+
+// split serves a server or proxy that takes less than we send at once. It sends
+// a request again in halves, until the entry that is too large by itself is alone.
+func (w *bulkWrite) split(ctx context.Context, body string, items []bulkItem, reason error) {
 	if len(items) == 1 {
-		w.outcomes[items[0].op] = search.Outcome{Status: search.Rejected, Err: fmt.Errorf(
-			"too large to index: %s refuses a request of %d bytes (413); raise http.max_content_length or the proxy's limit, or split the document",
-			w.index.options.Address(), len(body))}
+		w.outcomes[items[0].op] = search.Outcome{Status: search.Rejected, Err: reason}
 		return
 	}
 	half, cut := len(items)/2, 0
