@@ -76,7 +76,9 @@ func TestScanNoticesDamagedText(t *testing.T) {
 	index := open(t, optionsFor(stack.Servers(t).Elasticsearch), prefix)
 	start(t, index)
 	must(t, errors.Join(writeWhale(t, index).Err, index.Refresh(t.Context(), 1)))
-	direct(t, http.MethodPost, "/"+prefix+"-documents-1/_update_by_query", `{"script":"ctx._source.text.en = 'The white wales'"}`)
+	_, entry, _ := strings.Cut(direct(t, http.MethodGet, "/"+prefix+"-documents-1/_search?filter_path=hits.hits._id", ""), `"_id":"`)
+	entry, _, _ = strings.Cut(entry, `"`)
+	direct(t, http.MethodPost, "/"+prefix+"-documents-1/_update/"+entry, `{"doc":{"text":{"en":"The white wales"}}}`)
 	var hashes []string
 	must(t, index.Scan(t.Context(), 1, search.KindDocuments, func(entry search.Entry) error {
 		hashes = append(hashes, entry.TextHash)

@@ -1,4 +1,4 @@
-// Package search_test runs the search index against a real OpenSearch.
+// Package search_test runs the search index against the shared search engine.
 package search_test
 
 import (

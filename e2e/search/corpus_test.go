@@ -103,7 +103,7 @@ func TestBackEndsAgreeOnRealText(t *testing.T) {
 	local, cluster := answers(openEmbedded(t, t.TempDir())), answers(open(t, optionsFor(stack.Servers(t).Elasticsearch), stack.Prefix(t)))
 	for i := range local {
 		if !reflect.DeepEqual(local[i], cluster[i]) {
-			t.Errorf("answer %d:\nembedded   %v\nOpenSearch %v", i, local[i], cluster[i])
+			t.Errorf("answer %d:\nembedded   %v\ncluster    %v", i, local[i], cluster[i])
 		}
 	}
 }
