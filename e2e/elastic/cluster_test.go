@@ -37,10 +37,12 @@ func newCluster(t *testing.T) *cluster {
 	options := stack.SearchOptions{Engine: stack.ChosenEngine(stack.Elasticsearch9), Heap: "512m"}
 	if options.Engine != stack.OpenSearch {
 		options.Password = rand.Text()
+		// Without TLS, 7.17 has them off.
+		options.Settings = []string{"xpack.security.authc.api_key.enabled: true"}
 	}
 	if options.Engine != stack.Elasticsearch9 {
 		// With this heap, the others would take 50 MB.
-		options.Settings = []string{"indexing_pressure.memory.limit: 13mb"}
+		options.Settings = append(options.Settings, "indexing_pressure.memory.limit: 13mb")
 	}
 	c := &cluster{stack.NewSearch(t, options), options.Password}
 	if c.secured() {

@@ -51,6 +51,15 @@ func harbour(t *testing.T) *clitest.Desk {
 	return d
 }
 
+// failure returns the error that a command ends with. Its log would name the
+// cause even if the command had only been cut short.
+func failure(t *testing.T, d *clitest.Desk, args []string) string {
+	t.Helper()
+	_, last, _ := strings.Cut("\n"+d.Expect(command.Failed, args...).Stderr, "\ntermflow: ")
+	t.Log(last)
+	return last
+}
+
 func (c *cluster) testContract(t *testing.T) {
 	var parts atomic.Int64
 	searchtest.Run(t, func(t *testing.T) searchtest.Backend {
@@ -136,11 +145,11 @@ func (c *cluster) testRefusals(t *testing.T) {
 	d := harbour(t)
 	run := func(user string) []string { return c.as(user, "run", d.Docs, "--prefix", "termflow-refused") }
 	c.admin(t, http.MethodPut, "/_cluster/settings", `{"persistent":{"cluster.max_shards_per_node":1}}`)
-	op.Mentions(t, d.Expect(command.Failed, run("loader")...).Stderr, "refuses to create the index", "raise cluster.max_shards_per_node")
+	op.Mentions(t, failure(t, d, run("loader")), "refuses to create the index", "raise cluster.max_shards_per_node")
 	c.admin(t, http.MethodPut, "/_cluster/settings", `{"persistent":{"cluster.max_shards_per_node":null}}`)
 	if c.secured() {
-		op.Mentions(t, d.Expect(command.Failed, run("no-create")...).Stderr, "refuses to create the index", "manage, write and read")
-		op.Mentions(t, d.Expect(command.Failed, run("no-write")...).Stderr, "403", "manage, write and read")
+		op.Mentions(t, failure(t, d, run("no-create")), "refuses to create the index", "manage, write and read")
+		op.Mentions(t, failure(t, d, run("no-write")), "403", "manage, write and read")
 	}
 	d.Do(run("loader")...)
 	d.Do(c.as("loader", "verify", "--prefix", "termflow-refused")...)
@@ -150,7 +159,7 @@ func (c *cluster) testHang(t *testing.T) {
 	// The whole group, because the launcher runs the server as its child.
 	op.Must(t, syscall.Kill(-c.PID(), syscall.SIGSTOP))
 	defer func() { op.Must(t, syscall.Kill(-c.PID(), syscall.SIGCONT)) }()
-	op.Mentions(t, clitest.New(t).Expect(command.Failed, c.as("searcher", "search", "whale")...).Stderr, c.URL+": no answer for 7s")
+	op.Mentions(t, failure(t, clitest.New(t), c.as("searcher", "search", "whale")), c.URL+": no answer for 7s")
 }
 
 func TestZoneAwareness(t *testing.T) {
@@ -161,7 +170,7 @@ func TestZoneAwareness(t *testing.T) {
 		"cluster.routing.allocation.awareness.balance: true",
 	}})}
 	d := harbour(t)
-	op.Mentions(t, d.Expect(command.Failed, c.as("", "run", d.Docs, "--elasticsearch-replicas", "1")...).Stderr, "--elasticsearch-replicas to 2")
+	op.Mentions(t, failure(t, d, c.as("", "run", d.Docs, "--elasticsearch-replicas", "1")), "--elasticsearch-replicas to 2")
 	d.Do(c.as("", "run", d.Docs)...)
 	op.Mentions(t, d.Do(c.as("", "search", "whale")...).Stdout, "whales.txt")
 	op.Mentions(t, c.admin(t, http.MethodGet, "/termflow-keywords/_settings", ""), `"auto_expand_replicas":"0-2"`)

@@ -33,6 +33,12 @@ func requireIndexed(t *testing.T, d *clitest.Desk, server *elastictest.Server, n
 	}
 }
 
+// lastWords leaves out the log, which would name the cause even if the command had only been cut short.
+func lastWords(result clitest.Result) string {
+	_, last, _ := strings.Cut("\n"+result.Stderr, "\ntermflow: ")
+	return last
+}
+
 func TestDocumentOverTheHeapIsSetAsideUntilTheHeapGrows(t *testing.T) {
 	t.Parallel()
 	d, server := elasticDesk(t)
@@ -80,7 +86,7 @@ func TestRunEndsWhenTheIndexRefusesToBeSetUp(t *testing.T) {
 			return r.URL.Path == test.path
 		})
 		d.Write("a.txt", "Whales sing of "+test.reason)
-		op.Mentions(t, d.Expect(command.Failed, append(run, test.flags...)...).Stderr, server.URL, test.reason, test.fix)
+		op.Mentions(t, lastWords(d.Expect(command.Failed, append(run, test.flags...)...)), server.URL, test.reason, test.fix)
 	}
 	server.SetRule(nil)
 	d.Do(run...)
@@ -121,7 +127,7 @@ func TestCommandsGiveUpOnASilentElasticsearch(t *testing.T) {
 					args = append(args, d.Docs)
 				}
 				result := d.Expect(command.Failed, args...)
-				op.Mentions(t, result.Stdout+result.Stderr, server.URL+": no answer for 7s")
+				op.Mentions(t, result.Stdout+lastWords(result), server.URL+": no answer for 7s")
 			})
 		})
 	}
