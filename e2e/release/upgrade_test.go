@@ -1,0 +1,80 @@
+package release_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// history matches what rightly differs between a corpus that has changed and one
+// that was loaded at once: when a file was last written, and the search engine's
+// own score, which counts deleted entries too.
+const history = `\.(time|revision)$|(search|similar).*: (\.hits)?\[[^\]]*\]\.score$`
+
+func TestWhatTheReleaseStoredOpensWholeAndCarriesOn(t *testing.T) {
+	t.Parallel()
+	onBothSites(t, func(t *testing.T, cluster bool) {
+		t.Helper()
+		s := newSite(t, release(t), cluster)
+		s.fill()
+		s.stop()
+		restore := s.unplug(firstFiles)
+		stored := s.read(answers, records)
+		checkCorpus(t, stored, cluster)
+
+		s.version = today(t)
+		report(t, "without its sources, the corpus reads differently", stored.lostIn(s.read(answers, records)))
+
+		// A data folder keeps its caches. New pods have none, and restore them from the topics.
+		for _, service := range binaries[1:] {
+			must(t, os.RemoveAll(filepath.Join(s.dir, service)))
+		}
+		restore()
+		s.deploy()
+		s.change()
+		s.expect(0, "verify")
+		letters := s.observe([]step{{line: "dead-letters"}}, "jsonl")
+		s.stop()
+		if letters["dead-letters as jsonl: "] != length(2) {
+			t.Errorf("only the broken file and the letter that was not dismissed should be open: %v", letters)
+		}
+		fresh := s.recount().read(answers).without(history)
+		report(t, "after changes, the corpus differs from a fresh recount", fresh.lostIn(s.read(answers)))
+
+		// This needs every stored text, and the --top that only the release was told.
+		s.unplug(lastFiles())
+		s.expect(0, "rebuild")
+		report(t, "after a rebuild, the corpus differs from a fresh recount", fresh.lostIn(s.read(answers)))
+	})
+}
+
+// read observes a site on which nothing runs.
+func (s *site) read(steps ...[]step) facts {
+	s.t.Helper()
+	s.serve()
+	defer s.stop()
+	return s.observe(slices.Concat(steps...), "jsonl")
+}
+
+// checkCorpus makes sure that the release has stored all that the upgrade is to be tried on.
+func checkCorpus(t *testing.T, stored facts, cluster bool) {
+	t.Helper()
+	const hits = "search ship --limit 50 as jsonl: "
+	want := facts{
+		hits + "[$SOURCE/moby.txt].keywords":                             length(3),
+		hits + "[$SOURCE/moby.txt].metadata.author":                      "Melville",
+		hits + "[$SOURCE/log.jsonl#row=2].title":                         "Tuesday",
+		"status as jsonl: [0].offloaded":                                 2.0,
+		"dead-letters list --all as jsonl: [$SOURCE/broken.gz].open":     true,
+		"dead-letters list --all as jsonl: [$SOURCE/open.txt].open":      true,
+		"dead-letters list --all as jsonl: [$SOURCE/dismissed.txt].open": false,
+	}
+	if cluster {
+		want[hits+"[article-1].title"] = "Pilots"
+	}
+	if lacking := want.lostIn(stored); lacking != nil {
+		t.Fatalf("the release's corpus is not the one intended:\n%s", strings.Join(lacking, "\n"))
+	}
+}
