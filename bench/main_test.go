@@ -41,6 +41,7 @@ func BenchmarkRows(b *testing.B) {
 		{"short", benchShort},
 		{"republish", benchRepublish},
 		{"large", benchLarge},
+		{"mixed", benchMixed},
 		{"overhead", benchOverhead},
 		{"vocabulary", benchVocabulary},
 		{"brokers", benchBrokers},

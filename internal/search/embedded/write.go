@@ -3,6 +3,8 @@ package embedded
 import (
 	"context"
 	"errors"
+	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -127,6 +129,14 @@ func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch [
 	totals.batches++
 	totals.words += analyzeAll(fresh)
 	update.SetInternal([]byte(totalsKey), totals.encode())
+	if fresh[0].size > 2*batchBytes {
+		// A very long text is a batch of its own, and zap makes five copies of it.
+		// Garbage from before would add to that peak, and a collector that took the
+		// peak for the live heap would let the next one be twice as high.
+		debug.FreeOSMemory()
+		defer debug.FreeOSMemory()
+		defer runtime.GC() // it takes two collections to empty zap's pool
+	}
 	return s.save(ctx, update)
 }
 
