@@ -109,7 +109,7 @@ func (c *collection) add(row Row) error {
 	doc, failed := c.document(row, c.rows)
 	if failed != nil {
 		c.bad.add(row.where(), failed.Cause, failed.Fix)
-		return nil
+		return nil //nolint:nilerr // a bad row is named at the end, and the others count
 	}
 	c.wordIDs = c.wordIDs || !strings.ContainsAny(doc.Row, digits)
 	return c.emit(doc)

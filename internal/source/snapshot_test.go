@@ -30,8 +30,7 @@ func TestAFileIsReadAsItWasWhenOpened(t *testing.T) {
 		r, path := readerOf(root), root+"/content"
 		object, content, err := r.Open(t.Context(), "file://"+path, 0)
 		check(t, err)
-		text := make([]byte, 1)
-		must(content.Read(text))
+		text := must(io.ReadAll(io.LimitReader(content, 1)))
 		if c.during != nil {
 			c.during(path)
 		}

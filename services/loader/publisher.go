@@ -48,13 +48,6 @@ func (p *publisher) entry(id string, entry *pb.ManifestEntry) {
 	p.ids, p.entries = append(p.ids, id), append(p.entries, entry)
 }
 
-// failed reports whether a write has failed for good, which spoils the batch.
-func (p *publisher) failed() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.err != nil
-}
-
 func (p *publisher) flush(ctx context.Context) {
 	if p.err == nil {
 		p.err = p.partition.Write(ctx, p.documents)

@@ -94,8 +94,8 @@ func (r *reading) judge(ctx context.Context, err error) (*pb.ManifestEntry, erro
 			entry.Reason += ". Left out as not data: " + r.leftOut
 		}
 		return entry, nil
-	case obstacle(err) != nil:
-		return r.postpone(obstacle(err)), nil
+	case isObstacle(err):
+		return r.postpone(err), nil
 	case r.sinkErr != nil, isAbsent(err), errors.Is(err, source.ErrNoSource):
 		return nil, retry.Permanent(err)
 	case !errors.Is(err, extract.ErrUnfinished) && r.reader.IsOutage(ctx, r.id, err):
@@ -106,7 +106,7 @@ func (r *reading) judge(ctx context.Context, err error) (*pb.ManifestEntry, erro
 	// The claim is kept: the server may have hung up while we waited for it.
 	r.attempts++
 	if r.attempts == mostAttempts || r.attempts > 1 && r.cost > longestAttempts {
-		return r.postpone(r.explain(err)), nil
+		return r.postpone(err), nil
 	}
 	return nil, err
 }
@@ -126,22 +126,19 @@ func failure(err error) error {
 	return nil
 }
 
-// obstacle returns the cause if an error may pass, though not within moments.
-func obstacle(err error) error {
+// isObstacle reports whether an error may pass, though not within moments.
+func isObstacle(err error) bool {
+	return errors.As(err, new(*source.UnreadableError)) || errors.As(err, new(*pipeline.RefusedError)) || errors.Is(err, extract.ErrTooSlow)
+}
+
+// explain words the error of the last attempt. The reason leaves out the object's name.
+func (r *reading) explain(err error) error {
 	if unreadable, ok := errors.AsType[*source.UnreadableError](err); ok {
 		return errors.New(unreadable.Reason())
 	}
 	if refused, ok := errors.AsType[*pipeline.RefusedError](err); ok {
 		return refused
 	}
-	if errors.Is(err, extract.ErrTooSlow) {
-		return err
-	}
-	return nil
-}
-
-// explain words the error of the last attempt. The reason leaves out the object's name.
-func (r *reading) explain(err error) error {
 	if errors.Is(err, source.ErrChanged) {
 		return errors.New("it changed every time it was read; have its writer append to it, or replace it in one step")
 	}
@@ -151,8 +148,8 @@ func (r *reading) explain(err error) error {
 	return errors.New(strings.TrimPrefix(strings.TrimPrefix(err.Error(), "read "+r.id+": "), "cannot read "+r.id+": "))
 }
 
-func (r *reading) postpone(cause error) *pb.ManifestEntry {
-	entry := postponed(cause)
+func (r *reading) postpone(err error) *pb.ManifestEntry {
+	entry := postponed(r.explain(err))
 	entry.Size = max(r.object.Size, 0)
 	entry.Cost = durationpb.New(r.cost)
 	if r.object.Fingerprint != "" {
