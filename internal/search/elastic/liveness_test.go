@@ -54,6 +54,7 @@ func TestSilenceIsToldFromSlowness(t *testing.T) {
 			t.Errorf("got %v, want a silence with the server's name", err)
 		}
 	}
+	//nolint:thelper // each is a subtest
 	cases := map[string]func(t *testing.T){
 		"from the start": func(t *testing.T) {
 			index := opened("http://" + deaf(t))

@@ -68,7 +68,7 @@ func (s *Server) IDs(name string) []string {
 // Refuse answers with an error in Elasticsearch's form.
 func Refuse(w http.ResponseWriter, status int, kind, reason string) {
 	w.WriteHeader(status)
-	_, _ = fmt.Fprintf(w, `{"error":{"type":%q,"reason":%q},"status":%d}`, kind, reason, status)
+	_, _ = fmt.Fprintf(w, `{"error":{"type":%q,"reason":%q},"status":%d}`, kind, reason, status) //nolint:gosec // JSON of a test's own words
 }
 
 // Heap9 is the rule of an idle Elasticsearch 9 that allows this many bytes of writes.
