@@ -1,18 +1,12 @@
 package cache_test
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
-	"syscall"
 	"testing"
 
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
-	"go.uber.org/zap/zaptest"
 
 	"github.com/termflow/termflow/internal/cache"
 )
@@ -131,24 +125,5 @@ func TestOneEpochLeavesAnothersCacheAloneUntilThatIsRetired(t *testing.T) {
 	}
 	if got, stamps := contents(t, root, "epoch 2"), cache.Stamps(root); got != "7 k=v" || len(stamps) != 1 {
 		t.Errorf("after it: %q in %q", got, stamps)
-	}
-}
-
-func TestAFullDiskIsWaitedOutWithoutWipingTheCache(t *testing.T) {
-	root := t.TempDir()
-	use(t, root, "ours", fill)
-	ctx, interrupt := context.WithCancel(t.Context())
-	defer interrupt()
-	log := zaptest.NewLogger(t, zaptest.WrapOptions(zap.Hooks(func(entry zapcore.Entry) error {
-		if strings.Contains(entry.Message, "is full") {
-			interrupt()
-		}
-		return nil
-	})))
-	err := cache.Use(ctx, log, cache.Claim{Root: root, Stamp: "ours"}, func(*cache.Cache) error {
-		return fmt.Errorf("%w: %w", cache.ErrDamaged, syscall.ENOSPC)
-	})
-	if got := contents(t, root, "ours"); !errors.Is(err, context.Canceled) || got != "7 k=v" {
-		t.Errorf("got %v, and the cache holds %q", err, got)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/gofrs/flock"
 )
 
@@ -21,6 +22,8 @@ type Claim struct {
 	// Live holds the stamps of other caches that are still needed, even while
 	// nothing has them open. Any other that is not in use is deleted.
 	Live []string
+
+	fs vfs.FS // a test's, in place of the system's
 }
 
 func fullStamp(stamp string) string { return fmt.Sprintf("format %d, %s\n", formatVersion, stamp) }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -44,12 +43,7 @@ func (c *Cache) check(err error) error {
 	case c.damaged.Load():
 		return ErrDamaged
 	}
-	select {
-	case <-c.diskFull: // further writes would pile up in memory, and then block
-		return fmt.Errorf("%w: %w", ErrDamaged, syscall.ENOSPC)
-	default:
-		return nil
-	}
+	return nil
 }
 
 func (t Table) key(kind byte, id string) []byte {

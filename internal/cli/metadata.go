@@ -140,6 +140,11 @@ func (i *importer) print(entries []metadata.Entry) error {
 }
 
 func (i *importer) publish(ctx context.Context, entries []metadata.Entry) error {
+	if i.options.Embedded() {
+		if err := i.corpus.Folder().Full(); err != nil {
+			return err // the broker would only seem to be away
+		}
+	}
 	if err := metadata.Publish(ctx, i.corpus.Pipeline, entries); err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func (f *Folder) Full() error {
 }
 
 func (f *Folder) fullError() error {
-	return fmt.Errorf("the disk that holds %s is full; free some space, and nothing is lost", f.path)
+	return fmt.Errorf("the disk that holds %s is full; nothing is lost, but no work can go on until you free some space", f.path)
 }
 
 // OutOfRoom reports whether an error comes from a full disk or a quota.
@@ -88,6 +88,6 @@ func (l fullDiskLog) Write(entry zapcore.Entry, fields []zapcore.Field) error {
 	if !l.outage.begins() {
 		return nil
 	}
-	entry.Message = l.folder.fullError().Error() + "; waiting"
+	entry.Message = l.folder.fullError().Error()
 	return l.Core.Write(entry, nil)
 }
