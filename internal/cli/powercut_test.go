@@ -16,7 +16,6 @@ import (
 	"github.com/termflow/termflow/internal/command"
 	op "github.com/termflow/termflow/internal/operate/operatetest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
-	"github.com/termflow/termflow/internal/testkit/naive"
 )
 
 var (
@@ -239,12 +238,21 @@ func TestADamagedBlobIsNeverCounted(t *testing.T) {
 			for _, blob := range blobs {
 				damageTail(t, blob, 3, true)
 			}
-			// Another formula makes the run read the stored texts.
-			idf := map[bool]string{true: "smooth", false: "plain"}[role == "documents"]
-			want := naive.New(d.Texts)
-			want.IDF = idf
-			op.Must(t, want.Check(clitest.Keywords(t, d.Do(exactRun(d, "--no-index", "--idf", idf)...).Stdout), 0, 0))
+			if role == "documents" {
+				d.Do("rebuild") // which reads the stored texts
+			} else {
+				runExactly(t, d, "--no-index")
+			}
 			op.Mentions(t, d.Do("verify").Stderr, "3 of 3 documents", "no differences")
 		})
 	}
+}
+
+func TestVerifyFindsADamagedTextThatNothingElseReads(t *testing.T) {
+	t.Parallel()
+	d := harbourDesk(t, "--offload-threshold", "0", "--no-index")
+	blobs, _ := filepath.Glob(filepath.Join(d.Data, "blobs", "termflow.documents", "values", "*"))
+	damageTail(t, blobs[0], 3, true)
+	op.Mentions(t, d.Expect(command.Failed, "verify", "--format", "jsonl").Stdout, `"place":"documents"`, filepath.Base(blobs[0])+" is damaged")
+	op.Mentions(t, d.Do("verify", "--repair").Stderr, "Repaired 1 difference")
 }

@@ -199,6 +199,9 @@ func (r *runner) load(ctx context.Context) error {
 			return err
 		}
 		r.report = &report
+		if err := r.corpus.ReloadTornTexts(ctx, r.scanner.Census(), r.named); err != nil {
+			return err
+		}
 	}
 	if err := r.corpus.Settle(ctx, r.chain); err != nil {
 		return err

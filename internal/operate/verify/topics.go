@@ -112,6 +112,15 @@ func (p *pass) against(ctx context.Context, record stream.Record, compare func(w
 	return problem, err
 }
 
+func (p *pass) checkTexts(ctx context.Context) error {
+	p.Progress("checking offloaded documents")
+	lost, err := p.Corpus.LostTexts(ctx, p.proven)
+	for id, cause := range lost {
+		p.differ(InDocuments, id, "%v", cause)
+	}
+	return err
+}
+
 // compareVectors also completes the truth with the vectors that it has to take on trust.
 func (p *pass) compareVectors(ctx context.Context) error {
 	err := p.compareTopic(ctx, pipeline.TermCounts, InVectors, func(ctx context.Context, _ *scoring.Ranker, record stream.Record) (string, error) {

@@ -25,6 +25,7 @@ type Place string
 
 // The places, in the chain's order.
 const (
+	InDocuments      Place = "documents"
 	InVectors        Place = "term-counts"
 	InFrequencies    Place = "frequencies"
 	InScores         Place = "scores"
@@ -34,7 +35,7 @@ const (
 )
 
 func (p Place) rank() int {
-	return slices.Index([]Place{InVectors, InFrequencies, InScores, InIndices, InDocumentsIndex, InKeywordsIndex}, p)
+	return slices.Index([]Place{InDocuments, InVectors, InFrequencies, InScores, InIndices, InDocumentsIndex, InKeywordsIndex}, p)
 }
 
 // Difference is one thing that is published but not so.
@@ -116,7 +117,7 @@ func (v *Verifier) Verify(ctx context.Context) (*Report, error) {
 	}
 	defer p.truth.close()
 	for _, step := range []func(context.Context) error{
-		p.readFailures, p.readInbox, p.recount, p.compareVectors, p.compareFrequencies, p.compareScores, p.compareIndices,
+		p.readFailures, p.readInbox, p.recount, p.checkTexts, p.compareVectors, p.compareFrequencies, p.compareScores, p.compareIndices,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err
