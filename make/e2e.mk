@@ -1,10 +1,14 @@
 LIFETIME ?= 2h
-E2E_PACKAGES ?= ./e2e/...
 # The search engine of every test: opensearch, or Elasticsearch 7.17, 8 or 9.
 # Without it, e2e/elastic runs on 9 and the rest on OpenSearch.
 ifdef SEARCH
 export TERMFLOW_TEST_SEARCH := $(SEARCH)
 endif
+ifeq ($(SEARCH),7.17)
+# The release that e2e/release starts from cannot create its indices there.
+E2E_PACKAGES ?= $(filter-out %/e2e/release,$(shell go list ./e2e/...))
+endif
+E2E_PACKAGES ?= ./e2e/...
 
 # The go command knows whether the binary is current, so it is always asked.
 .PHONY: $(STACK) e2e stack-up stack-down corpus
