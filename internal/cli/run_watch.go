@@ -111,7 +111,8 @@ func (r *runner) narrate(ctx context.Context, told *narration) error {
 			if err != nil {
 				return err
 			}
-			if told.stages != nil {
+			// The loader alone moves when it tries a postponed object again, which is no news.
+			if told.stages != nil && (!slices.Equal(status.Failures, told.failures) || pastLoader(progress.Stages) != pastLoader(told.stages)) {
 				_ = r.nameFailures(slices.DeleteFunc(slices.Clone(status.Failures), // they do not end a watch
 					func(f pipeline.Failure) bool { return slices.Contains(told.failures, f) }))
 				r.say("Settled: %s, %s failed.", output.Plural(status.Documents, "document"), output.Count(status.Failed))
@@ -125,4 +126,13 @@ func (r *runner) narrate(ctx context.Context, told *narration) error {
 			return err
 		}
 	}
+}
+
+// pastLoader counts the records that the stages after the loader have processed.
+func pastLoader(stages []pipeline.StageProgress) (done int64) {
+	loader := slices.IndexFunc(stages, func(stage pipeline.StageProgress) bool { return stage.Name == "loader" })
+	for _, stage := range stages[loader+1:] {
+		done += stage.Done
+	}
+	return done
 }

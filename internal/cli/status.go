@@ -143,6 +143,9 @@ func printStatus(con *console, format output.Options, status *corpus.Status) err
 	row("offloaded", status.Offloaded)
 	row("skipped", status.Skipped)
 	row("failed", status.Failed)
+	if status.Kept > 0 {
+		row("kept at their last good version", status.Kept)
+	}
 	for _, stage := range status.Stages {
 		row(stage.Name+" lag", stage.Lag+stage.Unaccounted)
 	}

@@ -7,12 +7,9 @@ import (
 	"net/http"
 	"slices"
 	"syscall"
-	"time"
 
 	"github.com/minio/minio-go/v7"
-	"go.uber.org/zap"
 
-	"github.com/termflow/termflow/internal/retry"
 	"github.com/termflow/termflow/internal/stream"
 	"github.com/termflow/termflow/pkg/largemsg"
 )
@@ -25,27 +22,22 @@ func (e *RefusedError) Error() string {
 	return "the offload store refuses it (" + e.Reason + "); check the permissions, quota and size limits of --offload-path"
 }
 
-// noRetries gives up at the first failure.
-var noRetries = func() *retry.Retrier {
-	retrier := retry.New(zap.NewNop(), nil)
-	retrier.SetPatience(time.Nanosecond)
-	return retrier
-}()
-
 // OfferPayload is SetPayload for a stage that can come back to a record later.
 // It waits out an outage, but returns a *RefusedError at once, so that the
 // records behind this one need not wait.
 func (p *Pipeline) OfferPayload(ctx context.Context, record *stream.Record, payload []byte) error {
-	once := Pipeline{Environment: p.Environment, Names: p.Names, Codec: p.Codec, Store: p.Store, metrics: p.metrics}
-	once.Retrier = noRetries
-	err := once.SetPayload(ctx, record, payload)
-	if err == nil || ctx.Err() != nil {
+	var reason string
+	err := p.useStore(ctx, "offload a value", func() error {
+		err := p.encode(ctx, record, payload)
+		if reason = refusal(err); reason != "" {
+			return nil
+		}
 		return err
-	}
-	if reason := refusal(err); reason != "" {
+	})
+	if reason != "" {
 		return &RefusedError{reason}
 	}
-	return p.SetPayload(ctx, record, payload)
+	return err
 }
 
 // refusal returns the store's reason, or "" for an outage. The reason leaves out

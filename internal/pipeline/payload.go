@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"syscall"
 
 	"google.golang.org/protobuf/proto"
 
@@ -64,6 +65,11 @@ func UnmarshalInline(value []byte, message proto.Message) error {
 // SetPayload makes payload the record's value, offloading it if need be. The
 // record's topic, key and headers must be set.
 func (p *Pipeline) SetPayload(ctx context.Context, record *stream.Record, payload []byte) error {
+	return p.useStore(ctx, "offload a value", func() error { return p.encode(ctx, record, payload) })
+}
+
+// encode is one attempt at SetPayload.
+func (p *Pipeline) encode(ctx context.Context, record *stream.Record, payload []byte) error {
 	plain := largemsg.Record{Topic: record.Topic, Key: record.Key, Value: payload}
 	if payload == nil {
 		plain.Value = []byte{} // an empty message is not a deletion
@@ -71,11 +77,8 @@ func (p *Pipeline) SetPayload(ctx context.Context, record *stream.Record, payloa
 	for _, header := range record.Headers {
 		plain.Headers = append(plain.Headers, largemsg.Header(header))
 	}
-	err := p.useStore(ctx, "offload a value", func() error {
-		encoded, err := p.Codec.Encode(ctx, plain)
-		record.Value = encoded.Value
-		return err
-	})
+	encoded, err := p.Codec.Encode(ctx, plain)
+	record.Value = encoded.Value
 	if err == nil && !IsInline(record.Value) {
 		record.SetHeader(HeaderDigest, []byte(digestOf(payload)))
 		p.metrics.offloads.WithLabelValues(record.Topic).Inc()
@@ -116,7 +119,10 @@ func (p *Pipeline) WithPayload(ctx context.Context, record stream.Record, use fu
 		if release, err = p.Reserve(ctx, size); err != nil {
 			return err
 		}
-		payload, err = p.Codec.Fetch(ctx, envelope)
+		if payload, err = p.Codec.Fetch(ctx, envelope); errors.Is(err, syscall.EIO) {
+			// A bad sector under one file is no outage, and would hold up its partition for ever.
+			return lostValueError{fmt.Errorf("the offloaded value %s cannot be read: %w", envelope.URI, syscall.EIO)}
+		}
 		return err
 	})
 	if errors.Is(err, largemsg.ErrNotFound) {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -195,5 +197,25 @@ func TestALostValueIsReloadedOnce(t *testing.T) {
 	reloads, err := p.Backlog(ctx, p.LoaderStage())
 	if letters := deadLetters(t, p); err != nil || reloads != 1 || len(letters) != 2 || !strings.Contains(letters[1].Header(stream.HeaderMessage), "is damaged") {
 		t.Errorf("%d reloads, %v, and the letters %+v", reloads, err, letters)
+	}
+}
+
+// badSector is a store whose files can be listed but not read.
+type badSector struct{ largemsg.Store }
+
+func (badSector) Open(context.Context, largemsg.Location) (io.ReadCloser, int64, error) {
+	return nil, 0, syscall.EIO
+}
+
+func TestAnUnreadableValueIsLostAndNoOutage(t *testing.T) {
+	t.Parallel()
+	broker, ctx := kafkatest.NewBroker(t), kafkatest.Context(t)
+	p, record := broker.CreatePipeline(nil), stream.Record{Topic: "t"}
+	var err error
+	p.Codec, err = largemsg.New(largemsg.Config{Store: badSector{p.Store}, BasePath: "folder://blobs/", Threshold: largemsg.OffloadAll})
+	must(t, err)
+	must(t, p.SetPayload(ctx, &record, []byte("text")))
+	if err := p.WithPayload(ctx, record, func([]byte) error { return nil }); !pipeline.IsLostValue(err) {
+		t.Errorf("got %v", err)
 	}
 }
