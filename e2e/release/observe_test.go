@@ -109,7 +109,7 @@ func (s *site) request(seen facts, step step, method, target string) {
 		}
 		for _, metric := range sample.FindAllStringSubmatch(string(body), -1) {
 			for _, found := range label.FindAllStringSubmatch(metric[2], -1) {
-				seen[name+metric[1]+" has the label "+found[1]] = true
+				seen[name+metric[1]+" label "+found[1]] = exact(found[1])
 			}
 		}
 	}

@@ -103,6 +103,7 @@ func loadedDesk(t *testing.T, flags ...string) *clitest.Desk {
 	return desk
 }
 
+//nolint:thelper // the cases are subtests
 func TestCommandsGiveUpOnASilentServer(t *testing.T) {
 	t.Parallel()
 	cases := map[string]func(*testing.T){
@@ -167,6 +168,8 @@ func TestCommandsGiveUpOnASilentServer(t *testing.T) {
 }
 
 // Each transfer takes longer than a silence may.
+//
+//nolint:thelper // the cases are subtests
 func TestCommandsOutlastASlowServer(t *testing.T) {
 	t.Parallel()
 	const bytesPerSecond = 25_000
@@ -251,6 +254,7 @@ func (s *loaderService) waitsOut(server fickle) {
 	s.awaitReadiness("ok\n")
 }
 
+//nolint:thelper // the cases are subtests
 func TestAServiceWaitsOutABlackHole(t *testing.T) {
 	t.Parallel()
 	loadsDespite := func(swallowKafka bool) func(*testing.T) {

@@ -38,9 +38,9 @@ func read(conn net.Conn, bytes int) (time.Duration, error) {
 func TestTheLimitRisesForASlowServerAndFallsAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		watch := silence.NewWatch(silence.Limit)
-		for _, c := range []struct{ rest, want time.Duration }{{0, 7}, {3, 14}, {3, 28}, {3, 28}, {61, 7}} {
-			time.Sleep(c.rest * time.Second)
-			if took, err := read(watch.Conn(answering(t)), 1); !errors.Is(err, silence.ErrSilent) || took != c.want*time.Second {
+		for _, c := range []struct{ rest, want int }{{0, 7}, {3, 14}, {3, 28}, {3, 28}, {61, 7}} {
+			time.Sleep(time.Duration(c.rest) * time.Second)
+			if took, err := read(watch.Conn(answering(t)), 1); !errors.Is(err, silence.ErrSilent) || took != time.Duration(c.want)*time.Second {
 				t.Errorf("got %v after %s, want silence after %d s", err, took, c.want)
 			}
 		}
