@@ -21,6 +21,7 @@ import (
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
 	"github.com/termflow/termflow/e2e/stack"
+	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/retry"
 	"github.com/termflow/termflow/internal/stream"
@@ -54,6 +55,7 @@ func TestFourServicesFollowABucket(t *testing.T) {
 		{"load the bucket", d.load},
 		{"update, rename and delete", d.change},
 		{"follow notifications", d.notify},
+		{"join rows and metadata", d.describe},
 		{"write nothing when idle", d.idle},
 		{"answer with live frequencies", d.queryFrequencies},
 		{"restart from good caches", d.restartFromCaches},
@@ -149,6 +151,17 @@ func (d *deployment) notify() {
 	}))
 	d.Settle()
 	d.Check()
+}
+
+// describe gives metadata to documents that exist, and to a row before it does.
+func (d *deployment) describe() {
+	ctx, b := d.Context(), d.Bucket
+	for _, id := range []string{b.ID(510), b.ID(511), message.RowID(b.Collection(0), "kept")} {
+		d.Must(d.SetMetadata(ctx, id, `{"shelf":"first"}`))
+	}
+	d.Settle()
+	d.Must(b.PutRows(ctx, b.Collection(0), map[string]string{"kept": "one", "changed": "two", "removed": "three"}))
+	d.scanAndCheck()
 }
 
 func (d *deployment) ends() stream.Offsets {
@@ -267,13 +280,27 @@ func (d *deployment) stop() {
 func (d *deployment) failAudit() {
 	ctx, b := d.Context(), d.Bucket
 	d.Must(errors.Join(b.Put(ctx, b.ID(5000), "unseen"), b.Put(ctx, b.ID(500), "rewritten"), b.Remove(ctx, b.ID(501))))
+	d.Must(b.PutRows(ctx, b.Collection(0), map[string]string{"kept": "one", "changed": "four", "added": "five"}))
+	const other = `{"shelf":"second"}`
+	d.Must(errors.Join(d.SetMetadata(ctx, b.ID(510), other), d.SetMetadata(ctx, b.ID(511), ""), d.SetMetadata(ctx, b.ID(512), other)))
 	d.Must(deadLetter(ctx, d.Pipeline, b.ID(502)))
-	const places = 6 // four topics and two indices
+	d.removeOffloadedDocument()
+
+	const places, placesWithText, placesWithMetadata = 6, 2, 3 // of four topics and two indices
 	f := d.Audit()
-	if len(f.Lost) != places || len(f.Resurrected) != places || len(f.Outdated) != 1 || len(f.DeadLetters) != 1 ||
+	if len(f.Lost) != 2*places || len(f.Resurrected) != 2*places || len(f.Outdated) != 2*placesWithText ||
+		len(f.WrongMetadata) != 3*placesWithMetadata || len(f.MissingValues) != 1 || len(f.DeadLetters) != 1 ||
 		!slices.Contains(f.WrongFrequencies, "df(unseen) is 0, want 1") || f.WrongScores == nil {
 		d.t.Fatalf("the audit finds only:\n%v", f.Err())
 	}
+}
+
+// removeOffloadedDocument takes the large document's first version, whose record is still there.
+func (d *deployment) removeOffloadedDocument() {
+	records, err := d.Records(d.Context(), pipeline.Documents)
+	d.Must(err)
+	large := slices.IndexFunc(records, func(record stream.Record) bool { return rig.OffloadedAt(record) != "" })
+	d.Must(d.Bucket.Remove(d.Context(), rig.OffloadedAt(records[large])))
 }
 
 func deadLetter(ctx context.Context, p *pipeline.Pipeline, id string) error {

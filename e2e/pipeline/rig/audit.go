@@ -5,15 +5,18 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/stream"
 	"github.com/termflow/termflow/internal/testkit/naive"
+	"github.com/termflow/termflow/pkg/largemsg"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -22,12 +25,15 @@ const top, tolerance = 10, 0.01
 
 // Findings is every way in which a settled pipeline departs from its bucket.
 type Findings struct {
-	// Lost and Resurrected name a document once for each topic and index that is wrong about it.
+	// These name a document once for each topic and index that is wrong about it.
 	Lost, Resurrected []string
-	Outdated          []string // indexed with another text
-	WrongFrequencies  []string
-	DeadLetters       []string
-	WrongScores       error
+	Outdated          []string // held with another text
+	WrongMetadata     []string
+	// MissingValues names the records, current or not, whose offloaded values are gone.
+	MissingValues    []string
+	WrongFrequencies []string
+	DeadLetters      []string
+	WrongScores      error
 }
 
 // Err returns nil if nothing was found.
@@ -41,6 +47,8 @@ func (f *Findings) Err() error {
 	report("lost", f.Lost)
 	report("resurrected", f.Resurrected)
 	report("outdated", f.Outdated)
+	report("with wrong metadata", f.WrongMetadata)
+	report("missing offloaded values", f.MissingValues)
 	report("wrong frequencies", f.WrongFrequencies)
 	report("dead letters", f.DeadLetters)
 	return errors.Join(problems...)
@@ -52,11 +60,16 @@ func (r *Rig) Check() {
 	r.Must(r.Audit().Err())
 }
 
-// Audit compares the compacted topics and both indices with a naive recount of the bucket.
+// Audit compares the compacted topics and both indices with a naive recount of
+// the bucket, and with the last value of each key in the metadata topic.
 func (r *Rig) Audit() *Findings {
 	r.t.Helper()
 	texts := r.Bucket.Texts()
-	a := &audit{rig: r, texts: texts, truth: naive.New(texts)}
+	metadata, err := r.Records(r.ctx, pipeline.Metadata)
+	r.Must(err)
+	offloaded, err := r.Bucket.offloaded(r.ctx)
+	r.Must(err)
+	a := &audit{rig: r, texts: texts, truth: naive.New(texts), metadata: ByKey(metadata), offloaded: offloaded}
 	r.Must(errors.Join(a.topics(r.ctx), a.frequencies(r.ctx), a.indices(r.ctx), a.deadLetters(r.ctx)))
 	return &a.Findings
 }
@@ -64,42 +77,100 @@ func (r *Rig) Audit() *Findings {
 type audit struct {
 	Findings
 
-	rig   *Rig
-	texts map[string]string
-	truth *naive.Corpus
+	rig       *Rig
+	texts     map[string]string
+	truth     *naive.Corpus
+	metadata  map[string]stream.Record
+	offloaded map[string]bool
 }
 
-func (a *audit) compareIDs(place string, held map[string]bool) {
-	for id := range a.texts {
+func (a *audit) compareIDs(place string, want map[string]string, held map[string]bool) {
+	for id := range want {
 		if !held[id] {
 			a.Lost = append(a.Lost, id+" in "+place)
 		}
 	}
 	for id, live := range held {
-		if _, exists := a.texts[id]; live && !exists {
+		if _, exists := want[id]; live && !exists {
 			a.Resurrected = append(a.Resurrected, id+" in "+place)
 		}
 	}
 }
 
+func (a *audit) compareText(place, id, text string) {
+	if want, live := a.texts[id]; live && text != want {
+		a.Outdated = append(a.Outdated, id+" in "+place)
+	}
+}
+
+func (a *audit) compareMetadata(place, id, object string) {
+	want := string(a.metadata[id].Value)
+	if _, live := a.texts[id]; live && object != want {
+		a.WrongMetadata = append(a.WrongMetadata, fmt.Sprintf("%s in %s has %#q, want %#q", id, place, object, want))
+	}
+}
+
+// read returns a topic's records, and notes those whose values are missing.
+func (a *audit) read(ctx context.Context, role pipeline.Role) ([]stream.Record, error) {
+	records, err := a.rig.Records(ctx, role)
+	for _, record := range records {
+		if a.lacksValue(record) {
+			a.MissingValues = append(a.MissingValues, fmt.Sprintf("%s in topic %s, at offset %d", record.Key, role, record.Offset))
+		}
+	}
+	return records, err
+}
+
+func (a *audit) lacksValue(record stream.Record) bool {
+	uri := OffloadedAt(record)
+	return uri != "" && !a.offloaded[uri]
+}
+
+// OffloadedAt returns the URI of a record's value, or "" if that is in the record.
+func OffloadedAt(record stream.Record) string {
+	envelope, _ := largemsg.InspectValue(record.Value) // a tombstone has no URI either
+	return envelope.URI
+}
+
 func (a *audit) topics(ctx context.Context) error {
 	for _, role := range []pipeline.Role{pipeline.Manifest, pipeline.Documents, pipeline.TermCounts, pipeline.Scores} {
-		records, err := a.rig.Records(ctx, role)
+		records, err := a.read(ctx, role)
 		if err != nil {
 			return err
 		}
-		held := map[string]bool{}
-		for _, record := range records {
-			held[string(record.Key)] = record.Value != nil
+		want, held := maps.Clone(a.texts), map[string]bool{}
+		if role == pipeline.Manifest {
+			for id := range a.texts {
+				want[message.ObjectOf(id)] = "" // a collection has an entry besides its rows'
+			}
 		}
-		a.compareIDs("topic "+string(role), held)
+		for id, record := range ByKey(records) {
+			held[id] = record.Value != nil
+			if role == pipeline.Documents && held[id] && !a.lacksValue(record) {
+				err = errors.Join(err, a.document(ctx, record))
+			}
+		}
+		if err != nil {
+			return err
+		}
+		a.compareIDs("topic "+string(role), want, held)
 	}
+	return nil
+}
+
+func (a *audit) document(ctx context.Context, record stream.Record) error {
+	document := &pb.Document{}
+	if err := a.rig.Pipeline.WithPayload(ctx, record, func(payload []byte) error { return proto.Unmarshal(payload, document) }); err != nil {
+		return err
+	}
+	a.compareText("topic documents", string(record.Key), document.GetText())
+	a.compareMetadata("topic documents", string(record.Key), document.GetDescription().GetMetadataJson())
 	return nil
 }
 
 // frequencies adds up the shares as their schema describes, without the product's table.
 func (a *audit) frequencies(ctx context.Context) error {
-	records, err := a.rig.Records(ctx, pipeline.Frequencies)
+	records, err := a.read(ctx, pipeline.Frequencies)
 	if err != nil {
 		return err
 	}
@@ -145,7 +216,7 @@ func (a *audit) frequencies(ctx context.Context) error {
 }
 
 func (a *audit) indices(ctx context.Context) error {
-	const everything = `{"size": 10000, "_source": ["id", "text", "keywords"]}`
+	const everything = `{"size": 10000, "_source": ["id", "text", "keywords", "metadata_json"]}`
 	documents, documentsErr := a.rig.Search(ctx, "documents", everything)
 	scored, scoredErr := a.rig.Search(ctx, "keywords", everything)
 	if err := errors.Join(documentsErr, scoredErr); err != nil {
@@ -154,17 +225,17 @@ func (a *audit) indices(ctx context.Context) error {
 	held := map[string]bool{}
 	for _, hit := range documents {
 		held[hit.ID] = true
-		if want, live := a.texts[hit.ID]; live && hit.text() != want {
-			a.Outdated = append(a.Outdated, hit.ID)
-		}
+		a.compareText("the documents index", hit.ID, hit.text())
+		a.compareMetadata("the documents index", hit.ID, hit.Metadata)
 	}
-	a.compareIDs("the documents index", held)
+	a.compareIDs("the documents index", a.texts, held)
 
 	held, keywords := map[string]bool{}, map[string][]naive.Keyword{}
 	for _, hit := range scored {
 		held[hit.ID], keywords[hit.ID] = true, hit.Keywords
+		a.compareMetadata("the keywords index", hit.ID, hit.Metadata)
 	}
-	a.compareIDs("the keywords index", held)
+	a.compareIDs("the keywords index", a.texts, held)
 	a.WrongScores = a.truth.Check(keywords, top, tolerance)
 	return nil
 }
@@ -183,6 +254,7 @@ type Hit struct {
 	ID       string              `json:"id"`
 	Text     map[string][]string `json:"text"`
 	Keywords []naive.Keyword     `json:"keywords"`
+	Metadata string              `json:"metadata_json"`
 }
 
 func (h *Hit) text() string {

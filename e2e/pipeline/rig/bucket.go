@@ -1,10 +1,13 @@
 package rig
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -13,10 +16,16 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/e2e/stack"
+	"github.com/termflow/termflow/internal/message"
+)
+
+const (
+	idField, textField = "id", "text"
+	offloadFolder      = "blobs/"
 )
 
 // Bucket is the source, and the truth: it remembers what it was given. It
-// bypasses the proxies, and is safe for concurrent use on different documents.
+// bypasses the proxies, and is safe for concurrent use on different objects.
 type Bucket struct {
 	Name string
 
@@ -36,29 +45,55 @@ func (b *Bucket) Source() string { return "s3://" + b.Name + "/docs/" }
 // ID returns the id of a numbered document.
 func (b *Bucket) ID(number int) string { return fmt.Sprintf("%s%05d.txt", b.Source(), number) }
 
+// Collection returns the id of a numbered JSON Lines object.
+func (b *Bucket) Collection(number int) string {
+	return fmt.Sprintf("%s%02d.jsonl", b.Source(), number)
+}
+
 // Key returns the object key of a document.
 func (b *Bucket) Key(id string) string { return strings.TrimPrefix(id, "s3://"+b.Name+"/") }
 
 // Put creates or replaces a document.
 func (b *Bucket) Put(ctx context.Context, id, text string) error {
-	options := minio.PutObjectOptions{DisableMultipart: true}
-	if _, err := b.client.PutObject(ctx, b.Name, b.Key(id), strings.NewReader(text), int64(len(text)), options); err != nil {
-		return fmt.Errorf("put %s: %w", id, err)
+	return b.put(ctx, id, []byte(text), map[string]string{id: text})
+}
+
+// PutRows creates or replaces a collection, given its texts by key. It needs at least one.
+func (b *Bucket) PutRows(ctx context.Context, collection string, rows map[string]string) error {
+	var lines bytes.Buffer
+	texts := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(rows)) {
+		texts[message.RowID(collection, key)] = strings.TrimSpace(rows[key]) // as the loader reads a field
+		if err := json.NewEncoder(&lines).Encode(map[string]string{idField: key, textField: rows[key]}); err != nil {
+			return err
+		}
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.texts[id] = text
+	return b.put(ctx, collection, lines.Bytes(), texts)
+}
+
+func (b *Bucket) put(ctx context.Context, object string, content []byte, texts map[string]string) error {
+	options := minio.PutObjectOptions{DisableMultipart: true}
+	if _, err := b.client.PutObject(ctx, b.Name, b.Key(object), bytes.NewReader(content), int64(len(content)), options); err != nil {
+		return fmt.Errorf("put %s: %w", object, err)
+	}
+	b.remember(object, texts)
 	return nil
 }
 
-// Remove deletes a document.
+// remember replaces an object's documents.
+func (b *Bucket) remember(object string, texts map[string]string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	maps.DeleteFunc(b.texts, func(id, _ string) bool { return message.ObjectOf(id) == object })
+	maps.Copy(b.texts, texts)
+}
+
+// Remove deletes a document, or a whole collection.
 func (b *Bucket) Remove(ctx context.Context, id string) error {
 	if err := b.client.RemoveObject(ctx, b.Name, b.Key(id), minio.RemoveObjectOptions{}); err != nil {
 		return fmt.Errorf("remove %s: %w", id, err)
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	delete(b.texts, id)
+	b.remember(id, nil)
 	return nil
 }
 
@@ -78,6 +113,29 @@ func (b *Bucket) Texts() map[string]string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return maps.Clone(b.texts)
+}
+
+// Rows returns a collection's texts by key.
+func (b *Bucket) Rows(collection string) map[string]string {
+	rows := map[string]string{}
+	for id, text := range b.Texts() {
+		if key, found := strings.CutPrefix(id, collection+message.RowSeparator); found {
+			rows[key] = text
+		}
+	}
+	return rows
+}
+
+// offloaded returns the URI of every offloaded value that the bucket holds.
+func (b *Bucket) offloaded(ctx context.Context) (map[string]bool, error) {
+	uris := map[string]bool{}
+	for object := range b.client.ListObjectsIter(ctx, b.Name, minio.ListObjectsOptions{Prefix: offloadFolder, Recursive: true}) {
+		if object.Err != nil {
+			return nil, object.Err
+		}
+		uris["s3://"+b.Name+"/"+object.Key] = true
+	}
+	return uris, ctx.Err()
 }
 
 // Page returns a text of ordinary length.

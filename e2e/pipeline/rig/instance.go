@@ -67,9 +67,9 @@ func (i *Instance) Start() {
 	}()
 }
 
-// Kill ends the process with SIGKILL.
+// Kill ends the process with SIGKILL, if it is running.
 func (i *Instance) Kill() {
-	i.expected.Store(i.process.Running())
+	i.expected.CompareAndSwap(false, i.process.Running())
 	i.process.Kill()
 }
 

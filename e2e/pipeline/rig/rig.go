@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 
 	"github.com/termflow/termflow/e2e/stack"
@@ -50,19 +51,23 @@ func New(t *testing.T, brokers []string, settings ...string) *Rig {
 	t.Helper()
 	r := &Rig{Prefix: stack.Prefix(t), Bucket: newBucket(t), t: t, servers: stack.Servers(t), logs: t.ArtifactDir()}
 	r.ctx, r.abort = context.WithCancelCause(t.Context())
+	// The test's own view takes the same settings.
+	var options connect.Options
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	options.Bind(flags)
 	for _, setting := range append([]string{
 		"brokers=" + strings.Join(brokers, ","), "prefix=" + r.Prefix, fmt.Sprint("partitions=", Partitions),
 		"s3-endpoint=" + r.servers.S3Endpoint, "s3-access-key=" + r.servers.S3AccessKey, "s3-secret-key=" + r.servers.S3SecretKey,
 		"elasticsearch=" + r.servers.Elasticsearch,
-		"source=" + r.Bucket.Source(), "offload-path=s3://" + r.Bucket.Name + "/blobs/", "analyzer=plain",
+		"source=" + r.Bucket.Source(), "offload-path=s3://" + r.Bucket.Name + "/" + offloadFolder, "analyzer=plain",
+		"id-field=" + idField, "text-field=" + textField,
 	}, settings...) {
 		flag, value, _ := strings.Cut(setting, "=")
 		r.env = append(r.env, config.EnvName(flag)+"="+value)
+		if flags.Lookup(flag) != nil {
+			r.Must(flags.Set(flag, value))
+		}
 	}
-
-	options := config.Defaults[connect.Options]()
-	options.Pipeline.Prefix, options.Kafka.Brokers, options.S3.Endpoint = r.Prefix, brokers, r.servers.S3Endpoint
-	options.S3.AccessKey, options.S3.SecretKey = config.NewSecret(r.servers.S3AccessKey), config.NewSecret(r.servers.S3SecretKey)
 	var err error
 	r.Pipeline, err = options.New(zap.NewNop(), nil, connect.Local{})
 	r.Must(err)
@@ -141,8 +146,30 @@ func Await(ctx context.Context, check func(context.Context) error) error {
 	}
 }
 
-// Topic names one of the topics of the first epoch, or one that all epochs share.
-func (r *Rig) Topic(role pipeline.Role) string { return r.Pipeline.Topic(role) }
+// Epoch returns the number of the active epoch, as Pipeline last read it. Settle has it read.
+func (r *Rig) Epoch() int {
+	active, _ := r.Pipeline.Active() // without one, the first is about to begin
+	return max(active.Number, 1)
+}
+
+// Topic names one of the topics of the active epoch, or one that all epochs share.
+func (r *Rig) Topic(role pipeline.Role) string {
+	for _, topic := range r.Pipeline.EpochTopics(r.Epoch()) {
+		if topic.Role == role {
+			return topic.Name
+		}
+	}
+	return r.Pipeline.Topic(role)
+}
+
+// SetMetadata writes a document's metadata as any producer would. An empty one deletes it.
+func (r *Rig) SetMetadata(ctx context.Context, id, object string) error {
+	record := stream.Record{Topic: r.Topic(pipeline.Metadata), Partition: stream.PartitionFor([]byte(id), Partitions), Key: []byte(id)}
+	if object != "" {
+		record.Value = []byte(object)
+	}
+	return r.Pipeline.Kafka.Produce(ctx, []stream.Record{record})
+}
 
 // Records returns all that a topic holds now, each partition in order.
 func (r *Rig) Records(ctx context.Context, role pipeline.Role) ([]stream.Record, error) {
@@ -152,4 +179,13 @@ func (r *Rig) Records(ctx context.Context, role pipeline.Role) ([]stream.Record,
 		return nil
 	})
 	return records, err
+}
+
+// ByKey returns the last record of each key.
+func ByKey(records []stream.Record) map[string]stream.Record {
+	last := map[string]stream.Record{}
+	for _, record := range records {
+		last[string(record.Key)] = record
+	}
+	return last
 }
