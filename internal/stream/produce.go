@@ -4,12 +4,32 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"time"
 
 	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol/produce"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/silence"
 )
+
+// replicationWait is how long a leader may wait for its replicas. A write that
+// times out stays in the log, so each retry adds a copy and slows them further.
+// It is as long as it can be without passing for silence.
+const replicationWait = silence.Limit - 2*time.Second
+
+// patientWrites sets replicationWait. kafka-go asks for 500 ms, and can only
+// be told otherwise together with a deadline for the whole request.
+type patientWrites struct{ kafka.RoundTripper }
+
+func (t patientWrites) RoundTrip(ctx context.Context, address net.Addr, request kafka.Request) (kafka.Response, error) {
+	if write, ok := request.(*produce.Request); ok {
+		write.Timeout = int32(replicationWait.Milliseconds())
+	}
+	return t.RoundTripper.RoundTrip(ctx, address, request)
+}
 
 // place is one partition of one topic.
 type place struct {
@@ -59,12 +79,13 @@ func batchLength(queue []*Record) int {
 }
 
 func (c *Client) produceBatch(ctx context.Context, to place, batch []*Record) error {
+	writer := &kafka.Client{Addr: c.kafka.Addr, Transport: patientWrites{c.kafka.Transport}}
 	err := c.do(ctx, "write to Kafka", func(ctx context.Context) error {
 		wire := make([]kafka.Record, len(batch))
 		for i, r := range batch {
 			wire[i] = kafka.Record{Key: kafka.NewBytes(r.Key), Value: kafka.NewBytes(r.Value), Headers: r.Headers}
 		}
-		response, err := c.kafka.Produce(ctx, &kafka.ProduceRequest{
+		response, err := writer.Produce(ctx, &kafka.ProduceRequest{
 			Topic: to.topic, Partition: to.partition, RequiredAcks: kafka.RequireAll,
 			Compression: c.compression, Records: kafka.NewRecordReader(wire...),
 		})
@@ -74,6 +95,8 @@ func (c *Client) produceBatch(ctx context.Context, to place, batch []*Record) er
 		case errors.Is(response.Error, kafka.MessageSizeTooLarge), errors.Is(response.Error, kafka.RecordListTooLarge):
 			return retry.Permanent(fmt.Errorf(
 				"topic %s refuses a batch within Kafka's default size limit; raise its max.message.bytes to 1048588", to.topic))
+		case errors.Is(response.Error, kafka.RequestTimedOut):
+			return fmt.Errorf("the replicas of topic %s did not confirm a write within %s; check the brokers' load and disks", to.topic, replicationWait)
 		case response.Error != nil:
 			return fmt.Errorf("topic %s: %w", to.topic, response.Error)
 		}
