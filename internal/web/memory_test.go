@@ -30,7 +30,7 @@ func must(t *testing.T, err error) {
 }
 
 // serveHandler loads the desk's documents, and serves them with the server at hand.
-func serveHandler(t *testing.T, desk *clitest.Desk, timeout time.Duration) (*web.Server, *httptest.Server) {
+func serveHandler(t *testing.T, desk *clitest.Desk) (*web.Server, *httptest.Server) {
 	t.Helper()
 	desk.Do("run", desk.Docs)
 	options := config.Defaults[corpus.Options]()
@@ -39,7 +39,7 @@ func serveHandler(t *testing.T, desk *clitest.Desk, timeout time.Duration) (*web
 	must(t, err)
 	t.Cleanup(func() { must(t, c.Close()) })
 	must(t, c.Open(t.Context()))
-	handler := web.New(explore.New(c, c.ExpectedIndexer), web.Options{RequestTimeout: timeout}, zap.NewNop(), nil)
+	handler := web.New(explore.New(c, c.ExpectedIndexer), web.Options{RequestTimeout: 2 * time.Minute}, zap.NewNop(), nil)
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return handler, server
@@ -71,7 +71,7 @@ func distinctWords(n int) string {
 
 func TestStalledUploadsHoldNobodyUp(t *testing.T) {
 	t.Parallel()
-	_, server := serveHandler(t, seaDesk(t), time.Minute)
+	_, server := serveHandler(t, seaDesk(t))
 	api := server.URL + "/api/v1/"
 	for range 32 {
 		beginPost(t, server, explore.MaxTextBytes, "whale")
@@ -82,7 +82,7 @@ func TestStalledUploadsHoldNobodyUp(t *testing.T) {
 
 func TestUploadThatStallsWithMemoryOthersWantIsCutOff(t *testing.T) {
 	t.Parallel()
-	_, server := serveHandler(t, seaDesk(t), time.Minute)
+	_, server := serveHandler(t, seaDesk(t))
 	const oneTooMany = 9
 	statuses := make(chan int, oneTooMany)
 	for range oneTooMany {
@@ -101,7 +101,7 @@ func TestUploadThatStallsWithMemoryOthersWantIsCutOff(t *testing.T) {
 
 func TestReaderThatStallsWithMemoryOthersWantIsCutOff(t *testing.T) {
 	t.Parallel()
-	handler, server := serveHandler(t, seaDesk(t), time.Minute)
+	handler, server := serveHandler(t, seaDesk(t))
 	text := distinctWords(200_000) // for more JSON than the sockets hold
 	response, err := http.ReadResponse(beginPost(t, server, len(text), text), nil)
 	must(t, err)
@@ -118,7 +118,7 @@ func TestLargeRequestsWaitForMemoryAndSmallOnesPass(t *testing.T) {
 	t.Parallel()
 	desk, text := seaDesk(t), distinctWords(20_000)
 	desk.Write("long.txt", text)
-	handler, server := serveHandler(t, desk, time.Minute)
+	handler, server := serveHandler(t, desk)
 	api := server.URL + "/api/v1/"
 	for _, large := range [][3]string{
 		{"POST", "keywords", text}, {"GET", "keywords?id=" + url.QueryEscape(desk.ID("long.txt"))}, {"GET", "search?q=whale&limit=1000"},

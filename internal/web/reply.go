@@ -37,7 +37,8 @@ func newReply(status int, answer any) (reply, error) {
 	if err != nil {
 		return r, fmt.Errorf("cannot write the answer: %w", err)
 	}
-	r.body, r.size = append(body, '\n'), r.size+int64(len(body))
+	body = append(body, '\n')
+	r.body, r.size = body, r.size+int64(len(body))
 	return r, nil
 }
 

@@ -25,7 +25,7 @@ const entryBytes = 512
 // Zap would begin each segment with a buffer of the last segment's bytes per entry
 // times this one's entries and 100 more: gigabytes, when short texts follow long ones.
 func init() {
-	zap.NewSegmentBufferAvgBytesPerDocFactor = 0 //nolint:reassign // it is the only way to set it
+	zap.NewSegmentBufferAvgBytesPerDocFactor = 0
 }
 
 // analysisWorkers is small because building a segment is one goroutine's work
