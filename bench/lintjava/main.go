@@ -21,6 +21,7 @@ import (
 var classPaths = map[string]func(context.Context) (string, error){
 	"bench/analysis/peers": analysis.LuceneClassPath,
 	"bench/peers":          peers.StreamsClassPath,
+	"e2e/stack/standins":   stack.ElasticsearchClassPath,
 	"e2e/interop/peers":    interop.JavaSerdes()[0].ClassPath,
 	"e2e/estate/peers": func(ctx context.Context) (string, error) {
 		serde, serdeErr := interop.JavaSerdes()[0].ClassPath(ctx)

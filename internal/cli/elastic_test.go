@@ -103,7 +103,10 @@ func TestCommandsGiveUpOnASilentElasticsearch(t *testing.T) {
 		from string
 	}{
 		{[]string{"run"}, ""},
+		{[]string{"run"}, "/_bulk"},
+		{[]string{"rebuild"}, "/termflow-documents-2"},
 		{[]string{"search", "whale"}, ""},
+		{[]string{"status", "--wait"}, ""},
 		{[]string{"verify"}, ""},
 		{[]string{"doctor"}, ""},
 		{[]string{"reset", "--yes"}, ""},

@@ -149,7 +149,7 @@ func (r *runner) prepare(ctx context.Context, analysis *pb.Analysis, missing []l
 	if err := c.LockWriter(); err != nil {
 		return err
 	}
-	r.chain = &corpus.Chain{Loader: r.flags.Loader, TFIDF: r.scoring, Report: r.showProgress, Registry: r.estate.registry}
+	r.chain = &corpus.Chain{Loader: r.flags.Loader, TFIDF: r.scoring, Report: r.showProgress, Registry: r.estate.registry, Watching: r.flags.Watch}
 	if !r.flags.NoIndex {
 		r.chain.Indexer = c.Indexer()
 		index, err := c.Index(ctx)

@@ -15,6 +15,7 @@ import (
 	"github.com/termflow/termflow/internal/output"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/silence"
 )
 
 type statusOptions struct {
@@ -76,6 +77,9 @@ func awaitSettled(ctx context.Context, con *console, c *corpus.Corpus, indexer p
 		var settled bool
 		if settled, problem = settledNow(waiting, con, c, indexer); settled {
 			return nil
+		}
+		if errors.Is(problem, silence.ErrSilent) {
+			return problem
 		}
 		if problem == nil && c.Options.Embedded() && !c.Folder().HasWriter() {
 			// The writer may have finished, and settled it, since we looked.

@@ -12,6 +12,7 @@ import (
 	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/datadir"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/retry"
 	"github.com/termflow/termflow/internal/schemas"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/services/indexer"
@@ -33,6 +34,9 @@ type Chain struct {
 	Report func(pipeline.Progress)
 	// Registry is needed for Avro inputs. Without it they are left to other loaders.
 	Registry schemas.Options
+
+	// Watching means that nobody waits for the chain to end, so it outlasts a silent server too.
+	Watching bool
 
 	running bool
 }
@@ -63,7 +67,7 @@ func (c *Corpus) Run(ctx context.Context, chain *Chain, during func(context.Cont
 
 	chain.running = true
 	defer func() { chain.running = false }()
-	c.Retrier.SetPatience(0)
+	c.waitLikeAService(chain)
 	defer c.beImpatient()
 	return p.GuardEpoch(ctx, chain.Epoch.Number, func(ctx context.Context) error {
 		group, ctx := errgroup.WithContext(ctx)
@@ -78,6 +82,14 @@ func (c *Corpus) Run(ctx context.Context, chain *Chain, during func(context.Cont
 		})
 		return group.Wait()
 	})
+}
+
+func (c *Corpus) waitLikeAService(chain *Chain) {
+	if chain.Watching {
+		c.Retrier.SetPatience(0)
+	} else {
+		c.Retrier.SetPatience(retry.UntilSilent)
+	}
 }
 
 // Settle waits until a running chain has done everything asked of it.

@@ -37,7 +37,7 @@ func (c *Corpus) finishExport(ctx context.Context, chain *Chain) error {
 	if behind, err := behind(ctx); !behind {
 		return err
 	}
-	c.Retrier.SetPatience(0)
+	c.waitLikeAService(chain)
 	defer c.beImpatient()
 	group, ctx := errgroup.WithContext(ctx)
 	running, stop := context.WithCancel(ctx)
