@@ -33,7 +33,12 @@ func (p *Partition) run(ctx context.Context, opened func()) error {
 
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(drainTimeout, abandon) })()
+	defer context.AfterFunc(ctx, func() {
+		if p.client.retrier.Trouble() != nil {
+			abandon() // in an outage the batch would only use up its time
+		}
+		time.AfterFunc(drainTimeout, abandon)
+	})()
 
 	deliveries, stopReading := p.readInputs(ctx)
 	defer stopReading()
