@@ -170,10 +170,11 @@ func (p *Partition) process(ctx context.Context, task Task, next delivery) error
 		return next.err
 	}
 	if records := next.batch.Records; len(records) > 0 {
+		size := keyAndValueBytes(records) // first, since the task may filter them in place
 		if err := task.Process(ctx, records); err != nil {
 			return err
 		}
-		p.client.metrics.consume(p.stage.Name, records)
+		p.client.metrics.consume(p.stage.Name, next.topic, len(records), size)
 	}
 	p.positions[next.topic] = next.batch.Next
 	return nil

@@ -59,13 +59,17 @@ func (t traffic) add(topic string, records, bytes int) {
 	t.bytes.WithLabelValues(topic).Add(float64(bytes))
 }
 
-func (m *metrics) consume(stage string, records []Record) {
+func (m *metrics) consume(stage, topic string, records, bytes int) {
+	m.consumedRecords.WithLabelValues(stage, topic).Add(float64(records))
+	m.consumedBytes.WithLabelValues(stage, topic).Add(float64(bytes))
+}
+
+func keyAndValueBytes(records []Record) int {
 	size := 0
 	for i := range records {
 		size += len(records[i].Key) + len(records[i].Value)
 	}
-	m.consumedRecords.WithLabelValues(stage, records[0].Topic).Add(float64(len(records)))
-	m.consumedBytes.WithLabelValues(stage, records[0].Topic).Add(float64(size))
+	return size
 }
 
 func (m *metrics) lag(stage, topic string, partition int) prometheus.Gauge {
