@@ -3,6 +3,7 @@ package indexer
 import (
 	"encoding/json"
 	"fmt"
+	"unsafe"
 
 	"google.golang.org/protobuf/proto"
 
@@ -33,9 +34,12 @@ func (r *run) toOp(record stream.Record, payload []byte) (search.Op, error) {
 			return op, err
 		}
 		if len(text) > search.MaxRequestBytes {
-			return op, search.TooLarge(len(text)) // before the text is copied
+			return op, search.TooLarge(len(text))
 		}
-		op.Document = &search.Document{Header: Header(r.epoch, string(record.Key), document.GetDescription()), Text: string(text)}
+		op.Document = &search.Document{
+			Header: Header(r.epoch, string(record.Key), document.GetDescription()),
+			Text:   unsafe.String(unsafe.SliceData(text), len(text)), //nolint:gosec // it can have 100 MB, and no payload is reused
+		}
 		return op, nil
 	}
 	scores := &pb.Scores{}

@@ -3,6 +3,7 @@
 package embedded
 
 import (
+	"context"
 	"sync"
 	"time"
 
@@ -26,6 +27,12 @@ func init() { scorch.RegisterSegmentPlugin(&leanZap{}, true) }
 func (z *leanZap) MergeUsing(segments []segment.Segment, drops []*roaring.Bitmap, path string,
 	closing chan struct{}, stats segment.StatsReporter, config map[string]any,
 ) ([][]uint64, uint64, error) {
+	if mappedBytes(segments) > largeBytes {
+		if err := largeWork.Acquire(context.Background(), 1); err != nil {
+			return nil, 0, err
+		}
+		defer largeWork.Release(1)
+	}
 	merged := make(chan struct{})
 	var unmapper sync.WaitGroup
 	defer unmapper.Wait() // the segments may be closed next
@@ -41,6 +48,15 @@ func (z *leanZap) MergeUsing(segments []segment.Segment, drops []*roaring.Bitmap
 		}
 	})
 	return z.ZapPlugin.MergeUsing(segments, drops, path, closing, stats, config)
+}
+
+func mappedBytes(segments []segment.Segment) (size int) {
+	for _, s := range segments {
+		if file, ok := s.(*zap.Segment); ok {
+			size += len(file.Data())
+		}
+	}
+	return size
 }
 
 // unmap leaves the pages in the system's cache, so getting one back reads no disk.

@@ -70,9 +70,9 @@ func startEngine(path string, queue *bleve.AnalysisQueue, readOnly bool) (*store
 		// Stated, so that a newer Bleve keeps writing what our format promises.
 		"forceSegmentType":    "zap",
 		"forceSegmentVersion": 17,
-		// Bleve's default merges everything again after each batch until a
-		// segment has 2,000 documents, which for long texts is most of a load.
-		"scorchMergePlanOptions": map[string]any{"FloorSegmentSize": 100},
+		// Bleve's default counts documents, and merges everything again after each
+		// batch until a segment has 2,000, which for long texts is most of a load.
+		"scorchMergePlanOptions": map[string]any{"FloorSegmentSize": 100, "FloorSegmentFileSize": 1 << 20},
 	}, queue)
 	if err != nil {
 		return nil, err

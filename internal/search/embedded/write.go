@@ -10,6 +10,7 @@ import (
 
 	bleve "github.com/blevesearch/bleve_index_api"
 	zap "github.com/blevesearch/zapx/v17"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/termflow/termflow/internal/search"
 )
@@ -129,15 +130,34 @@ func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch [
 	totals.batches++
 	totals.words += analyzeAll(fresh)
 	update.SetInternal([]byte(totalsKey), totals.encode())
-	if fresh[0].size > 2*batchBytes {
-		// A very long text is a batch of its own, and zap makes five copies of it.
-		// Garbage from before would add to that peak, and a collector that took the
-		// peak for the live heap would let the next one be twice as high.
-		debug.FreeOSMemory()
-		defer debug.FreeOSMemory()
-		defer runtime.GC() // it takes two collections to empty zap's pool
+	if fresh[0].size > largeBytes {
+		return s.saveLong(ctx, update)
 	}
 	return s.save(ctx, update)
+}
+
+// largeBytes is the size from which building or merging segments sets the process's peak.
+const largeBytes = 2 * batchBytes
+
+// largeWork lets one such step run at a time.
+var largeWork = semaphore.NewWeighted(1)
+
+// saveLong saves a very long text, which is a batch of its own. Zap makes five
+// copies of it. Garbage from before would add to that peak, and a collector that
+// took the peak for the live heap would let the next one be twice as high.
+func (s *store) saveLong(ctx context.Context, batch *bleve.Batch) error {
+	if err := largeWork.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	debug.FreeOSMemory()
+	err := s.beginSave(batch)
+	runtime.GC() // it takes two collections to empty zap's pool
+	debug.FreeOSMemory()
+	largeWork.Release(1) // before the wait, since saving may take a merge
+	if err != nil {
+		return err
+	}
+	return s.awaitSaved(ctx)
 }
 
 // analyzeAll analyzes the entries' texts and returns the number of their words.
