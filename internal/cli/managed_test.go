@@ -128,7 +128,7 @@ func onAWS(t *testing.T, reports, work s3test.Bucket, policy *s3test.Policy) (*s
 
 func TestTheDocumentedS3PolicyIsEnough(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct{ versioned, whole bool }{{false, true}, {false, false}, {true, true}} {
+	for _, c := range []struct{ versioned, whole bool }{{false, true}, {false, false}, {true, true}, {true, false}} {
 		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
 			t.Parallel()
 			policy := documentedPolicy(t)

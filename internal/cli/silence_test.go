@@ -132,6 +132,19 @@ func TestCommandsGiveUpOnASilentServer(t *testing.T) {
 			kafka.SwallowAfter(100_000)
 			kafka.givesUp(t, desk, "cat", "documents")
 		},
+		"Kafka, in mid-load": func(t *testing.T) {
+			kafka, _ := fickleKafka(t)
+			desk := loadedDesk(t, kafka.flags...)
+			desk.Write("large.txt", largeText())
+			kafka.SwallowAfter(150_000)
+			kafka.givesUp(t, desk, "run", desk.Docs, "--no-index", "--compression", "none")
+		},
+		"Kafka, while status waits": func(t *testing.T) {
+			kafka, _ := fickleKafka(t)
+			desk := loadedDesk(t, kafka.flags...)
+			kafka.SwallowAfter(50_000) // of polling for an indexer that never comes
+			kafka.givesUp(t, desk, "status", "--wait")
+		},
 		"the Schema Registry": func(t *testing.T) {
 			registry := fickle{Listener: blackhole.Listen(t)}
 			desk := loadedDesk(t)
@@ -151,6 +164,17 @@ func TestCommandsGiveUpOnASilentServer(t *testing.T) {
 			desk.Do(append([]string{"run", "s3://docs", "--no-index"}, s3.flags...)...)
 			s3.SwallowAfter(100_000)
 			s3.givesUp(t, desk, "verify")
+		}
+		cases["a source over "+scheme+", in mid-load"] = func(t *testing.T) {
+			s3 := fickleS3(t, secure)
+			s3.SwallowAfter(100_000)
+			s3.givesUp(t, clitest.New(t), "run", "s3://docs", "--no-index")
+		}
+		cases["the offload path over "+scheme+", in an upload"] = func(t *testing.T) {
+			s3, desk := fickleS3(t, secure), clitest.New(t)
+			desk.Write("large.txt", largeText())
+			s3.SwallowAfter(100_000)
+			s3.givesUp(t, desk, append([]string{"run", desk.Docs, "--no-index", "--offload-path", "s3://blobs"}, smallValues...)...)
 		}
 		cases["the offload path over "+scheme] = func(t *testing.T) {
 			s3, desk := fickleS3(t, secure), clitest.New(t)
@@ -278,5 +302,14 @@ func TestAServiceWaitsOutABlackHole(t *testing.T) {
 			})
 		}
 	}
-	atOnce(t, map[string]func(*testing.T){"Kafka": loadsDespite(true), "S3": loadsDespite(false)})
+	scansDespite := func(t *testing.T) {
+		t.Helper()
+		kafka, _ := fickleKafka(t)
+		s3 := fickleS3(t, false)
+		service := startLoader(t, slices.Concat(kafka.flags, s3.flags,
+			[]string{"--offload-path", t.TempDir(), "--source", "s3://docs/none", "--scan-interval", "1s"})...)
+		s3.Swallow()
+		service.waitsOut(s3)
+	}
+	atOnce(t, map[string]func(*testing.T){"Kafka": loadsDespite(true), "S3": loadsDespite(false), "a source": scansDespite})
 }

@@ -47,6 +47,7 @@ func (o *Options) CacheDir(service string) string {
 // Local is what a data folder adds to the options. A service has none of it.
 type Local struct {
 	Dial       stream.DialFunc
+	Elsewhere  func() bool // see stream.Environment
 	Blobs      string
 	Partitions int
 }
@@ -60,7 +61,7 @@ func (o *Options) New(log *zap.Logger, registry prometheus.Registerer, local Loc
 		return nil, err
 	}
 	kafka, err := stream.Open(o.Kafka, stream.Environment{
-		Log: log, Retrier: retrier, Registry: registry, Dial: local.Dial, InProcess: func() bool { return local.Dial != nil },
+		Log: log, Retrier: retrier, Registry: registry, Dial: local.Dial, Elsewhere: local.Elsewhere,
 	})
 	if err != nil {
 		return nil, err

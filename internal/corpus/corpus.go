@@ -74,7 +74,7 @@ func Connect(ctx context.Context, options Options, log *zap.Logger, registry pro
 	if options.Embedded() {
 		options.Kafka.Brokers = []string{datadir.BrokerAddress}
 		options.Kafka.SessionTimeout = min(options.Kafka.SessionTimeout, embeddedSession)
-		local.Dial, local.Partitions = c.folder.DialBroker, embeddedPartitions
+		local.Dial, local.Elsewhere, local.Partitions = c.folder.DialBroker, c.folder.BrokerIsElsewhere, embeddedPartitions
 	}
 	if c.Pipeline, err = options.New(log, registry, local); err == nil && c.Options.Embedded() {
 		c.SyncTopics = c.folder.SyncTopics

@@ -39,6 +39,11 @@ func (f *Folder) DialBroker(ctx context.Context, _, _ string) (net.Conn, error) 
 	return f.broker.dial(ctx)
 }
 
+// BrokerIsElsewhere reports whether another process hosts the broker, and has finished loading it.
+func (f *Folder) BrokerIsElsewhere() bool {
+	return !f.broker.hosting() && exists(f.broker.base+".address")
+}
+
 func (f *Folder) topicsDir() string { return filepath.Join(f.path, "kafka") }
 
 func (f *Folder) serveBroker(listener net.Listener) (stop func() error, err error) {

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"go.uber.org/zap"
+
 	"github.com/termflow/termflow/internal/stream"
 	"github.com/termflow/termflow/pkg/largemsg"
 	"github.com/termflow/termflow/pkg/largemsg/folderstore"
@@ -86,13 +88,19 @@ func (p *Pipeline) newCodec(path string) (*largemsg.Codec, largemsg.Store, error
 		if err != nil {
 			return nil, nil, fmt.Errorf("the pipeline offloads to %s: %w", path, err)
 		}
-		config.Store, config.BasePath = s3store.New(client, s3store.WithPutOptions(p.S3Put)), path
+		config.Store, config.BasePath = s3store.New(client, s3store.WithPutOptions(p.S3Put), s3store.WithKeptVersions(p.warnOfKeptVersions)), path
 	}
 	codec, err := largemsg.New(config)
 	if err != nil {
 		return nil, nil, fmt.Errorf("--offload-path: %w", err)
 	}
 	return codec, config.Store, nil
+}
+
+func (p *Pipeline) warnOfKeptVersions(prefix largemsg.Location) {
+	p.Log.Warn("the deleted values' old versions stay in the bucket; remove them with a lifecycle rule, "+
+		"or grant s3:ListBucketVersions and s3:DeleteObjectVersion for the next time",
+		zap.String("prefix", "s3://"+prefix.Bucket+"/"+prefix.Key))
 }
 
 // checkStore makes sure that the offload path answers, so that a wrong bucket

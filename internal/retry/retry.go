@@ -120,7 +120,7 @@ func (r *Retrier) Trouble() error {
 }
 
 func (r *Retrier) report(o *outage, operation string, err error) {
-	if time.Since(o.since) < quietPeriod {
+	if time.Since(o.since) < quietPeriod && !errors.Is(err, silence.ErrSilent) {
 		return
 	}
 	r.mu.Lock()

@@ -51,9 +51,9 @@ type Environment struct {
 	Retrier  *retry.Retrier
 	Registry prometheus.Registerer // may be nil
 	Dial     DialFunc              // nil dials TCP
-	// InProcess, if set, reports whether the broker runs in this process. Such a
-	// one is never given up as silent, since it is only as slow as the disk.
-	InProcess func() bool
+	// Elsewhere is for an embedded broker, and reports whether another process
+	// serves it. Only then can it be silent; here it is just as slow as the disk.
+	Elsewhere func() bool
 }
 
 // Client is a connection to one cluster. It is safe for concurrent use, and
@@ -186,6 +186,8 @@ func (c *Client) explain(err error) error {
 		return fmt.Errorf("%s denies this user access; grant it the pipeline's topics and groups: %w", where, err)
 	case errors.Is(err, kafka.InvalidSessionTimeout):
 		return fmt.Errorf("%s refuses a session timeout of %s; change --session-timeout", where, c.options.SessionTimeout)
+	case c.watch.elsewhere != nil && (errors.Is(err, silence.ErrSilent) || c.watch.unanswered(err)):
+		return fmt.Errorf("the termflow process that serves the data folder's topics is silent; resume it or end it: %w", err)
 	case errors.Is(err, silence.ErrSilent):
 		return fmt.Errorf("%s is silent; check the brokers and the network: %w", where, err)
 	case c.watch.unanswered(err):

@@ -27,7 +27,7 @@ type DialFunc func(ctx context.Context, network, address string) (net.Conn, erro
 // kernel of a hung one still accepts, so it would block the whole cluster.
 type hangWatch struct {
 	connect   DialFunc
-	inProcess func() bool
+	elsewhere func() bool
 	silence   *silence.Watch // for brokers that fall silent later on
 	shuns     bool           // false if no other broker is listed
 	hangs     atomic.Int64   // how many connections have gone unanswered
@@ -35,15 +35,14 @@ type hangWatch struct {
 }
 
 func newHangWatch(env Environment, brokers []string) *hangWatch {
-	w := &hangWatch{connect: env.Dial, inProcess: env.InProcess, silence: silence.NewWatch(silence.Limit), shuns: len(brokers) > 1}
+	w := &hangWatch{connect: env.Dial, elsewhere: env.Elsewhere, silence: silence.NewWatch(silence.Limit), shuns: len(brokers) > 1}
 	if w.connect == nil {
 		w.connect = (&net.Dialer{Timeout: hungAfter}).DialContext
 	}
-	if w.inProcess == nil {
-		w.inProcess = func() bool { return false }
-	}
 	return w
 }
+
+func (w *hangWatch) inProcess() bool { return w.elsewhere != nil && !w.elsewhere() }
 
 // unanswered reports whether err is from a new connection that got no answer in time.
 func (w *hangWatch) unanswered(err error) bool {

@@ -2,11 +2,13 @@ package loader
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/silence"
 	"github.com/termflow/termflow/internal/source"
 )
 
@@ -37,7 +39,7 @@ func (s *Scanner) scanIfIdle(ctx context.Context, scopes []source.Source) (probl
 	backlog, err := s.pipeline.Backlog(ctx, s.pipeline.LoaderStage())
 	if err == nil && backlog < busy {
 		var report Report
-		report, err = s.Scan(ctx, scopes)
+		report, err = s.scanDespiteSilence(ctx, scopes)
 		for _, failure := range report.Failures {
 			problems = append(problems, failure.ID+": "+failure.Reason)
 		}
@@ -46,4 +48,16 @@ func (s *Scanner) scanIfIdle(ctx context.Context, scopes []source.Source) (probl
 		problems = append(problems, err.Error())
 	}
 	return problems
+}
+
+// scanDespiteSilence takes a silent server for an outage, so that the loader is
+// not ready meanwhile. Other failures may be one source's, and wait for the next scan.
+func (s *Scanner) scanDespiteSilence(ctx context.Context, scopes []source.Source) (Report, error) {
+	return retry.Value(ctx, s.pipeline.Retrier, "scan the sources", func() (Report, error) {
+		report, err := s.Scan(ctx, scopes)
+		if errors.Is(err, silence.ErrSilent) {
+			return report, err
+		}
+		return report, retry.Permanent(err)
+	})
 }
