@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -42,7 +42,6 @@ func (c *Corpus) ExactScores(ctx context.Context, epoch pipeline.Epoch, top int,
 	} else if lost {
 		return cmp.Or(c.MarkDamaged(ctx, epoch.Number), ErrDamaged)
 	}
-	var lost sync.Map // the ids whose latest vector so far is
 	topic := c.EpochTopic(epoch.Number, pipeline.TermCounts)
 	ends, err := c.Kafka.Ends(ctx, stream.Layout{topic: c.Partitions()})
 	if err != nil {
@@ -54,6 +53,7 @@ func (c *Corpus) ExactScores(ctx context.Context, epoch pipeline.Epoch, top int,
 	}
 	defer results.close()
 
+	var lostVector atomic.Bool
 	readers, readCtx := errgroup.WithContext(ctx)
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	for partition, end := range ends[topic] {
@@ -62,32 +62,53 @@ func (c *Corpus) ExactScores(ctx context.Context, epoch pipeline.Epoch, top int,
 			if err != nil {
 				return err
 			}
-			return c.Kafka.Read(readCtx, topic, partition, 0, end, func(batch stream.Batch) error {
-				for _, record := range stream.Latest(batch.Records) {
-					if id := string(record.Key); selected(id) {
-						scores, err := c.score(readCtx, ranker, frequencies.Table, record)
-						if lost.Delete(id); pipeline.IsLostValue(err) {
-							lost.Store(id, true)
-						}
-						if pipeline.Unreadable(err) {
-							err = nil // tfidf does not count it either
-						}
-						if err = errors.Join(err, results.put(id, scores)); err != nil {
-							return err
-						}
-					}
-				}
-				return nil
-			})
+			s := &partitionScorer{c, ranker, frequencies.Table, selected, results, map[string]bool{}}
+			err = c.Kafka.Read(readCtx, topic, partition, 0, end, func(batch stream.Batch) error { return s.scoreBatch(readCtx, batch) })
+			if len(s.lost) > 0 {
+				lostVector.Store(true)
+			}
+			return err
 		})
 	}
 	if err := readers.Wait(); err != nil {
 		return err
 	}
-	for range lost.Range {
+	if lostVector.Load() {
 		return cmp.Or(c.MarkDamaged(ctx, epoch.Number), ErrDamaged)
 	}
 	return results.print()
+}
+
+// partitionScorer scores one partition of term-counts.
+type partitionScorer struct {
+	corpus   *Corpus
+	ranker   *scoring.Ranker
+	table    *frequency.Table
+	selected func(id string) bool
+	results  *spool
+	lost     map[string]bool // the ids whose latest vector so far is damaged or missing
+}
+
+func (s *partitionScorer) scoreBatch(ctx context.Context, batch stream.Batch) error {
+	for _, record := range stream.Latest(batch.Records) {
+		id := string(record.Key)
+		if !s.selected(id) {
+			continue
+		}
+		delete(s.lost, id)
+		scores, err := s.corpus.score(ctx, s.ranker, s.table, record)
+		switch {
+		case pipeline.IsLostValue(err):
+			s.lost[id] = true
+		case pipeline.Unreadable(err): // tfidf does not count it either
+		case err != nil:
+			return err
+		}
+		if err := s.results.put(id, scores); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // hasLostShare tells a table that lacks a lost value from one that was read
