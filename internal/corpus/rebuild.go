@@ -19,15 +19,9 @@ func (c *Corpus) Rebuild(ctx context.Context, chain *Chain, analysis *pb.Analysi
 	if err := c.beginRebuild(ctx, chain, analysis); err != nil {
 		return err
 	}
-	// Under steady traffic nothing ever settles. An epoch that has kept up for
-	// longer than rescoring may wait is as fresh as it will get.
-	const trickle = 50
-	var behindAt time.Time
+	pace := keepingUp{window: 2 * chain.TFIDF.RescoreDelay}
 	caughtUp := func(progress pipeline.Progress) bool {
-		if behindAt.IsZero() || progress.Lag() > trickle || !progress.Swept() {
-			behindAt = time.Now()
-		}
-		return progress.Settled() || !c.Options.Embedded() && time.Since(behindAt) > 2*chain.TFIDF.RescoreDelay
+		return progress.Settled() || !c.Options.Embedded() && pace.observe(time.Now(), &progress)
 	}
 	if err := c.Run(ctx, chain, func(ctx context.Context) error { return c.await(ctx, chain, caughtUp) }); err != nil {
 		return err

@@ -29,6 +29,24 @@ type Progress struct {
 	Watermarks []Watermark
 	// Rescoring counts the partitions whose scores may trail the frequencies.
 	Rescoring int
+	// Commits has each stage's offsets, and Ends those at which their topics end.
+	Commits []map[string][]stream.Commit
+	Ends    stream.Offsets
+}
+
+// Passed reports whether every stage has dealt with all that its topics held at an earlier measure.
+func (p *Progress) Passed(earlier *Progress) bool {
+	for _, commits := range p.Commits {
+		for topic, partitions := range commits {
+			ends := earlier.Ends[topic]
+			for partition, commit := range partitions {
+				if partition < len(ends) && commit.Offset < ends[partition] {
+					return false
+				}
+			}
+		}
+	}
+	return true
 }
 
 // Lag adds up all the stages' work in hand.
@@ -61,7 +79,7 @@ func (p *Pipeline) Progress(ctx context.Context, epoch int, indexer Indexer) (Pr
 	if err != nil {
 		return Progress{}, err
 	}
-	var progress Progress
+	progress := Progress{Commits: commits, Ends: ends}
 	for i, stage := range stages {
 		progress.Stages = append(progress.Stages, stageProgress(stage, commits[i], ends))
 		if stage.Group != p.TFIDFStage(epoch).Group {
