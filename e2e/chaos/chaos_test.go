@@ -4,6 +4,7 @@ package chaos_test
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -28,39 +29,29 @@ var (
 	hang   = flag.Bool("hang", false, "end with a broker that hangs for good")
 )
 
-const (
-	documents = 400
-	// checkpointsPerPass is more than one because a later fault may mend what an earlier one broke.
-	checkpointsPerPass = 2
-)
+const documents = 400
 
-// fault breaks something, makes sure that this was felt, and undoes only its own part.
-type fault struct {
-	name   string
-	inject func(context.Context, *rand.Rand) error
-}
-
-// lane is the faults of one service or server. They follow one another, and
-// overlap with those of every other lane.
-type lane struct {
-	name   string
-	faults []fault
-	random *rand.Rand
+// mustHappen lists the figures that depend on chance. With one at zero, the round has tested less than it claims.
+var mustHappen = []string{
+	rowsAdded, rowsChanged, rowsRemoved, metadataSet, metadataChanged, metadataDeleted, metadataFirst, valuesCollected,
 }
 
 type round struct {
 	*rig.Rig
 
-	t       *testing.T
-	began   time.Time
-	cluster *stack.KafkaCluster
-	churn   *churn
-	history history
-	s3      s3Gates
-	index   *stack.Proxy
-	lanes   []lane
+	t        *testing.T
+	began    time.Time
+	cluster  *stack.KafkaCluster
+	churn    *churn
+	metadata *metadataChurn
+	history  history
+	s3       s3Gates
+	index    *stack.Proxy
 
-	services []*service
+	loader, tokenizer, tfidf, indexer *service
+	everyInstance                     []*rig.Instance
+	// collected is when gc last ended.
+	collected time.Time
 
 	cleanerMu  sync.Mutex
 	compacting map[string]int // how many lanes wait for each topic's compaction
@@ -73,13 +64,10 @@ type round struct {
 func TestChaos(t *testing.T) {
 	t.Logf("seed %d", *seed)
 	r := newRound(t)
-	checkpoints := 0
+	plan, checkpoints := r.newPlan(), 0
 	for range *passes {
-		for _, lane := range r.lanes {
-			lane.random.Shuffle(len(lane.faults), func(i, j int) { lane.faults[i], lane.faults[j] = lane.faults[j], lane.faults[i] })
-		}
-		for part := range checkpointsPerPass {
-			r.Must(r.storm(part))
+		for _, storm := range plan.pass() {
+			r.Must(r.weather(storm))
 			r.checkpoint()
 			checkpoints++
 		}
@@ -91,6 +79,11 @@ func TestChaos(t *testing.T) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.figures)) {
 		t.Logf("%5d  %s", r.figures[name], name)
+	}
+	for _, name := range mustHappen {
+		if r.figures[name] == 0 {
+			t.Errorf("the round had no %s", name)
+		}
 	}
 	t.Logf("%d faults, %d document changes and %d checkpoints in %s: nothing lost, resurrected, miscounted or dead-lettered",
 		r.faults, r.churn.changes, checkpoints, time.Since(r.began).Round(time.Second))
@@ -104,66 +97,60 @@ func newRound(t *testing.T) *round {
 	}
 	r.Rig = rig.New(t, r.cluster.Brokers, "offload-threshold=1kB", "session-timeout=4s", "scan-interval=1s", "rescore-delay=2s")
 	ctx, random := r.Context(), rand.New(rand.NewPCG(*seed, 0))
-	r.Must(r.Bucket.Fill(ctx, random, documents))
-	r.churn = newChurn(r.Bucket, random, documents)
+	r.churn, r.metadata = newChurn(r.Bucket, random, documents, r.count), r.newMetadataChurn()
+	r.Must(errors.Join(r.Bucket.Fill(ctx, random, documents), r.churn.fillCollections(ctx)))
 
-	r.services = []*service{
-		r.newService("loader", pipeline.Documents, pipeline.Documents, pipeline.Manifest),
-		r.newService("tokenizer", pipeline.TermCounts, pipeline.TermCounts),
-		r.newService("tfidf", pipeline.TermCounts, pipeline.Frequencies, pipeline.Scores),
-		r.newService("indexer", pipeline.Documents),
-	}
-	for _, s := range r.services {
-		r.addLane(s.name, s.faults())
+	r.loader = r.newService("loader", pipeline.Documents, pipeline.Documents, pipeline.Manifest)
+	r.tokenizer = r.newService("tokenizer", pipeline.TermCounts, pipeline.TermCounts)
+	r.tfidf = r.newService("tfidf", pipeline.TermCounts, pipeline.Frequencies, pipeline.Scores)
+	r.indexer = r.newService("indexer", pipeline.Documents)
+	for _, s := range r.services() {
 		s.startBoth()
 	}
-	r.addLane("Kafka", r.brokerFaults())
-	r.addLane("S3", r.s3Faults())
-	r.addLane("index", r.indexFaults())
-	for _, s := range r.services {
+	for _, s := range r.services() {
 		r.Must(s.awaitBoth(ctx))
 	}
 	r.checkpoint()
 
 	// What the topics hold now is what will be written late, so it has to go out of date.
 	r.Must(r.rememberHistory(ctx))
-	for range documents / 4 {
-		r.Must(r.churn.step(ctx))
+	for range documents / 3 {
+		r.Must(errors.Join(r.churn.step(ctx), r.metadata.step(ctx)))
 	}
 	r.checkpoint()
 	return r
 }
 
-func (r *round) addLane(name string, faults []fault) {
-	r.lanes = append(r.lanes, lane{name, faults, rand.New(rand.NewPCG(*seed, uint64(len(r.lanes)+1)))})
-}
+func (r *round) services() []*service { return []*service{r.loader, r.tokenizer, r.tfidf, r.indexer} }
 
-// storm injects one part of every lane's faults while the documents change.
-func (r *round) storm(part int) error {
+// weather injects a storm's faults while the documents and their metadata change.
+func (r *round) weather(s storm) error {
 	all, ctx := errgroup.WithContext(r.Context())
 	calm := make(chan struct{})
-	all.Go(func() error { return r.churn.run(ctx, calm) })
+	all.Go(func() error { return repeat(ctx, changeEvery, calm, r.churn.step) })
+	// Apart from the documents, which must go on changing while Kafka holds this up.
+	all.Go(func() error { return repeat(ctx, describeEvery, calm, r.metadata.step) })
 	all.Go(func() error {
 		defer close(calm)
 		lanes, ctx := errgroup.WithContext(ctx)
-		for _, lane := range r.lanes {
-			lanes.Go(func() error { return r.runLane(ctx, lane, part) })
+		for _, lane := range s.lanes {
+			lanes.Go(func() error { return r.runLane(ctx, lane, s.spread) })
 		}
 		return lanes.Wait()
 	})
 	return all.Wait()
 }
 
-func (r *round) runLane(ctx context.Context, l lane, part int) error {
-	for i := part; i < len(l.faults); i += checkpointsPerPass {
+func (r *round) runLane(ctx context.Context, l lane, spread time.Duration) error {
+	for _, fault := range l.faults {
 		// A short lane spreads its faults out, so that they meet different ones of the others.
-		pause := time.Duration(l.random.Int64N(int64(10*time.Second))) / time.Duration(len(l.faults))
+		pause := time.Duration(l.random.Int64N(int64(spread))) / time.Duration(len(l.faults))
 		if err := retry.Sleep(ctx, pause); err != nil {
 			return err
 		}
-		name, began := l.name+": "+l.faults[i].name, time.Now()
+		name, began := l.name+": "+fault.name, time.Now()
 		r.logf("%s", name)
-		if err := l.faults[i].inject(ctx, l.random); err != nil {
+		if err := fault.inject(ctx, l.random); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		r.logf("%s, over after %.0fs", name, time.Since(began).Seconds())
@@ -179,7 +166,8 @@ func (r *round) checkpoint() {
 	r.Settle()
 	r.Check()
 	r.churn.unpinAll()
-	r.logf("checkpoint: all %d documents are right", len(r.Bucket.Texts()))
+	r.count(metadataFirst, r.metadata.arrived())
+	r.logf("checkpoint: all %d documents are right in epoch %d", len(r.Bucket.Texts()), r.Epoch())
 }
 
 func (r *round) countFault(name string) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
+	"github.com/termflow/termflow/internal/message"
 )
 
 const (
@@ -17,9 +18,11 @@ const (
 	offloadedWords = 400
 )
 
-// churn adds, updates, renames, deletes and re-creates documents.
+// churn adds, updates, renames, deletes and re-creates documents, both whole
+// objects and the rows of collections.
 type churn struct {
 	bucket *rig.Bucket
+	count  func(figure string, n int)
 
 	mu     sync.Mutex
 	random *rand.Rand
@@ -27,24 +30,26 @@ type churn struct {
 	// pinned documents were hit by a fault. They are left alone until the next
 	// checkpoint, since a new version would cover the damage up.
 	pinned  map[string]bool
-	recent  []int // the documents written, oldest first
+	recent  []int  // the documents written, oldest first
+	edited  string // the collection written last
 	changes int
 }
 
-func newChurn(bucket *rig.Bucket, random *rand.Rand, filled int) *churn {
+func newChurn(bucket *rig.Bucket, random *rand.Rand, filled int, count func(string, int)) *churn {
 	// With spare numbers, as many documents come as go.
 	live := slices.Concat(slices.Repeat([]bool{true}, filled), make([]bool, filled/4))
-	return &churn{bucket: bucket, random: random, live: live, pinned: map[string]bool{}}
+	return &churn{bucket: bucket, count: count, random: random, live: live, pinned: map[string]bool{}}
 }
 
-func (c *churn) run(ctx context.Context, until <-chan struct{}) error {
+// repeat calls step every so often, until told to stop.
+func repeat(ctx context.Context, every time.Duration, until <-chan struct{}, step func(context.Context) error) error {
 	for {
 		select {
 		case <-until:
 			return nil
-		case <-time.After(changeEvery):
+		case <-time.After(every):
 		}
-		if err := c.step(ctx); err != nil {
+		if err := step(ctx); err != nil {
 			return err
 		}
 	}
@@ -54,15 +59,17 @@ func (c *churn) step(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	some, free := c.pick(true), c.pick(false)
-	switch dice := c.random.IntN(10); {
+	switch dice := c.random.IntN(13); {
 	case dice < 3:
 		return c.put(ctx, free, rig.Page(c.random))
 	case dice < 5:
 		return c.remove(ctx, some)
 	case dice < 6:
 		return errors.Join(c.put(ctx, free, c.bucket.Texts()[c.bucket.ID(some)]), c.remove(ctx, some))
-	default:
+	case dice < 10:
 		return c.put(ctx, some, rig.Page(c.random))
+	default:
+		return c.changeCollection(ctx)
 	}
 }
 
@@ -97,7 +104,7 @@ func (c *churn) burst(ctx context.Context) error {
 	for range 2 * rig.Partitions {
 		err = errors.Join(err, c.put(ctx, c.pick(true), rig.Text(c.random, offloadedWords)))
 	}
-	return err
+	return errors.Join(err, c.changeCollection(ctx))
 }
 
 // overtake updates or deletes the documents written last, which are those in flight.
@@ -105,7 +112,8 @@ func (c *churn) overtake(ctx context.Context) error {
 	const inFlight = 20
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var err error
+	err := c.editRows(ctx, c.edited)
+	c.pinned[c.edited] = true
 	for i, number := range c.recent[max(0, len(c.recent)-inFlight):] {
 		c.pinned[c.bucket.ID(number)] = true
 		if i%3 == 0 {
@@ -121,6 +129,21 @@ func (c *churn) pin(id string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.pinned[id] = true
+}
+
+// anyID returns the id of a document or row that is not pinned, and may not exist.
+func (c *churn) anyID(random *rand.Rand) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for {
+		id := c.bucket.ID(random.IntN(len(c.live)))
+		if random.IntN(3) == 0 {
+			id = message.RowID(c.bucket.Collection(random.IntN(collections)), rowKey(random.IntN(rowKeys)))
+		}
+		if !c.pinned[id] && !c.pinned[message.ObjectOf(id)] {
+			return id
+		}
+	}
 }
 
 func (c *churn) unpinAll() {

@@ -67,7 +67,7 @@ func (r *round) brokerFaults() []fault {
 		id := random.IntN(len(r.cluster.Brokers))
 		r.cluster.Kill(id)
 		return errors.Join(retry.Sleep(ctx, down), r.cluster.Restart(ctx, id))
-	}}}
+	}}, {"a silent broker", r.silenceBroker}}
 }
 
 // carryOnBesideHungBroker leaves the first of --brokers hung for good, and makes every group form anew.
@@ -78,11 +78,11 @@ func (r *round) carryOnBesideHungBroker() error {
 	if err := errors.Join(r.cluster.Hang(0), r.churn.burst(ctx)); err != nil {
 		return err
 	}
-	for _, s := range r.services {
+	for _, s := range r.services() {
 		s.instances[0].Kill()
 		s.instances[0].Start()
 	}
-	for _, s := range r.services {
+	for _, s := range r.services() {
 		if err := s.awaitBoth(ctx); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
@@ -96,7 +96,7 @@ func (r *round) s3Faults() []fault {
 	for _, gate := range r.s3.all {
 		proxies = append(proxies, gate.Proxy)
 	}
-	return []fault{away(proxies...), {"429s", func(ctx context.Context, _ *rand.Rand) error {
+	return []fault{away(proxies...), r.blackHole(proxies...), {"429s", func(ctx context.Context, _ *rand.Rand) error {
 		r.s3.refused.Store(0)
 		r.s3.throttled.Store(true)
 		defer r.s3.throttled.Store(false)
@@ -118,7 +118,7 @@ func (r *round) indexFaults() []fault {
 		return awaitRefusals(ctx, &writes)
 	}
 	return []fault{
-		away(r.index),
+		away(r.index), r.blackHole(r.index),
 		{"429s", func(ctx context.Context, _ *rand.Rand) error { return watchWrites(ctx, stack.Throttle) }},
 		{"a write block", func(ctx context.Context, _ *rand.Rand) error {
 			if err := r.blockWrites(ctx, true); err != nil {
@@ -132,8 +132,11 @@ func (r *round) indexFaults() []fault {
 // blockWrites sets the engine's own block on this pipeline's two indices.
 func (r *round) blockWrites(ctx context.Context, blocked bool) error {
 	url := fmt.Sprintf("%s/%[2]s-documents,%[2]s-keywords/_settings", stack.Servers(r.t).Elasticsearch, r.Prefix)
-	_, err := rig.Call(ctx, http.MethodPut, url, fmt.Sprintf(`{"index.blocks.write": %t}`, blocked))
-	return err
+	// It fails if a rebuild drops the indices at that moment.
+	return rig.Await(ctx, func(ctx context.Context) error {
+		_, err := rig.Call(ctx, http.MethodPut, url, fmt.Sprintf(`{"index.blocks.write": %t}`, blocked))
+		return err
+	})
 }
 
 func away(proxies ...*stack.Proxy) fault {

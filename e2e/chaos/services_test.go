@@ -31,15 +31,22 @@ func (r *round) newService(name string, midBatch pipeline.Role, outputs ...pipel
 		s.gates[i] = r.s3.add(r.t)
 		args := []string{"--s3-endpoint", s.gates[i].URL}
 		if name == "indexer" {
-			args = append(args, "--elasticsearch", r.index.URL)
+			// A swallowed request to a node that answers again passes for a slow one, until this timeout.
+			args = append(args, "--elasticsearch", r.index.URL, "--elasticsearch-timeout", "12s")
 		}
 		s.instances[i] = r.Instance(name, i, args...)
+		r.everyInstance = append(r.everyInstance, s.instances[i])
 	}
 	return s
 }
 
+// processFaults need to know nothing of the epochs, so a rebuild may go on meanwhile.
+func (s *service) processFaults() []fault {
+	return []fault{{"SIGKILL", s.kill}, {"SIGSTOP past the session timeout", s.pause}, {"an instance joins and one leaves", s.joinAndLeave}}
+}
+
 func (s *service) faults() []fault {
-	faults := []fault{{"SIGKILL", s.kill}, {"SIGSTOP past the session timeout", s.pause}, {"an instance joins and one leaves", s.joinAndLeave}}
+	faults := s.processFaults()
 	if len(s.outputs) > 0 {
 		faults = append(faults, fault{"late writes", s.writeLate}, fault{"late writes, compaction and a restore", s.writeLateAndCompact})
 	}
@@ -59,11 +66,15 @@ func (s *service) startBoth() {
 	}
 }
 
-func (s *service) killAndWipeBoth() error {
+func (s *service) killAndWipeBoth() error { return s.killBoth(true) }
+
+func (s *service) killBoth(wipe bool) error {
 	var err error
 	for _, instance := range s.both() {
 		instance.Kill()
-		err = errors.Join(err, instance.Wipe())
+		if wipe {
+			err = errors.Join(err, instance.Wipe())
+		}
 	}
 	return err
 }
@@ -71,7 +82,8 @@ func (s *service) killAndWipeBoth() error {
 // freezeMidBatch sends SIGSTOP to an instance while it holds a batch that it has not written yet.
 func (s *service) freezeMidBatch(ctx context.Context, number int) error {
 	frozen := make(chan error, 1)
-	s.gates[number].onNext("/"+s.Topic(s.midBatch)+"/", func() { frozen <- s.instances[number].Signal(syscall.SIGSTOP) })
+	// The first epoch's name begins those of all others.
+	s.gates[number].onNext("/"+s.Pipeline.Topic(s.midBatch), func() { frozen <- s.instances[number].Signal(syscall.SIGSTOP) })
 	if err := s.churn.burst(ctx); err != nil {
 		return err
 	}
@@ -87,16 +99,23 @@ func (s *service) freezeMidBatch(ctx context.Context, number int) error {
 	return <-frozen
 }
 
-func (s *service) kill(ctx context.Context, random *rand.Rand) error {
-	number := random.IntN(2)
+func (s *service) killMidBatch(ctx context.Context, random *rand.Rand, number int) error {
 	if err := s.freezeMidBatch(ctx, number); err != nil {
 		return err
 	}
 	// It runs on for an instant, so that the kill falls anywhere between the batch's writes and its commit.
 	err := errors.Join(s.instances[number].Signal(syscall.SIGCONT), retry.Sleep(ctx, time.Duration(random.IntN(40))*time.Millisecond))
 	s.instances[number].Kill()
+	return err
+}
+
+func (s *service) kill(ctx context.Context, random *rand.Rand) error {
+	number := random.IntN(2)
+	if err := s.killMidBatch(ctx, random, number); err != nil {
+		return err
+	}
 	s.instances[number].Start()
-	return errors.Join(err, s.awaitBoth(ctx))
+	return s.awaitBoth(ctx)
 }
 
 // pause lets an instance finish a batch after its peer has taken over and published newer versions.
