@@ -38,10 +38,13 @@ func (h *hosted) dial(ctx context.Context) (net.Conn, error) {
 		if err := h.hostIfVacant(); err != nil {
 			return nil, err
 		}
-		address, _ := os.ReadFile(h.base + ".address") // a full disk has no room for it
-		conn, err := new(net.Dialer).DialContext(ctx, "unix", cmp.Or(string(address), h.base+".socket"))
+		// The file appears once the host is ready, but a full disk leaves it empty.
+		address, err := os.ReadFile(h.base + ".address")
 		if err == nil {
-			return conn, nil
+			var conn net.Conn
+			if conn, err = new(net.Dialer).DialContext(ctx, "unix", cmp.Or(string(address), h.base+".socket")); err == nil {
+				return conn, nil
+			}
 		}
 		// The host is starting or stopping.
 		if retry.Sleep(ctx, 10*time.Millisecond) != nil {
