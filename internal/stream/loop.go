@@ -3,6 +3,7 @@ package stream
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -37,7 +38,7 @@ func (p *Partition) run(ctx context.Context, opened func()) error {
 		if p.client.retrier.Trouble() != nil {
 			abandon() // in an outage the batch would only use up its time
 		}
-		time.AfterFunc(drainTimeout, abandon)
+		time.AfterFunc(p.drainTime(ctx), abandon)
 	})()
 
 	deliveries, stopReading := p.readInputs(ctx)
@@ -73,6 +74,16 @@ func (p *Partition) run(ctx context.Context, opened func()) error {
 		}
 	}
 	return p.commit(work)
+}
+
+// drainTime is how long the batch in hand may go on once ctx has ended. In a
+// rebalance no heartbeats are sent meanwhile. A member that outstayed its session
+// would have to join anew, and two of them would evict each other for ever.
+func (p *Partition) drainTime(ctx context.Context) time.Duration {
+	if errors.Is(context.Cause(ctx), errRevoked) {
+		return min(drainTimeout, p.client.options.SessionTimeout/3)
+	}
+	return drainTimeout
 }
 
 func (p *Partition) open(ctx context.Context) (Task, map[place]int64, error) {

@@ -123,17 +123,20 @@ func leave(group *kafka.ConsumerGroup) {
 // errFenced means that the group has moved on without this member.
 var errFenced = errors.New("the partition has a new owner")
 
+// errRevoked is why a generation's context ends in a rebalance.
+var errRevoked = fmt.Errorf("the group is rebalancing: %w", context.Canceled)
+
 // runGeneration runs the assigned partitions until the group rebalances.
 func (c *Client) runGeneration(ctx context.Context, stage Stage, generation *kafka.Generation) error {
-	ctx, revoke := context.WithCancel(ctx)
-	defer revoke()
+	ctx, revoke := context.WithCancelCause(ctx)
+	defer revoke(nil)
 	done := make(chan struct{})
 	defer close(done)
 	// The member rejoins only once this returns, so no two generations overlap.
 	generation.Start(func(member context.Context) {
 		select {
 		case <-member.Done():
-			revoke()
+			revoke(errRevoked)
 			<-done
 		case <-done:
 		}

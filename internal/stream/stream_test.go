@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -304,5 +305,27 @@ func TestOffsetsAreLostOnlyIfThereIsOutputAndNoCommit(t *testing.T) {
 	r.must(r.client.DeleteGroup(kafkatest.Context(t), "copier"))
 	if expired := lost(); first || committedZero || !expired {
 		t.Errorf("at the first start %t, after a commit of zero %t, after expiry %t", first, committedZero, expired)
+	}
+}
+
+func TestALongBatchDoesNotCostAMemberItsPlaceInARebalance(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.Stream.SessionTimeout = 4500 * time.Millisecond // less than a batch gets at a shutdown
+	r.produce("in", "a")
+	var busy atomic.Bool
+	endless := &copier{before: func(ctx context.Context, _ []stream.Record) error {
+		if !busy.Swap(true) {
+			<-ctx.Done()
+		}
+		return ctx.Err()
+	}}
+	kafkatest.Go(t, endless.run(r.Connect(nil).Kafka))
+	kafkatest.Eventually(t, "the batch has begun", busy.Load)
+	first := r.GroupInfo("copier").Members[0].MemberID
+	kafkatest.Go(t, endless.run(r.Connect(nil).Kafka))
+	group, err := r.WaitGroupStable(kafkatest.Context(t), "copier", 2)
+	if r.must(err); group.Members[0].MemberID != first && group.Members[1].MemberID != first {
+		t.Error("the busy member was evicted, and its return began another rebalance")
 	}
 }
