@@ -6,11 +6,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"github.com/termflow/termflow/internal/command"
 	"github.com/termflow/termflow/internal/corpus"
 	op "github.com/termflow/termflow/internal/operate/operatetest"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/testkit/clitest"
+	"github.com/termflow/termflow/internal/testkit/kafkatest"
 )
 
 func TestGCRemovesOnlyWhatNoRecordOrLetterNames(t *testing.T) {
@@ -46,4 +50,23 @@ func TestGCRemovesOnlyWhatNoRecordOrLetterNames(t *testing.T) {
 	op.Mentions(t, d.Do("dead-letters", "show", d.ID("a.txt")).Stdout, "whale whale ship")
 	op.Mentions(t, d.Do("dead-letters", "show", "huge").Stdout, "kelp kelp")
 	d.Do("verify")
+}
+
+func TestGCBlamesKafkaForABrokerThatGoesAway(t *testing.T) {
+	t.Parallel()
+	d, broker := clitest.New(t), kafkatest.NewBroker(t)
+	cluster := []string{"--brokers", broker.ListenAddrs()[0], "--partitions", "1", "--offload-threshold", "0"}
+	d.Write("a.txt", "whale")
+	d.Do(append([]string{"run", d.Docs, "--no-index"}, cluster...)...)
+	broker.ControlKey(int16(kmsg.Fetch), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		broker.KeepControl()
+		if fetch, _ := request.(*kmsg.FetchRequest); fetch.Topics[0].Topic != "termflow.documents" {
+			return nil, nil, false
+		}
+		go broker.Close()
+		return nil, errors.New("going away"), true
+	})
+	if said := d.Expect(command.Failed, append([]string{"gc"}, cluster...)...).Stderr; !strings.Contains(said, "Kafka at ") || strings.Contains(said, "S3") {
+		t.Errorf("it says %q", said)
+	}
 }

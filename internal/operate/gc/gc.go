@@ -2,6 +2,7 @@
 package gc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,7 +72,7 @@ func Collect(ctx context.Context, c *corpus.Corpus, options Options, report func
 			err = report(*result)
 		}
 		if err != nil {
-			return s3client.Explain(err)
+			return err
 		}
 	}
 	return nil
@@ -116,11 +117,16 @@ func (k *collector) collect(ctx context.Context, topic pipeline.Topic) (*Result,
 	}
 	found := errors.New("found a value")
 	if err := k.Store.List(ctx, prefix, func(largemsg.Object) error { return found }); !errors.Is(err, found) {
-		return nil, err
+		return nil, s3client.Explain(err)
 	}
+	var kafkaErr error // kept apart, or a broker that is away would pass for S3
 	report, err := k.Codec.Collect(ctx, topic.Name, func(ctx context.Context, keep func(string)) error {
-		return k.references(ctx, topic, keep)
+		kafkaErr = k.references(ctx, topic, keep)
+		return kafkaErr
 	}, k.options)
+	if err != nil {
+		return nil, cmp.Or(kafkaErr, s3client.Explain(err))
+	}
 	result := &Result{
 		Topic: topic.Name, InUse: report.Referenced, Waiting: report.Waiting, Shared: report.Shared,
 		Removed: len(report.Removed), RemovedKeys: []string{},
@@ -129,7 +135,7 @@ func (k *collector) collect(ctx context.Context, topic pipeline.Topic) (*Result,
 		result.RemovedBytes += object.Size
 		result.RemovedKeys = append(result.RemovedKeys, object.Key)
 	}
-	return result, err
+	return result, nil
 }
 
 // references reads the dead letters last, since one is written while its
