@@ -1,9 +1,12 @@
 package pipeline
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"syscall"
 
 	"google.golang.org/protobuf/proto"
@@ -22,7 +25,7 @@ const (
 )
 
 // ErrSuperseded means that a record's offloaded value is gone because
-// compaction has dropped the record for a later one.
+// a later record has replaced it.
 var ErrSuperseded = errors.New("a later record has replaced this one")
 
 // BadDataError is a failure that is the record's own fault. Trying again
@@ -137,17 +140,21 @@ func (p *Pipeline) WithPayload(ctx context.Context, record stream.Record, use fu
 	return use(payload)
 }
 
-// explainMissing tells a collected value from a lost one. gc removes a value
-// only once its record is gone.
+// explainMissing tells a collected value from a lost one. gc removes a value once
+// the leader has dropped its record, but each replica compacts by itself, so a new
+// leader may still have that. A record is therefore judged by whether it was replaced.
 func (p *Pipeline) explainMissing(ctx context.Context, record stream.Record, missing error) error {
-	_, retained, err := p.RecordAt(ctx, record.Topic, record.Partition, record.Offset)
-	switch {
-	case err != nil:
+	ends, err := p.Kafka.Ends(ctx, stream.Layout{record.Topic: record.Partition + 1})
+	if err != nil {
 		return err
-	case retained:
-		return BadData(lostValueError{missing})
 	}
-	return ErrSuperseded
+	err = p.Kafka.Read(ctx, record.Topic, record.Partition, record.Offset+1, ends[record.Topic][record.Partition], func(batch stream.Batch) error {
+		if slices.ContainsFunc(batch.Records, func(later stream.Record) bool { return bytes.Equal(later.Key, record.Key) }) {
+			return ErrSuperseded
+		}
+		return nil
+	})
+	return cmp.Or(err, BadData(lostValueError{missing}))
 }
 
 // RecordAt fetches one record, if it is still there.

@@ -125,7 +125,7 @@ func deadLetters(t *testing.T, p *pipeline.Pipeline) (letters []stream.Record) {
 	return letters
 }
 
-func TestAMissingValueFailsOnlyIfItsRecordIsStillThere(t *testing.T) {
+func TestAMissingValueFailsOnlyIfNoRecordHasReplacedIt(t *testing.T) {
 	t.Parallel()
 	broker, ctx := kafkatest.NewBroker(t), kafkatest.Context(t)
 	broker.Pipeline.OffloadThreshold = 0
@@ -136,7 +136,7 @@ func TestAMissingValueFailsOnlyIfItsRecordIsStillThere(t *testing.T) {
 		must(t, p.SetPayload(ctx, &versions[i], []byte("text")))
 		must(t, p.Kafka.Produce(ctx, versions[i:i+1]))
 	}
-	broker.Compact()
+	// Not compacted, like a replica that becomes the leader after gc has run.
 	must(t, os.RemoveAll(filepath.Join(p.Blobs, "blobs")))
 	for _, version := range versions[:2] {
 		if live, err := p.Consume(ctx, p.TokenizerStage(1), version, func([]byte) error { return nil }); live || err != nil {
