@@ -299,7 +299,6 @@ func (d *deployment) failAudit() {
 func (d *deployment) removeOffloadedDocument() {
 	records, err := d.Records(d.Context(), pipeline.Documents)
 	d.Must(err)
-	records = slices.Collect(maps.Values(rig.ByKey(records)))
 	large := slices.IndexFunc(records, func(record stream.Record) bool { return rig.OffloadedAt(record) != "" })
 	d.Must(d.Bucket.Remove(d.Context(), rig.OffloadedAt(records[large])))
 }

@@ -29,7 +29,7 @@ type Findings struct {
 	Lost, Resurrected []string
 	Outdated          []string // held with another text
 	WrongMetadata     []string
-	// MissingValues names the current records whose offloaded values are gone.
+	// MissingValues names the records whose offloaded values are gone.
 	MissingValues    []string
 	WrongFrequencies []string
 	DeadLetters      []string
@@ -110,12 +110,20 @@ func (a *audit) compareMetadata(place, id, object string) {
 	}
 }
 
-// read returns a topic's records, and notes the current ones whose values are
-// missing. Each replica compacts by itself, so a new leader can show replaced
-// records again after gc has rightly removed their values.
+// read returns a topic's records, and notes those whose values are missing. On
+// several brokers only current records count: each replica compacts by itself, so
+// a new leader can show replaced ones after gc has rightly removed their values.
 func (a *audit) read(ctx context.Context, role pipeline.Role) ([]stream.Record, error) {
+	cluster, err := a.rig.Pipeline.Kafka.Describe(ctx, a.rig.Topic(role))
+	if err != nil {
+		return nil, err
+	}
 	records, err := a.rig.Records(ctx, role)
-	for _, record := range ByKey(records) {
+	needed := records
+	if cluster.Brokers > 1 {
+		needed = stream.Latest(records)
+	}
+	for _, record := range needed {
 		if a.lacksValue(record) {
 			a.MissingValues = append(a.MissingValues, fmt.Sprintf("%s in topic %s, at offset %d", record.Key, role, record.Offset))
 		}
