@@ -116,7 +116,8 @@ func (b *bucket) getLifecycle(w http.ResponseWriter) {
 }
 
 func (b *bucket) setLifecycle(w http.ResponseWriter, rules []byte) {
-	if b.lifecycle = rules; len(rules) == 0 {
+	b.lifecycle = rules
+	if len(rules) == 0 {
 		w.WriteHeader(http.StatusNoContent)
 	}
 }
