@@ -36,7 +36,6 @@ type churn struct {
 }
 
 func newChurn(bucket *rig.Bucket, random *rand.Rand, filled int, count func(string, int)) *churn {
-	// With spare numbers, as many documents come as go.
 	live := slices.Concat(slices.Repeat([]bool{true}, filled), make([]bool, filled/4))
 	return &churn{bucket: bucket, count: count, random: random, live: live, pinned: map[string]bool{}}
 }
@@ -60,7 +59,7 @@ func (c *churn) step(ctx context.Context) error {
 	defer c.mu.Unlock()
 	some, free := c.pick(true), c.pick(false)
 	switch dice := c.random.IntN(13); {
-	case dice < 3:
+	case dice < 5 && c.wantsMore():
 		return c.put(ctx, free, rig.Page(c.random))
 	case dice < 5:
 		return c.remove(ctx, some)
@@ -71,6 +70,18 @@ func (c *churn) step(ctx context.Context) error {
 	default:
 		return c.changeCollection(ctx)
 	}
+}
+
+// wantsMore keeps a fifth of the numbers free. A late write needs a deleted document
+// to bring back, and a corpus left to chance fills every gap in a long round.
+func (c *churn) wantsMore() bool {
+	free := 0
+	for _, live := range c.live {
+		if !live {
+			free++
+		}
+	}
+	return free > len(c.live)/5
 }
 
 // pick returns a document that is not pinned, or a new number if it finds none.

@@ -50,27 +50,30 @@ type lateWrites struct{ late, displaced []stream.Record }
 
 // lateKind is one harm that a late write can do.
 type lateKind struct {
+	name      string
 	tombstone bool
 	// fits compares an old record with what its key holds now, if anything.
 	fits func(old, now stream.Record) bool
 }
 
-// lateKinds returns, for most topics, an old version of a document that lives, a
-// deleted document, a deleted row, and a tombstone for a key that lives.
 func (r *round) lateKinds(role pipeline.Role) []lateKind {
 	if role == pipeline.Frequencies {
 		// Any share from the first load is out of date, and a snapshot does the most harm.
 		snapshot := func(old, _ stream.Record) bool { return bytes.HasSuffix(old.Key, []byte("/0")) }
-		return []lateKind{{false, snapshot}, {true, snapshot}, {false, func(_, _ stream.Record) bool { return true }}}
+		return []lateKind{
+			{"an old snapshot", false, snapshot},
+			{"a snapshot to delete", true, snapshot},
+			{"an old share", false, func(_, _ stream.Record) bool { return true }},
+		}
 	}
 	texts := r.Bucket.Texts()
 	return []lateKind{
-		{false, func(old, now stream.Record) bool {
+		{"an old version", false, func(old, now stream.Record) bool {
 			return now.Value != nil && !bytes.Equal(old.Value, now.Value) && texts[string(old.Key)] != r.history.texts[string(old.Key)]
 		}},
-		{false, func(old, now stream.Record) bool { return now.Value == nil && !message.IsRow(string(old.Key)) }},
-		{false, func(old, now stream.Record) bool { return now.Value == nil && message.IsRow(string(old.Key)) }},
-		{true, func(_, now stream.Record) bool { return now.Value != nil }},
+		{"a deleted document", false, func(old, now stream.Record) bool { return now.Value == nil && !message.IsRow(string(old.Key)) }},
+		{"a deleted row", false, func(old, now stream.Record) bool { return now.Value == nil && message.IsRow(string(old.Key)) }},
+		{"a live key to delete", true, func(_, now stream.Record) bool { return now.Value != nil }},
 	}
 }
 
@@ -87,7 +90,7 @@ func (s *service) planLateWrites(ctx context.Context, random *rand.Rand) (lateWr
 		for _, kind := range s.lateKinds(role) {
 			i := slices.IndexFunc(old, func(r stream.Record) bool { return !used[string(r.Key)] && kind.fits(r, current[string(r.Key)]) })
 			if i < 0 {
-				return plan, fmt.Errorf("the history of %s has no fitting record", role)
+				return plan, fmt.Errorf("the history of %s lacks %s", role, kind.name)
 			}
 			late, key := old[i], string(old[i].Key)
 			late.Topic, used[key] = s.Topic(role), true
