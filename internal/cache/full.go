@@ -2,26 +2,21 @@ package cache
 
 import (
 	"context"
-	"errors"
-	"syscall"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"go.uber.org/zap"
 
+	"github.com/termflow/termflow/internal/disk"
 	"github.com/termflow/termflow/internal/retry"
 )
-
-func outOfRoom(err error) bool {
-	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
-}
 
 // awaitRoom repeats a write while the disk is full, until ctx ends.
 func awaitRoom(ctx context.Context, log *zap.Logger, write func() error) error {
 	const pause = time.Second
 	for waited := false; ; waited = true {
 		err := write()
-		if !outOfRoom(err) || ctx.Err() != nil {
+		if !disk.OutOfRoom(err) || ctx.Err() != nil {
 			return err
 		}
 		if !waited {
@@ -42,10 +37,10 @@ type patientFS struct {
 
 // dropped reports whether a write has found no room, and spoils the cache if so.
 func (fs patientFS) dropped(err error) bool {
-	if outOfRoom(err) {
+	if disk.OutOfRoom(err) {
 		fs.spoil()
 	}
-	return outOfRoom(err)
+	return disk.OutOfRoom(err)
 }
 
 func (fs patientFS) Create(name string, category vfs.DiskWriteCategory) (file vfs.File, err error) {

@@ -16,7 +16,7 @@ import (
 	"github.com/termflow/termflow/internal/command"
 	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/datadir"
+	"github.com/termflow/termflow/internal/disk"
 	"github.com/termflow/termflow/internal/observe"
 	"github.com/termflow/termflow/internal/output"
 	"github.com/termflow/termflow/internal/pipeline"
@@ -98,7 +98,7 @@ func withStartingCorpus(cmd *cobra.Command, ready func(*corpus.Corpus) error,
 // mere news that some documents failed.
 func closing(c *corpus.Corpus, err error) error {
 	closeErr := c.Close()
-	if datadir.OutOfRoom(errors.Join(err, closeErr)) && c.Folder() != nil {
+	if disk.OutOfRoom(errors.Join(err, closeErr)) && c.Folder() != nil {
 		if full := c.Folder().Full(); full != nil {
 			return full
 		}

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
+
+	"github.com/termflow/termflow/internal/disk"
 )
 
 // Consumed holds, by topic and partition, the offset before which no reader needs a log.
@@ -65,7 +67,7 @@ func (f *Folder) compact(consumed Consumed) error {
 		if err := os.Rename(current, old); err != nil {
 			return err
 		}
-		if err := errors.Join(os.Rename(next, current), syncFiles(f.path)); err != nil {
+		if err := errors.Join(os.Rename(next, current), disk.Sync(f.path)); err != nil {
 			return err
 		}
 		return f.recoverCompaction()

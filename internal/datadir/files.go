@@ -7,9 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/termflow/termflow/internal/disk"
 )
 
 // writeSynced replaces a file, so that after a power cut it is the old or the new one, whole.
@@ -29,7 +28,7 @@ func writeSynced(path string, write func(io.Writer) error) error {
 	if err := os.Rename(file.Name(), path); err != nil {
 		return err
 	}
-	return syncFiles(dir, filepath.Dir(dir)) // the folder may be new too
+	return disk.Sync(dir, filepath.Dir(dir)) // the folder may be new too
 }
 
 func writeBytesSynced(path string, content []byte) error {
@@ -39,28 +38,6 @@ func writeBytesSynced(path string, content []byte) error {
 	})
 }
 
-// syncFiles syncs those of the files and folders that exist. A disk takes many
-// at once in little more time than one.
-func syncFiles(paths ...string) error {
-	const atOnce = 16
-	var group errgroup.Group
-	group.SetLimit(atOnce)
-	for _, path := range paths {
-		group.Go(func() error {
-			file, err := os.Open(path)
-			if err != nil {
-				return unlessMissing(err)
-			}
-			defer file.Close()
-			if err := file.Sync(); runtime.GOOS != "windows" { // which syncs neither folders nor files opened to read
-				return err
-			}
-			return nil
-		})
-	}
-	return group.Wait()
-}
-
 // syncTree syncs a folder, its name, and all that it holds.
 func syncTree(root string) error {
 	paths := []string{filepath.Dir(root)}
@@ -68,7 +45,7 @@ func syncTree(root string) error {
 		paths = append(paths, path)
 		return err
 	})
-	return errors.Join(err, syncFiles(paths...))
+	return errors.Join(err, disk.Sync(paths...))
 }
 
 // sizeOf adds up the files under some folders, which may change meanwhile.

@@ -21,6 +21,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/termflow/termflow/internal/disk"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/embedded"
 	"github.com/termflow/termflow/internal/search/remote"
@@ -106,7 +107,7 @@ func create(path, file string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(file, append(content, '\n'), 0o600), syncFiles(file, path))
+	return errors.Join(os.WriteFile(file, append(content, '\n'), 0o600), disk.Sync(file, path))
 }
 
 // Path returns the folder's absolute path.

@@ -6,11 +6,12 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
+
+	"github.com/termflow/termflow/internal/disk"
 )
 
 // Full returns an error that names the disk if it has no room for a batch of
@@ -24,7 +25,7 @@ func (f *Folder) Full() error {
 		err = errors.Join(err, probe.Close())
 		_ = os.Remove(probe.Name())
 	}
-	if !OutOfRoom(err) {
+	if !disk.OutOfRoom(err) {
 		return nil
 	}
 	return f.fullError()
@@ -32,11 +33,6 @@ func (f *Folder) Full() error {
 
 func (f *Folder) fullError() error {
 	return fmt.Errorf("the disk that holds %s is full; nothing is lost, but no work can go on until you free some space", f.path)
-}
-
-// OutOfRoom reports whether an error comes from a full disk or a quota.
-func OutOfRoom(err error) bool {
-	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 // Logger returns a log that says once that the disk is full. The broker, the
@@ -80,7 +76,7 @@ func (l fullDiskLog) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *
 func (l fullDiskLog) Write(entry zapcore.Entry, fields []zapcore.Field) error {
 	saysSo := slices.ContainsFunc(fields, func(field zapcore.Field) bool {
 		err, _ := field.Interface.(error)
-		return OutOfRoom(err)
+		return disk.OutOfRoom(err)
 	})
 	if !saysSo && l.folder.Full() == nil {
 		return l.Core.Write(entry, fields)

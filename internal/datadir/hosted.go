@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/termflow/termflow/internal/disk"
 	"github.com/termflow/termflow/internal/retry"
 )
 
@@ -108,7 +109,7 @@ func (h *hosted) start() error {
 		return errors.Join(unlessMissing(os.Remove(h.base+".address")), stop())
 	}
 	err = os.WriteFile(h.base+".address", []byte(listener.Addr().String()), 0o600)
-	if OutOfRoom(err) && listener.Addr().String() == h.base+".socket" {
+	if disk.OutOfRoom(err) && listener.Addr().String() == h.base+".socket" {
 		return nil // searches must go on, and dial tries this address by itself
 	}
 	return err

@@ -13,6 +13,8 @@ import (
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/termflow/termflow/internal/disk"
 )
 
 // The broker does not sync each write, so a power cut can take the tail of any
@@ -49,12 +51,12 @@ func (f *Folder) markUnsynced() error {
 // syncStopped syncs the files of a broker that has stopped.
 func (f *Folder) syncStopped() error {
 	if !exists(f.unsyncedFile()) {
-		return syncFiles(filepath.Join(f.topicsDir(), "groups.log"), f.topicsDir()) // every stop rewrites it
+		return disk.Sync(filepath.Join(f.topicsDir(), "groups.log"), f.topicsDir()) // every stop rewrites it
 	}
 	if err := syncTree(f.topicsDir()); err != nil {
 		return err
 	}
-	return errors.Join(os.Remove(f.unsyncedFile()), syncFiles(f.path))
+	return errors.Join(os.Remove(f.unsyncedFile()), disk.Sync(f.path))
 }
 
 // mendFiles leaves files that the broker can start from.

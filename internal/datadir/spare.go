@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/gofrs/flock"
+
+	"github.com/termflow/termflow/internal/disk"
 )
 
 // Most topics can be filled again from the sources. Those that cannot have a
@@ -63,7 +65,7 @@ func (f *Folder) updateSpare(p partition) error {
 	}) {
 		return nil
 	}
-	if err := syncFiles(append([]string{p.dir, filepath.Dir(p.dir), f.topicsDir()}, segments...)...); err != nil {
+	if err := disk.Sync(append([]string{p.dir, filepath.Dir(p.dir), f.topicsDir()}, segments...)...); err != nil {
 		return err
 	}
 	return writeSynced(f.spareOf(p), copyBatches(segments, everyBatch))

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/termflow/termflow/internal/disk"
 	"github.com/termflow/termflow/internal/search"
 )
 
@@ -69,5 +70,5 @@ func (c catalog) write(dir string) error {
 	if err != nil {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
-	return errors.Join(syncFolder(dir), syncFolder(filepath.Dir(dir))) // the folder itself may be new
+	return disk.Sync(dir, filepath.Dir(dir)) // the folder itself may be new
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"sync"
 	"syscall"
@@ -13,6 +12,7 @@ import (
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	bleve "github.com/blevesearch/bleve_index_api"
 
+	"github.com/termflow/termflow/internal/disk"
 	"github.com/termflow/termflow/internal/search"
 )
 
@@ -101,19 +101,11 @@ func (s *store) awaitSaved(ctx context.Context) error {
 		return cannotWrite(s.path, context.Cause(last.failed))
 	}
 	// Scorch syncs its files, but not their names.
-	if err := syncFolder(s.path); err != nil {
+	if err := disk.Sync(s.path); err != nil {
 		return cannotWrite(s.path, err)
 	}
 	s.last.Store(nil)
 	return nil
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }
 
 // cannotWrite goes by the error's text, since scorch passes on nothing else.

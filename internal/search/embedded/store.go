@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/termflow/termflow/internal/admit"
+	"github.com/termflow/termflow/internal/disk"
 	"github.com/termflow/termflow/internal/search"
 )
 
@@ -125,7 +126,7 @@ func openStore(path string, queue *bleve.AnalysisQueue) (s *store, err error) {
 		return s, nil
 	case errors.Is(err, bolt.ErrTimeout):
 		return nil, fmt.Errorf("%w: another process is using %s", search.ErrUnavailable, path)
-	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EMFILE), errors.Is(err, syscall.ENOSPC):
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EMFILE), disk.OutOfRoom(err):
 		return nil, fmt.Errorf("%w: %w", search.ErrUnavailable, err)
 	default:
 		return nil, &damageError{path, err, search.ErrIndexLost}
