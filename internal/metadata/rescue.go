@@ -2,7 +2,6 @@ package metadata
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -27,7 +26,7 @@ func Rescue(ctx context.Context, p *pipeline.Pipeline) error {
 	}
 	byLog := map[string]map[int64]*pb.Copy{}
 	for partition := range topic.Partitions {
-		byLog[fmt.Sprintf("%s/%s/%d", name, topic.ID, partition)] = map[int64]*pb.Copy{}
+		byLog[pipeline.OriginLog(name, topic.ID, partition)] = map[int64]*pb.Copy{}
 	}
 	err = p.ReadAll(ctx, p.Topic(pipeline.Inbox), func(record stream.Record) error {
 		copied := &pb.Copy{}
@@ -41,7 +40,7 @@ func Rescue(ctx context.Context, p *pipeline.Pipeline) error {
 	}
 	var records []stream.Record
 	for partition, end := range ends[name] {
-		copies := byLog[fmt.Sprintf("%s/%s/%d", name, topic.ID, partition)]
+		copies := byLog[pipeline.OriginLog(name, topic.ID, partition)]
 		for _, offset := range slices.Sorted(maps.Keys(copies)) {
 			record := stream.Record{Topic: name, Partition: partition, Key: []byte(copies[offset].GetId())}
 			if fields := copies[offset].GetMetadataJson(); fields != "" {

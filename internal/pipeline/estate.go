@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -154,3 +155,8 @@ const (
 	HeaderOriginLog  = "termflow.origin.log"
 	HeaderOriginTime = "termflow.origin.time" // in Unix milliseconds
 )
+
+// OriginLog names a partition of one incarnation of a topic. Offsets compare only within one log.
+func OriginLog(topic, topicID string, partition int) string {
+	return fmt.Sprintf("%s/%s/%d", topic, topicID, partition)
+}

@@ -134,7 +134,7 @@ func (r *route) run(ctx context.Context, incarnation string) error {
 			<-work.Done() // Run is about to start over
 			return work.Err()
 		}
-		return r.forward(work, fmt.Sprintf("%s/%s/%d", name, incarnation, records[0].Partition), records)
+		return r.forward(work, pipeline.OriginLog(name, incarnation, records[0].Partition), records)
 	}
 	stage := r.stage
 	stage.Stamp = incarnation
