@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/termflow/termflow/internal/command"
+	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/operate/doctor"
 	op "github.com/termflow/termflow/internal/operate/operatetest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
@@ -83,4 +84,13 @@ func TestDoctorNamesMissingRightsAndWrongSettings(t *testing.T) {
 			t.Errorf("%s shows the password: %s", check, finding)
 		}
 	}
+}
+
+func TestDoctorFailsOnADamagedEpochUntilItsFixIsApplied(t *testing.T) {
+	t.Parallel()
+	d := harbourDesk(t)
+	tamperWith(t, d, func(c *corpus.Corpus) { op.Must(t, c.MarkDamaged(t.Context(), 1)) })
+	op.Mentions(t, doctorsFindings(t, d, command.Failed)["pipeline"], "failed", "damaged", "termflow rebuild")
+	d.Do("rebuild")
+	op.Mentions(t, doctorsFindings(t, d, command.Done)["pipeline"], "ok")
 }

@@ -32,8 +32,8 @@ func (d *doctor) checkHeap(ctx context.Context) {
 func (d *doctor) heapFailures(ctx context.Context) ([]pipeline.Failure, error) {
 	p, found := d.pipeline, false
 	overHeap := func(reason string) bool { return strings.HasPrefix(reason, elastic.TooLargeForHeap) }
-	err := p.ReadUnprocessed(ctx, p.RetriedGroup(), p.Topic(pipeline.DeadLetters), func(letter stream.Record) error {
-		found = found || overHeap(letter.Header(stream.HeaderMessage))
+	_, err := p.ReadLetters(ctx, func(letter stream.Record, dismissed bool) error {
+		found = found || !dismissed && overHeap(letter.Header(stream.HeaderMessage))
 		return nil
 	})
 	if err != nil || !found {

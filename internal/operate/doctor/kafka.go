@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/output"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/stream"
@@ -38,6 +39,9 @@ func (d *doctor) checkKafka(ctx context.Context) {
 		err := p.Open(ctx)
 		if errors.Is(err, pipeline.ErrNoPipeline) {
 			return p.Prefix() + " does not exist yet; the first service or `termflow run` creates it", d.checkNoLeftovers(ctx)
+		}
+		if active, noEpoch := p.Active(); err == nil && noEpoch == nil && p.Damaged(active.Number) {
+			return "", fmt.Errorf("%s; run `termflow rebuild`", corpus.DamageReason)
 		}
 		return fmt.Sprintf("%s, with %s", p.Prefix(), output.Plural(p.Partitions(), "partition")), err
 	})
