@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strings"
 	"time"
 
 	olivere "github.com/olivere/elastic/v7"
@@ -101,7 +102,12 @@ func (x *Index) call(ctx context.Context, method, path string, params url.Values
 
 func (x *Index) explain(err error) error {
 	if answer := new(olivere.Error); errors.As(err, &answer) {
-		return x.refusal(answer.Status, answer.Details)
+		refused := x.refusal(answer.Status, answer.Details)
+		// Older releases of Lucene, as in Elasticsearch 7.17, say this of a long prefix query.
+		if strings.Contains(refused.reason, "input automaton is too large") {
+			return search.BadQuery("this search server takes a source prefix of at most 1,000 bytes; shorten it")
+		}
+		return refused
 	}
 	if errors.Is(err, search.ErrDenied) {
 		return err

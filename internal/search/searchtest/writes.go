@@ -109,7 +109,7 @@ func roundTrip(f *fixture) {
 	detail, err = f.index.Get(f.Context(), "undated")
 	f.must(err)
 	f.equal("Get of an empty document", detail, search.Detail{Header: search.Header{ID: "undated"}, N: 100, Keywords: []search.Keyword{}})
-	f.finds(search.Query{Text: "quoted", IDPrefix: header.ID[:900]}, header.ID)
+	f.finds(search.Query{Text: "quoted", IDPrefix: header.ID[:1000]}, header.ID)
 
 	for _, k := range entry.Keywords {
 		results, err := f.index.Term(f.Context(), k.Term, 0)
