@@ -231,7 +231,7 @@ func checkOddRequests(t *testing.T, c *client) {
 	}
 	odd := []string{
 		"", " ", `"`, `\`, "*", "&&", "{}", "%", "\x00", "\xff", "🐋", "-1", "1e99", "99999999999999999999", "0001-01-01", "9999-12-31", "290d",
-		"a=", "../..", "file://", "s3://", "#row=", "to be or not", strings.Repeat("whale ", 100), strings.Repeat("x", 40_000),
+		"a=", "../..", "file://", "s3://", "#row=", "to be or not", strings.Repeat("whale ", 100), strings.Repeat("x", 1500), strings.Repeat("x", 40_000),
 	}
 	for parameter := range strings.FieldsSeq(`search?q search?language search?source search?metadata search?keyword search?offset
 		search?limit search?facets document?id keywords?id similar?id term?word term?term term?word=ship&language

@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"strings"
 	"time"
 
 	olivere "github.com/olivere/elastic/v7"
@@ -103,9 +102,8 @@ func (x *Index) call(ctx context.Context, method, path string, params url.Values
 func (x *Index) explain(err error) error {
 	if answer := new(olivere.Error); errors.As(err, &answer) {
 		refused := x.refusal(answer.Status, answer.Details)
-		// Older releases of Lucene, as in Elasticsearch 7.17, say this of a long prefix query.
-		if strings.Contains(refused.reason, "input automaton is too large") {
-			return search.BadQuery("this search server takes a source prefix of at most 1,000 bytes; shorten it")
+		if refused.prefixTooLong() {
+			return search.BadQuery("the source prefix is too long for the search server, which takes about 1,000 bytes; shorten it")
 		}
 		return refused
 	}

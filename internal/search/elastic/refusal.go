@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	olivere "github.com/olivere/elastic/v7"
 
@@ -34,6 +35,11 @@ func refusalOf(err error) refusal {
 }
 
 func (r refusal) indexMissing() bool { return r.kind == "index_not_found_exception" }
+
+// prefixTooLong knows the words of Elasticsearch 7.17, and those of later releases.
+func (r refusal) prefixTooLong() bool {
+	return strings.Contains(r.reason, "input automaton is too large") || strings.Contains(r.reason, "The length of prefix [")
+}
 
 func (r refusal) lacksPrivilege() bool {
 	return r.status == http.StatusForbidden && r.kind == "security_exception"

@@ -12,14 +12,17 @@ import (
 
 func TestPrefixTooLongForTheServerIsABadQuery(t *testing.T) {
 	index, server := mocked(t, Options{})
-	server.SetRule(func(w http.ResponseWriter, _ *http.Request, _ []byte) bool {
-		elastictest.Refuse(w, http.StatusBadRequest, "query_shard_exception", "failed to create query: input automaton is too large: 1001")
-		return true
-	})
-	for _, text := range []string{"", "whale"} {
+	for text, reason := range map[string]string{
+		"":      "input automaton is too large: 1001",
+		"whale": "The length of prefix [1001] used in the Prefix Query request has exceeded the allowed maximum of [1000]",
+	} {
+		server.SetRule(func(w http.ResponseWriter, _ *http.Request, _ []byte) bool {
+			elastictest.Refuse(w, http.StatusBadRequest, "query_shard_exception", "failed to create query: "+reason)
+			return true
+		})
 		_, err := index.Search(t.Context(), search.Query{Text: text, IDPrefix: strings.Repeat("x", 1001)})
 		if _, bad := errors.AsType[*search.QueryError](err); !bad || !strings.Contains(err.Error(), "source prefix") {
-			t.Errorf("with the text %q: %v", text, err)
+			t.Errorf("%s: %v", reason, err)
 		}
 	}
 }
