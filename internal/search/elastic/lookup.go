@@ -88,7 +88,7 @@ func (x *Index) Term(ctx context.Context, term string, limit int) (search.TermRe
 		return search.TermResults{}, err
 	}
 	// The filter finds the entries in which the term scores zero, too.
-	query := object{"filter": object{"term": object{"keywords.term": term}}}
+	query := object{"filter": exact("term", "keywords.term", term)}
 	if term != "" {
 		query["should"] = scoreOf(term, 1)
 	}

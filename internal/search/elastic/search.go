@@ -10,13 +10,6 @@ import (
 	"github.com/termflow/termflow/internal/search/fulltext"
 )
 
-// The highlighter's marks are runs of code points that Unicode keeps out of
-// interchanged text.
-const (
-	matchStart = "\ufdd0\ufde7\ufdd0"
-	matchEnd   = "\ufdd1\ufde7\ufdd1"
-)
-
 // maxJoined is the most ids that a keyword filter carries from one index to
 // the other. A terms query takes 65,536.
 const maxJoined = 60000
@@ -48,7 +41,7 @@ func (x *Index) Search(ctx context.Context, q search.Query) (search.Results, err
 	var results search.Results
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		results.Total, results.Hits, err = x.page(ctx, q, query)
+		results.Total, results.Hits, err = x.page(ctx, q, query, x.highlight(text, q.Language))
 		return err
 	})
 	if q.Facets > 0 {
@@ -60,16 +53,26 @@ func (x *Index) Search(ctx context.Context, q search.Query) (search.Results, err
 	return results, group.Wait()
 }
 
+// exact is a term or prefix query for a user's value. One that is longer than
+// Lucene can index matches nothing, and Elasticsearch 8 would refuse it.
+func exact(kind, field, value string) object {
+	const longestTerm = 32766
+	if len(value) > longestTerm {
+		return object{"match_none": none{}}
+	}
+	return object{kind: object{field: value}}
+}
+
 func headerFilters(q search.Query) []object {
 	filters := []object{}
 	if q.Language != "" {
-		filters = append(filters, object{"term": object{"language": q.Language}})
+		filters = append(filters, exact("term", "language", q.Language))
 	}
 	if q.IDPrefix != "" {
-		filters = append(filters, object{"prefix": object{"id": q.IDPrefix}})
+		filters = append(filters, exact("prefix", "id", q.IDPrefix))
 	}
 	for _, field := range q.Metadata {
-		filters = append(filters, object{"term": object{"fields": field.FilterTerm()}})
+		filters = append(filters, exact("term", "fields", field.FilterTerm()))
 	}
 	return filters
 }
@@ -78,21 +81,24 @@ func headerFilters(q search.Query) []object {
 func keywordsQuery(q search.Query) object {
 	filters := headerFilters(q)
 	for _, term := range q.Keywords {
-		filters = append(filters, object{"term": object{"keywords.term": term}})
+		filters = append(filters, exact("term", "keywords.term", term))
 	}
 	return object{"bool": object{"filter": filters}}
+}
+
+func fieldsToSearch(language string) []string {
+	if language == "" {
+		return textFields
+	}
+	return []string{textField(language)}
 }
 
 // textClauses are alternatives: the title, and one for each set of languages
 // that agree on which of the query's words are stop words.
 func (x *Index) textClauses(text fulltext.Query, language string) []object {
-	languages := textFields
-	if language != "" {
-		languages = []string{textField(language)}
-	}
 	var wordings []string
 	fields := map[string][]string{}
-	for _, language := range languages {
+	for _, language := range fieldsToSearch(language) {
 		words := strings.Join(x.analyzers.Required(text, language), " ")
 		if fields[words] == nil {
 			wordings = append(wordings, words)
@@ -120,14 +126,10 @@ func allOf(words string, phrases, fields []string, boost float64) object {
 
 func bestFirst() []any { return []any{"_score", object{"id": "asc"}} }
 
-func (x *Index) page(ctx context.Context, q search.Query, query object) (int64, []search.Hit, error) {
+func (x *Index) page(ctx context.Context, q search.Query, query, highlight object) (int64, []search.Hit, error) {
 	r, err := ask[none](ctx, x, object{
 		"query": query, "from": q.Offset, "size": q.Limit, "sort": bestFirst(), "track_total_hits": true,
-		"_source": sourceFields(),
-		"highlight": object{
-			"fields": object{"text.*": none{}}, "pre_tags": []string{matchStart}, "post_tags": []string{matchEnd}, "order": "score",
-			"number_of_fragments": search.MaxSnippets, "fragment_size": fulltext.SnippetBytes, "no_match_size": fulltext.SnippetBytes,
-		},
+		"_source": sourceFields(), "highlight": highlight,
 	}, search.KindDocuments)
 	if err != nil {
 		return 0, nil, err
@@ -155,19 +157,6 @@ func (x *Index) page(ctx context.Context, q search.Query, query object) (int64, 
 		}
 	}
 	return r.Hits.Total.Value, page, nil
-}
-
-func (h *hit) fragments() []string { return h.Highlight["text."+textField(h.Source.Language)] }
-
-func parseFragment(fragment string) search.Snippet {
-	var segments []search.Segment
-	for fragment != "" {
-		var plain, match string
-		plain, fragment, _ = strings.Cut(fragment, matchStart)
-		match, fragment, _ = strings.Cut(fragment, matchEnd)
-		segments = append(segments, search.Segment{Text: plain}, search.Segment{Text: match, Match: true})
-	}
-	return fulltext.Tidy(segments)
 }
 
 // ids runs a search for nothing but document ids. It reads them from doc

@@ -21,7 +21,7 @@ func within(w search.Window) object {
 func holding(terms []string) object {
 	filters := make([]object, len(terms))
 	for i, term := range terms {
-		filters[i] = object{"term": object{"terms": term}}
+		filters[i] = exact("term", "terms", term)
 	}
 	return object{"filters": filters}
 }

@@ -119,6 +119,9 @@ func filters(f *fixture) {
 		{search.Query{Keywords: []string{"whale"}, IDPrefix: "sea/h"}, []string{"sea/hunt"}},
 		{search.Query{Keywords: []string{"harbor"}}, nil},
 		{search.Query{Keywords: []string{""}}, nil},
+		{search.Query{Keywords: []string{longValue}}, nil},
+		{search.Query{Language: longValue}, nil},
+		{search.Query{IDPrefix: longValue}, nil},
 	} {
 		for _, test.filter.Text = range []string{"whale", ""} {
 			f.finds(test.filter, test.want...)
@@ -158,14 +161,15 @@ func oddQueries(f *fixture) {
 
 func snippets(f *fixture) {
 	for text, want := range map[string]string{
-		`"white whale"`:  "The [white whale] swims.",
-		"the swimming":   "The white whale [swims].",
-		"hunt harbors":   "They were [hunting] a whale that was white, far from any [harbor], for many",
-		"alert":          `<script>[alert]("x")</script> &amp; <em>relax</em>`,
-		"haus":           "Die alten [Häuser] stehen",
-		"東京都":            "私は[東京都]に",
-		"moby":           "The white whale swims.",
-		`"or not to be"`: "To be, [or not to be]: the",
+		`"white whale"`:     "The [white whale] swims.",
+		`the "white whale"`: "The [white whale] swims.",
+		"the swimming":      "The white whale [swims].",
+		"hunt harbors":      "They were [hunting] a whale that was white, far from any [harbor], for many",
+		"alert":             `<script>[alert]("x")</script> &amp; <em>relax</em>`,
+		"haus":              "Die alten [Häuser] stehen",
+		"東京都":               "私は[東京都]に",
+		"moby":              "The white whale swims.",
+		`"or not to be"`:    "To be, [or not to be]: the",
 	} {
 		hits := f.search(search.Query{Text: text}).Hits
 		if len(hits) != 1 || !strings.Contains(marked(hits[0]), want) {

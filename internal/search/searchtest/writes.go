@@ -210,6 +210,13 @@ func phrasesAnywhere(f *fixture) {
 		words[i] = fmt.Sprint("numbered", i)
 	}
 	f.write(document(1, english("numbered"), strings.Join(words, " ")))
+	// Whether a highlighter copes with a cut depends on where in the phrase it falls.
+	for i := 150; i < 250; i++ {
+		hits := f.search(search.Query{Text: `"` + words[i] + " " + words[i+1] + `"`}).Hits
+		if len(hits) != 1 || !strings.Contains(marked(hits[0]), "["+words[i]) {
+			f.Errorf("the phrase from %s: got %v, want one hit with a mark there", words[i], hits)
+		}
+	}
 	for ; len(words) > 40; words = words[40:] {
 		f.finds(search.Query{Text: `"` + strings.Join(words[:41], " ") + `"`}, "numbered")
 	}
