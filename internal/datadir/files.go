@@ -45,7 +45,7 @@ func syncTree(root string) error {
 		paths = append(paths, path)
 		return err
 	})
-	return errors.Join(err, disk.Sync(paths...))
+	return errors.Join(err, disk.SyncExisting(paths...))
 }
 
 // sizeOf adds up the files under some folders, which may change meanwhile.

@@ -51,7 +51,7 @@ func (f *Folder) markUnsynced() error {
 // syncStopped syncs the files of a broker that has stopped.
 func (f *Folder) syncStopped() error {
 	if !exists(f.unsyncedFile()) {
-		return disk.Sync(filepath.Join(f.topicsDir(), "groups.log"), f.topicsDir()) // every stop rewrites it
+		return disk.SyncExisting(filepath.Join(f.topicsDir(), "groups.log"), f.topicsDir()) // every stop rewrites it
 	}
 	if err := syncTree(f.topicsDir()); err != nil {
 		return err

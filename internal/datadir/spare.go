@@ -65,7 +65,7 @@ func (f *Folder) updateSpare(p partition) error {
 	}) {
 		return nil
 	}
-	if err := disk.Sync(append([]string{p.dir, filepath.Dir(p.dir), f.topicsDir()}, segments...)...); err != nil {
+	if err := disk.SyncExisting(append([]string{p.dir, filepath.Dir(p.dir), f.topicsDir()}, segments...)...); err != nil {
 		return err
 	}
 	return writeSynced(f.spareOf(p), copyBatches(segments, everyBatch))

@@ -16,26 +16,38 @@ func OutOfRoom(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
-// Sync syncs those of the files and folders that exist. A disk takes many at
-// once in little more time than one.
-func Sync(paths ...string) error {
+// Sync syncs files and folders.
+func Sync(paths ...string) error { return together(paths, syncPath) }
+
+// SyncExisting is Sync for paths that need not exist.
+func SyncExisting(paths ...string) error {
+	return together(paths, func(path string) error {
+		if err := syncPath(path); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	})
+}
+
+// together overlaps the syncs, since a disk takes many at once in little more time than one.
+func together(paths []string, sync func(string) error) error {
 	const atOnce = 16
 	var group errgroup.Group
 	group.SetLimit(atOnce)
 	for _, path := range paths {
-		group.Go(func() error {
-			file, err := os.Open(path)
-			if errors.Is(err, fs.ErrNotExist) {
-				return nil
-			} else if err != nil {
-				return err
-			}
-			defer file.Close()
-			if err := file.Sync(); runtime.GOOS != "windows" { // which syncs neither folders nor files opened to read
-				return err
-			}
-			return nil
-		})
+		group.Go(func() error { return sync(path) })
 	}
 	return group.Wait()
+}
+
+func syncPath(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if runtime.GOOS == "windows" { // which syncs neither folders nor files opened to read
+		return nil
+	}
+	return file.Sync()
 }
