@@ -1,7 +1,6 @@
 package datadir
 
 import (
-	"bufio"
 	"errors"
 	"io"
 	"io/fs"
@@ -11,24 +10,12 @@ import (
 	"github.com/termflow/termflow/internal/disk"
 )
 
-// writeSynced replaces a file, so that after a power cut it is the old or the new one, whole.
+// writeSynced replaces a file, in a folder that may not exist yet.
 func writeSynced(path string, write func(io.Writer) error) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	buffer := bufio.NewWriter(file)
-	if err := errors.Join(write(buffer), buffer.Flush(), file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	if err := os.Rename(file.Name(), path); err != nil {
-		return err
-	}
-	return disk.Sync(dir, filepath.Dir(dir)) // the folder may be new too
+	return disk.Replace(path, write)
 }
 
 func writeBytesSynced(path string, content []byte) error {

@@ -2,9 +2,12 @@
 package disk
 
 import (
+	"bufio"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
 	"syscall"
 
@@ -14,6 +17,24 @@ import (
 // OutOfRoom reports whether an error comes from a full disk or a quota.
 func OutOfRoom(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+// Replace writes a file, so that after a power cut it is the old or the new one, whole.
+// The caller sees to it that a path has one writer at a time.
+func Replace(path string, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path+".tmp", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	buffer := bufio.NewWriter(file)
+	if err = errors.Join(write(buffer), buffer.Flush(), file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	dir := filepath.Dir(path)
+	return Sync(dir, filepath.Dir(dir)) // the folder may be new too
 }
 
 // Sync syncs files and folders.

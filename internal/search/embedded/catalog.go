@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -55,20 +56,9 @@ func readCatalog(dir string) (catalog, error) {
 }
 
 func (c catalog) write(dir string) error {
-	content, err := json.MarshalIndent(c, "", "  ")
-	if err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(dir, catalogFile+".*")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(append(content, '\n'))
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), filepath.Join(dir, catalogFile))
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return disk.Sync(dir, filepath.Dir(dir)) // the folder itself may be new
+	return disk.Replace(filepath.Join(dir, catalogFile), func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(c)
+	})
 }
