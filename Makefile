@@ -5,7 +5,7 @@ SHELL := bash
 
 MODULE := github.com/termflow/termflow
 VERSION ?= $(shell git describe --tags --match 'v*' --always --dirty 2>/dev/null || echo dev)
-GO_LDFLAGS = -s -w -X $(MODULE)/internal/version.Version=$(VERSION)
+GO_LDFLAGS = -s -w -X $(MODULE)/internal/platform/version.Version=$(VERSION)
 BIN := bin
 
 # Tools and servers install here, so that checkouts share them and stay clean.

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/extract"
+	"github.com/termflow/termflow/internal/ingest/extract"
 )
 
 // fewestDocuments leaves a corpus after a tenth is held back.

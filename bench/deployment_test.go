@@ -13,10 +13,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/config"
-	"github.com/termflow/termflow/internal/connect"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/connect"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/naive"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -132,11 +132,11 @@ func (d *deployment) settle(indexer pipeline.Indexer) {
 func documentID(document int) string { return "s3://corpus/" + fileName(document) }
 
 // documents returns records for the documents topic, numbered from first.
-func (d *deployment) documents(texts []string, first int) []stream.Record {
-	records := make([]stream.Record, len(texts))
+func (d *deployment) documents(texts []string, first int) []kafka.Record {
+	records := make([]kafka.Record, len(texts))
 	for i, text := range texts {
 		key := []byte(documentID(first + i))
-		records[i] = stream.Record{Topic: d.Topic(pipeline.Documents), Key: key, Partition: stream.PartitionFor(key, d.Partitions())}
+		records[i] = kafka.Record{Topic: d.Topic(pipeline.Documents), Key: key, Partition: kafka.PartitionFor(key, d.Partitions())}
 		document := &pb.Document{Description: &pb.Description{Title: fileName(first + i), Language: "en"}, Text: text + "\n"}
 		must(d.b, d.SetMessage(d.b.Context(), &records[i], document))
 	}
@@ -166,9 +166,9 @@ func (d *deployment) score(cost *costs) {
 }
 
 // checkScores holds the scores topic to a batch recount.
-func (d *deployment) checkScores(want *naive.Corpus) {
+func (d *deployment) checkScores(want *naive.Recount) {
 	published := map[string][]naive.Keyword{}
-	must(d.b, d.ReadAll(d.b.Context(), d.EpochTopic(firstEpoch, pipeline.Scores), func(record stream.Record) error {
+	must(d.b, d.ReadAll(d.b.Context(), d.EpochTopic(firstEpoch, pipeline.Scores), func(record kafka.Record) error {
 		return d.WithPayload(d.b.Context(), record, func(payload []byte) error {
 			var scores pb.Scores
 			err := proto.Unmarshal(payload, &scores)
@@ -191,7 +191,7 @@ func (d *deployment) records(topic string) int64 {
 
 // countRecords counts all that were ever written to a topic with the pipeline's partition count.
 func countRecords(ctx context.Context, p *pipeline.Pipeline, topic string) (count int64, err error) {
-	ends, err := p.Kafka.Ends(ctx, stream.Layout{topic: p.Partitions()})
+	ends, err := p.Kafka.Ends(ctx, kafka.Layout{topic: p.Partitions()})
 	for _, end := range ends[topic] {
 		count += end
 	}
@@ -201,7 +201,7 @@ func countRecords(ctx context.Context, p *pipeline.Pipeline, topic string) (coun
 // createTopic makes a topic for a peer, which is deleted with the pipeline's.
 func (d *deployment) createTopic(name string) string {
 	topic := d.Prefix() + "-" + name
-	must(d.b, d.Kafka.CreateTopics(d.b.Context(), []stream.TopicSpec{{Name: topic, Partitions: d.Partitions(), Replication: min(len(d.brokers), 3)}}))
+	must(d.b, d.Kafka.CreateTopics(d.b.Context(), []kafka.TopicSpec{{Name: topic, Partitions: d.Partitions(), Replication: min(len(d.brokers), 3)}}))
 	return topic
 }
 

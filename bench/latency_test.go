@@ -12,7 +12,7 @@ import (
 	"github.com/termflow/termflow/bench/synthetic"
 	"github.com/termflow/termflow/e2e/stack"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
 // pace is the light load: twenty documents a second.
@@ -41,7 +41,7 @@ func benchLatency(b *testing.B, texts []string) {
 
 // roundTrips produces each record to one topic, and measures the milliseconds until its key
 // arrives on another. The first tenth open the connections and do not count.
-func roundTrips(d *deployment, records []stream.Record, to, from string) report.Samples {
+func roundTrips(d *deployment, records []kafka.Record, to, from string) report.Samples {
 	client, err := kgo.NewClient(
 		kgo.SeedBrokers(d.brokers...), kgo.ConsumeTopics(from),
 		kgo.ProducerLinger(0), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchCompression(kgo.SnappyCompression()),

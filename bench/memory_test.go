@@ -9,10 +9,10 @@ import (
 	"github.com/termflow/termflow/bench/report"
 	"github.com/termflow/termflow/bench/synthetic"
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/frequency"
-	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/ranking/vector"
 	"github.com/termflow/termflow/pkg/nlp"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -36,7 +36,7 @@ func benchLarge(b *testing.B, texts []string) {
 		if d.records(d.Topic(pipeline.DeadLetters)) > 0 {
 			b.Fatal("the text was dead-lettered")
 		}
-		must(b, d.ReadAll(b.Context(), vectors, func(record stream.Record) error {
+		must(b, d.ReadAll(b.Context(), vectors, func(record kafka.Record) error {
 			if record.Value == nil {
 				return fmt.Errorf("%s has no vector", record.Key)
 			}
@@ -59,7 +59,7 @@ func benchVocabulary(b *testing.B, texts []string) {
 	must(b, err)
 	vectors := make([]*pb.TermCounts, len(texts))
 	for i, text := range texts {
-		vectors[i] = &pb.TermCounts{Terms: message.Pack(analyzer.Analyze([]byte(text), "en").Terms)}
+		vectors[i] = &pb.TermCounts{Terms: vector.Pack(analyzer.Analyze([]byte(text), "en").Terms)}
 	}
 	for _, partitions := range []int{8, 64} {
 		before := liveHeap()

@@ -12,10 +12,10 @@ import (
 
 	"github.com/termflow/termflow/bench/report"
 	"github.com/termflow/termflow/bench/synthetic"
-	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/corpus"
+	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/source"
+	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/services/loader"
 )
 
@@ -49,8 +49,8 @@ func addOneByOne(b *testing.B, data string, documents int, texts []string) (shar
 	must(b, c.LockWriter())
 	sources, err := source.ParseAll([]string{dir})
 	must(b, err)
-	reading := config.Defaults[loader.Reading]()
-	must(b, loader.Remember(b.Context(), c.Pipeline, loader.Describe(sources, &reading)))
+	reading := config.Defaults[loader.ReadOptions]()
+	must(b, loader.AddSources(b.Context(), c.Pipeline, loader.Describe(sources, &reading)))
 	chain, err := c.ResumedChain(b.Context())
 	must(b, err)
 	defer chain.Catalog.Close()

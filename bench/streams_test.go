@@ -17,7 +17,7 @@ import (
 	"github.com/termflow/termflow/bench/report"
 	"github.com/termflow/termflow/e2e/stack"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/naive"
 )
 
@@ -26,7 +26,7 @@ func inline(texts []string) []string {
 	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return len(text) > 900_000 })
 }
 
-func recount(texts []string) *naive.Corpus {
+func recount(texts []string) *naive.Recount {
 	byID := map[string]string{}
 	for i, text := range texts {
 		byID[documentID(i)] = text
@@ -129,7 +129,7 @@ func (p streamsPeer) tell(d *deployment, line, answer string) {
 
 // score runs the topology on a deployment's documents, and returns the megabytes that it wrote.
 // Its time starts once it has joined its group and opened its stores.
-func (p streamsPeer) score(d *deployment, want *naive.Corpus, cost *costs) float64 {
+func (p streamsPeer) score(d *deployment, want *naive.Recount, cost *costs) float64 {
 	d.services["Kafka Streams"] = service{Process: p.Process}
 	defer delete(d.services, "Kafka Streams")
 	name := fmt.Sprint("streams-", p.PID())
@@ -145,7 +145,7 @@ func (p streamsPeer) score(d *deployment, want *naive.Corpus, cost *costs) float
 	p.tell(d, "", "closed")
 
 	counted := map[string]int{}
-	must(d.b, d.ReadAll(d.b.Context(), output, func(record stream.Record) error {
+	must(d.b, d.ReadAll(d.b.Context(), output, func(record kafka.Record) error {
 		counted[string(record.Key)] = int(binary.BigEndian.Uint32(record.Value))
 		return nil
 	}))

@@ -12,7 +12,7 @@ LINT_TARGETS += lint-chart lint-compose lint-alerts
 .PHONY: settings prometheus lint-chart lint-compose lint-alerts
 
 settings: ## Regenerate docs/settings.md and the chart's list of flags
-	go run ./internal/reference
+	go run ./tools/reference
 
 # helm lint passes over a template that calls fail, so the chart is rendered too.
 lint-chart: export KUBECONFIG := /dev/null

@@ -12,8 +12,8 @@ $(WEB_TOOLS)/installed:
 	touch $@
 
 lint-web: $(WEB_TOOLS)/installed ## Type-check and lint the page's JavaScript (needs Node.js 20.19 or later)
-	$(WEB_TOOLS)/node_modules/.bin/tsc --project internal/web
-	cd internal/web && NODE_PATH=$(WEB_TOOLS)/node_modules $(WEB_TOOLS)/node_modules/.bin/eslint --max-warnings 0 .
+	$(WEB_TOOLS)/node_modules/.bin/tsc --project internal/app/web
+	cd internal/app/web && NODE_PATH=$(WEB_TOOLS)/node_modules $(WEB_TOOLS)/node_modules/.bin/eslint --max-warnings 0 .
 
 bench-api: $(STACK) ## Measure the API's latency beside the same requests sent straight to OpenSearch
 	$(STACK) run -- go test -run NoTests -bench API -benchtime 1000x -timeout 20m ./e2e/web

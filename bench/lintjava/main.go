@@ -12,7 +12,7 @@ import (
 
 	"github.com/termflow/termflow/bench/analysis"
 	"github.com/termflow/termflow/bench/peers"
-	"github.com/termflow/termflow/e2e/estate"
+	"github.com/termflow/termflow/e2e/external"
 	"github.com/termflow/termflow/e2e/interop"
 	"github.com/termflow/termflow/e2e/stack"
 )
@@ -23,9 +23,9 @@ var classPaths = map[string]func(context.Context) (string, error){
 	"bench/peers":          peers.StreamsClassPath,
 	"e2e/stack/standins":   stack.ElasticsearchClassPath,
 	"e2e/interop/peers":    interop.JavaSerdes()[0].ClassPath,
-	"e2e/estate/peers": func(ctx context.Context) (string, error) {
+	"e2e/external/peers": func(ctx context.Context) (string, error) {
 		serde, serdeErr := interop.JavaSerdes()[0].ClassPath(ctx)
-		avro, avroErr := estate.ClassPath(ctx)
+		avro, avroErr := external.ClassPath(ctx)
 		return serde + string(os.PathListSeparator) + avro, errors.Join(serdeErr, avroErr)
 	},
 }

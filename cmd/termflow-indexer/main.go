@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/termflow/termflow/internal/command"
-	"github.com/termflow/termflow/internal/daemon/indexerd"
+	"github.com/termflow/termflow/internal/app/command"
+	"github.com/termflow/termflow/internal/app/daemon/indexerd"
 )
 
 func main() { command.Main(indexerd.Command()) }

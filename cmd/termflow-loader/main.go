@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/termflow/termflow/internal/command"
-	"github.com/termflow/termflow/internal/daemon/loaderd"
+	"github.com/termflow/termflow/internal/app/command"
+	"github.com/termflow/termflow/internal/app/daemon/loaderd"
 )
 
 func main() { command.Main(loaderd.Command()) }

@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/termflow/termflow/internal/command"
-	"github.com/termflow/termflow/internal/daemon/tfidfd"
+	"github.com/termflow/termflow/internal/app/command"
+	"github.com/termflow/termflow/internal/app/daemon/tfidfd"
 )
 
 func main() { command.Main(tfidfd.Command()) }

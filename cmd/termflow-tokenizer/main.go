@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/termflow/termflow/internal/command"
-	"github.com/termflow/termflow/internal/daemon/tokenizerd"
+	"github.com/termflow/termflow/internal/app/command"
+	"github.com/termflow/termflow/internal/app/daemon/tokenizerd"
 )
 
 func main() { command.Main(tokenizerd.Command()) }

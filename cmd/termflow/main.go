@@ -2,8 +2,8 @@
 package main
 
 import (
-	"github.com/termflow/termflow/internal/cli"
-	"github.com/termflow/termflow/internal/command"
+	"github.com/termflow/termflow/internal/app/cli"
+	"github.com/termflow/termflow/internal/app/command"
 )
 
 func main() { command.Main(cli.Root()) }

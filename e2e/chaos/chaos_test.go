@@ -19,7 +19,7 @@ import (
 	"github.com/termflow/termflow/e2e/pipeline/rig"
 	"github.com/termflow/termflow/e2e/stack"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/platform/retry"
 )
 
 var (

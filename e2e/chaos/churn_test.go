@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
-	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/pipeline/record"
 )
 
 const (
@@ -149,9 +149,9 @@ func (c *churn) anyID(random *rand.Rand) string {
 	for {
 		id := c.bucket.ID(random.IntN(len(c.live)))
 		if random.IntN(3) == 0 {
-			id = message.RowID(c.bucket.Collection(random.IntN(collections)), rowKey(random.IntN(rowKeys)))
+			id = record.RowID(c.bucket.Collection(random.IntN(collections)), rowKey(random.IntN(rowKeys)))
 		}
-		if !c.pinned[id] && !c.pinned[message.ObjectOf(id)] {
+		if !c.pinned[id] && !c.pinned[record.ObjectOf(id)] {
 			return id
 		}
 	}

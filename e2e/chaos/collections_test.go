@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
-	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/pipeline/record"
 )
 
 const (
@@ -72,7 +72,7 @@ func (c *churn) editRows(ctx context.Context, collection string) error {
 
 func (c *churn) unpinnedKeys(collection string) (keys []string) {
 	for number := range rowKeys {
-		if !c.pinned[message.RowID(collection, rowKey(number))] {
+		if !c.pinned[record.RowID(collection, rowKey(number))] {
 			keys = append(keys, rowKey(number))
 		}
 	}

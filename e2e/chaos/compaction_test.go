@@ -9,26 +9,26 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/segmentio/kafka-go"
+	kafkago "github.com/segmentio/kafka-go"
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/retry"
 )
 
 // The cleaner leaves a partition's open segment alone.
 const eagerSegmentAge, usualSegmentAge = time.Second, 7 * 24 * time.Hour
 
 // replacedIn leaves the records that are not the last of their keys.
-func replacedIn(records []stream.Record) []stream.Record {
+func replacedIn(records []kafka.Record) []kafka.Record {
 	last := rig.ByKey(records)
-	return slices.DeleteFunc(records, func(record stream.Record) bool { return last[string(record.Key)].Offset == record.Offset })
+	return slices.DeleteFunc(records, func(record kafka.Record) bool { return last[string(record.Key)].Offset == record.Offset })
 }
 
 // superseded returns a record that compaction may drop, for each of the service's topics that has one.
-func (s *service) superseded(ctx context.Context) ([]stream.Record, error) {
-	var superseded []stream.Record
+func (s *service) superseded(ctx context.Context) ([]kafka.Record, error) {
+	var superseded []kafka.Record
 	for _, role := range slices.Compact(append([]pipeline.Role{s.midBatch}, s.outputs...)) {
 		records, err := s.Records(ctx, role)
 		if err != nil {
@@ -46,7 +46,7 @@ func (s *service) superseded(ctx context.Context) ([]stream.Record, error) {
 
 // compactAndRestore compacts all that the service restores from, while it runs.
 func (s *service) compactAndRestore(ctx context.Context, _ *rand.Rand) error {
-	var superseded []stream.Record
+	var superseded []kafka.Record
 	err := rig.Await(ctx, func(ctx context.Context) (err error) {
 		superseded, err = s.superseded(ctx)
 		return err
@@ -65,7 +65,7 @@ func (s *service) compactAndRestore(ctx context.Context, _ *rand.Rand) error {
 func leaveToChurn(context.Context) error { return nil }
 
 // compact has the brokers' own cleaner work on the records' topics until those records are gone.
-func (r *round) compact(ctx context.Context, doomed []stream.Record, meanwhile func(context.Context) error) error {
+func (r *round) compact(ctx context.Context, doomed []kafka.Record, meanwhile func(context.Context) error) error {
 	var topics []string
 	for _, record := range doomed {
 		topics = append(topics, record.Topic)
@@ -107,18 +107,18 @@ func (r *round) hurryCleaner(ctx context.Context, topics []string, lanes int) er
 }
 
 func (r *round) setSegmentAges(ctx context.Context, ages map[string]time.Duration) error {
-	request := &kafka.IncrementalAlterConfigsRequest{}
+	request := &kafkago.IncrementalAlterConfigsRequest{}
 	for topic, age := range ages {
-		request.Resources = append(request.Resources, kafka.IncrementalAlterConfigsRequestResource{
-			ResourceType: kafka.ResourceTypeTopic, ResourceName: topic,
-			Configs: []kafka.IncrementalAlterConfigsRequestConfig{
+		request.Resources = append(request.Resources, kafkago.IncrementalAlterConfigsRequestResource{
+			ResourceType: kafkago.ResourceTypeTopic, ResourceName: topic,
+			Configs: []kafkago.IncrementalAlterConfigsRequestConfig{
 				{Name: "segment.ms", Value: strconv.FormatInt(age.Milliseconds(), 10)}, {Name: "min.cleanable.dirty.ratio", Value: "0"},
 			},
 		})
 	}
-	transport := &kafka.Transport{} // a new one knows which brokers are up
+	transport := &kafkago.Transport{} // a new one knows which brokers are up
 	defer transport.CloseIdleConnections()
-	client := &kafka.Client{Addr: kafka.TCP(r.cluster.Brokers...), Transport: transport, Timeout: 15 * time.Second}
+	client := &kafkago.Client{Addr: kafkago.TCP(r.cluster.Brokers...), Transport: transport, Timeout: 15 * time.Second}
 	response, err := client.IncrementalAlterConfigs(ctx, request)
 	if err != nil {
 		return err

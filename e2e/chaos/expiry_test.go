@@ -9,7 +9,7 @@ import (
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
 const consumedMetric = "termflow_consumed_records_total"
@@ -17,7 +17,7 @@ const consumedMetric = "termflow_consumed_records_total"
 // group is a consumer group, and the sign that it has started over: its members
 // count, in this metric, at least as many records of this topic as it has keys.
 type group struct {
-	stage  stream.Stage
+	stage  kafka.Stage
 	metric string
 	topic  pipeline.Role
 }
@@ -89,8 +89,8 @@ func (s *service) restartWithout(ctx context.Context, g group) error {
 	})
 }
 
-func (r *round) hasOffsets(ctx context.Context, stage stream.Stage) (bool, error) {
+func (r *round) hasOffsets(ctx context.Context, stage kafka.Stage) (bool, error) {
 	input := stage.Inputs[0]
-	commits, err := r.Pipeline.Kafka.Committed(ctx, stage.Group, stream.Layout{input: rig.Partitions})
-	return slices.ContainsFunc(commits[input], func(commit stream.Commit) bool { return commit.Offset > 0 }), err
+	commits, err := r.Pipeline.Kafka.Committed(ctx, stage.Group, kafka.Layout{input: rig.Partitions})
+	return slices.ContainsFunc(commits[input], func(commit kafka.Commit) bool { return commit.Offset > 0 }), err
 }

@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
-	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
 const redoneMetric = "termflow_redone_records_total"
@@ -19,13 +19,13 @@ const redoneMetric = "termflow_redone_records_total"
 // history is what the topics and the bucket held after the first load. It keeps
 // the offloaded values too, since gc and rebuilds remove them.
 type history struct {
-	records map[pipeline.Role][]stream.Record
+	records map[pipeline.Role][]kafka.Record
 	values  map[string][]byte // by URI
 	texts   map[string]string
 }
 
 func (r *round) rememberHistory(ctx context.Context) (err error) {
-	r.history = history{map[pipeline.Role][]stream.Record{}, map[string][]byte{}, r.Bucket.Texts()}
+	r.history = history{map[pipeline.Role][]kafka.Record{}, map[string][]byte{}, r.Bucket.Texts()}
 	for _, role := range []pipeline.Role{pipeline.Manifest, pipeline.Documents, pipeline.TermCounts, pipeline.Frequencies, pipeline.Scores} {
 		if r.history.records[role], err = r.Records(ctx, role); err != nil {
 			return err
@@ -46,34 +46,34 @@ func (r *round) rememberHistory(ctx context.Context) (err error) {
 }
 
 // lateWrites is what a former owner might still write, and the good records that it would replace.
-type lateWrites struct{ late, displaced []stream.Record }
+type lateWrites struct{ late, displaced []kafka.Record }
 
 // lateKind is one harm that a late write can do.
 type lateKind struct {
 	name      string
 	tombstone bool
 	// fits compares an old record with what its key holds now, if anything.
-	fits func(old, now stream.Record) bool
+	fits func(old, now kafka.Record) bool
 }
 
 func (r *round) lateKinds(role pipeline.Role) []lateKind {
 	if role == pipeline.Frequencies {
 		// Any share from the first load is out of date, and a snapshot does the most harm.
-		snapshot := func(old, _ stream.Record) bool { return bytes.HasSuffix(old.Key, []byte("/0")) }
+		snapshot := func(old, _ kafka.Record) bool { return bytes.HasSuffix(old.Key, []byte("/0")) }
 		return []lateKind{
 			{"an old snapshot", false, snapshot},
 			{"a snapshot to delete", true, snapshot},
-			{"an old share", false, func(_, _ stream.Record) bool { return true }},
+			{"an old share", false, func(_, _ kafka.Record) bool { return true }},
 		}
 	}
 	texts := r.Bucket.Texts()
 	return []lateKind{
-		{"an old version", false, func(old, now stream.Record) bool {
+		{"an old version", false, func(old, now kafka.Record) bool {
 			return now.Value != nil && !bytes.Equal(old.Value, now.Value) && texts[string(old.Key)] != r.history.texts[string(old.Key)]
 		}},
-		{"a deleted document", false, func(old, now stream.Record) bool { return now.Value == nil && !message.IsRow(string(old.Key)) }},
-		{"a deleted row", false, func(old, now stream.Record) bool { return now.Value == nil && message.IsRow(string(old.Key)) }},
-		{"a live key to delete", true, func(_, now stream.Record) bool { return now.Value != nil }},
+		{"a deleted document", false, func(old, now kafka.Record) bool { return now.Value == nil && !record.IsRow(string(old.Key)) }},
+		{"a deleted row", false, func(old, now kafka.Record) bool { return now.Value == nil && record.IsRow(string(old.Key)) }},
+		{"a live key to delete", true, func(_, now kafka.Record) bool { return now.Value != nil }},
 	}
 }
 
@@ -88,7 +88,7 @@ func (s *service) planLateWrites(ctx context.Context, random *rand.Rand) (lateWr
 		}
 		current, old := rig.ByKey(records), shuffled(random, s.history.records[role])
 		for _, kind := range s.lateKinds(role) {
-			i := slices.IndexFunc(old, func(r stream.Record) bool { return !used[string(r.Key)] && kind.fits(r, current[string(r.Key)]) })
+			i := slices.IndexFunc(old, func(r kafka.Record) bool { return !used[string(r.Key)] && kind.fits(r, current[string(r.Key)]) })
 			if i < 0 {
 				return plan, fmt.Errorf("the history of %s lacks %s", role, kind.name)
 			}
@@ -123,7 +123,7 @@ func (s *service) redone(ctx context.Context) (counts map[string]int, err error)
 }
 
 // awaitRedone waits until the owners have noticed at least as many records as were written late.
-func (s *service) awaitRedone(ctx context.Context, before map[string]int, late []stream.Record) error {
+func (s *service) awaitRedone(ctx context.Context, before map[string]int, late []kafka.Record) error {
 	s.count("records written late on purpose, and redone", len(late))
 	return rig.Await(ctx, func(ctx context.Context) error {
 		redone, err := s.redone(ctx)

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
-	"github.com/termflow/termflow/internal/operate/gc"
+	"github.com/termflow/termflow/internal/corpus/admin/gc"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
 const valuesCollected = "offloaded values removed by gc"
@@ -75,10 +75,10 @@ func (r *round) collect(ctx context.Context, _ *rand.Rand) error {
 }
 
 func (r *round) orphanValues(ctx context.Context) error {
-	var doomed []stream.Record
+	var doomed []kafka.Record
 	err := rig.Await(ctx, func(ctx context.Context) error {
 		records, err := r.Records(ctx, pipeline.Documents)
-		doomed = slices.DeleteFunc(replacedIn(records), func(record stream.Record) bool { return rig.OffloadedAt(record) == "" })
+		doomed = slices.DeleteFunc(replacedIn(records), func(record kafka.Record) bool { return rig.OffloadedAt(record) == "" })
 		if err == nil && len(doomed) == 0 {
 			err = errors.New("no offloaded document has been replaced")
 		}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/platform/retry"
 )
 
 const (

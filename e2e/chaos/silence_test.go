@@ -11,8 +11,8 @@ import (
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/silence"
+	"github.com/termflow/termflow/internal/platform/retry"
+	"github.com/termflow/termflow/internal/platform/silence"
 )
 
 // blackHole silences a server until a service says so. What was swallowed is

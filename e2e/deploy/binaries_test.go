@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/version"
+	"github.com/termflow/termflow/internal/platform/version"
 )
 
 func TestVersionAndCompletionScripts(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
 func TestWrongValuesFailAtRender(t *testing.T) {
@@ -141,7 +141,7 @@ func TestAutoscalingWatchesWhatTheServicesRead(t *testing.T) {
 			changes = append(changes, name+".autoscaling.enabled=true")
 		}
 		chart := render(t, "aws", changes...)
-		for name, stages := range map[string][]stream.Stage{
+		for name, stages := range map[string][]kafka.Stage{
 			"loader":    {names.LoaderStage(), names.InputStage("articles")},
 			"tokenizer": {names.TokenizerStage(epoch)},
 			"tfidf":     {names.TFIDFStage(epoch)},

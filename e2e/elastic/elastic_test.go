@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/command"
-	"github.com/termflow/termflow/internal/config"
-	op "github.com/termflow/termflow/internal/operate/operatetest"
+	"github.com/termflow/termflow/internal/app/command"
+	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
+	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/elastic"
 	"github.com/termflow/termflow/internal/search/searchtest"
@@ -42,7 +42,7 @@ func (c *cluster) open(t *testing.T, prefix string, bulkSize config.Bytes) *elas
 	return index
 }
 
-func harbour(t *testing.T) *clitest.Desk {
+func harbour(t *testing.T) *clitest.Fixture {
 	t.Helper()
 	d := clitest.New(t)
 	d.Write("whales.txt", "The whales are singing to other whales.")
@@ -53,7 +53,7 @@ func harbour(t *testing.T) *clitest.Desk {
 
 // failure returns the error that a command ends with. Its log would name the
 // cause even if the command had only been cut short.
-func failure(t *testing.T, d *clitest.Desk, args []string) string {
+func failure(t *testing.T, d *clitest.Fixture, args []string) string {
 	t.Helper()
 	_, last, _ := strings.Cut("\n"+d.Expect(command.Failed, args...).Stderr, "\ntermflow: ")
 	t.Log(last)
@@ -134,8 +134,8 @@ func (c *cluster) testHeap(t *testing.T) {
 	}
 	outcomes, err := index.Write(t.Context(), 1, ops)
 	op.Must(t, err)
-	for i, want := range []search.Status{search.Done, search.Done, search.Done, search.Rejected} {
-		if outcomes[i].Status != want {
+	for i, want := range []search.WriteState{search.Done, search.Done, search.Done, search.Rejected} {
+		if outcomes[i].State != want {
 			t.Errorf("the text of %d bytes: got %v, want %v", sizes[i], outcomes[i], want)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/termflow/termflow/internal/extract"
+	"github.com/termflow/termflow/internal/ingest/extract"
 )
 
 // manual is a Debian package that holds one text as HTML, PDF and plain text.

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/termflow/termflow/internal/extract"
+	"github.com/termflow/termflow/internal/ingest/extract"
 	"github.com/termflow/termflow/pkg/nlp"
 )
 

@@ -11,14 +11,14 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
-	"github.com/termflow/termflow/internal/command"
+	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/operate/gc"
-	op "github.com/termflow/termflow/internal/operate/operatetest"
-	"github.com/termflow/termflow/internal/operate/records"
+	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
+	"github.com/termflow/termflow/internal/corpus/admin/gc"
+	"github.com/termflow/termflow/internal/corpus/admin/records"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 )
@@ -69,7 +69,7 @@ func TestGCUnderTrafficAndCompaction(t *testing.T) {
 
 	// A dead letter keeps its value when compaction takes its record.
 	documents := op.Records(t, c.Pipeline, c.Topic(pipeline.Documents))
-	lettered := documents[slices.IndexFunc(documents, func(r stream.Record) bool { return string(r.Key) == s.id("a.txt") })]
+	lettered := documents[slices.IndexFunc(documents, func(r kafka.Record) bool { return string(r.Key) == s.id("a.txt") })]
 	op.Must(t, c.DeadLetter(t.Context(), c.TokenizerStage(1), lettered, errors.New("set aside")))
 
 	// Compaction spares a partition's open segment, which only a write closes, so a.txt must keep changing.

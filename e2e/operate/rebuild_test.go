@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/termflow/termflow/internal/command"
+	"github.com/termflow/termflow/internal/app/command"
+	"github.com/termflow/termflow/internal/app/daemon/tfidfd"
+	"github.com/termflow/termflow/internal/app/daemon/tokenizerd"
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/daemon/tfidfd"
-	"github.com/termflow/termflow/internal/daemon/tokenizerd"
-	op "github.com/termflow/termflow/internal/operate/operatetest"
-	"github.com/termflow/termflow/internal/retry"
+	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
+	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 )

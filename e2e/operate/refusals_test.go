@@ -9,16 +9,16 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/segmentio/kafka-go"
+	kafkago "github.com/segmentio/kafka-go"
 
-	"github.com/termflow/termflow/internal/command"
-	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/app/command"
+	"github.com/termflow/termflow/internal/app/daemon/tfidfd"
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/daemon/tfidfd"
-	op "github.com/termflow/termflow/internal/operate/operatetest"
+	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 	"github.com/termflow/termflow/services/tfidf"
 )
@@ -72,12 +72,12 @@ func TestAddedPartitionsStopTheServicesUntilReset(t *testing.T) {
 
 	// These start like the pipeline's own.
 	topic, index := s.prefix+".scores-of-others", s.prefix+"-documents-7"
-	op.Must(t, c.Kafka.CreateTopics(t.Context(), []stream.TopicSpec{{Name: topic, Partitions: 1, Replication: 1}}))
+	op.Must(t, c.Kafka.CreateTopics(t.Context(), []kafka.TopicSpec{{Name: topic, Partitions: 1, Replication: 1}}))
 	s.elastic(http.MethodPut, index, "")
 	s.put("offloaded/"+topic+"/values/.keep", "theirs")
 
 	documents := c.Topic(pipeline.Documents)
-	reply, err := s.kafka.CreatePartitions(t.Context(), &kafka.CreatePartitionsRequest{Topics: []kafka.TopicPartitionsConfig{{Name: documents, Count: 3}}})
+	reply, err := s.kafka.CreatePartitions(t.Context(), &kafkago.CreatePartitionsRequest{Topics: []kafkago.TopicPartitionsConfig{{Name: documents, Count: 3}}})
 	op.Must(t, err)
 	op.Must(t, reply.Errors[documents])
 	s.expectAllRefuse(d, documents+" has 3 partitions", "termflow reset")
@@ -100,7 +100,7 @@ func TestARecreatedTopicStopsTheServicesUntilRebuild(t *testing.T) {
 	vectors := c.EpochTopics(1)[0]
 	op.Must(t, c.Kafka.DeleteTopics(t.Context(), []string{vectors.Name}))
 	kafkatest.Eventually(t, "the topic is there again", func() bool {
-		op.Must(t, c.Kafka.CreateTopics(t.Context(), []stream.TopicSpec{c.Spec(vectors, 2, 1)}))
+		op.Must(t, c.Kafka.CreateTopics(t.Context(), []kafka.TopicSpec{c.Spec(vectors, 2, 1)}))
 		cluster, err := c.Kafka.Describe(t.Context(), vectors.Name)
 		op.Must(t, err)
 		found, exists := cluster.Topics[vectors.Name]

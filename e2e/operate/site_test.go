@@ -24,13 +24,13 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/command"
+	"github.com/termflow/termflow/internal/app/command"
+	"github.com/termflow/termflow/internal/app/daemon/indexerd"
+	"github.com/termflow/termflow/internal/app/daemon/loaderd"
+	"github.com/termflow/termflow/internal/app/daemon/tfidfd"
+	"github.com/termflow/termflow/internal/app/daemon/tokenizerd"
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/daemon/indexerd"
-	"github.com/termflow/termflow/internal/daemon/loaderd"
-	"github.com/termflow/termflow/internal/daemon/tfidfd"
-	"github.com/termflow/termflow/internal/daemon/tokenizerd"
-	op "github.com/termflow/termflow/internal/operate/operatetest"
+	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 )
@@ -39,7 +39,7 @@ import (
 type site struct {
 	t              *testing.T
 	servers        stack.Addresses
-	desk           *clitest.Desk
+	fixture        *clitest.Fixture
 	prefix, bucket string
 	s3             *minio.Client
 	kafka          *kafka.Client
@@ -49,7 +49,7 @@ type site struct {
 
 func newSite(t *testing.T, flags ...string) *site {
 	t.Helper()
-	s := &site{t: t, servers: stack.Servers(t), desk: clitest.New(t), prefix: stack.Prefix(t), bucket: stack.Bucket(t), s3: stack.S3(t)}
+	s := &site{t: t, servers: stack.Servers(t), fixture: clitest.New(t), prefix: stack.Prefix(t), bucket: stack.Bucket(t), s3: stack.S3(t)}
 	transport := &kafka.Transport{MetadataTTL: time.Minute}
 	t.Cleanup(transport.CloseIdleConnections)
 	s.kafka = &kafka.Client{Addr: kafka.TCP(s.servers.Brokers...), Transport: transport, Timeout: time.Minute}
@@ -85,7 +85,7 @@ func (s *site) args(args []string) []string {
 
 func (s *site) expect(status int, args ...string) clitest.Result {
 	s.t.Helper()
-	return s.desk.Expect(status, s.args(args)...)
+	return s.fixture.Expect(status, s.args(args)...)
 }
 
 func (s *site) do(args ...string) clitest.Result {
@@ -99,7 +99,7 @@ func (s *site) corpus() *corpus.Corpus {
 	var options corpus.Options
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	options.Bind(flags)
-	op.Must(s.t, flags.Parse(s.args([]string{"", "--data", s.desk.Data})))
+	op.Must(s.t, flags.Parse(s.args([]string{"", "--data", s.fixture.Data})))
 	c, err := corpus.Connect(s.t.Context(), options, zap.NewNop(), nil, false)
 	op.Must(s.t, err)
 	s.t.Cleanup(func() { op.Must(s.t, c.Close()) })

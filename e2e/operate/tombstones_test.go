@@ -3,8 +3,8 @@ package operate_test
 import (
 	"testing"
 
-	"github.com/termflow/termflow/internal/command"
-	op "github.com/termflow/termflow/internal/operate/operatetest"
+	"github.com/termflow/termflow/internal/app/command"
+	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 )
 
@@ -15,7 +15,7 @@ func TestShortTombstonesAreRefusedAndProbingCreatesNothing(t *testing.T) {
 	s.do("run", s.source(), "--no-index")
 	topic := s.prefix + ".documents"
 	s.configure(topic, "delete.retention.ms=86400000")
-	kafkatest.Eventually(t, "the broker has the setting", func() bool { return s.desk.Try(s.args([]string{"status"})...).Status != command.Done })
+	kafkatest.Eventually(t, "the broker has the setting", func() bool { return s.fixture.Try(s.args([]string{"status"})...).Status != command.Done })
 	op.Mentions(t, s.expect(command.Failed, "status").Stderr, topic, "could miss deletions")
 	cluster, err := s.corpus().Kafka.Describe(t.Context(), topic+"-probe")
 	if err != nil || len(cluster.Topics) > 0 {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/termflow/termflow/internal/command"
-	op "github.com/termflow/termflow/internal/operate/operatetest"
+	"github.com/termflow/termflow/internal/app/command"
+	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
 )
 
 func TestVerifyNamesDamageAndRepairMendsIt(t *testing.T) {

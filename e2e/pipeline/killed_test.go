@@ -27,19 +27,19 @@ var (
 
 // killedRuns has one data folder that is left in peace, and some whose every run is killed first.
 type killedRuns struct {
-	t      *testing.T
-	desk   *clitest.Desk
-	random *rand.Rand
-	data   string
+	t       *testing.T
+	fixture *clitest.Fixture
+	random  *rand.Rand
+	data    string
 }
 
 func TestAKilledRunEndsLikeAnUndisturbedOne(t *testing.T) {
 	t.Parallel()
 	t.Logf("seed %d", *seed)
-	k := &killedRuns{t: t, desk: clitest.New(t), random: rand.New(rand.NewPCG(*seed, 0)), data: t.TempDir()}
+	k := &killedRuns{t: t, fixture: clitest.New(t), random: rand.New(rand.NewPCG(*seed, 0)), data: t.TempDir()}
 	write := func(from, to int) {
 		for number := from; number < to; number++ {
-			k.desk.Write(fmt.Sprint(number, ".txt"), rig.Page(k.random))
+			k.fixture.Write(fmt.Sprint(number, ".txt"), rig.Page(k.random))
 		}
 	}
 	write(0, 150)
@@ -47,7 +47,7 @@ func TestAKilledRunEndsLikeAnUndisturbedOne(t *testing.T) {
 
 	write(100, 200)
 	for number := range 30 {
-		k.desk.Remove(fmt.Sprint(number, ".txt"))
+		k.fixture.Remove(fmt.Sprint(number, ".txt"))
 	}
 	k.compare("update", "plain")
 	k.compare("rebuild", "smooth")
@@ -61,13 +61,13 @@ func (k *killedRuns) termflow(ctx context.Context, t *testing.T, folder string, 
 func (k *killedRuns) compare(phase, idf string) {
 	// With no tolerance the index is exact too. The short session spares each run the wait for the killed one.
 	run := []string{
-		"run", k.desk.Docs, "--analyzer", "plain", "--idf", idf, "--tolerance", "0", "--offload-threshold", "1kB", "--session-timeout", "2s",
+		"run", k.fixture.Docs, "--analyzer", "plain", "--idf", idf, "--tolerance", "0", "--offload-threshold", "1kB", "--session-timeout", "2s",
 	}
 	stack.Binary(k.t, "termflow")
 	began := time.Now()
 	want := k.termflow(k.t.Context(), k.t, "undisturbed", run...)
 	length := time.Since(began)
-	truth := naive.New(k.desk.Texts)
+	truth := naive.New(k.fixture.Texts)
 	truth.IDF = idf
 	if err := truth.Check(clitest.Keywords(k.t, want.Stdout), 10, 0); err != nil || want.Status != 0 {
 		k.t.Fatalf("%s: status %d: %v\n%s", phase, want.Status, err, want.Stderr)
@@ -97,7 +97,7 @@ func (k *killedRuns) compare(phase, idf string) {
 }
 
 // checkIndex holds both embedded indices to the texts and their exact keywords.
-func (k *killedRuns) checkIndex(ctx context.Context, folder string, truth *naive.Corpus) error {
+func (k *killedRuns) checkIndex(ctx context.Context, folder string, truth *naive.Recount) error {
 	index, err := embedded.Open(filepath.Join(k.data, folder, "index"))
 	if err != nil {
 		return err
@@ -107,7 +107,7 @@ func (k *killedRuns) checkIndex(ctx context.Context, folder string, truth *naive
 	if err != nil || len(epochs) != 1 || !epochs[0].Active {
 		return errors.Join(err, fmt.Errorf("want one active epoch, got %+v", epochs))
 	}
-	missing, keywords := maps.Clone(k.desk.Texts), map[string][]naive.Keyword{}
+	missing, keywords := maps.Clone(k.fixture.Texts), map[string][]naive.Keyword{}
 	err = errors.Join(
 		index.Scan(ctx, epochs[0].Number, search.KindDocuments, func(entry search.Entry) error {
 			if text, live := missing[entry.ID]; !live || entry.TextHash != search.HashText(text) {

@@ -21,10 +21,10 @@ import (
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/testkit/naive"
 )
 
@@ -144,7 +144,7 @@ func (d *deployment) notify() {
 			name, b.Name, url.QueryEscape(b.Key(id)))
 	}
 	topic := d.Topic(pipeline.Sources)
-	d.Must(d.Pipeline.Kafka.Produce(ctx, []stream.Record{
+	d.Must(d.Pipeline.Kafka.Produce(ctx, []kafka.Record{
 		{Topic: topic, Value: []byte(byLine + "\n")},
 		{Topic: topic, Value: event("ObjectCreated:Put", byEvent)},
 		{Topic: topic, Value: event("ObjectRemoved:Delete", removed)},
@@ -156,7 +156,7 @@ func (d *deployment) notify() {
 // describe gives metadata to documents that exist, and to a row before it does.
 func (d *deployment) describe() {
 	ctx, b := d.Context(), d.Bucket
-	for _, id := range []string{b.ID(510), b.ID(511), message.RowID(b.Collection(0), "kept")} {
+	for _, id := range []string{b.ID(510), b.ID(511), record.RowID(b.Collection(0), "kept")} {
 		d.Must(d.SetMetadata(ctx, id, `{"shelf":"first"}`))
 	}
 	d.Settle()
@@ -164,8 +164,8 @@ func (d *deployment) describe() {
 	d.scanAndCheck()
 }
 
-func (d *deployment) ends() stream.Offsets {
-	layout := stream.Layout{}
+func (d *deployment) ends() kafka.Offsets {
+	layout := kafka.Layout{}
 	for _, topic := range d.Pipeline.Topics() {
 		layout[topic.Name] = rig.Partitions
 	}
@@ -175,7 +175,7 @@ func (d *deployment) ends() stream.Offsets {
 	return ends
 }
 
-func (d *deployment) expectEnds(before stream.Offsets) {
+func (d *deployment) expectEnds(before kafka.Offsets) {
 	if after := d.ends(); !reflect.DeepEqual(before, after) {
 		d.t.Fatalf("the topics have grown from\n%v to\n%v", before, after)
 	}
@@ -299,10 +299,10 @@ func (d *deployment) failAudit() {
 func (d *deployment) removeOffloadedDocument() {
 	records, err := d.Records(d.Context(), pipeline.Documents)
 	d.Must(err)
-	large := slices.IndexFunc(records, func(record stream.Record) bool { return rig.OffloadedAt(record) != "" })
+	large := slices.IndexFunc(records, func(record kafka.Record) bool { return rig.OffloadedAt(record) != "" })
 	d.Must(d.Bucket.Remove(d.Context(), rig.OffloadedAt(records[large])))
 }
 
 func deadLetter(ctx context.Context, p *pipeline.Pipeline, id string) error {
-	return p.DeadLetter(ctx, p.LoaderStage(), stream.Record{Key: []byte(id)}, errors.New("made up"))
+	return p.DeadLetter(ctx, p.LoaderStage(), kafka.Record{Key: []byte(id)}, errors.New("made up"))
 }

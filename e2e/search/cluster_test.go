@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/elastic"
 )
@@ -61,11 +61,11 @@ func TestOutagesPass(t *testing.T) {
 		"closed":      {func() { direct(t, http.MethodPost, documents+"/_close", "") }, func() { direct(t, http.MethodPost, documents+"/_open", "") }},
 	} {
 		fault[0]()
-		if got := writeWhale(t, index); got.Status != search.Passing || !errors.Is(got.Err, search.ErrUnavailable) {
+		if got := writeWhale(t, index); got.State != search.Retryable || !errors.Is(got.Err, search.ErrUnavailable) {
 			t.Errorf("%s: got %v", name, got)
 		}
 		fault[1]()
-		if got := writeWhale(t, index); got.Status != search.Done {
+		if got := writeWhale(t, index); got.State != search.Done {
 			t.Errorf("after %s: got %v", name, got)
 		}
 	}
@@ -119,8 +119,8 @@ func TestTLSAndCredentials(t *testing.T) {
 					t.Errorf("got %v, want a denial that says %q and no secret", err, says)
 				}
 			}
-			if outcome.Status != search.Passing {
-				t.Errorf("a denied write is %v", outcome.Status)
+			if outcome.State != search.Retryable {
+				t.Errorf("a denied write is %v", outcome.State)
 			}
 		}
 	}

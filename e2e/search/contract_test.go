@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/elastic"
 	"github.com/termflow/termflow/internal/search/searchtest"

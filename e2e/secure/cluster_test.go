@@ -15,8 +15,8 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/command"
-	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/app/command"
+	"github.com/termflow/termflow/internal/platform/config"
 )
 
 // patience is generous because the machine may be busy.

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/command"
+	"github.com/termflow/termflow/internal/app/command"
 )
 
 var services = []string{"termflow-loader", "termflow-tokenizer", "termflow-tfidf", "termflow-indexer"}

@@ -17,14 +17,14 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/config"
-	"github.com/termflow/termflow/internal/s3client"
-	"github.com/termflow/termflow/internal/source"
+	"github.com/termflow/termflow/internal/ingest/source"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/s3"
 )
 
-func settings(t *testing.T) s3client.Options {
+func settings(t *testing.T) s3.Options {
 	t.Helper()
-	servers, opts := stack.Servers(t), config.Defaults[s3client.Options]()
+	servers, opts := stack.Servers(t), config.Defaults[s3.Options]()
 	opts.Endpoint, opts.AccessKey, opts.SecretKey = servers.S3Endpoint, config.NewSecret(servers.S3AccessKey), config.NewSecret(servers.S3SecretKey)
 	return opts
 }
@@ -35,13 +35,13 @@ type view struct {
 	source source.Source
 }
 
-func viewOf(t *testing.T, opts s3client.Options, location string) view {
+func viewOf(t *testing.T, opts s3.Options, location string) view {
 	t.Helper()
 	s, err := source.Parse("s3://" + location)
 	if err != nil {
 		t.Fatal(err)
 	}
-	reader := source.NewReader(s3client.Lazy(opts))
+	reader := source.NewReader(s3.Lazy(opts))
 	reader.Confine([]source.Source{s}, nil)
 	return view{reader, s}
 }
@@ -169,13 +169,13 @@ func TestWrongSettingsAreAnOutageWithItsFix(t *testing.T) {
 	}
 	away := stack.NewProxy(t, stack.Servers(t).S3Endpoint)
 	away.Away()
-	for fix, spoil := range map[string]func(*s3client.Options){
-		"--s3-secret-key": func(o *s3client.Options) { o.SecretKey = config.NewSecret("hunter2") },
-		"--s3-access-key": func(o *s3client.Options) { o.AccessKey = config.NewSecret("hunter2") },
-		"--s3-ca-file":    func(o *s3client.Options) { o.CAFile = stack.NewCA(t).File },
-		"--s3-endpoint":   func(o *s3client.Options) { o.Endpoint = away.URL },
-		"denied access": func(o *s3client.Options) {
-			*o = s3client.Options{Endpoint: o.Endpoint, CAFile: o.CAFile, Anonymous: true}
+	for fix, spoil := range map[string]func(*s3.Options){
+		"--s3-secret-key": func(o *s3.Options) { o.SecretKey = config.NewSecret("hunter2") },
+		"--s3-access-key": func(o *s3.Options) { o.AccessKey = config.NewSecret("hunter2") },
+		"--s3-ca-file":    func(o *s3.Options) { o.CAFile = stack.NewCA(t).File },
+		"--s3-endpoint":   func(o *s3.Options) { o.Endpoint = away.URL },
+		"denied access": func(o *s3.Options) {
+			*o = s3.Options{Endpoint: o.Endpoint, CAFile: o.CAFile, Anonymous: true}
 		},
 	} {
 		opts := good

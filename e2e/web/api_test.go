@@ -13,7 +13,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/explore"
+	"github.com/termflow/termflow/internal/corpus/query"
 	"github.com/termflow/termflow/internal/search"
 )
 
@@ -146,7 +146,7 @@ func TestAPIOnACluster(t *testing.T) {
 	checkAPI(t, c, folder)
 
 	load(t, append(run, "--language", "none")...)
-	if term := ask[explore.Term](c, "term?word=whales"); term.Term != "whales" || term.DF != 1 || len(term.Hits) != 1 {
+	if term := ask[query.Term](c, "term?word=whales"); term.Term != "whales" || term.DF != 1 || len(term.Hits) != 1 {
 		t.Errorf("after a rebuild without stemming: %+v", term)
 	}
 
@@ -187,10 +187,10 @@ func checkDocuments(t *testing.T, c *client, folder string) {
 		t.Errorf("a filtered search: %+v", narrowed)
 	}
 	whales := "id=" + url.QueryEscape(filepath.Join(folder, "whales.txt"))
-	if got := ask[explore.Keywords](c, "keywords?top=1&"+whales); got.Keywords[0].Term != "whale" || got.N != 5 || len(got.Phrases) != 1 {
+	if got := ask[query.Keywords](c, "keywords?top=1&"+whales); got.Keywords[0].Term != "whale" || got.N != 5 || len(got.Phrases) != 1 {
 		t.Errorf("keywords: %+v", got)
 	}
-	if got := ask[explore.Neighbors](c, "similar?"+whales); len(got.Hits) != 1 || got.Hits[0].Title != "ships.txt" {
+	if got := ask[query.Neighbors](c, "similar?"+whales); len(got.Hits) != 1 || got.Hits[0].Title != "ships.txt" {
 		t.Errorf("similar: %+v", got)
 	}
 	if _, text := c.call(http.MethodPost, "/api/v1/keywords?top=1", "A kraken ate the whale."); !strings.Contains(string(text), `"df":0,"n":5`) {
@@ -200,20 +200,20 @@ func checkDocuments(t *testing.T, c *client, folder string) {
 
 func checkCorpus(t *testing.T, c *client) {
 	t.Helper()
-	if got := ask[explore.Term](c, "term?word=Whales"); got.DF != 2 || got.Total != 2 {
+	if got := ask[query.Term](c, "term?word=Whales"); got.DF != 2 || got.Total != 2 {
 		t.Errorf("term: %+v", got)
 	}
-	if got := ask[explore.Term](c, "term?word=white+whales+rose"); got.Term != "white whale rose" || got.DF != 1 {
+	if got := ask[query.Term](c, "term?word=white+whales+rose"); got.Term != "white whale rose" || got.DF != 1 {
 		t.Errorf("a phrase: %+v", got)
 	}
-	trending := ask[explore.Trending](c, "trending?series=true")
+	trending := ask[query.Trending](c, "trending?series=true")
 	if len(trending.Terms) != 1 || trending.Terms[0].Word != "volcano" || len(trending.Series) != 3 || trending.Series[2].Counts[0] != 2 {
 		t.Errorf("trending: %+v", trending)
 	}
 	if got := ask[search.Counts](c, "counts"); got.Documents != 5 {
 		t.Errorf("counts: %+v", got)
 	}
-	status := ask[explore.Status](c, "status")
+	status := ask[query.Status](c, "status")
 	if !status.Settled || status.Documents != 5 || status.OffloadedBytes < 5e6 || len(status.Failures) != 1 {
 		t.Errorf("status: %+v", status)
 	}

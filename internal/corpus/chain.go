@@ -9,11 +9,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/termflow/termflow/internal/config"
-	"github.com/termflow/termflow/internal/datadir"
+	"github.com/termflow/termflow/internal/corpus/datadir"
+	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/schemas"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/services/indexer"
 	"github.com/termflow/termflow/services/loader"
@@ -33,7 +33,7 @@ type Chain struct {
 	// Report, if set, is told how far the chain has come while it is awaited.
 	Report func(pipeline.Progress)
 	// Registry is needed for Avro inputs. Without it they are left to other loaders.
-	Registry schemas.Options
+	Registry avro.Options
 
 	// Watching means that nobody waits for the chain to end, so it outlasts a silent server too.
 	Watching bool

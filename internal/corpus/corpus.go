@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
 
-	"github.com/termflow/termflow/internal/config"
-	"github.com/termflow/termflow/internal/connect"
-	"github.com/termflow/termflow/internal/datadir"
+	"github.com/termflow/termflow/internal/corpus/datadir"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/connect"
+	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/elastic"
 )

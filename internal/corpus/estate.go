@@ -7,14 +7,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/services/loader/router"
 	"github.com/termflow/termflow/services/tfidf/exporter"
 )
 
 // route runs the routers for the metadata topic and the remembered inputs.
 func (c *Corpus) route(ctx context.Context, chain *Chain) error {
-	r, err := router.New(c.Pipeline, chain.Registry, router.RememberedPaths(c.Pipeline))
+	r, err := router.New(c.Pipeline, chain.Registry, router.InputPaths(c.Pipeline))
 	if err != nil {
 		return err
 	}

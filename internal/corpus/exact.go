@@ -9,11 +9,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/termflow/termflow/internal/frequency"
-	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/scoring"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/ranking/scoring"
+	"github.com/termflow/termflow/internal/ranking/vector"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -43,7 +43,7 @@ func (c *Corpus) ExactScores(ctx context.Context, epoch pipeline.Epoch, top int,
 		return cmp.Or(c.MarkDamaged(ctx, epoch.Number), ErrDamaged)
 	}
 	topic := c.EpochTopic(epoch.Number, pipeline.TermCounts)
-	ends, err := c.Kafka.Ends(ctx, stream.Layout{topic: c.Partitions()})
+	ends, err := c.Kafka.Ends(ctx, kafka.Layout{topic: c.Partitions()})
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (c *Corpus) ExactScores(ctx context.Context, epoch pipeline.Epoch, top int,
 				return err
 			}
 			s := &partitionScorer{c, ranker, frequencies.Table, selected, results, map[string]bool{}}
-			err = c.Kafka.Read(readCtx, topic, partition, 0, end, func(batch stream.Batch) error { return s.scoreBatch(readCtx, batch) })
+			err = c.Kafka.Read(readCtx, topic, partition, 0, end, func(batch kafka.Batch) error { return s.scoreBatch(readCtx, batch) })
 			if len(s.lost) > 0 {
 				lostVector.Store(true)
 			}
@@ -89,8 +89,8 @@ type partitionScorer struct {
 	lost     map[string]bool // the ids whose latest vector so far is damaged or missing
 }
 
-func (s *partitionScorer) scoreBatch(ctx context.Context, batch stream.Batch) error {
-	for _, record := range stream.Latest(batch.Records) {
+func (s *partitionScorer) scoreBatch(ctx context.Context, batch kafka.Batch) error {
+	for _, record := range kafka.Latest(batch.Records) {
 		id := string(record.Key)
 		if !s.selected(id) {
 			continue
@@ -117,7 +117,7 @@ func (c *Corpus) hasLostShare(ctx context.Context, epoch pipeline.Epoch, table *
 	if table.Whole() {
 		return false, nil
 	}
-	err = c.ReadAll(ctx, c.EpochTopic(epoch.Number, pipeline.Frequencies), func(record stream.Record) error {
+	err = c.ReadAll(ctx, c.EpochTopic(epoch.Number, pipeline.Frequencies), func(record kafka.Record) error {
 		err := c.WithPayload(ctx, record, func([]byte) error { return nil })
 		if lost = lost || pipeline.IsLostValue(err); pipeline.Unreadable(err) {
 			return nil
@@ -127,14 +127,14 @@ func (c *Corpus) hasLostShare(ctx context.Context, epoch pipeline.Epoch, table *
 	return lost, err
 }
 
-func (c *Corpus) score(ctx context.Context, ranker *scoring.Ranker, table *frequency.Table, record stream.Record) (scores *pb.Scores, err error) {
-	if record.Value == nil {
+func (c *Corpus) score(ctx context.Context, ranker *scoring.Ranker, table *frequency.Table, rec kafka.Record) (scores *pb.Scores, err error) {
+	if rec.Value == nil {
 		return nil, nil //nolint:nilnil // a deleted document has no scores
 	}
-	err = c.WithPayload(ctx, record, func(payload []byte) error {
-		counts, err := message.DecodeTermCounts(payload)
+	err = c.WithPayload(ctx, rec, func(payload []byte) error {
+		counts, err := vector.DecodeTermCounts(payload)
 		if err == nil {
-			table.View(func(corpus frequency.Corpus) { scores = ranker.Score(counts, corpus) })
+			table.View(func(corpus frequency.View) { scores = ranker.Score(counts, corpus) })
 		}
 		return pipeline.BadData(err)
 	})

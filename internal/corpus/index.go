@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/termflow/termflow/internal/datadir"
+	"github.com/termflow/termflow/internal/corpus/datadir"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/elastic"

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
 func TestARebuildEndsOnceItKeepsUpWithTheTraffic(t *testing.T) {
@@ -29,8 +29,8 @@ func TestARebuildEndsOnceItKeepsUpWithTheTraffic(t *testing.T) {
 			if pace.observe(time.Unix(second, 0), &pipeline.Progress{
 				Stages:     []pipeline.StageProgress{{Lag: end(second) - c.commit(second)}, {}, {}, {}},
 				Watermarks: []pipeline.Watermark{{Swept: c.swept}},
-				Commits:    []map[string][]stream.Commit{{"in": {{Offset: end(second)}, {Offset: c.commit(second)}}}},
-				Ends:       stream.Offsets{"in": {end(second), end(second)}},
+				Commits:    []map[string][]kafka.Commit{{"in": {{Offset: end(second)}, {Offset: c.commit(second)}}}},
+				Ends:       kafka.Offsets{"in": {end(second), end(second)}},
 			}) {
 				got = second
 			}

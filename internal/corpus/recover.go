@@ -5,8 +5,8 @@ import (
 	"errors"
 	"os"
 
-	"github.com/termflow/termflow/internal/datadir"
-	"github.com/termflow/termflow/internal/metadata"
+	"github.com/termflow/termflow/internal/corpus/datadir"
+	"github.com/termflow/termflow/internal/corpus/metadata"
 	"github.com/termflow/termflow/internal/pipeline"
 )
 

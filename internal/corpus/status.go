@@ -3,9 +3,9 @@ package corpus
 import (
 	"context"
 
-	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/scoring"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/ranking/scoring"
 )
 
 // Status is the state of a corpus at one moment.
@@ -65,7 +65,7 @@ func (c *Corpus) measure(ctx context.Context, status *Status, indexer pipeline.I
 	if err != nil {
 		return err
 	}
-	status.Epoch, status.Analysis = epochs[0].Number, pipeline.Spell(epochs[0].Analysis)
+	status.Epoch, status.Analysis = epochs[0].Number, pipeline.Format(epochs[0].Analysis)
 	status.Stages, status.Rescoring, status.Settled = progress.Stages, progress.Rescoring, progress.Settled()
 	status.Vocabulary = progress.Latest().Vocabulary
 	return nil

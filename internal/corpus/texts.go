@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/pkg/largemsg"
 	"github.com/termflow/termflow/pkg/largemsg/folderstore"
 )
@@ -18,8 +18,8 @@ import (
 
 // LostTexts reads the selected offloaded documents, and says which are damaged or missing.
 func (c *Corpus) LostTexts(ctx context.Context, selected func(id string) bool) (map[string]error, error) {
-	offloaded, lost := map[string]stream.Record{}, map[string]error{}
-	err := c.ReadAll(ctx, c.Topic(pipeline.Documents), func(record stream.Record) error {
+	offloaded, lost := map[string]kafka.Record{}, map[string]error{}
+	err := c.ReadAll(ctx, c.Topic(pipeline.Documents), func(record kafka.Record) error {
 		id := string(record.Key)
 		if delete(offloaded, id); record.Value != nil && !pipeline.IsInline(record.Value) && selected(id) {
 			offloaded[id] = record

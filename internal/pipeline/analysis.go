@@ -78,8 +78,8 @@ func LanguageOf(a *pb.Analysis, detected string) string {
 	return detected
 }
 
-// Spell writes an analysis out, one entry per setting.
-func Spell(a *pb.Analysis) []string {
+// Format writes an analysis out, one entry per setting.
+func Format(a *pb.Analysis) []string {
 	stopWords := "none"
 	if words := a.GetStopWords(); len(words) > 0 {
 		stopWords = fmt.Sprintf("(%d words, hash %016x)", len(words), xxhash.Sum64String(strings.Join(words, "\n")))
@@ -96,8 +96,8 @@ func Spell(a *pb.Analysis) []string {
 // returns "" if they are the same.
 func Difference(have, want *pb.Analysis) string {
 	var haves, wants []string
-	wanted := Spell(want)
-	for i, setting := range Spell(have) {
+	wanted := Format(want)
+	for i, setting := range Format(have) {
 		if setting != wanted[i] {
 			haves, wants = append(haves, setting), append(wants, wanted[i])
 		}

@@ -10,9 +10,9 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 )
 
@@ -111,7 +111,7 @@ func TestWithPayloadHoldsTheBudgetWhileThePayloadIsInUse(t *testing.T) {
 	broker := kafkatest.NewBroker(t)
 	broker.Pipeline.MemoryBudget = 4 * mib
 	ctx, p := kafkatest.Context(t), broker.CreatePipeline(nil)
-	record := stream.Record{Topic: p.Topic(pipeline.Documents), Key: []byte("a")}
+	record := kafka.Record{Topic: p.Topic(pipeline.Documents), Key: []byte("a")}
 	err := p.SetPayload(ctx, &record, bytes.Repeat([]byte("x"), 3*mib))
 	err = errors.Join(err, p.WithPayload(ctx, record, func([]byte) error {
 		if kafkatest.BudgetHasRoom(p, 2*mib) {

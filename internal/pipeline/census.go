@@ -3,8 +3,8 @@ package pipeline
 import (
 	"context"
 
-	"github.com/termflow/termflow/internal/message"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -25,7 +25,7 @@ func (p *Pipeline) NewCensus() *Census {
 
 // Update reads what is new in the manifest.
 func (c *Census) Update(ctx context.Context) error {
-	next, err := c.pipeline.ReadFrom(ctx, c.pipeline.Topic(Manifest), c.next, func(record stream.Record) error {
+	next, err := c.pipeline.ReadFrom(ctx, c.pipeline.Topic(Manifest), c.next, func(record kafka.Record) error {
 		// An entry that cannot be read counts as none, so its object is loaded again.
 		if entry := (&pb.ManifestEntry{}); UnmarshalInline(record.Value, entry) == nil {
 			c.Entries[string(record.Key)] = entry
@@ -63,7 +63,7 @@ func (c *Census) Totals(selected func(id string) bool) Totals {
 		}
 		if entry.GetDocument() != nil {
 			totals.Documents++
-			object := message.ObjectOf(id)
+			object := record.ObjectOf(id)
 			if c.Entries[object].GetOutcome() == pb.Outcome_OUTCOME_FAILED {
 				partlyRead[object] = true
 			}

@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 )
 
@@ -37,7 +37,7 @@ func TestPreCreatedTopicsNeedNoRightToCreate(t *testing.T) {
 	t.Parallel()
 	broker := kafkatest.NewBroker(t)
 	p := broker.NewPipeline(nil)
-	var specs []stream.TopicSpec
+	var specs []kafka.TopicSpec
 	for _, topic := range p.SharedTopics() {
 		specs = append(specs, p.Spec(topic, 5, 1))
 	}

@@ -7,7 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -21,7 +21,7 @@ func (p *Pipeline) Definition() *pb.Definition {
 // Refresh reads what is new in the settings topic.
 func (p *Pipeline) Refresh(ctx context.Context) error {
 	topic := p.Topic(Settings)
-	ends, err := p.Kafka.Ends(ctx, stream.Layout{topic: 1})
+	ends, err := p.Kafka.Ends(ctx, kafka.Layout{topic: 1})
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func (p *Pipeline) Refresh(ctx context.Context) error {
 	return p.Kafka.Read(ctx, topic, 0, from, ends[topic][0], p.applySettings)
 }
 
-func (p *Pipeline) applySettings(batch stream.Batch) error {
+func (p *Pipeline) applySettings(batch kafka.Batch) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, record := range batch.Records {
@@ -73,7 +73,7 @@ func (p *Pipeline) Update(ctx context.Context, change func(*pb.Definition) error
 			return err
 		}
 		key := fmt.Appendf(nil, "%d-%s", next.GetRevision(), rand.Text())
-		if err := p.Kafka.Produce(ctx, []stream.Record{{Topic: p.Topic(Settings), Key: key, Value: value}}); err != nil {
+		if err := p.Kafka.Produce(ctx, []kafka.Record{{Topic: p.Topic(Settings), Key: key, Value: value}}); err != nil {
 			return err
 		}
 	}

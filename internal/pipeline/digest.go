@@ -10,8 +10,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/termflow/termflow/internal/message"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
 // HeaderDigest holds a hash of an offloaded payload. Kafka checks the values
@@ -32,7 +32,7 @@ func IsLostValue(err error) bool {
 	return lost
 }
 
-func (p *Pipeline) checkDigest(record stream.Record, uri string, payload []byte) error {
+func (p *Pipeline) checkDigest(record kafka.Record, uri string, payload []byte) error {
 	want := record.Header(HeaderDigest)
 	// The first release wrote no digest. Its documents end in their text, which
 	// the other stages would take for good with a tail of zeros.
@@ -45,25 +45,25 @@ func (p *Pipeline) checkDigest(record stream.Record, uri string, payload []byte)
 
 // reloadLost dead-letters a record whose value is lost, and has its document
 // published again, which closes the letter.
-func (p *Pipeline) reloadLost(ctx context.Context, stage stream.Stage, record stream.Record, cause error) error {
-	id := string(record.Key)
-	if record.Topic == p.Topic(Inbox) || message.CheckID(id) != nil {
-		return p.DeadLetter(ctx, stage, record, cause) // only its producer can send it again
+func (p *Pipeline) reloadLost(ctx context.Context, stage kafka.Stage, rec kafka.Record, cause error) error {
+	id := string(rec.Key)
+	if rec.Topic == p.Topic(Inbox) || record.CheckID(id) != nil {
+		return p.DeadLetter(ctx, stage, rec, cause) // only its producer can send it again
 	}
-	if record.Header(message.HeaderDocumentOffset) == "" && record.Topic != p.Topic(Documents) {
+	if rec.Header(record.HeaderDocumentOffset) == "" && rec.Topic != p.Topic(Documents) {
 		// A sweep's scores do not say which version they are of, so any later one ends the failure.
-		ends, err := p.Kafka.Ends(ctx, stream.Layout{p.Topic(Documents): p.Partitions()})
+		ends, err := p.Kafka.Ends(ctx, kafka.Layout{p.Topic(Documents): p.Partitions()})
 		if err != nil {
 			return err
 		}
-		record.SetHeader(message.HeaderDocumentOffset, strconv.AppendInt(nil, ends[p.Topic(Documents)][record.Partition]-1, 10))
+		rec.SetHeader(record.HeaderDocumentOffset, strconv.AppendInt(nil, ends[p.Topic(Documents)][rec.Partition]-1, 10))
 	}
-	if err := p.DeadLetter(ctx, stage, record, cause); err != nil {
+	if err := p.DeadLetter(ctx, stage, rec, cause); err != nil {
 		return err
 	}
 	// A value that was lost again after its reload means a bad store, and another would never end.
 	last, _ := p.reloadedAt.Load(id)
-	if at, ok := last.(time.Time); ok && record.Time.After(at) && time.Since(at) < time.Hour {
+	if at, ok := last.(time.Time); ok && rec.Time.After(at) && time.Since(at) < time.Hour {
 		return nil
 	}
 	p.reloadedAt.Store(id, time.Now().Add(-time.Millisecond)) // a record's time is rounded down

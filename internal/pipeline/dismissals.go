@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -23,7 +23,7 @@ func (p *Pipeline) Dismissals(ctx context.Context) ([]int64, error) {
 	}
 	// The first release kept them as a group's offsets, which expire.
 	topic := p.Topic(DeadLetters)
-	commits, err := p.Kafka.Committed(ctx, p.RetriedGroup(), stream.Layout{topic: p.Partitions()})
+	commits, err := p.Kafka.Committed(ctx, p.RetriedGroup(), kafka.Layout{topic: p.Partitions()})
 	dismissed := make([]int64, p.Partitions())
 	for partition, commit := range commits[topic] {
 		dismissed[partition] = commit.Offset
@@ -57,16 +57,16 @@ func (p *Pipeline) MigrateDismissals(ctx context.Context) error {
 //
 // A stage that has lost its offsets fails on the same records again. Those
 // letters count as dismissed if their earlier twins are.
-func (p *Pipeline) ReadLetters(ctx context.Context, visit func(letter stream.Record, dismissed bool) error) ([]int64, error) {
+func (p *Pipeline) ReadLetters(ctx context.Context, visit func(letter kafka.Record, dismissed bool) error) ([]int64, error) {
 	before, err := p.Dismissals(ctx)
 	if err != nil {
 		return nil, err
 	}
 	closed := map[string]bool{}
-	return p.ReadFrom(ctx, p.Topic(DeadLetters), nil, func(letter stream.Record) error {
+	return p.ReadFrom(ctx, p.Topic(DeadLetters), nil, func(letter kafka.Record) error {
 		failure := strings.Join([]string{
-			letter.Header(HeaderGroup), letter.Header(HeaderOriginLog), letter.Header(stream.HeaderTopic),
-			letter.Header(stream.HeaderPartition), letter.Header(stream.HeaderOffset), string(letter.Key),
+			letter.Header(HeaderGroup), letter.Header(HeaderOriginLog), letter.Header(kafka.HeaderTopic),
+			letter.Header(kafka.HeaderPartition), letter.Header(kafka.HeaderOffset), string(letter.Key),
 		}, " ")
 		if letter.Offset < before[letter.Partition] {
 			closed[failure] = true

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/retry"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -147,7 +147,7 @@ func (p *Pipeline) deleteGroupOnceEmpty(ctx context.Context, group string) error
 	const patience, pause = time.Minute, 250 * time.Millisecond
 	for deadline := time.Now().Add(patience); ; {
 		err := p.Kafka.DeleteGroup(ctx, group)
-		if !errors.Is(err, stream.ErrGroupInUse) || time.Now().After(deadline) {
+		if !errors.Is(err, kafka.ErrGroupInUse) || time.Now().After(deadline) {
 			return err
 		}
 		if err := retry.Sleep(ctx, pause); err != nil {

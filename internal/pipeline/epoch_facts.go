@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -63,9 +63,9 @@ func (p *Pipeline) Indexed(ctx context.Context, epoch int, indexer Indexer) (boo
 		return true, nil
 	}
 	// The first release left no trace of it but the group's offsets.
-	layout := stream.Layout{p.Topic(Documents): p.Partitions()}
+	layout := kafka.Layout{p.Topic(Documents): p.Partitions()}
 	commits, err := p.Kafka.Committed(ctx, p.IndexerStage(epoch, indexer).Group, layout)
-	return slices.ContainsFunc(commits[p.Topic(Documents)], func(commit stream.Commit) bool { return commit.Offset > 0 }), err
+	return slices.ContainsFunc(commits[p.Topic(Documents)], func(commit kafka.Commit) bool { return commit.Offset > 0 }), err
 }
 
 // MarkDamaged records that an epoch has lost records or values. It never

@@ -10,7 +10,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -39,19 +39,19 @@ func (n Names) exported(export *pb.Export) []Topic {
 }
 
 // MetadataStage copies the user's metadata to the owners of its documents.
-func (n Names) MetadataStage() stream.Stage {
-	return stream.Stage{Name: "metadata", Group: n.Group("metadata"), Inputs: []string{n.Topic(Metadata)}, Foreign: true}
+func (n Names) MetadataStage() kafka.Stage {
+	return kafka.Stage{Name: "metadata", Group: n.Group("metadata"), Inputs: []string{n.Topic(Metadata)}, Foreign: true}
 }
 
 // InputStage copies another producer's documents to their owners. Each topic
 // has a group of its own, so that one that is deleted cannot stall the others.
-func (n Names) InputStage(topic string) stream.Stage {
+func (n Names) InputStage(topic string) kafka.Stage {
 	name := "input-" + topic
-	return stream.Stage{Name: name, Group: n.Group(name), Inputs: []string{topic}, Foreign: true}
+	return kafka.Stage{Name: name, Group: n.Group(name), Inputs: []string{topic}, Foreign: true}
 }
 
-func (p *Pipeline) routerStages() []stream.Stage {
-	stages := []stream.Stage{p.MetadataStage()}
+func (p *Pipeline) routerStages() []kafka.Stage {
+	stages := []kafka.Stage{p.MetadataStage()}
 	for _, input := range p.Definition().GetInputs() {
 		stages = append(stages, p.InputStage(input.GetTopic()))
 	}
@@ -59,9 +59,9 @@ func (p *Pipeline) routerStages() []stream.Stage {
 }
 
 // ExporterStage rewrites an epoch's scores for other consumers.
-func (n Names) ExporterStage(epoch int, export *pb.Export) stream.Stage {
-	stage := stream.Stage{
-		Name: "exporter", Group: n.EpochGroup(epoch, "exporter"), Inputs: []string{n.EpochTopic(epoch, Scores)}, Stamp: export.GetId(),
+func (n Names) ExporterStage(epoch int, export *pb.Export) kafka.Stage {
+	stage := kafka.Stage{
+		Name: "exporter", Group: n.EpochGroup(epoch, "exporter"), Inputs: []string{n.EpochTopic(epoch, Scores)}, CommitTag: export.GetId(),
 	}
 	for _, topic := range n.exported(export) {
 		if topic.Compacted() {
@@ -72,12 +72,12 @@ func (n Names) ExporterStage(epoch int, export *pb.Export) stream.Stage {
 }
 
 // exporterStages has none for an epoch that is still being built.
-func (p *Pipeline) exporterStages(epoch int) []stream.Stage {
+func (p *Pipeline) exporterStages(epoch int) []kafka.Stage {
 	export, epochs := p.Definition().GetExport(), p.Epochs()
 	if export == nil || len(epochs) > 1 && epochs[1].Number == epoch {
 		return nil
 	}
-	return []stream.Stage{p.ExporterStage(epoch, export)}
+	return []kafka.Stage{p.ExporterStage(epoch, export)}
 }
 
 // SetExport creates an export's topics and records it, filling in the ids. With
@@ -107,7 +107,7 @@ func (p *Pipeline) SetExport(ctx context.Context, wanted *pb.Export) error {
 
 // foreignOffsets returns a foreign stage's commits and its input's ends. A topic
 // that does not exist has neither, and so no lag.
-func (p *Pipeline) foreignOffsets(ctx context.Context, stage stream.Stage) (map[string][]stream.Commit, stream.Offsets, error) {
+func (p *Pipeline) foreignOffsets(ctx context.Context, stage kafka.Stage) (map[string][]kafka.Commit, kafka.Offsets, error) {
 	// A topic that is deleted meanwhile would be waited for without end.
 	const patience = 5 * time.Second
 	name := stage.Inputs[0]
@@ -118,7 +118,7 @@ func (p *Pipeline) foreignOffsets(ctx context.Context, stage stream.Stage) (map[
 			return nil, nil, err
 		}
 		attempt, cancel := context.WithTimeout(ctx, patience)
-		layout := stream.Layout{name: topic.Partitions}
+		layout := kafka.Layout{name: topic.Partitions}
 		commits, commitsErr := p.Kafka.Committed(attempt, stage.Group, layout)
 		ends, endsErr := p.Kafka.Ends(attempt, layout)
 		late := attempt.Err() != nil
@@ -129,11 +129,11 @@ func (p *Pipeline) foreignOffsets(ctx context.Context, stage stream.Stage) (map[
 }
 
 // stamped voids the input offsets that were committed under another stamp.
-func stamped(commits map[string][]stream.Commit, stamp string, outputs ...string) map[string][]stream.Commit {
+func stamped(commits map[string][]kafka.Commit, stamp string, outputs ...string) map[string][]kafka.Commit {
 	for topic, partitions := range commits {
 		for i, commit := range partitions {
-			if stamp != "" && commit.Note != stamp && !slices.Contains(outputs, topic) {
-				partitions[i] = stream.Commit{}
+			if stamp != "" && commit.Metadata != stamp && !slices.Contains(outputs, topic) {
+				partitions[i] = kafka.Commit{}
 			}
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/termflow/termflow/internal/message"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -27,15 +27,15 @@ func (n Names) RetriedGroup() string { return n.Group("dead-letters") }
 // the dead letters that neither a newer version nor a retry has overtaken.
 func (c *Census) Failures(ctx context.Context) ([]Failure, error) {
 	p := c.pipeline
-	failures, metadata := map[string]Failure{}, map[string]stream.Record{}
-	_, err := p.ReadLetters(ctx, func(letter stream.Record, dismissed bool) error {
+	failures, metadata := map[string]Failure{}, map[string]kafka.Record{}
+	_, err := p.ReadLetters(ctx, func(letter kafka.Record, dismissed bool) error {
 		if !dismissed && c.IsOpen(letter) {
 			id := string(letter.Key)
-			if message.CheckID(id) != nil {
+			if record.CheckID(id) != nil {
 				id = fmt.Sprintf("%s/%s@%s",
-					letter.Header(stream.HeaderTopic), letter.Header(stream.HeaderPartition), letter.Header(stream.HeaderOffset))
+					letter.Header(kafka.HeaderTopic), letter.Header(kafka.HeaderPartition), letter.Header(kafka.HeaderOffset))
 			}
-			failures[id] = Failure{id, letter.Header(stream.HeaderDescription), letter.Header(stream.HeaderMessage)}
+			failures[id] = Failure{id, letter.Header(kafka.HeaderDescription), letter.Header(kafka.HeaderMessage)}
 			if delete(metadata, id); letter.Header(HeaderGroup) == p.MetadataStage().Group {
 				metadata[id] = letter
 			}
@@ -62,11 +62,11 @@ func (c *Census) Failures(ctx context.Context) ([]Failure, error) {
 const HeaderInManifest = "termflow.in.manifest"
 
 // IsOpen reports whether a dead letter's failure still stands.
-func (c *Census) IsOpen(letter stream.Record) bool {
+func (c *Census) IsOpen(letter kafka.Record) bool {
 	p := c.pipeline
 	entry := c.Entries[string(letter.Key)]
 	group := letter.Header(HeaderGroup)
-	inGroup := func(stage stream.Stage) bool { return stage.Group == group }
+	inGroup := func(stage kafka.Stage) bool { return stage.Group == group }
 	if letter.Header(HeaderInManifest) != "" {
 		return entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED
 	}
@@ -81,28 +81,28 @@ func (c *Census) IsOpen(letter stream.Record) bool {
 	if err != nil || !slices.ContainsFunc(p.EpochStages(active.Number, ElasticIndexer, EmbeddedIndexer), inGroup) {
 		return false // a rebuild has done the work again
 	}
-	version, err := strconv.ParseInt(letter.Header(message.HeaderDocumentOffset), 10, 64)
+	version, err := strconv.ParseInt(letter.Header(record.HeaderDocumentOffset), 10, 64)
 	return entry.GetDocument() != nil && (err != nil || version >= entry.GetDocument().GetOffset())
 }
 
 // overtakenMetadata lists the ids whose bad metadata records, given as dead
 // letters, have been followed by another record.
-func (p *Pipeline) overtakenMetadata(ctx context.Context, letters map[string]stream.Record) ([]string, error) {
+func (p *Pipeline) overtakenMetadata(ctx context.Context, letters map[string]kafka.Record) ([]string, error) {
 	if len(letters) == 0 {
 		return nil, nil
 	}
-	newest := map[string]stream.Record{}
-	err := p.ReadAll(ctx, p.Topic(Metadata), func(record stream.Record) error {
+	newest := map[string]kafka.Record{}
+	err := p.ReadAll(ctx, p.Topic(Metadata), func(record kafka.Record) error {
 		id := string(record.Key)
 		held, seen := newest[id]
 		if _, failed := letters[id]; failed && (!seen || held.Partition == record.Partition || held.Time.Before(record.Time)) {
-			newest[id] = stream.Record{Partition: record.Partition, Offset: record.Offset, Time: record.Time}
+			newest[id] = kafka.Record{Partition: record.Partition, Offset: record.Offset, Time: record.Time}
 		}
 		return nil
 	})
 	var ids []string
 	for id, letter := range letters {
-		place := letter.Header(stream.HeaderPartition) + "@" + letter.Header(stream.HeaderOffset)
+		place := letter.Header(kafka.HeaderPartition) + "@" + letter.Header(kafka.HeaderOffset)
 		if record, found := newest[id]; found && place != fmt.Sprintf("%d@%d", record.Partition, record.Offset) {
 			ids = append(ids, id)
 		}

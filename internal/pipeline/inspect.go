@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -43,7 +43,7 @@ func (p *Pipeline) PlannedPartitions(ctx context.Context) (int, error) {
 
 // CheckTopic is Check for one topic of a described cluster. Without a
 // definition, it says whether a pipeline with these partitions could use it.
-func (p *Pipeline) CheckTopic(ctx context.Context, topic Topic, partitions int, cluster stream.Cluster) error {
+func (p *Pipeline) CheckTopic(ctx context.Context, topic Topic, partitions int, cluster kafka.Cluster) error {
 	definition := cmp.Or(p.Definition(), &pb.Definition{Partitions: uint32(partitions)})
 	problem := checkLayout(definition, topic, cluster)
 	if _, exists := cluster.Topics[topic.Name]; !exists {

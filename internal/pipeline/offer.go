@@ -10,7 +10,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/pkg/largemsg"
 )
 
@@ -25,7 +25,7 @@ func (e *RefusedError) Error() string {
 // OfferPayload is SetPayload for a stage that can come back to a record later.
 // It waits out an outage, but returns a *RefusedError at once, so that the
 // records behind this one need not wait.
-func (p *Pipeline) OfferPayload(ctx context.Context, record *stream.Record, payload []byte) error {
+func (p *Pipeline) OfferPayload(ctx context.Context, record *kafka.Record, payload []byte) error {
 	var reason string
 	err := p.useStore(ctx, "offload a value", func() error {
 		err := p.encode(ctx, record, payload)

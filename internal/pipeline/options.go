@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/platform/config"
 )
 
 // Options names a pipeline and says how to lay it out.

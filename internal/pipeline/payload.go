@@ -11,9 +11,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/s3client"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/retry"
+	"github.com/termflow/termflow/internal/platform/s3"
 	"github.com/termflow/termflow/pkg/largemsg"
 )
 
@@ -67,12 +67,12 @@ func UnmarshalInline(value []byte, message proto.Message) error {
 
 // SetPayload makes payload the record's value, offloading it if need be. The
 // record's topic, key and headers must be set.
-func (p *Pipeline) SetPayload(ctx context.Context, record *stream.Record, payload []byte) error {
+func (p *Pipeline) SetPayload(ctx context.Context, record *kafka.Record, payload []byte) error {
 	return p.useStore(ctx, "offload a value", func() error { return p.encode(ctx, record, payload) })
 }
 
 // encode is one attempt at SetPayload.
-func (p *Pipeline) encode(ctx context.Context, record *stream.Record, payload []byte) error {
+func (p *Pipeline) encode(ctx context.Context, record *kafka.Record, payload []byte) error {
 	plain := largemsg.Record{Topic: record.Topic, Key: record.Key, Value: payload}
 	if payload == nil {
 		plain.Value = []byte{} // an empty message is not a deletion
@@ -91,7 +91,7 @@ func (p *Pipeline) encode(ctx context.Context, record *stream.Record, payload []
 }
 
 // SetMessage is SetPayload for a message that is not marshalled yet.
-func (p *Pipeline) SetMessage(ctx context.Context, record *stream.Record, message proto.Message) error {
+func (p *Pipeline) SetMessage(ctx context.Context, record *kafka.Record, message proto.Message) error {
 	payload, err := proto.Marshal(message)
 	if err != nil {
 		return BadData(err)
@@ -102,7 +102,7 @@ func (p *Pipeline) SetMessage(ctx context.Context, record *stream.Record, messag
 // WithPayload calls use with the payload of a record that is no deletion,
 // fetching it within the memory budget if it was offloaded. It may return
 // ErrSuperseded or a *BadDataError. use must not call it again.
-func (p *Pipeline) WithPayload(ctx context.Context, record stream.Record, use func(payload []byte) error) error {
+func (p *Pipeline) WithPayload(ctx context.Context, record kafka.Record, use func(payload []byte) error) error {
 	envelope, err := largemsg.InspectValue(record.Value)
 	if err != nil {
 		return BadData(err)
@@ -143,13 +143,13 @@ func (p *Pipeline) WithPayload(ctx context.Context, record stream.Record, use fu
 // explainMissing tells a collected value from a lost one. gc removes a value once
 // the leader has dropped its record, but each replica compacts by itself, so a new
 // leader may still have that. A record is therefore judged by whether it was replaced.
-func (p *Pipeline) explainMissing(ctx context.Context, record stream.Record, missing error) error {
-	ends, err := p.Kafka.Ends(ctx, stream.Layout{record.Topic: record.Partition + 1})
+func (p *Pipeline) explainMissing(ctx context.Context, record kafka.Record, missing error) error {
+	ends, err := p.Kafka.Ends(ctx, kafka.Layout{record.Topic: record.Partition + 1})
 	if err != nil {
 		return err
 	}
-	err = p.Kafka.Read(ctx, record.Topic, record.Partition, record.Offset+1, ends[record.Topic][record.Partition], func(batch stream.Batch) error {
-		if slices.ContainsFunc(batch.Records, func(later stream.Record) bool { return bytes.Equal(later.Key, record.Key) }) {
+	err = p.Kafka.Read(ctx, record.Topic, record.Partition, record.Offset+1, ends[record.Topic][record.Partition], func(batch kafka.Batch) error {
+		if slices.ContainsFunc(batch.Records, func(later kafka.Record) bool { return bytes.Equal(later.Key, record.Key) }) {
 			return ErrSuperseded
 		}
 		return nil
@@ -158,8 +158,8 @@ func (p *Pipeline) explainMissing(ctx context.Context, record stream.Record, mis
 }
 
 // RecordAt fetches one record, if it is still there.
-func (p *Pipeline) RecordAt(ctx context.Context, topic string, partition int, offset int64) (record stream.Record, found bool, err error) {
-	err = p.Kafka.Read(ctx, topic, partition, offset, offset+1, func(batch stream.Batch) error {
+func (p *Pipeline) RecordAt(ctx context.Context, topic string, partition int, offset int64) (record kafka.Record, found bool, err error) {
+	err = p.Kafka.Read(ctx, topic, partition, offset, offset+1, func(batch kafka.Batch) error {
 		if len(batch.Records) > 0 {
 			record, found = batch.Records[0], true
 		}
@@ -175,7 +175,7 @@ func (p *Pipeline) useStore(ctx context.Context, operation string, attempt func(
 		case err == nil || ctx.Err() != nil:
 			return err
 		case errors.Is(err, largemsg.ErrUnavailable):
-			return s3client.Explain(err)
+			return s3.Explain(err)
 		case errors.Is(err, largemsg.ErrConfig):
 			return retry.Permanent(err)
 		default:

@@ -15,8 +15,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/pkg/largemsg"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -32,7 +32,7 @@ type Environment struct {
 	Log      *zap.Logger
 	Retrier  *retry.Retrier
 	Registry prometheus.Registerer // may be nil
-	Kafka    *stream.Client
+	Kafka    *kafka.Client
 	S3       func() (*minio.Client, error)
 	S3Put    minio.PutObjectOptions
 	// Blobs is the folder for offloaded values when no offload path is set.
@@ -140,7 +140,7 @@ func (p *Pipeline) create(ctx context.Context) error {
 	}
 	// Looked at before the definition is, so that another instance that has
 	// just created the pipeline and begun to load is not mistaken for leftovers.
-	ends, err := p.Kafka.Ends(ctx, stream.Layout{p.Topic(Documents): partitions})
+	ends, err := p.Kafka.Ends(ctx, kafka.Layout{p.Topic(Documents): partitions})
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 	"github.com/termflow/termflow/pkg/largemsg"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -116,9 +116,9 @@ func TestOtherSettingsAndNewerFormatsAreRefused(t *testing.T) {
 	wantError(t, broker.NewPipeline(nil).Open(ctx), "upgrade termflow")
 }
 
-func deadLetters(t *testing.T, p *pipeline.Pipeline) (letters []stream.Record) {
+func deadLetters(t *testing.T, p *pipeline.Pipeline) (letters []kafka.Record) {
 	t.Helper()
-	must(t, p.ReadAll(kafkatest.Context(t), p.Topic(pipeline.DeadLetters), func(letter stream.Record) error {
+	must(t, p.ReadAll(kafkatest.Context(t), p.Topic(pipeline.DeadLetters), func(letter kafka.Record) error {
 		letters = append(letters, letter)
 		return nil
 	}))
@@ -130,9 +130,9 @@ func TestAMissingValueFailsOnlyIfNoRecordHasReplacedIt(t *testing.T) {
 	broker, ctx := kafkatest.NewBroker(t), kafkatest.Context(t)
 	broker.Pipeline.OffloadThreshold = 0
 	p := broker.CreatePipeline(nil)
-	versions := make([]stream.Record, 3)
+	versions := make([]kafka.Record, 3)
 	for i, key := range []string{"a", "a", "b"} {
-		versions[i] = stream.Record{Topic: p.Topic(pipeline.Documents), Key: []byte(key)}
+		versions[i] = kafka.Record{Topic: p.Topic(pipeline.Documents), Key: []byte(key)}
 		must(t, p.SetPayload(ctx, &versions[i], []byte("text")))
 		must(t, p.Kafka.Produce(ctx, versions[i:i+1]))
 	}
@@ -144,7 +144,7 @@ func TestAMissingValueFailsOnlyIfNoRecordHasReplacedIt(t *testing.T) {
 		}
 	}
 	letters := deadLetters(t, p)
-	if len(letters) != 1 || letters[0].Header(stream.HeaderOffset) != "1" || letters[0].Header(stream.HeaderDescription) != "tokenizer" {
+	if len(letters) != 1 || letters[0].Header(kafka.HeaderOffset) != "1" || letters[0].Header(kafka.HeaderDescription) != "tokenizer" {
 		t.Errorf("got %+v", letters)
 	}
 }
@@ -155,12 +155,12 @@ func TestNoRecordOutgrowsADefaultBroker(t *testing.T) {
 	broker.Pipeline.OffloadThreshold, broker.Stream.Compression = 50e6, "none"
 	p := broker.CreatePipeline(nil)
 	for size := 1_020_000; size < 1_060_000; size += 2000 {
-		record := stream.Record{Topic: p.Topic(pipeline.Documents), Key: make([]byte, 8000)}
+		record := kafka.Record{Topic: p.Topic(pipeline.Documents), Key: make([]byte, 8000)}
 		must(t, p.SetPayload(ctx, &record, make([]byte, size)))
-		must(t, p.Kafka.Produce(ctx, []stream.Record{record}))
+		must(t, p.Kafka.Produce(ctx, []kafka.Record{record}))
 		must(t, p.DeadLetter(ctx, p.TokenizerStage(1), record, errors.New(strings.Repeat("why ", 1e5))))
 	}
-	foreign := stream.Record{Topic: "theirs", Key: make([]byte, 2e6), Value: make([]byte, 3e6), Headers: []stream.Header{{Key: "h", Value: make([]byte, 2e6)}}}
+	foreign := kafka.Record{Topic: "theirs", Key: make([]byte, 2e6), Value: make([]byte, 3e6), Headers: []kafka.Header{{Key: "h", Value: make([]byte, 2e6)}}}
 	must(t, p.DeadLetter(ctx, p.LoaderStage(), foreign, errors.New("bad")))
 	wrapped := 0
 	for _, letter := range deadLetters(t, p) {
@@ -182,7 +182,7 @@ func TestALostValueIsReloadedOnce(t *testing.T) {
 	p := broker.CreatePipeline(nil)
 	// The first release wrote no digest. The second version is the reload, which the store spoils too.
 	for _, digest := range []bool{false, true} {
-		record := stream.Record{Topic: p.Topic(pipeline.Documents), Key: []byte("a"), Time: time.Now().Add(time.Minute)}
+		record := kafka.Record{Topic: p.Topic(pipeline.Documents), Key: []byte("a"), Time: time.Now().Add(time.Minute)}
 		must(t, p.SetPayload(ctx, &record, []byte("some text")))
 		if !digest {
 			record.Headers = nil
@@ -195,7 +195,7 @@ func TestALostValueIsReloadedOnce(t *testing.T) {
 		}
 	}
 	reloads, err := p.Backlog(ctx, p.LoaderStage())
-	if letters := deadLetters(t, p); err != nil || reloads != 1 || len(letters) != 2 || !strings.Contains(letters[1].Header(stream.HeaderMessage), "is damaged") {
+	if letters := deadLetters(t, p); err != nil || reloads != 1 || len(letters) != 2 || !strings.Contains(letters[1].Header(kafka.HeaderMessage), "is damaged") {
 		t.Errorf("%d reloads, %v, and the letters %+v", reloads, err, letters)
 	}
 }
@@ -210,7 +210,7 @@ func (badSector) Open(context.Context, largemsg.Location) (io.ReadCloser, int64,
 func TestAnUnreadableValueIsLostAndNoOutage(t *testing.T) {
 	t.Parallel()
 	broker, ctx := kafkatest.NewBroker(t), kafkatest.Context(t)
-	p, record := broker.CreatePipeline(nil), stream.Record{Topic: "t"}
+	p, record := broker.CreatePipeline(nil), kafka.Record{Topic: "t"}
 	var err error
 	p.Codec, err = largemsg.New(largemsg.Config{Store: badSector{p.Store}, BasePath: "folder://blobs/", Threshold: largemsg.OffloadAll})
 	must(t, err)

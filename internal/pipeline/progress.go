@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/retry"
 )
 
 // StageProgress is how far one stage has come.
@@ -30,8 +30,8 @@ type Progress struct {
 	// Rescoring counts the partitions whose scores may trail the frequencies.
 	Rescoring int
 	// Commits has each stage's offsets, and Ends those at which their topics end.
-	Commits []map[string][]stream.Commit
-	Ends    stream.Offsets
+	Commits []map[string][]kafka.Commit
+	Ends    kafka.Offsets
 }
 
 // Passed reports whether every stage has dealt with all that its topics held at an earlier measure.
@@ -87,7 +87,7 @@ func (p *Pipeline) Progress(ctx context.Context, epoch int, indexer Indexer) (Pr
 		}
 		latest := sum(ends[p.EpochTopic(epoch, Frequencies)])
 		for _, commit := range commits[i][p.EpochTopic(epoch, TermCounts)] {
-			mark := ParseWatermark(commit.Note)
+			mark := ParseWatermark(commit.Metadata)
 			if mark.Swept != latest || p.Damaged(epoch) {
 				progress.Rescoring++
 			}
@@ -98,7 +98,7 @@ func (p *Pipeline) Progress(ctx context.Context, epoch int, indexer Indexer) (Pr
 }
 
 // Measure says how far each of some stages has come.
-func (p *Pipeline) Measure(ctx context.Context, stages ...stream.Stage) ([]StageProgress, error) {
+func (p *Pipeline) Measure(ctx context.Context, stages ...kafka.Stage) ([]StageProgress, error) {
 	commits, ends, err := p.offsets(ctx, stages)
 	if err != nil {
 		return nil, err
@@ -111,7 +111,7 @@ func (p *Pipeline) Measure(ctx context.Context, stages ...stream.Stage) ([]Stage
 }
 
 // Backlog counts the input records that some stages have yet to process.
-func (p *Pipeline) Backlog(ctx context.Context, stages ...stream.Stage) (int64, error) {
+func (p *Pipeline) Backlog(ctx context.Context, stages ...kafka.Stage) (int64, error) {
 	progress, err := p.Measure(ctx, stages...)
 	var backlog int64
 	for _, stage := range progress {
@@ -120,7 +120,7 @@ func (p *Pipeline) Backlog(ctx context.Context, stages ...stream.Stage) (int64, 
 	return backlog, err
 }
 
-func stageProgress(stage stream.Stage, commits map[string][]stream.Commit, ends stream.Offsets) StageProgress {
+func stageProgress(stage kafka.Stage, commits map[string][]kafka.Commit, ends kafka.Offsets) StageProgress {
 	progress := StageProgress{Name: stage.Name}
 	for topic, partitions := range commits {
 		for partition, commit := range partitions {
@@ -136,7 +136,7 @@ func stageProgress(stage stream.Stage, commits map[string][]stream.Commit, ends 
 	return progress
 }
 
-func (p *Pipeline) offsets(ctx context.Context, stages []stream.Stage) ([]map[string][]stream.Commit, stream.Offsets, error) {
+func (p *Pipeline) offsets(ctx context.Context, stages []kafka.Stage) ([]map[string][]kafka.Commit, kafka.Offsets, error) {
 	var topics []string
 	for _, stage := range stages {
 		if !stage.Foreign {
@@ -147,25 +147,25 @@ func (p *Pipeline) offsets(ctx context.Context, stages []stream.Stage) ([]map[st
 	if err != nil {
 		return nil, nil, err
 	}
-	commits := make([]map[string][]stream.Commit, len(stages))
-	foreignEnds := stream.Offsets{}
+	commits := make([]map[string][]kafka.Commit, len(stages))
+	foreignEnds := kafka.Offsets{}
 	for i, stage := range stages {
 		if stage.Foreign {
-			var ends stream.Offsets
+			var ends kafka.Offsets
 			if commits[i], ends, err = p.foreignOffsets(ctx, stage); err != nil {
 				return nil, nil, err
 			}
 			maps.Copy(foreignEnds, ends)
 			continue
 		}
-		own := stream.Layout{}
+		own := kafka.Layout{}
 		for _, topic := range slices.Concat(stage.Inputs, stage.Outputs) {
 			own[topic] = all[topic]
 		}
 		if commits[i], err = p.Kafka.Committed(ctx, stage.Group, own); err != nil {
 			return nil, nil, err
 		}
-		commits[i] = stamped(commits[i], stage.Stamp, stage.Outputs...)
+		commits[i] = stamped(commits[i], stage.CommitTag, stage.Outputs...)
 	}
 	ends, err := p.Kafka.Ends(ctx, all)
 	maps.Copy(foreignEnds, ends)
@@ -174,9 +174,9 @@ func (p *Pipeline) offsets(ctx context.Context, stages []stream.Stage) ([]map[st
 
 // layout gives each topic's partition count, asking Kafka only about those
 // that need not share the pipeline's.
-func (p *Pipeline) layout(ctx context.Context, topics []string) (stream.Layout, error) {
+func (p *Pipeline) layout(ctx context.Context, topics []string) (kafka.Layout, error) {
 	own := p.Topics()
-	layout := stream.Layout{}
+	layout := kafka.Layout{}
 	var others []string
 	for _, name := range topics {
 		if slices.ContainsFunc(own, func(t Topic) bool { return t.Name == name && t.partitioned() }) {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"maps"
 
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -54,7 +54,7 @@ func (p *Pipeline) Recover(ctx context.Context, loss string) error {
 	if err != nil {
 		return err
 	}
-	ends, err := p.Kafka.Ends(ctx, stream.Layout{p.Topic(DeadLetters): p.Partitions()})
+	ends, err := p.Kafka.Ends(ctx, kafka.Layout{p.Topic(DeadLetters): p.Partitions()})
 	if err != nil {
 		return err
 	}

@@ -3,23 +3,23 @@ package pipeline
 import (
 	"context"
 
-	"github.com/termflow/termflow/internal/message"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
 // Request returns the record that asks the owner of an id to look at it.
-func (p *Pipeline) Request(id string, request *pb.Request) (stream.Record, error) {
+func (p *Pipeline) Request(id string, request *pb.Request) (kafka.Record, error) {
 	value, err := MarshalInline(request)
-	return stream.Record{
-		Topic: p.Topic(Sources), Partition: message.PartitionOf(id, p.Partitions()), Key: []byte(id), Value: value,
+	return kafka.Record{
+		Topic: p.Topic(Sources), Partition: record.PartitionOf(id, p.Partitions()), Key: []byte(id), Value: value,
 	}, err
 }
 
 // Reload has the loader publish these documents again from the truth, or their
 // deletion if they do not exist. Each then travels the whole chain.
 func (p *Pipeline) Reload(ctx context.Context, ids []string) error {
-	requests := make([]stream.Record, 0, len(ids))
+	requests := make([]kafka.Record, 0, len(ids))
 	for _, id := range ids {
 		request, err := p.Request(id, &pb.Request{Force: true})
 		if err != nil {
@@ -33,15 +33,15 @@ func (p *Pipeline) Reload(ctx context.Context, ids []string) error {
 // RedoByReload is the Redo of a stage that does not hold the truth itself.
 // A record that no reload would replace, because its key is no id or belongs
 // in another partition, is deleted on the spot.
-func (p *Pipeline) RedoByReload(ctx context.Context, partition *stream.Partition, suspects []stream.Record) error {
+func (p *Pipeline) RedoByReload(ctx context.Context, partition *kafka.Partition, suspects []kafka.Record) error {
 	var ids []string
-	var strays []stream.Record
-	for _, suspect := range stream.Latest(suspects) {
+	var strays []kafka.Record
+	for _, suspect := range kafka.Latest(suspects) {
 		id := string(suspect.Key)
-		if message.CheckID(id) == nil && message.PartitionOf(id, p.Partitions()) == partition.Index {
+		if record.CheckID(id) == nil && record.PartitionOf(id, p.Partitions()) == partition.Index {
 			ids = append(ids, id)
 		} else if suspect.Value != nil && suspect.Key != nil {
-			strays = append(strays, stream.Record{Topic: suspect.Topic, Key: suspect.Key})
+			strays = append(strays, kafka.Record{Topic: suspect.Topic, Key: suspect.Key})
 		}
 	}
 	if err := partition.Write(ctx, strays); err != nil {

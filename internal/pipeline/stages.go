@@ -1,6 +1,6 @@
 package pipeline
 
-import "github.com/termflow/termflow/internal/stream"
+import "github.com/termflow/termflow/internal/platform/kafka"
 
 // The functions here say what each stage reads and writes. A service adds the
 // work; Progress needs only this much.
@@ -17,8 +17,8 @@ const (
 )
 
 // LoaderStage turns requests and copies into documents.
-func (n Names) LoaderStage() stream.Stage {
-	return stream.Stage{
+func (n Names) LoaderStage() kafka.Stage {
+	return kafka.Stage{
 		Name: "loader", Group: n.Group("loader"),
 		Inputs:  []string{n.Topic(Sources), n.Topic(Inbox)},
 		Outputs: []string{n.Topic(Documents), n.Topic(Manifest)},
@@ -26,8 +26,8 @@ func (n Names) LoaderStage() stream.Stage {
 }
 
 // TokenizerStage turns documents into term vectors.
-func (n Names) TokenizerStage(epoch int) stream.Stage {
-	return stream.Stage{
+func (n Names) TokenizerStage(epoch int) kafka.Stage {
+	return kafka.Stage{
 		Name: "tokenizer", Group: n.EpochGroup(epoch, "tokenizer"),
 		Inputs:  []string{n.Topic(Documents)},
 		Outputs: []string{n.EpochTopic(epoch, TermCounts)},
@@ -35,8 +35,8 @@ func (n Names) TokenizerStage(epoch int) stream.Stage {
 }
 
 // TFIDFStage turns term vectors into frequencies and scores.
-func (n Names) TFIDFStage(epoch int) stream.Stage {
-	return stream.Stage{
+func (n Names) TFIDFStage(epoch int) kafka.Stage {
+	return kafka.Stage{
 		Name: "tfidf", Group: n.EpochGroup(epoch, "tfidf"),
 		Inputs:  []string{n.EpochTopic(epoch, TermCounts)},
 		Outputs: []string{n.EpochTopic(epoch, Frequencies), n.EpochTopic(epoch, Scores)},
@@ -44,21 +44,21 @@ func (n Names) TFIDFStage(epoch int) stream.Stage {
 }
 
 // IndexerStage writes documents and scores to an index.
-func (n Names) IndexerStage(epoch int, indexer Indexer) stream.Stage {
-	return stream.Stage{
+func (n Names) IndexerStage(epoch int, indexer Indexer) kafka.Stage {
+	return kafka.Stage{
 		Name: "indexer", Group: n.EpochGroup(epoch, string(indexer)),
 		Inputs: []string{n.Topic(Documents), n.EpochTopic(epoch, Scores)},
 	}
 }
 
 // SharedStages lists the stages that all epochs share, in the chain's order.
-func (p *Pipeline) SharedStages() []stream.Stage {
+func (p *Pipeline) SharedStages() []kafka.Stage {
 	return append(p.routerStages(), p.LoaderStage())
 }
 
 // EpochStages lists an epoch's own stages, in the chain's order.
-func (p *Pipeline) EpochStages(epoch int, indexers ...Indexer) []stream.Stage {
-	stages := []stream.Stage{p.TokenizerStage(epoch), p.TFIDFStage(epoch)}
+func (p *Pipeline) EpochStages(epoch int, indexers ...Indexer) []kafka.Stage {
+	stages := []kafka.Stage{p.TokenizerStage(epoch), p.TFIDFStage(epoch)}
 	for _, indexer := range indexers {
 		if indexer != NoIndexer {
 			stages = append(stages, p.IndexerStage(epoch, indexer))

@@ -10,7 +10,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/pkg/largemsg"
 	"github.com/termflow/termflow/pkg/largemsg/folderstore"
 	"github.com/termflow/termflow/pkg/largemsg/s3store"
@@ -81,7 +81,7 @@ func (p *Pipeline) newCodec(path string) (*largemsg.Codec, largemsg.Store, error
 	config := largemsg.Config{
 		Store: folderstore.New(path), BasePath: folderBase,
 		Threshold:   cmp.Or(int(p.options.OffloadThreshold), largemsg.OffloadAll),
-		RecordLimit: stream.MaxRecordBytes - headerRoom,
+		RecordLimit: kafka.MaxRecordBytes - headerRoom,
 	}
 	if strings.HasPrefix(path, "s3://") {
 		client, err := p.S3()

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/platform/retry"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 

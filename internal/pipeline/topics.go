@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -41,8 +41,8 @@ func (t Topic) Compacted() bool {
 func (t Topic) partitioned() bool { return t.Role != Settings && t.Role != Metadata }
 
 // Spec returns the settings to create the topic with, for a cluster of this size.
-func (p *Pipeline) Spec(topic Topic, partitions, brokers int) stream.TopicSpec {
-	spec := stream.TopicSpec{
+func (p *Pipeline) Spec(topic Topic, partitions, brokers int) kafka.TopicSpec {
+	spec := kafka.TopicSpec{
 		Name: topic.Name, Partitions: partitions, Replication: cmp.Or(p.options.Replication, min(brokers, 3)),
 		Config: map[string]string{"cleanup.policy": "delete", "max.message.bytes": strconv.Itoa(defaultMaxMessageBytes)},
 	}
@@ -73,7 +73,7 @@ func (p *Pipeline) createTopics(ctx context.Context, topics []Topic, partitions 
 	if err != nil {
 		return nil, err
 	}
-	var missing []stream.TopicSpec
+	var missing []kafka.TopicSpec
 	for _, topic := range topics {
 		if _, exists := cluster.Topics[topic.Name]; !exists {
 			missing = append(missing, p.Spec(topic, partitions, cluster.Brokers))
@@ -98,7 +98,7 @@ func (p *Pipeline) createTopics(ctx context.Context, topics []Topic, partitions 
 
 // awaitTopics describes the topics, giving news of their creation a moment to
 // reach the broker that answers.
-func (p *Pipeline) awaitTopics(ctx context.Context, topics []Topic) (stream.Cluster, error) {
+func (p *Pipeline) awaitTopics(ctx context.Context, topics []Topic) (kafka.Cluster, error) {
 	const patience, pause = 2 * time.Second, 100 * time.Millisecond
 	for deadline := time.Now().Add(patience); ; time.Sleep(pause) {
 		cluster, err := p.Kafka.Describe(ctx, TopicNames(topics)...)
@@ -149,7 +149,7 @@ func (p *Pipeline) checkFrom(ctx context.Context, epoch int) error {
 	}
 }
 
-func (p *Pipeline) checkTopics(ctx context.Context, definition *pb.Definition, topics []Topic, cluster stream.Cluster) error {
+func (p *Pipeline) checkTopics(ctx context.Context, definition *pb.Definition, topics []Topic, cluster kafka.Cluster) error {
 	for _, topic := range topics {
 		if err := checkLayout(definition, topic, cluster); err != nil {
 			return err
@@ -168,7 +168,7 @@ func (p *Pipeline) checkTopics(ctx context.Context, definition *pb.Definition, t
 	return errors.Join(problems...)
 }
 
-func checkLayout(definition *pb.Definition, topic Topic, cluster stream.Cluster) error {
+func checkLayout(definition *pb.Definition, topic Topic, cluster kafka.Cluster) error {
 	fix := "run `termflow reset` and load again"
 	switch {
 	case definition.GetId() == "":
@@ -192,7 +192,7 @@ func checkLayout(definition *pb.Definition, topic Topic, cluster stream.Cluster)
 	return nil
 }
 
-func (p *Pipeline) checkConfig(ctx context.Context, topic Topic, config map[string]string, cluster stream.Cluster) error {
+func (p *Pipeline) checkConfig(ctx context.Context, topic Topic, config map[string]string, cluster kafka.Cluster) error {
 	below := func(name string, least int64) bool {
 		value, err := strconv.ParseInt(config[name], 10, 64)
 		return err == nil && value >= 0 && value < least // a negative one is no limit

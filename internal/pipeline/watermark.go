@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
 // Watermark is what the owner of a tfidf partition commits as its note once it
@@ -20,8 +20,8 @@ type Watermark struct {
 	Tolerance  float64 `json:"tolerance"`
 }
 
-// Note returns the watermark as a commit's note.
-func (w Watermark) Note() string {
+// CommitMetadata returns the watermark as a commit's note.
+func (w Watermark) CommitMetadata() string {
 	note, _ := json.Marshal(w) //nolint:errchkjson // its one float is a checked flag
 	return string(note)
 }
@@ -39,13 +39,13 @@ func ParseWatermark(note string) Watermark {
 // epoch's topics are damaged.
 func (p *Pipeline) LatestWatermark(ctx context.Context, epoch int) (Watermark, error) {
 	topic := p.EpochTopic(epoch, TermCounts)
-	commits, err := p.Kafka.Committed(ctx, p.TFIDFStage(epoch).Group, stream.Layout{topic: p.Partitions()})
+	commits, err := p.Kafka.Committed(ctx, p.TFIDFStage(epoch).Group, kafka.Layout{topic: p.Partitions()})
 	if err != nil {
 		return Watermark{}, err
 	}
 	var progress Progress
 	for _, commit := range commits[topic] {
-		progress.Watermarks = append(progress.Watermarks, ParseWatermark(commit.Note))
+		progress.Watermarks = append(progress.Watermarks, ParseWatermark(commit.Metadata))
 	}
 	return progress.Latest(), nil
 }

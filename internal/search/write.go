@@ -146,34 +146,34 @@ func TooLarge(bytes int) error {
 		float64(bytes)/(1<<20), MaxRequestBytes>>20)
 }
 
-// Status is the fate of one op.
-type Status int
+// WriteState is the fate of one op.
+type WriteState int
 
 const (
-	// Passing means not written for now, or not known to be: send it again.
+	// Retryable means not written for now, or not known to be: send it again.
 	// It is the zero value, so that nothing counts as written by omission.
-	Passing Status = iota
+	Retryable WriteState = iota
 	// Done means durably written, or superseded by a higher version.
 	Done
 	// Rejected means that sending it again would fail again.
 	Rejected
 )
 
-func (s Status) String() string {
+func (s WriteState) String() string {
 	switch s {
 	case Done:
 		return "done"
 	case Rejected:
 		return "rejected"
 	default:
-		return "passing"
+		return "retryable"
 	}
 }
 
-// Outcome is an op's status and, unless it is Done, the reason.
+// Outcome is an op's state and, unless it is Done, the reason.
 type Outcome struct {
-	Status Status
-	Err    error
+	State WriteState
+	Err   error
 }
 
 // Entry is a live entry as Scan finds it.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/search"
 )
 
@@ -19,7 +19,7 @@ func (s *Service) Prepare(ctx context.Context, epoch pipeline.Epoch) error {
 }
 
 func (s *Service) prepare(ctx context.Context, epoch pipeline.Epoch, judge judge) error {
-	stamp := search.Stamp{PipelineID: s.pipeline.Definition().GetId(), Settings: strings.Join(pipeline.Spell(epoch.Analysis), " ")}
+	stamp := search.Stamp{PipelineID: s.pipeline.Definition().GetId(), Settings: strings.Join(pipeline.Format(epoch.Analysis), " ")}
 	return s.pipeline.Retrier.Do(ctx, "prepare the index", func() error {
 		lost, err := s.Lost(ctx, epoch)
 		if lost {

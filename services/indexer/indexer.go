@@ -16,11 +16,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/retry"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/internal/stream"
 )
 
 // Service is an indexer instance.
@@ -48,7 +48,7 @@ type run struct {
 	*Service
 
 	epoch pipeline.Epoch
-	stage stream.Stage
+	stage kafka.Stage
 	judge judge
 	// wrote is set once the index has taken a write.
 	wrote atomic.Bool
@@ -86,8 +86,8 @@ func (s *Service) work(ctx context.Context, epoch pipeline.Epoch, judge judge) e
 	if err := s.pipeline.AddIndexer(ctx, epoch.Number, s.kind); err != nil {
 		return pipeline.UnlessStopped(ctx, err)
 	}
-	r.stage.Open = func(context.Context, *stream.Partition) (stream.Task, error) {
-		return stream.Task{Process: r.process}, nil
+	r.stage.Open = func(context.Context, *kafka.Partition) (kafka.Task, error) {
+		return kafka.Task{Process: r.process}, nil
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.pipeline.Kafka.Run(ctx, r.stage) })
@@ -110,32 +110,32 @@ func (s *Service) keepPinging(ctx context.Context) error {
 // write is an op and the record that it came from.
 type write struct {
 	op     search.Op
-	record stream.Record
+	record kafka.Record
 }
 
-func (r *run) process(ctx context.Context, records []stream.Record) error {
+func (r *run) process(ctx context.Context, records []kafka.Record) error {
 	var writes []write
-	for _, record := range stream.Latest(records) {
-		if message.CheckID(string(record.Key)) != nil {
+	for _, rec := range kafka.Latest(records) {
+		if record.CheckID(string(rec.Key)) != nil {
 			continue // the tokenizer dead-letters it, and no index can hold it
 		}
-		live, err := r.pipeline.Consume(ctx, r.stage, record, func(payload []byte) error {
-			op, err := r.toOp(record, payload)
+		live, err := r.pipeline.Consume(ctx, r.stage, rec, func(payload []byte) error {
+			op, err := r.toOp(rec, payload)
 			if err != nil {
 				return pipeline.BadData(err)
 			}
-			if pipeline.IsInline(record.Value) {
-				writes = append(writes, write{op, record})
+			if pipeline.IsInline(rec.Value) {
+				writes = append(writes, write{op, rec})
 				return nil
 			}
 			// A large one goes now, while its share of the memory budget is held.
-			return r.write(ctx, []write{{op, record}})
+			return r.write(ctx, []write{{op, rec}})
 		})
 		if err != nil {
 			return err
 		}
 		if !live {
-			writes = append(writes, r.deletion(record))
+			writes = append(writes, r.deletion(rec))
 		}
 	}
 	return r.write(ctx, writes)
@@ -190,13 +190,13 @@ func (r *run) attempt(ctx context.Context, writes []write) (pending []write, rej
 	}
 	var cause error
 	for i, outcome := range outcomes {
-		switch outcome.Status {
+		switch outcome.State {
 		case search.Done:
 			r.wrote.Store(true)
 			r.observeLatency(writes[i].record)
 		case search.Rejected:
 			rejected = append(rejected, rejection{writes[i], outcome.Err})
-		case search.Passing:
+		case search.Retryable:
 			pending, cause = append(pending, writes[i]), outcome.Err
 		}
 	}
@@ -206,8 +206,8 @@ func (r *run) attempt(ctx context.Context, writes []write) (pending []write, rej
 	return pending, rejected, err
 }
 
-func (r *run) observeLatency(record stream.Record) {
-	if loadedAt, err := strconv.ParseInt(record.Header(message.HeaderLoadedAt), 10, 64); err == nil {
+func (r *run) observeLatency(rec kafka.Record) {
+	if loadedAt, err := strconv.ParseInt(rec.Header(record.HeaderLoadedAt), 10, 64); err == nil {
 		r.latency.Observe(time.Since(time.UnixMilli(loadedAt)).Seconds())
 	}
 }

@@ -7,29 +7,29 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/internal/stream"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
-func (r *run) kindOf(record stream.Record) search.Kind {
+func (r *run) kindOf(record kafka.Record) search.Kind {
 	if record.Topic == r.pipeline.Topic(pipeline.Documents) {
 		return search.KindDocuments
 	}
 	return search.KindKeywords
 }
 
-func (r *run) deletion(record stream.Record) write {
+func (r *run) deletion(record kafka.Record) write {
 	deletion := &search.Deletion{Kind: r.kindOf(record), ID: string(record.Key)}
 	return write{search.Op{Version: record.Offset, Delete: deletion}, record}
 }
 
-func (r *run) toOp(record stream.Record, payload []byte) (search.Op, error) {
-	op := search.Op{Version: record.Offset}
-	if r.kindOf(record) == search.KindDocuments {
-		document, text, err := message.DecodeDocument(payload)
+func (r *run) toOp(rec kafka.Record, payload []byte) (search.Op, error) {
+	op := search.Op{Version: rec.Offset}
+	if r.kindOf(rec) == search.KindDocuments {
+		document, text, err := record.DecodeDocument(payload)
 		if err != nil {
 			return op, err
 		}
@@ -37,7 +37,7 @@ func (r *run) toOp(record stream.Record, payload []byte) (search.Op, error) {
 			return op, search.TooLarge(len(text))
 		}
 		op.Document = &search.Document{
-			Header: Header(r.epoch, string(record.Key), document.GetDescription()),
+			Header: Header(r.epoch, string(rec.Key), document.GetDescription()),
 			Text:   unsafe.String(unsafe.SliceData(text), len(text)), //nolint:gosec // it can have 100 MB, and no payload is reused
 		}
 		return op, nil
@@ -47,7 +47,7 @@ func (r *run) toOp(record stream.Record, payload []byte) (search.Op, error) {
 		return op, fmt.Errorf("not a termflow.v1.Scores: %w", err)
 	}
 	op.Keywords = &search.Keywords{
-		Header: Header(r.epoch, string(record.Key), scores.GetDescription()), N: scores.GetCorpusSize(),
+		Header: Header(r.epoch, string(rec.Key), scores.GetDescription()), N: scores.GetCorpusSize(),
 		Keywords: Keywords(scores.GetKeywords()), Phrases: Keywords(scores.GetPhrases()),
 	}
 	return op, nil

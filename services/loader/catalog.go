@@ -9,42 +9,42 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/termflow/termflow/internal/config"
-	"github.com/termflow/termflow/internal/extract"
+	"github.com/termflow/termflow/internal/ingest/extract"
+	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/source"
+	"github.com/termflow/termflow/internal/platform/config"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
-// Reading says which objects of a source are documents and how to read them.
+// ReadOptions says which objects of a source are documents and how to read them.
 // It is remembered with the source, so later commands need not repeat it.
-type Reading struct {
+type ReadOptions struct {
 	source.FilterOptions
 	extract.Options
 }
 
 // bound returns a Reading at its defaults, and flags that fill it.
-func bound() (*Reading, *pflag.FlagSet) {
-	reading, flags := &Reading{}, pflag.NewFlagSet("", pflag.ContinueOnError)
+func bound() (*ReadOptions, *pflag.FlagSet) {
+	reading, flags := &ReadOptions{}, pflag.NewFlagSet("", pflag.ContinueOnError)
 	config.Bind(flags, "", reading)
 	return reading, flags
 }
 
 // Flags returns the settings that differ from their defaults. Flag names are
 // kept from release to release, which makes them a safe form to store.
-func (r *Reading) Flags() []string {
+func (r *ReadOptions) Flags() []string {
 	copied, flags := bound()
 	*copied = *r
 	return config.Arguments(flags)
 }
 
-func parseReading(args []string) (*Reading, error) {
+func parseReading(args []string) (*ReadOptions, error) {
 	reading, flags := bound()
 	return reading, flags.Parse(args)
 }
 
 // Describe pairs sources with how to read them.
-func Describe(sources []source.Source, reading *Reading) []*pb.Source {
+func Describe(sources []source.Source, reading *ReadOptions) []*pb.Source {
 	described := make([]*pb.Source, len(sources))
 	for i, s := range sources {
 		described[i] = &pb.Source{Location: s.String(), Flags: reading.Flags()}
@@ -52,9 +52,9 @@ func Describe(sources []source.Source, reading *Reading) []*pb.Source {
 	return described
 }
 
-// Remember adds sources to the pipeline's. Each replaces those that lie within
+// AddSources adds sources to the pipeline's. Each replaces those that lie within
 // it, so that everything it names is read as it says.
-func Remember(ctx context.Context, p *pipeline.Pipeline, sources []*pb.Source) error {
+func AddSources(ctx context.Context, p *pipeline.Pipeline, sources []*pb.Source) error {
 	return p.Update(ctx, func(definition *pb.Definition) error {
 		definition.Sources = slices.DeleteFunc(definition.GetSources(), func(old *pb.Source) bool {
 			return slices.ContainsFunc(sources, func(added *pb.Source) bool {
@@ -76,8 +76,8 @@ func Remembered(p *pipeline.Pipeline, s source.Source) bool {
 	})
 }
 
-// Forget removes remembered sources, once their documents have been deleted.
-func Forget(ctx context.Context, p *pipeline.Pipeline, gone []source.Source) error {
+// RemoveSources removes remembered sources, once their documents have been deleted.
+func RemoveSources(ctx context.Context, p *pipeline.Pipeline, gone []source.Source) error {
 	return p.Update(ctx, func(definition *pb.Definition) error {
 		definition.Sources = slices.DeleteFunc(definition.GetSources(), func(old *pb.Source) bool {
 			return slices.ContainsFunc(gone, func(s source.Source) bool { return s.String() == old.GetLocation() })
@@ -149,7 +149,7 @@ func (c *Catalog) openRoot(p *pipeline.Pipeline, described *pb.Source) (*Root, e
 }
 
 // Validate reports a pattern or an extraction setting that cannot work.
-func (r *Reading) Validate() error {
+func (r *ReadOptions) Validate() error {
 	if _, err := source.NewFilter(r.FilterOptions); err != nil {
 		return err
 	}

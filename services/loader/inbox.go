@@ -8,10 +8,10 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/cache"
-	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/cache"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -42,20 +42,20 @@ func (o *owner) held(kind pb.Kind, id string) (heldCopy, error) {
 
 // receive takes in copies of foreign documents and of metadata, and adds a job
 // for each document that they may change.
-func (o *owner) receive(ctx context.Context, records []stream.Record, todo jobs) error {
-	var superseded []stream.Record
-	for _, record := range records {
-		_, err := o.Pipeline.Consume(ctx, o.stage, record, func(payload []byte) error {
+func (o *owner) receive(ctx context.Context, records []kafka.Record, todo jobs) error {
+	var superseded []kafka.Record
+	for _, rec := range records {
+		_, err := o.Pipeline.Consume(ctx, o.stage, rec, func(payload []byte) error {
 			received := &pb.Copy{}
-			if err := errors.Join(proto.Unmarshal(payload, received), message.CheckID(received.GetId())); err != nil {
+			if err := errors.Join(proto.Unmarshal(payload, received), record.CheckID(received.GetId())); err != nil {
 				return pipeline.BadData(fmt.Errorf("not a termflow.v1.Copy: %w", err))
 			}
-			if message.PartitionOf(received.GetId(), o.Pipeline.Partitions()) != o.partition.Index {
+			if record.PartitionOf(received.GetId(), o.Pipeline.Partitions()) != o.partition.Index {
 				return pipeline.BadData(errors.New("the copy is not in its id's partition; only the loader may write to the inbox"))
 			}
-			loser, err := o.accept(received, record, todo)
+			loser, err := o.accept(received, rec, todo)
 			if loser != nil {
-				superseded = append(superseded, stream.Record{Topic: record.Topic, Key: message.CopyKey(loser)})
+				superseded = append(superseded, kafka.Record{Topic: rec.Topic, Key: record.CopyKey(loser)})
 			}
 			return err
 		})
@@ -68,19 +68,19 @@ func (o *owner) receive(ctx context.Context, records []stream.Record, todo jobs)
 }
 
 // accept keeps the newer of a copy and the one held, and returns the older.
-func (o *owner) accept(received *pb.Copy, record stream.Record, todo jobs) (*pb.Copy, error) {
+func (o *owner) accept(received *pb.Copy, rec kafka.Record, todo jobs) (*pb.Copy, error) {
 	held, err := o.held(received.GetKind(), received.GetId())
 	if err != nil {
 		return nil, err
 	}
 	order := 1
 	if held.copy != nil {
-		order = message.CompareOrigins(received.GetOrigin(), held.copy.GetOrigin())
+		order = record.CompareOrigins(received.GetOrigin(), held.copy.GetOrigin())
 	}
 	if order < 0 {
 		return received, nil
 	}
-	if err := errors.Join(o.hold(received, record.Offset), o.plan(received, record, order == 0, todo)); err != nil || order == 0 {
+	if err := errors.Join(o.hold(received, rec.Offset), o.plan(received, rec, order == 0, todo)); err != nil || order == 0 {
 		return nil, err
 	}
 	return held.copy, nil
@@ -104,7 +104,7 @@ func (o *owner) hold(received *pb.Copy, offset int64) error {
 
 // plan adds the job for a copy. A duplicate document is forced, because it may have
 // displaced its twin just when a reload went looking for that.
-func (o *owner) plan(received *pb.Copy, record stream.Record, duplicate bool, todo jobs) error {
+func (o *owner) plan(received *pb.Copy, record kafka.Record, duplicate bool, todo jobs) error {
 	if received.GetKind() == pb.Kind_KIND_METADATA {
 		// Metadata for a document that is not loaded yet simply waits for it.
 		if entry, err := o.entry(received.GetId()); entry.GetDocument() == nil {
@@ -133,7 +133,7 @@ func (o *owner) plan(received *pb.Copy, record stream.Record, duplicate bool, to
 func (r *revision) loadForeign(ctx context.Context) (*pb.ManifestEntry, error) {
 	held, err := r.held(pb.Kind_KIND_DOCUMENT, r.object)
 	if reason := held.copy.GetFailure(); reason != "" {
-		r.lettered = true
+		r.deadLettered = true
 		return &pb.ManifestEntry{Outcome: pb.Outcome_OUTCOME_FAILED, Reason: reason, Foreign: true}, nil
 	}
 	if held.copy.GetDocument() == nil || err != nil {
@@ -154,7 +154,7 @@ func (r *revision) loadForeign(ctx context.Context) (*pb.ManifestEntry, error) {
 		err = r.withCopyAt(ctx, held.offset, publish)
 	}
 	if cause := failure(err); cause != nil {
-		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_FAILED, stream.Reason(cause)
+		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_FAILED, kafka.Reason(cause)
 		return entry, nil
 	}
 	return entry, err

@@ -8,14 +8,14 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
 // postponed returns the entry of an object that cannot be read for a cause that
 // may pass. It has no fingerprint, so every scan finds the object changed.
 func postponed(cause error) *pb.ManifestEntry {
-	return &pb.ManifestEntry{Outcome: pb.Outcome_OUTCOME_FAILED, Reason: stream.Reason(cause), Postponed: &pb.Postponement{}}
+	return &pb.ManifestEntry{Outcome: pb.Outcome_OUTCOME_FAILED, Reason: kafka.Reason(cause), Postponed: &pb.Postponement{}}
 }
 
 // postpone records a passing failure. Scans may meet it again and again, so
@@ -43,9 +43,9 @@ func withoutDigits(reason string) string {
 	return strings.Join(strings.FieldsFunc(reason, unicode.IsDigit), "")
 }
 
-// leaveAlone is for an object that no scan reaches. Its failure is not put in
+// keepUnreachable is for an object that no scan reaches. Its failure is not put in
 // the manifest, where nothing would ever end it.
-func (r *revision) leaveAlone(ctx context.Context, cause error) error {
+func (r *revision) keepUnreachable(ctx context.Context, cause error) error {
 	if r.known != nil {
 		entry := proto.CloneOf(r.known)
 		entry.Fingerprint, entry.UpdatedAt = "", nil

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 	"github.com/termflow/termflow/services/loader"
@@ -20,7 +20,7 @@ import (
 // history spells the documents topic's records of an id: + for a version, - for a deletion.
 func (r *rig) history(id string) (records string) {
 	r.t.Helper()
-	must(r.t, r.ReadAll(kafkatest.Context(r.t), r.Topic(pipeline.Documents), func(record stream.Record) error {
+	must(r.t, r.ReadAll(kafkatest.Context(r.t), r.Topic(pipeline.Documents), func(record kafka.Record) error {
 		if string(record.Key) == id {
 			records += map[bool]string{true: "+", false: "-"}[record.Value != nil]
 		}
@@ -84,12 +84,12 @@ func TestPassingFailuresThatWereStoredAsFinalAreTriedAgain(t *testing.T) {
 		r := &rig{Pipeline: kafkatest.NewBroker(t).CreatePipeline(nil), t: t}
 		r.catalog = openCatalog(t, r.Pipeline, docs)
 		r.scan() // its request tells the fingerprint
-		must(t, r.ReadAll(ctx, r.Topic(pipeline.Sources), func(record stream.Record) (err error) {
+		must(t, r.ReadAll(ctx, r.Topic(pipeline.Sources), func(rec kafka.Record) (err error) {
 			request := &pb.Request{}
-			must(t, pipeline.UnmarshalInline(record.Value, request))
-			stored := stream.Record{Topic: r.Topic(pipeline.Manifest), Key: record.Key, Partition: message.PartitionOf(string(record.Key), r.Partitions())}
+			must(t, pipeline.UnmarshalInline(rec.Value, request))
+			stored := kafka.Record{Topic: r.Topic(pipeline.Manifest), Key: rec.Key, Partition: record.PartitionOf(string(rec.Key), r.Partitions())}
 			stored.Value, err = pipeline.MarshalInline(&pb.ManifestEntry{Fingerprint: request.GetFingerprint(), Outcome: pb.Outcome_OUTCOME_FAILED, Reason: reason})
-			return errors.Join(err, r.Kafka.Produce(ctx, []stream.Record{stored}))
+			return errors.Join(err, r.Kafka.Produce(ctx, []kafka.Record{stored}))
 		}))
 		kafkatest.Go(t, (&loader.Service{Pipeline: r.Pipeline, Catalog: r.catalog, Options: loader.Options{Readers: 1}, CacheDir: t.TempDir()}).Run)
 		if got, _ := r.outcome(); got != 0 {

@@ -11,9 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/termflow/termflow/internal/cache"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/cache"
+	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
 // Options tunes the loader.
@@ -39,20 +39,20 @@ func (s *Service) Run(ctx context.Context) error {
 	if err := p.MigrateDismissals(ctx); err != nil {
 		return pipeline.UnlessStopped(ctx, err)
 	}
-	return cache.Use(ctx, p.Log, cache.Claim{Root: s.CacheDir, Stamp: "pipeline " + p.Definition().GetId()}, func(c *cache.Cache) error {
+	return cache.Use(ctx, p.Log, cache.Claim{Root: s.CacheDir, Identity: "pipeline " + p.Definition().GetId()}, func(c *cache.Cache) error {
 		stage := p.LoaderStage()
-		stage.Open = func(ctx context.Context, partition *stream.Partition) (stream.Task, error) {
+		stage.Open = func(ctx context.Context, partition *kafka.Partition) (kafka.Task, error) {
 			o := newOwner(s, c, stage, partition)
 			restore := o.restore
 			if partition.OffsetsLost() {
 				restore = o.reconcile
 			}
 			if err := restore(ctx); err != nil {
-				return stream.Task{}, err
+				return kafka.Task{}, err
 			}
-			task := stream.Task{
+			task := kafka.Task{
 				Process: o.process,
-				Redo: func(ctx context.Context, suspects []stream.Record) error {
+				Redo: func(ctx context.Context, suspects []kafka.Record) error {
 					return p.RedoByReload(ctx, partition, suspects)
 				},
 			}

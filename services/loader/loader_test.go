@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/s3client"
-	"github.com/termflow/termflow/internal/source"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/s3"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 	"github.com/termflow/termflow/services/loader"
 )
@@ -30,7 +30,7 @@ func openCatalog(t *testing.T, p *pipeline.Pipeline, location string) *loader.Ca
 	t.Helper()
 	sources, err := source.ParseAll([]string{location})
 	must(t, err)
-	catalog, err := loader.OpenCatalog(p, loader.Describe(sources, new(config.Defaults[loader.Reading]())))
+	catalog, err := loader.OpenCatalog(p, loader.Describe(sources, new(config.Defaults[loader.ReadOptions]())))
 	must(t, err)
 	t.Cleanup(func() { _ = catalog.Close() })
 	return catalog
@@ -92,7 +92,7 @@ func TestNothingOutsideTheSourcesIsReadWhateverARecordNames(t *testing.T) {
 		ids = append(ids, r.id(name))
 	}
 	must(t, r.Reload(kafkatest.Context(t), ids))
-	must(t, r.Kafka.Produce(kafkatest.Context(t), []stream.Record{
+	must(t, r.Kafka.Produce(kafkatest.Context(t), []kafka.Record{
 		{Topic: r.Topic(pipeline.Sources), Value: []byte("s3://elsewhere/key")},
 		{Topic: r.Topic(pipeline.Sources), Value: []byte("rubbish")},
 	}))
@@ -156,9 +156,9 @@ func TestALongListingProducesBeforeItEnds(t *testing.T) {
 		fmt.Fprint(w, "</ListBucketResult>")
 	}))
 	defer bucket.Close()
-	options := config.Defaults[s3client.Options]()
+	options := config.Defaults[s3.Options]()
 	options.Endpoint, options.Region, options.Anonymous = bucket.URL, "test", true
-	p.S3 = s3client.Lazy(options)
+	p.S3 = s3.Lazy(options)
 
 	catalog := openCatalog(t, p, "s3://bucket")
 	report, err := loader.NewScanner(p, catalog, loader.ScanOptions{}).Scan(ctx, catalog.Sources())

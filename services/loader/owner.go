@@ -9,12 +9,12 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/cache"
-	"github.com/termflow/termflow/internal/message"
-	"github.com/termflow/termflow/internal/parallel"
+	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/source"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/cache"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/parallel"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -22,14 +22,14 @@ import (
 type owner struct {
 	*Service
 
-	stage     stream.Stage
-	partition *stream.Partition
+	stage     kafka.Stage
+	partition *kafka.Partition
 	manifest  cache.Table // mirrors the manifest topic
 	inbox     cache.Table // the newest copy of each kind and id
 	hasCopies bool        // spares most pipelines two lookups a document
 }
 
-func newOwner(s *Service, c *cache.Cache, stage stream.Stage, partition *stream.Partition) *owner {
+func newOwner(s *Service, c *cache.Cache, stage kafka.Stage, partition *kafka.Partition) *owner {
 	return &owner{
 		Service: s, stage: stage, partition: partition,
 		manifest: c.Table(partition.Index, 'm'), inbox: c.Table(partition.Index, 'i'),
@@ -44,18 +44,18 @@ func (o *owner) restore(ctx context.Context) error {
 		return err
 	}
 	o.hasCopies = inboxFrom > 0
-	err := o.partition.Restore(ctx, o.Pipeline.Topic(pipeline.Manifest), manifestFrom, func(batch stream.Batch) error {
+	err := o.partition.Restore(ctx, o.Pipeline.Topic(pipeline.Manifest), manifestFrom, func(batch kafka.Batch) error {
 		return o.mirror(batch.Next, batch.Records)
 	})
 	if err != nil {
 		return err
 	}
-	return o.partition.Restore(ctx, o.Pipeline.Topic(pipeline.Inbox), inboxFrom, func(batch stream.Batch) error {
+	return o.partition.Restore(ctx, o.Pipeline.Topic(pipeline.Inbox), inboxFrom, func(batch kafka.Batch) error {
 		return o.receive(ctx, batch.Records, jobs{})
 	})
 }
 
-func (o *owner) mirror(position int64, manifest []stream.Record) error {
+func (o *owner) mirror(position int64, manifest []kafka.Record) error {
 	changes := make([]cache.Change, len(manifest))
 	for i, record := range manifest {
 		changes[i] = cache.Change{ID: string(record.Key), Value: record.Value}
@@ -84,7 +84,7 @@ func decodeEntry(value []byte) *pb.ManifestEntry {
 // job is all that one batch asks about one object.
 type job struct {
 	object string
-	record stream.Record     // one that asked, for a dead letter
+	record kafka.Record      // one that asked, for a dead letter
 	known  *pb.ManifestEntry // the object's, or nil
 	// listed is the fingerprint that every request agreed on, or "".
 	listed     string
@@ -100,11 +100,11 @@ type job struct {
 
 type jobs map[string]*job
 
-func (js jobs) add(id string, request *pb.Request, record stream.Record) *job {
-	object := message.ObjectOf(id)
+func (js jobs) add(id string, request *pb.Request, rec kafka.Record) *job {
+	object := record.ObjectOf(id)
 	j := js[object]
 	if j == nil {
-		j = &job{object: object, record: record, listed: request.GetFingerprint()}
+		j = &job{object: object, record: rec, listed: request.GetFingerprint()}
 		js[object] = j
 	}
 	if request.GetForce() {
@@ -120,7 +120,7 @@ func (js jobs) add(id string, request *pb.Request, record stream.Record) *job {
 	return j
 }
 
-func (o *owner) process(ctx context.Context, records []stream.Record) error {
+func (o *owner) process(ctx context.Context, records []kafka.Record) error {
 	todo, collect := jobs{}, o.collect
 	if records[0].Topic == o.Pipeline.Topic(pipeline.Inbox) {
 		collect = o.receive
@@ -129,7 +129,7 @@ func (o *owner) process(ctx context.Context, records []stream.Record) error {
 		return err
 	}
 	out := &publisher{owner: o}
-	if err := o.rejoin(ctx, out, todo); err != nil {
+	if err := o.applyMetadata(ctx, out, todo); err != nil {
 		return err
 	}
 	changed, err := o.changed(todo)
@@ -167,8 +167,8 @@ func (o *owner) changed(todo jobs) ([]*job, error) {
 
 // collect turns requests into jobs, and forwards those that belong elsewhere:
 // a bucket's events land on any partition.
-func (o *owner) collect(ctx context.Context, records []stream.Record, todo jobs) error {
-	var elsewhere []stream.Record
+func (o *owner) collect(ctx context.Context, records []kafka.Record, todo jobs) error {
+	var elsewhere []kafka.Record
 	for _, record := range records {
 		ids, request, err := parseRequest(record)
 		if err != nil {
@@ -193,18 +193,18 @@ func (o *owner) collect(ctx context.Context, records []stream.Record, todo jobs)
 }
 
 // parseRequest reads one of our own requests, or a notification from outside.
-func parseRequest(record stream.Record) ([]string, *pb.Request, error) {
+func parseRequest(rec kafka.Record) ([]string, *pb.Request, error) {
 	request := &pb.Request{}
-	ids := []string{string(record.Key)}
+	ids := []string{string(rec.Key)}
 	var err error
 	switch {
-	case pipeline.IsInline(record.Value):
-		err = proto.Unmarshal(record.Value[1:], request)
-	case record.Value != nil:
-		ids, err = source.ParseNotification(record.Value)
+	case pipeline.IsInline(rec.Value):
+		err = proto.Unmarshal(rec.Value[1:], request)
+	case rec.Value != nil:
+		ids, err = source.ParseNotification(rec.Value)
 	}
 	for _, id := range ids {
-		err = errors.Join(err, message.CheckID(id))
+		err = errors.Join(err, record.CheckID(id))
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("not a request to load something: %w", err)

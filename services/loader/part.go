@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/termflow/termflow/internal/source"
+	"github.com/termflow/termflow/internal/ingest/source"
 )
 
 // Part is the piece of a scope that one source decides over.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
-	"github.com/termflow/termflow/internal/source"
+	"github.com/termflow/termflow/internal/ingest/source"
 )
 
 // Missing is a source that does not exist.

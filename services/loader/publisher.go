@@ -8,9 +8,9 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -21,7 +21,7 @@ type publisher struct {
 	*owner
 
 	mu           sync.Mutex
-	documents    []stream.Record
+	documents    []kafka.Record
 	publications []*pb.Publication // of documents, to be given their offsets
 	bytes        int
 	err          error
@@ -30,10 +30,10 @@ type publisher struct {
 }
 
 // document queues a record for the documents topic.
-func (p *publisher) document(ctx context.Context, record stream.Record, publication *pb.Publication) error {
+func (p *publisher) document(ctx context.Context, record kafka.Record, publication *pb.Publication) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.bytes+record.Size() > stream.MaxRecordBytes {
+	if p.bytes+record.Size() > kafka.MaxRecordBytes {
 		p.flush(ctx)
 	}
 	p.documents, p.publications = append(p.documents, record), append(p.publications, publication)
@@ -66,9 +66,9 @@ func (p *publisher) finish(ctx context.Context) error {
 		return p.err
 	}
 	topic, now := p.Pipeline.Topic(pipeline.Manifest), timestamppb.Now()
-	records := make([]stream.Record, len(p.ids))
+	records := make([]kafka.Record, len(p.ids))
 	for i, entry := range p.entries {
-		records[i] = stream.Record{Topic: topic, Key: []byte(p.ids[i])}
+		records[i] = kafka.Record{Topic: topic, Key: []byte(p.ids[i])}
 		if entry == nil {
 			continue
 		}
@@ -88,7 +88,7 @@ func (p *publisher) finish(ctx context.Context) error {
 	return p.mirror(p.partition.Position(topic), records)
 }
 
-func rowsFirst(a, b stream.Record) int {
-	isRow := func(record stream.Record) int { return min(bytes.Count(record.Key, []byte(message.RowSeparator)), 1) }
+func rowsFirst(a, b kafka.Record) int {
+	isRow := func(rec kafka.Record) int { return min(bytes.Count(rec.Key, []byte(record.RowSeparator)), 1) }
 	return isRow(b) - isRow(a)
 }

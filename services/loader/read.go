@@ -13,12 +13,12 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/termflow/termflow/internal/extract"
-	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/ingest/extract"
+	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/source"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/pkg/nlp"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -86,10 +86,10 @@ func (r *reading) judge(ctx context.Context, err error) (*pb.ManifestEntry, erro
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case isSkipped:
-		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_SKIPPED, stream.Reason(errors.New(skipped.Reason))
+		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_SKIPPED, kafka.Reason(errors.New(skipped.Reason))
 		return entry, nil
 	case failure(err) != nil:
-		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_FAILED, stream.Reason(failure(err))
+		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_FAILED, kafka.Reason(failure(err))
 		if r.leftOut != "" {
 			entry.Reason += ". Left out as not data: " + r.leftOut
 		}
@@ -178,12 +178,12 @@ func (r *reading) attempt(ctx context.Context) error {
 func (r *reading) emit(found extract.Document) error {
 	title, at := found.Title, found.Time
 	if title == "" {
-		title = message.RowID(path.Base(r.id), found.Row)
+		title = record.RowID(path.Base(r.id), found.Row)
 	}
 	if at.IsZero() && found.Row == "" {
 		at = r.object.ModTime
 	}
-	r.sinkErr = r.sink.Emit(message.RowID(r.id, found.Row), &pb.Document{Description: describe(title, at, found.Text)}, found.Text)
+	r.sinkErr = r.sink.Emit(record.RowID(r.id, found.Row), &pb.Document{Description: describe(title, at, found.Text)}, found.Text)
 	return r.sinkErr
 }
 

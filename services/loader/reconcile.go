@@ -8,9 +8,9 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -34,7 +34,7 @@ func (o *owner) reconcile(ctx context.Context) error {
 	// The inbox is still processed from its start, but a reload must not come
 	// first and find a foreign document or its metadata missing.
 	inbox := p.Topic(pipeline.Inbox)
-	err := p.Kafka.Read(ctx, inbox, o.partition.Index, 0, o.partition.End(inbox), func(batch stream.Batch) error {
+	err := p.Kafka.Read(ctx, inbox, o.partition.Index, 0, o.partition.End(inbox), func(batch kafka.Batch) error {
 		return o.receive(ctx, batch.Records, jobs{})
 	})
 	if err != nil {
@@ -56,7 +56,7 @@ func (o *owner) reconcile(ctx context.Context) error {
 func (o *owner) repeatRequests(ctx context.Context) error {
 	p, topic := o.Pipeline, o.Pipeline.Topic(pipeline.Sources)
 	latest := map[string]*pb.Request{}
-	err := p.Kafka.Read(ctx, topic, o.partition.Index, 0, o.partition.End(topic), func(batch stream.Batch) error {
+	err := p.Kafka.Read(ctx, topic, o.partition.Index, 0, o.partition.End(topic), func(batch kafka.Batch) error {
 		for _, record := range batch.Records {
 			ids, request, err := parseRequest(record)
 			if err != nil {
@@ -75,7 +75,7 @@ func (o *owner) repeatRequests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	requests := make([]stream.Record, 0, len(latest))
+	requests := make([]kafka.Record, 0, len(latest))
 	for id, request := range latest {
 		record, err := p.Request(id, request)
 		if err != nil {
@@ -90,12 +90,12 @@ func (o *owner) repeatRequests(ctx context.Context) error {
 // disagree, each with what that topic holds, or nil for no document.
 func (o *owner) disputed(ctx context.Context) (map[string]*pb.Publication, error) {
 	topic, held := o.Pipeline.Topic(pipeline.Documents), map[string]*pb.Publication{}
-	err := o.Pipeline.Kafka.Read(ctx, topic, o.partition.Index, 0, o.partition.End(topic), func(batch stream.Batch) error {
-		for _, record := range batch.Records {
-			if record.Value == nil {
-				delete(held, string(record.Key))
+	err := o.Pipeline.Kafka.Read(ctx, topic, o.partition.Index, 0, o.partition.End(topic), func(batch kafka.Batch) error {
+		for _, rec := range batch.Records {
+			if rec.Value == nil {
+				delete(held, string(rec.Key))
 			} else {
-				held[string(record.Key)] = &pb.Publication{Offset: record.Offset, Offloaded: !pipeline.IsInline(record.Value)}
+				held[string(rec.Key)] = &pb.Publication{Offset: rec.Offset, Offloaded: !pipeline.IsInline(rec.Value)}
 			}
 		}
 		return nil
@@ -105,11 +105,11 @@ func (o *owner) disputed(ctx context.Context) (map[string]*pb.Publication, error
 	}
 	objects := map[string]bool{} // each sorts before its rows
 	err = o.manifest.Scan("", "", func(id string, value []byte) error {
-		if !message.IsRow(id) {
+		if !record.IsRow(id) {
 			objects[id] = true
 		}
 		claimed, found := decodeEntry(value).GetDocument(), held[id]
-		if (claimed == nil) == (found == nil) && claimed.GetOffset() == found.GetOffset() && objects[message.ObjectOf(id)] {
+		if (claimed == nil) == (found == nil) && claimed.GetOffset() == found.GetOffset() && objects[record.ObjectOf(id)] {
 			delete(held, id)
 		} else {
 			held[id] = found
@@ -123,16 +123,16 @@ func (o *owner) disputed(ctx context.Context) (map[string]*pb.Publication, error
 // say what is really published. Its objects lose their fingerprints, so that if
 // a source is out of reach now, its next scan reads them.
 func (o *owner) reloadDisputed(ctx context.Context, disputed map[string]*pb.Publication) error {
-	var suspects []stream.Record
+	var suspects []kafka.Record
 	entries := map[string]*pb.ManifestEntry{}
 	for id, publication := range disputed {
-		suspects = append(suspects, stream.Record{Topic: o.Pipeline.Topic(pipeline.Documents), Key: []byte(id), Value: []byte{}})
-		object := message.ObjectOf(id)
+		suspects = append(suspects, kafka.Record{Topic: o.Pipeline.Topic(pipeline.Documents), Key: []byte(id), Value: []byte{}})
+		object := record.ObjectOf(id)
 		known, err := o.entry(object)
 		if err != nil {
 			return err
 		}
-		ours := message.CheckID(id) == nil && message.PartitionOf(id, o.Pipeline.Partitions()) == o.partition.Index
+		ours := record.CheckID(id) == nil && record.PartitionOf(id, o.Pipeline.Partitions()) == o.partition.Index
 		if !ours || known == nil && o.Catalog.RootOf(object) == nil {
 			continue // a stray or a foreign document, which no source can bring back
 		}

@@ -9,10 +9,10 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/source"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -30,10 +30,10 @@ type revision struct {
 	live      map[string]bool
 	// forced holds the job's forced ids, and those that are pending from earlier jobs.
 	forced map[string]bool
-	// lettered means that a router has already dead-lettered the failed record.
-	lettered bool
+	// deadLettered means that a router has already dead-lettered the failed record.
+	deadLettered bool
 	// setPayload waits for the offload store, unless a scan can come back to the object.
-	setPayload func(context.Context, *stream.Record, []byte) error
+	setPayload func(context.Context, *kafka.Record, []byte) error
 }
 
 // refresh publishes the difference between an object as it is and the manifest.
@@ -46,23 +46,23 @@ func (o *owner) refresh(ctx context.Context, out *publisher, j *job) error {
 		owner: o, job: j, out: out, published: map[string]*pb.Publication{}, live: map[string]bool{},
 		forced: map[string]bool{}, setPayload: o.Pipeline.SetPayload,
 	}
-	if err := r.recall(); err != nil {
+	if err := r.loadManifest(); err != nil {
 		return err
 	}
 	entry, err := r.load(ctx)
 	switch {
 	case errors.Is(err, errOutside):
-		return r.leaveAlone(ctx, err)
+		return r.keepUnreachable(ctx, err)
 	case err != nil:
 		return err
 	case entry.GetPostponed() != nil && !r.known.GetForeign(): // a foreign version was deleted by its producer
 		return r.postpone(ctx, entry)
-	case entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED && !r.lettered:
+	case entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED && !r.deadLettered:
 		if err := r.letter(ctx, entry); err != nil {
 			return err
 		}
 	}
-	return r.conclude(ctx, entry)
+	return r.writeDiff(ctx, entry)
 }
 
 // letter writes the dead letter for a failure that the manifest records.
@@ -72,7 +72,7 @@ func (r *revision) letter(ctx context.Context, entry *pb.ManifestEntry) error {
 	return r.Pipeline.DeadLetter(ctx, r.stage, failed, errors.New(entry.GetReason()))
 }
 
-func (r *revision) recall() error {
+func (r *revision) loadManifest() error {
 	r.before = map[string]*pb.ManifestEntry{}
 	maps.Copy(r.forced, r.job.forced)
 	if r.known != nil {
@@ -80,7 +80,7 @@ func (r *revision) recall() error {
 	} else if len(r.forced) == 0 {
 		return nil // only a late write leaves rows without their object, and that forces a reload
 	}
-	err := r.manifest.Scan(r.object+message.RowSeparator, "", func(id string, value []byte) error {
+	err := r.manifest.Scan(r.object+record.RowSeparator, "", func(id string, value []byte) error {
 		r.before[id] = decodeEntry(value)
 		return nil
 	})
@@ -144,7 +144,7 @@ func (j *job) expected() bool {
 // publish joins a document with its metadata and queues it, unless the topic
 // already holds exactly that.
 func (r *revision) publish(ctx context.Context, id string, document *pb.Document, text []byte) error {
-	if err := message.CheckID(id); err != nil {
+	if err := record.CheckID(id); err != nil {
 		return pipeline.BadData(err)
 	}
 	metadata, err := r.held(pb.Kind_KIND_METADATA, id)
@@ -155,13 +155,13 @@ func (r *revision) publish(ctx context.Context, id string, document *pb.Document
 		document.Description.MetadataJson = joined
 	}
 	document.Description.Title = strings.ToValidUTF8(document.GetDescription().GetTitle(), "\uFFFD")
-	payload, err := message.EncodeDocument(document, text)
+	payload, err := record.EncodeDocument(document, text)
 	if err != nil {
 		return pipeline.BadData(err)
 	}
 	digest := xxhash.Sum64(payload)
 	if old := r.published[id]; old == nil || old.GetDigest() != digest || r.forced[id] {
-		record := stream.Record{Topic: r.Pipeline.Topic(pipeline.Documents), Key: []byte(id)}
+		record := kafka.Record{Topic: r.Pipeline.Topic(pipeline.Documents), Key: []byte(id)}
 		if err := r.setPayload(ctx, &record, payload); err != nil {
 			return err
 		}
@@ -174,9 +174,9 @@ func (r *revision) publish(ctx context.Context, id string, document *pb.Document
 	return nil
 }
 
-// conclude deletes the documents that are no more, and brings the manifest up
+// writeDiff deletes the documents that are no more, and brings the manifest up
 // to date. A forced id is written to both topics whatever they seem to hold.
-func (r *revision) conclude(ctx context.Context, object *pb.ManifestEntry) error {
+func (r *revision) writeDiff(ctx context.Context, object *pb.ManifestEntry) error {
 	for id := range r.ids() {
 		var entry *pb.ManifestEntry
 		switch {
@@ -188,7 +188,7 @@ func (r *revision) conclude(ctx context.Context, object *pb.ManifestEntry) error
 		if r.live[id] {
 			entry.Document = r.published[id]
 		} else if r.published[id] != nil || r.forced[id] {
-			tombstone := stream.Record{Topic: r.Pipeline.Topic(pipeline.Documents), Key: []byte(id)}
+			tombstone := kafka.Record{Topic: r.Pipeline.Topic(pipeline.Documents), Key: []byte(id)}
 			if err := r.out.document(ctx, tombstone, nil); err != nil {
 				return err
 			}

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/termflow/termflow/internal/message"
-	"github.com/termflow/termflow/internal/output"
+	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/source"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/display"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -77,10 +77,10 @@ func (s *Scanner) Scan(ctx context.Context, scopes []source.Source) (Report, err
 func (s *Scanner) waiting(ctx context.Context) (map[string]bool, error) {
 	p := s.pipeline
 	ids := map[string]bool{}
-	return ids, p.ReadUnprocessed(ctx, p.LoaderStage().Group, p.Topic(pipeline.Sources), func(record stream.Record) error {
-		named, _, _ := parseRequest(record) // the loader dead-letters a bad one
+	return ids, p.ReadUnprocessed(ctx, p.LoaderStage().Group, p.Topic(pipeline.Sources), func(rec kafka.Record) error {
+		named, _, _ := parseRequest(rec) // the loader dead-letters a bad one
 		for _, id := range named {
-			ids[message.ObjectOf(id)] = true
+			ids[record.ObjectOf(id)] = true
 		}
 		return nil
 	})
@@ -91,7 +91,7 @@ type scan struct {
 	*Scanner
 
 	waiting  map[string]bool
-	requests []stream.Record
+	requests []kafka.Record
 	report   Report
 }
 
@@ -106,12 +106,12 @@ func (s *scan) scan(ctx context.Context, part Part) error {
 	case vanished && loaded == 0, err != nil && !vanished:
 		return err
 	case vanished && !s.options.AllowEmpty:
-		return fmt.Errorf("%w; or, to delete what was loaded from it (%s), add --allow-empty", err, output.Plural(loaded, "object"))
+		return fmt.Errorf("%w; or, to delete what was loaded from it (%s), add --allow-empty", err, display.Plural(loaded, "object"))
 	case vanished:
 		s.report.Vanished = append(s.report.Vanished, part.Scope)
 	case listing.Objects == 0 && len(listing.Unreadable) == 0 && loaded > 0 && !s.options.AllowEmpty:
 		return fmt.Errorf("%s has turned up empty; check that it is mounted and that --include and --exclude are right, or, to delete what was loaded from it (%s), add --allow-empty",
-			part.Scope, output.Plural(loaded, "object"))
+			part.Scope, display.Plural(loaded, "object"))
 	}
 	s.report.Skipped = append(s.report.Skipped, listing.Skipped...)
 	for _, unreadable := range listing.Unreadable {
@@ -133,7 +133,7 @@ func (s *scan) scan(ctx context.Context, part Part) error {
 func (s *scan) known(part Part) (ids map[string]bool, loaded int) {
 	ids = map[string]bool{}
 	for id, entry := range s.census.Entries {
-		if !entry.GetForeign() && !message.IsRow(id) && part.Holds(id) {
+		if !entry.GetForeign() && !record.IsRow(id) && part.Holds(id) {
 			ids[id] = true
 		}
 	}
@@ -148,9 +148,9 @@ func (s *scan) known(part Part) (ids map[string]bool, loaded int) {
 
 func (s *scan) compare(ctx context.Context, part Part, object source.Object) error {
 	s.report.Listed++
-	if message.IsRow(object.ID) {
+	if record.IsRow(object.ID) {
 		s.report.Failures = append(s.report.Failures, pipeline.Failure{
-			ID: object.ID, Stage: "scan", Reason: "its name holds " + message.RowSeparator + ", which is reserved for the ids of rows; rename it",
+			ID: object.ID, Stage: "scan", Reason: "its name holds " + record.RowSeparator + ", which is reserved for the ids of rows; rename it",
 		})
 		return nil
 	}

@@ -7,9 +7,9 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/silence"
-	"github.com/termflow/termflow/internal/source"
+	"github.com/termflow/termflow/internal/ingest/source"
+	"github.com/termflow/termflow/internal/platform/retry"
+	"github.com/termflow/termflow/internal/platform/silence"
 )
 
 // Watch scans at an interval until ctx ends. A scan that fails is logged and

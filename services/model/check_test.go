@@ -9,11 +9,11 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/frequency"
-	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/internal/stream"
 	"github.com/termflow/termflow/internal/testkit/naive"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 	"github.com/termflow/termflow/services/indexer"
@@ -24,7 +24,7 @@ func (w *world) check() {
 	texts := map[string]string{}
 	for name, rows := range w.files {
 		for row, text := range rows {
-			texts[message.RowID("file://"+filepath.Join(w.docs, name), row)] = text
+			texts[record.RowID("file://"+filepath.Join(w.docs, name), row)] = text
 		}
 	}
 	want := naive.New(texts)
@@ -39,8 +39,8 @@ func (w *world) check() {
 		w.checkPhrases(where, published.phrases, phrases)
 	}
 	w.checkTexts(texts)
-	w.must(w.pipeline.ReadAll(w.ctx, w.pipeline.Topic(pipeline.DeadLetters), func(letter stream.Record) error {
-		w.t.Errorf("%s was dead-lettered: %s", letter.Key, letter.Header(stream.HeaderMessage))
+	w.must(w.pipeline.ReadAll(w.ctx, w.pipeline.Topic(pipeline.DeadLetters), func(letter kafka.Record) error {
+		w.t.Errorf("%s was dead-lettered: %s", letter.Key, letter.Header(kafka.HeaderMessage))
 		return nil
 	}))
 	if w.t.Failed() {
@@ -49,7 +49,7 @@ func (w *world) check() {
 }
 
 // phrasesOf counts the runs of two to four words between commas, if the epoch has phrases.
-func (w *world) phrasesOf(texts map[string]string) *naive.Corpus {
+func (w *world) phrasesOf(texts map[string]string) *naive.Recount {
 	joined := map[string]string{}
 	for id, text := range texts {
 		joined[id] = ""
@@ -68,7 +68,7 @@ func asOneWord(phrase string) string { return strings.ReplaceAll(phrase, " ", "_
 
 // checkPhrases checks the scores of those that are published. Which ones are
 // also depends on which repeat a better one, and pkg/nlp tests that.
-func (w *world) checkPhrases(where string, published map[string][]search.Keyword, want *naive.Corpus) {
+func (w *world) checkPhrases(where string, published map[string][]search.Keyword, want *naive.Recount) {
 	for id := range want.Documents {
 		exact := want.Scores(id)
 		if (len(exact) == 0) != (len(published[id]) == 0) {
@@ -83,11 +83,11 @@ func (w *world) checkPhrases(where string, published map[string][]search.Keyword
 	}
 }
 
-func (w *world) checkFrequencies(kind frequency.Kind, want *naive.Corpus) {
+func (w *world) checkFrequencies(kind frequency.Unit, want *naive.Recount) {
 	table := frequency.NewFollower(w.pipeline, w.epoch.Number)
 	w.must(table.Load(w.ctx))
 	got := map[string]int{}
-	table.View(func(corpus frequency.Corpus) {
+	table.View(func(corpus frequency.View) {
 		corpus.Each(kind, func(term string, df int64) { got[asOneWord(term)] = int(df) })
 	})
 	state := table.State()
@@ -113,7 +113,7 @@ func (s scores) put(id string, keywords, phrases []search.Keyword) {
 
 func (w *world) scoresInTopic() scores {
 	published := newScores()
-	w.must(w.pipeline.ReadAll(w.ctx, w.pipeline.EpochTopic(w.epoch.Number, pipeline.Scores), func(record stream.Record) error {
+	w.must(w.pipeline.ReadAll(w.ctx, w.pipeline.EpochTopic(w.epoch.Number, pipeline.Scores), func(record kafka.Record) error {
 		id := string(record.Key)
 		if delete(published.keywords, id); record.Value == nil {
 			return nil

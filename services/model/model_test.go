@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 	"github.com/termflow/termflow/services/loader"
 )
@@ -187,8 +187,8 @@ func (w *world) lateWrite() {
 	p, epoch := w.pipeline, w.epoch.Number
 	topic := pick(w.random, p.Topic(pipeline.Sources), p.Topic(pipeline.Documents), p.Topic(pipeline.Manifest),
 		p.EpochTopic(epoch, pipeline.TermCounts), p.EpochTopic(epoch, pipeline.Frequencies), p.EpochTopic(epoch, pipeline.Scores))
-	var records []stream.Record
-	w.must(p.ReadAll(w.ctx, topic, func(record stream.Record) error {
+	var records []kafka.Record
+	w.must(p.ReadAll(w.ctx, topic, func(record kafka.Record) error {
 		records = append(records, record)
 		return nil
 	}))
@@ -202,7 +202,7 @@ func (w *world) lateWrite() {
 	}
 	// Twice, because kfake never compacts a partition's last batch.
 	for range 2 {
-		w.must(p.Kafka.Produce(w.ctx, []stream.Record{stale}))
+		w.must(p.Kafka.Produce(w.ctx, []kafka.Record{stale}))
 	}
 	if compact {
 		w.broker.Compact()

@@ -15,11 +15,11 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest"
 
-	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/embedded"
-	"github.com/termflow/termflow/internal/source"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 	"github.com/termflow/termflow/services/indexer"
 	"github.com/termflow/termflow/services/loader"
@@ -109,7 +109,7 @@ func (w *world) analysis() *pb.Analysis {
 func (w *world) openCatalog(p *pipeline.Pipeline) *loader.Catalog {
 	folder, err := source.Parse(w.docs)
 	w.must(err)
-	reading := config.Defaults[loader.Reading]()
+	reading := config.Defaults[loader.ReadOptions]()
 	reading.TextField, reading.IDField = "text", "id"
 	catalog, err := loader.OpenCatalog(p, loader.Describe([]source.Source{folder}, &reading))
 	w.must(err)

@@ -4,7 +4,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/termflow/termflow/internal/frequency"
+	"github.com/termflow/termflow/internal/ranking/frequency"
 )
 
 type metrics struct {

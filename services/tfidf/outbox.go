@@ -5,10 +5,10 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/cache"
-	"github.com/termflow/termflow/internal/frequency"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/cache"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/ranking/frequency"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -21,13 +21,13 @@ const (
 
 // outbox holds scores records until they are written and mirrored together.
 type outbox struct {
-	records []stream.Record
+	records []kafka.Record
 	mirror  []cache.Change
 	bytes   int
 }
 
 // republish queues a document's current scores, or its deletion.
-func (o *owner) republish(ctx context.Context, id string, headers []stream.Header, reason string) error {
+func (o *owner) republish(ctx context.Context, id string, headers []kafka.Header, reason string) error {
 	stored, err := o.vector(id)
 	if err != nil {
 		return err
@@ -35,12 +35,12 @@ func (o *owner) republish(ctx context.Context, id string, headers []stream.Heade
 	return o.queue(ctx, id, stored, headers, reason)
 }
 
-func (o *owner) queue(ctx context.Context, id string, stored vector, headers []stream.Header, reason string) error {
-	record := stream.Record{Topic: o.topic(pipeline.Scores), Key: []byte(id), Headers: headers}
+func (o *owner) queue(ctx context.Context, id string, stored storedVector, headers []kafka.Header, reason string) error {
+	record := kafka.Record{Topic: o.topic(pipeline.Scores), Key: []byte(id), Headers: headers}
 	var payload []byte
 	if stored.counts != nil {
 		var scores *pb.Scores
-		o.tally.View(func(corpus frequency.Corpus) { scores = o.ranker.Score(stored.counts, corpus) })
+		o.tally.View(func(corpus frequency.View) { scores = o.ranker.Score(stored.counts, corpus) })
 		scores.VectorOffset = stored.offset
 		var err error
 		if payload, err = proto.Marshal(scores); err != nil {
@@ -53,7 +53,7 @@ func (o *owner) queue(ctx context.Context, id string, stored vector, headers []s
 	o.metrics.scored.WithLabelValues(reason).Inc()
 	o.outbox.records = append(o.outbox.records, record)
 	o.outbox.mirror = append(o.outbox.mirror, cache.Change{ID: id, Value: payload})
-	if o.outbox.bytes += len(id) + len(payload); o.outbox.bytes < stream.MaxRecordBytes {
+	if o.outbox.bytes += len(id) + len(payload); o.outbox.bytes < kafka.MaxRecordBytes {
 		return nil
 	}
 	return o.flush(ctx)

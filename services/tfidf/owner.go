@@ -7,12 +7,13 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/cache"
-	"github.com/termflow/termflow/internal/frequency"
-	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/scoring"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/cache"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/ranking/scoring"
+	"github.com/termflow/termflow/internal/ranking/vector"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -21,7 +22,7 @@ type owner struct {
 	*run
 	*store
 
-	partition *stream.Partition
+	partition *kafka.Partition
 	ranker    *scoring.Ranker
 	outbox    outbox
 	schedule  schedule
@@ -30,15 +31,15 @@ type owner struct {
 
 func (o *owner) topic(role pipeline.Role) string { return o.pipeline.EpochTopic(o.epoch.Number, role) }
 
-func (r *run) open(ctx context.Context, partition *stream.Partition) (stream.Task, error) {
+func (r *run) open(ctx context.Context, partition *kafka.Partition) (kafka.Task, error) {
 	ranker, err := scoring.NewRanker(r.epoch.Analysis, r.options.Options)
 	if err != nil {
-		return stream.Task{}, err
+		return kafka.Task{}, err
 	}
 	held, release := r.hold(partition.Index)
 	o := &owner{run: r, store: held, partition: partition, ranker: ranker}
-	if o.schedule = newSchedule(r.options, pipeline.ParseWatermark(partition.Note())); o.schedule.position < 0 {
-		partition.SetNote("") // the pipeline is not settled until we have swept
+	if o.schedule = newSchedule(r.options, pipeline.ParseWatermark(partition.CommitMetadata())); o.schedule.position < 0 {
+		partition.SetCommitMetadata("") // the pipeline is not settled until we have swept
 	}
 	if partition.OffsetsLost() {
 		// Counting from zero would withdraw every share and score until its vector
@@ -47,10 +48,10 @@ func (r *run) open(ctx context.Context, partition *stream.Partition) (stream.Tas
 	}
 	if err := o.restore(ctx); err != nil {
 		release()
-		return stream.Task{}, err
+		return kafka.Task{}, err
 	}
 	changes, unsubscribe := r.frequencies.Subscribe()
-	return stream.Task{
+	return kafka.Task{
 		Process: o.process, Redo: o.redo, Tick: o.tick, Wake: changes,
 		Close: func() {
 			unsubscribe()
@@ -64,8 +65,8 @@ func (o *owner) restore(ctx context.Context) error {
 	if err := o.count(ctx, o.frequencies.Table, o.partition.Index); err != nil {
 		return err
 	}
-	err := o.partition.Restore(ctx, o.topic(pipeline.TermCounts), o.applied, func(batch stream.Batch) error {
-		_, _, err := o.applyVectors(ctx, stream.Latest(batch.Records))
+	err := o.partition.Restore(ctx, o.topic(pipeline.TermCounts), o.applied, func(batch kafka.Batch) error {
+		_, _, err := o.applyVectors(ctx, kafka.Latest(batch.Records))
 		return err
 	})
 	if err != nil {
@@ -75,7 +76,7 @@ func (o *owner) restore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = o.partition.Restore(ctx, o.topic(pipeline.Scores), from, func(batch stream.Batch) error {
+	err = o.partition.Restore(ctx, o.topic(pipeline.Scores), from, func(batch kafka.Batch) error {
 		return o.mirrorScores(ctx, batch)
 	})
 	if err != nil {
@@ -88,9 +89,9 @@ func (o *owner) restore(ctx context.Context) error {
 	return nil
 }
 
-func (o *owner) mirrorScores(ctx context.Context, batch stream.Batch) error {
+func (o *owner) mirrorScores(ctx context.Context, batch kafka.Batch) error {
 	var changes []cache.Change
-	for _, record := range stream.Latest(batch.Records) {
+	for _, record := range kafka.Latest(batch.Records) {
 		change := cache.Change{ID: string(record.Key)}
 		if record.Value != nil {
 			err := o.pipeline.WithPayload(ctx, record, func(payload []byte) error {
@@ -116,7 +117,7 @@ type arrival struct {
 	counts *pb.TermCounts
 }
 
-func (o *owner) applyVectors(ctx context.Context, records []stream.Record) (arrivals []arrival, added int, err error) {
+func (o *owner) applyVectors(ctx context.Context, records []kafka.Record) (arrivals []arrival, added int, err error) {
 	arrivals = make([]arrival, len(records))
 	for i, record := range records {
 		if record.Offset < o.applied {
@@ -132,51 +133,51 @@ func (o *owner) applyVectors(ctx context.Context, records []stream.Record) (arri
 	return arrivals, added, nil
 }
 
-func (o *owner) applyVector(ctx context.Context, record stream.Record) (arrival, error) {
+func (o *owner) applyVector(ctx context.Context, rec kafka.Record) (arrival, error) {
 	var arrived arrival
-	id := string(record.Key)
-	live, err := o.pipeline.Consume(ctx, o.stage, record, func(payload []byte) error {
-		counts, err := message.DecodeTermCounts(payload)
+	id := string(rec.Key)
+	live, err := o.pipeline.Consume(ctx, o.stage, rec, func(payload []byte) error {
+		counts, err := vector.DecodeTermCounts(payload)
 		if err != nil {
 			return pipeline.BadData(err)
 		}
-		if pipeline.IsInline(record.Value) {
+		if pipeline.IsInline(rec.Value) {
 			arrived.counts = counts
 		}
-		arrived.added, err = o.put(id, record.Offset, counts, payload)
+		arrived.added, err = o.put(id, rec.Offset, counts, payload)
 		return err
 	})
 	if err == nil && !live {
-		_, err = o.put(id, record.Offset, nil, nil)
+		_, err = o.put(id, rec.Offset, nil, nil)
 	}
 	return arrived, err
 }
 
 // process counts a whole batch before it scores any of it, which makes those
 // first scores as good as they can be.
-func (o *owner) process(ctx context.Context, records []stream.Record) error {
-	records = stream.Latest(records)
+func (o *owner) process(ctx context.Context, records []kafka.Record) error {
+	records = kafka.Latest(records)
 	arrivals, added, err := o.applyVectors(ctx, records)
 	if err != nil {
 		return err
 	}
 	var documents int64
-	o.tally.View(func(corpus frequency.Corpus) { documents = corpus.Size() })
+	o.tally.View(func(corpus frequency.View) { documents = corpus.Size() })
 	// A sweep that is under way may have passed these ids already.
 	later := o.sweep == nil && o.schedule.leaveToSweep(time.Now(), added, documents)
 	if later {
-		o.partition.SetNote("")
+		o.partition.SetCommitMetadata("")
 	}
-	for i, record := range records {
-		headers := slices.DeleteFunc(record.Headers, func(h stream.Header) bool {
-			return h.Key != message.HeaderDocumentOffset && h.Key != message.HeaderLoadedAt
+	for i, rec := range records {
+		headers := slices.DeleteFunc(rec.Headers, func(h kafka.Header) bool {
+			return h.Key != record.HeaderDocumentOffset && h.Key != record.HeaderLoadedAt
 		})
 		switch arrived := arrivals[i]; {
 		case later && arrived.added:
 		case arrived.counts != nil:
-			err = o.queue(ctx, string(record.Key), vector{record.Offset, arrived.counts}, headers, reasonChanged)
+			err = o.queue(ctx, string(rec.Key), storedVector{rec.Offset, arrived.counts}, headers, reasonChanged)
 		default:
-			err = o.republish(ctx, string(record.Key), headers, reasonChanged)
+			err = o.republish(ctx, string(rec.Key), headers, reasonChanged)
 		}
 		if err != nil {
 			return err
@@ -188,12 +189,12 @@ func (o *owner) process(ctx context.Context, records []stream.Record) error {
 	return o.shareBatch(ctx, records)
 }
 
-func (o *owner) redo(ctx context.Context, suspects []stream.Record) error {
+func (o *owner) redo(ctx context.Context, suspects []kafka.Record) error {
 	if suspects[0].Topic == o.topic(pipeline.Frequencies) {
-		o.tally.Distrust()
+		o.tally.ForceSnapshot()
 		return o.publishShare(ctx)
 	}
-	for _, suspect := range stream.Latest(suspects) {
+	for _, suspect := range kafka.Latest(suspects) {
 		if err := o.republish(ctx, string(suspect.Key), nil, reasonRedone); err != nil {
 			return err
 		}

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"github.com/termflow/termflow/internal/frequency"
+	"github.com/termflow/termflow/internal/ranking/frequency"
 )
 
 // QueryRoute is where Service answers, as a pattern of http.ServeMux.
@@ -27,7 +27,7 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}
 	answer := queryAnswer{Epoch: r.epoch.Number, Vocabulary: r.frequencies.State().Vocabulary, DF: map[string]int64{}}
 	terms := request.URL.Query()["term"]
-	r.frequencies.View(func(corpus frequency.Corpus) {
+	r.frequencies.View(func(corpus frequency.View) {
 		answer.Documents = corpus.Size()
 		for _, term := range terms {
 			answer.DF[term] = corpus.DF(frequency.Terms, term)

@@ -3,8 +3,8 @@ package tfidf
 import (
 	"time"
 
-	"github.com/termflow/termflow/internal/frequency"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/ranking/frequency"
 )
 
 const (

@@ -4,9 +4,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/termflow/termflow/internal/config"
-	"github.com/termflow/termflow/internal/frequency"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/ranking/frequency"
 )
 
 // sweeps plays a stretch of time to a schedule, and returns when it swept.

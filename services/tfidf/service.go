@@ -19,12 +19,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/termflow/termflow/internal/cache"
-	"github.com/termflow/termflow/internal/frequency"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/scoring"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/cache"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/retry"
+	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/ranking/scoring"
 )
 
 // Options tunes scoring. Unlike the analysis settings, these may change freely.
@@ -62,7 +62,7 @@ type run struct {
 	*Service
 
 	epoch       pipeline.Epoch
-	stage       stream.Stage
+	stage       kafka.Stage
 	cache       *cache.Cache
 	frequencies *frequency.Follower
 	backlog     backlogGauge
@@ -77,7 +77,7 @@ func (s *Service) Run(ctx context.Context, epoch pipeline.Epoch) error {
 	if err := p.SetScoring(ctx, epoch.Number, &pb.Scoring{Top: int64(s.options.Top), Tolerance: s.options.Tolerance}); err != nil {
 		return pipeline.UnlessStopped(ctx, err)
 	}
-	claim := cache.Claim{Root: s.cacheDir, Stamp: s.stamp(epoch)}
+	claim := cache.Claim{Root: s.cacheDir, Identity: s.stamp(epoch)}
 	for _, live := range p.Epochs() {
 		claim.Live = append(claim.Live, s.stamp(live))
 	}
@@ -92,7 +92,7 @@ func (s *Service) Run(ctx context.Context, epoch pipeline.Epoch) error {
 		group, ctx := errgroup.WithContext(ctx)
 		group.Go(func() error { return pipeline.UnlessStopped(ctx, r.frequencies.Follow(ctx)) })
 		group.Go(func() error { return p.Kafka.Run(ctx, r.stage) })
-		group.Go(func() error { return pipeline.UnlessStopped(ctx, r.keepHouse(ctx)) })
+		group.Go(func() error { return pipeline.UnlessStopped(ctx, r.evictReleased(ctx)) })
 		return group.Wait()
 	})
 }
@@ -101,9 +101,9 @@ func (s *Service) stamp(epoch pipeline.Epoch) string {
 	return fmt.Sprintf("pipeline %s, epoch %d", s.pipeline.Definition().GetId(), epoch.Number)
 }
 
-// keepHouse offers the frequencies for queries once they are whole, and drops
+// evictReleased offers the frequencies for queries once they are whole, and drops
 // the state of partitions that went to another instance for good.
-func (r *run) keepHouse(ctx context.Context) error {
+func (r *run) evictReleased(ctx context.Context) error {
 	if err := r.frequencies.CatchUp(ctx); err != nil {
 		return err
 	}

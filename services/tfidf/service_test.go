@@ -6,11 +6,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/termflow/termflow/internal/config"
-	"github.com/termflow/termflow/internal/frequency"
-	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/ranking/vector"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 	"github.com/termflow/termflow/pkg/nlp"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -43,7 +44,7 @@ func newRig(t *testing.T) *rig {
 	r.start()
 	r.send(0, corpusSize, "first")
 	kafkatest.Eventually(t, "it is swept", func() bool { return r.progress().Settled() })
-	waiting := []stream.Record{{Topic: r.Topic(pipeline.Documents), Key: []byte("a")}, {Topic: r.Topic(pipeline.Documents), Key: []byte("b")}}
+	waiting := []kafka.Record{{Topic: r.Topic(pipeline.Documents), Key: []byte("a")}, {Topic: r.Topic(pipeline.Documents), Key: []byte("b")}}
 	r.must(r.Kafka.Produce(kafkatest.Context(t), waiting))
 	r.restart() // which forgets its last look upstream
 	return r
@@ -71,12 +72,12 @@ func (r *rig) restart() {
 func (r *rig) send(from, to int, term string) {
 	r.t.Helper()
 	ctx := kafkatest.Context(r.t)
-	var vectors []stream.Record
+	var vectors []kafka.Record
 	for id := from; id < to; id++ {
-		record := stream.Record{Topic: r.EpochTopic(1, pipeline.TermCounts), Key: fmt.Append(nil, id)}
-		record.SetHeader(message.HeaderDocumentOffset, fmt.Append(nil, r.lastDocument))
-		r.must(r.SetMessage(ctx, &record, &pb.TermCounts{Terms: message.Pack([]nlp.Term{{Term: term, Word: term, Count: 1}})}))
-		vectors = append(vectors, record)
+		rec := kafka.Record{Topic: r.EpochTopic(1, pipeline.TermCounts), Key: fmt.Append(nil, id)}
+		rec.SetHeader(record.HeaderDocumentOffset, fmt.Append(nil, r.lastDocument))
+		r.must(r.SetMessage(ctx, &rec, &pb.TermCounts{Terms: vector.Pack([]nlp.Term{{Term: term, Word: term, Count: 1}})}))
+		vectors = append(vectors, rec)
 	}
 	r.must(r.Kafka.Produce(ctx, vectors))
 	kafkatest.Eventually(r.t, "the batch is committed", func() bool {
@@ -97,7 +98,7 @@ func (r *rig) progress() *pipeline.Progress {
 func (r *rig) scored() int {
 	r.t.Helper()
 	ids := map[string]bool{}
-	r.must(r.ReadAll(kafkatest.Context(r.t), r.EpochTopic(1, pipeline.Scores), func(record stream.Record) error {
+	r.must(r.ReadAll(kafkatest.Context(r.t), r.EpochTopic(1, pipeline.Scores), func(record kafka.Record) error {
 		ids[string(record.Key)] = true
 		return nil
 	}))
@@ -141,7 +142,7 @@ func TestAShareThatIsHeldBackWithdrawsTheWatermark(t *testing.T) {
 	published := frequency.NewFollower(r.Pipeline, 1)
 	kafkatest.Eventually(t, "the share follows", func() (counted bool) {
 		r.must(published.Load(kafkatest.Context(t)))
-		published.View(func(corpus frequency.Corpus) { counted = corpus.DF(frequency.Terms, "second") == corpusSize })
+		published.View(func(corpus frequency.View) { counted = corpus.DF(frequency.Terms, "second") == corpusSize })
 		return counted
 	})
 }

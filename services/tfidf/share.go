@@ -5,29 +5,29 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
 // shareBatch publishes what a batch did to the frequencies, unless more of a
 // bulk load is right behind it. A share that is held back at a crash is not
 // lost: the next owner counts the vectors and publishes the difference.
-func (o *owner) shareBatch(ctx context.Context, batch []stream.Record) error {
+func (o *owner) shareBatch(ctx context.Context, batch []kafka.Record) error {
 	if len(batch) < bulkBatch || o.sweep != nil {
 		return o.publishShare(ctx)
 	}
 	documents, index := o.pipeline.Topic(pipeline.Documents), o.partition.Index
-	ends, err := o.pipeline.Kafka.Ends(ctx, stream.Layout{documents: index + 1})
+	ends, err := o.pipeline.Kafka.Ends(ctx, kafka.Layout{documents: index + 1})
 	if err != nil {
 		return err
 	}
-	last, err := strconv.ParseInt(batch[len(batch)-1].Header(message.HeaderDocumentOffset), 10, 64)
+	last, err := strconv.ParseInt(batch[len(batch)-1].Header(record.HeaderDocumentOffset), 10, 64)
 	if err != nil || last+1 >= ends[documents][index] || !o.schedule.holdShare(time.Now()) {
 		return o.publishShare(ctx)
 	}
-	o.partition.SetNote("") // not settled, though the batch is committed
+	o.partition.SetCommitMetadata("") // not settled, though the batch is committed
 	return nil
 }
 
@@ -37,11 +37,11 @@ func (o *owner) publishShare(ctx context.Context) error {
 	if share == nil {
 		return nil
 	}
-	record := stream.Record{Topic: o.topic(pipeline.Frequencies), Key: shareKey(o.partition.Index, share)}
+	record := kafka.Record{Topic: o.topic(pipeline.Frequencies), Key: shareKey(o.partition.Index, share)}
 	if err := o.pipeline.SetMessage(ctx, &record, share); err != nil {
 		return err
 	}
-	return o.partition.Write(ctx, []stream.Record{record})
+	return o.partition.Write(ctx, []kafka.Record{record})
 }
 
 func shareKey(partition int, share *pb.Share) []byte {

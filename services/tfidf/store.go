@@ -8,9 +8,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/cache"
-	"github.com/termflow/termflow/internal/frequency"
-	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/platform/cache"
+	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/ranking/vector"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -25,8 +25,8 @@ type store struct {
 	releasedAt time.Time
 }
 
-// vector is a document's terms, and the offset that tells its versions apart.
-type vector struct {
+// storedVector is a document's terms, and the offset that tells its versions apart.
+type storedVector struct {
 	offset int64
 	counts *pb.TermCounts
 }
@@ -84,21 +84,21 @@ func (s *store) put(id string, offset int64, counts *pb.TermCounts, payload []by
 }
 
 // vector returns a document's vector, with nil counts if it has none.
-func (s *store) vector(id string) (vector, error) {
+func (s *store) vector(id string) (storedVector, error) {
 	value, err := s.vectors.Get(id)
 	if value == nil || err != nil {
-		return vector{}, err
+		return storedVector{}, err
 	}
 	return decodeVector(value)
 }
 
-func decodeVector(value []byte) (vector, error) {
+func decodeVector(value []byte) (storedVector, error) {
 	offset, size := binary.Varint(value)
-	counts, err := message.DecodeTermCounts(value[max(size, 0):])
+	counts, err := vector.DecodeTermCounts(value[max(size, 0):])
 	if err != nil {
-		return vector{}, fmt.Errorf("%w: %w", cache.ErrDamaged, err)
+		return storedVector{}, fmt.Errorf("%w: %w", cache.ErrDamaged, err)
 	}
-	return vector{offset, counts}, nil
+	return storedVector{offset, counts}, nil
 }
 
 // lastScores returns what was last published for a document, or nil.

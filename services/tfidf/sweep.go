@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/termflow/termflow/internal/cache"
-	"github.com/termflow/termflow/internal/frequency"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/platform/cache"
+	"github.com/termflow/termflow/internal/ranking/frequency"
 )
 
 // sweepStep is how long a sweep runs before new documents get their turn.
@@ -83,7 +83,7 @@ func (o *owner) checkDrift(ctx context.Context, mirror cache.Cursor, id string, 
 		return o.queue(ctx, id, stored, nil, reasonChanged)
 	}
 	var drifted bool
-	o.tally.View(func(corpus frequency.Corpus) { drifted = o.ranker.Drifted(published, stored.counts, corpus) })
+	o.tally.View(func(corpus frequency.View) { drifted = o.ranker.Drifted(published, stored.counts, corpus) })
 	if !drifted {
 		return nil
 	}
@@ -94,9 +94,9 @@ func (o *owner) finishSweep() {
 	against := o.sweep.against
 	o.schedule.swept(time.Now(), against, o.sweep.cost)
 	o.metrics.sweepSeconds.Observe(o.sweep.cost.Seconds())
-	o.partition.SetNote(pipeline.Watermark{
+	o.partition.SetCommitMetadata(pipeline.Watermark{
 		Swept: against.Position, Documents: against.Documents, Vocabulary: against.Vocabulary,
 		Top: o.options.Top, Tolerance: o.options.Tolerance,
-	}.Note())
+	}.CommitMetadata())
 	o.sweep = nil
 }

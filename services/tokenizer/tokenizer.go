@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/termflow/termflow/internal/message"
-	"github.com/termflow/termflow/internal/parallel"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/parallel"
+	"github.com/termflow/termflow/internal/ranking/vector"
 	"github.com/termflow/termflow/pkg/nlp"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -23,7 +24,7 @@ const fetchBytes = 256 << 10
 type service struct {
 	pipeline *pipeline.Pipeline
 	epoch    pipeline.Epoch
-	stage    stream.Stage
+	stage    kafka.Stage
 	// analyzers holds one per core. Each keeps its stem cache between documents.
 	analyzers chan *nlp.Analyzer
 }
@@ -42,18 +43,18 @@ func Run(ctx context.Context, p *pipeline.Pipeline, epoch pipeline.Epoch) error 
 		s.analyzers <- analyzer
 	}
 	s.stage.FetchBytes = fetchBytes
-	s.stage.Open = func(_ context.Context, partition *stream.Partition) (stream.Task, error) {
-		return stream.Task{
-			Process: func(ctx context.Context, records []stream.Record) error { return s.process(ctx, partition, records) },
-			Redo:    func(ctx context.Context, suspects []stream.Record) error { return s.redo(ctx, partition, suspects) },
+	s.stage.Open = func(_ context.Context, partition *kafka.Partition) (kafka.Task, error) {
+		return kafka.Task{
+			Process: func(ctx context.Context, records []kafka.Record) error { return s.process(ctx, partition, records) },
+			Redo:    func(ctx context.Context, suspects []kafka.Record) error { return s.redo(ctx, partition, suspects) },
 		}, nil
 	}
 	return p.Kafka.Run(ctx, s.stage)
 }
 
-func (s *service) process(ctx context.Context, partition *stream.Partition, documents []stream.Record) error {
-	documents = stream.Latest(documents)
-	vectors := make([]stream.Record, len(documents))
+func (s *service) process(ctx context.Context, partition *kafka.Partition, documents []kafka.Record) error {
+	documents = kafka.Latest(documents)
+	vectors := make([]kafka.Record, len(documents))
 	err := parallel.Each(ctx, len(documents), cap(s.analyzers), func(ctx context.Context, i int) (err error) {
 		vectors[i], err = s.tokenize(ctx, documents[i])
 		return err
@@ -62,34 +63,34 @@ func (s *service) process(ctx context.Context, partition *stream.Partition, docu
 		return err
 	}
 	// A compacted topic refuses a record without a key; its input was dead-lettered.
-	return partition.Write(ctx, slices.DeleteFunc(vectors, func(r stream.Record) bool { return r.Key == nil }))
+	return partition.Write(ctx, slices.DeleteFunc(vectors, func(r kafka.Record) bool { return r.Key == nil }))
 }
 
 // tokenize returns the record for term-counts, a tombstone if the document is
 // deleted or unreadable.
-func (s *service) tokenize(ctx context.Context, document stream.Record) (stream.Record, error) {
-	vector := stream.Record{Topic: s.stage.Outputs[0], Key: document.Key, Headers: []stream.Header{
-		{Key: message.HeaderDocumentOffset, Value: strconv.AppendInt(nil, document.Offset, 10)},
-		{Key: message.HeaderLoadedAt, Value: strconv.AppendInt(nil, document.Time.UnixMilli(), 10)},
+func (s *service) tokenize(ctx context.Context, document kafka.Record) (kafka.Record, error) {
+	counted := kafka.Record{Topic: s.stage.Outputs[0], Key: document.Key, Headers: []kafka.Header{
+		{Key: record.HeaderDocumentOffset, Value: strconv.AppendInt(nil, document.Offset, 10)},
+		{Key: record.HeaderLoadedAt, Value: strconv.AppendInt(nil, document.Time.UnixMilli(), 10)},
 	}}
 	live, err := s.pipeline.Consume(ctx, s.stage, document, func(payload []byte) error {
-		if err := message.CheckID(string(document.Key)); err != nil {
+		if err := record.CheckID(string(document.Key)); err != nil {
 			return pipeline.BadData(err)
 		}
 		counts, err := s.count(payload)
 		if err != nil {
 			return pipeline.BadData(err)
 		}
-		return s.pipeline.SetMessage(ctx, &vector, counts)
+		return s.pipeline.SetMessage(ctx, &counted, counts)
 	})
 	if !live {
-		vector.Value = nil
+		counted.Value = nil
 	}
-	return vector, err
+	return counted, err
 }
 
 func (s *service) count(payload []byte) (counts *pb.TermCounts, err error) {
-	document, text, err := message.DecodeDocument(payload)
+	document, text, err := record.DecodeDocument(payload)
 	if err != nil {
 		return nil, err
 	}
@@ -103,21 +104,21 @@ func (s *service) count(payload []byte) (counts *pb.TermCounts, err error) {
 		s.analyzers <- analyzer
 	}()
 	description := document.GetDescription()
-	vector := analyzer.Analyze(text, description.GetLanguage())
+	analysed := analyzer.Analyze(text, description.GetLanguage())
 	if description != nil {
 		description.Language = pipeline.LanguageOf(s.epoch.Analysis, description.GetLanguage())
 	}
-	counts = &pb.TermCounts{Description: description, Terms: message.Pack(vector.Terms), Phrases: message.Pack(vector.Phrases)}
-	message.CopyUserFields(counts, document)
+	counts = &pb.TermCounts{Description: description, Terms: vector.Pack(analysed.Terms), Phrases: vector.Pack(analysed.Phrases)}
+	record.CopyUserFields(counts, document)
 	return counts, nil
 }
 
 // redo leaves out the suspects whose documents are still ahead of us, as after
 // a crash: those are about to be written again anyway.
-func (s *service) redo(ctx context.Context, partition *stream.Partition, suspects []stream.Record) error {
+func (s *service) redo(ctx context.Context, partition *kafka.Partition, suspects []kafka.Record) error {
 	position := partition.Position(s.stage.Inputs[0])
-	suspects = slices.DeleteFunc(suspects, func(suspect stream.Record) bool {
-		offset, err := strconv.ParseInt(suspect.Header(message.HeaderDocumentOffset), 10, 64)
+	suspects = slices.DeleteFunc(suspects, func(suspect kafka.Record) bool {
+		offset, err := strconv.ParseInt(suspect.Header(record.HeaderDocumentOffset), 10, 64)
 		return err == nil && offset >= position
 	})
 	return s.pipeline.RedoByReload(ctx, partition, suspects)

@@ -12,9 +12,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/naive"
 	"github.com/termflow/termflow/pkg/largemsg"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -79,8 +79,8 @@ type audit struct {
 
 	rig       *Rig
 	texts     map[string]string
-	truth     *naive.Corpus
-	metadata  map[string]stream.Record
+	truth     *naive.Recount
+	metadata  map[string]kafka.Record
 	offloaded map[string]bool
 }
 
@@ -113,7 +113,7 @@ func (a *audit) compareMetadata(place, id, object string) {
 // read returns a topic's records, and notes those whose values are missing. On
 // several brokers only current records count: each replica compacts by itself, so
 // a new leader can show replaced ones after gc has rightly removed their values.
-func (a *audit) read(ctx context.Context, role pipeline.Role) ([]stream.Record, error) {
+func (a *audit) read(ctx context.Context, role pipeline.Role) ([]kafka.Record, error) {
 	cluster, err := a.rig.Pipeline.Kafka.Describe(ctx, a.rig.Topic(role))
 	if err != nil {
 		return nil, err
@@ -121,7 +121,7 @@ func (a *audit) read(ctx context.Context, role pipeline.Role) ([]stream.Record, 
 	records, err := a.rig.Records(ctx, role)
 	needed := records
 	if cluster.Brokers > 1 {
-		needed = stream.Latest(records)
+		needed = kafka.Latest(records)
 	}
 	for _, record := range needed {
 		if a.lacksValue(record) {
@@ -131,13 +131,13 @@ func (a *audit) read(ctx context.Context, role pipeline.Role) ([]stream.Record, 
 	return records, err
 }
 
-func (a *audit) lacksValue(record stream.Record) bool {
+func (a *audit) lacksValue(record kafka.Record) bool {
 	uri := OffloadedAt(record)
 	return uri != "" && !a.offloaded[uri]
 }
 
 // OffloadedAt returns the URI of a record's value, or "" if that is in the record.
-func OffloadedAt(record stream.Record) string {
+func OffloadedAt(record kafka.Record) string {
 	envelope, _ := largemsg.InspectValue(record.Value) // a tombstone has no URI either
 	return envelope.URI
 }
@@ -151,7 +151,7 @@ func (a *audit) topics(ctx context.Context) error {
 		want, held := maps.Clone(a.texts), map[string]bool{}
 		if role == pipeline.Manifest {
 			for id := range a.texts {
-				want[message.ObjectOf(id)] = "" // a collection has an entry besides its rows'
+				want[record.ObjectOf(id)] = "" // a collection has an entry besides its rows'
 			}
 		}
 		for id, record := range ByKey(records) {
@@ -168,7 +168,7 @@ func (a *audit) topics(ctx context.Context) error {
 	return nil
 }
 
-func (a *audit) document(ctx context.Context, record stream.Record) error {
+func (a *audit) document(ctx context.Context, record kafka.Record) error {
 	document := &pb.Document{}
 	if err := a.rig.Pipeline.WithPayload(ctx, record, func(payload []byte) error { return proto.Unmarshal(payload, document) }); err != nil {
 		return err
@@ -254,7 +254,7 @@ func (a *audit) deadLetters(ctx context.Context) error {
 	letters, err := a.rig.Records(ctx, pipeline.DeadLetters)
 	for _, letter := range letters {
 		a.DeadLetters = append(a.DeadLetters,
-			fmt.Sprintf("%s by %s: %s", letter.Key, letter.Header(stream.HeaderDescription), letter.Header(stream.HeaderMessage)))
+			fmt.Sprintf("%s by %s: %s", letter.Key, letter.Header(kafka.HeaderDescription), letter.Header(kafka.HeaderMessage)))
 	}
 	return err
 }

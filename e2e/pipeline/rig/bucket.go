@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/pipeline/record"
 )
 
 const (
@@ -63,7 +63,7 @@ func (b *Bucket) PutRows(ctx context.Context, collection string, rows map[string
 	var lines bytes.Buffer
 	texts := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(rows)) {
-		texts[message.RowID(collection, key)] = strings.TrimSpace(rows[key]) // as the loader reads a field
+		texts[record.RowID(collection, key)] = strings.TrimSpace(rows[key]) // as the loader reads a field
 		if err := json.NewEncoder(&lines).Encode(map[string]string{idField: key, textField: rows[key]}); err != nil {
 			return err
 		}
@@ -84,7 +84,7 @@ func (b *Bucket) put(ctx context.Context, object string, content []byte, texts m
 func (b *Bucket) remember(object string, texts map[string]string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	maps.DeleteFunc(b.texts, func(id, _ string) bool { return message.ObjectOf(id) == object })
+	maps.DeleteFunc(b.texts, func(id, _ string) bool { return record.ObjectOf(id) == object })
 	maps.Copy(b.texts, texts)
 }
 
@@ -119,7 +119,7 @@ func (b *Bucket) Texts() map[string]string {
 func (b *Bucket) Rows(collection string) map[string]string {
 	rows := map[string]string{}
 	for id, text := range b.Texts() {
-		if key, found := strings.CutPrefix(id, collection+message.RowSeparator); found {
+		if key, found := strings.CutPrefix(id, collection+record.RowSeparator); found {
 			rows[key] = text
 		}
 	}

@@ -16,11 +16,11 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/config"
-	"github.com/termflow/termflow/internal/connect"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/connect"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/retry"
 )
 
 const (
@@ -164,17 +164,17 @@ func (r *Rig) Topic(role pipeline.Role) string {
 
 // SetMetadata writes a document's metadata as any producer would. An empty one deletes it.
 func (r *Rig) SetMetadata(ctx context.Context, id, object string) error {
-	record := stream.Record{Topic: r.Topic(pipeline.Metadata), Partition: stream.PartitionFor([]byte(id), Partitions), Key: []byte(id)}
+	record := kafka.Record{Topic: r.Topic(pipeline.Metadata), Partition: kafka.PartitionFor([]byte(id), Partitions), Key: []byte(id)}
 	if object != "" {
 		record.Value = []byte(object)
 	}
-	return r.Pipeline.Kafka.Produce(ctx, []stream.Record{record})
+	return r.Pipeline.Kafka.Produce(ctx, []kafka.Record{record})
 }
 
 // Records returns all that a topic holds now, each partition in order.
-func (r *Rig) Records(ctx context.Context, role pipeline.Role) ([]stream.Record, error) {
-	var records []stream.Record
-	err := r.Pipeline.ReadAll(ctx, r.Topic(role), func(record stream.Record) error {
+func (r *Rig) Records(ctx context.Context, role pipeline.Role) ([]kafka.Record, error) {
+	var records []kafka.Record
+	err := r.Pipeline.ReadAll(ctx, r.Topic(role), func(record kafka.Record) error {
 		records = append(records, record)
 		return nil
 	})
@@ -182,8 +182,8 @@ func (r *Rig) Records(ctx context.Context, role pipeline.Role) ([]stream.Record,
 }
 
 // ByKey returns the last record of each key.
-func ByKey(records []stream.Record) map[string]stream.Record {
-	last := map[string]stream.Record{}
+func ByKey(records []kafka.Record) map[string]kafka.Record {
+	last := map[string]kafka.Record{}
 	for _, record := range records {
 		last[string(record.Key)] = record
 	}

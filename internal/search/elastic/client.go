@@ -15,11 +15,11 @@ import (
 
 	olivere "github.com/olivere/elastic/v7"
 
-	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/silence"
+	"github.com/termflow/termflow/internal/platform/tlsconfig"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/fulltext"
-	"github.com/termflow/termflow/internal/silence"
-	"github.com/termflow/termflow/internal/tlsconfig"
 )
 
 // Index is one pipeline's indices in a cluster.

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/search"
 )
 
@@ -45,36 +45,36 @@ func texts(sizes ...int) (ops []search.Op) {
 	return ops
 }
 
-func statuses(t *testing.T, index *Index, ops []search.Op) (list []search.Status) {
+func statuses(t *testing.T, index *Index, ops []search.Op) (list []search.WriteState) {
 	t.Helper()
 	outcomes, err := index.Write(t.Context(), 1, ops)
 	must(t, err)
 	for _, outcome := range outcomes {
-		if (outcome.Status == search.Done) != (outcome.Err == nil) {
+		if (outcome.State == search.Done) != (outcome.Err == nil) {
 			t.Errorf("the status and the reason disagree: %v", outcome)
 		}
-		list = append(list, outcome.Status)
+		list = append(list, outcome.State)
 	}
 	return list
 }
 
 func TestItemsAreJudgedOneByOne(t *testing.T) {
 	var items []string
-	var want []search.Status
+	var want []search.WriteState
 	for _, item := range []struct {
 		status int
 		kind   string
-		want   search.Status
+		want   search.WriteState
 	}{
 		{201, "", search.Done},
 		{409, "version_conflict_engine_exception", search.Done},
 		{400, "mapper_parsing_exception", search.Rejected},
-		{400, "index_closed_exception", search.Passing},
-		{403, "cluster_block_exception", search.Passing},
-		{403, "security_exception", search.Passing},
-		{429, "es_rejected_execution_exception", search.Passing},
-		{503, "unavailable_shards_exception", search.Passing},
-		{0, "", search.Passing},
+		{400, "index_closed_exception", search.Retryable},
+		{403, "cluster_block_exception", search.Retryable},
+		{403, "security_exception", search.Retryable},
+		{429, "es_rejected_execution_exception", search.Retryable},
+		{503, "unavailable_shards_exception", search.Retryable},
+		{0, "", search.Retryable},
 	} {
 		items = append(items, fmt.Sprintf(`{"index":{"status":%d,"error":{"type":%q}}}`, item.status, item.kind))
 		want = append(want, item.want)
@@ -93,7 +93,7 @@ func TestFailedRequestsRejectNothingAndAreNotRetried(t *testing.T) {
 		var requests atomic.Int64
 		index := served(t, Options{}, func(w http.ResponseWriter, r *http.Request) { requests.Add(1); handler(w, r) })
 		for round := range int64(2) {
-			if got := statuses(t, index, texts(1)); got[0] != search.Passing || requests.Load() != round+1 {
+			if got := statuses(t, index, texts(1)); got[0] != search.Retryable || requests.Load() != round+1 {
 				t.Errorf("round %d: got %v after %d requests", round, got, requests.Load())
 			}
 		}
@@ -116,7 +116,7 @@ func limited(limit int, refusals *atomic.Int64) http.HandlerFunc {
 
 func TestBulksAreCappedInBytes(t *testing.T) {
 	ops := texts(1000, 1000, 1000, 1000, 9000, 1000, 1000, 1000)
-	want := slices.Repeat([]search.Status{search.Done}, len(ops))
+	want := slices.Repeat([]search.WriteState{search.Done}, len(ops))
 	want[4] = search.Rejected
 	for _, size := range []config.Bytes{4000, 1 << 20} {
 		var refusals atomic.Int64
@@ -130,7 +130,7 @@ func TestBulksAreCappedInBytes(t *testing.T) {
 func TestTextThatOutgrowsARequestWhenEscapedIsRejected(t *testing.T) {
 	op := search.Op{Document: &search.Document{Header: search.Header{ID: "a"}, Text: strings.Repeat("\x01", search.MaxRequestBytes/6+1)}}
 	outcomes, err := served(t, Options{}, answer(500, "")).Write(t.Context(), 1, []search.Op{op})
-	if err != nil || outcomes[0].Status != search.Rejected || !strings.Contains(outcomes[0].Err.Error(), "100 MB") {
+	if err != nil || outcomes[0].State != search.Rejected || !strings.Contains(outcomes[0].Err.Error(), "100 MB") {
 		t.Errorf("got %v, %v", outcomes, err)
 	}
 }

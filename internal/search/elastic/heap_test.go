@@ -26,7 +26,7 @@ func TestDocumentOverTheHeapFailsAlone(t *testing.T) {
 	server.SetRule(elastictest.Heap9(500_000))
 	// The second is over the limit only with the request itself counted, and the last three only as a sum.
 	got := statuses(t, index, texts(10, 110_000, 10, 140_000, 90_000, 90_000, 90_000))
-	want := []search.Status{search.Done, search.Rejected, search.Done, search.Rejected, search.Done, search.Done, search.Done}
+	want := []search.WriteState{search.Done, search.Rejected, search.Done, search.Rejected, search.Done, search.Done, search.Done}
 	if ids := server.IDs("termflow-documents-1"); !slices.Equal(got, want) || !slices.Equal(ids, []string{"0", "2", "4", "5", "6"}) {
 		t.Errorf("got %v with %v indexed, want %v", got, ids, want)
 	}
@@ -81,7 +81,7 @@ func TestBusyServerIsNotPesteredWithHalves(t *testing.T) {
 			"rejected execution of coordinating operation [all_bytes=499999, coordinating_operation_bytes=%d, max_coordinating_bytes=500000]", len(body)))
 		return true
 	})
-	if got := statuses(t, index, texts(10, 100_000, 10)); !slices.Equal(got, slices.Repeat([]search.Status{search.Passing}, 3)) || len(bulks) != 1 {
+	if got := statuses(t, index, texts(10, 100_000, 10)); !slices.Equal(got, slices.Repeat([]search.WriteState{search.Retryable}, 3)) || len(bulks) != 1 {
 		t.Errorf("got %v after %d requests", got, len(bulks))
 	}
 }

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/silence"
+	"github.com/termflow/termflow/internal/platform/retry"
+	"github.com/termflow/termflow/internal/platform/silence"
 )
 
 // A node says nothing while it works on a large bulk request or a heavy search,

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/termflow/termflow/internal/platform/silence"
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/internal/silence"
 )
 
 // pastTheLimit is longer than a silent node may hold a request.

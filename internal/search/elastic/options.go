@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/termflow/termflow/internal/config"
-	"github.com/termflow/termflow/internal/s3client"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/s3"
 )
 
 // Options says how to reach a cluster and how to lay out new indices.
@@ -21,7 +21,7 @@ type Options struct {
 
 	SigV4     bool   `flag:"elasticsearch-sigv4" help:"Sign requests for Amazon OpenSearch Service, with the same AWS credentials as S3."`
 	AWSRegion string `flag:"elasticsearch-aws-region" help:"Region to sign for, if it is not that of S3."`
-	AWS       s3client.Options
+	AWS       s3.Options
 
 	Shards   int `flag:"elasticsearch-shards" default:"1" min:"1" help:"Primary shards of each new index. Changing it takes a rebuild."`
 	Replicas int `flag:"elasticsearch-replicas" default:"-1" min:"-1" help:"Replicas of each new index; -1 keeps one whenever the cluster has a second node, or a copy in each zone where the cluster demands it."`

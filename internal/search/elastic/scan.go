@@ -7,8 +7,8 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/termflow/termflow/internal/platform/silence"
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/internal/silence"
 )
 
 const (

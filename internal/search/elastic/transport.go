@@ -21,10 +21,10 @@ import (
 	"github.com/minio/minio-go/v7/pkg/signer"
 	"golang.org/x/sync/singleflight"
 
-	"github.com/termflow/termflow/internal/s3client"
+	"github.com/termflow/termflow/internal/platform/s3"
+	"github.com/termflow/termflow/internal/platform/silence"
+	"github.com/termflow/termflow/internal/platform/tlsconfig"
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/internal/silence"
-	"github.com/termflow/termflow/internal/tlsconfig"
 )
 
 const connectTimeout = 3 * time.Second
@@ -73,7 +73,7 @@ func newTransport(options Options, probePath string) (*transport, error) {
 	}, probeLimit)
 	t.current.Store(rand.Int64N(int64(len(nodes))))
 	if options.SigV4 {
-		if t.aws, err = s3client.Credentials(options.AWS); err != nil {
+		if t.aws, err = s3.Credentials(options.AWS); err != nil {
 			return nil, err
 		}
 	}

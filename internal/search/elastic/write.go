@@ -51,7 +51,7 @@ func (x *Index) Write(ctx context.Context, epoch int, ops []search.Op) ([]search
 			err = search.TooLarge(size)
 		}
 		if err != nil {
-			w.outcomes[i] = search.Outcome{Status: search.Rejected, Err: err}
+			w.outcomes[i] = search.Outcome{State: search.Rejected, Err: err}
 			body = body[:start]
 			continue
 		}
@@ -134,7 +134,7 @@ func (w *bulkWrite) send(ctx context.Context, body string, items []bulkItem) {
 
 func (w *bulkWrite) putOff(items []bulkItem, cause error) {
 	for _, item := range items {
-		w.outcomes[item.op] = search.Outcome{Status: search.Passing, Err: cause}
+		w.outcomes[item.op] = search.Outcome{State: search.Retryable, Err: cause}
 	}
 }
 
@@ -142,7 +142,7 @@ func (w *bulkWrite) putOff(items []bulkItem, cause error) {
 // a request again in halves, until the entry that is too large by itself is alone.
 func (w *bulkWrite) split(ctx context.Context, body string, items []bulkItem, reason error) {
 	if len(items) == 1 {
-		w.outcomes[items[0].op] = search.Outcome{Status: search.Rejected, Err: reason}
+		w.outcomes[items[0].op] = search.Outcome{State: search.Rejected, Err: reason}
 		return
 	}
 	half, cut := len(items)/2, 0
@@ -155,11 +155,11 @@ func (w *bulkWrite) split(ctx context.Context, body string, items []bulkItem, re
 
 func (w *bulkWrite) judge(status int, details *olivere.ErrorDetails) search.Outcome {
 	if status == http.StatusOK || status == http.StatusCreated || status == http.StatusConflict {
-		return search.Outcome{Status: search.Done}
+		return search.Outcome{State: search.Done}
 	}
 	refused := w.index.refusal(status, details)
 	if status == http.StatusBadRequest && refused.cause == nil {
-		return search.Outcome{Status: search.Rejected, Err: refused}
+		return search.Outcome{State: search.Rejected, Err: refused}
 	}
-	return search.Outcome{Status: search.Passing, Err: w.index.lostIfMissing(refused, w.epoch)}
+	return search.Outcome{State: search.Retryable, Err: w.index.lostIfMissing(refused, w.epoch)}
 }

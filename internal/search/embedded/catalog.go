@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/termflow/termflow/internal/disk"
+	"github.com/termflow/termflow/internal/platform/disk"
 	"github.com/termflow/termflow/internal/search"
 )
 

@@ -39,7 +39,7 @@ func TestFullDiskPutsWritesOffAndLetsSearchesGoOn(t *testing.T) {
 	refused := func(id string) {
 		outcomes, err := index.Write(t.Context(), 1, whale(6, id))
 		must(t, err)
-		if got := outcomes[0]; got.Status != search.Passing || !errors.Is(got.Err, search.ErrUnavailable) ||
+		if got := outcomes[0]; got.State != search.Retryable || !errors.Is(got.Err, search.ErrUnavailable) ||
 			!strings.Contains(got.Err.Error(), "the disk that holds "+dir) {
 			t.Fatalf("got %+v; want the write put off and the disk named", got)
 		}
@@ -56,7 +56,7 @@ func TestFullDiskPutsWritesOffAndLetsSearchesGoOn(t *testing.T) {
 	for done := false; !done; time.Sleep(10 * time.Millisecond) {
 		outcomes, err := index.Write(t.Context(), 1, append(whale(6, "b"), whale(6, "c")...))
 		must(t, err)
-		done = outcomes[0].Status == search.Done
+		done = outcomes[0].State == search.Done
 	}
 
 	// It closes and opens on a full disk too, with what was confirmed.

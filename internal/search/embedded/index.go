@@ -19,7 +19,7 @@ import (
 
 	bleve "github.com/blevesearch/bleve_index_api"
 
-	"github.com/termflow/termflow/internal/admit"
+	"github.com/termflow/termflow/internal/platform/admit"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/fulltext"
 )

@@ -12,7 +12,7 @@ import (
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	bleve "github.com/blevesearch/bleve_index_api"
 
-	"github.com/termflow/termflow/internal/disk"
+	"github.com/termflow/termflow/internal/platform/disk"
 	"github.com/termflow/termflow/internal/search"
 )
 

@@ -17,8 +17,8 @@ import (
 	bolt "go.etcd.io/bbolt/errors"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/termflow/termflow/internal/admit"
-	"github.com/termflow/termflow/internal/disk"
+	"github.com/termflow/termflow/internal/platform/admit"
+	"github.com/termflow/termflow/internal/platform/disk"
 	"github.com/termflow/termflow/internal/search"
 )
 

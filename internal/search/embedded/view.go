@@ -9,7 +9,7 @@ import (
 
 	bleve "github.com/blevesearch/bleve_index_api"
 
-	"github.com/termflow/termflow/internal/admit"
+	"github.com/termflow/termflow/internal/platform/admit"
 )
 
 // view reads one snapshot of a store. After its first failure, or once its

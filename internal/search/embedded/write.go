@@ -49,9 +49,9 @@ func (x *Index) Write(ctx context.Context, epoch int, ops []search.Op) ([]search
 		if len(batches[kind]) == 0 {
 			return
 		}
-		outcome := search.Outcome{Status: search.Done}
+		outcome := search.Outcome{State: search.Done}
 		if err := x.commit(ctx, epoch, kind, batches[kind]); err != nil {
-			outcome = search.Outcome{Status: search.Passing, Err: err}
+			outcome = search.Outcome{State: search.Retryable, Err: err}
 		}
 		if errors.Is(outcome.Err, search.ErrIndexLost) {
 			lost = outcome.Err
@@ -68,7 +68,7 @@ func (x *Index) Write(ctx context.Context, epoch int, ops []search.Op) ([]search
 			e, err = newEntry(op, &x.analyzers)
 		}
 		if err != nil {
-			outcomes[i] = search.Outcome{Status: search.Rejected, Err: err}
+			outcomes[i] = search.Outcome{State: search.Rejected, Err: err}
 			continue
 		}
 		kind, _ := op.Target()

@@ -135,7 +135,7 @@ func (c *Client) Write(ctx context.Context, epoch int, ops []search.Op) ([]searc
 	for i := range outcomes {
 		outcomes[i].Err = err
 		if i < len(out.Outcomes) {
-			outcomes[i] = search.Outcome{Status: out.Outcomes[i].Status, Err: out.Outcomes[i].Failure.unpack()}
+			outcomes[i] = search.Outcome{State: out.Outcomes[i].Status, Err: out.Outcomes[i].Failure.unpack()}
 		}
 	}
 	if errors.Is(err, search.ErrIndexLost) {

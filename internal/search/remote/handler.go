@@ -39,7 +39,7 @@ func Handler(index search.Index) http.Handler {
 			var outcomes []search.Outcome
 			outcomes, err = index.Write(ctx, in.Epoch, in.Ops)
 			for _, o := range outcomes {
-				out.Outcomes = append(out.Outcomes, outcome{Status: o.Status, Failure: pack(o.Err)})
+				out.Outcomes = append(out.Outcomes, outcome{Status: o.State, Failure: pack(o.Err)})
 			}
 		case "search":
 			out.Results, err = index.Search(ctx, in.Query)

@@ -47,7 +47,7 @@ type response struct {
 }
 
 type outcome struct {
-	Status  search.Status
+	Status  search.WriteState
 	Failure *failure
 }
 

@@ -46,7 +46,7 @@ func TestAbsentServerIsAnOutage(t *testing.T) {
 	client, server := serve(t, http.NotFoundHandler())
 	for range 2 { // a process without an index, then none at all
 		outcomes, err := client.Write(t.Context(), 1, make([]search.Op, 1))
-		if err != nil || outcomes[0].Status != search.Passing || !errors.Is(outcomes[0].Err, search.ErrUnavailable) {
+		if err != nil || outcomes[0].State != search.Retryable || !errors.Is(outcomes[0].Err, search.ErrUnavailable) {
 			t.Errorf("got %v, %v", outcomes, err)
 		}
 		server.Close()

@@ -75,20 +75,20 @@ func epochs(f *fixture) {
 func lostIndex(f *fixture) {
 	ctx := f.Context()
 	ops := []search.Op{document(1, english("a"), "whale"), keywords(1, english("a"), keyword("whale", 1))}
-	writeFails := func(want ...search.Status) {
+	writeFails := func(want ...search.WriteState) {
 		f.Helper()
 		outcomes, err := f.index.Write(ctx, 1, ops)
 		f.is("Write", err, search.ErrIndexLost)
-		f.equal("statuses", []search.Status{outcomes[0].Status, outcomes[1].Status}, want)
+		f.equal("statuses", []search.WriteState{outcomes[0].State, outcomes[1].State}, want)
 	}
-	writeFails(search.Passing, search.Passing)
+	writeFails(search.Retryable, search.Retryable)
 	f.hasEpochs()
 
 	f.start()
 	f.write(ops...)
 	f.must(f.index.Lose(1, search.KindKeywords))
-	writeFails(search.Done, search.Passing)
-	writeFails(search.Done, search.Passing) // the first made no index
+	writeFails(search.Done, search.Retryable)
+	writeFails(search.Done, search.Retryable) // the first made no index
 	f.hasEpochs(search.Epoch{Number: 1, Stamp: stamp, Active: true})
 	f.hasNoIndex()
 	f.is("Refresh", f.index.Refresh(ctx, 1), search.ErrIndexLost)

@@ -96,7 +96,7 @@ func (f *fixture) writeTo(epoch int, ops ...search.Op) {
 	f.Helper()
 	outcomes, err := f.index.Write(f.Context(), epoch, ops)
 	f.must(err)
-	f.equal("outcomes", outcomes, slices.Repeat([]search.Outcome{{Status: search.Done}}, len(ops)))
+	f.equal("outcomes", outcomes, slices.Repeat([]search.Outcome{{State: search.Done}}, len(ops)))
 	f.must(f.index.Refresh(f.Context(), epoch))
 }
 

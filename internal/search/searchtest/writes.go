@@ -69,7 +69,7 @@ func concurrentVersions(f *fixture) {
 	for version := range int64(8) {
 		writers.Go(func() {
 			outcomes, err := f.index.Write(f.Context(), 1, []search.Op{document(7-version, english("raced"), fmt.Sprint(7-version))})
-			f.equal("result", []any{outcomes[0], err}, []any{search.Outcome{Status: search.Done}, nil})
+			f.equal("result", []any{outcomes[0], err}, []any{search.Outcome{State: search.Done}, nil})
 		})
 	}
 	writers.Wait()
@@ -144,10 +144,10 @@ func rejections(f *fixture) {
 	outcomes, err := f.index.Write(f.Context(), 1, ops)
 	f.must(err)
 	for i, b := range bad {
-		if got := outcomes[2*i]; got.Status != search.Rejected || !strings.Contains(got.Err.Error(), b.says) {
+		if got := outcomes[2*i]; got.State != search.Rejected || !strings.Contains(got.Err.Error(), b.says) {
 			f.Errorf("got %v, want a rejection that says %q", got, b.says)
 		}
-		f.equal("the op after a bad one", outcomes[2*i+1], search.Outcome{Status: search.Done})
+		f.equal("the op after a bad one", outcomes[2*i+1], search.Outcome{State: search.Done})
 	}
 	f.must(f.index.Refresh(f.Context(), 1))
 	f.equal("good documents", f.search(search.Query{Text: "unharmed"}).Total, int64(len(bad)))
@@ -232,7 +232,7 @@ func interruptions(f *fixture) {
 	cancel()
 	outcomes, err := f.index.Write(ended, 1, []search.Op{document(1, english("late"), "text")})
 	f.must(err)
-	f.equal("status", outcomes[0].Status, search.Passing)
+	f.equal("status", outcomes[0].State, search.Retryable)
 	f.is("Write", outcomes[0].Err, context.Canceled)
 	_, err = f.index.Search(ended, search.Query{Text: "text"})
 	f.is("Search", err, context.Canceled)

@@ -13,16 +13,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/termflow/termflow/internal/cli"
-	"github.com/termflow/termflow/internal/command"
+	"github.com/termflow/termflow/internal/app/cli"
+	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/testkit/naive"
 )
 
 // patience ends a command that hangs. It measures nothing.
 const patience = 3 * time.Minute
 
-// Desk is a folder of documents and a data folder.
-type Desk struct {
+// Fixture is a folder of documents and a data folder.
+type Fixture struct {
 	Docs, Data string
 	// Texts holds what has been written, by document id.
 	Texts map[string]string
@@ -30,8 +30,8 @@ type Desk struct {
 	t testing.TB
 }
 
-// New returns an empty desk.
-func New(t testing.TB) *Desk {
+// New returns an empty fixture.
+func New(t testing.TB) *Fixture {
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	if err == nil {
@@ -40,14 +40,14 @@ func New(t testing.TB) *Desk {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Desk{Docs: filepath.Join(root, "docs"), Data: filepath.Join(root, "data"), Texts: map[string]string{}, t: t}
+	return &Fixture{Docs: filepath.Join(root, "docs"), Data: filepath.Join(root, "data"), Texts: map[string]string{}, t: t}
 }
 
 // ID returns the id of the document with this file name.
-func (d *Desk) ID(name string) string { return "file://" + filepath.Join(d.Docs, name) }
+func (d *Fixture) ID(name string) string { return "file://" + filepath.Join(d.Docs, name) }
 
 // Write creates or replaces a document, in one step.
-func (d *Desk) Write(name, text string) {
+func (d *Fixture) Write(name, text string) {
 	d.t.Helper()
 	path, staged := filepath.Join(d.Docs, name), d.Docs+".staged"
 	err := os.MkdirAll(filepath.Dir(path), 0o700)
@@ -64,7 +64,7 @@ func (d *Desk) Write(name, text string) {
 }
 
 // Remove deletes a document.
-func (d *Desk) Remove(name string) {
+func (d *Fixture) Remove(name string) {
 	d.t.Helper()
 	if err := os.Remove(filepath.Join(d.Docs, name)); err != nil {
 		d.t.Fatal(err)
@@ -78,8 +78,8 @@ type Result struct {
 	Stdout, Stderr string
 }
 
-// Try runs termflow with the desk's --data.
-func (d *Desk) Try(args ...string) Result {
+// Try runs termflow with the fixture's --data.
+func (d *Fixture) Try(args ...string) Result {
 	ctx, cancel := context.WithTimeout(d.t.Context(), patience)
 	defer cancel()
 	var stdout, stderr buffer
@@ -87,13 +87,13 @@ func (d *Desk) Try(args ...string) Result {
 }
 
 // Do is Try for a command that must succeed.
-func (d *Desk) Do(args ...string) Result {
+func (d *Fixture) Do(args ...string) Result {
 	d.t.Helper()
 	return d.Expect(command.Done, args...)
 }
 
 // Expect is Try for a command that must end with this status.
-func (d *Desk) Expect(status int, args ...string) Result {
+func (d *Fixture) Expect(status int, args ...string) Result {
 	d.t.Helper()
 	result := d.Try(args...)
 	if result.Status != status {
@@ -104,7 +104,7 @@ func (d *Desk) Expect(status int, args ...string) Result {
 
 // Start runs a command in the background until its standard error holds a text.
 // It returns a function that interrupts it, as the end of the test also does.
-func (d *Desk) Start(until string, args ...string) (stop func() Result) {
+func (d *Fixture) Start(until string, args ...string) (stop func() Result) {
 	d.t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	var stdout, stderr buffer
@@ -124,7 +124,7 @@ func (d *Desk) Start(until string, args ...string) (stop func() Result) {
 	return stop
 }
 
-func (d *Desk) execute(ctx context.Context, stdout, stderr *buffer, args []string) int {
+func (d *Fixture) execute(ctx context.Context, stdout, stderr *buffer, args []string) int {
 	root := cli.Root()
 	root.SetIn(strings.NewReader(""))
 	root.SetOut(stdout)

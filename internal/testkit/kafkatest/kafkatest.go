@@ -11,17 +11,17 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"go.uber.org/zap"
 
-	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/retry"
 )
 
 // Broker is a broker and the settings that its clients get.
 type Broker struct {
 	*kfake.Cluster
 
-	Stream   stream.Options
+	Stream   kafka.Options
 	Pipeline pipeline.Options
 	Log      *zap.Logger
 
@@ -38,7 +38,7 @@ func NewBroker(t testing.TB) *Broker {
 	}
 	t.Cleanup(cluster.Close)
 	b := &Broker{
-		Cluster: cluster, Stream: config.Defaults[stream.Options](), Pipeline: config.Defaults[pipeline.Options](),
+		Cluster: cluster, Stream: config.Defaults[kafka.Options](), Pipeline: config.Defaults[pipeline.Options](),
 		Log: zap.NewNop(), t: t, blobs: t.TempDir(),
 	}
 	b.Stream.Brokers, b.Stream.SessionTimeout = cluster.ListenAddrs(), time.Second
@@ -56,12 +56,12 @@ func Context(t testing.TB) context.Context {
 // Connect returns a new client's environment. The plug may be nil.
 func (b *Broker) Connect(plug *Plug) pipeline.Environment {
 	b.t.Helper()
-	env := stream.Environment{Log: b.Log, Retrier: retry.New(b.Log, nil)}
+	env := kafka.Environment{Log: b.Log, Retrier: retry.New(b.Log, nil)}
 	if plug != nil {
 		env.Dial = plug.dial
 		b.t.Cleanup(plug.close)
 	}
-	client, err := stream.Open(b.Stream, env)
+	client, err := kafka.Open(b.Stream, env)
 	if err != nil {
 		b.t.Fatal(err)
 	}

@@ -34,8 +34,8 @@ type Keyword struct {
 	Score float64 `json:"score"`
 }
 
-// Corpus is a set of counted documents. Empty formula fields mean the defaults.
-type Corpus struct {
+// Recount is a set of counted documents. Empty formula fields mean the defaults.
+type Recount struct {
 	TF, IDF, Norm string
 
 	Documents map[string]map[string]int
@@ -43,8 +43,8 @@ type Corpus struct {
 }
 
 // New counts texts, given by id, with Plain.
-func New(texts map[string]string) *Corpus {
-	c := &Corpus{Documents: map[string]map[string]int{}, DF: map[string]int{}}
+func New(texts map[string]string) *Recount {
+	c := &Recount{Documents: map[string]map[string]int{}, DF: map[string]int{}}
 	for id, text := range texts {
 		c.Documents[id] = Plain(text)
 		for term := range c.Documents[id] {
@@ -55,7 +55,7 @@ func New(texts map[string]string) *Corpus {
 }
 
 // Scores returns all of a document's terms, best first.
-func (c *Corpus) Scores(id string) []Keyword {
+func (c *Recount) Scores(id string) []Keyword {
 	largest := 0
 	for _, count := range c.Documents[id] {
 		largest = max(largest, count)
@@ -92,7 +92,7 @@ func (c *Corpus) Scores(id string) []Keyword {
 // Check holds a whole published corpus to the guarantee: the same documents,
 // each with its top terms (all, if top is 0) within the tolerance. With a
 // tolerance of 0, frequencies must match too.
-func (c *Corpus) Check(published map[string][]Keyword, top int, tolerance float64) error {
+func (c *Recount) Check(published map[string][]Keyword, top int, tolerance float64) error {
 	var problems []error
 	for id := range published {
 		if _, live := c.Documents[id]; !live {
@@ -114,7 +114,7 @@ func (c *Corpus) Check(published map[string][]Keyword, top int, tolerance float6
 	return errors.Join(problems...)
 }
 
-func (c *Corpus) checkDocument(id string, published []Keyword, top int, tolerance float64) error {
+func (c *Recount) checkDocument(id string, published []Keyword, top int, tolerance float64) error {
 	exact := c.Scores(id)
 	if want := min(cmp.Or(top, len(exact)), len(exact)); len(published) != want {
 		return fmt.Errorf("%d keywords, want %d", len(published), want)

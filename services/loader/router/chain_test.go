@@ -15,28 +15,28 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/command"
-	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/message"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/internal/stream"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
 // The tests here run the whole chain, as `termflow run` on a cluster.
 
-func (e *estate) run(desk *clitest.Desk, args ...string) {
+func (e *cluster) run(fixture *clitest.Fixture, args ...string) {
 	e.t.Helper()
-	desk.Do(append([]string{"run", "--brokers", e.broker.ListenAddrs()[0]}, args...)...)
+	fixture.Do(append([]string{"run", "--brokers", e.broker.ListenAddrs()[0]}, args...)...)
 }
 
-func (e *estate) withIndex(desk *clitest.Desk, use func(context.Context, search.Reader)) {
+func (e *cluster) withIndex(fixture *clitest.Fixture, use func(context.Context, search.Reader)) {
 	e.t.Helper()
 	options := config.Defaults[corpus.Options]()
-	options.Local.Data, options.Kafka.Brokers = desk.Data, e.broker.ListenAddrs()
+	options.Local.Data, options.Kafka.Brokers = fixture.Data, e.broker.ListenAddrs()
 	c, err := corpus.Open(e.ctx(), options, e.Log)
 	e.must(err)
 	defer func() { e.must(c.Close()) }()
@@ -46,7 +46,7 @@ func (e *estate) withIndex(desk *clitest.Desk, use func(context.Context, search.
 }
 
 func TestAFieldFromAFutureSchemaComesOutOfScores(t *testing.T) {
-	e, desk := newEstate(t), clitest.New(t)
+	e, fixture := newCluster(t), clitest.New(t)
 	field := func(number protowire.Number, text string) []byte {
 		return protowire.AppendString(protowire.AppendTag(nil, number, protowire.BytesType), text)
 	}
@@ -62,8 +62,8 @@ func TestAFieldFromAFutureSchemaComesOutOfScores(t *testing.T) {
 		metadata []byte
 		want     string
 	}{{nil, `{"from":"producer"}`}, {[]byte(`{"from":"table"}`), `{"from":"table"}`}, {nil, `{"from":"producer"}`}} {
-		e.produce(stream.Record{Topic: e.Topic(pipeline.Metadata), Key: []byte("a"), Value: step.metadata})
-		e.run(desk, "--input-topic", articles+":protobuf", "--no-index")
+		e.produce(kafka.Record{Topic: e.Topic(pipeline.Metadata), Key: []byte("a"), Value: step.metadata})
+		e.run(fixture, "--input-topic", articles+":protobuf", "--no-index")
 		e.must(e.Refresh(e.ctx()))
 		scores := latest[pb.Scores](e, e.EpochTopic(1, pipeline.Scores))["a"]
 		if got := scores.ProtoReflect().GetUnknown(); !bytes.Equal(got, users) || scores.GetDescription().GetMetadataJson() != step.want {
@@ -90,9 +90,9 @@ func interleavings(documents, metadata int) []string {
 // table is what the index should hold. An empty text or metadata means none.
 type table struct{ texts, metadata map[string]string }
 
-func (e *estate) expectIndex(desk *clitest.Desk, when string, want table) {
+func (e *cluster) expectIndex(fixture *clitest.Fixture, when string, want table) {
 	e.t.Helper()
-	e.withIndex(desk, func(ctx context.Context, index search.Reader) {
+	e.withIndex(fixture, func(ctx context.Context, index search.Reader) {
 		var marked int64
 		for id, text := range want.texts {
 			got, err := index.Get(ctx, id)
@@ -115,28 +115,28 @@ func (e *estate) expectIndex(desk *clitest.Desk, when string, want table) {
 }
 
 // expectAfterDiskLoss publishes every document again from the topics alone, into a new index.
-func (e *estate) expectAfterDiskLoss(desk *clitest.Desk, want table, args ...string) {
+func (e *cluster) expectAfterDiskLoss(fixture *clitest.Fixture, want table, args ...string) {
 	e.t.Helper()
-	e.must(os.RemoveAll(desk.Data))
+	e.must(os.RemoveAll(fixture.Data))
 	e.must(e.Reload(e.ctx(), slices.Collect(maps.Keys(want.texts))))
-	e.run(desk, args...)
-	e.expectIndex(desk, "after an empty disk", want)
-	desk.Do("verify", "--brokers", e.broker.ListenAddrs()[0])
+	e.run(fixture, args...)
+	e.expectIndex(fixture, "after an empty disk", want)
+	fixture.Do("verify", "--brokers", e.broker.ListenAddrs()[0])
 }
 
 func TestDocumentsAndMetadataGiveTheSameIndexInEveryOrder(t *testing.T) {
-	e, desk := newEstate(t), clitest.New(t)
+	e, fixture := newCluster(t), clitest.New(t)
 	texts, metadata := []string{"first", "", "second"}, []string{`{"author":"Melville"}`, "", `{"author":"Conrad"}`}
 	orders := interleavings(len(texts), len(metadata))
 	want := table{map[string]string{}, map[string]string{}}
-	args := []string{desk.Docs, "--input-topic", articles, "--text-field", "text", "--id-field", "id"}
+	args := []string{fixture.Docs, "--input-topic", articles, "--text-field", "text", "--id-field", "id"}
 	orNil := func(text string) []byte { return append([]byte(nil), text...) }
 
 	// Each order has a foreign document, a file and a row. The chain settles between steps.
 	for step := range len(texts) + len(metadata) {
 		rows := []string{"id,text"}
 		for _, order := range orders {
-			ids := []string{order, desk.ID(order + ".txt"), message.RowID(desk.ID("rows.csv"), order)}
+			ids := []string{order, fixture.ID(order + ".txt"), record.RowID(fixture.ID("rows.csv"), order)}
 			nth := strings.Count(order[:step], order[step:step+1])
 			for _, id := range ids {
 				if order[step] == 'd' {
@@ -144,26 +144,26 @@ func TestDocumentsAndMetadataGiveTheSameIndexInEveryOrder(t *testing.T) {
 					continue
 				}
 				want.metadata[id] = metadata[nth]
-				e.produce(stream.Record{Topic: e.Topic(pipeline.Metadata), Key: []byte(id), Value: orNil(metadata[nth])})
+				e.produce(kafka.Record{Topic: e.Topic(pipeline.Metadata), Key: []byte(id), Value: orNil(metadata[nth])})
 			}
 			if order[step] == 'd' {
 				e.produce(article(order, orNil(texts[nth])))
-				if desk.Write(order+".txt", texts[nth]); texts[nth] == "" {
-					desk.Remove(order + ".txt")
+				if fixture.Write(order+".txt", texts[nth]); texts[nth] == "" {
+					fixture.Remove(order + ".txt")
 				}
 			}
 			if text := want.texts[order]; text != "" {
 				rows = append(rows, order+","+text)
 			}
 		}
-		desk.Write("rows.csv", strings.Join(rows, "\n")+"\n")
+		fixture.Write("rows.csv", strings.Join(rows, "\n")+"\n")
 		if step%2 == 1 {
-			e.must(os.RemoveAll(filepath.Join(desk.Data, "cache")))
+			e.must(os.RemoveAll(filepath.Join(fixture.Data, "cache")))
 		}
-		e.run(desk, args...)
-		e.expectIndex(desk, fmt.Sprint("after step ", step), want)
+		e.run(fixture, args...)
+		e.expectIndex(fixture, fmt.Sprint("after step ", step), want)
 	}
-	e.expectAfterDiskLoss(desk, want, args...)
+	e.expectAfterDiskLoss(fixture, want, args...)
 }
 
 func permutations(n int) [][]int {
@@ -181,7 +181,7 @@ func permutations(n int) [][]int {
 
 // A paused router may write its copies at any later time, and again.
 func TestCopiesGiveTheSameIndexInEveryOrder(t *testing.T) {
-	e, desk := newEstate(t), clitest.New(t)
+	e, fixture := newCluster(t), clitest.New(t)
 	origin := func(offset int64) *pb.Origin { return &pb.Origin{Log: "log", Offset: offset} }
 	copies := []*pb.Copy{
 		{Kind: pb.Kind_KIND_DOCUMENT, Origin: origin(1), Document: &pb.Document{Text: "old"}},
@@ -192,30 +192,30 @@ func TestCopiesGiveTheSameIndexInEveryOrder(t *testing.T) {
 	}
 	want := table{map[string]string{}, map[string]string{}}
 	for step := range len(copies) + 1 { // the last step repeats the first
-		var records []stream.Record
+		var records []kafka.Record
 		for _, order := range permutations(len(copies)) {
 			copied := proto.CloneOf(copies[order[step%len(copies)]])
 			copied.Id = fmt.Sprint(order)
 			want.texts[copied.GetId()], want.metadata[copied.GetId()] = "new", `{"author":"Conrad"}`
-			record := stream.Record{Topic: e.Topic(pipeline.Inbox), Partition: message.PartitionOf(copied.GetId(), e.Partitions()), Key: message.CopyKey(copied)}
-			e.must(e.SetMessage(e.ctx(), &record, copied))
-			records = append(records, record)
+			rec := kafka.Record{Topic: e.Topic(pipeline.Inbox), Partition: record.PartitionOf(copied.GetId(), e.Partitions()), Key: record.CopyKey(copied)}
+			e.must(e.SetMessage(e.ctx(), &rec, copied))
+			records = append(records, rec)
 		}
 		e.produce(records...)
-		e.run(desk, "--input-topic", articles)
+		e.run(fixture, "--input-topic", articles)
 		e.broker.Compact()
-		e.must(os.RemoveAll(filepath.Join(desk.Data, "cache")))
+		e.must(os.RemoveAll(filepath.Join(fixture.Data, "cache")))
 	}
-	e.expectIndex(desk, "at the end", want)
-	e.expectAfterDiskLoss(desk, want, "--input-topic", articles)
+	e.expectIndex(fixture, "at the end", want)
+	e.expectAfterDiskLoss(fixture, want, "--input-topic", articles)
 }
 
 func TestAPlantedTermTrendsInItsWeekAlone(t *testing.T) {
-	e, desk := newEstate(t), clitest.New(t)
+	e, fixture := newCluster(t), clitest.New(t)
 	const weeks, planted, term = 4, 1, "kraken"
 	start := time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 	words := strings.Fields("harbour anchor voyage cargo sailor compass island storm")
-	var late, deletions []stream.Record
+	var late, deletions []kafka.Record
 	for day := range 7 * weeks {
 		at := start.AddDate(0, 0, day)
 		text := "the " + words[day%len(words)] + " and the " + words[day*3%len(words)]
@@ -227,8 +227,8 @@ func TestAPlantedTermTrendsInItsWeekAlone(t *testing.T) {
 	}
 	expect := func(trendsIn int) {
 		t.Helper()
-		e.run(desk, "--input-topic", articles, "--input-time-field", "at")
-		e.withIndex(desk, func(ctx context.Context, index search.Reader) {
+		e.run(fixture, "--input-topic", articles, "--input-time-field", "at")
+		e.withIndex(fixture, func(ctx context.Context, index search.Reader) {
 			for week := range weeks {
 				window := search.Window{From: start.AddDate(0, 0, 7*week), To: start.AddDate(0, 0, 7*week+7)}
 				trends, err := index.Trending(ctx, search.TrendQuery{Window: window})
@@ -247,22 +247,22 @@ func TestAPlantedTermTrendsInItsWeekAlone(t *testing.T) {
 }
 
 func TestTheCommandsKnowAForeignRecordThatFailed(t *testing.T) {
-	e, desk := newEstate(t), clitest.New(t)
+	e, fixture := newCluster(t), clitest.New(t)
 	at := func(args ...string) []string { return append(args, "--brokers", e.broker.ListenAddrs()[0]) }
 	e.produce(article("a", []byte(`{"body":"whale"}`)))
-	desk.Expect(command.WrongUsage, "run", "--input-topic", articles)
-	desk.Expect(command.Failed, at("run", "--input-topic", "mistyped")...)
-	if said := desk.Expect(command.SomeFailed, at("run", "--input-topic", articles)...).Stderr; !strings.Contains(said, `a: the record has no field "text"`) {
+	fixture.Expect(command.WrongUsage, "run", "--input-topic", articles)
+	fixture.Expect(command.Failed, at("run", "--input-topic", "mistyped")...)
+	if said := fixture.Expect(command.SomeFailed, at("run", "--input-topic", articles)...).Stderr; !strings.Contains(said, `a: the record has no field "text"`) {
 		t.Errorf("run said %q", said)
 	}
 	mended := at("run", "--input-topic", articles, "--input-text-field", "body")
-	desk.Expect(command.SomeFailed, mended...)
-	desk.Do(at("dead-letters", "retry")...)
-	if printed := desk.Do(mended...).Stdout; !strings.Contains(printed, "whale") {
+	fixture.Expect(command.SomeFailed, mended...)
+	fixture.Do(at("dead-letters", "retry")...)
+	if printed := fixture.Do(mended...).Stdout; !strings.Contains(printed, "whale") {
 		t.Errorf("after the retry, run printed %q", printed)
 	}
 
-	desk.Do(at("reset", "--yes")...)
+	fixture.Do(at("reset", "--yes")...)
 	if cluster, err := e.Kafka.Describe(e.ctx()); err != nil || len(cluster.Topics) != 1 || cluster.Topics[articles].Partitions == 0 {
 		t.Errorf("reset left %v (%v), want only the producer's topic", cluster.Topics, err)
 	}

@@ -14,11 +14,11 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/termflow/termflow/internal/extract"
-	"github.com/termflow/termflow/internal/extract/charset"
+	"github.com/termflow/termflow/internal/ingest/avro"
+	"github.com/termflow/termflow/internal/ingest/extract"
+	"github.com/termflow/termflow/internal/ingest/extract/charset"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/schemas"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -26,7 +26,7 @@ import (
 const maxTitleBytes = 4096
 
 // fill gives a copy its content. The record's own faults are a *pipeline.BadDataError.
-func (r *route) fill(ctx context.Context, copied *pb.Copy, record stream.Record, readings [][]byte) (err error) {
+func (r *route) fill(ctx context.Context, copied *pb.Copy, record kafka.Record, readings [][]byte) (err error) {
 	if r.kind == pb.Kind_KIND_METADATA {
 		copied.MetadataJson, err = CheckMetadata(readings[0])
 		return pipeline.BadData(err)
@@ -114,7 +114,7 @@ func (r *route) decodeJSON(payload []byte) (*pb.Document, error) {
 	if !strings.HasPrefix(object, "{") || !json.Valid(trimJSON(payload)) {
 		return nil, errors.New("the value is not a whole JSON object; fix its producer, or check --input-format")
 	}
-	fields := map[string]schemas.Value{}
+	fields := map[string]avro.Value{}
 	for _, path := range r.fieldPaths()[1:] {
 		field := gjson.Get(object, gjson.Escape(path))
 		if !field.Exists() {
@@ -123,7 +123,7 @@ func (r *route) decodeJSON(payload []byte) (*pb.Document, error) {
 		if !field.Exists() {
 			continue
 		}
-		var value schemas.Value
+		var value avro.Value
 		var lines []string
 		for _, item := range field.Array() { // a single value is an array of one
 			value.Nested = value.Nested || item.Type == gjson.JSON
@@ -154,29 +154,29 @@ func (r *route) decodeAvro(ctx context.Context, readings [][]byte) (*pb.Document
 	}
 	fields := fitting[0]
 	if whole := fields[""]; !whole.Nested { // the schema is a plain string
-		fields = map[string]schemas.Value{r.input.GetTextField(): whole}
+		fields = map[string]avro.Value{r.input.GetTextField(): whole}
 	}
 	document, err := r.fromFields(fields)
 	return document, pipeline.BadData(err)
 }
 
 // fitAvro returns the fields of the readings that fit, or why none does.
-func (r *route) fitAvro(ctx context.Context, readings [][]byte, sure bool) ([]map[string]schemas.Value, error) {
-	var fitting []map[string]schemas.Value
+func (r *route) fitAvro(ctx context.Context, readings [][]byte, sure bool) ([]map[string]avro.Value, error) {
+	var fitting []map[string]avro.Value
 	var reasons []string
 	for _, reading := range readings {
-		id, data, ok := schemas.Split(reading)
+		id, data, ok := avro.Split(reading)
 		if !ok || id == 0 {
 			continue
 		}
 		schema, err := r.registry.Schema(ctx, id, sure)
-		if errors.Is(err, schemas.ErrUnknown) {
+		if errors.Is(err, avro.ErrUnknown) {
 			reasons = append(reasons, err.Error())
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		if fields, err := schemas.Fields(schema, data, r.fieldPaths()...); err == nil {
+		if fields, err := avro.Fields(schema, data, r.fieldPaths()...); err == nil {
 			fitting = append(fitting, fields)
 		} else {
 			reasons = append(reasons, fmt.Sprintf("the data does not fit schema %d: %v", id, err))
@@ -194,7 +194,7 @@ func (r *route) fitAvro(ctx context.Context, readings [][]byte, sure bool) ([]ma
 }
 
 // fromFields builds a document from a JSON or Avro record's fields.
-func (r *route) fromFields(fields map[string]schemas.Value) (*pb.Document, error) {
+func (r *route) fromFields(fields map[string]avro.Value) (*pb.Document, error) {
 	name := r.input.GetTextField()
 	text, found := fields[name]
 	switch {

@@ -7,13 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hamba/avro/v2"
+	hamba "github.com/hamba/avro/v2"
 	"github.com/twmb/franz-go/pkg/sr"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/schemas"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/pkg/largemsg"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 	"github.com/termflow/termflow/services/loader/router"
@@ -26,21 +26,21 @@ const (
 		{"name":"at","type":{"type":"long","logicalType":"timestamp-millis"}}]}`
 )
 
-func (e *estate) register(id int, schema string) {
+func (e *cluster) register(id int, schema string) {
 	e.registry.SeedSchema(fmt.Sprint("subject-", id), 1, id, sr.Schema{Schema: schema})
 }
 
-func (e *estate) avro(id uint32, schema string, value any) []byte {
+func (e *cluster) avro(id uint32, schema string, value any) []byte {
 	e.t.Helper()
-	parsed, err := avro.ParseWithCache(schema, "", &avro.SchemaCache{})
+	parsed, err := hamba.ParseWithCache(schema, "", &hamba.SchemaCache{})
 	e.must(err)
-	encoded, err := schemas.Marshal(id, parsed, value)
+	encoded, err := avro.Marshal(id, parsed, value)
 	e.must(err)
 	return encoded
 }
 
 // wrap puts a record's value inside the codec, as a producer that shares the pipeline's base path would.
-func (e *estate) wrap(record stream.Record, settings largemsg.Config) stream.Record {
+func (e *cluster) wrap(record kafka.Record, settings largemsg.Config) kafka.Record {
 	e.t.Helper()
 	settings.Store, settings.BasePath = e.Store, "folder://blobs/"
 	codec, err := largemsg.New(settings)
@@ -49,13 +49,13 @@ func (e *estate) wrap(record stream.Record, settings largemsg.Config) stream.Rec
 	e.must(err)
 	record.Value = encoded.Value
 	for _, header := range encoded.Headers {
-		record.Headers = append(record.Headers, stream.Header(header))
+		record.Headers = append(record.Headers, kafka.Header(header))
 	}
 	return record
 }
 
 func TestEveryFormatReadsInEveryFraming(t *testing.T) {
-	e := newEstate(t)
+	e := newCluster(t)
 	const text, title = "Call me Ishmaël", "Loomings"
 	at := time.Date(1851, 10, 18, 0, 0, 0, 0, time.UTC)
 	e.register(1, demoSchema)
@@ -77,9 +77,9 @@ func TestEveryFormatReadsInEveryFraming(t *testing.T) {
 		"header-backed": {Protocol: largemsg.Headers, Threshold: largemsg.OffloadAll, Compression: largemsg.Zstd},
 	}
 	e.createTopic("protos", articlePartitions)
-	var records []stream.Record
+	var records []kafka.Record
 	for format, value := range values {
-		record := func(framing string) stream.Record {
+		record := func(framing string) kafka.Record {
 			record := article(format+" "+framing, value)
 			if format == "protobuf" {
 				record.Topic = "protos"
@@ -107,7 +107,7 @@ func TestEveryFormatReadsInEveryFraming(t *testing.T) {
 }
 
 func TestABadRecordIsDeadLetteredAndDeletesItsPredecessor(t *testing.T) {
-	e := newEstate(t)
+	e := newCluster(t)
 	e.register(1, demoSchema)
 	// 00 00 00 00 02 04 02 61 is schema 2 with "\x02a", and the inline flag before schema 0x204 with "a".
 	e.register(2, `"bytes"`)
@@ -136,7 +136,7 @@ func TestABadRecordIsDeadLetteredAndDeletesItsPredecessor(t *testing.T) {
 	for id, record := range bad {
 		e.produce(article(id, []byte(record.value)))
 	}
-	keyless := stream.Record{Topic: articles, Value: []byte("text")}
+	keyless := kafka.Record{Topic: articles, Value: []byte("text")}
 	e.produce(keyless, keyless, article("a#row=1", []byte("text")), article("\x00key", []byte("text")), article("after", []byte("text")))
 
 	const badKeys = 4
@@ -158,7 +158,7 @@ func TestABadRecordIsDeadLetteredAndDeletesItsPredecessor(t *testing.T) {
 func TestAnExplicitFramingSettlesAnAmbiguousValue(t *testing.T) {
 	for framing, want := range map[string]string{"bare": "aaaaaaaaaaaaaaaa", "codec": "aaaaaaaaaaaaaaa"} {
 		t.Run(framing, func(t *testing.T) {
-			e := newEstate(t)
+			e := newCluster(t)
 			const schema = `{"type":"record","name":"R","fields":[{"name":"n","type":"int"},{"name":"text","type":"string"}]}`
 			e.register(2, schema)
 			e.register(0x202, `{"type":"record","name":"S","fields":[{"name":"n","type":"int"},{"name":"pad","type":{"type":"fixed","name":"F","size":1}},
@@ -173,9 +173,9 @@ func TestAnExplicitFramingSettlesAnAmbiguousValue(t *testing.T) {
 }
 
 func TestBadMetadataFailsUntilAnotherRecordFollows(t *testing.T) {
-	e := newEstate(t)
-	metadata := func(id, value string) stream.Record {
-		return stream.Record{Topic: e.Topic(pipeline.Metadata), Key: []byte(id), Value: []byte(value)}
+	e := newCluster(t)
+	metadata := func(id, value string) kafka.Record {
+		return kafka.Record{Topic: e.Topic(pipeline.Metadata), Key: []byte(id), Value: []byte(value)}
 	}
 	ids := []string{"array", "broken", "huge"}
 	for _, id := range ids {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/termflow/termflow/internal/config"
+	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/schemas"
+	"github.com/termflow/termflow/internal/platform/config"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -43,7 +43,7 @@ type Options struct {
 var topicPattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
 
 // Inputs checks the options and returns them in their stored form.
-func (o *Options) Inputs(registry schemas.Options) ([]*pb.Input, error) {
+func (o *Options) Inputs(registry avro.Options) ([]*pb.Input, error) {
 	paths, err := o.Paths()
 	if err := errors.Join(err, registry.Validate()); err != nil {
 		return nil, err
@@ -84,9 +84,9 @@ func (o *Options) Paths() ([]string, error) {
 	return paths, nil
 }
 
-// Remember adds inputs to the pipeline's, and retires those others for which
+// AddInputs adds inputs to the pipeline's, and retires those others for which
 // retire is true. The documents of a retired input stay.
-func Remember(ctx context.Context, p *pipeline.Pipeline, inputs []*pb.Input, retire func(topic string) bool) error {
+func AddInputs(ctx context.Context, p *pipeline.Pipeline, inputs []*pb.Input, retire func(topic string) bool) error {
 	named := map[string]bool{}
 	for _, input := range inputs {
 		if p.IsOwn(input.GetTopic()) {
@@ -102,8 +102,8 @@ func Remember(ctx context.Context, p *pipeline.Pipeline, inputs []*pb.Input, ret
 	})
 }
 
-// RememberedPaths returns the offload paths of the pipeline's inputs.
-func RememberedPaths(p *pipeline.Pipeline) []string {
+// InputPaths returns the offload paths of the pipeline's inputs.
+func InputPaths(p *pipeline.Pipeline) []string {
 	var paths []string
 	for _, input := range p.Definition().GetInputs() {
 		paths = append(paths, input.GetOffloadPaths()...)

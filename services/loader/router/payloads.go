@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/termflow/termflow/internal/config"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/retry"
-	"github.com/termflow/termflow/internal/s3client"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/retry"
+	"github.com/termflow/termflow/internal/platform/s3"
 	"github.com/termflow/termflow/pkg/largemsg"
 	"github.com/termflow/termflow/pkg/largemsg/s3store"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -26,7 +26,7 @@ const (
 // withPayload calls use with the ways to read a value's payload. Mostly there is one,
 // since text, JSON and Protobuf never start with the codec's flags. But a zero
 // byte starts Avro too, so then there are two: without that byte, and with it.
-func (r *route) withPayload(ctx context.Context, record stream.Record, use func(readings ...[]byte) error) error {
+func (r *route) withPayload(ctx context.Context, record kafka.Record, use func(readings ...[]byte) error) error {
 	value, framing := record.Value, r.input.GetFraming()
 	byHeader := record.Header(flagHeader) != ""
 	flagged := byHeader || len(value) > 0 && value[0] <= backedFlag
@@ -52,7 +52,7 @@ func (r *route) withPayload(ctx context.Context, record stream.Record, use func(
 	return r.fetch(ctx, envelope, use)
 }
 
-func inspect(record stream.Record) (largemsg.Envelope, error) {
+func inspect(record kafka.Record) (largemsg.Envelope, error) {
 	codec, err := largemsg.New(largemsg.Config{})
 	if err != nil {
 		return largemsg.Envelope{}, err
@@ -125,7 +125,7 @@ func (r *route) judge(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, largemsg.ErrUnavailable):
-		return s3client.Explain(err)
+		return s3.Explain(err)
 	case errors.Is(err, largemsg.ErrNotAllowed):
 		err = notAllowed(err)
 	case errors.Is(err, largemsg.ErrTooLarge):

@@ -11,16 +11,16 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
 // Routed reports whether a dead letter is a router's, and so one for Retry.
-func Routed(letter stream.Record) bool { return letter.Header(pipeline.HeaderOriginLog) != "" }
+func Routed(letter kafka.Record) bool { return letter.Header(pipeline.HeaderOriginLog) != "" }
 
 // Retry routes a dead letter's record again, with today's settings but under
 // its original origin, so it cannot overtake a record that followed it. If it
 // fails again it gets a new dead letter, which is no error.
-func (r *Router) Retry(ctx context.Context, letter stream.Record) error {
+func (r *Router) Retry(ctx context.Context, letter kafka.Record) error {
 	record, err := r.original(ctx, letter)
 	if err != nil {
 		return err
@@ -33,23 +33,23 @@ func (r *Router) Retry(ctx context.Context, letter stream.Record) error {
 			return err
 		}
 		record.SetHeader(pipeline.HeaderRetried, []byte("true"))
-		return route.forward(ctx, letter.Header(pipeline.HeaderOriginLog), []stream.Record{record})
+		return route.forward(ctx, letter.Header(pipeline.HeaderOriginLog), []kafka.Record{record})
 	}
 	return pipeline.BadData(fmt.Errorf("topic %s is no longer an input of the pipeline; name it with --input-topic first", record.Topic))
 }
 
 // original rebuilds the record from its letter, since its topic may have dropped it by now.
-func (r *Router) original(ctx context.Context, letter stream.Record) (stream.Record, error) {
-	partition, partitionErr := strconv.Atoi(letter.Header(stream.HeaderPartition))
-	offset, offsetErr := strconv.ParseInt(letter.Header(stream.HeaderOffset), 10, 64)
+func (r *Router) original(ctx context.Context, letter kafka.Record) (kafka.Record, error) {
+	partition, partitionErr := strconv.Atoi(letter.Header(kafka.HeaderPartition))
+	offset, offsetErr := strconv.ParseInt(letter.Header(kafka.HeaderOffset), 10, 64)
 	millis, timeErr := strconv.ParseInt(letter.Header(pipeline.HeaderOriginTime), 10, 64)
 	if err := errors.Join(partitionErr, offsetErr, timeErr); err != nil {
-		return stream.Record{}, pipeline.BadData(fmt.Errorf("the dead letter does not say where its record came from: %w", err))
+		return kafka.Record{}, pipeline.BadData(fmt.Errorf("the dead letter does not say where its record came from: %w", err))
 	}
-	record := stream.Record{
-		Topic: letter.Header(stream.HeaderTopic), Partition: partition, Offset: offset, Time: time.UnixMilli(millis),
+	record := kafka.Record{
+		Topic: letter.Header(kafka.HeaderTopic), Partition: partition, Offset: offset, Time: time.UnixMilli(millis),
 		Key: letter.Key, Value: letter.Value,
-		Headers: slices.DeleteFunc(slices.Clone(letter.Headers), func(h stream.Header) bool {
+		Headers: slices.DeleteFunc(slices.Clone(letter.Headers), func(h kafka.Header) bool {
 			return strings.HasPrefix(h.Key, "__streams.errors.") || strings.HasPrefix(h.Key, "termflow.")
 		}),
 	}

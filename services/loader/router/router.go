@@ -19,10 +19,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/termflow/termflow/internal/message"
+	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/schemas"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -36,19 +36,19 @@ const (
 // Router routes the metadata topic and the pipeline's inputs.
 type Router struct {
 	pipeline *pipeline.Pipeline
-	registry *schemas.Registry // nil without one
+	registry *avro.Registry // nil without one
 	paths    []string
 }
 
 // New returns a router for an open pipeline. Whatever a record or the
 // definition names, it fetches other producers' values only from paths.
-func New(p *pipeline.Pipeline, registry schemas.Options, paths []string) (*Router, error) {
+func New(p *pipeline.Pipeline, registry avro.Options, paths []string) (*Router, error) {
 	r := &Router{pipeline: p, paths: paths}
 	if !registry.Enabled() {
 		return r, nil
 	}
 	var err error
-	r.registry, err = schemas.Open(registry, p.Retrier)
+	r.registry, err = avro.Open(registry, p.Retrier)
 	return r, err
 }
 
@@ -56,7 +56,7 @@ func New(p *pipeline.Pipeline, registry schemas.Options, paths []string) (*Route
 type route struct {
 	*Router
 
-	stage stream.Stage
+	stage kafka.Stage
 	kind  pb.Kind
 	input *pb.Input
 }
@@ -124,7 +124,7 @@ func (r *Router) Run(ctx context.Context) error {
 // run routes one incarnation of the topic.
 func (r *route) run(ctx context.Context, incarnation string) error {
 	name := r.input.GetTopic()
-	process := func(work context.Context, records []stream.Record) error {
+	process := func(work context.Context, records []kafka.Record) error {
 		// Fetches go by name, so only now is it certain whose records these are.
 		cluster, err := r.pipeline.Kafka.Describe(work, name)
 		if err != nil {
@@ -137,19 +137,19 @@ func (r *route) run(ctx context.Context, incarnation string) error {
 		return r.forward(work, pipeline.OriginLog(name, incarnation, records[0].Partition), records)
 	}
 	stage := r.stage
-	stage.Stamp = incarnation
-	stage.Open = func(context.Context, *stream.Partition) (stream.Task, error) {
-		return stream.Task{Process: process}, nil
+	stage.CommitTag = incarnation
+	stage.Open = func(context.Context, *kafka.Partition) (kafka.Task, error) {
+		return kafka.Task{Process: process}, nil
 	}
 	return r.pipeline.Kafka.Run(ctx, stage)
 }
 
 // forward writes a copy of each record of one log to the inbox.
-func (r *route) forward(ctx context.Context, log string, records []stream.Record) error {
+func (r *route) forward(ctx context.Context, log string, records []kafka.Record) error {
 	// Records without a key do not supersede each other: each gets its dead letter.
-	keyless := func(record stream.Record) bool { return len(record.Key) == 0 }
+	keyless := func(record kafka.Record) bool { return len(record.Key) == 0 }
 	keyed := slices.DeleteFunc(slices.Clone(records), keyless)
-	records = append(stream.Latest(keyed), slices.DeleteFunc(records, func(record stream.Record) bool { return !keyless(record) })...)
+	records = append(kafka.Latest(keyed), slices.DeleteFunc(records, func(record kafka.Record) bool { return !keyless(record) })...)
 
 	out := &outbox{kafka: r.pipeline.Kafka}
 	group, groupCtx := errgroup.WithContext(ctx)
@@ -172,14 +172,14 @@ func (r *route) forward(ctx context.Context, log string, records []stream.Record
 // outbox bounds the copies in hand, since a batch of small pointers may stand
 // for a gigabyte of values. Their order does not matter.
 type outbox struct {
-	kafka *stream.Client
+	kafka *kafka.Client
 
 	mu     sync.Mutex
-	copies []stream.Record
+	copies []kafka.Record
 	bytes  int
 }
 
-func (o *outbox) add(ctx context.Context, copied stream.Record) error {
+func (o *outbox) add(ctx context.Context, copied kafka.Record) error {
 	const mostBytes = 4 << 20
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -195,17 +195,17 @@ func (o *outbox) add(ctx context.Context, copied stream.Record) error {
 // copyOf returns a record's copy, or no record if it has no usable id. One that
 // cannot be read is dead-lettered, and its copy removes its predecessor, as a
 // fresh run would.
-func (r *route) copyOf(ctx context.Context, log string, record stream.Record) (stream.Record, error) {
-	p, id := r.pipeline, string(record.Key)
+func (r *route) copyOf(ctx context.Context, log string, rec kafka.Record) (kafka.Record, error) {
+	p, id := r.pipeline, string(rec.Key)
 	if err := r.checkID(id); err != nil {
-		return stream.Record{}, r.deadLetter(ctx, log, record, err)
+		return kafka.Record{}, r.deadLetter(ctx, log, rec, err)
 	}
-	origin := &pb.Origin{Log: log, Offset: record.Offset, Time: timestamppb.New(record.Time)}
+	origin := &pb.Origin{Log: log, Offset: rec.Offset, Time: timestamppb.New(rec.Time)}
 	copied := &pb.Copy{Id: id, Kind: r.kind, Origin: origin}
-	out := stream.Record{Topic: p.Topic(pipeline.Inbox), Partition: message.PartitionOf(id, p.Partitions()), Key: message.CopyKey(copied)}
-	if record.Value != nil {
-		err := r.withPayload(ctx, record, func(readings ...[]byte) error {
-			if err := r.fill(ctx, copied, record, readings); err != nil {
+	out := kafka.Record{Topic: p.Topic(pipeline.Inbox), Partition: record.PartitionOf(id, p.Partitions()), Key: record.CopyKey(copied)}
+	if rec.Value != nil {
+		err := r.withPayload(ctx, rec, func(readings ...[]byte) error {
+			if err := r.fill(ctx, copied, rec, readings); err != nil {
 				return err
 			}
 			return r.encode(ctx, &out, copied)
@@ -215,10 +215,10 @@ func (r *route) copyOf(ctx context.Context, log string, record stream.Record) (s
 			return out, err
 		}
 		if copied.Document, copied.MetadataJson = nil, ""; r.kind == pb.Kind_KIND_DOCUMENT {
-			copied.Failure = stream.Reason(bad.Cause)
-			record.SetHeader(pipeline.HeaderInManifest, []byte("true"))
+			copied.Failure = kafka.Reason(bad.Cause)
+			rec.SetHeader(pipeline.HeaderInManifest, []byte("true"))
 		}
-		if err := r.deadLetter(ctx, log, record, bad.Cause); err != nil {
+		if err := r.deadLetter(ctx, log, rec, bad.Cause); err != nil {
 			return out, err
 		}
 	}
@@ -227,7 +227,7 @@ func (r *route) copyOf(ctx context.Context, log string, record stream.Record) (s
 
 // encode never offloads metadata, which is small, and which no source could
 // bring back if the store lost it.
-func (r *route) encode(ctx context.Context, out *stream.Record, copied *pb.Copy) (err error) {
+func (r *route) encode(ctx context.Context, out *kafka.Record, copied *pb.Copy) (err error) {
 	if r.kind == pb.Kind_KIND_METADATA {
 		out.Value, err = pipeline.MarshalInline(copied)
 		return pipeline.BadData(err)
@@ -236,19 +236,19 @@ func (r *route) encode(ctx context.Context, out *stream.Record, copied *pb.Copy)
 }
 
 func (r *route) checkID(id string) error {
-	err := message.CheckID(id)
+	err := record.CheckID(id)
 	switch {
 	case err != nil:
 		return err
 	case id[0] < ' ':
 		return errors.New("the key starts with a control character, as Avro and the large-message codec do; write keys as plain strings")
-	case r.kind == pb.Kind_KIND_DOCUMENT && message.IsRow(id):
-		return fmt.Errorf("the id holds %s, which is reserved for the rows of files; use another", message.RowSeparator)
+	case r.kind == pb.Kind_KIND_DOCUMENT && record.IsRow(id):
+		return fmt.Errorf("the id holds %s, which is reserved for the rows of files; use another", record.RowSeparator)
 	}
 	return nil
 }
 
-func (r *route) deadLetter(ctx context.Context, log string, record stream.Record, cause error) error {
+func (r *route) deadLetter(ctx context.Context, log string, record kafka.Record, cause error) error {
 	record.SetHeader(pipeline.HeaderOriginLog, []byte(log))
 	record.SetHeader(pipeline.HeaderOriginTime, strconv.AppendInt(nil, record.Time.UnixMilli(), 10))
 	return r.pipeline.DeadLetter(ctx, r.stage, record, cause)

@@ -9,15 +9,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/segmentio/kafka-go"
+	kafkago "github.com/segmentio/kafka-go"
 
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 	"github.com/termflow/termflow/pkg/largemsg"
 	"github.com/termflow/termflow/services/loader/router"
 )
 
-func (e *estate) expectText(id, want string) {
+func (e *cluster) expectText(id, want string) {
 	e.t.Helper()
 	if got := e.documents()[id].GetText(); got != want {
 		e.t.Fatalf("%s has the text %q, want %q (%q)", id, got, want, e.failures())
@@ -25,7 +25,7 @@ func (e *estate) expectText(id, want string) {
 }
 
 func TestARecreatedTopicIsReadFromItsStartAndWins(t *testing.T) {
-	e := newEstate(t)
+	e := newCluster(t)
 	e.produce(article("a", []byte("one")), article("a", []byte("two")), article("a", []byte("three")))
 	e.start(e.remember(nil, articles))
 	e.expectText("a", "three")
@@ -38,25 +38,25 @@ func TestARecreatedTopicIsReadFromItsStartAndWins(t *testing.T) {
 }
 
 func TestAddedPartitionsAreRead(t *testing.T) {
-	e := newEstate(t)
+	e := newCluster(t)
 	e.produce(article("a", []byte("one")), article("a", []byte("two")))
 	e.start(e.remember(nil, articles))
 	e.expectText("a", "two")
 
-	transport := &kafka.Transport{}
+	transport := &kafkago.Transport{}
 	defer transport.CloseIdleConnections()
-	admin := &kafka.Client{Addr: kafka.TCP(e.broker.ListenAddrs()...), Transport: transport, Timeout: time.Minute}
-	_, err := admin.CreatePartitions(e.ctx(), &kafka.CreatePartitionsRequest{Topics: []kafka.TopicPartitionsConfig{{Name: articles, Count: 5}}})
+	admin := &kafkago.Client{Addr: kafkago.TCP(e.broker.ListenAddrs()...), Transport: transport, Timeout: time.Minute}
+	_, err := admin.CreatePartitions(e.ctx(), &kafkago.CreatePartitionsRequest{Topics: []kafkago.TopicPartitionsConfig{{Name: articles, Count: 5}}})
 	e.must(err)
-	e.produce(stream.Record{Topic: articles, Partition: 4, Key: []byte("a"), Value: []byte("moved")})
+	e.produce(kafka.Record{Topic: articles, Partition: 4, Key: []byte("a"), Value: []byte("moved")})
 	e.expectText("a", "moved")
 }
 
 func TestABatchOfPointersIsRoutedInParts(t *testing.T) {
-	e := newEstate(t)
+	e := newCluster(t)
 	const count = 12
 	for i := range count {
-		record := stream.Record{Topic: articles, Key: fmt.Append(nil, i), Value: bytes.Repeat([]byte("sea "), 200_000)}
+		record := kafka.Record{Topic: articles, Key: fmt.Append(nil, i), Value: bytes.Repeat([]byte("sea "), 200_000)}
 		e.produce(e.wrap(record, largemsg.Config{Threshold: largemsg.OffloadAll}))
 	}
 	e.start(e.remember(nil, articles))
@@ -66,7 +66,7 @@ func TestABatchOfPointersIsRoutedInParts(t *testing.T) {
 }
 
 func TestAnInputCountsAsLagUntilItIsRetired(t *testing.T) {
-	e := newEstate(t)
+	e := newCluster(t)
 	e.produce(article("a", []byte("one")), article("b", []byte("two")))
 	if e.remember(nil, articles); e.backlog() != 2 {
 		t.Errorf("a backlog of %d, want 2", e.backlog())
@@ -77,7 +77,7 @@ func TestAnInputCountsAsLagUntilItIsRetired(t *testing.T) {
 }
 
 func TestARegistryOutageIsWaitedOut(t *testing.T) {
-	e := newEstate(t)
+	e := newCluster(t)
 	e.register(1, demoSchema)
 	var refused atomic.Int64
 	e.registry.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
@@ -98,10 +98,10 @@ func TestARegistryOutageIsWaitedOut(t *testing.T) {
 }
 
 func TestARetriedRecordKeepsItsPlaceInTheLog(t *testing.T) {
-	e := newEstate(t)
+	e := newCluster(t)
 	late := func(text string) []byte { return e.avro(5, demoSchema, map[string]any{"text": text}) }
 	// The large one does not fit its dead letter, which then points to a copy.
-	large := strings.Repeat("x", stream.MaxRecordBytes-100)
+	large := strings.Repeat("x", kafka.MaxRecordBytes-100)
 	e.produce(article("kept", late("retried")), article("replaced", late("stale")), article("large", late(large)))
 	r := e.remember(nil, articles)
 	e.start(r)

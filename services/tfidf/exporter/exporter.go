@@ -9,12 +9,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hamba/avro/v2"
+	hamba "github.com/hamba/avro/v2"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/schemas"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -46,8 +46,8 @@ func Run(ctx context.Context, p *pipeline.Pipeline, epoch int) error {
 type exporter struct {
 	pipeline *pipeline.Pipeline
 	export   *pb.Export
-	stage    stream.Stage
-	schema   avro.Schema
+	stage    kafka.Stage
+	schema   hamba.Schema
 }
 
 func (e *exporter) name(topic *pb.ExportTopic) string {
@@ -68,22 +68,22 @@ func (e *exporter) checkTopics(ctx context.Context) error {
 }
 
 func (e *exporter) run(ctx context.Context) (err error) {
-	if e.schema, err = avro.ParseWithCache(scoreSchema, "", &avro.SchemaCache{}); err != nil {
+	if e.schema, err = hamba.ParseWithCache(scoreSchema, "", &hamba.SchemaCache{}); err != nil {
 		return err
 	}
-	e.stage.Open = func(_ context.Context, partition *stream.Partition) (stream.Task, error) {
+	e.stage.Open = func(_ context.Context, partition *kafka.Partition) (kafka.Task, error) {
 		o := &owner{exporter: e, partition: partition}
-		return stream.Task{Process: o.process, Redo: o.redo}, nil
+		return kafka.Task{Process: o.process, Redo: o.redo}, nil
 	}
 	return e.pipeline.Kafka.Run(ctx, e.stage)
 }
 
 // records returns what a document's keywords become in each topic. Without
 // keywords, that is a tombstone.
-func (e *exporter) records(key []byte, keywords []*pb.Keyword) ([]stream.Record, error) {
-	var records []stream.Record
+func (e *exporter) records(key []byte, keywords []*pb.Keyword) ([]kafka.Record, error) {
+	var records []kafka.Record
 	for _, topic := range e.export.GetTopics() {
-		record, exported := stream.Record{Topic: e.name(topic), Key: key}, keywords
+		record, exported := kafka.Record{Topic: e.name(topic), Key: key}, keywords
 		isLog := pipeline.Role(topic.GetRole()) == pipeline.TermScores
 		if isLog || len(keywords) == 0 {
 			records = append(records, record)
@@ -103,7 +103,7 @@ func (e *exporter) records(key []byte, keywords []*pb.Keyword) ([]stream.Record,
 
 func (e *exporter) encode(topic *pb.ExportTopic, value score) ([]byte, error) {
 	if e.export.GetFormat() == formatAvro {
-		return schemas.Marshal(topic.GetSchemaId(), e.schema, value)
+		return avro.Marshal(topic.GetSchemaId(), e.schema, value)
 	}
 	return json.Marshal(value)
 }
@@ -112,19 +112,19 @@ func (e *exporter) encode(topic *pb.ExportTopic, value score) ([]byte, error) {
 type owner struct {
 	*exporter
 
-	partition *stream.Partition
+	partition *kafka.Partition
 	// ahead holds the keys that the scores topic has beyond the position. It is
 	// read for the first suspects, and dropped when the position moves.
 	ahead map[string]bool
 }
 
-func (o *owner) process(ctx context.Context, records []stream.Record) error {
+func (o *owner) process(ctx context.Context, records []kafka.Record) error {
 	// With --top 0, a batch of scores can be millions of records.
 	const mostPending = 20_000
 	o.ahead = nil
-	var pending []stream.Record
-	for _, record := range stream.Latest(records) {
-		var exported []stream.Record
+	var pending []kafka.Record
+	for _, record := range kafka.Latest(records) {
+		var exported []kafka.Record
 		live, err := o.pipeline.Consume(ctx, o.stage, record, func(payload []byte) (err error) {
 			scores := &pb.Scores{}
 			if err := proto.Unmarshal(payload, scores); err != nil {
@@ -151,17 +151,17 @@ func (o *owner) process(ctx context.Context, records []stream.Record) error {
 
 // redo leaves out the suspects that are about to be exported anyway. That is
 // nearly all of them when a new epoch takes over its predecessor's topic.
-func (o *owner) redo(ctx context.Context, suspects []stream.Record) error {
+func (o *owner) redo(ctx context.Context, suspects []kafka.Record) error {
 	position := o.partition.Position(o.stage.Inputs[0])
 	if err := o.lookAhead(ctx, position); err != nil {
 		return err
 	}
-	suspects = slices.DeleteFunc(stream.Latest(suspects), func(suspect stream.Record) bool { return o.ahead[string(suspect.Key)] })
+	suspects = slices.DeleteFunc(kafka.Latest(suspects), func(suspect kafka.Record) bool { return o.ahead[string(suspect.Key)] })
 	if position > 0 {
 		return o.pipeline.RedoByReload(ctx, o.partition, suspects)
 	}
 	// All of the scores lie ahead, so these documents have none.
-	var tombstones []stream.Record
+	var tombstones []kafka.Record
 	for _, suspect := range suspects {
 		if suspect.Value != nil {
 			records, err := o.records(suspect.Key, nil)
@@ -178,13 +178,13 @@ func (o *owner) lookAhead(ctx context.Context, position int64) error {
 	if o.ahead != nil {
 		return nil
 	}
-	kafka, topic := o.pipeline.Kafka, o.stage.Inputs[0]
-	ends, err := kafka.Ends(ctx, stream.Layout{topic: o.partition.Index + 1})
+	cluster, topic := o.pipeline.Kafka, o.stage.Inputs[0]
+	ends, err := cluster.Ends(ctx, kafka.Layout{topic: o.partition.Index + 1})
 	if err != nil {
 		return err
 	}
 	o.ahead = map[string]bool{}
-	return kafka.Read(ctx, topic, o.partition.Index, position, ends[topic][o.partition.Index], func(batch stream.Batch) error {
+	return cluster.Read(ctx, topic, o.partition.Index, position, ends[topic][o.partition.Index], func(batch kafka.Batch) error {
 		for _, record := range batch.Records {
 			o.ahead[string(record.Key)] = true
 		}

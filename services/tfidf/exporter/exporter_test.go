@@ -7,13 +7,13 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hamba/avro/v2"
+	hamba "github.com/hamba/avro/v2"
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
-	"github.com/termflow/termflow/internal/command"
+	"github.com/termflow/termflow/internal/app/command"
+	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/schemas"
-	"github.com/termflow/termflow/internal/stream"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 	"github.com/termflow/termflow/internal/testkit/naive"
@@ -28,23 +28,23 @@ type score struct {
 type rig struct {
 	*pipeline.Pipeline
 
-	t      *testing.T
-	desk   *clitest.Desk
-	broker *kafkatest.Broker
-	tf     string
-	decode func(topic string, value []byte, into *score) error
+	t       *testing.T
+	fixture *clitest.Fixture
+	broker  *kafkatest.Broker
+	tf      string
+	decode  func(topic string, value []byte, into *score) error
 }
 
 func newRig(t *testing.T) *rig {
 	t.Helper()
 	t.Parallel()
-	r := &rig{t: t, desk: clitest.New(t), broker: kafkatest.NewBroker(t), tf: "max"}
+	r := &rig{t: t, fixture: clitest.New(t), broker: kafkatest.NewBroker(t), tf: "max"}
 	r.decode = func(_ string, value []byte, into *score) error { return json.Unmarshal(value, into) }
 	r.Pipeline = r.broker.CreatePipeline(nil)
-	r.desk.Write("a.txt", "whale whale whale ship ship harbour")
-	r.desk.Write("b.txt", "ship anchor anchor")
-	r.desk.Write("c.txt", "storm storm harbour")
-	r.desk.Write("empty.txt", "...")
+	r.fixture.Write("a.txt", "whale whale whale ship ship harbour")
+	r.fixture.Write("b.txt", "ship anchor anchor")
+	r.fixture.Write("c.txt", "storm storm harbour")
+	r.fixture.Write("empty.txt", "...")
 	return r
 }
 
@@ -59,8 +59,8 @@ func (r *rig) must(err error) {
 
 func (r *rig) run(args ...string) {
 	r.t.Helper()
-	r.desk.Do(append([]string{
-		"run", r.desk.Docs, "--brokers", r.broker.ListenAddrs()[0], "--no-index", "--analyzer", "plain", "--tolerance", "0", "--tf", r.tf,
+	r.fixture.Do(append([]string{
+		"run", r.fixture.Docs, "--brokers", r.broker.ListenAddrs()[0], "--no-index", "--analyzer", "plain", "--tolerance", "0", "--tf", r.tf,
 	}, args...)...)
 	r.must(r.Refresh(r.ctx()))
 }
@@ -69,7 +69,7 @@ func (r *rig) run(args ...string) {
 func (r *rig) read(role pipeline.Role) map[string][]score {
 	r.t.Helper()
 	sets := map[string][]score{}
-	r.must(r.ReadAll(r.ctx(), r.Topic(role), func(record stream.Record) error {
+	r.must(r.ReadAll(r.ctx(), r.Topic(role), func(record kafka.Record) error {
 		id := string(record.Key)
 		if record.Value == nil || role == pipeline.TopTerms {
 			delete(sets, id)
@@ -88,7 +88,7 @@ func (r *rig) read(role pipeline.Role) map[string][]score {
 
 func (r *rig) expect(roles ...pipeline.Role) {
 	r.t.Helper()
-	corpus := naive.New(r.desk.Texts)
+	corpus := naive.New(r.fixture.Texts)
 	corpus.TF = r.tf
 	same := func(got score, want naive.Keyword) bool {
 		return got.Term == want.Term && math.Abs(got.TFIDF-want.Score) < 1e-9
@@ -113,7 +113,7 @@ func (r *rig) expect(roles ...pipeline.Role) {
 
 func (r *rig) length(role pipeline.Role) (total int) {
 	r.t.Helper()
-	r.must(r.ReadAll(r.ctx(), r.Topic(role), func(stream.Record) error {
+	r.must(r.ReadAll(r.ctx(), r.Topic(role), func(kafka.Record) error {
 		total++
 		return nil
 	}))
@@ -132,8 +132,8 @@ func TestTheExportFollowsChangesAndRebuilds(t *testing.T) {
 		t.Errorf("the pipeline does not list %v", missing)
 	}
 
-	r.desk.Write("a.txt", "lighthouse lighthouse ship")
-	r.desk.Remove("b.txt")
+	r.fixture.Write("a.txt", "lighthouse lighthouse ship")
+	r.fixture.Remove("b.txt")
 	r.run()
 	r.expect(pipeline.TermScores, pipeline.TopTerms)
 
@@ -146,7 +146,7 @@ func TestTheExportFollowsChangesAndRebuilds(t *testing.T) {
 	}
 
 	exported := r.length(pipeline.TermScores)
-	r.desk.Write("d.txt", "kraken")
+	r.fixture.Write("d.txt", "kraken")
 	if r.run("--export", "none"); r.length(pipeline.TermScores) != exported {
 		t.Error("the export went on after it was ended")
 	}
@@ -155,12 +155,12 @@ func TestTheExportFollowsChangesAndRebuilds(t *testing.T) {
 func TestLateWritesAndADeletedTopicAreMadeGood(t *testing.T) {
 	r := newRig(t)
 	r.run("--export", "top-terms")
-	late := func(name string, value []byte) stream.Record {
-		key := []byte(r.desk.ID(name))
-		return stream.Record{Topic: r.Topic(pipeline.TopTerms), Partition: stream.PartitionFor(key, r.Partitions()), Key: key, Value: value}
+	late := func(name string, value []byte) kafka.Record {
+		key := []byte(r.fixture.ID(name))
+		return kafka.Record{Topic: r.Topic(pipeline.TopTerms), Partition: kafka.PartitionFor(key, r.Partitions()), Key: key, Value: value}
 	}
 	stale := []byte(`{"term":"stale","tf_idf":9}`)
-	r.must(r.Kafka.Produce(r.ctx(), []stream.Record{late("a.txt", stale), late("b.txt", nil), late("deleted.txt", stale)}))
+	r.must(r.Kafka.Produce(r.ctx(), []kafka.Record{late("a.txt", stale), late("b.txt", nil), late("deleted.txt", stale)}))
 	r.run()
 	r.expect(pipeline.TopTerms)
 
@@ -173,22 +173,22 @@ func TestSwitchingToAvroExportsEverythingAnew(t *testing.T) {
 	r := newRig(t)
 	registry := srfake.New()
 	defer registry.Close()
-	r.desk.Expect(command.WrongUsage, "run", r.desk.Docs, "--export", "top-terms", "--export-format", "avro")
+	r.fixture.Expect(command.WrongUsage, "run", r.fixture.Docs, "--export", "top-terms", "--export-format", "avro")
 	r.run("--export", "term-scores,top-terms")
 	r.run("--export", "term-scores,top-terms", "--export-format", "avro", "--schema-registry", registry.URL())
 
 	r.decode = func(topic string, value []byte, into *score) error {
 		registered, _ := registry.GetSchema(topic+"-value", 1)
-		schema, err := avro.Parse(registered.Schema.Schema)
+		schema, err := hamba.Parse(registered.Schema.Schema)
 		r.must(err)
-		if named, ok := schema.(avro.NamedSchema); !ok || named.FullName() != "com.bakdata.kafka.tfidf.TfIdfScore" {
+		if named, ok := schema.(hamba.NamedSchema); !ok || named.FullName() != "com.bakdata.kafka.tfidf.TfIdfScore" {
 			t.Fatalf("the schema is %v", schema)
 		}
-		id, data, _ := schemas.Split(value)
+		id, data, _ := avro.Split(value)
 		if int(id) != registered.ID {
-			return schemas.ErrUnknown
+			return avro.ErrUnknown
 		}
-		return avro.Unmarshal(schema, data, into)
+		return hamba.Unmarshal(schema, data, into)
 	}
 	r.expect(pipeline.TermScores, pipeline.TopTerms)
 }

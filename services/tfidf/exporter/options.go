@@ -8,8 +8,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/schemas"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -25,7 +25,7 @@ type Options struct {
 }
 
 // Export checks the options and returns what they ask for, or nil for no export.
-func (o *Options) Export(registry schemas.Options) (*pb.Export, error) {
+func (o *Options) Export(registry avro.Options) (*pb.Export, error) {
 	if len(o.Topics) == 0 || slices.Equal(o.Topics, []string{none}) {
 		return nil, nil //nolint:nilnil // no export is the answer
 	}
@@ -44,9 +44,9 @@ func (o *Options) Export(registry schemas.Options) (*pb.Export, error) {
 
 // Set makes an export the pipeline's, or ends the pipeline's if it is nil. It
 // registers the Avro schema, so that exporting itself needs no registry.
-func Set(ctx context.Context, p *pipeline.Pipeline, export *pb.Export, options schemas.Options) error {
+func Set(ctx context.Context, p *pipeline.Pipeline, export *pb.Export, options avro.Options) error {
 	if export.GetFormat() == formatAvro {
-		registry, err := schemas.Open(options, p.Retrier)
+		registry, err := avro.Open(options, p.Retrier)
 		if err != nil {
 			return err
 		}

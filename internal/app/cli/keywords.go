@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/termflow/termflow/internal/app/command"
+	"github.com/termflow/termflow/internal/app/output"
+	"github.com/termflow/termflow/internal/corpus/query"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/display"
+)
+
+type keywordsOptions struct {
+	Output output.Options
+	Top    int    `flag:"top" default:"10" min:"0" placeholder:"K" help:"How many keywords to print; 0 means all terms."`
+	Text   string `flag:"text" placeholder:"TEXT" help:"Score this text instead of a document, without storing it; - reads standard input."`
+	languageOptions
+}
+
+// explainedLine is one line of `keywords --format jsonl`.
+type explainedLine struct {
+	Kind string `json:"kind"`
+	query.Keyword
+}
+
+func keywordsCommand() *cobra.Command {
+	var options keywordsOptions
+	cmd := &cobra.Command{
+		Use: "keywords [ID]", Short: "Explain the keywords of a document, or of any text",
+		Long: `Shows how each score comes about, from the corpus's frequencies at this moment. ID may be a
+file's path. Without one, it scores --text or standard input, which does not join the corpus.`,
+		Example: `  termflow keywords docs/whales.txt --top 20
+  termflow keywords --text "The white whale sank the ship."
+  termflow keywords < draft.txt`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	config.Bind(cmd.Flags(), "Keywords", &options)
+	return withExplorer(cmd, func(ctx context.Context, con *console, explorer *query.Explorer, args []string) error {
+		answer, err := options.ask(ctx, explorer, cmd.InOrStdin(), args)
+		if err != nil {
+			return err
+		}
+		return printExplained(con, options.Output, &answer)
+	})
+}
+
+func (o *keywordsOptions) ask(ctx context.Context, explorer *query.Explorer, input io.Reader, args []string) (query.Keywords, error) {
+	switch named := len(args) == 1 && args[0] != "-"; {
+	case named && o.Text != "":
+		return query.Keywords{}, command.Usage(errors.New("give a document or --text, not both"))
+	case named:
+		return explorer.Keywords(ctx, args[0], o.Top)
+	case o.Text != "" && o.Text != "-":
+		input = strings.NewReader(o.Text)
+	case len(args) == 0 && o.Text == "" && isDevice(input):
+		return query.Keywords{}, command.Usage(errors.New("name a document, or give a text with --text or on standard input"))
+	}
+	text, err := query.ReadText(input)
+	if err != nil {
+		return query.Keywords{}, err
+	}
+	return explorer.TextKeywords(ctx, text, o.code(), o.Top)
+}
+
+// isDevice reports whether input is a terminal, or nothing, rather than a pipe or a file.
+func isDevice(input io.Reader) bool {
+	file, ok := input.(*os.File)
+	if !ok {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && info.Mode()&os.ModeCharDevice != 0
+}
+
+func printExplained(con *console, format output.Options, answer *query.Keywords) error {
+	var lines []explainedLine
+	for _, keyword := range answer.Keywords {
+		lines = append(lines, explainedLine{"keyword", keyword})
+	}
+	for _, phrase := range answer.Phrases {
+		lines = append(lines, explainedLine{"phrase", phrase})
+	}
+	if len(lines) == 0 {
+		con.say("There are no terms: the text is empty, or only stop words, numbers and symbols.")
+	}
+	all := columns("word term count tf df n idf score norm kind")
+	if format.Format == output.Table {
+		all = slices.DeleteFunc(all, func(c output.Column) bool { return c.Name == "kind" || c.Name == "norm" && answer.Formula.Norm != "l2" })
+	}
+	err := list(con, format, all, lines, func(k explainedLine) []any {
+		return []any{k.Word, k.Term, k.Count, k.TF, k.DF, k.N, k.IDF, k.Score, k.Norm, k.Kind}[:len(all)]
+	})
+	if format.Format == output.Table && len(lines) > 0 {
+		con.say("%s", working(answer))
+	}
+	return err
+}
+
+func working(answer *query.Keywords) string {
+	score := "tf × idf"
+	if answer.Formula.Norm == "l2" {
+		score += " / norm"
+	}
+	tf := map[string]string{"max": "count / " + display.Count(answer.MaxCount) + " (the largest count)", "raw": "count", "log": "1 + ln(count)"}
+	idf := map[string]string{"plain": "ln(N / df)", "smooth": "ln((1 + N) / (1 + df)) + 1"}
+	return "score = " + score + ", with tf = " + tf[answer.Formula.TF] + " and idf = " + idf[answer.Formula.IDF] + "."
+}

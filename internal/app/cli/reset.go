@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/termflow/termflow/internal/app/output"
+	"github.com/termflow/termflow/internal/corpus"
+	"github.com/termflow/termflow/internal/corpus/admin/reset"
+	"github.com/termflow/termflow/internal/corpus/datadir"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/platform/config"
+)
+
+type resetOptions struct {
+	Output output.Options
+	Yes    bool `flag:"yes" help:"Do not ask. Without a terminal, nothing is deleted unless this is set."`
+	DryRun bool `flag:"dry-run" help:"List what would be deleted, and stop."`
+	indexOptions
+}
+
+// resetter is one `termflow reset`.
+type resetter struct {
+	*console
+
+	flags resetOptions
+}
+
+func resetCommand() *cobra.Command {
+	r := &resetter{}
+	cmd := &cobra.Command{
+		Use: "reset", Short: "Delete the pipeline's topics, groups, offloaded values, indices and caches", Args: cobra.NoArgs,
+		Long: `Lists what it will delete and asks first. Sources are never touched. Stop the services before.
+It works on a damaged pipeline too, and if it is interrupted, the same command finishes the job.`,
+	}
+	config.Bind(cmd.Flags(), "Reset", &r.flags)
+	return withConsole(cmd, r.run)
+}
+
+func (r *resetter) run(ctx context.Context, con *console, _ []string) error {
+	r.console = con
+	c, err := corpus.Connect(ctx, r.options, r.log, nil, false)
+	if errors.Is(err, datadir.ErrUnreadable) {
+		if discarded, err := r.discardTopics(ctx); !discarded {
+			return err
+		}
+		c, err = corpus.Connect(ctx, r.options, r.log, nil, false)
+	}
+	if errors.Is(err, pipeline.ErrNoPipeline) {
+		r.say("There is no corpus in %s, so nothing to delete.", r.options.Local.Data)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return closing(c, r.reset(ctx, c))
+}
+
+// discardTopics clears the way for an embedded broker that cannot start.
+func (r *resetter) discardTopics(ctx context.Context) (discarded bool, err error) {
+	folder, err := datadir.Open(r.options.Local.Data)
+	if err != nil {
+		return false, err
+	}
+	defer func() { err = errors.Join(err, folder.Close()) }()
+	if err := folder.LockWriter(); err != nil {
+		return false, err
+	}
+	agreed, err := r.confirm(ctx, []reset.Item{{Kind: "topic", Name: "all in " + folder.Path(), Detail: "their files are damaged; the rest is listed once they are gone"}})
+	if !agreed {
+		return false, err
+	}
+	err = folder.DiscardTopics()
+	return err == nil, err
+}
+
+func (r *resetter) reset(ctx context.Context, c *corpus.Corpus) error {
+	plan, err := reset.Survey(ctx, c, !r.flags.NoIndex)
+	if err != nil {
+		return err
+	}
+	for _, note := range plan.Notes {
+		r.say("%s", note)
+	}
+	if len(plan.Items) == 0 {
+		r.say("There is nothing of a pipeline named %s to delete.", c.Prefix())
+		return nil
+	}
+	if agreed, err := r.confirm(ctx, plan.Items); !agreed {
+		return err
+	}
+	r.progress.Set("deleting")
+	if err := plan.Execute(ctx); err != nil {
+		return err
+	}
+	r.say("Deleted the pipeline %s.", c.Prefix())
+	return nil
+}
+
+// confirm lists the items and asks. A dry run declines without an error.
+func (r *resetter) confirm(ctx context.Context, items []reset.Item) (bool, error) {
+	w := output.New(r.out, r.flags.Output, output.Column{Name: "kind"}, output.Column{Name: "name"}, output.Column{Name: "detail"})
+	var err error
+	for _, item := range items {
+		err = errors.Join(err, w.Write(item, item.Kind, item.Name, item.Detail))
+	}
+	if err := errors.Join(err, w.Close()); err != nil {
+		return false, err
+	}
+	in, isFile := r.cmd.InOrStdin().(*os.File)
+	switch {
+	case r.flags.DryRun:
+		r.say("Nothing was deleted, since this is a dry run.")
+		return false, nil
+	case r.flags.Yes:
+		return true, nil
+	case !isFile || !term.IsTerminal(int(in.Fd())):
+		return false, errors.New("nothing was deleted, because there is no terminal to ask on; add --yes to go ahead")
+	}
+	fmt.Fprint(r.cmd.ErrOrStderr(), "Delete all this for good? [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		answer, _ := bufio.NewReader(in).ReadString('\n') // no answer is a no
+		answers <- strings.ToLower(strings.TrimSpace(answer))
+	}()
+	select {
+	case answer := <-answers:
+		if answer == "y" || answer == "yes" {
+			return true, nil
+		}
+	case <-ctx.Done():
+	}
+	return false, errors.New("nothing was deleted")
+}

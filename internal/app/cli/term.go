@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/termflow/termflow/internal/app/output"
+	"github.com/termflow/termflow/internal/corpus/query"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/search"
+)
+
+type termOptions struct {
+	listingOptions
+	languageOptions
+}
+
+func termCommand() *cobra.Command {
+	var options termOptions
+	cmd := &cobra.Command{
+		Use: "term WORD", Short: "Show how common a word is, and the documents in which it matters most",
+		Long:    "The word is stemmed as the corpus is. Its df and idf are live, and need no search index.",
+		Example: "  termflow term whales",
+		Args:    oneArgument("give one word to look up"),
+	}
+	config.Bind(cmd.Flags(), "Term", &options)
+	return withExplorer(cmd, func(ctx context.Context, con *console, explorer *query.Explorer, args []string) error {
+		term, err := explorer.Term(ctx, query.TermQuery{Word: args[0], Language: options.code(), Limit: options.Limit})
+		if err != nil {
+			return err
+		}
+		if err := printTerm(con, options.Output, &term); err != nil {
+			return err
+		}
+		if term.Note != "" {
+			con.say("%s", term.Note)
+		} else if term.Total == 0 && term.DF > 0 {
+			con.say("It is a keyword of none of them; `termflow search` finds where it occurs.")
+		}
+		return nil
+	})
+}
+
+func printTerm(con *console, format output.Options, term *query.Term) error {
+	switch format.Format {
+	case output.JSONL:
+		return list(con, format, nil, []*query.Term{term}, func(*query.Term) []any { return nil })
+	case output.CSV:
+		hits := term.Hits
+		if len(hits) == 0 {
+			hits = make([]search.TermHit, 1) // a row for the term itself
+		}
+		return list(con, format, columns("word term df n idf id title count score"), hits, func(hit search.TermHit) []any {
+			if hit.ID == "" {
+				return []any{term.Word, term.Term, term.DF, term.N, term.IDF, nil, nil, nil, nil}
+			}
+			return []any{term.Word, term.Term, term.DF, term.N, term.IDF, hit.ID, hit.Title, hit.Keyword.Count, hit.Score}
+		})
+	}
+	err := list(con, format, columns("word term df n idf"), []*query.Term{term}, func(*query.Term) []any {
+		return []any{term.Word, term.Term, term.DF, term.N, term.IDF}
+	})
+	if err != nil || len(term.Hits) == 0 {
+		return err
+	}
+	fmt.Fprintln(con.out)
+	return list(con, format, columns("score count document"), term.Hits, func(hit search.TermHit) []any {
+		return []any{hit.Score, hit.Keyword.Count, titled(hit.Header)}
+	})
+}

@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/termflow/termflow/internal/app/command"
+	"github.com/termflow/termflow/internal/app/output"
+	"github.com/termflow/termflow/internal/corpus"
+	"github.com/termflow/termflow/internal/corpus/admin/verify"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/display"
+)
+
+type verifyOptions struct {
+	Output  output.Options
+	Repair  bool          `flag:"repair" help:"Have what differs published again, then verify once more."`
+	Timeout time.Duration `flag:"timeout" default:"10m" min:"1s" help:"How long a repair waits for running services to settle."`
+	indexOptions
+}
+
+func verifyCommand() *cobra.Command {
+	var options verifyOptions
+	cmd := &cobra.Command{
+		Use:   "verify [SOURCE...]",
+		Short: "Recount from the sources, and name what differs in the frequencies, scores and indices",
+		Long: `Reads every source again, or the parts that are named; other documents then count as they were
+published. The exit status is 1 if there are differences, and 0 once --repair has mended them.`,
+		Example: "  termflow verify\n  termflow verify s3://bucket/reports --repair",
+	}
+	config.Bind(cmd.Flags(), "Verify", &options)
+	return withCorpus(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error {
+		if err := mendDamage(ctx, con, c, options.Repair); err != nil {
+			return err
+		}
+		indexer, err := indexerToVerify(ctx, c, options.NoIndex)
+		if err != nil {
+			return err
+		}
+		catalog, scopes, err := openScopes(c, args)
+		if err != nil {
+			return err
+		}
+		defer catalog.Close()
+		verifier := &verify.Verifier{Corpus: c, Catalog: catalog, Indexer: indexer, Progress: con.progress.Set}
+		if len(args) > 0 {
+			verifier.Scopes = scopes
+		}
+		found, err := verifier.Verify(ctx)
+		if err != nil {
+			return err
+		}
+		if !options.Repair || len(found.Differences) == 0 {
+			return errors.Join(printDifferences(con, options.Output, found, nil), concludeVerify(con, found, "mend them with --repair"))
+		}
+		repairer := &verify.Repairer{Verifier: verifier, Timeout: options.Timeout, Say: func(line string) { con.say("%s", line) }}
+		left, err := repairer.Repair(ctx, found)
+		if err != nil {
+			return errors.Join(printDifferences(con, options.Output, found, nil), err)
+		}
+		if err := printDifferences(con, options.Output, left, found); err != nil {
+			return err
+		}
+		if len(left.Differences) == 0 {
+			con.say("Repaired %s.", display.Plural(len(found.Differences), "difference"))
+		}
+		return concludeVerify(con, left, "the repair left them; if the sources are at rest, see `termflow dead-letters`, then try `termflow rebuild`")
+	})
+}
+
+// mendDamage rebuilds an epoch that is known to be damaged, since comparing it would tell nothing.
+func mendDamage(ctx context.Context, con *console, c *corpus.Corpus, repair bool) error {
+	active, err := c.Active()
+	if err != nil || !c.Damaged(active.Number) {
+		return err
+	}
+	if repair {
+		con.say("Rebuilding, because %s.", corpus.DamageReason)
+		if drained, err := c.Drain(ctx, con.showProgress); drained || err != nil {
+			return err
+		}
+	}
+	fix := "run `termflow rebuild`"
+	if c.Options.Embedded() {
+		fix = "mend it with --repair, or let `termflow run` finish"
+	}
+	return fmt.Errorf("%s; %s", corpus.DamageReason, fix)
+}
+
+func indexerToVerify(ctx context.Context, c *corpus.Corpus, noIndex bool) (pipeline.Indexer, error) {
+	chain, err := c.ResumedChain(ctx)
+	if err != nil {
+		return pipeline.NoIndexer, err
+	}
+	defer chain.Catalog.Close()
+	switch {
+	case noIndex:
+		return pipeline.NoIndexer, nil
+	case chain.Indexer == pipeline.ElasticIndexer && !c.Options.Elastic.Enabled():
+		return pipeline.NoIndexer, command.Usage(errors.New("verify checks the indices too; set --elasticsearch, or --no-index to leave them out"))
+	}
+	return chain.Indexer, nil
+}
+
+// printDifferences lists a report's differences, after those of an earlier
+// report that it no longer has.
+func printDifferences(con *console, format output.Options, report, earlier *verify.Report) error {
+	type line struct {
+		verify.Difference
+
+		Repaired bool `json:"repaired"`
+	}
+	var lines []line
+	left := map[[2]string]bool{}
+	for _, difference := range report.Differences {
+		left[[2]string{string(difference.Place), difference.Subject}] = true
+		lines = append(lines, line{difference, false})
+	}
+	if earlier != nil {
+		var repaired []line
+		for _, difference := range earlier.Differences {
+			if !left[[2]string{string(difference.Place), difference.Subject}] {
+				repaired = append(repaired, line{difference, true})
+			}
+		}
+		lines = slices.Concat(repaired, lines)
+	}
+	con.progress.Clear()
+	w := output.New(con.out, format,
+		output.Column{Name: "place"}, output.Column{Name: "subject"}, output.Column{Name: "repaired"}, output.Column{Name: "problem"})
+	for _, l := range lines {
+		if err := w.Write(l, string(l.Place), idCell(format, l.Subject), l.Repaired, l.Problem); err != nil {
+			return err
+		}
+	}
+	return w.Close()
+}
+
+// idCell shortens an id for people only.
+func idCell(format output.Options, id string) string {
+	if format.Format == output.Table {
+		return shortID(id)
+	}
+	return id
+}
+
+func concludeVerify(con *console, report *verify.Report, advice string) error {
+	outcome := "no differences"
+	if len(report.Differences) > 0 {
+		outcome = display.Plural(len(report.Differences), "difference")
+	}
+	con.say("Recounted %s of %s, with %s: %s.",
+		display.Count(report.Recounted), display.Plural(report.Documents, "document"), display.Plural(report.Terms, "term"), outcome)
+	if report.KnownFailures > 0 {
+		con.say("Not counted as differences: %s, which `termflow dead-letters` lists.", display.Plural(report.KnownFailures, "known failure"))
+	}
+	if !report.Settled {
+		con.say("The pipeline was not settled, so a difference may be work in progress; see `termflow status`.")
+	}
+	for _, unread := range report.Unread {
+		con.say("not checked: %s: %s", shortID(unread.ID), unread.Reason)
+	}
+	var err error
+	for _, unlisted := range report.Unlisted {
+		err = errors.Join(err, fmt.Errorf("not checked: %w", unlisted))
+	}
+	switch {
+	case len(report.Differences) > 0:
+		return errors.Join(err, fmt.Errorf("the corpus has differences from its sources; %s", advice))
+	case err == nil && len(report.Unread) > 0:
+		return command.ErrSomeFailed
+	}
+	return err
+}

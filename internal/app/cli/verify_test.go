@@ -1,0 +1,162 @@
+package cli_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"go.uber.org/zap"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/termflow/termflow/internal/app/command"
+	"github.com/termflow/termflow/internal/corpus"
+	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/testkit/clitest"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// harbourFixture returns a fixture whose three documents are loaded.
+func harbourFixture(t *testing.T, flags ...string) *clitest.Fixture {
+	t.Helper()
+	d := clitest.New(t)
+	d.Write("a.txt", "whale whale ship")
+	d.Write("b.txt", "ship harbour anchor")
+	d.Write("sub/c.txt", "anchor chain harbour")
+	d.Do(slices.Concat([]string{"run", d.Docs, "--analyzer", "plain", "--partitions", "2"}, flags)...)
+	return d
+}
+
+// tamperWith opens a fixture's corpus as another process would.
+func tamperWith(t *testing.T, d *clitest.Fixture, tamper func(*corpus.Corpus)) {
+	t.Helper()
+	options := config.Defaults[corpus.Options]()
+	options.Local.Data = d.Data
+	c, err := corpus.Open(t.Context(), options, zap.NewNop())
+	op.Must(t, err)
+	defer func() { op.Must(t, c.Close()) }()
+	tamper(c)
+}
+
+func writeToIndex(t *testing.T, c *corpus.Corpus, ops ...search.Op) {
+	t.Helper()
+	index, err := c.Index(t.Context())
+	op.Must(t, err)
+	outcomes, err := index.Write(t.Context(), 1, ops)
+	op.Must(t, err)
+	for _, outcome := range outcomes {
+		op.Must(t, outcome.Err)
+	}
+}
+
+func indexEntry(t *testing.T, c *corpus.Corpus, kind search.Kind, id string) (found search.Entry) {
+	t.Helper()
+	index, err := c.Index(t.Context())
+	op.Must(t, err)
+	op.Must(t, index.Scan(t.Context(), 1, kind, func(entry search.Entry) error {
+		if entry.ID == id {
+			found = entry
+		}
+		return nil
+	}))
+	return found
+}
+
+func TestVerifyNamesDamageAndRepairMendsIt(t *testing.T) {
+	t.Parallel()
+	d := harbourFixture(t, "--offload-threshold", "0")
+	op.Mentions(t, d.Do("verify").Stderr, "Recounted 3 of 3 documents, with 5 terms: no differences")
+	var want []string
+	tamperWith(t, d, func(c *corpus.Corpus) {
+		want = op.LoseShares(t, c.Pipeline)
+		text, keywords := indexEntry(t, c, search.KindDocuments, d.ID("a.txt")), indexEntry(t, c, search.KindKeywords, d.ID("b.txt"))
+		keywords.Keywords[0].DF += 40 // which leaves every score within the tolerance
+		writeToIndex(t, c,
+			search.Op{Version: text.Version + 50, Document: &search.Document{Header: text.Header, Text: "graffiti"}},
+			search.Op{Version: keywords.Version + 50, Keywords: &search.Keywords{Header: keywords.Header, N: keywords.N, Keywords: keywords.Keywords}},
+			search.Op{Version: 200, Delete: &search.Deletion{Kind: search.KindDocuments, ID: d.ID("sub/c.txt")}},
+			search.Op{Version: 7, Document: &search.Document{Header: search.Header{ID: "ghost"}, Text: "boo"}},
+		)
+	})
+	want = append(want,
+		"documents-index "+d.ID("a.txt"), "documents-index "+d.ID("sub/c.txt"),
+		"documents-index ghost", "keywords-index "+d.ID("b.txt"),
+	)
+	if found := op.Differences(t, d.Expect(command.Failed, "verify", "--format", "jsonl").Stdout); !slices.Equal(found, want) {
+		t.Fatalf("verify found %q, want %q", found, want)
+	}
+	op.Mentions(t, d.Do("verify", "--repair").Stderr, "Repaired 10 differences")
+	d.Do("verify")
+	op.Mentions(t, d.Do("status", "--format", "jsonl").Stdout, `"epoch":1`, `"documents":3`, `"failed":0`)
+}
+
+func TestRepairRebuildsWhatNoWriteCanMend(t *testing.T) {
+	t.Parallel()
+	d := harbourFixture(t)
+	tamperWith(t, d, func(c *corpus.Corpus) {
+		entry := indexEntry(t, c, search.KindDocuments, d.ID("a.txt"))
+		writeToIndex(t, c, search.Op{Version: 1 << 40, Document: &search.Document{Header: entry.Header, Text: d.Texts[entry.ID]}})
+	})
+	repaired := d.Do("verify", "--repair")
+	op.Mentions(t, repaired.Stdout+repaired.Stderr, "its next update would be ignored", "Rebuilding")
+
+	op.Must(t, os.RemoveAll(filepath.Join(d.Data, "index")))
+	op.Mentions(t, d.Expect(command.Failed, "verify").Stdout, "an index is lost")
+	op.Must(t, os.RemoveAll(filepath.Join(d.Data, "index")))
+	d.Do("rebuild")
+	op.Mentions(t, d.Do("search", "whale").Stdout, "a.txt")
+}
+
+func TestVerifyFollowsTheSourcesNamed(t *testing.T) {
+	t.Parallel()
+	d := harbourFixture(t, "--phrases", "--norm", "l2", "--tolerance", "0")
+	d.Write("a.txt", "squid squid ship")
+	d.Write("new.txt", "lantern")
+	d.Remove("b.txt")
+	op.Mentions(t, d.Do("verify", filepath.Join(d.Docs, "sub")).Stderr, "Recounted 1 of 3 documents")
+	op.Names(t, d.Expect(command.Failed, "verify", "--format", "jsonl").Stdout,
+		"term-counts "+d.ID("a.txt"), "term-counts "+d.ID("new.txt"), "term-counts "+d.ID("b.txt"), "frequencies squid",
+		"frequencies whale", "scores "+d.ID("sub/c.txt"), "documents-index "+d.ID("b.txt"), "keywords-index "+d.ID("new.txt"))
+	d.Do("verify", "--repair")
+	op.Mentions(t, d.Do("scan", "--format", "jsonl").Stdout, `"changed":0,"deleted":0`)
+}
+
+func TestVerifyDeletesNothingForASourceThatIsGoneOrEmpty(t *testing.T) {
+	t.Parallel()
+	d := harbourFixture(t, "--no-index")
+	op.Must(t, os.RemoveAll(d.Docs))
+	for range 2 {
+		result := d.Expect(command.Failed, "verify", "--repair")
+		op.Mentions(t, result.Stderr, "not checked", "Recounted 0 of 3 documents", "no differences")
+		op.Must(t, os.MkdirAll(d.Docs, 0o700))
+	}
+}
+
+func TestVerifyTakesTheNewestCopiesAndSaysWhenUnsettled(t *testing.T) {
+	t.Parallel()
+	d := harbourFixture(t)
+	origin := func(offset int64) *pb.Origin {
+		return &pb.Origin{Log: "theirs", Offset: offset, Time: timestamppb.Now()}
+	}
+	tamperWith(t, d, func(c *corpus.Corpus) {
+		for _, sent := range []*pb.Copy{
+			{Id: "ticket-1", Kind: pb.Kind_KIND_DOCUMENT, Origin: origin(2), Document: &pb.Document{Text: "newer lantern"}},
+			{Id: "ticket-1", Kind: pb.Kind_KIND_DOCUMENT, Origin: origin(1), Document: &pb.Document{Text: "older"}},
+			{Id: d.ID("a.txt"), Kind: pb.Kind_KIND_METADATA, Origin: origin(3), MetadataJson: `{"author":"Melville"}`},
+		} {
+			rec := kafka.Record{Topic: c.Topic(pipeline.Inbox), Partition: record.PartitionOf(sent.GetId(), 2), Key: record.CopyKey(sent)}
+			op.Must(t, c.SetMessage(t.Context(), &rec, sent))
+			op.Must(t, c.Kafka.Produce(t.Context(), []kafka.Record{rec}))
+		}
+	})
+	early := d.Expect(command.Failed, "verify", "--format", "jsonl")
+	op.Names(t, early.Stdout, "term-counts ticket-1", "frequencies N", "frequencies newer", "documents-index "+d.ID("a.txt"))
+	op.Mentions(t, early.Stderr, "not settled")
+	d.Do("scan")
+	op.Mentions(t, d.Do("verify").Stderr, "Recounted 4 of 4 documents, with 7 terms: no differences")
+}

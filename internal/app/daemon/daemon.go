@@ -1,0 +1,86 @@
+// Package daemon runs one service as a process of its own, against a cluster.
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/termflow/termflow/internal/app/command"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/connect"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/observe"
+	"github.com/termflow/termflow/internal/platform/version"
+)
+
+// Process is what a service is set up with.
+type Process struct {
+	// Pipeline is not open yet; it is by the time the work begins.
+	Pipeline *pipeline.Pipeline
+	Options  *connect.Options
+	// Ops takes further routes.
+	Ops *observe.Server
+}
+
+// Work is a service, running until its context ends.
+type Work func(context.Context) error
+
+// SetUp checks a service's own settings, without waiting on any server, and
+// returns its work. Its errors are usage errors.
+type SetUp func(Process) (Work, error)
+
+// Command returns a service's command. bind declares the service's own flags.
+func Command(name, short string, bind func(*cobra.Command), setUp SetUp) *cobra.Command {
+	var options connect.Options
+	var ops observe.OpsOptions
+	cmd := &cobra.Command{
+		Use: "termflow-" + name, Short: short, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd, &options, ops, setUp) },
+	}
+	bind(cmd)
+	config.Bind(cmd.Flags(), "Operations", &ops)
+	options.Bind(cmd.Flags())
+	return cmd
+}
+
+func run(cmd *cobra.Command, options *connect.Options, ops observe.OpsOptions, setUp SetUp) error {
+	if len(options.Kafka.Brokers) == 0 {
+		return command.Usage(errors.New("a service needs --brokers; to run without Kafka, use `termflow run`"))
+	}
+	log, err := observe.NewLogger(options.Log, cmd.ErrOrStderr())
+	if err != nil {
+		return command.Usage(err)
+	}
+	registry := observe.NewRegistry()
+	p, err := options.New(log, registry, connect.Local{})
+	if err != nil {
+		return command.Usage(err)
+	}
+	defer p.Kafka.Close()
+	server := observe.NewServer(ops, registry, func() error { return cmp.Or(p.Retrier.Trouble(), p.Kafka.Ready()) }, log)
+	work, err := setUp(Process{Pipeline: p, Options: options, Ops: server})
+	if err != nil {
+		return command.Usage(err)
+	}
+
+	log.Info("starting", zap.String("service", cmd.Name()), zap.String("version", version.Version), zap.String("pipeline", p.Prefix()))
+	group, ctx := errgroup.WithContext(cmd.Context())
+	group.Go(func() error { return server.Run(ctx) })
+	group.Go(func() error {
+		err := p.Create(ctx)
+		if err == nil {
+			err = p.Guard(ctx, work)
+		}
+		return pipeline.UnlessStopped(cmd.Context(), err)
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	log.Info("stopped")
+	return nil
+}

@@ -1,0 +1,33 @@
+// Package indexerd gives the indexer service its flags and its process.
+package indexerd
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/termflow/termflow/internal/app/daemon"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/search/elastic"
+	"github.com/termflow/termflow/services/indexer"
+)
+
+// Command returns the command of termflow-indexer.
+func Command() *cobra.Command {
+	var options elastic.Options
+	bind := func(cmd *cobra.Command) { config.Bind(cmd.Flags(), "Elasticsearch", &options) }
+	return daemon.Command("indexer", "Write documents and scores to Elasticsearch", bind, func(process daemon.Process) (daemon.Work, error) {
+		if !options.Enabled() {
+			return nil, errors.New("the indexer needs --elasticsearch")
+		}
+		daemon.PaceCollector(daemon.UsualGrowth)
+		p := process.Pipeline
+		index, err := elastic.Open(options, p.Prefix())
+		return func(ctx context.Context) error {
+			defer index.Close()
+			return p.EachEpoch(ctx, nil, indexer.New(p, index, pipeline.ElasticIndexer, p.Registry).Serve)
+		}, err
+	})
+}

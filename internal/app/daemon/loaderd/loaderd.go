@@ -1,0 +1,80 @@
+// Package loaderd gives the loader service its flags and its process.
+package loaderd
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/termflow/termflow/internal/app/daemon"
+	"github.com/termflow/termflow/internal/ingest/avro"
+	"github.com/termflow/termflow/internal/ingest/source"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/services/loader"
+	"github.com/termflow/termflow/services/loader/router"
+)
+
+type loaderOptions struct {
+	Sources      []string      `flag:"source" placeholder:"LOCATION" help:"A bucket prefix or folder that the loader may read. It reads nothing else, whatever a record names."`
+	ScanInterval time.Duration `flag:"scan-interval" min:"0s" help:"Scan the sources at start and then this often. With 0, only termflow scan and bucket events load anything."`
+	loader.ScanOptions
+	loader.Options
+}
+
+// Command returns the command of termflow-loader.
+func Command() *cobra.Command {
+	var options loaderOptions
+	var reading loader.ReadOptions
+	var inputs router.Options
+	var registry avro.Options
+	bind := func(cmd *cobra.Command) {
+		config.Bind(cmd.Flags(), "Loading", &options)
+		config.Bind(cmd.Flags(), "Reading", &reading)
+		config.Bind(cmd.Flags(), "Input topics", &inputs)
+		config.Bind(cmd.Flags(), "Schema Registry", &registry)
+	}
+	return daemon.Command("loader", "Read objects and publish their documents", bind, func(process daemon.Process) (daemon.Work, error) {
+		daemon.PaceCollector(daemon.UsualGrowth)
+		sources, err := source.ParseAll(options.Sources)
+		if err == nil && len(sources)+len(inputs.Topics) == 0 {
+			err = errors.New("the loader reads only what it is told it may; set --source to s3://bucket/prefix or a folder, or name an --input-topic")
+		}
+		route, routeErr := routing(process.Pipeline, &inputs, registry)
+		return func(ctx context.Context) error {
+			p, described := process.Pipeline, loader.Describe(sources, &reading)
+			catalog, err := loader.OpenCatalog(p, described)
+			if err != nil {
+				return err
+			}
+			defer catalog.Close()
+			if err := loader.AddSources(ctx, p, described); err != nil {
+				return err
+			}
+			service := &loader.Service{
+				Pipeline: p, Catalog: catalog, Options: options.Options, CacheDir: process.Options.CacheDir("loader"),
+				ScanInterval: options.ScanInterval, Scan: options.ScanOptions,
+			}
+			return daemon.Together(service.Run, route)(ctx)
+		}, errors.Join(err, routeErr, reading.Validate())
+	})
+}
+
+// routing returns the work of the loader's routers. The flags are the whole truth
+// about inputs: starting without one retires it, so the pipeline does not wait for it.
+func routing(p *pipeline.Pipeline, options *router.Options, registry avro.Options) (daemon.Work, error) {
+	inputs, err := options.Inputs(registry)
+	if err != nil {
+		return nil, err
+	}
+	paths, pathsErr := options.Paths()
+	r, err := router.New(p, registry, paths)
+	return func(ctx context.Context) error {
+		if err := router.AddInputs(ctx, p, inputs, func(string) bool { return true }); err != nil {
+			return err
+		}
+		return r.Run(ctx)
+	}, errors.Join(pathsErr, err)
+}

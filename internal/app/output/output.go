@@ -1,0 +1,136 @@
+// Package output prints results and progress, and keeps users' text from acting
+// on a terminal or a spreadsheet.
+package output
+
+import (
+	"bufio"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/termflow/termflow/internal/platform/display"
+)
+
+// The formats of a listing.
+const (
+	Table = "table"
+	JSONL = "jsonl"
+	CSV   = "csv"
+)
+
+// Options chooses the format. The zero value is a table.
+type Options struct {
+	Format string `flag:"format" default:"table" enum:"table,jsonl,csv" placeholder:"FORMAT" help:"How results are printed."`
+}
+
+// Column is a column of a table or CSV file.
+type Column struct {
+	Name     string // in lower case; tables show it in capitals
+	Right    bool   // align right, for numbers
+	MaxWidth int    // in a table, cut longer cells to this width
+}
+
+// Writer streams rows in one format. It is not safe for concurrent use.
+type Writer struct {
+	out     *bufio.Writer
+	columns int
+	format  format
+}
+
+type format interface {
+	write(value any, cells []any) error
+	flush() error
+}
+
+// New returns a writer of rows with these columns. Close it after the last row.
+func New(w io.Writer, opts Options, columns ...Column) *Writer {
+	out := bufio.NewWriterSize(w, 32<<10)
+	writer := &Writer{out: out, columns: len(columns)}
+	switch opts.Format {
+	case JSONL:
+		writer.format = &jsonLines{out}
+	case CSV:
+		writer.format = newCSVFile(out, columns)
+	default:
+		writer.format = &table{out: out, columns: columns, widths: make([]int, len(columns))}
+	}
+	return writer
+}
+
+// Write adds a row: value in JSON Lines, and one cell a column in the others.
+//
+// Pass cells as they are, not formatted. A table rounds floats to three places
+// and shows a Size for people, while CSV keeps every digit. A nil cell or zero
+// time is empty, and a []string is joined with commas.
+func (w *Writer) Write(value any, cells ...any) error {
+	if _, isJSON := w.format.(*jsonLines); !isJSON && len(cells) != w.columns {
+		return fmt.Errorf("output: a row has %d cells for %d columns", len(cells), w.columns)
+	}
+	return w.format.write(value, cells)
+}
+
+// WriteLine adds a row of JSON Lines that JSONLine has already encoded.
+func (w *Writer) WriteLine(line []byte) error {
+	_, err := w.out.Write(line)
+	return err
+}
+
+// Flush prints the rows so far, for a command that now waits for more.
+func (w *Writer) Flush() error {
+	if err := w.format.flush(); err != nil {
+		return err
+	}
+	return w.out.Flush()
+}
+
+// Close prints what is left. It does not close the underlying writer.
+func (w *Writer) Close() error { return w.Flush() }
+
+// JSONLine returns a value as it is printed in JSON Lines.
+func JSONLine(value any) ([]byte, error) {
+	var line strings.Builder
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return []byte(display.VisibleJSON(line.String())), err
+}
+
+type jsonLines struct{ out io.Writer }
+
+func (j *jsonLines) write(value any, _ []any) error {
+	line, err := JSONLine(value)
+	if err == nil {
+		_, err = j.out.Write(line)
+	}
+	return err
+}
+
+func (*jsonLines) flush() error { return nil }
+
+type csvFile struct {
+	out    *csv.Writer
+	record []string
+}
+
+func newCSVFile(out io.Writer, columns []Column) *csvFile {
+	c := &csvFile{out: csv.NewWriter(out), record: make([]string, len(columns))}
+	for i, column := range columns {
+		c.record[i] = defuse(column.Name)
+	}
+	_ = c.out.Write(c.record) // the buffer keeps an error for the next call
+	return c
+}
+
+func (c *csvFile) write(_ any, cells []any) error {
+	for i, cell := range cells {
+		c.record[i] = defuse(exactCell(cell))
+	}
+	return c.out.Write(c.record)
+}
+
+func (c *csvFile) flush() error {
+	c.out.Flush()
+	return c.out.Error()
+}

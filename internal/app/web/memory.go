@@ -1,0 +1,121 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+
+	"github.com/termflow/termflow/internal/corpus/query"
+	"github.com/termflow/termflow/internal/platform/admit"
+	"github.com/termflow/termflow/internal/search"
+)
+
+// A request holds memory in three steps, each with a budget: its upload, the work
+// and its reply. It takes the next step's share before it gives up the last, and
+// always in this order, so all that it holds is counted and no two wait for each other.
+// Only the work takes a turn, so a slow client keeps nobody from being answered.
+const (
+	turns = 32
+
+	// heapGrowth is in percent. The usual 100 would let garbage double the budgets.
+	heapGrowth = 40
+
+	// smallTransfer is free, being no more than a connection's headers may take.
+	smallTransfer = 64 << 10
+	uploadBytes   = 8 * query.MaxTextBytes
+	replyBytes    = 64 << 20
+
+	smallWork = 3 << 20
+	workBytes = 256 << 20
+
+	// A page of over smallPage hits takes hitBytes for each, as if all had the
+	// largest metadata, both as they are stored and as JSON.
+	smallPage = 50
+	hitBytes  = 128 << 10
+)
+
+type budgets struct {
+	turns                  *admit.Turns
+	uploads, work, replies *admit.Budget
+}
+
+func newBudgets() *budgets {
+	return &budgets{
+		turns: admit.NewTurns(turns), uploads: admit.NewBudget(smallTransfer, uploadBytes),
+		work: admit.NewBudget(smallWork, workBytes), replies: admit.NewBudget(smallTransfer, replyBytes),
+	}
+}
+
+// holding is one request's part of the budgets.
+type holding struct {
+	*budgets
+
+	upload, working, reply admit.Lease
+}
+
+func (h *holding) release() {
+	h.upload.Release()
+	h.working.Release()
+	h.reply.Release()
+}
+
+// reserve is an explore.Reserve. A request that starts over gives up its first share.
+func (h *holding) reserve(ctx context.Context, cost int64) (err error) {
+	h.working.Release()
+	h.working, err = h.work.Acquire(ctx, cost)
+	return err
+}
+
+// readUpload sets memory aside only for a client that has begun to send in earnest.
+func (h *holding) readUpload(ctx context.Context, w http.ResponseWriter, request *http.Request) ([]byte, error) {
+	size := request.ContentLength
+	if size > query.MaxTextBytes {
+		return nil, query.ErrTextTooLong
+	} else if size < 0 {
+		size = query.MaxTextBytes
+	}
+	var text bytes.Buffer
+	_, err := io.CopyN(&text, request.Body, smallTransfer)
+	if err == nil {
+		if h.upload, err = h.uploads.Acquire(ctx, size); err != nil {
+			// A client that is still sending would see a reset in place of the answer.
+			_, _ = io.CopyN(io.Discard, request.Body, size)
+			return nil, err
+		}
+		text.Grow(int(size) + bytes.MinRead)
+		watch := watchTransfer(http.NewResponseController(w).SetReadDeadline, &h.upload)
+		for err == nil && text.Len() <= query.MaxTextBytes {
+			_, err = io.CopyN(&text, request.Body, smallTransfer)
+			watch.moved()
+		}
+		if watch.stop() {
+			return nil, errStalled
+		}
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, search.BadQuery("the text cannot be read: %v", err)
+	}
+	return text.Bytes(), nil
+}
+
+// holdReply swaps the request's memory for that of its reply. One that is over
+// the replies' budget keeps the rest from the work's.
+func (h *holding) holdReply(ctx context.Context, size int64) (err error) {
+	h.upload.Release()
+	h.reply, err = h.replies.Acquire(ctx, size)
+	h.working.Shrink(max(0, size-replyBytes))
+	return err
+}
+
+// sendReply ignores a failure, which means that the client has gone or was cut off.
+func (h *holding) sendReply(w http.ResponseWriter, r reply) {
+	if r.size <= smallTransfer {
+		_ = r.send(w, w)
+		return
+	}
+	watch := watchTransfer(http.NewResponseController(w).SetWriteDeadline, &h.reply, &h.working)
+	defer watch.stop()
+	_ = r.send(w, watchedWriter{w, watch})
+}

@@ -1,0 +1,120 @@
+// Package web serves a corpus read-only: a JSON API, its OpenAPI description,
+// and a page that uses it.
+package web
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/termflow/termflow/internal/app/daemon"
+	"github.com/termflow/termflow/internal/corpus/query"
+	"github.com/termflow/termflow/internal/platform/display"
+)
+
+const (
+	apiRoot = "/api/v1/"
+
+	maxHeaderBytes = 64 << 10
+	shutdownGrace  = 2 * time.Second
+)
+
+//go:embed openapi.json page
+var files embed.FS
+
+// Server answers for one corpus.
+type Server struct {
+	explorer *query.Explorer
+	options  Options
+	log      *zap.Logger
+
+	page      http.Handler
+	budgets   *budgets
+	requests  *prometheus.CounterVec
+	durations *prometheus.HistogramVec
+}
+
+// New returns a server. The registry may be nil.
+func New(explorer *query.Explorer, options Options, log *zap.Logger, registry prometheus.Registerer) *Server {
+	page, _ := fs.Sub(files, "page") // fails only for a malformed name
+	metrics := promauto.With(registry)
+	return &Server{
+		explorer: explorer, options: options, log: log,
+		page: http.FileServerFS(page), budgets: newBudgets(),
+		requests: metrics.NewCounterVec(prometheus.CounterOpts{
+			Name: "termflow_api_requests_total", Help: "API requests answered.",
+		}, []string{"route", "status"}),
+		durations: metrics.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "termflow_api_request_duration_seconds", Help: "Time taken to answer an API request.",
+		}, []string{"route"}),
+	}
+}
+
+// Serve answers until ctx ends and then returns nil. It closes the listener.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	daemon.PaceCollector(heapGrowth)
+	const slack = 5 * time.Second // to send the answer that says a request took too long
+	server := &http.Server{
+		Handler: s, ErrorLog: zap.NewStdLog(s.log), MaxHeaderBytes: maxHeaderBytes,
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ReadTimeout: s.options.RequestTimeout + slack, WriteTimeout: s.options.RequestTimeout + 2*slack,
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.explorer.Follow(groupCtx) })
+	group.Go(func() error {
+		if err := server.Serve(listener); groupCtx.Err() == nil {
+			return fmt.Errorf("the web server stopped: %w", err)
+		}
+		return nil
+	})
+	<-groupCtx.Done()
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		_ = server.Close() // a slow request must not hold up the exit
+	}
+	return group.Wait()
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	secure(w.Header())
+	path := request.URL.Path
+	switch {
+	case path == "/healthz":
+		probe(w, nil)
+	case path == "/readyz":
+		probe(w, s.explorer.Ready())
+	case !s.options.knownHost(request.Host):
+		writeProblem(w, problem{http.StatusForbidden, "unknown_host",
+			fmt.Sprintf("this server does not answer to the name %q; add it to --allowed-hosts", request.Host)})
+	case strings.HasPrefix(path, "/api/") && path != apiRoot+"openapi.json":
+		s.serveAPI(w, request)
+	case request.Method != http.MethodGet && request.Method != http.MethodHead:
+		refuseMethod(w, http.MethodGet)
+	case path == apiRoot+"openapi.json":
+		http.ServeFileFS(w, request, files, "openapi.json")
+	default:
+		w.Header().Set("Cache-Control", "no-cache") // or an upgrade could mix old scripts with new
+		s.page.ServeHTTP(w, request)
+	}
+}
+
+func probe(w http.ResponseWriter, trouble error) {
+	w.Header().Set("Cache-Control", "no-store")
+	if trouble != nil {
+		http.Error(w, "not ready: "+display.Visible(trouble.Error()), http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = io.WriteString(w, "ok\n")
+}

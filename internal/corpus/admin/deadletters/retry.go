@@ -1,0 +1,111 @@
+package deadletters
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/termflow/termflow/internal/corpus/admin/records"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+	"github.com/termflow/termflow/services/loader/router"
+)
+
+// cannotError says why trying again would be pointless.
+type cannotError string
+
+func (e cannotError) Error() string { return string(e) }
+
+// Retry has the letters' work done again, and names those that it cannot retry.
+// A document is loaded as it is by now. Only a record of someone else's topic is
+// taken from its letter, and routed under its original origin.
+func (b *Queue) Retry(ctx context.Context, routes *router.Router, chosen []*Letter) (refused []pipeline.Failure, err error) {
+	retried := map[*Letter]bool{}
+	var requests []kafka.Record
+	for _, letter := range chosen {
+		request, err := b.retry(ctx, routes, letter)
+		if reason, cannot := errors.AsType[cannotError](err); cannot {
+			refused = append(refused, pipeline.Failure{ID: letter.ID, Stage: letter.Stage, Reason: "cannot be retried: " + reason.Error()})
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if retried[letter] = true; request != nil {
+			record, err := b.pipeline.Request(letter.ID, request)
+			if err != nil {
+				return nil, err
+			}
+			requests = append(requests, record)
+		}
+	}
+	if err := b.pipeline.Kafka.Produce(ctx, requests); err != nil {
+		return nil, err
+	}
+	return refused, b.moveBookmark(ctx, func(letter *Letter) bool { return retried[letter] })
+}
+
+// retry returns the request to send the loader, if one is needed.
+func (b *Queue) retry(ctx context.Context, routes *router.Router, letter *Letter) (*pb.Request, error) {
+	role := records.RoleOf(b.pipeline, letter.record.Header(kafka.HeaderTopic))
+	routed := router.Routed(letter.record)
+	switch {
+	case letter.Name == "" && b.census.Entries[letter.ID].GetForeign():
+		return nil, cannotError("its letter has expired, and the record with it; have its producer send it again")
+	case letter.Name == "":
+		return &pb.Request{Force: true}, nil
+	case role == pipeline.Inbox && !routed:
+		return nil, cannotError("its copy in the inbox topic is damaged; have its producer send it again")
+	case !routed && record.CheckID(string(letter.record.Key)) != nil:
+		return nil, cannotError("the record has no document's id for a key; correct whatever wrote it, then use `termflow dead-letters dismiss`")
+	case !routed && role != pipeline.Sources:
+		return &pb.Request{Force: true}, nil
+	}
+	record, found, err := b.fetch(ctx, letter)
+	switch {
+	case err != nil:
+		return nil, err
+	case !found:
+		return nil, cannotError("its letter has just expired")
+	case routed:
+		err := routes.Retry(ctx, record)
+		if pipeline.Unreadable(err) {
+			err = cannotError(err.Error())
+		}
+		return nil, err
+	case pipeline.UnmarshalInline(record.Value, &pb.Request{}) != nil:
+		return nil, cannotError("the record is no request to load something; correct whatever wrote it, then use `termflow dead-letters dismiss`")
+	}
+	// Forcing an id that the loader has never seen and cannot reach would pass for its deletion.
+	return &pb.Request{Force: b.census.Entries[letter.ID] != nil}, nil
+}
+
+// Dismiss closes every letter so far. A failure that the manifest records stays
+// until its object is mended or removed.
+func (b *Queue) Dismiss(ctx context.Context) error {
+	return b.moveBookmark(ctx, func(*Letter) bool { return true })
+}
+
+// moveBookmark goes up to the first letter of each partition that still needs someone.
+func (b *Queue) moveBookmark(ctx context.Context, dealtWith func(*Letter) bool) error {
+	p := b.pipeline
+	var building []string // the groups of a rebuild, whose letters open when it ends
+	if epochs := p.Epochs(); len(epochs) > 1 {
+		for _, stage := range p.EpochStages(epochs[1].Number, pipeline.ElasticIndexer, pipeline.EmbeddedIndexer) {
+			building = append(building, stage.Group)
+		}
+	}
+	next := slices.Clone(b.ends)
+	for _, letter := range b.Letters {
+		record := &letter.record
+		// The manifest keeps its own failures open, wherever the bookmark is.
+		needed := letter.Open && letter.Name != "" && record.Header(pipeline.HeaderInManifest) == "" ||
+			slices.Contains(building, record.Header(pipeline.HeaderGroup))
+		if needed && !dealtWith(letter) {
+			next[record.Partition] = min(next[record.Partition], record.Offset)
+		}
+	}
+	return p.Dismiss(ctx, next)
+}

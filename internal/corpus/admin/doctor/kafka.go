@@ -1,0 +1,157 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/termflow/termflow/internal/corpus"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/platform/display"
+	"github.com/termflow/termflow/internal/platform/kafka"
+)
+
+func (d *doctor) checkKafka(ctx context.Context) {
+	p := d.pipeline
+	var brokers int
+	reached := d.run(ctx, "kafka", func(ctx context.Context) (string, error) {
+		cluster, err := p.Kafka.Describe(ctx)
+		if brokers = cluster.Brokers; d.options.Embedded() {
+			return "embedded in " + d.options.Local.Data, err
+		}
+		if replication := d.options.Pipeline.Replication; err == nil && replication > brokers {
+			return "", fmt.Errorf("--replication %d needs as many brokers, and there are %d; lower it", replication, brokers)
+		}
+		return display.Plural(brokers, "broker") + " at " + strings.Join(d.options.Kafka.Brokers, ","), err
+	})
+	if !reached && brokers == 0 {
+		d.report("topics and groups", Skipped, "Kafka does not answer")
+		return
+	}
+	if !d.options.Embedded() {
+		p.Retrier.SetPatience(patience)
+	}
+	d.run(ctx, "pipeline", func(ctx context.Context) (string, error) {
+		err := p.Open(ctx)
+		if errors.Is(err, pipeline.ErrNoPipeline) {
+			return p.Prefix() + " does not exist yet; the first service or `termflow run` creates it", d.checkNoLeftovers(ctx)
+		}
+		if active, noEpoch := p.Active(); err == nil && noEpoch == nil && p.Damaged(active.Number) {
+			return "", fmt.Errorf("%s; run `termflow rebuild`", corpus.DamageReason)
+		}
+		return fmt.Sprintf("%s, with %s", p.Prefix(), display.Plural(p.Partitions(), "partition")), err
+	})
+	partitions, _ := p.PlannedPartitions(ctx) // the check of the documents topic reports the same error
+	topics, epochs := p.Topics(), p.Epochs()
+	unbegun := len(epochs) == 0
+	if unbegun {
+		topics, epochs = append(topics, p.EpochTopics(1)...), []pipeline.Epoch{{Number: 1}}
+	}
+	for _, topic := range topics {
+		awaited := p.Definition() == nil || unbegun && slices.Contains(p.EpochTopics(1), topic)
+		d.checkTopic(ctx, topic, p.Spec(topic, partitions, brokers), partitions, awaited)
+	}
+	if !unbegun && !d.options.Embedded() {
+		next := pipeline.TopicNames(p.EpochTopics(int(p.Definition().GetLastEpoch()) + 1))
+		d.report("next rebuild", Note, "creates %s, with the settings of the topics that they replace", strings.Join(next, ", "))
+	}
+	stages := p.SharedStages()
+	for _, epoch := range epochs {
+		stages = append(stages, p.EpochStages(epoch.Number, d.corpus.ExpectedIndexer())...)
+	}
+	for _, input := range p.Definition().GetInputs() {
+		d.checkInput(ctx, input.GetTopic())
+	}
+	for _, stage := range append(stages, kafka.Stage{Group: p.RetriedGroup()}) {
+		d.checkGroup(ctx, stage)
+	}
+}
+
+func (d *doctor) checkNoLeftovers(ctx context.Context) error {
+	p := d.pipeline
+	documents := p.Topic(pipeline.Documents)
+	cluster, err := p.Kafka.Describe(ctx, documents)
+	if err != nil || len(cluster.Topics) == 0 {
+		return err
+	}
+	ends, err := p.Kafka.Ends(ctx, kafka.Layout{documents: cluster.Topics[documents].Partitions})
+	if slices.ContainsFunc(ends[documents], func(end int64) bool { return end > 0 }) {
+		return fmt.Errorf("topic %s holds records but %s is empty or gone; run `termflow reset`, or choose another --prefix",
+			documents, p.Topic(pipeline.Settings))
+	}
+	return err
+}
+
+// checkTopic takes a missing topic for no fault if termflow is yet to create it.
+func (d *doctor) checkTopic(ctx context.Context, topic pipeline.Topic, spec kafka.TopicSpec, partitions int, awaited bool) {
+	p, absent := d.pipeline, false
+	settings := maps.Clone(spec.Config)
+	settings["partitions"], settings["replication"] = strconv.Itoa(spec.Partitions), strconv.Itoa(spec.Replication)
+	var pairs []string
+	for _, name := range append([]string{"partitions", "replication"}, slices.Sorted(maps.Keys(spec.Config))...) {
+		pairs = append(pairs, name+"="+settings[name])
+	}
+	spelled := strings.Join(pairs, " ")
+	d.run(ctx, "topic "+topic.Name, func(ctx context.Context) (string, error) {
+		cluster, err := p.Kafka.Describe(ctx, topic.Name)
+		if err != nil {
+			return "", err
+		}
+		if absent = len(cluster.Topics) == 0; absent && awaited {
+			return "missing; termflow creates it, or an administrator does, with " + spelled, nil
+		}
+		if err := p.CheckTopic(ctx, topic, partitions, cluster); err != nil {
+			return "", err
+		}
+		rights, err := p.Kafka.TopicRights(ctx, topic.Name)
+		if err == nil && (!rights.MayRead() || !rights.MayWrite()) {
+			err = errors.New("this user may not both read and write it; grant Read and Write on it")
+		}
+		if err != nil {
+			return "", err
+		}
+		configs, err := p.Kafka.TopicConfigs(ctx, []string{topic.Name})
+		if _, visible := configs[topic.Name]; !visible {
+			return "usable, but without DescribeConfigs its settings cannot be checked; it needs " + spelled, err
+		}
+		return "usable; to create it again: " + spelled, err
+	})
+	finding := &d.findings[len(d.findings)-1]
+	if finding.Settings = settings; absent && finding.Verdict == OK {
+		finding.Verdict = Note
+	}
+}
+
+func (d *doctor) checkInput(ctx context.Context, topic string) {
+	d.run(ctx, "input "+topic, func(ctx context.Context) (string, error) {
+		cluster, err := d.pipeline.Kafka.Describe(ctx, topic)
+		if err != nil {
+			return "", err
+		}
+		if len(cluster.Topics) == 0 {
+			return "", errors.New("the topic does not exist; create it, or correct --input-topic")
+		}
+		rights, err := d.pipeline.Kafka.TopicRights(ctx, topic)
+		if err == nil && !rights.MayRead() {
+			err = errors.New("this user may not read it; grant Read on it")
+		}
+		return "readable", err
+	})
+}
+
+func (d *doctor) checkGroup(ctx context.Context, stage kafka.Stage) {
+	d.run(ctx, "group "+stage.Group, func(ctx context.Context) (string, error) {
+		group, err := d.pipeline.Kafka.DescribeGroup(ctx, stage.Group)
+		if err == nil && !group.Rights.MayRead() {
+			err = errors.New("this user may not join it; grant Read on the group")
+		}
+		if stage.Name == "" {
+			return "usable", err
+		}
+		return "usable; " + display.Plural(group.Members, "instance") + " running", err
+	})
+}

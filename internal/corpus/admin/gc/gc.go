@@ -1,0 +1,222 @@
+// Package gc removes the offloaded values that no record names any more.
+package gc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/termflow/termflow/internal/corpus"
+	"github.com/termflow/termflow/internal/corpus/datadir"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/s3"
+	"github.com/termflow/termflow/pkg/largemsg"
+	"github.com/termflow/termflow/pkg/largemsg/s3store"
+)
+
+// Options says how cautious to be.
+type Options struct {
+	Grace  time.Duration `flag:"grace" default:"24h" min:"0s" help:"Least time from first finding a value unused to removing it. It must outlast any Kafka outage between an upload and its record. 0 removes at once, and is refused while services run."`
+	DryRun bool          `flag:"dry-run" help:"Report what would be removed, and change nothing."`
+}
+
+// Result accounts for one topic's offloaded values.
+type Result struct {
+	Topic string `json:"topic"`
+	InUse int    `json:"in_use"`
+	// Waiting values are unused, but within their grace period.
+	Waiting int `json:"waiting"`
+	// Shared values are unused, but named so that another producer may reuse them.
+	Shared       int      `json:"shared"`
+	Removed      int      `json:"removed"`
+	RemovedBytes int64    `json:"removed_bytes"`
+	RemovedKeys  []string `json:"removed_keys"`
+}
+
+type collector struct {
+	*corpus.Corpus
+
+	options largemsg.CollectOptions
+	// deadLettered holds the values that the dead letters before lettersNext name.
+	deadLettered []string
+	lettersNext  []int64
+}
+
+// Collect reports on each topic that has offloaded values.
+func Collect(ctx context.Context, c *corpus.Corpus, options Options, report func(Result) error) error {
+	if err := c.Check(ctx); err != nil {
+		return err
+	}
+	if !options.DryRun {
+		if err := prepare(ctx, c, options); err != nil {
+			return err
+		}
+	}
+	k := &collector{Corpus: c, options: largemsg.CollectOptions{Grace: options.Grace, DryRun: options.DryRun}}
+	if options.Grace == 0 {
+		k.options.Grace = largemsg.NoGrace
+	}
+	// A stage that was paused across a rebuild may have uploaded to a retired epoch.
+	topics := c.SharedTopics()
+	for epoch := range int(c.Definition().GetLastEpoch()) {
+		topics = append(topics, c.EpochTopics(epoch+1)...)
+	}
+	for _, topic := range topics {
+		result, err := k.collect(ctx, topic)
+		if err == nil && result != nil {
+			err = report(*result)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prepare compacts the embedded topics, which no broker does by itself, and
+// refuses to go without a grace period beside producers.
+func prepare(ctx context.Context, c *corpus.Corpus, options Options) error {
+	errProducers := errors.New("--grace 0 would remove values whose records are still on their way; stop the services first, or allow a grace period")
+	if c.Options.Embedded() {
+		switch err := c.LockWriter(); {
+		case err == nil:
+			return c.Compact(ctx)
+		case !errors.Is(err, datadir.ErrBusy):
+			return err
+		case options.Grace == 0:
+			return errProducers
+		}
+	}
+	if options.Grace > 0 {
+		return nil
+	}
+	stages := c.SharedStages()
+	for _, epoch := range c.Epochs() {
+		stages = append(stages, c.EpochStages(epoch.Number, pipeline.ElasticIndexer)...)
+	}
+	for _, stage := range stages {
+		if group, err := c.Kafka.DescribeGroup(ctx, stage.Group); err != nil {
+			return err
+		} else if group.Members > 0 {
+			return errProducers
+		}
+	}
+	return nil
+}
+
+// collect returns nil, without reading the topic, if it has no offloaded values.
+func (k *collector) collect(ctx context.Context, topic pipeline.Topic) (*Result, error) {
+	prefix, err := k.Codec.TopicPrefix(topic.Name)
+	if err != nil {
+		return nil, err
+	}
+	found := errors.New("found a value")
+	if err := k.Store.List(ctx, prefix, func(largemsg.Object) error { return found }); !errors.Is(err, found) {
+		return nil, s3.Explain(err)
+	}
+	var kafkaErr error // kept apart, or a broker that is away would pass for S3
+	report, err := k.Codec.Collect(ctx, topic.Name, func(ctx context.Context, keep func(string)) error {
+		kafkaErr = k.references(ctx, topic, keep)
+		return kafkaErr
+	}, k.options)
+	if err != nil {
+		return nil, cmp.Or(kafkaErr, s3.Explain(err))
+	}
+	result := &Result{
+		Topic: topic.Name, InUse: report.Referenced, Waiting: report.Waiting, Shared: report.Shared,
+		Removed: len(report.Removed), RemovedKeys: []string{},
+	}
+	for _, object := range report.Removed {
+		result.RemovedBytes += object.Size
+		result.RemovedKeys = append(result.RemovedKeys, object.Key)
+	}
+	return result, nil
+}
+
+// references reads the dead letters last, since one is written while its
+// record is still there.
+func (k *collector) references(ctx context.Context, topic pipeline.Topic, keep func(uri string)) (err error) {
+	if slices.Contains(k.Topics(), topic) {
+		err := k.ReadAll(ctx, topic.Name, func(record kafka.Record) error {
+			k.named(record, keep)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	k.lettersNext, err = k.ReadFrom(ctx, k.Topic(pipeline.DeadLetters), k.lettersNext, func(letter kafka.Record) error {
+		k.named(letter, func(uri string) { k.deadLettered = append(k.deadLettered, uri) })
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, uri := range k.deadLettered {
+		keep(uri)
+	}
+	// Had partitions been added or a topic recreated meanwhile, the read was not whole.
+	return k.Check(ctx)
+}
+
+// named passes what a record refers to under either protocol: users write the
+// metadata topic, and a wrapped letter keeps the headers of its original.
+func (k *collector) named(record kafka.Record, keep func(uri string)) {
+	encoded := largemsg.Record{Key: record.Key, Value: record.Value}
+	for _, header := range record.Headers {
+		encoded.Headers = append(encoded.Headers, largemsg.Header(header))
+	}
+	// What cannot be parsed names nothing.
+	key, value, _ := k.Codec.Inspect(encoded)
+	flaggedKey, _ := largemsg.InspectValue(record.Key)
+	flaggedValue, _ := largemsg.InspectValue(record.Value)
+	for _, envelope := range []largemsg.Envelope{key, value, flaggedKey, flaggedValue} {
+		if envelope.Backed() {
+			keep(envelope.URI)
+		}
+	}
+}
+
+// Expire has S3 remove the offloaded values of the topics with time retention,
+// once their records are gone. A folder has no such rules, and relies on Collect.
+func Expire(ctx context.Context, p *pipeline.Pipeline) error {
+	store, isS3 := p.Store.(*s3store.Store)
+	if !isS3 {
+		return nil
+	}
+	topics := pipeline.TopicNames(slices.DeleteFunc(p.SharedTopics(), pipeline.Topic.Compacted))
+	configs, err := p.Kafka.TopicConfigs(ctx, topics)
+	if err != nil {
+		return err
+	}
+	for _, topic := range topics {
+		retention, retentionErr := millis(configs[topic]["retention.ms"])
+		segment, segmentErr := millis(configs[topic]["segment.ms"])
+		if retentionErr != nil || segmentErr != nil {
+			return fmt.Errorf("the broker does not show the retention of %s; grant this user DescribeConfigs on it", topic)
+		}
+		prefix, err := p.Codec.TopicPrefix(topic)
+		if err == nil {
+			err = store.ExpireAfter(ctx, prefix, retention, segment)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// millis takes anything beyond a century for Kafka's "forever", which is -1.
+func millis(setting string) (time.Duration, error) {
+	const century = 100 * 365 * 24 * time.Hour
+	count, err := strconv.ParseInt(setting, 10, 64)
+	if count < 0 || count > century.Milliseconds() {
+		return -1, err
+	}
+	return time.Duration(count) * time.Millisecond, err
+}

@@ -1,0 +1,175 @@
+// Package records shows the pipeline's records to people.
+package records
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/pkg/largemsg"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// Decoded is a record in a form for JSON.
+type Decoded struct {
+	Partition int            `json:"partition"`
+	Offset    int64          `json:"offset"`
+	Time      time.Time      `json:"time"`
+	Key       any            `json:"key"`
+	Headers   map[string]any `json:"headers,omitempty"`
+	// Offloaded is where the value is stored, if not in the record.
+	Offloaded string `json:"offloaded,omitempty"`
+	// Value is nil for a deletion. With an Error, it is the record's own bytes.
+	Value any    `json:"value"`
+	Error string `json:"error,omitempty"`
+}
+
+// Resolve finds a live topic by its full name, or by its role in the active epoch.
+func Resolve(p *pipeline.Pipeline, name string) (pipeline.Topic, error) {
+	topics := p.Topics()
+	i := slices.IndexFunc(topics, func(t pipeline.Topic) bool { return t.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(topics, func(t pipeline.Topic) bool { return string(t.Role) == name })
+	}
+	if i >= 0 {
+		return topics[i], nil
+	}
+	var roles []string
+	for _, topic := range topics {
+		if !slices.Contains(roles, string(topic.Role)) {
+			roles = append(roles, string(topic.Role))
+		}
+	}
+	return pipeline.Topic{}, fmt.Errorf("the pipeline has no topic %q; choose one of %s", name, strings.Join(roles, ", "))
+}
+
+// HasKey reports whether a record has this key, or is about this id or its rows.
+func HasKey(role pipeline.Role, rec kafka.Record, key string) bool {
+	id := string(rec.Key)
+	const copyKeyFields = 4
+	if fields := strings.SplitN(id, " ", copyKeyFields); role == pipeline.Inbox {
+		id = fields[len(fields)-1]
+	}
+	return string(rec.Key) == key || id == key || record.ObjectOf(id) == key
+}
+
+// Decode fetches and decodes a record of one of the pipeline's topics. What is
+// wrong with the record is in the result; the error is an outage.
+func Decode(ctx context.Context, p *pipeline.Pipeline, role pipeline.Role, record kafka.Record) (Decoded, error) {
+	decoded := Decoded{
+		Partition: record.Partition, Offset: record.Offset, Time: record.Time.UTC(),
+		Key: raw(record.Key), Headers: Headers(record), Value: raw(record.Value),
+	}
+	if role == pipeline.DeadLetters {
+		role = originRole(p, record)
+	}
+	envelope, err := largemsg.InspectValue(record.Value)
+	target := messageOf(role)
+	// Users write these in forms of their own.
+	ours := target != nil && (role != pipeline.Sources || err == nil)
+	if record.Value == nil || !ours && !envelope.Backed() {
+		decoded.Value = foreign(record.Value)
+		return decoded, nil
+	}
+	decoded.Offloaded = envelope.URI
+	err = p.WithPayload(ctx, record, func(payload []byte) error {
+		if !ours {
+			decoded.Value = foreign(payload)
+			return nil
+		}
+		if err := proto.Unmarshal(payload, target); err != nil {
+			return pipeline.BadData(fmt.Errorf("not a %s: %w", proto.MessageName(target), err))
+		}
+		decoded.Value = fields(target.ProtoReflect())
+		return nil
+	})
+	if pipeline.Unreadable(err) {
+		decoded.Error, err = err.Error(), nil
+	}
+	return decoded, err
+}
+
+// originRole returns the role of the topic that a letter's value belongs to,
+// or "" if it is someone else's or the value is wrapped.
+func originRole(p *pipeline.Pipeline, letter kafka.Record) pipeline.Role {
+	if letter.Header(pipeline.HeaderWrapped) != "" {
+		return ""
+	}
+	return RoleOf(p, letter.Header(kafka.HeaderTopic))
+}
+
+// RoleOf returns the role that a topic has or had, or "" if it is not the pipeline's.
+func RoleOf(p *pipeline.Pipeline, name string) pipeline.Role {
+	topics := p.SharedTopics()
+	for epoch := range int(p.Definition().GetLastEpoch()) {
+		topics = append(topics, p.EpochTopics(epoch+1)...)
+	}
+	if i := slices.IndexFunc(topics, func(t pipeline.Topic) bool { return t.Name == name }); i >= 0 {
+		return topics[i].Role
+	}
+	return ""
+}
+
+// Headers returns a record's headers by name.
+func Headers(record kafka.Record) map[string]any {
+	headers := map[string]any{}
+	for _, header := range record.Headers {
+		headers[header.Key] = raw(header.Value)
+	}
+	return headers
+}
+
+func messageOf(role pipeline.Role) proto.Message {
+	switch role {
+	case pipeline.Settings:
+		return &pb.Definition{}
+	case pipeline.Sources:
+		return &pb.Request{}
+	case pipeline.Manifest:
+		return &pb.ManifestEntry{}
+	case pipeline.Inbox:
+		return &pb.Copy{}
+	case pipeline.Documents:
+		return &pb.Document{}
+	case pipeline.TermCounts:
+		return &pb.TermCounts{}
+	case pipeline.Frequencies:
+		return &pb.Share{}
+	case pipeline.Scores:
+		return &pb.Scores{}
+	default:
+		return nil
+	}
+}
+
+// raw gives text as a string, and other bytes in base64.
+func raw(data []byte) any {
+	switch {
+	case data == nil:
+		return nil
+	case utf8.Valid(data):
+		return string(data)
+	}
+	return map[string][]byte{"base64": slices.Clone(data)}
+}
+
+// foreign gives a JSON object as itself, with or without the codec's flag.
+func foreign(data []byte) any {
+	body := data
+	if pipeline.IsInline(data) {
+		body = data[1:]
+	}
+	if len(body) > 0 && body[0] == '{' && utf8.Valid(body) && json.Valid(body) {
+		return json.RawMessage(slices.Clone(body))
+	}
+	return raw(data)
+}

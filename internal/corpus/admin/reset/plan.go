@@ -1,0 +1,287 @@
+// Package reset deletes one pipeline and nothing else. It trusts nothing to be
+// intact, since it is the way out of every other refusal.
+package reset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/minio/minio-go/v7"
+
+	"github.com/termflow/termflow/internal/corpus"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/platform/cache"
+	"github.com/termflow/termflow/internal/platform/display"
+	"github.com/termflow/termflow/internal/platform/s3"
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/pkg/largemsg"
+)
+
+// Item is one thing to delete.
+type Item struct {
+	Kind   string `json:"kind"` // topic, group, index, offloaded or cache
+	Name   string `json:"name"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// Plan is all that a pipeline has left behind.
+type Plan struct {
+	Items []Item
+	// Notes say what could not be looked at.
+	Notes []string
+
+	corpus *corpus.Corpus
+	// alone means that whatever the data folder holds is this pipeline's.
+	alone bool
+	// named holds every topic that the pipeline may have had.
+	named []pipeline.Topic
+
+	topics, groups, offloading, folders []string
+	epochs                              []int
+	index                               search.Index
+}
+
+// Survey finds what to delete, and refuses while the pipeline is at work. It
+// makes this process the data folder's writer.
+func Survey(ctx context.Context, c *corpus.Corpus, withIndex bool) (*Plan, error) {
+	// The folder of an embedded corpus that merely lies here is none of a cluster's business.
+	ownFolder := c.Options.Embedded() || c.Folder() != nil && !c.Folder().HasTopics()
+	if ownFolder {
+		if err := c.LockWriter(); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.ReadDefinition(ctx); err != nil {
+		return nil, err
+	}
+	cluster, err := c.Kafka.Describe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	groups, err := c.Kafka.Groups(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{corpus: c}
+	p.match(slices.Sorted(maps.Keys(cluster.Topics)), groups)
+	p.alone = ownFolder && (!c.Options.Embedded() || len(p.topics) == len(cluster.Topics))
+	if err := p.refuseWhileRunning(ctx); err != nil {
+		return nil, err
+	}
+	if withIndex {
+		if err := p.findIndices(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.findOffloaded(ctx); err != nil {
+		return nil, s3.Explain(err)
+	}
+	p.findCaches()
+	return p, nil
+}
+
+func (p *Plan) add(kind, name, detail string) { p.Items = append(p.Items, Item{kind, name, detail}) }
+
+var number = regexp.MustCompile(`\d{1,6}`)
+
+// match picks our topics and groups by their exact names, never by a common
+// start, which another pipeline's could share.
+func (p *Plan) match(topics, groups []string) {
+	c := p.corpus
+	epochs := []int{1}
+	for epoch := range int(c.Definition().GetLastEpoch()) + 1 { // one more may be half begun
+		epochs = append(epochs, epoch+1)
+	}
+	// Without the definition, only the names tell which epochs there were.
+	for _, name := range slices.Concat(topics, groups) {
+		for _, digits := range number.FindAllString(name, -1) {
+			epoch, _ := strconv.Atoi(digits) // the pattern admits only numbers
+			if slices.Contains(pipeline.TopicNames(c.EpochTopics(epoch)), name) || slices.Contains(epochGroups(c, epoch), name) {
+				epochs = append(epochs, epoch)
+			}
+		}
+	}
+	slices.Sort(epochs)
+
+	p.named = slices.Concat(c.SharedTopics(), c.ExportTopics())
+	ownGroups := []string{c.RetriedGroup()}
+	for _, stage := range c.SharedStages() {
+		ownGroups = append(ownGroups, stage.Group)
+	}
+	for _, topic := range topics {
+		ownGroups = append(ownGroups, c.InputStage(topic).Group)
+	}
+	for _, epoch := range slices.Compact(epochs) {
+		p.named = append(p.named, c.EpochTopics(epoch)...)
+		ownGroups = append(ownGroups, epochGroups(c, epoch)...)
+	}
+	for _, topic := range p.named {
+		if !slices.Contains(topics, topic.Name) {
+			continue
+		}
+		var detail string
+		if topic.Role == pipeline.Metadata {
+			detail = "with your metadata, which no source holds"
+		}
+		p.topics = append(p.topics, topic.Name)
+		p.add("topic", topic.Name, detail)
+	}
+	for _, group := range slices.Sorted(slices.Values(groups)) {
+		if slices.Contains(ownGroups, group) {
+			p.groups = append(p.groups, group)
+			p.add("group", group, "")
+		}
+	}
+}
+
+func epochGroups(c *corpus.Corpus, epoch int) []string {
+	groups := []string{c.ExporterStage(epoch, nil).Group}
+	for _, stage := range c.EpochStages(epoch, pipeline.ElasticIndexer, pipeline.EmbeddedIndexer) {
+		groups = append(groups, stage.Group)
+	}
+	return groups
+}
+
+func (p *Plan) refuseWhileRunning(ctx context.Context) error {
+	if p.corpus.Options.Embedded() {
+		return nil // we are the writer, so any member is what a killed run left behind
+	}
+	var busy []string
+	for _, name := range p.groups {
+		group, err := p.corpus.Kafka.DescribeGroup(ctx, name)
+		if err != nil {
+			return err
+		}
+		if group.Members > 0 {
+			busy = append(busy, name)
+		}
+	}
+	if busy != nil {
+		return fmt.Errorf("services are running in %s; stop them first (one that was killed counts until its --session-timeout is over)",
+			strings.Join(busy, ", "))
+	}
+	return nil
+}
+
+func (p *Plan) findIndices(ctx context.Context) (err error) {
+	c := p.corpus
+	elastic := c.Options.Elastic.Enabled()
+	filledElastic := slices.ContainsFunc(p.groups, func(group string) bool {
+		return slices.ContainsFunc(append(number.FindAllString(group, -1), "1"), func(digits string) bool {
+			epoch, _ := strconv.Atoi(digits) // the pattern admits only numbers
+			return group == c.IndexerStage(epoch, pipeline.ElasticIndexer).Group
+		})
+	})
+	for _, epoch := range c.Definition().GetEpochs() { // its group may have expired
+		filledElastic = filledElastic || slices.Contains(epoch.GetIndexers(), string(pipeline.ElasticIndexer))
+	}
+	if filledElastic && !elastic {
+		return errors.New("the pipeline has filled Elasticsearch, whose indices a new one would refuse; set --elasticsearch, or --no-index to leave them")
+	}
+	if !elastic && (c.Folder() == nil || !c.Folder().HasIndex()) {
+		return nil
+	}
+	var epochs []search.Epoch
+	if p.index, err = c.Index(ctx); err == nil {
+		epochs, err = p.index.Epochs(ctx)
+	}
+	if len(epochs) == 0 { // an embedded index with a damaged catalog lists none
+		if elastic || !p.alone || ctx.Err() != nil {
+			return err
+		}
+		dir := filepath.Join(c.Folder().Path(), "index")
+		p.folders = append(p.folders, dir)
+		p.add("index", dir, "embedded, and cannot be opened")
+		return nil
+	}
+	for _, epoch := range epochs {
+		// Elasticsearch's indices are named for the pipeline, whichever incarnation made them.
+		ours := epoch.Stamp.PipelineID == c.Definition().GetId()
+		if !elastic && !ours && !p.alone {
+			continue
+		}
+		p.epochs = append(p.epochs, epoch.Number)
+		for _, kind := range search.Kinds() {
+			name, where := fmt.Sprintf("%s-%d", kind, epoch.Number), "embedded"
+			if elastic {
+				name, where = c.Prefix()+"-"+name, "at "+c.Options.Elastic.Address()
+			}
+			if !ours && c.Definition() != nil {
+				where += ", made by another pipeline of this name"
+			}
+			p.add("index", name, where)
+		}
+	}
+	return err
+}
+
+func (p *Plan) findOffloaded(ctx context.Context) error {
+	c := p.corpus
+	path, err := c.OpenStore()
+	if err != nil {
+		return err
+	}
+	if path == "" && c.Definition() == nil && len(p.topics) > 0 && !c.Options.Embedded() {
+		p.Notes = append(p.Notes, "The settings topic is gone, and with it the offload path; name that with --offload-path to have its values deleted too.")
+	}
+	if path == "" && !c.Options.Embedded() && !p.alone {
+		return nil // an embedded corpus here has topics with the same names
+	}
+	for _, topic := range p.named {
+		prefix, err := c.Codec.TopicPrefix(topic.Name)
+		if err != nil {
+			return err
+		}
+		var objects, bytes int64
+		err = c.Store.List(ctx, prefix, func(object largemsg.Object) error {
+			objects, bytes = objects+1, bytes+object.Size
+			return nil
+		})
+		if refusal, _ := errors.AsType[minio.ErrorResponse](err); refusal.Code == minio.NoSuchBucket {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("cannot list the offloaded values: %w", err)
+		}
+		// A versioned bucket may hold old versions even where nothing is listed.
+		if objects > 0 || strings.HasPrefix(path, "s3://") {
+			p.offloading = append(p.offloading, topic.Name)
+		}
+		if objects > 0 {
+			p.add("offloaded", p.location(path, prefix), display.Plural(objects, "object")+", "+display.Bytes(bytes))
+		}
+	}
+	return nil
+}
+
+func (p *Plan) location(path string, prefix largemsg.Location) string {
+	switch {
+	case strings.HasPrefix(path, "s3://"):
+		path = "s3:/"
+	case path == "":
+		path = p.corpus.Options.Local.Data
+	}
+	return path + "/" + prefix.Bucket + "/" + prefix.Key
+}
+
+// findCaches sees only this machine's. The others wipe themselves when they
+// meet a new pipeline.
+func (p *Plan) findCaches() {
+	c := p.corpus
+	id := c.Definition().GetId()
+	for _, service := range []string{"loader", "tfidf"} {
+		stamps := cache.Stamps(c.Options.CacheDir(service))
+		for _, dir := range slices.Sorted(maps.Keys(stamps)) {
+			if id != "" && strings.Contains(stamps[dir], id) || p.alone && c.Options.Embedded() {
+				p.folders = append(p.folders, dir)
+				p.add("cache", dir, "")
+			}
+		}
+	}
+}

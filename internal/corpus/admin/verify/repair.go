@@ -1,0 +1,189 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+	"github.com/termflow/termflow/services/indexer"
+)
+
+const (
+	// repairKey marks the records that a repair writes only for their side effect.
+	repairKey = "termflow:repair"
+	// mostFiller is how far a partition is moved on to overtake an entry's
+	// version. Beyond that, new indices are the cheaper way.
+	mostFiller = 100_000
+	// blindFiller overtakes the version of an entry that was deleted by hand,
+	// which no scan shows.
+	blindFiller = 1000
+	// rounds are for causes, for the scores that those did not put right, and
+	// for index entries that no write displaces.
+	rounds = 3
+)
+
+// Repairer mends what a verifier finds.
+type Repairer struct {
+	*Verifier
+
+	// Timeout bounds each wait for running services.
+	Timeout time.Duration
+	// Say is told of a step that takes long.
+	Say func(string)
+}
+
+// Repair mends a report's differences, and returns the report of a fresh
+// verification after it.
+func (r *Repairer) Repair(ctx context.Context, report *Report) (*Report, error) {
+	for round := 1; round <= rounds && len(report.Differences) > 0; round++ {
+		r.Progress("repairing")
+		var err error
+		if needsRebuild(report, round) {
+			err = r.rebuild(ctx)
+		} else {
+			err = r.request(ctx, report, round)
+		}
+		if err == nil {
+			err = r.settle(ctx)
+		}
+		if err == nil {
+			report, err = r.Verify(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return report, nil
+}
+
+func needsRebuild(report *Report, round int) bool {
+	onlyIndices := report.Differences[0].Place.rank() >= InIndices.rank()
+	return report.indexLost || round == rounds && onlyIndices && report.Settled ||
+		slices.ContainsFunc(report.Differences, func(d Difference) bool { return d.ahead > mostFiller })
+}
+
+// request asks the owners of what differs to publish it again.
+func (r *Repairer) request(ctx context.Context, report *Report, round int) error {
+	has := func(place Place) bool {
+		return slices.ContainsFunc(report.Differences, func(d Difference) bool { return d.Place == place })
+	}
+	// Wrong frequencies skew nearly every score, and mending them rescores those.
+	scoresFollow := round == 1 && has(InFrequencies)
+	var ids []string
+	for _, difference := range report.Differences {
+		place := difference.Place
+		follows := scoresFollow && (place == InScores || place == InKeywordsIndex)
+		if place != InFrequencies && place != InIndices && !follows && record.CheckID(difference.Subject) == nil {
+			ids = append(ids, difference.Subject)
+		}
+	}
+	records := r.filler(report, round)
+	if has(InFrequencies) {
+		patches, err := r.emptyPatches(report)
+		if err != nil {
+			return err
+		}
+		records = append(records, patches...)
+	}
+	if err := r.Corpus.Kafka.Produce(ctx, records); err != nil {
+		return err
+	}
+	if has(InIndices) {
+		index, err := r.Corpus.Index(ctx)
+		if err == nil {
+			err = indexer.New(r.Corpus.Pipeline, index, r.Indexer, nil).Show(ctx, report.epoch)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	slices.Sort(ids)
+	return r.Corpus.Reload(ctx, slices.Compact(ids))
+}
+
+// emptyPatches change no df. Each partition's owner answers a record that it
+// did not write with a snapshot.
+func (r *Repairer) emptyPatches(report *Report) ([]kafka.Record, error) {
+	var patches []kafka.Record
+	for partition, documents := range report.partitionSizes {
+		value, err := pipeline.MarshalInline(&pb.Share{Sequence: math.MaxUint32, Documents: documents})
+		if err != nil {
+			return nil, err
+		}
+		patches = append(patches, kafka.Record{
+			Topic: r.Corpus.EpochTopic(report.epoch.Number, pipeline.Frequencies), Partition: partition, Key: []byte(repairKey), Value: value,
+		})
+	}
+	return patches, nil
+}
+
+// filler returns deletions of a document that never was. They use up offsets,
+// so that the next real record outranks an entry whose version was raised by hand.
+func (r *Repairer) filler(report *Report, round int) []kafka.Record {
+	type partition struct {
+		topic string
+		index int
+	}
+	needed := map[partition]int64{}
+	for _, difference := range report.Differences {
+		if difference.Place.rank() <= InIndices.rank() {
+			continue
+		}
+		at := partition{feeder(r.Corpus.Names, report.epoch.Number, difference.Place), record.PartitionOf(difference.Subject, r.Corpus.Partitions())}
+		needed[at] = max(needed[at], difference.ahead)
+		if round > 1 && difference.Problem == problemMissing {
+			needed[at] = max(needed[at], blindFiller)
+		}
+	}
+	var records []kafka.Record
+	for at, count := range needed {
+		records = append(records, slices.Repeat([]kafka.Record{{Topic: at.topic, Partition: at.index, Key: []byte(repairKey)}}, int(count))...)
+	}
+	return records
+}
+
+func (r *Repairer) rebuild(ctx context.Context) error {
+	c := r.Corpus
+	if len(c.Epochs()) > 1 {
+		return errors.New("only new indices can mend this, and a rebuild has begun; let `termflow rebuild` finish it")
+	}
+	if err := c.LockWriter(); err != nil {
+		return fmt.Errorf("only a rebuild can mend the indices: %w", err)
+	}
+	chain, err := c.ResumedChain(ctx)
+	if err != nil {
+		return err
+	}
+	defer chain.Catalog.Close()
+	if chain.Indexer = r.Indexer; !c.Options.Embedded() {
+		chain.Catalog = nil // the deployed loader carries on
+	}
+	r.Say("Rebuilding, because only new indices can mend this.")
+	return c.Rebuild(ctx, chain, chain.Epoch.Analysis)
+}
+
+// settle does the queued work, or waits for the services to.
+func (r *Repairer) settle(ctx context.Context) error {
+	c := r.Corpus
+	if drained, err := c.Drain(ctx, nil); drained || err != nil {
+		return err
+	}
+	epoch, err := c.Active()
+	if err != nil {
+		return err
+	}
+	waiting, cancel := context.WithTimeout(ctx, r.Timeout)
+	defer cancel()
+	_, err = c.Await(waiting, epoch.Number, r.Indexer, func(progress pipeline.Progress) bool { return progress.Settled() })
+	if err != nil && ctx.Err() == nil && waiting.Err() != nil {
+		return fmt.Errorf("the repairs are queued, but the pipeline has not settled within %s; check with `termflow status` that every service is running, then verify again", r.Timeout)
+	}
+	return err
+}

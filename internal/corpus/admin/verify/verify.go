@@ -1,0 +1,194 @@
+// Package verify recounts a corpus from its sources, compares the result with
+// everything that the pipeline has published, and repairs what differs.
+package verify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/termflow/termflow/internal/corpus"
+	"github.com/termflow/termflow/internal/ingest/source"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/ranking/scoring"
+	"github.com/termflow/termflow/pkg/nlp"
+	"github.com/termflow/termflow/services/loader"
+)
+
+// Place is where a difference was found.
+type Place string
+
+// The places, in the chain's order.
+const (
+	InDocuments      Place = "documents"
+	InVectors        Place = "term-counts"
+	InFrequencies    Place = "frequencies"
+	InScores         Place = "scores"
+	InIndices        Place = "indices"
+	InDocumentsIndex Place = "documents-index"
+	InKeywordsIndex  Place = "keywords-index"
+)
+
+func (p Place) rank() int {
+	return slices.Index([]Place{InDocuments, InVectors, InFrequencies, InScores, InIndices, InDocumentsIndex, InKeywordsIndex}, p)
+}
+
+// Difference is one thing that is published but not so.
+type Difference struct {
+	Place Place `json:"place"`
+	// Subject is a document's id, a term, N, or an epoch.
+	Subject string `json:"subject"`
+	Problem string `json:"problem"`
+
+	// ahead is how far an index entry's version lies beyond the next offset.
+	ahead int64
+}
+
+// Report is the outcome of one comparison.
+type Report struct {
+	// Differences lists causes before their effects.
+	Differences []Difference
+	// Documents is the recounted N, and Recounted those of them that were read anew.
+	Documents, Recounted, Terms int64
+	// Settled means that the pipeline had no work in hand from start to end.
+	Settled bool
+	// KnownFailures counts the failures that `status` reports.
+	KnownFailures int
+	// Unlisted holds why a source could not be listed, and Unread names what
+	// could not be looked at within one. Neither proves a deletion.
+	Unlisted []error
+	Unread   []pipeline.Failure
+
+	epoch          pipeline.Epoch
+	indexLost      bool
+	partitionSizes []int64
+}
+
+// Verifier checks one corpus.
+type Verifier struct {
+	Corpus  *corpus.Corpus
+	Catalog *loader.Catalog
+	// Scopes are the parts of the sources to read again, or nil for everything.
+	// Other documents count with their published vectors.
+	Scopes  []source.Source
+	Indexer pipeline.Indexer
+	// Progress is told what is going on, possibly by several goroutines.
+	Progress func(string)
+}
+
+// pass is one comparison.
+type pass struct {
+	*Verifier
+
+	epoch   pipeline.Epoch
+	scoring scoring.Options
+	census  *pipeline.Census
+	// excused holds the documents that a stage after the loader has given up on.
+	excused map[string]bool
+	inbox   *inbox
+	truth   *truth
+	// scores holds the records of the scores topic that were found right.
+	scores map[string]scoresRecord
+
+	mu     sync.Mutex
+	report Report
+	listed []listedPart
+	// read tells, of each object that was listed, whether reading it gave the truth.
+	read map[string]bool
+}
+
+// Verify recounts and compares once.
+func (v *Verifier) Verify(ctx context.Context) (*Report, error) {
+	p := &pass{Verifier: v, excused: map[string]bool{}, read: map[string]bool{}, scores: map[string]scoresRecord{}}
+	if err := p.begin(ctx); err != nil {
+		return nil, err
+	}
+	before, settledBefore, err := p.position(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if p.truth, err = newTruth(v.Corpus.Partitions()); err != nil {
+		return nil, err
+	}
+	defer p.truth.close()
+	for _, step := range []func(context.Context) error{
+		p.readFailures, p.readInbox, p.recount, p.checkTexts, p.compareVectors, p.compareFrequencies, p.compareScores, p.compareIndices,
+	} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	after, settledAfter, err := p.position(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.report.Settled = settledBefore && settledAfter && maps.EqualFunc(before, after, slices.Equal)
+	slices.SortStableFunc(p.report.Differences, func(a, b Difference) int {
+		return cmp.Or(a.Place.rank()-b.Place.rank(), cmp.Compare(a.Subject, b.Subject))
+	})
+	slices.SortFunc(p.report.Unread, func(a, b pipeline.Failure) int { return cmp.Compare(a.ID, b.ID) })
+	return &p.report, nil
+}
+
+func (p *pass) begin(ctx context.Context) (err error) {
+	c := p.Corpus
+	if err := cmp.Or(c.Refresh(ctx), c.Check(ctx)); err != nil {
+		return err
+	}
+	if p.epoch, err = c.Active(); err != nil {
+		return err
+	}
+	if version := p.epoch.Analysis.GetVersion(); version != strconv.Itoa(nlp.Version) {
+		return fmt.Errorf("the corpus was analysed with analyzer version %s and this termflow has %d, so a recount would differ; use that release, or run `termflow rebuild`",
+			version, nlp.Version)
+	}
+	p.report.epoch = p.epoch
+	p.scoring, err = c.Scoring(ctx, p.epoch)
+	return err
+}
+
+// position returns where the topics end, and whether the pipeline has settled.
+func (p *pass) position(ctx context.Context) (kafka.Offsets, bool, error) {
+	c := p.Corpus
+	layout := kafka.Layout{c.Topic(pipeline.Documents): c.Partitions()}
+	for _, topic := range c.EpochTopics(p.epoch.Number) {
+		layout[topic.Name] = c.Partitions()
+	}
+	ends, err := c.Kafka.Ends(ctx, layout)
+	if err != nil {
+		return nil, false, err
+	}
+	progress, err := c.Progress(ctx, p.epoch.Number, p.Indexer)
+	return ends, progress.Settled(), err
+}
+
+func (p *pass) readFailures(ctx context.Context) error {
+	p.census = p.Corpus.NewCensus()
+	if err := p.census.Update(ctx); err != nil {
+		return err
+	}
+	failures, err := p.census.Failures(ctx)
+	stages := p.Corpus.EpochStages(p.epoch.Number, pipeline.ElasticIndexer)
+	for _, failure := range failures {
+		if slices.ContainsFunc(stages, func(stage kafka.Stage) bool { return stage.Name == failure.Stage }) {
+			p.excused[failure.ID] = true
+		}
+	}
+	p.report.KnownFailures = len(failures)
+	return err
+}
+
+func (p *pass) differ(place Place, subject, format string, args ...any) {
+	p.add(Difference{Place: place, Subject: subject, Problem: fmt.Sprintf(format, args...)})
+}
+
+func (p *pass) add(difference Difference) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.report.Differences = append(p.report.Differences, difference)
+}

@@ -1,0 +1,70 @@
+package datadir
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/termflow/termflow/internal/platform/disk"
+)
+
+// writeSynced replaces a file, in a folder that may not exist yet.
+func writeSynced(path string, write func(io.Writer) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return disk.Replace(path, write)
+}
+
+func writeBytesSynced(path string, content []byte) error {
+	return writeSynced(path, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// syncTree syncs a folder, its name, and all that it holds.
+func syncTree(root string) error {
+	paths := []string{filepath.Dir(root)}
+	err := filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+		paths = append(paths, path)
+		return err
+	})
+	return errors.Join(err, disk.SyncExisting(paths...))
+}
+
+// sizeOf adds up the files under some folders, which may change meanwhile.
+func sizeOf(roots ...string) (size int64) {
+	for _, root := range roots {
+		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				size += sizeOfFile(path)
+			}
+			return nil
+		})
+	}
+	return size
+}
+
+// sizeOfFile takes a missing file for an empty one.
+func sizeOfFile(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func unlessMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,187 @@
+// Package datadir is the embedded mode's data folder: a Kafka-protocol broker,
+// offloaded values and a search index, all on local disk.
+//
+// The broker and the index can each be open in only one process. Whichever
+// process needs one first hosts it, and the others reach it over a Unix socket.
+// When the host exits, the next to dial takes over.
+package datadir
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/termflow/termflow/internal/ingest/source"
+	"github.com/termflow/termflow/internal/platform/disk"
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/embedded"
+	"github.com/termflow/termflow/internal/search/remote"
+)
+
+// FormatVersion covers the folder's layout.
+const FormatVersion = 1
+
+// ErrBusy means that another process is writing to the folder.
+var ErrBusy = errors.New("another termflow is writing to the data folder")
+
+type marker struct {
+	Format int `json:"format"`
+}
+
+// Folder is an open data folder.
+type Folder struct {
+	path   string
+	writer *flock.Flock
+	broker *hosted
+	index  *hosted
+	// local is the index while this process hosts it.
+	local *embedded.Index
+}
+
+// Exists reports whether path is a data folder.
+func Exists(path string) bool {
+	_, err := os.Stat(filepath.Join(path, source.DataMarker))
+	return err == nil
+}
+
+// Open opens a data folder, making one if there is none. It starts nothing yet.
+func Open(path string) (*Folder, error) {
+	path, err := filepath.Abs(path)
+	if err == nil {
+		err = mark(path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("data folder %s: %w", path, err)
+	}
+	f := &Folder{path: path, writer: flock.New(filepath.Join(path, "writer.lock"))}
+	f.broker = newHosted(path, "kafka", f.serveBroker)
+	f.index = newHosted(path, "index", f.serveIndex)
+	return f, nil
+}
+
+func mark(path string) error {
+	file := filepath.Join(path, source.DataMarker)
+	stored, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !json.Valid(stored) { // as after a power cut
+		return create(path, file)
+	}
+	var found marker
+	if err == nil {
+		err = json.Unmarshal(stored, &found)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; check --data", err)
+	}
+	if found.Format > FormatVersion {
+		return fmt.Errorf("it has format %d and this termflow knows up to %d; upgrade termflow", found.Format, FormatVersion)
+	}
+	return nil
+}
+
+func create(path, file string) error {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return fmt.Errorf("%w; choose a writable place with --data", err)
+	}
+	// Scans skip a data folder, and reset empties it, so it must be ours alone.
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return err
+	}
+	foreign := func(e fs.DirEntry) bool {
+		return !slices.Contains([]string{"cache", "lost+found", ".DS_Store"}, e.Name())
+	}
+	if slices.ContainsFunc(entries, foreign) && !Exists(path) {
+		return errors.New("it holds other files; give --data a new or empty folder")
+	}
+	content, err := json.Marshal(marker{FormatVersion})
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(file, append(content, '\n'), 0o600), disk.Sync(file, path))
+}
+
+// Path returns the folder's absolute path.
+func (f *Folder) Path() string { return f.path }
+
+// LockWriter makes this process the folder's one writer until Close, or
+// returns ErrBusy.
+func (f *Folder) LockWriter() error {
+	// HasWriter holds the lock for an instant, which must not turn a writer away.
+	ctx, cancel := context.WithTimeout(context.Background(), 100*time.Millisecond)
+	defer cancel()
+	_, err := f.writer.TryLockContext(ctx, 10*time.Millisecond)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%w %s; wait for it, stop it, or use another --data", ErrBusy, f.path)
+	}
+	return err
+}
+
+// IsWriter reports whether this process is the folder's writer.
+func (f *Folder) IsWriter() bool { return f.writer.Locked() }
+
+// UnlockWriter lets another process be the writer.
+func (f *Folder) UnlockWriter() error { return f.writer.Unlock() }
+
+// HasWriter reports whether some process is the folder's writer.
+func (f *Folder) HasWriter() bool {
+	probe := flock.New(f.writer.Path())
+	defer probe.Close()
+	free, _ := probe.TryRLock() // a lock that cannot be tried counts as held
+	return !free
+}
+
+// HasIndex reports whether an index is here. Dropping the last one leaves its catalog.
+func (f *Folder) HasIndex() bool {
+	entries, _ := os.ReadDir(filepath.Join(f.path, "index")) // a missing folder has none
+	return slices.ContainsFunc(entries, fs.DirEntry.IsDir)
+}
+
+// Index returns the embedded index. The folder closes it.
+func (f *Folder) Index(ctx context.Context) (search.Index, error) {
+	if err := f.index.reach(ctx); err != nil {
+		return nil, err
+	}
+	if f.index.hosting() {
+		return f.local, nil
+	}
+	return remote.NewClient(f.index.dial), nil
+}
+
+func (f *Folder) serveIndex(listener net.Listener) (stop func() error, err error) {
+	if f.local, err = embedded.Open(filepath.Join(f.path, "index")); err != nil {
+		return nil, err
+	}
+	server := &http.Server{Handler: remote.Handler(f.local), ReadHeaderTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }() // it ends with an error when stopped
+	return func() error {
+		// Let other commands' requests finish; their next one finds a new host.
+		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close() // the index is closed either way
+		}
+		return f.local.Close()
+	}, nil
+}
+
+// Close stops whatever this process hosts. A writer also compacts the topics
+// if they have grown enough to be worth it.
+func (f *Folder) Close() error {
+	var tidy func() error
+	if f.IsWriter() && f.broker.hosting() && f.Grown(2) && f.Full() == nil {
+		tidy = func() error { return f.compact(nil) }
+	}
+	indexClosed := make(chan error)
+	go func() { indexClosed <- f.index.close(nil) }()
+	return errors.Join(f.broker.close(tidy), <-indexClosed, f.writer.Close())
+}

@@ -1,0 +1,118 @@
+package datadir
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+
+	"github.com/termflow/termflow/internal/platform/disk"
+)
+
+// Most topics can be filled again from the sources. Those that cannot have a
+// second copy under spare/, as has the list of topics, so that damage to any one
+// file loses nothing.
+
+func (f *Folder) spareDir() string { return filepath.Join(f.path, "spare") }
+
+// spareOf is named by the topic's id, so it cannot pass for a recreated topic's.
+func (f *Folder) spareOf(p partition) string {
+	return filepath.Join(f.spareDir(), fmt.Sprintf("%x-%d.dat", p.topicID, p.index))
+}
+
+// withFiles keeps other processes from copying, mending or swapping the topics' files.
+func (f *Folder) withFiles(use func() error) error {
+	lock := flock.New(filepath.Join(f.path, "files.lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	return errors.Join(use(), lock.Close())
+}
+
+// SyncTopics syncs what has been written to these topics, and to their spares.
+// It works in any process, whichever hosts the broker.
+func (f *Folder) SyncTopics(topics ...string) error {
+	return f.withFiles(func() error {
+		partitions, err := readPartitions(f.topicsDir())
+		if err != nil {
+			return err
+		}
+		for _, p := range partitions {
+			if !slices.Contains(topics, p.topic) {
+				continue
+			}
+			if err := f.updateSpare(p); err != nil {
+				return err
+			}
+		}
+		return f.updateSpareList(partitions)
+	})
+}
+
+func (f *Folder) updateSpare(p partition) error {
+	segments, err := p.segments()
+	if len(segments) == 0 {
+		return err
+	}
+	spare, err := os.Stat(f.spareOf(p))
+	if err == nil && spare.Size() == sizeOf(segments...) && !slices.ContainsFunc(segments, func(path string) bool {
+		segment, err := os.Stat(path)
+		return err != nil || segment.ModTime().After(spare.ModTime())
+	}) {
+		return nil
+	}
+	if err := disk.SyncExisting(append([]string{p.dir, filepath.Dir(p.dir), f.topicsDir()}, segments...)...); err != nil {
+		return err
+	}
+	return writeSynced(f.spareOf(p), copyBatches(segments, everyBatch))
+}
+
+// updateSpareList copies the list of topics, and deletes the spares of topics that are gone.
+func (f *Folder) updateSpareList(partitions []partition) error {
+	spareList := filepath.Join(f.spareDir(), topicsFile)
+	list, err := os.ReadFile(filepath.Join(f.topicsDir(), topicsFile))
+	if err != nil {
+		return err
+	}
+	sameTopic := func(a, b partition) bool { return bytes.Equal(a.topicID, b.topicID) }
+	if spared, err := readPartitions(f.spareDir()); err == nil && slices.EqualFunc(spared, partitions, sameTopic) {
+		return nil
+	}
+	entries, _ := os.ReadDir(f.spareDir()) // a missing folder has none
+	for _, entry := range entries {
+		path := filepath.Join(f.spareDir(), entry.Name())
+		if path != spareList && !slices.ContainsFunc(partitions, func(p partition) bool { return f.spareOf(p) == path }) {
+			err = errors.Join(err, os.Remove(path))
+		}
+	}
+	return errors.Join(err, writeBytesSynced(spareList, list))
+}
+
+// restoreFromSpare replaces a partition that ends before its spare does. A spare
+// that is damaged itself is dropped, for the next SyncTopics to write again.
+func (f *Folder) restoreFromSpare(p partition, noteLoss func() error) error {
+	spare := f.spareOf(p)
+	if !exists(spare) {
+		return nil
+	}
+	segments, listErr := p.segments()
+	end, _, err := measure(segments...)
+	spareEnd, spareSize, spareErr := measure(spare)
+	if err := errors.Join(listErr, err, spareErr); err != nil {
+		return err
+	}
+	if spareEnd > end {
+		if err := noteLoss(); err != nil {
+			return err
+		}
+		return p.replace(copyBatches([]string{spare}, everyBatch))
+	}
+	if spareSize < sizeOfFile(spare) {
+		return os.Remove(spare)
+	}
+	return nil
+}

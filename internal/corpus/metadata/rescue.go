@@ -1,0 +1,58 @@
+package metadata
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// Rescue writes back what the metadata topic has lost and the inbox still has
+// copies of. It also moves each partition past those copies' offsets, since they
+// would otherwise outrank the next import.
+func Rescue(ctx context.Context, p *pipeline.Pipeline) error {
+	name := p.Topic(pipeline.Metadata)
+	cluster, err := p.Kafka.Describe(ctx, name)
+	if err != nil {
+		return err
+	}
+	topic := cluster.Topics[name]
+	ends, err := p.Kafka.Ends(ctx, kafka.Layout{name: topic.Partitions})
+	if err != nil {
+		return err
+	}
+	byLog := map[string]map[int64]*pb.Copy{}
+	for partition := range topic.Partitions {
+		byLog[pipeline.OriginLog(name, topic.ID, partition)] = map[int64]*pb.Copy{}
+	}
+	err = p.ReadAll(ctx, p.Topic(pipeline.Inbox), func(record kafka.Record) error {
+		copied := &pb.Copy{}
+		if pipeline.UnmarshalInline(record.Value, copied) == nil && byLog[copied.GetOrigin().GetLog()] != nil {
+			byLog[copied.GetOrigin().GetLog()][copied.GetOrigin().GetOffset()] = copied
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	var records []kafka.Record
+	for partition, end := range ends[name] {
+		copies := byLog[pipeline.OriginLog(name, topic.ID, partition)]
+		for _, offset := range slices.Sorted(maps.Keys(copies)) {
+			record := kafka.Record{Topic: name, Partition: partition, Key: []byte(copies[offset].GetId())}
+			if fields := copies[offset].GetMetadataJson(); fields != "" {
+				record.Value = []byte(fields)
+			}
+			for ; end <= offset; end++ { // repeats fill the places of superseded records
+				records = append(records, record)
+			}
+		}
+	}
+	if err := p.Kafka.Produce(ctx, records); err != nil {
+		return err
+	}
+	return p.Sync()
+}

@@ -1,0 +1,184 @@
+package query
+
+import (
+	"context"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/ranking/vector"
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/pkg/nlp"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// epoch is what has been read of one epoch's topics. Each request reads only
+// what is new.
+type epoch struct {
+	pipeline.Epoch
+
+	pipeline  *pipeline.Pipeline
+	scorer    nlp.Scorer
+	analyzers chan *nlp.Analyzer // the idle ones
+
+	loading     *semaphore.Weighted
+	frequencies *frequency.Follower
+	vectors     []directory // one per partition of term-counts
+
+	// retired ends the reads that would otherwise wait for deleted topics.
+	retired context.Context
+	retire  context.CancelFunc
+}
+
+// directory says where the newest vector of each document is. It is filled on
+// the first question about its partition.
+type directory struct {
+	turn    *semaphore.Weighted
+	offsets map[string]int64
+	next    int64
+}
+
+func newEpoch(p *pipeline.Pipeline, of pipeline.Epoch) (*epoch, error) {
+	scorer, err := pipeline.Formula(of.Analysis).Scorer()
+	if err != nil {
+		return nil, err
+	}
+	e := &epoch{
+		Epoch: of, pipeline: p, scorer: scorer, analyzers: make(chan *nlp.Analyzer, idleAnalyzers),
+		loading: semaphore.NewWeighted(1), frequencies: frequency.NewFollower(p, of.Number),
+	}
+	for range p.Partitions() {
+		e.vectors = append(e.vectors, directory{turn: semaphore.NewWeighted(1), offsets: map[string]int64{}})
+	}
+	e.retired, e.retire = context.WithCancel(context.Background())
+	return e, nil
+}
+
+func (e *epoch) use(ctx context.Context, use func(context.Context, *epoch) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(e.retired, cancel)()
+	if err := e.loading.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	err := e.frequencies.Load(ctx)
+	e.loading.Release(1)
+	if err != nil {
+		return err
+	}
+	return use(ctx, e)
+}
+
+// analyze lends out an analyzer with the epoch's settings, for a text of some size.
+func (e *epoch) analyze(size int, use func(*nlp.Analyzer)) (err error) {
+	var analyzer *nlp.Analyzer
+	select {
+	case analyzer = <-e.analyzers:
+	default:
+		if analyzer, err = nlp.New(pipeline.AnalyzerOptions(e.Analysis)); err != nil {
+			return err
+		}
+	}
+	use(analyzer)
+	if size > longText {
+		return nil
+	}
+	select {
+	case e.analyzers <- analyzer:
+	default:
+	}
+	return nil
+}
+
+func (e *epoch) vectorTopic() string { return e.pipeline.EpochTopic(e.Number, pipeline.TermCounts) }
+
+func (e *epoch) vectorEnds(ctx context.Context) ([]int64, error) {
+	ends, err := e.pipeline.Kafka.Ends(ctx, kafka.Layout{e.vectorTopic(): len(e.vectors)})
+	return ends[e.vectorTopic()], err
+}
+
+// vector returns a live document's term vector, or search.ErrNotFound.
+func (e *epoch) vector(ctx context.Context, id string, reserve Reserve) (counts *pb.TermCounts, err error) {
+	partition := record.PartitionOf(id, len(e.vectors))
+	// Compaction may remove the record just found, but only for a newer one.
+	for tried := int64(-1); ; {
+		offset, err := e.locate(ctx, partition, id)
+		if err != nil {
+			return nil, err
+		}
+		if offset == tried {
+			return nil, search.ErrNotFound // unreadable, so tfidf does not count it either
+		}
+		rec, found, err := e.pipeline.RecordAt(ctx, e.vectorTopic(), partition, offset)
+		if found {
+			if err := reserve(ctx, e.vectorCost(ctx, rec)); err != nil {
+				return nil, err
+			}
+			err = e.pipeline.WithPayload(ctx, rec, func(payload []byte) (err error) {
+				counts, err = vector.DecodeTermCounts(payload)
+				return pipeline.BadData(err)
+			})
+		}
+		if counts != nil || err != nil && !pipeline.Unreadable(err) {
+			return counts, err
+		}
+		tried = offset
+	}
+}
+
+func (e *epoch) locate(ctx context.Context, partition int, id string) (int64, error) {
+	d := &e.vectors[partition]
+	if err := d.turn.Acquire(ctx, 1); err != nil {
+		return 0, err
+	}
+	defer d.turn.Release(1)
+	ends, err := e.vectorEnds(ctx)
+	if err != nil {
+		return 0, err
+	}
+	err = e.pipeline.Kafka.Read(ctx, e.vectorTopic(), partition, d.next, ends[partition], func(batch kafka.Batch) error {
+		for _, record := range batch.Records {
+			if record.Value == nil {
+				delete(d.offsets, string(record.Key))
+			} else {
+				d.offsets[string(record.Key)] = record.Offset
+			}
+		}
+		d.next = batch.Next
+		return nil
+	})
+	offset, live := d.offsets[id]
+	if err == nil && !live {
+		err = search.ErrNotFound
+	}
+	return offset, err
+}
+
+// sampleLanguages counts the languages of the first documents, for a corpus
+// that has no index to ask.
+func (e *epoch) sampleLanguages(ctx context.Context) (map[string]int64, error) {
+	const enough = 1000
+	ends, err := e.vectorEnds(ctx)
+	if err != nil {
+		return nil, err
+	}
+	languages, sampled := map[string]int64{}, 0
+	for partition, end := range ends {
+		err := e.pipeline.Kafka.Read(ctx, e.vectorTopic(), partition, 0, min(end, int64(enough-sampled)), func(batch kafka.Batch) error {
+			for _, record := range batch.Records {
+				if counts := (&pb.TermCounts{}); pipeline.UnmarshalInline(record.Value, counts) == nil {
+					languages[counts.GetDescription().GetLanguage()]++
+					sampled++
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return languages, nil
+}

@@ -1,0 +1,151 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/termflow/termflow/internal/corpus"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/platform/retry"
+	"github.com/termflow/termflow/internal/search"
+)
+
+const followEvery = time.Second
+
+var errNotOpen = fmt.Errorf("%w yet, or Kafka is away; start the services, or check --brokers and --prefix", pipeline.ErrNoPipeline)
+
+// Explorer answers from a corpus's topics and its index, whichever epoch is
+// active at the time. It writes nothing, and is safe for concurrent use.
+type Explorer struct {
+	Finder
+
+	corpus  *corpus.Corpus
+	indexer func() pipeline.Indexer
+
+	opened, loaded atomic.Bool
+	opening        *semaphore.Weighted // guards the corpus's index
+
+	mu     sync.Mutex
+	active *epoch
+
+	monitor monitor
+}
+
+// New returns an explorer. If the corpus's pipeline is not open yet, Follow
+// opens it. indexer says which indexer the corpus has by now, if any.
+func New(c *corpus.Corpus, indexer func() pipeline.Indexer) *Explorer {
+	e := &Explorer{corpus: c, indexer: indexer, opening: semaphore.NewWeighted(1)}
+	e.index = e.openIndex
+	e.monitor = monitor{turn: semaphore.NewWeighted(1), census: c.NewCensus()}
+	e.opened.Store(c.Definition() != nil)
+	return e
+}
+
+func (e *Explorer) openIndex(ctx context.Context) (search.Reader, error) {
+	if err := e.opening.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer e.opening.Release(1)
+	if e.indexer() == pipeline.NoIndexer {
+		return nil, search.ErrNoIndex
+	}
+	return e.corpus.Index(ctx)
+}
+
+// Follow keeps the frequencies loaded until ctx ends, so that a server's
+// requests find little left to read. It waits for a pipeline that does not
+// exist yet, and fails if the pipeline is deleted.
+func (e *Explorer) Follow(ctx context.Context) error {
+	for waited := false; !e.opened.Load(); waited = true {
+		err := e.corpus.Open(ctx)
+		if e.opened.Store(err == nil); errors.Is(err, pipeline.ErrNoPipeline) {
+			if !waited {
+				e.corpus.Log.Warn("waiting for the pipeline to be created", zap.String("pipeline", e.corpus.Prefix()))
+			}
+			err = retry.Sleep(ctx, followEvery)
+		}
+		if err != nil {
+			return pipeline.UnlessStopped(ctx, err)
+		}
+	}
+	return e.corpus.Guard(ctx, func(ctx context.Context) error {
+		for {
+			err := e.withEpoch(ctx, func(context.Context, *epoch) error { return nil })
+			if err == nil || errors.Is(err, pipeline.ErrNoEpoch) {
+				e.loaded.Store(true)
+			} else if ctx.Err() == nil {
+				e.corpus.Log.Warn("cannot read the frequencies; retrying", zap.Error(err))
+			}
+			if retry.Sleep(ctx, followEvery) != nil {
+				return nil //nolint:nilerr // being stopped is no failure
+			}
+		}
+	})
+}
+
+// Ready returns nil once Follow has loaded the frequencies. A later outage does
+// not undo that, since some questions can still be answered.
+func (e *Explorer) Ready() error {
+	switch trouble := e.Trouble(); {
+	case e.loaded.Load():
+		return nil
+	case trouble != nil:
+		return trouble
+	case !e.opened.Load():
+		return errNotOpen
+	}
+	return errors.New("the frequencies are still loading")
+}
+
+// Trouble returns the outage that this process is waiting out, or nil.
+func (e *Explorer) Trouble() error { return e.corpus.Retrier.Trouble() }
+
+// withEpoch calls use with the active epoch and its frequencies as of now. It
+// starts over if a rebuild retires the epoch meanwhile.
+func (e *Explorer) withEpoch(ctx context.Context, use func(context.Context, *epoch) error) error {
+	active, err := e.activeEpoch(ctx)
+	for err == nil {
+		failure := active.use(ctx, use)
+		if failure == nil || ctx.Err() != nil {
+			return failure
+		}
+		tried := active
+		if active, err = e.activeEpoch(ctx); active == tried {
+			return failure
+		}
+	}
+	return err
+}
+
+func (e *Explorer) activeEpoch(ctx context.Context) (*epoch, error) {
+	if !e.opened.Load() {
+		return nil, errNotOpen
+	}
+	if err := e.corpus.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	active, err := e.corpus.Active()
+	if err != nil {
+		return nil, err
+	}
+	if e.active == nil || e.active.Number != active.Number {
+		next, err := newEpoch(e.corpus.Pipeline, active)
+		if err != nil {
+			return nil, err
+		}
+		if e.active != nil {
+			e.active.retire()
+		}
+		e.active = next
+	}
+	return e.active, nil
+}

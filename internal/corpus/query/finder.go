@@ -1,0 +1,151 @@
+// Package query answers people's questions about a corpus. The commands and
+// the API both print what it returns, so they cannot disagree.
+//
+// A Finder answers from the search index. An Explorer adds what only the topics
+// know: live frequencies, whole term vectors and the state of the pipeline.
+package query
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/termflow/termflow/internal/ingest/source"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/search"
+)
+
+// Finder answers from the search index. It is safe for concurrent use.
+type Finder struct {
+	index func(context.Context) (search.Reader, error)
+}
+
+// NewFinder returns a finder over an open index.
+func NewFinder(index search.Reader) *Finder {
+	return &Finder{index: func(context.Context) (search.Reader, error) { return index, nil }}
+}
+
+// Search finds documents by their text and by filters.
+func (f *Finder) Search(ctx context.Context, query search.Query) (search.Results, error) {
+	index, err := f.index(ctx)
+	if err != nil {
+		return search.Results{}, err
+	}
+	query.Language = strings.ToLower(query.Language)
+	results, err := index.Search(ctx, query)
+	results.Hits = listed(results.Hits)
+	for i := range results.Hits {
+		complete(&results.Hits[i])
+	}
+	return results, err
+}
+
+// Document returns what the index holds on one document.
+func (f *Finder) Document(ctx context.Context, id string) (search.Detail, error) {
+	index, err := f.index(ctx)
+	if err != nil {
+		return search.Detail{}, err
+	}
+	return lookUp(id, func(id string) (search.Detail, error) {
+		detail, err := index.Get(ctx, id)
+		detail.Metadata, detail.Keywords = object(detail.Metadata), listed(detail.Keywords)
+		return detail, err
+	})
+}
+
+// Neighbors is the documents most like one, best first.
+type Neighbors struct {
+	ID   string            `json:"id"`
+	Hits []search.Neighbor `json:"hits"`
+}
+
+// Similar ranks other documents by the cosine of their keyword vectors.
+func (f *Finder) Similar(ctx context.Context, id string, limit int) (Neighbors, error) {
+	index, err := f.index(ctx)
+	if err != nil {
+		return Neighbors{}, err
+	}
+	return lookUp(id, func(id string) (Neighbors, error) {
+		hits, err := index.Similar(ctx, id, limit)
+		for i := range hits {
+			complete(&hits[i].Hit)
+		}
+		return Neighbors{ID: id, Hits: listed(hits)}, err
+	})
+}
+
+// Counts describes the indexed documents as a whole.
+func (f *Finder) Counts(ctx context.Context) (search.Counts, error) {
+	index, err := f.index(ctx)
+	if err != nil {
+		return search.Counts{}, err
+	}
+	counts, err := index.Counts(ctx)
+	if counts.Languages == nil {
+		counts.Languages = map[string]int64{}
+	}
+	return counts, err
+}
+
+// ParseFilters reads metadata filters written as NAME=VALUE.
+func ParseFilters(filters []string) ([]search.Field, error) {
+	var fields []search.Field
+	for _, filter := range filters {
+		name, value, ok := strings.Cut(filter, "=")
+		if !ok || name == "" {
+			return nil, search.BadQuery("the metadata filter %q is not NAME=VALUE, such as author=Melville", filter)
+		}
+		fields = append(fields, search.Field{Name: name, Value: value})
+	}
+	return fields, nil
+}
+
+type notFoundError struct{ id string }
+
+func (e notFoundError) Unwrap() error { return search.ErrNotFound }
+func (e notFoundError) Error() string {
+	return fmt.Sprintf("the corpus has no document %q; give a loaded file's path or an id that a search shows, or wait if it is new", e.id)
+}
+
+// lookUp tries what a person may mean by an id: a file's path, then the text
+// itself, since the id of a document from another topic can be anything.
+func lookUp[T any](id string, find func(id string) (T, error)) (T, error) {
+	var none T
+	if id == "" {
+		return none, search.BadQuery("the document id is empty; give a path, or an id such as s3://bucket/key")
+	}
+	spellings := []string{id}
+	name := record.ObjectOf(id)
+	if file, err := source.Parse(name); err == nil && !strings.Contains(name, "://") {
+		spellings = []string{file.String() + id[len(name):], id}
+	}
+	for _, spelling := range spellings {
+		if found, err := find(spelling); !errors.Is(err, search.ErrNotFound) {
+			return found, err
+		}
+	}
+	return none, notFoundError{id}
+}
+
+// The functions below give every answer one shape, so that a client need not
+// tell a missing list or object from an empty one.
+
+func complete(hit *search.Hit) {
+	hit.Metadata, hit.Keywords = object(hit.Metadata), listed(hit.Keywords)
+}
+
+func object(metadata json.RawMessage) json.RawMessage {
+	if len(metadata) == 0 || string(metadata) == "null" {
+		return json.RawMessage("{}")
+	}
+	return metadata
+}
+
+func listed[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}

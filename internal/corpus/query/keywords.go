@@ -1,0 +1,208 @@
+package query
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/termflow/termflow/internal/ingest/extract/charset"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/platform/display"
+	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/ranking/vector"
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/pkg/nlp"
+)
+
+// MaxTextBytes is the size of the longest text that can be pasted.
+const MaxTextBytes = 10_000_000
+
+// ErrTextTooLong refuses a text of more than MaxTextBytes.
+var ErrTextTooLong = search.BadQuery("the text is over the limit of %s; shorten it, or load it with `termflow run`", display.Bytes(MaxTextBytes))
+
+// Keywords is the best terms of a document or a text, scored against the
+// frequencies of this moment.
+type Keywords struct {
+	ID       string `json:"id,omitempty"`
+	Title    string `json:"title,omitempty"`
+	Language string `json:"language"`
+
+	Formula Formula `json:"formula"`
+	N       int64   `json:"n"`
+	// Terms counts the distinct terms, of which the commonest occurs MaxCount times.
+	Terms    int `json:"terms"`
+	MaxCount int `json:"max_count"`
+
+	Keywords []Keyword `json:"keywords"`
+	Phrases  []Keyword `json:"phrases,omitempty"`
+}
+
+// Formula names the corpus's variant of TF-IDF, in the words of its flags.
+type Formula struct {
+	TF   string `json:"tf"`
+	IDF  string `json:"idf"`
+	Norm string `json:"norm"`
+}
+
+// Keyword is a score with its working: Score = TF × IDF / Norm.
+type Keyword struct {
+	Term  string  `json:"term"`
+	Word  string  `json:"word"`
+	Count int     `json:"count"`
+	TF    float64 `json:"tf"`
+	DF    int64   `json:"df"`
+	N     int64   `json:"n"`
+	IDF   float64 `json:"idf"`
+	Norm  float64 `json:"norm"`
+	Score float64 `json:"score"`
+}
+
+// Keywords explains a document's top keywords, or all its terms if top is 0.
+func (e *Explorer) Keywords(ctx context.Context, id string, top int) (Keywords, error) {
+	return e.KeywordsWithin(ctx, id, top, unlimited)
+}
+
+// KeywordsWithin is Keywords for a caller that shares memory out.
+func (e *Explorer) KeywordsWithin(ctx context.Context, id string, top int, reserve Reserve) (answer Keywords, err error) {
+	if err := checkTop(top); err != nil {
+		return answer, err
+	}
+	err = e.withEpoch(ctx, func(ctx context.Context, active *epoch) (err error) {
+		answer, err = lookUp(id, func(id string) (Keywords, error) {
+			counts, err := active.vector(ctx, id, reserve)
+			if err != nil {
+				return Keywords{}, err
+			}
+			keywords := active.explain(nlp.Vector{
+				Language: counts.GetDescription().GetLanguage(),
+				Terms:    vector.Unpack(counts.GetTerms()), Phrases: vector.Unpack(counts.GetPhrases()),
+			}, top)
+			keywords.ID, keywords.Title = id, counts.GetDescription().GetTitle()
+			return keywords, nil
+		})
+		return err
+	})
+	return answer, err
+}
+
+// ReadText reads a pasted text, in whatever encoding it was saved.
+func ReadText(r io.Reader) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(r, MaxTextBytes+1))
+	if err != nil {
+		return nil, search.BadQuery("the text cannot be read: %v", err)
+	}
+	return DecodeText(text)
+}
+
+// DecodeText is ReadText for a text that is in memory.
+func DecodeText(text []byte) ([]byte, error) {
+	switch {
+	case len(text) > MaxTextBytes:
+		return nil, ErrTextTooLong
+	case len(text) > 0 && !charset.IsText(text):
+		return nil, search.BadQuery("this is binary data, not text; load such a file with `termflow run`")
+	}
+	if text = charset.Decode(text, "", nil); len(bytes.TrimSpace(text)) == 0 {
+		return nil, search.BadQuery("the text is empty; give some words to score")
+	}
+	return text, nil
+}
+
+// TextKeywords scores a text against the corpus without adding it, so a term
+// that no document holds has a df of 0. An empty language is detected.
+func (e *Explorer) TextKeywords(ctx context.Context, text []byte, language string, top int) (Keywords, error) {
+	return e.TextKeywordsWithin(ctx, text, language, top, unlimited)
+}
+
+// TextKeywordsWithin is TextKeywords for a caller that shares memory out.
+func (e *Explorer) TextKeywordsWithin(ctx context.Context, text []byte, language string, top int, reserve Reserve) (answer Keywords, err error) {
+	if err := checkTop(top); err != nil {
+		return answer, err
+	}
+	if language, err = checkLanguage(language); err != nil {
+		return answer, err
+	}
+	if language == "" {
+		language = nlp.DetectLanguage(text)
+	}
+	err = e.withEpoch(ctx, func(ctx context.Context, active *epoch) error {
+		if err := reserve(ctx, active.textCost(text)); err != nil {
+			return err
+		}
+		return active.analyze(len(text), func(analyzer *nlp.Analyzer) {
+			answer = active.explain(analyzer.Analyze(text, language), top)
+			answer.Language = pipeline.LanguageOf(active.Analysis, language)
+		})
+	})
+	return answer, err
+}
+
+func checkTop(top int) error {
+	if top < 0 {
+		return search.BadQuery("top must be a count, or 0 for all terms, not %d", top)
+	}
+	return nil
+}
+
+func checkLanguage(language string) (string, error) {
+	language = strings.ToLower(language)
+	if language != "" && !slices.Contains(nlp.Languages(), language) {
+		return "", search.BadQuery("there are no rules for the language %q; use one of %s", language, strings.Join(nlp.Languages(), ", "))
+	}
+	return language, nil
+}
+
+func (e *epoch) formula() Formula { return Formula(pipeline.Formula(e.Analysis)) }
+
+func (e *epoch) explain(vector nlp.Vector, top int) Keywords {
+	answer := Keywords{Language: vector.Language, Formula: e.formula(), Terms: len(vector.Terms), MaxCount: maxCount(vector.Terms)}
+	// Only the looking up holds the table still: ranking a long text takes seconds.
+	var termDFs, phraseDFs []int64
+	e.frequencies.View(func(corpus frequency.View) {
+		answer.N = corpus.Size()
+		termDFs = corpus.AppendDFs(make([]int64, 0, len(vector.Terms)), frequency.Terms, vector.Terms)
+		phraseDFs = corpus.AppendDFs(make([]int64, 0, len(vector.Phrases)), frequency.Phrases, vector.Phrases)
+	})
+	answer.Keywords = e.rank(frequency.Terms, vector.Terms, answer.N, termDFs, top)
+	answer.Phrases = e.rank(frequency.Phrases, vector.Phrases, answer.N, phraseDFs, top)
+	return answer
+}
+
+// rank takes the scores from the pipeline's own scorer, and adds their working.
+func (e *epoch) rank(kind frequency.Unit, terms []nlp.Term, n int64, dfs []int64, top int) []Keyword {
+	largest := maxCount(terms)
+	var sumOfSquares float64
+	for i, term := range terms {
+		weight := e.scorer.TF(term.Count, largest) * e.scorer.IDF(n, dfs[i])
+		sumOfSquares += float64(weight * weight)
+	}
+	asked := 0
+	df := func(string) int64 { // the scorer asks for each term in order
+		asked++
+		return dfs[asked-1]
+	}
+	var best []nlp.Keyword
+	if kind == frequency.Phrases {
+		best = nlp.DistinctPhrases(e.scorer.Keywords(terms, n, df, 0), top)
+	} else {
+		best = e.scorer.Keywords(terms, n, df, top)
+	}
+	keywords := make([]Keyword, len(best))
+	for i, k := range best {
+		keywords[i] = Keyword{
+			Term: k.Term, Word: k.Word, Count: k.Count, TF: e.scorer.TF(k.Count, largest),
+			DF: k.DF, N: n, IDF: e.scorer.IDF(n, k.DF), Norm: e.scorer.Norm(sumOfSquares), Score: k.Score,
+		}
+	}
+	return keywords
+}
+
+func maxCount(terms []nlp.Term) int {
+	largest := 0
+	for _, term := range terms {
+		largest = max(largest, term.Count)
+	}
+	return largest
+}

@@ -1,0 +1,169 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/pkg/nlp"
+)
+
+// TermQuery asks about a word as a person writes it, or about a term as the
+// corpus holds it. Stemming a term again could give another.
+type TermQuery struct {
+	Word, Term string
+	// Language is whose stemmer to use; by default the corpus's own are tried.
+	Language string
+	Limit    int
+}
+
+// Term is how common a term is, and where it matters most.
+type Term struct {
+	Word string `json:"word"`
+	Term string `json:"term"`
+	// Language is whose rules made the term of the word.
+	Language string  `json:"language,omitempty"`
+	DF       int64   `json:"df"`
+	N        int64   `json:"n"`
+	IDF      float64 `json:"idf"`
+	Formula  Formula `json:"formula"`
+
+	search.TermResults
+
+	// Note says what the answer leaves out, and why.
+	Note string `json:"note,omitempty"`
+}
+
+// Term looks a word up. Its df and idf are live, and need no index.
+func (e *Explorer) Term(ctx context.Context, query TermQuery) (answer Term, err error) {
+	if query, err = query.normalize(); err != nil {
+		return answer, err
+	}
+	err = e.withEpoch(ctx, func(ctx context.Context, active *epoch) error {
+		if query.Term != "" {
+			answer = active.measure(query.Term)
+			return nil
+		}
+		languages, err := e.languages(ctx, active, query)
+		if err == nil {
+			answer, err = active.stem(query.Word, languages)
+		}
+		return err
+	})
+	if err != nil {
+		return answer, err
+	}
+	index, err := e.index(ctx)
+	if err == nil {
+		answer.TermResults, err = index.Term(ctx, answer.Term, query.Limit)
+	}
+	if err != nil {
+		answer.Note = strings.TrimSpace(answer.Note + " Documents are not listed: " + err.Error() + ".")
+	}
+	answer.Hits = listed(answer.Hits)
+	for i := range answer.Hits {
+		complete(&answer.Hits[i].Hit)
+	}
+	answer.Word = cmp.Or(query.Word, commonestWord(answer.Hits), answer.Term)
+	return answer, ctx.Err()
+}
+
+func (q TermQuery) normalize() (TermQuery, error) {
+	var limitErr, languageErr error
+	q.Limit, limitErr = search.NormalizeLimit(q.Limit)
+	q.Language, languageErr = checkLanguage(q.Language)
+	q.Word, q.Term = strings.TrimSpace(strings.ToValidUTF8(q.Word, " ")), strings.ToValidUTF8(q.Term, " ")
+	switch {
+	case (q.Word == "") == (q.Term == ""):
+		return q, search.BadQuery("give a word to look up, or else its term")
+	case len(q.Word)+len(q.Term) > nlp.MaxTermBytes:
+		return q, search.BadQuery("no term is longer than %d bytes; give one word", nlp.MaxTermBytes)
+	}
+	return q, cmp.Or(limitErr, languageErr)
+}
+
+func commonestWord(hits []search.TermHit) string {
+	counts, best := map[string]int{}, ""
+	for _, hit := range hits {
+		word := hit.Keyword.Word
+		if counts[word]++; counts[word] > counts[best] {
+			best = word
+		}
+	}
+	return best
+}
+
+// languages lists whose rules to try on a word, which is too short for its own
+// language to be told: the corpus's languages, commonest first.
+func (e *Explorer) languages(ctx context.Context, active *epoch, query TermQuery) ([]string, error) {
+	if active.Analysis.GetLanguage() != "auto" || query.Language != "" {
+		return []string{pipeline.LanguageOf(active.Analysis, query.Language)}, nil
+	}
+	counts, err := e.Counts(ctx)
+	documents := counts.Languages
+	if err != nil || len(documents) == 0 {
+		if documents, err = active.sampleLanguages(ctx); err != nil {
+			return nil, err
+		}
+	}
+	languages := slices.SortedFunc(maps.Keys(documents), func(a, b string) int {
+		return cmp.Or(cmp.Compare(documents[b], documents[a]), cmp.Compare(a, b))
+	})
+	return append(languages, nlp.DetectLanguage([]byte(query.Word))), nil
+}
+
+// stem takes the first reading of a word that some document holds, and failing
+// that the first language's.
+func (e *epoch) stem(word string, languages []string) (Term, error) {
+	var readings [][]string
+	err := e.analyze(len(word), func(analyzer *nlp.Analyzer) {
+		for _, language := range languages {
+			var terms []string
+			for token := range analyzer.Tokens([]byte(word), language) {
+				if token.Kind == nlp.Content {
+					terms = append(terms, strings.Clone(token.Term))
+				}
+			}
+			readings = append(readings, terms)
+		}
+	})
+	if err != nil {
+		return Term{}, err
+	}
+	for i, terms := range readings {
+		if term := e.measure(strings.Join(terms, " ")); term.DF > 0 {
+			if term.Language = languages[i]; len(readings[0]) == 0 {
+				term.Note = "It is a stop word in the corpus's main language (" + languages[0] + "), so only other documents count."
+			}
+			return term, nil
+		}
+	}
+	if term := e.measure(word); term.DF > 0 {
+		return term, nil // a term, copied from a list of keywords
+	}
+	switch terms := readings[0]; {
+	case len(terms) == 0:
+		return Term{}, search.BadQuery("%q is not counted, as stop words, numbers, single letters and symbols are not; try another word", word)
+	case len(terms) > 1 && !e.Analysis.GetPhrases():
+		return Term{}, search.BadQuery("%q is %d terms (%s); look up one at a time", word, len(terms), strings.Join(terms, ", "))
+	}
+	term := e.measure(strings.Join(readings[0], " "))
+	term.Language = languages[0]
+	return term, nil
+}
+
+func (e *epoch) measure(term string) Term {
+	kind := frequency.Terms
+	if strings.Contains(term, " ") {
+		kind = frequency.Phrases
+	}
+	answer := Term{Term: term, Formula: e.formula()}
+	e.frequencies.View(func(corpus frequency.View) { answer.N, answer.DF = corpus.Size(), corpus.DF(kind, term) })
+	answer.IDF = e.scorer.IDF(answer.N, answer.DF)
+	return answer
+}

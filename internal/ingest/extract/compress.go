@@ -1,0 +1,107 @@
+package extract
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/termflow/termflow/internal/platform/config"
+)
+
+const (
+	// unpackAtOnce is how much output is kept on trust. Past it a stream is
+	// measured first, so a bomb is refused before it takes any memory, and any
+	// other waits for room in the memory budget.
+	unpackAtOnce = 1 << 20
+	// maxZstdWindow is what the zstd program itself accepts by default.
+	maxZstdWindow = 128 << 20
+)
+
+type decompressor func(io.Reader) (io.ReadCloser, error)
+
+func compressionOf(data []byte) decompressor {
+	switch {
+	case hasPrefix(data, "\x1f\x8b\x08"):
+		return openGzip
+	case hasPrefix(data, "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"): // pzstd starts with a skippable frame
+		return openZstd
+	}
+	return nil
+}
+
+func openGzip(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }
+
+func openZstd(r io.Reader) (io.ReadCloser, error) {
+	decoder, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	if err != nil {
+		return nil, err
+	}
+	return decoder.IOReadCloser(), nil
+}
+
+// unwrapped is the object inside one layer of compression.
+func (o object) unwrapped(data []byte) object {
+	switch ext := o.ext(); ext {
+	case ".gz", ".gzip", ".zst", ".zstd":
+		o.name = o.name[:len(o.name)-len(ext)]
+	}
+	o.data = data
+	o.depth++
+	return o
+}
+
+func (j *job) decompress(obj object, open decompressor) (object, error) {
+	if err := j.enter(obj); err != nil {
+		return object{}, err
+	}
+	var out bytes.Buffer
+	size, err := j.unpack(obj.data, open, &out, unpackAtOnce, j.unpacked)
+	if err == nil {
+		err = j.spend(size)
+	}
+	if err == nil && size > int64(out.Len()) {
+		out = *bytes.NewBuffer(make([]byte, 0, size))
+		_, err = j.unpack(obj.data, open, &out, size, size)
+	}
+	if err != nil {
+		return object{}, err
+	}
+	return obj.unwrapped(out.Bytes()), nil
+}
+
+// unpack returns the size of a stream's output, up to a limit, and writes to
+// out no more than the first keep bytes.
+func (j *job) unpack(data []byte, open decompressor, out *bytes.Buffer, keep, limit int64) (size int64, err error) {
+	r, err := open(bytes.NewReader(data))
+	if err != nil {
+		return 0, corrupt("compressed data", err)
+	}
+	defer r.Close()
+	for chunk := make([]byte, 32<<10); ; {
+		n, err := r.Read(chunk)
+		if size += int64(n); size > limit {
+			return 0, j.tooLarge()
+		}
+		if size <= keep {
+			out.Write(chunk[:n])
+		}
+		switch {
+		case errors.Is(err, io.EOF):
+			return size, nil
+		case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+			return 0, &Failed{
+				Cause: fmt.Sprintf("its zstd window is larger than %v", config.Bytes(maxZstdWindow)),
+				Fix:   "compress it again with --long=27 or less",
+			}
+		case err != nil:
+			return 0, corrupt("compressed data", err)
+		}
+		if err := j.check(); err != nil {
+			return 0, err
+		}
+	}
+}

@@ -1,0 +1,93 @@
+// Package extract turns the bytes of an object into documents: it recognises
+// the format, unpacks it, decodes its text and enforces the limits.
+package extract
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/termflow/termflow/internal/ingest/extract/pdf"
+	"github.com/termflow/termflow/internal/ingest/extract/worktime"
+)
+
+// Document is one text found in an object.
+type Document struct {
+	// Row is the key of a row in a collection: unique within the object, at
+	// most 512 bytes and free of control characters. It is empty when the
+	// object is one document.
+	Row string
+	// Title is the document's own title, on one line, or empty.
+	Title string
+	// Text is valid UTF-8 with LF line ends and no byte-order mark. It belongs
+	// to the receiver.
+	Text []byte
+	// Time is in UTC, and zero unless the document states one.
+	Time time.Time
+}
+
+// Extractor reads objects. It is safe for concurrent use.
+type Extractor struct {
+	opts     Options
+	encoding encoding.Encoding
+	pdf      *pdf.Engine
+}
+
+// New checks the options. It starts nothing.
+func New(opts Options) (*Extractor, error) {
+	if err := opts.validate(); err != nil {
+		return nil, err
+	}
+	enc, err := fallbackEncoding(opts.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	opts = opts.withDefaults()
+	// A PDF's allowance is split between the engine's memory and the text.
+	return &Extractor{opts: opts, encoding: enc, pdf: pdf.NewEngine(int64(opts.MaxExpandedSize) / 2)}, nil
+}
+
+// Close releases the PDF engine, if a PDF started it. No Extract may be running.
+func (e *Extractor) Close() error { return e.pdf.Close() }
+
+// Input is an object to read. Its functions may be nil.
+type Input struct {
+	// Of Name only the extension matters.
+	Name    string
+	Content io.Reader
+	// Size saves copies, and is -1 if unknown.
+	Size int64
+	// Reserve waits until the reading may take this many bytes in all. It is
+	// called again whenever the object turns out to need more.
+	Reserve func(total int64) error
+	// Growing reports, once Content has ended, whether more has been added to the
+	// object since. If the content looks cut, it is worth a short wait to find
+	// out. A growing object is read up to its last whole line or row.
+	Growing func(looksCut bool) (bool, error)
+	// LeftOut is told of the rows that were taken for no data, such as totals.
+	LeftOut func(rows string)
+}
+
+// Read reads one object and calls emit for each of its documents.
+//
+// When the error is nil, a *Skipped or a *Failed, the documents emitted are
+// exactly the object's documents: a collection's good rows count even though
+// its bad rows make it fail (see Failed.Partial). Any other error is ErrTooSlow
+// or ErrUnfinished, or came from in, emit, ctx or the PDF engine's start. It says
+// nothing about the content, and the object should be tried again.
+func (e *Extractor) Read(ctx context.Context, in Input, emit func(Document) error) error {
+	j := job{Extractor: e, ctx: ctx, in: in, timer: worktime.Start(e.opts.MaxExtractTime), unpacked: int64(e.opts.MaxExpandedSize)}
+	defer j.timer.Stop()
+	data, err := j.load()
+	if err == nil {
+		err = j.run(object{name: in.Name, data: data}, emit)
+	}
+	return j.unlessUnfinished(err)
+}
+
+// Extract is Read for an object that is finished, outside any memory budget.
+func (e *Extractor) Extract(ctx context.Context, name string, r io.Reader, size int64, emit func(Document) error) error {
+	return e.Read(ctx, Input{Name: name, Content: r, Size: size}, emit)
+}

@@ -1,0 +1,227 @@
+package extract
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+	"testing/iotest"
+
+	"github.com/termflow/termflow/internal/platform/config"
+)
+
+func discard(Document) error { return nil }
+
+func noise(n int) string {
+	data := make([]byte, n)
+	_, _ = rand.NewChaCha8([32]byte{1}).Read(data)
+	return string(data)
+}
+
+func TestFormatIsChosenByContentThenName(t *testing.T) {
+	const page = "<!DOCTYPE html><title>Cache</title><p>page<p>table"
+	for _, c := range []struct{ name, data, title, text string }{
+		{"a.txt", "<b>stays</b> [as](it) is", "", "<b>stays</b> [as](it) is"},
+		{"no-extension", "plain", "", "plain"},
+		{"empty.txt", "", "", ""},
+		{"page.txt", page, "Cache", "Cache page table"},
+		{"page.pdf", page, "Cache", "Cache page table"},
+		{"wide.txt", "\xff\xfe" + encoded(t, "utf-16le", page), "Cache", "Cache page table"},
+		{"FRAGMENT.HTM", "<p>one<p>two", "", "one two"},
+		{"feed", "<?xml version='1.0'?><a><title>T</title><b2>x</b2></a>", "T", "T x"},
+		{"README.MD", "<p align=\"center\">Hi</p>\n\n# Tool\n", "Tool", "Hi # Tool"},
+		{"a.rst.txt", "Tool\n====\n\nSee :func:`run`.\n", "Tool", "Tool See `run`."},
+		{"a.json", `{"key": ["caf\u00e9\nau", 1], "b": {"c": "lait"}}`, "", "café au lait"},
+		{"a.csv", "id,text\n1,whale\n", "", "id,text 1,whale"},
+		{"about-pdf.txt", "Files start with %PDF-1.4", "", "Files start with %PDF-1.4"},
+		{"cars.txt", "BMW and ID3", "", "BMW and ID3"},
+		{"a.md.gz", gzipped(t, "# Tool"), "Tool", "# Tool"},
+		{"a.MD.ZST", zstded(t, "# Tool"), "Tool", "# Tool"},
+		{"a.bin", gzipped(t, zstded(t, page)), "Cache", "Cache page table"},
+		{"members.gz", gzipped(t, "one ") + gzipped(t, "two"), "", "one two"},
+		{"empty.gz", gzipped(t, ""), "", ""},
+		{"unpacked-on-the-way.md.gz", "plain", "", "plain"},
+		{"word.dat.gz", gzipped(t, docx(t, "<w:p><w:t>inside</w:t></w:p>")), "", "inside"},
+		{"meta.html", encoded(t, "iso-8859-15", `<meta http-equiv="Content-Type" content="text/html; charset=ISO-8859-15">5 €`), "", "5 €"},
+		{"prolog.xml", encoded(t, "windows-1250", `<?xml version="1.0" encoding="windows-1250"?><a>č</a>`), "", "č"},
+		{"resaved.html", `<meta charset="windows-1252">café`, "", "café"},
+	} {
+		if doc := extractOne(t, c.name, c.data); doc.Title != c.title || words(doc.Text) != c.text {
+			t.Errorf("%s: got %q, %q; want %q, %q", c.name, doc.Title, words(doc.Text), c.title, c.text)
+		}
+	}
+}
+
+func TestEncodingOptionOverridesTheGuessOnly(t *testing.T) {
+	for data, want := range map[string]string{"\xe8as": "čas", "èas": "èas", "<html><meta charset=latin1>\xe8as": "èas"} {
+		docs, err := extractAll(t, Options{Encoding: "cp1250"}, "a", data)
+		if must(t, err); string(docs[0].Text) != want {
+			t.Errorf("%q: got %q, want %q", data, docs[0].Text, want)
+		}
+	}
+}
+
+func TestBinariesAreSkippedFromTheirFirstBytes(t *testing.T) {
+	filler := noise(300_000)
+	for _, c := range []struct{ name, head, reason string }{
+		{"photo.txt", png, reasonImage},
+		{"photo.pdf", "\xff\xd8\xff\xe0", reasonImage},
+		{"logo", `<?xml version="1.0"?><!-- drawn --><svg>`, reasonImage},
+		{"film.mp4", "\x00\x00\x00\x18ftypmp42", reasonMedia},
+		{"junk.txt", "", reasonBinary},
+		{"old.doc", oleMagic, reasonFormat},
+		{"a.rtf", `{\rtf1\ansi`, reasonFormat},
+		{"src.zip", zipped(t, "main.go", "package main"), reasonArchive},
+		{"src.tar.gz", gzipped(t, strings.Repeat("\x00", 257)+"ustar\x00"+filler), reasonArchive},
+		{"photo.zst", zstded(t, png+filler), reasonImage},
+	} {
+		r := io.MultiReader(strings.NewReader(c.head+filler), iotest.ErrReader(errors.New("read too far")))
+		err := newExtractor(t, Options{}).Extract(t.Context(), c.name, r, 5<<30, func(Document) error { return errors.New("emitted") })
+		if skipped, ok := errors.AsType[*Skipped](err); !ok || skipped.Reason != c.reason {
+			t.Errorf("%s: got %v, want skipped as %s", c.name, err, c.reason)
+		}
+	}
+}
+
+func TestDamagedObjectsFailWithTheirCause(t *testing.T) {
+	whole, word := gzipped(t, strings.Repeat("some text ", 5000)), docx(t, "<w:t>text</w:t>")
+	for _, c := range []struct{ name, data, cause string }{
+		{"cut.gz", whole[:len(whole)-9], "corrupt compressed data"},
+		{"cut.zst", zstded(t, "some text")[:12], "corrupt compressed data"},
+		{"cut.docx", word[:len(word)/2], "corrupt DOCX"},
+		{"other.docx", zipped(t, "a.txt", "text"), "without a document"},
+		{"locked.docx", oleMagic + noise(600), "encrypted"},
+		{"empty.pdf", "", "it is empty"},
+		{"junk.pdf", noise(600), "corrupt PDF"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			docs, err := extractAll(t, Options{}, c.name, c.data)
+			if wantFailed(t, err, c.cause).Partial || len(docs) > 0 {
+				t.Errorf("emitted %d documents", len(docs))
+			}
+		})
+	}
+}
+
+func TestOutagesAreNeverFailures(t *testing.T) {
+	e := newExtractor(t, Options{TextField: "text"})
+	check := func(what string, err, want error) {
+		t.Helper()
+		_, failed := errors.AsType[*Failed](err)
+		if _, skipped := errors.AsType[*Skipped](err); failed || skipped || !errors.Is(err, want) {
+			t.Errorf("%s: got %v, want %v passed through", what, err, want)
+		}
+	}
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	outage := errors.New("broker away")
+	for name, data := range map[string]string{
+		"a.txt": strings.Repeat("text ", 50_000), "a.gz": gzipped(t, "text"), "a.docx": docx(t, ""),
+		"a.jsonl": "bad\n{\"text\":\"a\"}\n", "a.eml": "From: a@example.org\n\nhello",
+	} {
+		for _, cut := range []error{io.ErrUnexpectedEOF, fmt.Errorf("get: %w", io.EOF)} {
+			r := io.MultiReader(strings.NewReader(data[:len(data)/2]), iotest.ErrReader(cut))
+			check(name+" cut off", e.Extract(t.Context(), name, r, int64(len(data)), discard), cut)
+		}
+		check(name+" emit", e.Extract(t.Context(), name, strings.NewReader(data), -1, func(Document) error { return outage }), outage)
+		check(name+" cancelled", e.Extract(cancelled, name, strings.NewReader(data), -1, discard), context.Canceled)
+	}
+}
+
+// panickyContext stands in for a parser's bug, since parsers consult the context.
+type panickyContext struct{ context.Context }
+
+func (panickyContext) Err() error { panic("index out of range") }
+
+func TestAParsersPanicIsAFailureButTheCallersIsNot(t *testing.T) {
+	j := job{Extractor: newExtractor(t, Options{}), ctx: panickyContext{}}
+	_ = wantFailed(t, j.run(object{data: []byte(docx(t, ""))}, discard), "crashed", "index out of range")
+
+	defer func() {
+		if p := recover(); p != "mine" {
+			t.Errorf("recovered %v, want the panic of emit", p)
+		}
+	}()
+	_ = j.Extract(t.Context(), "a.txt", strings.NewReader("text"), 4, func(Document) error { panic("mine") })
+}
+
+func TestResultIgnoresSizeHintAndChunkingAndOtherCallers(t *testing.T) {
+	e, text := newExtractor(t, Options{}), strings.Repeat("naïve café\n", 2000)
+	var wg sync.WaitGroup
+	for _, data := range []string{text, zstded(t, text), encoded(t, "latin1", text)} {
+		for _, size := range []int64{-1, 0, 10, int64(len(data)), 1 << 20} {
+			wg.Go(func() {
+				var got string
+				r := iotest.DataErrReader(iotest.HalfReader(strings.NewReader(data)))
+				err := e.Extract(t.Context(), "a", r, size, func(doc Document) error { got = string(doc.Text); return nil })
+				if err != nil || got != text {
+					t.Errorf("size %d: got %d bytes and %v, want %d", size, len(got), err, len(text))
+				}
+			})
+		}
+	}
+	wg.Wait()
+	if e.pdf.Started() {
+		t.Error("the PDF engine started without a PDF")
+	}
+}
+
+func TestDigestFollowsEveryOption(t *testing.T) {
+	seen := map[string]string{Options{}.Digest(): "the defaults"}
+	for field := range reflect.TypeFor[Options]().Fields() {
+		var opts Options
+		if value := reflect.ValueOf(&opts).Elem().FieldByIndex(field.Index); value.CanInt() {
+			value.SetInt(7)
+		} else {
+			value.SetString("x")
+		}
+		if other, clash := seen[opts.Digest()]; clash {
+			t.Errorf("%s has the digest of %s", field.Name, other)
+		}
+		seen[opts.Digest()] = field.Name
+	}
+}
+
+func TestZeroLimitsAreTheDeclaredDefaults(t *testing.T) {
+	defaults := reflect.ValueOf(Options{}.withDefaults())
+	for field, value := range defaults.Fields() {
+		if want := field.Tag.Get("default"); strings.TrimSuffix(fmt.Sprint(value), "0s") != want {
+			t.Errorf("%s defaults to %v, but its tag says %q", field.Name, value, want)
+		}
+	}
+}
+
+func TestBadOptionsNameTheirFlag(t *testing.T) {
+	for flag, opts := range map[string]Options{
+		"--text-field": {IDField: "id"}, "--encoding": {Encoding: "klingon"}, "--max-object-size": {MaxObjectSize: config.Bytes(-1)},
+	} {
+		if _, err := New(opts); err == nil || !strings.Contains(err.Error(), flag) {
+			t.Errorf("got %v, want an error naming %s", err, flag)
+		}
+	}
+}
+
+func BenchmarkExtract(b *testing.B) {
+	const prose = "The page cache keeps the contents of files in memory, so that reading them again is cheap.\n"
+	for _, c := range []struct{ name, unit string }{
+		{"a.txt", prose},
+		{"a.rst", "Title\n=====\n\n" + prose + "See :func:`read`.\n"},
+		{"a.md", "# Title\n\n" + prose + "See [read](read.md).\n"},
+		{"a.html", "<div class=x><p>" + prose + "<a href=read.html>read</a></p></div>"},
+		{"a.jsonl", `{"text":"` + strings.TrimSpace(prose) + "\"}\n"},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			e, data := newExtractor(b, Options{TextField: "text"}), strings.Repeat(c.unit, 10_000/len(c.unit))
+			b.SetBytes(int64(len(data)))
+			b.ReportAllocs()
+			for b.Loop() {
+				must(b, e.Extract(b.Context(), c.name, strings.NewReader(data), int64(len(data)), discard))
+			}
+		})
+	}
+}

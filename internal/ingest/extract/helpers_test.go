@@ -1,0 +1,143 @@
+package extract
+
+import (
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/termflow/termflow/internal/ingest/extract/charset"
+)
+
+func newExtractor(t testing.TB, opts Options) *Extractor {
+	t.Helper()
+	e, err := New(opts)
+	must(t, err)
+	t.Cleanup(func() { must(t, e.Close()) })
+	return e
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func extractAll(t testing.TB, opts Options, name, data string) ([]Document, error) {
+	t.Helper()
+	var docs []Document
+	err := newExtractor(t, opts).Extract(t.Context(), name, strings.NewReader(data), int64(len(data)), func(doc Document) error {
+		docs = append(docs, doc)
+		return nil
+	})
+	return docs, err
+}
+
+func extractOne(t *testing.T, name, data string) Document {
+	t.Helper()
+	docs, err := extractAll(t, Options{}, name, data)
+	if err != nil || len(docs) != 1 || docs[0].Row != "" {
+		t.Fatalf("%s: got %d documents and %v, want one without a row key", name, len(docs), err)
+	}
+	return docs[0]
+}
+
+// wantFailed checks that err is a *Failed whose message has every part.
+func wantFailed(t *testing.T, err error, parts ...string) *Failed {
+	t.Helper()
+	failed, ok := errors.AsType[*Failed](err)
+	if !ok || failed.Fix == "" {
+		t.Fatalf("got %v, want a failure with a fix", err)
+	}
+	for _, part := range parts {
+		if !strings.Contains(failed.Error(), part) {
+			t.Errorf("message %q lacks %q", failed, part)
+		}
+	}
+	return failed
+}
+
+func words(text []byte) string { return strings.Join(strings.Fields(string(text)), " ") }
+
+func allocatedBy(f func()) int {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	f()
+	runtime.ReadMemStats(&after)
+	return int(after.TotalAlloc - before.TotalAlloc)
+}
+
+func encoded(t testing.TB, encoding, text string) string {
+	t.Helper()
+	data, err := charset.Lookup(encoding).NewEncoder().String(text)
+	must(t, err)
+	return data
+}
+
+func gzipped(t testing.TB, data string) string {
+	t.Helper()
+	var out bytes.Buffer
+	w, err := gzip.NewWriterLevel(&out, gzip.BestSpeed)
+	must(t, err)
+	_, err = w.Write([]byte(data))
+	must(t, errors.Join(err, w.Close()))
+	return out.String()
+}
+
+func zstded(t testing.TB, data string) string {
+	t.Helper()
+	w, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
+	must(t, err)
+	return string(w.EncodeAll([]byte(data), nil))
+}
+
+// zipped takes names and contents in turn.
+func zipped(t testing.TB, members ...string) string {
+	t.Helper()
+	var out bytes.Buffer
+	w := zip.NewWriter(&out)
+	for pair := range slices.Chunk(members, 2) {
+		header := &zip.FileHeader{Name: pair[0], Method: zip.Deflate}
+		if header.Name == "mimetype" {
+			header.Method = zip.Store
+		}
+		member, err := w.CreateHeader(header)
+		must(t, err)
+		_, err = member.Write([]byte(pair[1]))
+		must(t, err)
+	}
+	must(t, w.Close())
+	return out.String()
+}
+
+func docx(t testing.TB, body string, more ...string) string {
+	t.Helper()
+	return zipped(t, append([]string{
+		"[Content_Types].xml", "<Types/>",
+		"_rels/.rels", `<Relationships><Relationship Id="r1" Type="http://example.org/officeDocument" Target="word/document.xml"/></Relationships>`,
+		"word/document.xml", `<?xml version="1.0"?><w:document xmlns:w="w"><w:body>` + body + "</w:body></w:document>",
+	}, more...)...)
+}
+
+func epub(t testing.TB, more ...string) string {
+	t.Helper()
+	return zipped(t, append([]string{
+		"mimetype", "application/epub+zip",
+		"META-INF/container.xml", `<container><rootfiles><rootfile full-path="OPS/book.opf"/></rootfiles></container>`,
+		"OPS/book.opf", `<package><metadata><dc:title>The Whale</dc:title><dc:title>A subtitle</dc:title></metadata><manifest>
+			<item id="b" href="text/part%20two.xhtml"/><item id="a" href="one.xhtml"/><item id="n" href="nav.xhtml" properties="nav"/>
+			</manifest><spine><itemref idref="n"/><itemref idref="a"/><itemref idref="b"/></spine></package>`,
+		"OPS/nav.xhtml", "<html><body>Contents</body></html>",
+		"OPS/text/part two.xhtml", "<html><head><title/></head><body><p>second</p></body></html>",
+		"OPS/one.xhtml", "<html><head><title>one.xhtml</title></head><body>first</body></html>",
+	}, more...)...)
+}
+
+const png = "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR"

@@ -1,0 +1,238 @@
+package extract
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/termflow/termflow/internal/ingest/extract/charset"
+	"github.com/termflow/termflow/internal/ingest/extract/markup"
+	"github.com/termflow/termflow/internal/ingest/extract/pdf"
+	"github.com/termflow/termflow/internal/ingest/extract/worktime"
+	"github.com/termflow/termflow/internal/platform/config"
+)
+
+// object is a file, or something unpacked from one. Readers may overwrite its data.
+type object struct {
+	name     string
+	data     []byte
+	depth    int    // the layers around it
+	charset  string // as its container declares
+	attached bool   // it is part of a document, so it cannot be a collection
+}
+
+// job is the reading of one object, with what is left of its limits.
+type job struct {
+	*Extractor
+	ctx      context.Context
+	in       Input
+	timer    *worktime.Timer
+	memory   footprint
+	unpacked int64 // bytes that may still be unpacked
+}
+
+type emitFunc = func(Document) error
+
+func (j *job) run(obj object, emit emitFunc) (err error) {
+	var emitting, emitted bool
+	defer func() {
+		if emitting { // the caller's own panic goes on
+			return
+		}
+		if p := recover(); p != nil {
+			err = &Failed{Cause: fmt.Sprintf("its parser crashed (%v)", p), Fix: "check that the file opens elsewhere, and report it if so"}
+		}
+		if failed, ok := errors.AsType[*Failed](err); ok {
+			failed.Partial = emitted
+		}
+	}()
+	return j.read(obj, func(doc Document) error {
+		doc.Title = cleanTitle(doc.Title)
+		emitting, emitted = true, true
+		err := emit(doc)
+		emitting = false
+		if err != nil {
+			return fmt.Errorf("emit %s: %w", obj.name, err)
+		}
+		return nil
+	})
+}
+
+// read takes an object that has passed screen.
+func (j *job) read(obj object, emit emitFunc) error {
+	if open := compressionOf(obj.data); open != nil {
+		inner, err := j.decompress(obj, open)
+		if err != nil {
+			return err
+		}
+		if reason := skipReason(inner); reason != "" { // screen leaves a run of zeros undecided
+			return &Skipped{Reason: reason}
+		}
+		if err := j.screen(inner); err != nil {
+			return err
+		}
+		return j.read(inner, emit)
+	}
+	var (
+		page markup.Page
+		err  error
+	)
+	switch {
+	case isZip(obj.data):
+		page, err = j.readZip(obj)
+	case isPDF(obj):
+		page, err = j.readPDF(obj.data)
+	default:
+		return j.readText(obj, emit)
+	}
+	if err != nil {
+		return err
+	}
+	return emitPage(page, emit)
+}
+
+func (j *job) readText(obj object, emit emitFunc) error {
+	if charset.IsWide(obj.data) {
+		obj.data = charset.Decode(obj.data, "", nil)
+	}
+	format := textFormatOf(obj)
+	if obj.depth == 0 {
+		var err error
+		if obj.data, err = j.wholeLines(obj.data, format); err != nil {
+			return err
+		}
+	}
+	if format == formatMail {
+		return j.readMail(obj, emit)
+	}
+	if obj.charset == "" && (format == formatHTML || format == formatXML) {
+		obj.charset = declaredCharset(obj.data)
+	}
+	text := charset.Decode(obj.data, obj.charset, j.encoding)
+	if j.opts.TextField != "" && !obj.attached && isCollection(format, text, j.opts.TextField) {
+		return j.readCollection(format, text, emit)
+	}
+	var (
+		page markup.Page
+		err  error
+	)
+	switch format {
+	case formatHTML:
+		page, err = markup.HTML(text, j.check)
+	case formatXML:
+		page, err = markup.XML(text, j.check)
+	case formatMarkdown:
+		page, err = markup.Markdown(text, j.check)
+	case formatJSON, formatJSONLines:
+		page.Text = jsonStrings(text)
+	case formatRST:
+		page = markup.RST(text)
+	default:
+		return emit(Document{Text: text})
+	}
+	if errors.Is(err, markup.ErrEntityBomb) {
+		return &Failed{
+			Cause: fmt.Sprintf("its XML entities refer to themselves or expand to more than %v", config.Bytes(markup.MaxEntityText)),
+			Fix:   "save it with its entities resolved, or exclude the object",
+			limit: true,
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return emitPage(page, emit)
+}
+
+// emitPage cleans the text again, since entities and escapes can spell a CR or a NUL.
+func emitPage(page markup.Page, emit emitFunc) error {
+	return emit(Document{Title: page.Title, Text: charset.Clean(page.Text)})
+}
+
+func (j *job) readPDF(data []byte) (markup.Page, error) {
+	if err := j.holdWorking(j.pdf.Memory(data)); err != nil {
+		return markup.Page{}, err
+	}
+	content, err := j.pdf.Read(j.ctx, data, pdf.Limits{Time: j.timer, Text: j.unpacked})
+	switch {
+	case err == nil:
+		return markup.Page{Title: content.Title, Text: content.Text}, j.spend(int64(len(content.Text)))
+	case errors.Is(err, pdf.ErrEncrypted):
+		err = encrypted("PDF")
+	case errors.Is(err, pdf.ErrCorrupt):
+		err = corrupt("PDF", err)
+	case errors.Is(err, pdf.ErrNoText):
+		err = &Failed{Cause: "the PDF has no text, perhaps only scanned images", Fix: "add a text layer with OCR, or exclude the object"}
+	case errors.Is(err, pdf.ErrAborted):
+		err = pastLimit("--max-expanded-size", "the PDF is damaged or unpacks to more memory than the limit of %v allows (%v)", j.opts.MaxExpandedSize, err)
+	case errors.Is(err, pdf.ErrTooLong):
+		err = j.tooLarge()
+	case errors.Is(err, pdf.ErrTooSlow):
+		err = j.tooSlow()
+	default:
+		err = fmt.Errorf("read PDF: %w", err)
+	}
+	return markup.Page{}, err
+}
+
+// check ends work that was cancelled or has run out of time.
+func (j *job) check() error {
+	if err := j.ctx.Err(); err != nil {
+		return fmt.Errorf("extract: %w", err)
+	}
+	if j.timer.Expired() {
+		return j.tooSlow()
+	}
+	return nil
+}
+
+// spend accounts for n unpacked bytes, and waits for room for them.
+func (j *job) spend(n int64) error {
+	if n > j.unpacked {
+		return j.tooLarge()
+	}
+	j.unpacked -= n
+	return j.hold(n)
+}
+
+// enter allows one more layer below obj.
+func (j *job) enter(obj object) error {
+	if obj.depth >= j.opts.MaxNesting {
+		return pastLimit("--max-nesting", "nested deeper than the limit of %d", j.opts.MaxNesting)
+	}
+	return j.check()
+}
+
+func (j *job) tooLarge() error {
+	return pastLimit("--max-expanded-size", "unpacks to more than the limit of %v", j.opts.MaxExpandedSize)
+}
+
+func (j *job) tooSlow() error {
+	return fmt.Errorf("%w of %v; raise --max-extract-time or exclude the object", ErrTooSlow, j.opts.MaxExtractTime)
+}
+
+// maxTitleLen, in bytes, stops an unclosed tag from making a page its own title.
+const maxTitleLen = 1024
+
+func cleanTitle(title string) string {
+	if title == "" {
+		return ""
+	}
+	words := strings.FieldsFunc(shorten(strings.TrimSpace(title), maxTitleLen), func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r) || r == '\uFEFF'
+	})
+	// The copy frees the title from the buffer of a large collection.
+	return strings.Clone(strings.ToValidUTF8(strings.Join(words, " "), "\uFFFD"))
+}
+
+func shorten(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	for n > 0 && !utf8.RuneStart(s[n]) {
+		n--
+	}
+	return s[:n] + "…"
+}

@@ -1,0 +1,52 @@
+package extract
+
+import "github.com/termflow/termflow/internal/ingest/extract/markup"
+
+const odfManifest = "META-INF/manifest.xml"
+
+// readODF reads OpenDocument texts, and presentations, which are written alike.
+func (c *container) readODF() (markup.Page, error) {
+	var locked bool
+	if err := c.scanIfPresent(odfManifest, func(t markup.Token) { locked = locked || starts(t, "encryption-data") }); err != nil {
+		return markup.Page{}, err
+	}
+	if locked {
+		return markup.Page{}, encrypted(c.kind)
+	}
+	var (
+		out                markup.Builder
+		paragraphs, hidden int
+		spreadsheet        bool
+	)
+	err := c.scan("content.xml", func(t markup.Token) {
+		if t.Kind == markup.Text {
+			if paragraphs > 0 && hidden == 0 {
+				out.Write(t.Data)
+			}
+			return
+		}
+		switch string(t.Data) {
+		case "spreadsheet":
+			spreadsheet = true
+		case "tracked-changes", "annotation", "note-citation", "ruby-text", "binary-data":
+			hidden = nest(hidden, t)
+		case "p", "h":
+			paragraphs = nest(paragraphs, t)
+			fallthrough
+		case "line-break", "frame", "title", "desc":
+			if hidden == 0 {
+				out.Break()
+			}
+		case "s", "tab":
+			out.Space()
+		}
+	})
+	if err != nil {
+		return markup.Page{}, err
+	}
+	if spreadsheet {
+		return markup.Page{}, &Skipped{Reason: reasonFormat}
+	}
+	title, err := c.title("meta.xml")
+	return markup.Page{Title: title, Text: out.Bytes()}, err
+}

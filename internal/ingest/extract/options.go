@@ -1,0 +1,93 @@
+package extract
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"time"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/termflow/termflow/internal/ingest/extract/charset"
+	"github.com/termflow/termflow/internal/platform/config"
+)
+
+// Version rises whenever the same bytes and options start to give another
+// result, which makes the loader read every object again.
+const Version = 1
+
+// idVersion is Version for what only --id-field affects, and spares all other sources the reading.
+const idVersion = 2
+
+// The defaults repeat the tags below for callers that fill Options themselves.
+const (
+	defaultMaxObjectSize   = 256_000_000
+	defaultMaxExpandedSize = 512_000_000
+	defaultMaxNesting      = 4
+	defaultMaxExtractTime  = 2 * time.Minute
+)
+
+// Options says how objects become documents. A limit left at zero takes its
+// default.
+type Options struct {
+	TextField  string `flag:"text-field" help:"read each row of a JSON Lines, CSV or TSV file as a document, with its text in this field"`
+	IDField    string `flag:"id-field" help:"field that identifies a row; without it rows are numbered, so inserting one renames those after it"`
+	TitleField string `flag:"title-field" help:"field that holds a row's title"`
+	TimeField  string `flag:"time-field" help:"field that holds a row's date or time"`
+	Encoding   string `flag:"encoding" help:"encoding of text that is not Unicode and declares none, such as windows-1250; guessed when unset"`
+
+	MaxObjectSize   config.Bytes  `flag:"max-object-size" default:"256MB" help:"largest object to read; a larger one fails"`
+	MaxExpandedSize config.Bytes  `flag:"max-expanded-size" default:"512MB" help:"most data that one object may unpack to, all layers and parts together"`
+	MaxNesting      int           `flag:"max-nesting" default:"4" help:"most layers of compression, containers and attachments around a text"`
+	MaxExtractTime  time.Duration `flag:"max-extract-time" default:"2m" help:"longest time to spend parsing one object"`
+}
+
+// Digest is a short, stable name for everything that shapes the output. The
+// limits are part of it, since they decide which objects fail.
+func (o Options) Digest() string {
+	o = o.withDefaults()
+	settings := fmt.Appendf(nil, "%d %q %q %q %q %q %d %d %d %d", Version,
+		o.TextField, o.IDField, o.TitleField, o.TimeField, o.Encoding,
+		int64(o.MaxObjectSize), int64(o.MaxExpandedSize), o.MaxNesting, int64(o.MaxExtractTime))
+	if o.IDField != "" {
+		settings = fmt.Appendf(settings, " %d", idVersion)
+	}
+	sum := sha256.Sum256(settings)
+	return hex.EncodeToString(sum[:6])
+}
+
+func (o Options) withDefaults() Options {
+	if o.MaxObjectSize == 0 {
+		o.MaxObjectSize = defaultMaxObjectSize
+	}
+	if o.MaxExpandedSize == 0 {
+		o.MaxExpandedSize = defaultMaxExpandedSize
+	}
+	if o.MaxNesting == 0 {
+		o.MaxNesting = defaultMaxNesting
+	}
+	if o.MaxExtractTime == 0 {
+		o.MaxExtractTime = defaultMaxExtractTime
+	}
+	return o
+}
+
+func (o Options) validate() error {
+	if o.TextField == "" && o.IDField+o.TitleField+o.TimeField != "" {
+		return errors.New("--id-field, --title-field and --time-field describe the rows of a collection: add --text-field")
+	}
+	if o.MaxObjectSize < 0 || o.MaxExpandedSize < 0 || o.MaxNesting < 0 || o.MaxExtractTime < 0 {
+		return errors.New("--max-object-size, --max-expanded-size, --max-nesting and --max-extract-time must be positive")
+	}
+	return nil
+}
+
+// fallbackEncoding resolves --encoding; nil means that it is guessed.
+func fallbackEncoding(name string) (encoding.Encoding, error) {
+	enc := charset.Lookup(name)
+	if enc == nil && name != "" {
+		return nil, fmt.Errorf("--encoding: %q is not a known encoding: use a name such as windows-1252, koi8-r or shift_jis", name)
+	}
+	return enc, nil
+}

@@ -1,0 +1,148 @@
+package pdf
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/klippa-app/go-pdfium"
+	pdfiumerrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/requests"
+
+	"github.com/termflow/termflow/internal/ingest/extract/worktime"
+)
+
+// These errors are the file's fault. Any other is the engine's or the context's.
+var (
+	ErrEncrypted = errors.New("needs a password")
+	ErrCorrupt   = errors.New("its structure cannot be read")
+	ErrAborted   = errors.New("the engine gave up on it")
+	ErrNoText    = errors.New("has no text")
+	ErrTooLong   = errors.New("has too much text")
+	ErrTooSlow   = errors.New("takes too long")
+)
+
+// Limits bound the reading of one file.
+type Limits struct {
+	// Time does not run until the engine has started and has a slot for the file.
+	Time *worktime.Timer
+	Text int64
+}
+
+// Content is what a file says.
+type Content struct {
+	Title string
+	Text  []byte
+}
+
+// Read returns the text of all pages, with a blank line after each.
+func (e *Engine) Read(ctx context.Context, data []byte, limits Limits) (content Content, err error) {
+	var instance pdfium.Pdfium
+	err = limits.Time.Exclude(func() error {
+		instance, err = e.instance(ctx)
+		return err
+	})
+	if err != nil {
+		return Content{}, err
+	}
+	timed, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer limits.Time.AfterFunc(cancel)()
+	killed := make(chan struct{})
+	spare := context.AfterFunc(timed, func() {
+		defer close(killed)
+		_ = instance.Kill() // the interrupted call reports the outcome
+	})
+	defer func() {
+		if spare() {
+			_ = instance.Close() // it is discarded even when closing its document fails
+			return
+		}
+		<-killed
+		if err = ctx.Err(); err == nil {
+			err = ErrTooSlow
+		}
+	}()
+	return readDocument(instance, data, limits.Text)
+}
+
+func readDocument(instance pdfium.Pdfium, data []byte, maxText int64) (Content, error) {
+	// Through a reader, images that make up most of a large file are never copied.
+	opened, err := instance.OpenDocument(&requests.OpenDocument{FileReader: bytes.NewReader(data), FileReaderSize: int64(len(data))})
+	if err != nil {
+		return Content{}, classify(err)
+	}
+	pages, err := instance.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
+	if err != nil {
+		return Content{}, classify(err)
+	}
+	var content Content
+	for i := range pages.PageCount {
+		text, err := pageText(instance, requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: i}})
+		if err != nil {
+			return Content{}, fmt.Errorf("page %d: %w", i+1, classify(err))
+		}
+		if content.Text = append(appendText(content.Text, text), "\n\n"...); int64(len(content.Text)) > maxText {
+			return Content{}, ErrTooLong
+		}
+	}
+	if !bytes.ContainsFunc(content.Text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+		return Content{}, ErrNoText
+	}
+	// A file without readable metadata simply has no title.
+	title, err := instance.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: opened.Document, Tag: "Title"})
+	if err == nil && !strings.EqualFold(title.Value, "untitled") {
+		content.Title = title.Value
+	}
+	return content, nil
+}
+
+func pageText(instance pdfium.Pdfium, page requests.Page) (string, error) {
+	loaded, err := instance.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})
+	if err != nil {
+		return "", err
+	}
+	chars, err := instance.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
+	if err != nil {
+		return "", err
+	}
+	var text string
+	if chars.Count > 0 {
+		got, err := instance.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: loaded.TextPage, Count: chars.Count})
+		if err != nil {
+			return "", err
+		}
+		text = got.Text
+	}
+	_, err = instance.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage})
+	return text, err
+}
+
+func appendText(out []byte, text string) []byte {
+	for _, r := range text {
+		switch {
+		case r == '\r':
+		case r == '\x02' || r == '\uFFFE': // how PDFium marks a hyphen that broke a word over two lines
+		case r < ' ' && r != '\n':
+			out = append(out, ' ')
+		default:
+			out = utf8.AppendRune(out, r)
+		}
+	}
+	return out
+}
+
+func classify(err error) error {
+	switch {
+	case errors.Is(err, pdfiumerrors.ErrPassword), errors.Is(err, pdfiumerrors.ErrSecurity):
+		return ErrEncrypted
+	case errors.Is(err, pdfiumerrors.ErrFormat), errors.Is(err, pdfiumerrors.ErrFile),
+		errors.Is(err, pdfiumerrors.ErrPage), errors.Is(err, pdfiumerrors.ErrUnknown):
+		return ErrCorrupt
+	}
+	return ErrAborted // a trap, nearly always for lack of memory; its text is a stack trace
+}

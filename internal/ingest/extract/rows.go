@@ -1,0 +1,136 @@
+package extract
+
+import (
+	"fmt"
+	"iter"
+	"strings"
+	"unsafe"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/termflow/termflow/internal/ingest/extract/charset"
+)
+
+// Row is one record of a CSV, TSV or JSON Lines file.
+type Row struct {
+	// Line is where the row starts, counted from 1.
+	Line   int
+	Fields []Field
+
+	// A row that cannot be read has a fault and its fix instead of fields.
+	fault, fix string
+	// open means that the file ends inside the row's quotes or brackets.
+	open bool
+}
+
+// Field is a named value. Its strings share the file's memory: clone those
+// that outlive it.
+type Field struct {
+	Name string
+	// Value has no space around it. It is empty for JSON's null, and JSON for
+	// an array or an object.
+	Value string
+	// JSON is the value as the file spells it, and empty in CSV and TSV.
+	JSON string
+}
+
+// Get finds a field by its name, or else by that name in another letter case
+// or as a dotted path into JSON objects.
+func (r Row) Get(name string) (Field, bool) {
+	const maxPathLen = 16
+	for range maxPathLen {
+		if field, ok := r.named(name); ok {
+			return field, true
+		}
+		outer, inner, dotted := strings.Cut(name, ".")
+		parent, ok := r.named(outer)
+		if !dotted || !ok || !strings.HasPrefix(parent.JSON, "{") {
+			break
+		}
+		r.Fields, name = jsonFields(parent.JSON), inner
+	}
+	return Field{}, false
+}
+
+func (r Row) named(name string) (Field, bool) {
+	for _, field := range r.Fields {
+		if field.Name == name {
+			return field, true
+		}
+	}
+	for _, field := range r.Fields {
+		if strings.EqualFold(strings.TrimSpace(field.Name), name) {
+			return field, true
+		}
+	}
+	return Field{}, false
+}
+
+// RowOptions say how ReadRows reads a file.
+type RowOptions struct {
+	// Encoding is as in Options.
+	Encoding string
+	// Column, if set, is one that a CSV or TSV header must have. It makes the
+	// header certain where a title stands above it.
+	Column string
+}
+
+// ReadRows calls yield for each row of a CSV, TSV or JSON Lines file, whichever
+// its content shows it to be, with the encodings and dialects that collections
+// have. It takes data over. Rows that cannot be read are passed by, and named
+// at the end in a *Failed. An error from yield ends it and is returned as it is.
+func ReadRows(data []byte, opts RowOptions, yield func(Row) error) error {
+	enc, err := fallbackEncoding(opts.Encoding)
+	if err != nil {
+		return err
+	}
+	if !charset.IsText(data) {
+		return &Failed{Cause: "not a text file", Fix: "save it as CSV, TSV or JSON Lines, uncompressed"}
+	}
+	text := asString(charset.Decode(data, "", enc))
+	rows := jsonRows(text)
+	if !startsLikeJSON(text) {
+		table, failed := findTable(text, opts.Column)
+		if failed != nil {
+			return failed
+		}
+		rows = table.rows()
+	}
+	var bad faults
+	for row := range rows {
+		if row.fault != "" {
+			bad.add(row.where(), row.fault, row.fix)
+		} else if err := yield(row); err != nil {
+			return err
+		}
+	}
+	return bad.err()
+}
+
+func (r Row) where() string { return fmt.Sprintf("line %d", r.Line) }
+
+// rowSeq may be ranged over more than once.
+type rowSeq = iter.Seq[Row]
+
+// asString spares a collection a second copy of itself. Nothing writes to text afterwards.
+func asString(text []byte) string {
+	return unsafe.String(unsafe.SliceData(text), len(text)) //nolint:gosec // see above
+}
+
+// isCodeFence spots the lines around data that was copied from a chat or a README.
+func isCodeFence(line string) bool {
+	return strings.HasPrefix(line, "```") && len(line) < 16 && !strings.ContainsAny(line, ",;\t|")
+}
+
+func jsonFields(object string) []Field {
+	var fields []Field
+	gjson.Parse(object).ForEach(func(key, value gjson.Result) bool {
+		field := Field{Name: key.Str, Value: value.Raw, JSON: value.Raw}
+		if value.Type == gjson.String || value.Type == gjson.Null {
+			field.Value = strings.TrimSpace(value.Str)
+		}
+		fields = append(fields, field)
+		return true
+	})
+	return fields
+}

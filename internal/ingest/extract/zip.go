@@ -1,0 +1,162 @@
+package extract
+
+import (
+	"archive/zip"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/termflow/termflow/internal/ingest/extract/charset"
+	"github.com/termflow/termflow/internal/ingest/extract/markup"
+)
+
+// maxZipMembers bounds the memory of a zip's directory, which is read at once.
+const maxZipMembers = 100_000
+
+// container is an opened zip that holds one document.
+type container struct {
+	*job
+	kind    string // for messages
+	members map[string]*zip.File
+}
+
+func (j *job) readZip(obj object) (markup.Page, error) {
+	if err := j.enter(obj); err != nil {
+		return markup.Page{}, err
+	}
+	c := container{job: j, kind: binaryFormatOf(obj.ext()), members: map[string]*zip.File{}}
+	promised := c.kind != ""
+	if !promised {
+		c.kind = "zip"
+	}
+	if bytes.Count(obj.data, []byte("PK\x01\x02")) > maxZipMembers {
+		return markup.Page{}, &Failed{Cause: fmt.Sprintf("the %s has more than %d parts", c.kind, maxZipMembers), Fix: "split it or exclude the object", limit: true}
+	}
+	archive, err := zip.NewReader(bytes.NewReader(obj.data), int64(len(obj.data)))
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no member is ever written to disk
+		return markup.Page{}, corrupt(c.kind, err)
+	}
+	for _, member := range archive.File {
+		c.members[memberKey(member.Name)] = member
+	}
+	main, err := c.officeMainPart()
+	switch {
+	case err != nil:
+		return markup.Page{}, err
+	case strings.HasPrefix(main, "word/"):
+		c.kind = "DOCX"
+		return c.readDOCX(main)
+	case strings.HasPrefix(main, "ppt/"):
+		c.kind = "PPTX"
+		return c.readPPTX(main)
+	case c.has(epubContainer):
+		c.kind = "EPUB"
+		return c.readEPUB()
+	case c.has("content.xml") && (c.has("mimetype") || c.has(odfManifest)):
+		c.kind = "OpenDocument file"
+		return c.readODF()
+	case main != "":
+		return markup.Page{}, &Skipped{Reason: reasonFormat}
+	case promised:
+		return markup.Page{}, corrupt(c.kind, errors.New("it is a zip without a document in it"))
+	}
+	return markup.Page{}, &Skipped{Reason: reasonArchive}
+}
+
+// memberKey forgives the letter case and the backslashes of careless writers.
+func memberKey(name string) string {
+	return strings.ToLower(strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), "/"))
+}
+
+func (c *container) has(name string) bool { return c.members[memberKey(name)] != nil }
+
+// afford refuses members that together pass the limit before any is unpacked.
+// Their stated sizes can be trusted, as archive/zip reads no further.
+func (c *container) afford(names ...string) error {
+	left := c.unpacked
+	for _, name := range names {
+		if member := c.members[memberKey(name)]; member != nil {
+			if left -= statedSize(member); left < 0 {
+				return c.tooLarge()
+			}
+		}
+	}
+	return nil
+}
+
+func statedSize(member *zip.File) int64 { return int64(min(member.UncompressedSize64, math.MaxInt64)) }
+
+// text returns a member as UTF-8.
+func (c *container) text(name string) ([]byte, error) {
+	const (
+		encryptedFlag = 1
+		maxRatio      = 1040 // deflate cannot do better
+	)
+	member := c.members[memberKey(name)]
+	if member == nil {
+		return nil, corrupt(c.kind, fmt.Errorf("its part %s is missing", quote(name)))
+	}
+	if member.Flags&encryptedFlag != 0 {
+		return nil, encrypted(c.kind)
+	}
+	if err := cmp.Or(c.check(), c.afford(name)); err != nil {
+		return nil, err
+	}
+	damaged := func(err error) error { return corrupt(c.kind, fmt.Errorf("part %s: %w", quote(name), err)) }
+	if member.UncompressedSize64/maxRatio > member.CompressedSize64 {
+		return nil, damaged(zip.ErrFormat)
+	}
+	if err := c.spend(statedSize(member)); err != nil {
+		return nil, err
+	}
+	r, err := member.Open()
+	if err != nil {
+		return nil, damaged(err)
+	}
+	defer r.Close()
+	data := bytes.NewBuffer(make([]byte, 0, statedSize(member)+bytes.MinRead))
+	if _, err := data.ReadFrom(r); err != nil {
+		return nil, damaged(err)
+	}
+	return charset.Decode(data.Bytes(), declaredCharset(data.Bytes()), c.encoding), nil
+}
+
+// scan visits the XML tokens of a member.
+func (c *container) scan(name string, visit func(markup.Token)) error {
+	text, err := c.text(name)
+	if err != nil {
+		return err
+	}
+	return markup.ScanXML(text, c.check, visit)
+}
+
+// scanIfPresent is scan for a member that a document may lack.
+func (c *container) scanIfPresent(name string, visit func(markup.Token)) error {
+	if !c.has(name) {
+		return nil
+	}
+	return c.scan(name, visit)
+}
+
+// title returns the first Dublin Core title in a metadata member.
+func (c *container) title(name string) (string, error) {
+	var (
+		title  []byte
+		inside bool
+	)
+	err := c.scanIfPresent(name, func(t markup.Token) {
+		if t.Kind != markup.Text {
+			inside = starts(t, "title") && len(title) == 0
+		} else if inside {
+			title = append(title, t.Data...)
+		}
+	})
+	return string(title), err
+}
+
+func starts(t markup.Token, name string) bool {
+	return t.Kind == markup.Start && string(t.Data) == name
+}

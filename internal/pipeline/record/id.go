@@ -1,0 +1,61 @@
+// Package record holds what the stages agree on beyond the Protobuf schemas:
+// ids, headers, and cheap ways to build and read the large messages.
+package record
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/termflow/termflow/internal/platform/kafka"
+)
+
+// RowSeparator joins an object's id and a row key into the id of that row.
+const RowSeparator = "#row="
+
+// MaxIDBytes leaves a record room for its value.
+const MaxIDBytes = 8192
+
+// Headers that follow a version of a document down the chain.
+const (
+	// HeaderDocumentOffset is the offset in the documents topic that a record derives from.
+	HeaderDocumentOffset = "termflow.document.offset"
+	// HeaderLoadedAt is when the loader published that version, in Unix milliseconds.
+	HeaderLoadedAt = "termflow.loaded.at"
+)
+
+// RowID returns the id of a row, or the object's own for an empty row key.
+func RowID(object, row string) string {
+	if row == "" {
+		return object
+	}
+	return object + RowSeparator + row
+}
+
+// ObjectOf returns the id of the object that holds a document.
+func ObjectOf(id string) string {
+	object, _, _ := strings.Cut(id, RowSeparator)
+	return object
+}
+
+// IsRow reports whether the id is that of a row.
+func IsRow(id string) bool { return strings.Contains(id, RowSeparator) }
+
+// PartitionOf returns the partition of a document, which a row shares with its object.
+func PartitionOf(id string, partitions int) int {
+	return kafka.PartitionFor([]byte(ObjectOf(id)), partitions)
+}
+
+// CheckID says why a key cannot be a document id.
+func CheckID(id string) error {
+	switch {
+	case id == "":
+		return errors.New("the record has no key; its key must be the document's id")
+	case len(id) > MaxIDBytes:
+		return fmt.Errorf("the id has %d bytes; shorten it to %d", len(id), MaxIDBytes)
+	case !utf8.ValidString(id):
+		return errors.New("the id is not UTF-8 text; write keys as strings")
+	}
+	return nil
+}

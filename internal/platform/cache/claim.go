@@ -1,0 +1,120 @@
+package cache
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/gofrs/flock"
+)
+
+// Claim says which cache is wanted. Caches are numbered folders, so that
+// instances and epochs on one machine need no roots of their own.
+type Claim struct {
+	Root string
+	// Identity says whose data the cache holds.
+	Identity string
+	// Live holds the stamps of other caches that are still needed, even while
+	// nothing has them open. Any other that is not in use is deleted.
+	Live []string
+
+	fs vfs.FS // a test's, in place of the system's
+}
+
+func fullStamp(stamp string) string { return fmt.Sprintf("format %d, %s\n", formatVersion, stamp) }
+
+// hold calls use with a locked folder that has the stamp, and may be empty.
+func (c Claim) hold(use func(dir string) error) error {
+	dir, lock, err := c.lock()
+	if err != nil {
+		return fmt.Errorf("cannot keep a cache in %s; check --data: %w", c.Root, err)
+	}
+	defer lock.Close()
+	if readStamp(dir) != fullStamp(c.Identity) {
+		if err := wipe(dir, fullStamp(c.Identity)); err != nil {
+			return fmt.Errorf("cannot clear the cache in %s; check --data: %w", dir, err)
+		}
+	}
+	return use(dir)
+}
+
+// lock prefers a folder that has the stamp already, and otherwise takes a new one.
+func (c Claim) lock() (string, *flock.Flock, error) {
+	if err := errors.Join(os.MkdirAll(c.Root, 0o700), c.deleteRetired()); err != nil {
+		return "", nil, err
+	}
+	stamps := Stamps(c.Root)
+	for _, dir := range slices.Sorted(maps.Keys(stamps)) {
+		if stamps[dir] != fullStamp(c.Identity) {
+			continue
+		}
+		if lock, err := tryLock(dir, stamps[dir]); lock != nil || err != nil {
+			return dir, lock, err
+		}
+	}
+	for slot := 0; ; slot++ {
+		dir := filepath.Join(c.Root, strconv.Itoa(slot))
+		if lock, err := tryLock(dir, ""); lock != nil || err != nil {
+			return dir, lock, err
+		}
+	}
+}
+
+func (c Claim) deleteRetired() error {
+	for dir, stamp := range Stamps(c.Root) {
+		live := stamp == fullStamp(c.Identity) || slices.ContainsFunc(c.Live, func(live string) bool { return stamp == fullStamp(live) })
+		if live || stamp == "" {
+			continue
+		}
+		lock, err := tryLock(dir, stamp)
+		if lock != nil {
+			err = errors.Join(os.RemoveAll(dir), lock.Close())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tryLock returns no lock if the folder is in use or has another stamp.
+func tryLock(dir, stamp string) (*flock.Flock, error) {
+	lock := flock.New(dir + ".lock")
+	if readStamp(dir) != stamp {
+		return nil, nil //nolint:nilnil // locking it for an instant could turn its owner away
+	}
+	locked, err := lock.TryLock()
+	if locked && readStamp(dir) == stamp {
+		return lock, nil
+	}
+	return nil, errors.Join(err, lock.Close())
+}
+
+func readStamp(dir string) string {
+	stamp, _ := os.ReadFile(filepath.Join(dir, "stamp"))
+	return string(stamp)
+}
+
+func wipe(dir, stamp string) error {
+	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, "stamp"), []byte(stamp), 0o600)
+}
+
+// Stamps says whose data each of the caches under root holds, by folder.
+func Stamps(root string) map[string]string {
+	stamps := map[string]string{}
+	entries, _ := os.ReadDir(root) // a missing root holds none
+	for _, entry := range entries {
+		if dir := filepath.Join(root, entry.Name()); entry.IsDir() {
+			stamps[dir] = readStamp(dir)
+		}
+	}
+	return stamps
+}

@@ -1,0 +1,95 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	kafkago "github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol/describegroups"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// Rights is what the broker says this user may do with a topic or a group.
+type Rights int32
+
+// unknownRights is the answer of a broker that does not say.
+const unknownRights = Rights(math.MinInt32)
+
+// MayRead reports whether reading, or joining a group, is allowed as far as is known.
+func (r Rights) MayRead() bool { return r.allow(kmsg.ACLOperationRead) }
+
+// MayWrite reports whether writing is allowed as far as is known.
+func (r Rights) MayWrite() bool { return r.allow(kmsg.ACLOperationWrite) }
+
+// A described resource has at least the right to describe it, so none means no answer.
+func (r Rights) allow(operation kmsg.ACLOperation) bool {
+	return r == unknownRights || r == 0 || r&(1<<operation) != 0
+}
+
+// TopicRights asks about an existing topic, without reading or writing it.
+func (c *Client) TopicRights(ctx context.Context, topic string) (Rights, error) {
+	rights := unknownRights
+	err := c.do(ctx, "reach Kafka", func(ctx context.Context) (err error) {
+		request := kmsg.NewPtrMetadataRequest()
+		request.Topics, request.IncludeTopicAuthorizedOperations = []kmsg.MetadataRequestTopic{{Topic: &topic}}, true
+		if request.Version, err = c.metadataVersion(ctx); err != nil {
+			return err
+		}
+		exchange := &metadataExchange{request: request}
+		if _, err := c.roundTrip(ctx, exchange); err != nil {
+			return err
+		}
+		for _, found := range exchange.response.Topics {
+			rights = Rights(found.AuthorizedOperations)
+		}
+		return nil
+	})
+	return rights, err
+}
+
+// Groups names the consumer groups that this user may see.
+func (c *Client) Groups(ctx context.Context) ([]string, error) {
+	var names []string
+	err := c.do(ctx, "list groups", func(ctx context.Context) error {
+		response, err := c.kafka.ListGroups(ctx, &kafkago.ListGroupsRequest{})
+		if err != nil {
+			return err
+		}
+		names = nil
+		for _, group := range response.Groups {
+			names = append(names, group.GroupID)
+		}
+		return response.Error
+	})
+	return names, err
+}
+
+// Group describes a consumer group.
+type Group struct {
+	Members int
+	Rights  Rights
+}
+
+// DescribeGroup takes a group that does not exist for one without members.
+func (c *Client) DescribeGroup(ctx context.Context, name string) (Group, error) {
+	group := Group{Rights: unknownRights}
+	err := c.do(ctx, "describe groups", func(ctx context.Context) error {
+		message, err := c.roundTrip(ctx, &describegroups.Request{Groups: []string{name}, IncludeAuthorizedOperations: true})
+		if err != nil {
+			return err
+		}
+		response, ok := message.(*describegroups.Response)
+		if !ok || len(response.Groups) != 1 {
+			return fmt.Errorf("the broker's answer leaves out group %s", name)
+		}
+		found := response.Groups[0]
+		if err := codeError(found.ErrorCode); err != nil && !errors.Is(err, kafkago.GroupIdNotFound) {
+			return fmt.Errorf("group %s: %w", name, err)
+		}
+		group = Group{Members: len(found.Members), Rights: Rights(found.AuthorizedOperations)}
+		return nil
+	})
+	return group, err
+}

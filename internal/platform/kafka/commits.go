@@ -1,0 +1,61 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	kafkago "github.com/segmentio/kafka-go"
+)
+
+// Commit is a group's position in one partition, zero if it has none.
+type Commit struct {
+	Offset   int64
+	Metadata string // see Partition.SetNote
+}
+
+// Committed returns a group's position in each partition of some topics.
+func (c *Client) Committed(ctx context.Context, group string, layout Layout) (map[string][]Commit, error) {
+	request := &kafkago.OffsetFetchRequest{GroupID: group, Topics: map[string][]int{}}
+	commits := map[string][]Commit{}
+	for topic, partitions := range layout {
+		request.Topics[topic] = indexes(partitions)
+		commits[topic] = make([]Commit, partitions)
+	}
+	err := c.do(ctx, "read offsets from Kafka", func(ctx context.Context) error {
+		response, err := c.kafka.OffsetFetch(ctx, request)
+		switch {
+		case err != nil:
+			return err
+		case errors.Is(response.Error, kafkago.GroupIdNotFound):
+			return nil
+		case response.Error != nil:
+			return fmt.Errorf("group %s: %w", group, response.Error)
+		}
+		for topic, partitions := range response.Topics {
+			for _, p := range partitions {
+				if p.Error != nil {
+					return fmt.Errorf("group %s, topic %s: %w", group, topic, p.Error)
+				}
+				commits[topic][p.Partition] = Commit{Offset: max(p.CommittedOffset, 0), Metadata: p.Metadata}
+			}
+		}
+		return nil
+	})
+	return commits, err
+}
+
+func (c *Client) commitOnce(ctx context.Context, request *kafkago.OffsetCommitRequest) error {
+	response, err := c.kafka.OffsetCommit(ctx, request)
+	if err != nil {
+		return err
+	}
+	for topic, partitions := range response.Topics {
+		for _, p := range partitions {
+			if p.Error != nil {
+				return fmt.Errorf("group %s, topic %s: %w", request.GroupID, topic, p.Error)
+			}
+		}
+	}
+	return nil
+}

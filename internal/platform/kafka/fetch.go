@@ -1,0 +1,221 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol"
+	"github.com/segmentio/kafka-go/protocol/fetch"
+)
+
+const (
+	// fetchBytes bounds memory: a reader holds at most two fetches.
+	fetchBytes = 1 << 20
+	// fetchWait delays no record. It only says how often an idle reader asks again.
+	fetchWait = 5 * time.Second
+)
+
+// Batch is a stretch of one partition.
+type Batch struct {
+	Records []Record
+	// Next is the offset after the stretch. Markers, aborted records and
+	// compaction can put it beyond the last record.
+	Next int64
+}
+
+// Read passes the records from one offset up to, but not including, another.
+func (c *Client) Read(ctx context.Context, topic string, partition int, from, to int64, visit func(Batch) error) error {
+	for from < to {
+		batch, err := c.Fetch(ctx, topic, partition, from)
+		if err != nil {
+			return err
+		}
+		if batch.Next > to {
+			keep, _ := slices.BinarySearchFunc(batch.Records, to, func(r Record, to int64) int { return cmp.Compare(r.Offset, to) })
+			batch = Batch{Records: batch.Records[:keep], Next: to}
+		}
+		if err := visit(batch); err != nil {
+			return err
+		}
+		from = batch.Next
+	}
+	return nil
+}
+
+// Follow passes every record from an offset on, until ctx ends or visit fails.
+func (c *Client) Follow(ctx context.Context, topic string, partition int, from int64, visit func(Batch) error) error {
+	return c.follow(ctx, place{topic, partition}, from, fetchBytes, visit)
+}
+
+func (c *Client) follow(ctx context.Context, at place, from int64, maxBytes int32, visit func(Batch) error) error {
+	for {
+		batch, err := c.fetch(ctx, at, from, maxBytes)
+		if err != nil {
+			return err
+		}
+		if batch.Next == from {
+			continue
+		}
+		if err := visit(batch); err != nil {
+			return err
+		}
+		from = batch.Next
+	}
+}
+
+// Fetch returns the committed records that start at an offset, waiting a
+// moment for some. Aborted records and transaction markers never come out.
+//
+// It sends the request itself because kafka-go's Reader lets both through.
+func (c *Client) Fetch(ctx context.Context, topic string, partition int, from int64) (Batch, error) {
+	return c.fetch(ctx, place{topic, partition}, from, fetchBytes)
+}
+
+func (c *Client) fetch(ctx context.Context, at place, from int64, maxBytes int32) (Batch, error) {
+	var batch Batch
+	err := c.do(ctx, "read from Kafka", func(ctx context.Context) error {
+		response, err := c.fetchOnce(ctx, at, from, maxBytes)
+		if errors.Is(err, kafkago.OffsetOutOfRange) {
+			batch, err = c.skipExpired(ctx, at, from)
+		} else if err == nil {
+			batch, err = readCommitted(response, at, from)
+		}
+		if err != nil {
+			return fmt.Errorf("topic %s, partition %d, offset %d: %w", at.topic, at.partition, from, err)
+		}
+		return nil
+	})
+	return batch, err
+}
+
+func (c *Client) fetchOnce(ctx context.Context, at place, from int64, maxBytes int32) (*fetch.ResponsePartition, error) {
+	message, err := c.roundTrip(ctx, &fetch.Request{
+		ReplicaID: -1, SessionEpoch: -1,
+		MaxWaitTime: int32(fetchWait / time.Millisecond), MinBytes: 1, MaxBytes: maxBytes,
+		IsolationLevel: int8(kafkago.ReadCommitted),
+		Topics: []fetch.RequestTopic{{Topic: at.topic, Partitions: []fetch.RequestPartition{{
+			Partition:          int32(at.partition),
+			CurrentLeaderEpoch: -1, FetchOffset: from, LogStartOffset: -1, PartitionMaxBytes: maxBytes,
+		}}}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	response, ok := message.(*fetch.Response)
+	if !ok || len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
+		return nil, errors.New("the broker answered a fetch without the partition")
+	}
+	partition := &response.Topics[0].Partitions[0]
+	return partition, codeError(cmp.Or(response.ErrorCode, partition.ErrorCode))
+}
+
+// skipExpired moves past records that retention has removed.
+func (c *Client) skipExpired(ctx context.Context, at place, from int64) (Batch, error) {
+	starts, err := c.listOffsets(ctx, []place{at}, kafkago.FirstOffset)
+	if err != nil {
+		return Batch{}, err
+	}
+	if starts[at] <= from {
+		return Batch{}, errors.New("the offset is past the end, so the topic was recreated or lost data")
+	}
+	return Batch{Next: starts[at]}, nil
+}
+
+// readCommitted flattens a response, leaving out aborted transactions.
+func readCommitted(response *fetch.ResponsePartition, at place, from int64) (Batch, error) {
+	batch := Batch{Next: from}
+	batches, _ := response.RecordSet.Records.(*protocol.RecordStream)
+	if batches == nil {
+		return batch, nil
+	}
+	aborts := newAborts(response.AbortedTransactions)
+	for _, reader := range batches.Records {
+		keep := true
+		switch wire := reader.(type) {
+		case *protocol.ControlBatch:
+			keep = false
+			aborts.end(wire.ProducerID, wire.BaseOffset)
+			batch.Next = max(batch.Next, wire.BaseOffset+1)
+		case *protocol.RecordBatch:
+			keep = !wire.Attributes.Transactional() || !aborts.covers(wire.ProducerID, wire.BaseOffset)
+			batch.Next = max(batch.Next, wire.BaseOffset+1)
+		}
+		for {
+			record, err := readRecord(reader, at)
+			if errors.Is(err, io.EOF) {
+				break
+			}
+			if err != nil {
+				return Batch{}, err
+			}
+			if keep && record.Offset >= from {
+				batch.Records = append(batch.Records, record)
+			}
+			batch.Next = max(batch.Next, record.Offset+1)
+		}
+	}
+	// The broker sent the batch that spans this offset, but compaction cut its
+	// tail, and kafka-go does not say how far it reached.
+	if batch.Next == from {
+		batch.Next++
+	}
+	return batch, nil
+}
+
+func readRecord(reader protocol.RecordReader, at place) (Record, error) {
+	wire, err := reader.ReadRecord()
+	if err != nil {
+		return Record{}, err
+	}
+	key, keyErr := readBytes(wire.Key)
+	value, valueErr := readBytes(wire.Value)
+	return Record{
+		Topic: at.topic, Partition: at.partition, Offset: wire.Offset, Time: wire.Time,
+		Key: key, Value: value, Headers: wire.Headers,
+	}, errors.Join(keyErr, valueErr)
+}
+
+// readBytes copies pooled bytes out and returns them to their pool.
+func readBytes(pooled protocol.Bytes) ([]byte, error) {
+	if pooled == nil {
+		return nil, nil
+	}
+	data, err := protocol.ReadAll(pooled)
+	return data, errors.Join(err, pooled.Close())
+}
+
+// aborts tracks which producers are inside an aborted transaction while a
+// response is walked in offset order.
+type aborts struct {
+	ahead []fetch.ResponseTransaction
+	open  map[int64]bool
+}
+
+func newAborts(transactions []fetch.ResponseTransaction) *aborts {
+	slices.SortFunc(transactions, func(a, b fetch.ResponseTransaction) int { return cmp.Compare(a.FirstOffset, b.FirstOffset) })
+	return &aborts{ahead: transactions, open: map[int64]bool{}}
+}
+
+func (a *aborts) advance(offset int64) {
+	for len(a.ahead) > 0 && a.ahead[0].FirstOffset <= offset {
+		a.open[a.ahead[0].ProducerID] = true
+		a.ahead = a.ahead[1:]
+	}
+}
+
+func (a *aborts) covers(producer, offset int64) bool {
+	a.advance(offset)
+	return a.open[producer]
+}
+
+// end notes a marker, which closes whatever transaction its producer had open.
+func (a *aborts) end(producer, offset int64) {
+	a.advance(offset)
+	delete(a.open, producer)
+}

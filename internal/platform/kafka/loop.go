@@ -1,0 +1,233 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+	"go.uber.org/zap"
+)
+
+// delivery is a batch from one input, or the error that ended its reader.
+type delivery struct {
+	topic string
+	batch Batch
+	err   error
+}
+
+// run owns the partition until ctx ends, then finishes its batch and commits.
+func (p *Partition) run(ctx context.Context, opened func()) error {
+	defer p.client.metrics.forget(p)
+	task, ends, err := p.open(ctx)
+	opened()
+	if err != nil {
+		return err
+	}
+	if task.Close != nil {
+		defer task.Close()
+	}
+
+	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	defer context.AfterFunc(ctx, func() {
+		if p.client.retrier.Trouble() != nil {
+			abandon() // in an outage the batch would only use up its time
+		}
+		time.AfterFunc(p.drainTime(ctx), abandon)
+	})()
+
+	deliveries, stopReading := p.readInputs(ctx)
+	defer stopReading()
+	tick := time.NewTimer(time.Hour)
+	defer tick.Stop()
+
+	for ctx.Err() == nil {
+		if err := p.account(work, task, ends); err != nil {
+			return err
+		}
+		if task.Tick != nil {
+			wait, err := task.Tick(work)
+			if err != nil {
+				return err
+			}
+			tick.Reset(wait)
+		}
+		if err := p.commit(work); err != nil {
+			return err
+		}
+		select {
+		case next := <-deliveries:
+			err = p.process(work, task, next)
+		case ends = <-p.inspected:
+			p.reportLag(ends)
+		case <-tick.C:
+		case <-task.Wake:
+		case <-ctx.Done():
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return p.commit(work)
+}
+
+// drainTime is how long the batch in hand may go on once ctx has ended. In a
+// rebalance no heartbeats are sent meanwhile. A member that outstayed its session
+// would have to join anew, and two of them would evict each other for ever.
+func (p *Partition) drainTime(ctx context.Context) time.Duration {
+	if errors.Is(context.Cause(ctx), errRevoked) {
+		return min(drainTimeout, p.client.options.SessionTimeout/3)
+	}
+	return drainTimeout
+}
+
+func (p *Partition) open(ctx context.Context) (Task, map[place]int64, error) {
+	ends, err := p.client.lookUp(ctx, p.places, kafkago.LastOffset)
+	if err != nil {
+		return Task{}, nil, err
+	}
+	p.reportLag(ends)
+	for topic := range p.positions {
+		commits, err := p.client.Committed(ctx, p.stage.Group, Layout{topic: p.Index + 1})
+		if err != nil {
+			return Task{}, nil, err
+		}
+		p.metadata = commits[topic][p.Index].Metadata
+		break // every input has the same
+	}
+	p.openedAt = ends
+	if stamp := p.stage.CommitTag; p.uncommitted || stamp != "" && stamp != p.metadata {
+		p.startOver(stamp)
+	}
+	for at, end := range ends {
+		if position := p.Position(at.topic); position > end {
+			return Task{}, nil, fmt.Errorf(
+				"group %s is at offset %d of topic %s, partition %d, which ends at %d: the topic was recreated or lost data; run `termflow reset` and load again",
+				p.stage.Group, position, at.topic, at.partition, end)
+		}
+	}
+	if !p.uncommitted { // else even zeros are committed, so that the next owner can tell them from none
+		p.committed = p.commits()
+	}
+	task, err := p.stage.Open(ctx, p)
+	return task, ends, err
+}
+
+// startOver forgets offsets that were committed under another stamp, or of which only some are left.
+func (p *Partition) startOver(stamp string) {
+	p.metadata = stamp
+	for topic := range p.positions {
+		p.positions[topic] = 0
+	}
+	for topic := range p.ledgers {
+		p.ledgers[topic] = &ledger{}
+	}
+}
+
+// readInputs fetches each input one batch ahead of the task.
+func (p *Partition) readInputs(ctx context.Context) (<-chan delivery, func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	deliveries := make(chan delivery)
+	deliver := func(d delivery) error {
+		select {
+		case deliveries <- d:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	var readers sync.WaitGroup
+	for topic, from := range p.positions {
+		readers.Go(func() {
+			err := p.client.follow(ctx, place{topic, p.Index}, from, cmp.Or(p.stage.FetchBytes, fetchBytes), func(batch Batch) error {
+				for _, part := range batch.split(p.client.options.BatchRecords) {
+					if err := deliver(delivery{topic: topic, batch: part}); err != nil {
+						return err
+					}
+				}
+				return nil
+			})
+			if ctx.Err() == nil {
+				_ = deliver(delivery{err: err}) // fails only when the loop is stopping anyway
+			}
+		})
+	}
+	return deliveries, func() {
+		cancel()
+		readers.Wait()
+	}
+}
+
+// split cuts a batch into ones of at most size records.
+func (b Batch) split(size int) []Batch {
+	if len(b.Records) <= size {
+		return []Batch{b}
+	}
+	var parts []Batch
+	for records := range slices.Chunk(b.Records, size) {
+		parts = append(parts, Batch{Records: records, Next: records[len(records)-1].Offset + 1})
+	}
+	parts[len(parts)-1].Next = b.Next
+	return parts
+}
+
+func (p *Partition) process(ctx context.Context, task Task, next delivery) error {
+	if next.err != nil {
+		return next.err
+	}
+	if records := next.batch.Records; len(records) > 0 {
+		size := keyAndValueBytes(records) // first, since the task may filter them in place
+		if err := task.Process(ctx, records); err != nil {
+			return err
+		}
+		p.client.metrics.consume(p.stage.Name, next.topic, len(records), size)
+	}
+	p.positions[next.topic] = next.batch.Next
+	return nil
+}
+
+// account hands the task every output record that we did not write. That is
+// a paused former owner's late write, our own attempt landing after its retry,
+// or what the last owner wrote after its final commit.
+func (p *Partition) account(ctx context.Context, task Task, ends map[place]int64) error {
+	for _, topic := range p.stage.Outputs {
+		ledger := p.ledgers[topic]
+		if ledger == nil {
+			return fmt.Errorf("topic %s has no partition %d, so it does not match the stage's inputs", topic, p.Index)
+		}
+		for {
+			gap, found := ledger.gap(ends[place{topic, p.Index}])
+			if !found {
+				break
+			}
+			if err := p.redo(ctx, task, topic, gap); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *Partition) redo(ctx context.Context, task Task, topic string, gap span) error {
+	return p.client.Read(ctx, topic, p.Index, gap.from, gap.to, func(batch Batch) error {
+		// If we are the one who was paused, the gap is the rightful owner's work.
+		if err := p.confirm(ctx); err != nil {
+			return err
+		}
+		p.client.metrics.suspects.WithLabelValues(topic).Add(float64(len(batch.Records)))
+		if suspects := slices.DeleteFunc(batch.Records, p.ledgers[topic].repeated); len(suspects) > 0 {
+			p.client.log.Info("redoing records that this instance did not write", zap.String("topic", topic),
+				zap.Int("partition", p.Index), zap.Int("records", len(suspects)))
+			if err := task.Redo(ctx, suspects); err != nil {
+				return err
+			}
+		}
+		p.ledgers[topic].settle(batch.Next)
+		return nil
+	})
+}

@@ -1,0 +1,140 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	kafkago "github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol"
+	"github.com/segmentio/kafka-go/protocol/listoffsets"
+)
+
+// Layout gives the partition count of some topics.
+type Layout map[string]int
+
+func (l Layout) places() []place {
+	var all []place
+	for topic, partitions := range l {
+		for partition := range partitions {
+			all = append(all, place{topic, partition})
+		}
+	}
+	return all
+}
+
+// Offsets holds an offset for each partition of some topics.
+type Offsets map[string][]int64
+
+// Ends returns where each partition's committed records end.
+func (c *Client) Ends(ctx context.Context, layout Layout) (Offsets, error) {
+	return c.boundaries(ctx, layout, kafkago.LastOffset)
+}
+
+// Starts returns each partition's first retained offset.
+func (c *Client) Starts(ctx context.Context, layout Layout) (Offsets, error) {
+	return c.boundaries(ctx, layout, kafkago.FirstOffset)
+}
+
+func (c *Client) boundaries(ctx context.Context, layout Layout, which int64) (Offsets, error) {
+	found, err := c.lookUp(ctx, layout.places(), which)
+	if err != nil {
+		return nil, err
+	}
+	offsets := Offsets{}
+	for topic, partitions := range layout {
+		offsets[topic] = make([]int64, partitions)
+	}
+	for at, offset := range found {
+		offsets[at.topic][at.partition] = offset
+	}
+	return offsets, nil
+}
+
+func (c *Client) lookUp(ctx context.Context, places []place, which int64) (found map[place]int64, err error) {
+	if len(places) == 0 {
+		return map[place]int64{}, nil
+	}
+	err = c.do(ctx, "read offsets from Kafka", func(ctx context.Context) error {
+		found, err = c.listOffsets(ctx, places, which)
+		return err
+	})
+	return found, err
+}
+
+func (c *Client) listOffsets(ctx context.Context, places []place, which int64) (map[place]int64, error) {
+	requests, err := c.offsetRequests(ctx, places, which)
+	if err != nil {
+		return nil, err
+	}
+	found := make(map[place]int64, len(places))
+	for _, request := range requests {
+		message, err := c.roundTrip(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		response, ok := message.(*listoffsets.Response)
+		if !ok {
+			return nil, fmt.Errorf("the broker answered a request for offsets with %T", message)
+		}
+		for _, topic := range response.Topics {
+			for _, partition := range topic.Partitions {
+				if err := codeError(partition.ErrorCode); err != nil {
+					return nil, fmt.Errorf("topic %s: %w", topic.Topic, err)
+				}
+				found[place{topic.Topic, int(partition.Partition)}] = partition.Offset
+			}
+		}
+	}
+	for _, at := range places {
+		if _, ok := found[at]; !ok {
+			return nil, fmt.Errorf("topic %s has no partition %d with a leader", at.topic, at.partition)
+		}
+	}
+	return found, nil
+}
+
+// leaderOffsets is a request for partitions that share a leader. kafka-go's own
+// type splits itself into one request, and so one connection, per partition.
+type leaderOffsets listoffsets.Request
+
+func (*leaderOffsets) ApiKey() protocol.ApiKey { return protocol.ListOffsets } //nolint:revive // kafka-go's spelling
+
+func (r *leaderOffsets) Broker(cluster protocol.Cluster) (protocol.Broker, error) {
+	return (*listoffsets.Request)(r).Broker(cluster)
+}
+
+func (c *Client) offsetRequests(ctx context.Context, places []place, which int64) (map[int]*leaderOffsets, error) {
+	wanted := map[place]bool{}
+	topics := map[string]bool{}
+	for _, at := range places {
+		wanted[at], topics[at.topic] = true, true
+	}
+	cached, err := c.kafka.Metadata(ctx, &kafkago.MetadataRequest{Topics: slices.Collect(maps.Keys(topics))})
+	if err != nil {
+		return nil, err
+	}
+	requests := map[int]*leaderOffsets{}
+	for _, topic := range cached.Topics {
+		for _, partition := range topic.Partitions {
+			if !wanted[place{topic.Name, partition.ID}] || partition.Leader.Host == "" {
+				continue
+			}
+			request := requests[partition.Leader.ID]
+			if request == nil {
+				request = &leaderOffsets{ReplicaID: -1, IsolationLevel: int8(kafkago.ReadCommitted)}
+				requests[partition.Leader.ID] = request
+			}
+			if n := len(request.Topics); n == 0 || request.Topics[n-1].Topic != topic.Name {
+				request.Topics = append(request.Topics, listoffsets.RequestTopic{Topic: topic.Name})
+			}
+			last := &request.Topics[len(request.Topics)-1]
+			last.Partitions = append(last.Partitions, listoffsets.RequestPartition{
+				Partition:          int32(partition.ID),
+				CurrentLeaderEpoch: -1, Timestamp: which,
+			})
+		}
+	}
+	return requests, nil
+}

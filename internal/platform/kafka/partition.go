@@ -1,0 +1,158 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+
+	kafkago "github.com/segmentio/kafka-go"
+
+	"github.com/termflow/termflow/internal/platform/retry"
+)
+
+// Partition is a task's hold on one partition of all its stage's topics.
+type Partition struct {
+	Index int
+
+	client     *Client
+	stage      Stage
+	generation *kafkago.Generation
+	places     []place
+	inspected  chan map[place]int64 // where they end, at the latest look
+	positions  map[string]int64     // by input: the next offset to process
+	metadata   string
+	committed  map[string]Commit
+	// uncommitted means that the group had no offset in one of the topics, and
+	// openedAt is where they ended at that moment.
+	uncommitted bool
+	openedAt    map[place]int64
+
+	writing sync.Mutex // keeps acknowledged offsets in order
+	ledgers map[string]*ledger
+}
+
+func newPartition(c *Client, stage Stage, generation *kafkago.Generation, index int) *Partition {
+	return &Partition{
+		Index: index, client: c, stage: stage, generation: generation, inspected: make(chan map[place]int64, 1),
+		positions: map[string]int64{}, ledgers: map[string]*ledger{},
+	}
+}
+
+// Write produces records to this partition of their topics, fills in their
+// offsets and accounts for them. It is safe for concurrent use.
+func (p *Partition) Write(ctx context.Context, records []Record) error {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	for i := range records {
+		records[i].Partition = p.Index
+	}
+	if err := p.client.Produce(ctx, records); err != nil {
+		return err
+	}
+	for i := range records {
+		if ledger := p.ledgers[records[i].Topic]; ledger != nil {
+			ledger.wrote(&records[i])
+		}
+	}
+	return nil
+}
+
+// Position returns the offset before which a topic is dealt with: processed
+// if it is an input, written by an owner or redone if it is an output.
+func (p *Partition) Position(topic string) int64 {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	if ledger := p.ledgers[topic]; ledger != nil {
+		return ledger.checkpoint
+	}
+	return p.positions[topic]
+}
+
+// OffsetsLost reports whether the stage has written to this partition before,
+// yet its group has no offsets for it. Kafka drops them after seven idle days.
+//
+// Every position is then zero, which is right for a stage without state. One
+// with state would restore nothing, and take all that it published for strays,
+// so its Open must look at this and SkipToEnd.
+func (p *Partition) OffsetsLost() bool {
+	return p.uncommitted && slices.ContainsFunc(p.stage.Outputs, func(topic string) bool { return p.End(topic) > 0 })
+}
+
+// End returns where a topic ended when the partition was opened.
+func (p *Partition) End(topic string) int64 { return p.openedAt[place{topic, p.Index}] }
+
+// SkipToEnd counts all that a topic held at the opening as dealt with. It is
+// for Open, which must then deal with it; nothing is committed until Open returns.
+func (p *Partition) SkipToEnd(topic string) {
+	if ledger := p.ledgers[topic]; ledger != nil {
+		ledger.settle(p.End(topic))
+	} else {
+		p.positions[topic] = p.End(topic)
+	}
+}
+
+// Restore replays a topic from an offset up to its Position, for a cache that
+// is behind. Everything later reaches the task through Process or Redo.
+func (p *Partition) Restore(ctx context.Context, topic string, from int64, visit func(Batch) error) error {
+	to := p.Position(topic)
+	remaining := p.client.metrics.restoreRemaining(p.stage.Name, topic, p.Index)
+	defer remaining.Set(0)
+	restored := p.client.metrics.restored.WithLabelValues(p.stage.Name, topic)
+	return p.client.Read(ctx, topic, p.Index, from, to, func(batch Batch) error {
+		remaining.Set(float64(to - batch.Next))
+		restored.Add(float64(len(batch.Records)))
+		return visit(batch)
+	})
+}
+
+// CommitMetadata returns the note, which starts as the one that the last owner committed.
+func (p *Partition) CommitMetadata() string { return p.metadata }
+
+// SetCommitMetadata sets a short text to commit with the offsets. Unlike a record, a
+// metadata cannot land late, because the group refuses a former owner's commits.
+func (p *Partition) SetCommitMetadata(metadata string) { p.metadata = metadata }
+
+// commit stores the positions if they moved.
+func (p *Partition) commit(ctx context.Context) error {
+	if maps.Equal(p.commits(), p.committed) {
+		return nil
+	}
+	return p.confirm(ctx)
+}
+
+// confirm stores the positions, which proves that we still own the partition.
+func (p *Partition) confirm(ctx context.Context) error {
+	commits := p.commits()
+	request := &kafkago.OffsetCommitRequest{
+		GroupID: p.stage.Group, GenerationID: int(p.generation.ID), MemberID: p.generation.MemberID,
+		Topics: map[string][]kafkago.OffsetCommit{},
+	}
+	for topic, commit := range commits {
+		request.Topics[topic] = []kafkago.OffsetCommit{{Partition: p.Index, Offset: commit.Offset, Metadata: commit.Metadata}}
+	}
+	err := p.client.do(ctx, "commit offsets to Kafka", func(ctx context.Context) error {
+		err := p.client.commitOnce(ctx, request)
+		if errors.Is(err, kafkago.IllegalGeneration) || errors.Is(err, kafkago.UnknownMemberId) ||
+			errors.Is(err, kafkago.RebalanceInProgress) || errors.Is(err, kafkago.GroupIdNotFound) {
+			return retry.Permanent(errFenced)
+		}
+		return err
+	})
+	if err == nil {
+		p.committed = commits
+	}
+	return err
+}
+
+func (p *Partition) commits() map[string]Commit {
+	commits := make(map[string]Commit, len(p.positions)+len(p.ledgers))
+	for topic, position := range p.positions {
+		commits[topic] = Commit{Offset: position, Metadata: p.metadata}
+	}
+	for topic := range p.ledgers {
+		commits[topic] = Commit{Offset: p.Position(topic)}
+	}
+	return commits
+}

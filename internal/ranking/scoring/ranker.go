@@ -1,0 +1,176 @@
+// Package scoring turns a term vector and the corpus's frequencies into scores,
+// and says when published scores have drifted too far from those.
+package scoring
+
+import (
+	"math"
+	"slices"
+
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/ranking/vector"
+	"github.com/termflow/termflow/pkg/nlp"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// Options says how much to publish and how closely to keep it right.
+type Options struct {
+	Top       int     `flag:"top" default:"10" min:"0" placeholder:"K" help:"Keywords per document; 0 means all its terms."`
+	Tolerance float64 `flag:"tolerance" default:"0.01" min:"0" max:"1" help:"How far a published score may be from the exact one, as a fraction of its document's top score. 0 republishes nearly every document after any change."`
+}
+
+// Frequencies gives the frequencies to score against.
+type Frequencies interface {
+	Size() int64
+	DF(kind frequency.Unit, term string) int64
+}
+
+// Ranker scores documents. It reuses memory, so it is not safe for concurrent use.
+type Ranker struct {
+	options Options
+	scorer  nlp.Scorer
+	normed  bool
+	terms   []nlp.Term
+	dfs     []int64
+}
+
+// NewRanker returns a ranker for an epoch's formula.
+func NewRanker(analysis *pb.Analysis, options Options) (*Ranker, error) {
+	scorer, err := pipeline.Formula(analysis).Scorer()
+	return &Ranker{options: options, scorer: scorer, normed: analysis.GetNorm() == "l2"}, err
+}
+
+// Score returns a document's exact scores.
+func (r *Ranker) Score(document *pb.TermCounts, corpus Frequencies) *pb.Scores {
+	scores := &pb.Scores{
+		Description: document.GetDescription(),
+		CorpusSize:  corpus.Size(),
+		Keywords:    toMessages(r.best(frequency.Terms, document.GetTerms(), corpus, r.options.Top)),
+		Phrases:     toMessages(r.best(frequency.Phrases, document.GetPhrases(), corpus, r.options.Top)),
+	}
+	record.CopyUserFields(scores, document)
+	return scores
+}
+
+// rank scores a vector and returns its top k, or all if k is 0.
+func (r *Ranker) rank(kind frequency.Unit, packed *pb.Vector, corpus Frequencies, k int) []nlp.Keyword {
+	if packed == nil {
+		return nil
+	}
+	// Most of a long document's terms occur too seldom to matter whatever their
+	// df, so the others go first. A norm needs them all.
+	const firstFloor, longPerKeyword = 3, 10
+	if k == 0 || r.normed || len(packed.GetCounts())/longPerKeyword < k {
+		return r.rankFrom(1, kind, packed, corpus, k)
+	}
+	best := r.rankFrom(firstFloor, kind, packed, corpus, k)
+	floor, largest := 1, int(slices.Max(packed.GetCounts()))
+	for len(best) == k && floor < firstFloor && r.scorer.TF(floor, largest)*r.scorer.IDF(corpus.Size(), 1) < best[k-1].Score {
+		floor++
+	}
+	if floor == firstFloor {
+		return best
+	}
+	return r.rankFrom(floor, kind, packed, corpus, k)
+}
+
+// rankFrom ranks the terms that occur at least floor times.
+func (r *Ranker) rankFrom(floor int, kind frequency.Unit, packed *pb.Vector, corpus Frequencies, k int) []nlp.Keyword {
+	r.terms = vector.AppendTerms(r.terms[:0], packed, floor)
+	df := func(term string) int64 { return corpus.DF(kind, term) }
+	if table, ok := corpus.(frequency.View); ok {
+		r.dfs = table.AppendDFs(r.dfs[:0], kind, r.terms)
+		asked := -1
+		df = func(string) int64 { // it is asked once per term, in order
+			asked++
+			return r.dfs[asked]
+		}
+	}
+	return r.scorer.Keywords(r.terms, corpus.Size(), df, k)
+}
+
+// best is rank without the phrases that nearly repeat a better one.
+func (r *Ranker) best(kind frequency.Unit, packed *pb.Vector, corpus Frequencies, k int) []nlp.Keyword {
+	if kind == frequency.Phrases {
+		return nlp.DistinctPhrases(r.rank(kind, packed, corpus, 0), k)
+	}
+	return r.rank(kind, packed, corpus, k)
+}
+
+// Drifted reports whether published scores of this vector break the guarantee:
+// one is off by more than the tolerance, or a term left out beats one of them
+// by more than that.
+func (r *Ranker) Drifted(published *pb.Scores, document *pb.TermCounts, corpus Frequencies) bool {
+	if r.options.Tolerance == 0 && published.GetCorpusSize() != corpus.Size() {
+		return true
+	}
+	return r.listDrifted(published.GetKeywords(), frequency.Terms, document.GetTerms(), corpus) ||
+		r.listDrifted(published.GetPhrases(), frequency.Phrases, document.GetPhrases(), corpus)
+}
+
+func (r *Ranker) listDrifted(published []*pb.Keyword, kind frequency.Unit, packed *pb.Vector, corpus Frequencies) bool {
+	// A few runners-up nearly always include the published terms that have slipped.
+	const runnersUp = 8
+	depth := r.options.Top
+	if depth > 0 {
+		depth = min(depth, len(packed.GetCounts())) + runnersUp
+	}
+	exact := r.best(kind, packed, corpus, depth)
+	wanted := exact
+	if r.options.Top > 0 {
+		wanted = exact[:min(len(exact), r.options.Top)]
+	}
+	switch {
+	case len(published) != len(wanted):
+		return true
+	case r.options.Tolerance == 0:
+		return !slices.EqualFunc(published, wanted, func(p *pb.Keyword, w nlp.Keyword) bool {
+			return p.GetTerm() == w.Term && p.GetDf() == w.DF && p.GetScore() == w.Score
+		})
+	case len(published) == 0:
+		return false
+	}
+	slack := r.options.Tolerance * exact[0].Score
+	drifted, certain := compare(published, exact, exact, slack)
+	if !certain {
+		drifted, _ = compare(published, r.rank(kind, packed, corpus, 0), exact, slack)
+	}
+	return drifted
+}
+
+// compare judges a published list by the exact scores in known and the rivals
+// for a place in it. It is not certain if known lacks a published term.
+func compare(published []*pb.Keyword, known, rivals []nlp.Keyword, slack float64) (drifted, certain bool) {
+	inside := make(map[string]float64, len(published))
+	for _, keyword := range published {
+		inside[keyword.GetTerm()] = keyword.GetScore()
+	}
+	weakest, found := math.Inf(1), 0
+	for _, keyword := range known {
+		if score, ok := inside[keyword.Term]; ok {
+			if math.Abs(score-keyword.Score) > slack {
+				return true, true
+			}
+			weakest, found = min(weakest, score, keyword.Score), found+1
+		}
+	}
+	for _, rival := range rivals {
+		if _, ok := inside[rival.Term]; !ok && rival.Score-weakest > slack {
+			return true, true
+		}
+	}
+	return found < len(published), found == len(published)
+}
+
+func toMessages(keywords []nlp.Keyword) []*pb.Keyword {
+	block := make([]pb.Keyword, len(keywords))
+	messages := make([]*pb.Keyword, len(keywords))
+	for i, keyword := range keywords {
+		m := &block[i]
+		m.Term, m.Word, m.Df, m.Score = keyword.Term, keyword.Word, keyword.DF, keyword.Score
+		m.Count = uint32(keyword.Count)
+		messages[i] = m
+	}
+	return messages
+}

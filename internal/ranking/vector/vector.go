@@ -1,0 +1,105 @@
+// Package vector packs a document's terms into the form that the topics hold,
+// and reads them back without copying strings.
+package vector
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/pkg/nlp"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// Pack turns analysed terms into a vector, or into nil if there are none.
+func Pack(terms []nlp.Term) *pb.Vector {
+	if len(terms) == 0 {
+		return nil
+	}
+	stemBytes := len(terms)
+	for i := range terms {
+		stemBytes += len(terms[i].Term)
+	}
+	var stems, words strings.Builder
+	stems.Grow(stemBytes)
+	words.Grow(len(terms))
+	counts := make([]uint32, len(terms))
+	for i, term := range terms {
+		AppendPacked(&stems, term.Term)
+		if term.Word == term.Term {
+			term.Word = ""
+		}
+		AppendPacked(&words, term.Word)
+		counts[i] = uint32(term.Count)
+	}
+	return &pb.Vector{Terms: stems.String(), Words: words.String(), Counts: counts}
+}
+
+// Unpack returns a checked vector's terms, without copying strings.
+func Unpack(packed *pb.Vector) []nlp.Term { return AppendTerms(nil, packed, 0) }
+
+// AppendTerms is Unpack for the terms that occur at least floor times, into a slice that is reused.
+func AppendTerms(terms []nlp.Term, packed *pb.Vector, floor int) []nlp.Term {
+	stems, words := packed.GetTerms(), packed.GetWords()
+	for _, count := range packed.GetCounts() {
+		var term, word string
+		term, stems = cutEntry(stems)
+		word, words = cutEntry(words)
+		if int(count) >= floor {
+			terms = append(terms, nlp.Term{Term: term, Word: cmp.Or(word, term), Count: int(count)})
+		}
+	}
+	return terms
+}
+
+// cutEntry takes the first entry off a packed list.
+func cutEntry(list string) (entry, rest string) {
+	if list != "" && list[0] == '\n' { // as most words are
+		return "", list[1:]
+	}
+	entry, rest, _ = strings.Cut(list, "\n")
+	return entry, rest
+}
+
+// AppendPacked adds an entry to a packed list of strings.
+func AppendPacked(list *strings.Builder, entry string) {
+	list.WriteString(entry)
+	list.WriteByte('\n')
+}
+
+// Packed yields the entries of a packed list of strings.
+func Packed(list string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for i := 0; ; i++ {
+			end := strings.IndexByte(list, '\n')
+			if end < 0 || !yield(i, list[:end]) {
+				return
+			}
+			list = list[end+1:]
+		}
+	}
+}
+
+// PackedLen counts the entries of a packed list of strings.
+func PackedLen(list string) int { return strings.Count(list, "\n") }
+
+// DecodeTermCounts unmarshals and checks a value of the term-counts topic.
+func DecodeTermCounts(payload []byte) (*pb.TermCounts, error) {
+	counts := &pb.TermCounts{}
+	err := proto.Unmarshal(payload, counts)
+	for _, packed := range []*pb.Vector{counts.GetTerms(), counts.GetPhrases()} {
+		n := len(packed.GetCounts())
+		if PackedLen(packed.GetTerms()) != n || PackedLen(packed.GetWords()) != n || slices.Contains(packed.GetCounts(), 0) {
+			err = errors.Join(err, errors.New("a vector's terms, words and counts do not match"))
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("not a termflow.v1.TermCounts: %w", err)
+	}
+	return counts, nil
+}

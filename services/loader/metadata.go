@@ -1,0 +1,122 @@
+package loader
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// errUnproven means that a document cannot be rebuilt from what was published.
+var errUnproven = errors.New("the published document does not match the manifest")
+
+// described is a published document whose metadata may have changed.
+type described struct {
+	id    string
+	entry *pb.ManifestEntry
+}
+
+// applyMetadata does the jobs that are only about metadata, from the documents topic.
+// Going back to the source would parse a whole collection for every batch of
+// its rows' metadata, and would need the source to be in reach. A job that
+// cannot be done this way stays in todo.
+func (o *owner) applyMetadata(ctx context.Context, out *publisher, todo jobs) error {
+	documents, err := o.describedOnly(todo)
+	if err != nil {
+		return err
+	}
+	// In offset order, one fetch serves many documents.
+	slices.SortFunc(documents, func(a, b described) int {
+		return cmp.Compare(a.entry.GetDocument().GetOffset(), b.entry.GetDocument().GetOffset())
+	})
+	topic, unproven := o.Pipeline.Topic(pipeline.Documents), map[string]bool{}
+	var fetched kafka.Batch
+	for _, document := range documents {
+		offset := document.entry.GetDocument().GetOffset()
+		if offset >= fetched.Next {
+			if fetched, err = o.Pipeline.Kafka.Fetch(ctx, topic, o.partition.Index, offset); err != nil {
+				return err
+			}
+		}
+		at, found := slices.BinarySearchFunc(fetched.Records, offset, func(r kafka.Record, offset int64) int { return cmp.Compare(r.Offset, offset) })
+		if err = errUnproven; found && fetched.Records[at].Value != nil {
+			err = o.Pipeline.WithPayload(ctx, fetched.Records[at], func(payload []byte) error { return o.republish(ctx, out, document, payload) })
+		}
+		if errors.Is(err, errUnproven) || pipeline.Unreadable(err) {
+			unproven[document.id] = true
+		} else if err != nil {
+			return err
+		}
+	}
+	for object, j := range todo {
+		if !j.onlyMetadata() {
+			continue
+		}
+		if !slices.ContainsFunc(j.described, func(id string) bool { return unproven[id] }) {
+			delete(todo, object)
+		} else if len(j.described) > 1 {
+			// Some rows may have been written by now, which the manifest does not show yet.
+			for _, id := range j.described {
+				todo.add(id, &pb.Request{Force: true}, j.record)
+			}
+		}
+	}
+	return nil
+}
+
+func (j *job) onlyMetadata() bool { return len(j.described) > 0 && !j.foreign }
+
+func (o *owner) describedOnly(todo jobs) ([]described, error) {
+	var documents []described
+	for _, j := range todo {
+		if !j.onlyMetadata() {
+			continue
+		}
+		slices.Sort(j.described)
+		j.described = slices.Compact(j.described)
+		for _, id := range j.described {
+			entry, err := o.entry(id)
+			if err != nil {
+				return nil, err
+			}
+			documents = append(documents, described{id, entry})
+		}
+	}
+	return documents, nil
+}
+
+// republish writes a published document again with its current metadata.
+func (o *owner) republish(ctx context.Context, out *publisher, old described, payload []byte) error {
+	metadata, err := o.held(pb.Kind_KIND_METADATA, old.id)
+	if err != nil {
+		return err
+	}
+	joined := metadata.copy.GetMetadataJson()
+	document, text, err := record.DecodeDocument(payload)
+	// A foreign document may have brought metadata of its own, which now applies again.
+	uncovered := joined == "" && old.entry.GetForeign()
+	if err != nil || uncovered || document.GetDescription() == nil || xxhash.Sum64(payload) != old.entry.GetDocument().GetDigest() {
+		return errUnproven
+	}
+	if document.GetDescription().GetMetadataJson() == joined {
+		return nil
+	}
+	document.Description.MetadataJson = joined
+	if payload, err = record.EncodeDocument(document, text); err != nil {
+		return pipeline.BadData(err)
+	}
+	record := kafka.Record{Topic: o.Pipeline.Topic(pipeline.Documents), Key: []byte(old.id)}
+	if err := o.Pipeline.SetPayload(ctx, &record, payload); err != nil {
+		return err
+	}
+	old.entry.Document = &pb.Publication{Digest: xxhash.Sum64(payload), Offloaded: !pipeline.IsInline(record.Value), Size: int64(len(payload))}
+	out.entry(old.id, old.entry)
+	return out.document(ctx, record, old.entry.GetDocument())
+}
