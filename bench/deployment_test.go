@@ -15,6 +15,9 @@ import (
 	"github.com/termflow/termflow/e2e/stack"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/connect"
+	"github.com/termflow/termflow/internal/pipeline/progress"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/naive"
@@ -46,21 +49,20 @@ func deploy(b *testing.B, brokers []string, analyzer string) *deployment {
 	d := &deployment{b: b, brokers: brokers, analyzer: analyzer, bucket: stack.Bucket(b), services: map[string]service{}}
 	servers, options := stack.Servers(b), config.Defaults[connect.Options]()
 	options.Kafka.Brokers = brokers
-	options.Pipeline.Prefix, options.Pipeline.OffloadPath = stack.Prefix(b), "s3://"+d.bucket+"/offloaded"
+	options.Pipeline.Topology.Prefix, options.Pipeline.Payloads.OffloadPath = stack.Prefix(b), "s3://"+d.bucket+"/offloaded"
 	options.S3.Endpoint = servers.S3Endpoint
 	options.S3.AccessKey, options.S3.SecretKey = config.NewSecret(servers.S3AccessKey), config.NewSecret(servers.S3SecretKey)
 	var err error
 	d.Pipeline, err = options.New(zap.NewNop(), nil, connect.Local{})
 	must(b, err)
 	b.Cleanup(d.Kafka.Close)
-	d.Retrier.SetPatience(time.Minute)
 
-	settings := config.Defaults[pipeline.AnalysisOptions]()
+	settings := config.Defaults[settings.AnalysisOptions]()
 	settings.Analyzer = analyzer
 	analysis, err := settings.Analysis()
 	must(b, err)
 	must(b, d.Create(b.Context()))
-	must(b, d.Begin(b.Context(), analysis))
+	must(b, d.Settings.Begin(b.Context(), analysis))
 	return d
 }
 
@@ -117,15 +119,15 @@ func (d *deployment) await(what string, done func() bool) {
 }
 
 // settle is Progress.Settled, except that no loader need vouch for documents that we published.
-func (d *deployment) settle(indexer pipeline.Indexer) {
+func (d *deployment) settle(indexer topology.Indexer) {
 	_, loading := d.services["loader"]
 	d.await("the pipeline to settle", func() bool {
-		progress, err := d.Progress(d.b.Context(), firstEpoch, indexer)
+		measured, err := d.Progress.Measure(d.b.Context(), firstEpoch, indexer)
 		must(d.b, err)
-		progress.Stages = slices.DeleteFunc(progress.Stages, func(s pipeline.StageProgress) bool {
-			return !loading && s.Name == d.LoaderStage().Name
+		measured.Stages = slices.DeleteFunc(measured.Stages, func(s progress.Stage) bool {
+			return !loading && s.Name == topology.Loader.Name
 		})
-		return progress.Settled()
+		return measured.Settled()
 	})
 }
 
@@ -136,9 +138,9 @@ func (d *deployment) documents(texts []string, first int) []kafka.Record {
 	records := make([]kafka.Record, len(texts))
 	for i, text := range texts {
 		key := []byte(documentID(first + i))
-		records[i] = kafka.Record{Topic: d.Topic(pipeline.Documents), Key: key, Partition: kafka.PartitionFor(key, d.Partitions())}
+		records[i] = kafka.Record{Topic: d.Topic(topology.Documents), Key: key, Partition: kafka.PartitionFor(key, d.Settings.Partitions())}
 		document := &pb.Document{Description: &pb.Description{Title: fileName(first + i), Language: "en"}, Text: text + "\n"}
-		must(d.b, d.SetMessage(d.b.Context(), &records[i], document))
+		must(d.b, d.Payloads.SetMessage(d.b.Context(), &records[i], document))
 	}
 	return records
 }
@@ -150,13 +152,13 @@ func (d *deployment) publish(texts []string) {
 // score starts the tokenizer and tfidf on the published documents, and adds what they cost until they settle.
 func (d *deployment) score(cost *costs) {
 	d.build("tokenizer", "tfidf")
-	documents := d.records(d.Topic(pipeline.Documents))
+	documents := d.records(d.Topic(topology.Documents))
 	began := time.Now()
 	d.start("tokenizer")
 	d.start("tfidf")
 	// This takes one request a look, like the wait for the peer. Settling takes several, on the same cores.
-	d.await("a score for each document", func() bool { return d.records(d.EpochTopic(firstEpoch, pipeline.Scores)) >= documents })
-	d.settle(pipeline.NoIndexer)
+	d.await("a score for each document", func() bool { return d.records(d.EpochTopic(firstEpoch, topology.Scores)) >= documents })
+	d.settle(topology.NoIndexer)
 	wall := time.Since(began)
 	var cpu, memory float64
 	for _, s := range d.services {
@@ -168,8 +170,8 @@ func (d *deployment) score(cost *costs) {
 // checkScores holds the scores topic to a batch recount.
 func (d *deployment) checkScores(want *naive.Recount) {
 	published := map[string][]naive.Keyword{}
-	must(d.b, d.ReadAll(d.b.Context(), d.EpochTopic(firstEpoch, pipeline.Scores), func(record kafka.Record) error {
-		return d.WithPayload(d.b.Context(), record, func(payload []byte) error {
+	must(d.b, d.Records.ReadAll(d.b.Context(), d.EpochTopic(firstEpoch, topology.Scores), func(record kafka.Record) error {
+		return d.Payloads.With(d.b.Context(), record, func(payload []byte) error {
 			var scores pb.Scores
 			err := proto.Unmarshal(payload, &scores)
 			var keywords []naive.Keyword
@@ -191,7 +193,7 @@ func (d *deployment) records(topic string) int64 {
 
 // countRecords counts all that were ever written to a topic with the pipeline's partition count.
 func countRecords(ctx context.Context, p *pipeline.Pipeline, topic string) (count int64, err error) {
-	ends, err := p.Kafka.Ends(ctx, kafka.Layout{topic: p.Partitions()})
+	ends, err := p.Kafka.Ends(ctx, kafka.Layout{topic: p.Settings.Partitions()})
 	for _, end := range ends[topic] {
 		count += end
 	}
@@ -201,7 +203,7 @@ func countRecords(ctx context.Context, p *pipeline.Pipeline, topic string) (coun
 // createTopic makes a topic for a peer, which is deleted with the pipeline's.
 func (d *deployment) createTopic(name string) string {
 	topic := d.Prefix() + "-" + name
-	must(d.b, d.Kafka.CreateTopics(d.b.Context(), []kafka.TopicSpec{{Name: topic, Partitions: d.Partitions(), Replication: min(len(d.brokers), 3)}}))
+	must(d.b, d.Kafka.CreateTopics(d.b.Context(), []kafka.TopicSpec{{Name: topic, Partitions: d.Settings.Partitions(), Replication: min(len(d.brokers), 3)}}))
 	return topic
 }
 

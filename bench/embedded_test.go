@@ -62,7 +62,7 @@ func benchShort(b *testing.B, texts []string) {
 	record(
 		report.Row{Work: work + ": republished by one more", Unit: "%", Ours: shares, Target: report.Under(1)},
 		report.Row{Work: work + ": one more until settled", Unit: "s", Ours: seconds},
-		report.Row{Work: "Live heap of `scan` and `status` per object", Unit: "bytes", Ours: report.Samples{censusBytes(b, data)}},
+		report.Row{Work: "Live heap of `scan` and `status` per object", Unit: "bytes", Ours: report.Samples{manifestBytes(b, data)}},
 	)
 }
 
@@ -76,7 +76,7 @@ func benchTenfold(b *testing.B, texts []string) {
 			readKeywords(b, cost.run(b, runCommand(b, data, dir)), len(texts))
 		}
 		c := openEmbedded(b, data)
-		mark, err := c.LatestWatermark(b.Context(), firstEpoch)
+		mark, err := c.Pipeline.Progress.LatestWatermark(b.Context(), firstEpoch)
 		must(b, err)
 		must(b, c.Close())
 		return cost, float64(mark.Vocabulary)

@@ -11,7 +11,7 @@ import (
 	"github.com/termflow/termflow/bench/report"
 	"github.com/termflow/termflow/bench/synthetic"
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
@@ -29,7 +29,7 @@ func benchLatency(b *testing.B, texts []string) {
 	bare := d.createTopic("round-trip")
 	theirs := roundTrips(d, documents, bare, bare)
 	d.score(new(costs))
-	ours := roundTrips(d, documents, d.Topic(pipeline.Documents), d.EpochTopic(firstEpoch, pipeline.Scores))
+	ours := roundTrips(d, documents, d.Topic(topology.Documents), d.EpochTopic(firstEpoch, topology.Scores))
 	d.stop()
 
 	const work, peer = "One new document to its scores", "a produce and consume"

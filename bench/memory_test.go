@@ -2,6 +2,7 @@ package bench_test
 
 import (
 	"fmt"
+	"maps"
 	"runtime"
 	"strings"
 	"testing"
@@ -9,7 +10,7 @@ import (
 	"github.com/termflow/termflow/bench/report"
 	"github.com/termflow/termflow/bench/synthetic"
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/ranking/vector"
@@ -31,12 +32,12 @@ func benchLarge(b *testing.B, texts []string) {
 		d := deploy(b, stack.Servers(b).Brokers, "standard")
 		d.start("loader", "--source", source, "--scan-interval", "1h")
 		d.start("tokenizer")
-		vectors := d.EpochTopic(firstEpoch, pipeline.TermCounts)
-		d.await("the text's vector", func() bool { return d.records(vectors)+d.records(d.Topic(pipeline.DeadLetters)) > 0 })
-		if d.records(d.Topic(pipeline.DeadLetters)) > 0 {
+		vectors := d.EpochTopic(firstEpoch, topology.TermCounts)
+		d.await("the text's vector", func() bool { return d.records(vectors)+d.records(d.Topic(topology.DeadLetters)) > 0 })
+		if d.records(d.Topic(topology.DeadLetters)) > 0 {
 			b.Fatal("the text was dead-lettered")
 		}
-		must(b, d.ReadAll(b.Context(), vectors, func(record kafka.Record) error {
+		must(b, d.Records.ReadAll(b.Context(), vectors, func(record kafka.Record) error {
 			if record.Value == nil {
 				return fmt.Errorf("%s has no vector", record.Key)
 			}
@@ -84,15 +85,15 @@ func benchVocabulary(b *testing.B, texts []string) {
 	runtime.KeepAlive(vectors)
 }
 
-// censusBytes weighs one entry of a corpus's manifest, as the commands hold it.
-func censusBytes(b *testing.B, data string) float64 {
+// manifestBytes weighs one entry of a corpus's manifest, as the commands hold it.
+func manifestBytes(b *testing.B, data string) float64 {
 	b.Helper()
 	c := openEmbedded(b, data)
 	defer func() { must(b, c.Close()) }()
-	census := c.NewCensus()
-	must(b, census.Update(b.Context()))
-	entries, held := len(census.Entries), liveHeap()
-	runtime.KeepAlive(census)
+	view := c.Pipeline.NewManifestView()
+	must(b, view.Update(b.Context()))
+	entries, held := len(maps.Collect(view.All())), liveHeap()
+	runtime.KeepAlive(view)
 	return (held - liveHeap()) / float64(entries)
 }
 

@@ -15,8 +15,12 @@ import (
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/progress"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/services/loader"
+	"github.com/termflow/termflow/services/tfidf"
+	"github.com/termflow/termflow/services/tokenizer"
 )
 
 func benchRepublish(b *testing.B, texts []string) {
@@ -51,19 +55,26 @@ func addOneByOne(b *testing.B, data string, documents int, texts []string) (shar
 	must(b, err)
 	reading := config.Defaults[loader.ReadOptions]()
 	must(b, loader.AddSources(b.Context(), c.Pipeline, loader.Describe(sources, &reading)))
-	chain, err := c.ResumedChain(b.Context())
+	p := c.Pipeline
+	catalog, err := loader.OpenCatalog(p, p.Settings.Definition().GetSources())
 	must(b, err)
-	defer chain.Catalog.Close()
+	defer catalog.Close()
+	scoring := config.Defaults[tfidf.Options]()
 	// This shortens the rest between two sweeps, and has no bearing on what they publish.
-	chain.TFIDF.RescoreDelay = 20 * time.Millisecond
+	scoring.RescoreDelay = 20 * time.Millisecond
+	services := []pipeline.Service{
+		(&loader.Instance{Pipeline: p, Catalog: catalog, Options: config.Defaults[loader.Options](), CacheDir: c.Options.CacheDir("loader")}).Service(),
+		tokenizer.Service(p, nil),
+		tfidf.New(p, scoring, c.Options.CacheDir("tfidf"), nil).Service(nil),
+	}
 
 	settle := func(ctx context.Context) (scores int64, err error) {
-		if err := c.Settle(ctx, chain); err != nil {
+		if _, err := p.Progress.Await(ctx, firstEpoch, topology.NoIndexer, func(report progress.Report) bool { return report.Settled() }); err != nil {
 			return 0, err
 		}
-		return countRecords(ctx, c.Pipeline, c.EpochTopic(firstEpoch, pipeline.Scores))
+		return countRecords(ctx, c.Pipeline, c.Pipeline.EpochTopic(firstEpoch, topology.Scores))
 	}
-	must(b, c.Run(b.Context(), chain, func(ctx context.Context) error {
+	must(b, p.RunWhile(b.Context(), p.Settings.Epochs()[0], services, func(ctx context.Context) error {
 		before, err := settle(ctx)
 		if err != nil {
 			return err
@@ -73,7 +84,7 @@ func addOneByOne(b *testing.B, data string, documents int, texts []string) (shar
 			if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 				return err
 			}
-			if err := c.Reload(ctx, []string{"file://" + path}); err != nil {
+			if err := c.Pipeline.Requests.Reload(ctx, []string{"file://" + path}); err != nil {
 				return err
 			}
 			after, err := settle(ctx)
@@ -85,7 +96,7 @@ func addOneByOne(b *testing.B, data string, documents int, texts []string) (shar
 		}
 		return nil
 	}))
-	mark, err := c.LatestWatermark(b.Context(), firstEpoch)
+	mark, err := c.Pipeline.Progress.LatestWatermark(b.Context(), firstEpoch)
 	must(b, err)
 	if want := int64(documents + len(texts)); mark.Documents != want {
 		b.Fatalf("the corpus has %d documents after the additions, want %d", mark.Documents, want)

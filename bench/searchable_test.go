@@ -17,7 +17,7 @@ import (
 
 	"github.com/termflow/termflow/bench/report"
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 )
 
 // The text field of the two bare loads. The first answers what ours does: phrases with their
@@ -144,7 +144,7 @@ func loadBucket(b *testing.B, source string, documents int, loads *bucketLoads) 
 
 	loads.measure(b, indices+"-*", func() {
 		scan(new(costs))
-		d.settle(pipeline.ElasticIndexer)
+		d.settle(topology.ElasticIndexer)
 	})
 
 	checkCount(b, indices+"-documents", documents)
@@ -155,7 +155,7 @@ func loadBucket(b *testing.B, source string, documents int, loads *bucketLoads) 
 	for name, s := range d.services {
 		loads.cpu[name] = append(loads.cpu[name], cpuSeconds(b, s.Process))
 	}
-	scores := d.records(d.EpochTopic(firstEpoch, pipeline.Scores))
+	scores := d.records(d.EpochTopic(firstEpoch, topology.Scores))
 	loads.scoresPerDocument = append(loads.scoresPerDocument, float64(scores)/float64(documents))
 	loads.kafka = append(loads.kafka, d.storedMegabytes(d.Prefix()))
 	loads.indices = append(loads.indices, indexMegabytes(b, indices+"-*"))

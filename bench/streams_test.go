@@ -16,7 +16,7 @@ import (
 	"github.com/termflow/termflow/bench/peers"
 	"github.com/termflow/termflow/bench/report"
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/naive"
 )
@@ -138,14 +138,14 @@ func (p streamsPeer) score(d *deployment, want *naive.Recount, cost *costs) floa
 	for _, df := range want.DF {
 		pairs += int64(df)
 	}
-	p.tell(d, strings.Join([]string{application, d.Topic(pipeline.Documents), output}, " "), "running")
+	p.tell(d, strings.Join([]string{application, d.Topic(topology.Documents), output}, " "), "running")
 	began, cpu := time.Now(), cpuSeconds(d.b, p.Process)
 	d.await("a score for each document and term", func() bool { return d.records(output) >= pairs })
 	cost.add(time.Since(began), cpuSeconds(d.b, p.Process)-cpu, peakMegabytes(p.Process))
 	p.tell(d, "", "closed")
 
 	counted := map[string]int{}
-	must(d.b, d.ReadAll(d.b.Context(), output, func(record kafka.Record) error {
+	must(d.b, d.Records.ReadAll(d.b.Context(), output, func(record kafka.Record) error {
 		counted[string(record.Key)] = int(binary.BigEndian.Uint32(record.Value))
 		return nil
 	}))

@@ -18,7 +18,7 @@ import (
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
 	"github.com/termflow/termflow/e2e/stack"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/retry"
 )
 
@@ -100,10 +100,10 @@ func newRound(t *testing.T) *round {
 	r.churn, r.metadata = newChurn(r.Bucket, random, documents, r.count), r.newMetadataChurn()
 	r.Must(errors.Join(r.Bucket.Fill(ctx, random, documents), r.churn.fillCollections(ctx)))
 
-	r.loader = r.newService("loader", pipeline.Documents, pipeline.Documents, pipeline.Manifest)
-	r.tokenizer = r.newService("tokenizer", pipeline.TermCounts, pipeline.TermCounts)
-	r.tfidf = r.newService("tfidf", pipeline.TermCounts, pipeline.Frequencies, pipeline.Scores)
-	r.indexer = r.newService("indexer", pipeline.Documents)
+	r.loader = r.newService("loader", topology.Documents, topology.Documents, topology.Manifest)
+	r.tokenizer = r.newService("tokenizer", topology.TermCounts, topology.TermCounts)
+	r.tfidf = r.newService("tfidf", topology.TermCounts, topology.Frequencies, topology.Scores)
+	r.indexer = r.newService("indexer", topology.Documents)
 	for _, s := range r.services() {
 		s.startBoth()
 	}

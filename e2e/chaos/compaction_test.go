@@ -12,7 +12,7 @@ import (
 	kafkago "github.com/segmentio/kafka-go"
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/retry"
 )
@@ -29,7 +29,7 @@ func replacedIn(records []kafka.Record) []kafka.Record {
 // superseded returns a record that compaction may drop, for each of the service's topics that has one.
 func (s *service) superseded(ctx context.Context) ([]kafka.Record, error) {
 	var superseded []kafka.Record
-	for _, role := range slices.Compact(append([]pipeline.Role{s.midBatch}, s.outputs...)) {
+	for _, role := range slices.Compact(append([]topology.Role{s.midBatch}, s.outputs...)) {
 		records, err := s.Records(ctx, role)
 		if err != nil {
 			return nil, err
@@ -79,7 +79,7 @@ func (r *round) compact(ctx context.Context, doomed []kafka.Record, meanwhile fu
 			return err
 		}
 		for _, record := range doomed {
-			if _, found, err := r.Pipeline.RecordAt(ctx, record.Topic, record.Partition, record.Offset); found || err != nil {
+			if _, found, err := r.Pipeline.Records.At(ctx, record.Topic, record.Partition, record.Offset); found || err != nil {
 				return errors.Join(err, fmt.Errorf("%s/%d still holds offset %d", record.Topic, record.Partition, record.Offset))
 			}
 		}

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
@@ -19,16 +19,16 @@ const consumedMetric = "termflow_consumed_records_total"
 type group struct {
 	stage  kafka.Stage
 	metric string
-	topic  pipeline.Role
+	topic  topology.Role
 }
 
 func (s *service) group() group {
 	p, epoch := s.Pipeline, s.Epoch()
 	return map[*service]group{
-		s.loader:    {p.LoaderStage(), consumedMetric, pipeline.Sources},
-		s.tokenizer: {p.TokenizerStage(epoch), consumedMetric, pipeline.Documents},
-		s.tfidf:     {p.TFIDFStage(epoch), redoneMetric, pipeline.Scores},
-		s.indexer:   {p.IndexerStage(epoch, pipeline.ElasticIndexer), consumedMetric, pipeline.Documents},
+		s.loader:    {p.Stage(topology.Loader), consumedMetric, topology.Sources},
+		s.tokenizer: {p.EpochStage(epoch, topology.Tokenizer), consumedMetric, topology.Documents},
+		s.tfidf:     {p.EpochStage(epoch, topology.TFIDF), redoneMetric, topology.Scores},
+		s.indexer:   {p.EpochStage(epoch, topology.ElasticIndexer.Stage()), consumedMetric, topology.Documents},
 	}[s]
 }
 
@@ -56,7 +56,7 @@ func (s *service) expireRouter(ctx context.Context, random *rand.Rand) error {
 	if err := s.killBoth(random.IntN(2) == 0); err != nil {
 		return err
 	}
-	return s.restartWithout(ctx, group{s.Pipeline.MetadataStage(), consumedMetric, pipeline.Metadata})
+	return s.restartWithout(ctx, group{s.Pipeline.Stage(topology.MetadataRouter), consumedMetric, topology.Metadata})
 }
 
 // restartWithout deletes a group whose members are dead, as Kafka does once its offsets expire, and starts them again.

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
-	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
@@ -19,20 +19,20 @@ const redoneMetric = "termflow_redone_records_total"
 // history is what the topics and the bucket held after the first load. It keeps
 // the offloaded values too, since gc and rebuilds remove them.
 type history struct {
-	records map[pipeline.Role][]kafka.Record
+	records map[topology.Role][]kafka.Record
 	values  map[string][]byte // by URI
 	texts   map[string]string
 }
 
 func (r *round) rememberHistory(ctx context.Context) (err error) {
-	r.history = history{map[pipeline.Role][]kafka.Record{}, map[string][]byte{}, r.Bucket.Texts()}
-	for _, role := range []pipeline.Role{pipeline.Manifest, pipeline.Documents, pipeline.TermCounts, pipeline.Frequencies, pipeline.Scores} {
+	r.history = history{map[topology.Role][]kafka.Record{}, map[string][]byte{}, r.Bucket.Texts()}
+	for _, role := range []topology.Role{topology.Manifest, topology.Documents, topology.TermCounts, topology.Frequencies, topology.Scores} {
 		if r.history.records[role], err = r.Records(ctx, role); err != nil {
 			return err
 		}
 		for _, record := range r.history.records[role] {
 			if uri := rig.OffloadedAt(record); uri != "" {
-				err = errors.Join(err, r.Pipeline.WithPayload(ctx, record, func(value []byte) error {
+				err = errors.Join(err, r.Pipeline.Payloads.With(ctx, record, func(value []byte) error {
 					r.history.values[uri] = value
 					return nil
 				}))
@@ -56,8 +56,8 @@ type lateKind struct {
 	fits func(old, now kafka.Record) bool
 }
 
-func (r *round) lateKinds(role pipeline.Role) []lateKind {
-	if role == pipeline.Frequencies {
+func (r *round) lateKinds(role topology.Role) []lateKind {
+	if role == topology.Frequencies {
 		// Any share from the first load is out of date, and a snapshot does the most harm.
 		snapshot := func(old, _ kafka.Record) bool { return bytes.HasSuffix(old.Key, []byte("/0")) }
 		return []lateKind{
@@ -98,7 +98,7 @@ func (s *service) planLateWrites(ctx context.Context, random *rand.Rand) (lateWr
 			if kind.tombstone {
 				late.Value, late.Headers = nil, nil
 			} else if uri := rig.OffloadedAt(late); uri != "" {
-				if err := s.Pipeline.SetPayload(ctx, &late, s.history.values[uri]); err != nil {
+				if err := s.Pipeline.Payloads.Set(ctx, &late, s.history.values[uri]); err != nil {
 					return plan, err
 				}
 			}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
 	"github.com/termflow/termflow/internal/corpus/admin/gc"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
@@ -77,7 +77,7 @@ func (r *round) collect(ctx context.Context, _ *rand.Rand) error {
 func (r *round) orphanValues(ctx context.Context) error {
 	var doomed []kafka.Record
 	err := rig.Await(ctx, func(ctx context.Context) error {
-		records, err := r.Records(ctx, pipeline.Documents)
+		records, err := r.Records(ctx, topology.Documents)
 		doomed = slices.DeleteFunc(replacedIn(records), func(record kafka.Record) bool { return rig.OffloadedAt(record) == "" })
 		if err == nil && len(doomed) == 0 {
 			err = errors.New("no offloaded document has been replaced")
@@ -101,8 +101,8 @@ func (r *round) rebuild(ctx context.Context, _ *rand.Rand) error {
 		ended <- err
 	}()
 	err := rig.Await(ctx, func(ctx context.Context) error {
-		err := r.Pipeline.Refresh(ctx)
-		if err == nil && len(ended) == 0 && int(r.Pipeline.Definition().GetLastEpoch()) == old {
+		err := r.Pipeline.Settings.Refresh(ctx)
+		if err == nil && len(ended) == 0 && int(r.Pipeline.Settings.Definition().GetLastEpoch()) == old {
 			err = errors.New("no epoch has begun")
 		}
 		return err
@@ -121,10 +121,10 @@ func (r *round) rebuild(ctx context.Context, _ *rand.Rand) error {
 		return err
 	}
 	return rig.Await(ctx, func(ctx context.Context) error {
-		if err := r.Pipeline.Refresh(ctx); err != nil {
+		if err := r.Pipeline.Settings.Refresh(ctx); err != nil {
 			return err
 		}
-		left, err := r.Pipeline.Kafka.Describe(ctx, pipeline.TopicNames(r.Pipeline.EpochTopics(old))...)
+		left, err := r.Pipeline.Kafka.Describe(ctx, topology.TopicNames(r.Pipeline.EpochTopics(old))...)
 		if err == nil && (r.Epoch() == old || len(left.Topics) > 0) {
 			err = fmt.Errorf("epoch %d is active, and these topics of epoch %d are left: %v", r.Epoch(), old, left.Topics)
 		}

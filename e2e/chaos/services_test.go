@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/retry"
 )
 
@@ -19,13 +19,13 @@ type service struct {
 
 	name string
 	// midBatch is a topic whose blobs the service touches between reading a batch and writing its result.
-	midBatch  pipeline.Role
-	outputs   []pipeline.Role
+	midBatch  topology.Role
+	outputs   []topology.Role
 	instances [3]*rig.Instance
 	gates     [3]*s3Gate
 }
 
-func (r *round) newService(name string, midBatch pipeline.Role, outputs ...pipeline.Role) *service {
+func (r *round) newService(name string, midBatch topology.Role, outputs ...topology.Role) *service {
 	s := &service{round: r, name: name, midBatch: midBatch, outputs: outputs}
 	for i := range s.instances {
 		s.gates[i] = r.s3.add(r.t)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/kafka"
 )
@@ -131,7 +132,7 @@ func TestChangedSettingsRestartThePodsThatTakeThem(t *testing.T) {
 func TestAutoscalingWatchesWhatTheServicesRead(t *testing.T) {
 	t.Parallel()
 	options := config.Defaults[pipeline.Options]()
-	options.TopicTemplate, options.GroupTemplate = "search.{prefix}.{name}", "{prefix}-{name}" // as in the example
+	options.Topology.TopicTemplate, options.Topology.GroupTemplate = "search.{prefix}.{name}", "{prefix}-{name}" // as in the example
 	names, err := pipeline.New(pipeline.Environment{}, options)
 	must(t, err)
 
@@ -142,10 +143,10 @@ func TestAutoscalingWatchesWhatTheServicesRead(t *testing.T) {
 		}
 		chart := render(t, "aws", changes...)
 		for name, stages := range map[string][]kafka.Stage{
-			"loader":    {names.LoaderStage(), names.InputStage("articles")},
-			"tokenizer": {names.TokenizerStage(epoch)},
-			"tfidf":     {names.TFIDFStage(epoch)},
-			"indexer":   {names.IndexerStage(epoch, pipeline.ElasticIndexer)},
+			"loader":    {names.Stage(topology.Loader), names.Stage(topology.InputRouter("articles"))},
+			"tokenizer": {names.EpochStage(epoch, topology.Tokenizer)},
+			"tfidf":     {names.EpochStage(epoch, topology.TFIDF)},
+			"indexer":   {names.EpochStage(epoch, topology.ElasticIndexer.Stage())},
 		} {
 			var got, want []string
 			for _, stage := range stages {

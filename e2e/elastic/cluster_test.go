@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/termflow/termflow/e2e/stack"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 )
 
 // privileges has each user's on the indices termflow-*. The first three are the

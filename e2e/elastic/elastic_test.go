@@ -11,11 +11,11 @@ import (
 
 	"github.com/termflow/termflow/e2e/stack"
 	"github.com/termflow/termflow/internal/app/command"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/elastic"
 	"github.com/termflow/termflow/internal/search/searchtest"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 )
 

@@ -13,12 +13,12 @@ import (
 
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/corpus"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
 	"github.com/termflow/termflow/internal/corpus/admin/gc"
 	"github.com/termflow/termflow/internal/corpus/admin/records"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/retry"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 )
@@ -37,7 +37,7 @@ func (s *site) churn(ctx context.Context, c *corpus.Corpus, keys ...string) erro
 		} else {
 			_, err = s.s3.PutObject(whole, s.bucket, key, strings.NewReader(text), int64(len(text)), minio.PutObjectOptions{})
 		}
-		if err := errors.Join(err, c.Reload(whole, []string{s.id(key)})); err != nil {
+		if err := errors.Join(err, c.Pipeline.Requests.Reload(whole, []string{s.id(key)})); err != nil {
 			return err
 		}
 	}
@@ -61,23 +61,23 @@ func TestGCUnderTrafficAndCompaction(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "--offload-threshold", "0").withHarbour()
 	_, c := s.deploy()
-	topics := append(pipeline.TopicNames(c.EpochTopics(1)), c.Topic(pipeline.Documents))
+	topics := append(topology.TopicNames(c.Pipeline.EpochTopics(1)), c.Pipeline.Topic(topology.Documents))
 	for _, topic := range topics {
 		s.configure(topic, "segment.ms=500", "min.cleanable.dirty.ratio=0")
 	}
 	op.Mentions(t, s.expect(command.Failed, "gc", "--grace", "0").Stderr, "stop the services")
 
 	// A dead letter keeps its value when compaction takes its record.
-	documents := op.Records(t, c.Pipeline, c.Topic(pipeline.Documents))
+	documents := op.Records(t, c.Pipeline, c.Pipeline.Topic(topology.Documents))
 	lettered := documents[slices.IndexFunc(documents, func(r kafka.Record) bool { return string(r.Key) == s.id("a.txt") })]
-	op.Must(t, c.DeadLetter(t.Context(), c.TokenizerStage(1), lettered, errors.New("set aside")))
+	op.Must(t, c.Pipeline.DeadLetters.Send(t.Context(), c.Pipeline.EpochStage(1, topology.Tokenizer), lettered, errors.New("set aside")))
 
 	// Compaction spares a partition's open segment, which only a write closes, so a.txt must keep changing.
 	stopTraffic := kafkatest.Go(t, func(ctx context.Context) error {
 		return s.churn(ctx, c, "a.txt", "1.txt", "2.txt", "3.txt", "4.txt")
 	})
 	kafkatest.Eventually(t, "compaction has taken the dead letter's record", func() bool {
-		_, found, err := c.RecordAt(t.Context(), lettered.Topic, lettered.Partition, lettered.Offset)
+		_, found, err := c.Pipeline.Records.At(t.Context(), lettered.Topic, lettered.Partition, lettered.Offset)
 		op.Must(t, err)
 		return !found
 	})
@@ -100,7 +100,7 @@ func TestGCUnderTrafficAndCompaction(t *testing.T) {
 
 	// Whatever is an orphan now must be gone once the grace period has passed.
 	var orphans []string
-	named := s.retained(c, append(topics, c.Topic(pipeline.DeadLetters))...)
+	named := s.retained(c, append(topics, c.Pipeline.Topic(topology.DeadLetters))...)
 	for _, topic := range topics {
 		orphans = append(orphans, slices.DeleteFunc(op.Blobs(t, c.Pipeline, topic), func(key string) bool { return named[key] })...)
 	}
@@ -136,7 +136,7 @@ func TestGCUnderTrafficAndCompaction(t *testing.T) {
 	for _, rule := range rules.Rules {
 		days[rule.RuleFilter.Prefix] = int(rule.Expiration.Days)
 	}
-	if len(days) != 2 || days["offloaded/"+c.Topic(pipeline.DeadLetters)+"/"] <= 90 {
+	if len(days) != 2 || days["offloaded/"+c.Pipeline.Topic(topology.DeadLetters)+"/"] <= 90 {
 		t.Errorf("the lifecycle rules expire %v; want only the two topics with time retention, and after their records", days)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/termflow/termflow/e2e/stack"
 	"github.com/termflow/termflow/internal/app/command"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 )
 

@@ -12,9 +12,9 @@ import (
 	"github.com/termflow/termflow/internal/app/daemon/tfidfd"
 	"github.com/termflow/termflow/internal/app/daemon/tokenizerd"
 	"github.com/termflow/termflow/internal/corpus"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
 	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/search"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 )
 
@@ -56,7 +56,7 @@ func (s *site) expectOnlyEpoch(c *corpus.Corpus, epoch int) {
 		}
 	}
 	kafkatest.Eventually(s.t, "the old epoch's topics are gone", func() bool {
-		cluster, err := c.Kafka.Describe(s.t.Context(), c.EpochTopic(epoch-1, "scores"))
+		cluster, err := c.Pipeline.Kafka.Describe(s.t.Context(), c.Pipeline.EpochTopic(epoch-1, "scores"))
 		return err == nil && len(cluster.Topics) == 0
 	})
 }

@@ -14,13 +14,13 @@ import (
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/daemon/tfidfd"
 	"github.com/termflow/termflow/internal/corpus"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/retry"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
-	"github.com/termflow/termflow/services/tfidf"
+	"github.com/termflow/termflow/services/tokenizer"
 )
 
 // expectAllRefuse waits for the running services to stop, and has doctor and
@@ -36,9 +36,9 @@ func (s *site) expectAllRefuse(d deployment, words ...string) {
 
 func (s *site) names(c *corpus.Corpus) []string {
 	s.t.Helper()
-	cluster, err := c.Kafka.Describe(s.t.Context())
+	cluster, err := c.Pipeline.Kafka.Describe(s.t.Context())
 	op.Must(s.t, err)
-	names, err := c.Kafka.Groups(s.t.Context())
+	names, err := c.Pipeline.Kafka.Groups(s.t.Context())
 	op.Must(s.t, err)
 	for topic := range cluster.Topics {
 		names = append(names, topic)
@@ -72,11 +72,11 @@ func TestAddedPartitionsStopTheServicesUntilReset(t *testing.T) {
 
 	// These start like the pipeline's own.
 	topic, index := s.prefix+".scores-of-others", s.prefix+"-documents-7"
-	op.Must(t, c.Kafka.CreateTopics(t.Context(), []kafka.TopicSpec{{Name: topic, Partitions: 1, Replication: 1}}))
+	op.Must(t, c.Pipeline.Kafka.CreateTopics(t.Context(), []kafka.TopicSpec{{Name: topic, Partitions: 1, Replication: 1}}))
 	s.elastic(http.MethodPut, index, "")
 	s.put("offloaded/"+topic+"/values/.keep", "theirs")
 
-	documents := c.Topic(pipeline.Documents)
+	documents := c.Pipeline.Topic(topology.Documents)
 	reply, err := s.kafka.CreatePartitions(t.Context(), &kafkago.CreatePartitionsRequest{Topics: []kafkago.TopicPartitionsConfig{{Name: documents, Count: 3}}})
 	op.Must(t, err)
 	op.Must(t, reply.Errors[documents])
@@ -97,22 +97,22 @@ func TestARecreatedTopicStopsTheServicesUntilRebuild(t *testing.T) {
 	t.Parallel()
 	s := newSite(t).withHarbour()
 	d, c := s.deploy()
-	vectors := c.EpochTopics(1)[0]
-	op.Must(t, c.Kafka.DeleteTopics(t.Context(), []string{vectors.Name}))
+	vectors := c.Pipeline.EpochTopics(1)[0]
+	op.Must(t, c.Pipeline.Kafka.DeleteTopics(t.Context(), []string{vectors.Name}))
 	kafkatest.Eventually(t, "the topic is there again", func() bool {
-		op.Must(t, c.Kafka.CreateTopics(t.Context(), []kafka.TopicSpec{c.Spec(vectors, 2, 1)}))
-		cluster, err := c.Kafka.Describe(t.Context(), vectors.Name)
+		op.Must(t, c.Pipeline.Kafka.CreateTopics(t.Context(), []kafka.TopicSpec{c.Pipeline.Spec(vectors, 2, 1)}))
+		cluster, err := c.Pipeline.Kafka.Describe(t.Context(), vectors.Name)
 		op.Must(t, err)
 		found, exists := cluster.Topics[vectors.Name]
-		return exists && found.ID != c.Definition().GetTopicIds()[vectors.Name]
+		return exists && found.ID != c.Pipeline.Settings.Definition().GetTopicIds()[vectors.Name]
 	})
 	s.expectAllRefuse(d, "topic "+vectors.Name+" was", "termflow rebuild")
 
 	// A rebuild must outlive the periodic check that has just stopped the services.
 	const pastOneCheck = 7 * time.Second
-	building, err := c.BeginRebuild(t.Context(), c.Epochs()[0].Analysis)
+	building, err := c.Pipeline.Settings.BeginRebuild(t.Context(), c.Pipeline.Settings.Epochs()[0].Analysis)
 	op.Must(t, err)
-	op.Must(t, c.Run(t.Context(), &corpus.Chain{Epoch: building, TFIDF: config.Defaults[tfidf.Options]()},
+	op.Must(t, c.Pipeline.RunWhile(t.Context(), building, []pipeline.Service{tokenizer.Service(c.Pipeline, nil)},
 		func(ctx context.Context) error { return retry.Sleep(ctx, pastOneCheck) }))
 	op.Mentions(t, s.do("rebuild").Stderr, "epoch 2")
 	op.Mentions(t, s.do("verify").Stderr, "3 of 3 documents")
@@ -122,9 +122,9 @@ func TestAWrongCleanupPolicyStopsTheServicesUntilItIsSetRight(t *testing.T) {
 	t.Parallel()
 	s := newSite(t).withHarbour()
 	d, c := s.deploy()
-	s.configure(c.Topic(pipeline.Documents), "cleanup.policy=delete")
+	s.configure(c.Pipeline.Topic(topology.Documents), "cleanup.policy=delete")
 	s.expectAllRefuse(d, "cleanup.policy=delete", "set it to compact")
-	s.configure(c.Topic(pipeline.Documents), "cleanup.policy=compact")
-	kafkatest.Eventually(t, "the broker shows the change", func() bool { return c.Check(t.Context()) == nil })
+	s.configure(c.Pipeline.Topic(topology.Documents), "cleanup.policy=compact")
+	kafkatest.Eventually(t, "the broker shows the change", func() bool { return c.Pipeline.Settings.Check(t.Context()) == nil })
 	s.do("verify")
 }

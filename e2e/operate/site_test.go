@@ -30,7 +30,7 @@ import (
 	"github.com/termflow/termflow/internal/app/daemon/tfidfd"
 	"github.com/termflow/termflow/internal/app/daemon/tokenizerd"
 	"github.com/termflow/termflow/internal/corpus"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 )
@@ -103,8 +103,7 @@ func (s *site) corpus() *corpus.Corpus {
 	c, err := corpus.Connect(s.t.Context(), options, zap.NewNop(), nil, false)
 	op.Must(s.t, err)
 	s.t.Cleanup(func() { op.Must(s.t, c.Close()) })
-	c.Retrier.SetPatience(time.Minute)
-	kafkatest.Eventually(s.t, "the pipeline has an epoch", func() bool { return c.Open(s.t.Context()) == nil && len(c.Epochs()) > 0 })
+	kafkatest.Eventually(s.t, "the pipeline has an epoch", func() bool { return c.Open(s.t.Context()) == nil && len(c.Pipeline.Settings.Epochs()) > 0 })
 	return c
 }
 
@@ -185,7 +184,7 @@ func (s *site) deploy() (deployment, *corpus.Corpus) {
 	}
 	c := s.corpus()
 	kafkatest.Eventually(s.t, "the loader has its source", func() bool {
-		return c.Refresh(s.t.Context()) == nil && len(c.Definition().GetSources()) > 0
+		return c.Pipeline.Settings.Refresh(s.t.Context()) == nil && len(c.Pipeline.Settings.Definition().GetSources()) > 0
 	})
 	s.settle()
 	return d, c

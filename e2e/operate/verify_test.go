@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/termflow/termflow/internal/app/command"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 )
 
 func TestVerifyNamesDamageAndRepairMendsIt(t *testing.T) {

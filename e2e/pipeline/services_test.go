@@ -23,6 +23,7 @@ import (
 	"github.com/termflow/termflow/e2e/stack"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/testkit/naive"
@@ -143,7 +144,7 @@ func (d *deployment) notify() {
 		return fmt.Appendf(nil, `{"Records":[{"eventSource":"aws:s3","eventName":%q,"s3":{"bucket":{"name":%q},"object":{"key":%q}}}]}`,
 			name, b.Name, url.QueryEscape(b.Key(id)))
 	}
-	topic := d.Topic(pipeline.Sources)
+	topic := d.Topic(topology.Sources)
 	d.Must(d.Pipeline.Kafka.Produce(ctx, []kafka.Record{
 		{Topic: topic, Value: []byte(byLine + "\n")},
 		{Topic: topic, Value: event("ObjectCreated:Put", byEvent)},
@@ -166,10 +167,10 @@ func (d *deployment) describe() {
 
 func (d *deployment) ends() kafka.Offsets {
 	layout := kafka.Layout{}
-	for _, topic := range d.Pipeline.Topics() {
+	for _, topic := range d.Pipeline.Settings.Topics() {
 		layout[topic.Name] = rig.Partitions
 	}
-	layout[d.Topic(pipeline.Settings)] = 1
+	layout[d.Topic(topology.Settings)] = 1
 	ends, err := d.Pipeline.Kafka.Ends(d.Context(), layout)
 	d.Must(err)
 	return ends
@@ -297,12 +298,12 @@ func (d *deployment) failAudit() {
 
 // removeOffloadedDocument takes the large document's first version, whose record is still there.
 func (d *deployment) removeOffloadedDocument() {
-	records, err := d.Records(d.Context(), pipeline.Documents)
+	records, err := d.Records(d.Context(), topology.Documents)
 	d.Must(err)
 	large := slices.IndexFunc(records, func(record kafka.Record) bool { return rig.OffloadedAt(record) != "" })
 	d.Must(d.Bucket.Remove(d.Context(), rig.OffloadedAt(records[large])))
 }
 
 func deadLetter(ctx context.Context, p *pipeline.Pipeline, id string) error {
-	return p.DeadLetter(ctx, p.LoaderStage(), kafka.Record{Key: []byte(id)}, errors.New("made up"))
+	return p.DeadLetters.Send(ctx, p.Stage(topology.Loader), kafka.Record{Key: []byte(id)}, errors.New("made up"))
 }

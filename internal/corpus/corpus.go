@@ -1,8 +1,10 @@
-// Package corpus is a pipeline as the termflow command sees it: embedded or on
-// a cluster, with its index, and with all four services at hand to run.
+// Package corpus holds the use cases of the termflow command: loading, scanning,
+// rebuilding and waiting. A corpus is a pipeline, embedded or on a cluster, with
+// its index and with all the services at hand to run.
 package corpus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -14,7 +16,10 @@ import (
 	"github.com/termflow/termflow/internal/corpus/datadir"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/connect"
+	"github.com/termflow/termflow/internal/pipeline/progress"
 	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/disk"
+	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/elastic"
 )
@@ -35,7 +40,27 @@ type Options struct {
 	connect.Options
 
 	Elastic elastic.Options
+	// NoIndex leaves the search index out of all that is done.
+	NoIndex bool
+	// Observer, if set, is told how long work is going.
+	Observer Observer
 }
+
+// Observer hears how a use case is going. Its methods may be called concurrently.
+type Observer interface {
+	// Step names what is being done, or is "" when results are about to follow.
+	Step(what string)
+	// Progress says how much work the stages have in hand.
+	Progress(progress.Report)
+	// Rebuilding says why a rebuild has begun that nobody asked for.
+	Rebuilding(reason string)
+}
+
+type unobserved struct{}
+
+func (unobserved) Step(string)              {}
+func (unobserved) Progress(progress.Report) {}
+func (unobserved) Rebuilding(string)        {}
 
 // Bind declares the options as flags.
 func (o *Options) Bind(flags *pflag.FlagSet) {
@@ -46,18 +71,31 @@ func (o *Options) Bind(flags *pflag.FlagSet) {
 // Embedded reports whether the topics are in the data folder.
 func (o *Options) Embedded() bool { return len(o.Kafka.Brokers) == 0 }
 
+// WithRetryDeadline gives a command's context the patience of a waiting person.
+func (o *Options) WithRetryDeadline(ctx context.Context) context.Context {
+	if o.Embedded() {
+		return retry.WithPatience(ctx, embeddedPatience)
+	}
+	return retry.WithPatience(ctx, clusterPatience)
+}
+
 // Corpus is a connection to a corpus.
 type Corpus struct {
-	*pipeline.Pipeline
+	Pipeline *pipeline.Pipeline
+	Options  Options
 
-	Options Options
-	folder  *datadir.Folder
-	index   search.Index
+	folder *datadir.Folder
+	index  search.Index
+	// loading means that this process loads the corpus, and so creates an index if there is none.
+	loading bool
 }
 
 // Connect reaches the place where a corpus is, but does not open its pipeline.
 // Only with create does it make a data folder. The registry may be nil.
 func Connect(ctx context.Context, options Options, log *zap.Logger, registry prometheus.Registerer, create bool) (*Corpus, error) {
+	if options.Observer == nil {
+		options.Observer = unobserved{}
+	}
 	c := &Corpus{Options: options}
 	data := options.Local.Data
 	if !create && options.Embedded() && !datadir.Exists(data) {
@@ -77,13 +115,13 @@ func Connect(ctx context.Context, options Options, log *zap.Logger, registry pro
 		local.Dial, local.Elsewhere, local.Partitions = c.folder.DialBroker, c.folder.BrokerIsElsewhere, embeddedPartitions
 	}
 	if c.Pipeline, err = options.New(log, registry, local); err == nil && c.Options.Embedded() {
-		c.SyncTopics = c.folder.SyncTopics
+		c.Pipeline.Settings.SyncTopics = c.folder.SyncTopics
 		err = c.folder.StartBroker(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
-	c.beImpatient()
+	c.Pipeline.Declare(c.services(&chain{}, nil)...)
 	return c, nil
 }
 
@@ -99,14 +137,6 @@ func Open(ctx context.Context, options Options, log *zap.Logger) (*Corpus, error
 	return c, nil
 }
 
-func (c *Corpus) beImpatient() {
-	if c.Options.Embedded() {
-		c.Retrier.SetPatience(embeddedPatience)
-	} else {
-		c.Retrier.SetPatience(clusterPatience)
-	}
-}
-
 // Folder returns the data folder, or nil if a cluster is used without one.
 func (c *Corpus) Folder() *datadir.Folder { return c.folder }
 
@@ -119,63 +149,30 @@ func (c *Corpus) LockWriter() error {
 	return c.folder.LockWriter()
 }
 
-// Index returns Elasticsearch if the options name it, else the embedded index.
-// The corpus closes it. It is not safe for concurrent use until it has succeeded once.
-func (c *Corpus) Index(ctx context.Context) (search.Index, error) {
-	if c.index != nil {
-		return c.index, nil
-	}
-	var index search.Index
-	var err error
-	switch {
-	case c.Options.Elastic.Enabled():
-		index, err = elastic.Open(c.Options.Elastic, c.Prefix())
-	case c.folder != nil:
-		index, err = c.folder.Index(ctx)
-	default:
-		err = ErrIndexUnnamed
-	}
-	if err == nil {
-		c.index = index
-	}
-	return c.index, err
-}
-
-// Indexer says which indexer fills the index that Index returns.
-func (c *Corpus) Indexer() pipeline.Indexer {
-	if c.Options.Elastic.Enabled() {
-		return pipeline.ElasticIndexer
-	}
-	return pipeline.EmbeddedIndexer
-}
-
-// ExpectedIndexer says which indexer the corpus is taken to have when a command
-// is not told: the one named, or the one that has filled the data folder, or,
-// on a cluster, the indexer service.
-func (c *Corpus) ExpectedIndexer() pipeline.Indexer {
-	switch {
-	case c.Options.Elastic.Enabled(), c.folder != nil && c.folder.HasIndex():
-		return c.Indexer()
-	case c.Options.Embedded():
-		return pipeline.NoIndexer
-	}
-	return pipeline.ElasticIndexer
-}
-
 // Close releases everything, and hands over what this process hosts.
 func (c *Corpus) Close() error {
 	var err error
 	if c.Pipeline != nil {
-		c.Kafka.Close()
+		c.Pipeline.Kafka.Close()
 	}
-	if c.Pipeline != nil && c.Definition() != nil && c.Options.Embedded() && c.folder.IsWriter() {
-		err = c.Sync() // for a folder that has no spares yet, or damaged ones
+	if c.Pipeline != nil && c.Pipeline.Settings.Definition() != nil && c.Options.Embedded() && c.folder.IsWriter() {
+		err = c.Pipeline.Settings.Sync() // for a folder that has no spares yet, or damaged ones
 	}
 	if c.index != nil && c.Options.Elastic.Enabled() {
 		err = errors.Join(err, c.index.Close())
 	}
 	if c.folder != nil {
 		err = errors.Join(err, c.folder.Close())
+	}
+	return err
+}
+
+// CloseAfter closes the corpus after work that ended with err. If either ran out
+// of room, it names the full disk instead.
+func (c *Corpus) CloseAfter(err error) error {
+	err = errors.Join(err, c.Close())
+	if disk.OutOfRoom(err) && c.folder != nil {
+		return cmp.Or(c.folder.Full(), err)
 	}
 	return err
 }

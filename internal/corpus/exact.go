@@ -9,7 +9,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/payload"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/shares"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/ranking/scoring"
@@ -17,9 +21,9 @@ import (
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
-// ErrDamaged means that an offloaded vector or share is lost. The epoch has been
-// marked, so that ChooseEpoch replaces it.
-var ErrDamaged = errors.New("an offloaded value is damaged or missing, even after a rebuild; check the disk or bucket of --offload-path")
+// errDamaged means that an offloaded vector or share is lost. The epoch has been
+// marked, so that chooseEpoch replaces it.
+var errDamaged = errors.New("an offloaded value is damaged or missing, even after a rebuild; check the disk or bucket of --offload-path")
 
 // Printer takes exact scores in two steps, so that the costly one can use every core.
 type Printer struct {
@@ -27,23 +31,25 @@ type Printer struct {
 	Encode func(id string, scores *pb.Scores) ([]byte, error)
 	// Print gets the results in id order. They are valid only during the call.
 	Print func(id string, encoded []byte) error
+	// Flush follows the last of them.
+	Flush func() error
 }
 
-// ExactScores prints the selected live documents, with their top terms scored
+// printExactScores prints the selected live documents, with their top terms scored
 // afresh from the published vectors and frequencies. Unlike the scores topic,
-// these have no tolerance. It prints nothing if it returns ErrDamaged.
-func (c *Corpus) ExactScores(ctx context.Context, epoch pipeline.Epoch, top int, selected func(id string) bool, printer Printer) error {
-	frequencies := frequency.NewFollower(c.Pipeline, epoch.Number)
+// these have no tolerance. It prints nothing if it returns errDamaged.
+func (c *Corpus) printExactScores(ctx context.Context, epoch settings.Epoch, top int, selected func(id string) bool, printer Printer) error {
+	frequencies := shares.NewFollower(c.Pipeline, epoch.Number)
 	if err := frequencies.Load(ctx); err != nil {
 		return err
 	}
 	if lost, err := c.hasLostShare(ctx, epoch, frequencies.Table); err != nil {
 		return err
 	} else if lost {
-		return cmp.Or(c.MarkDamaged(ctx, epoch.Number), ErrDamaged)
+		return cmp.Or(c.Pipeline.Settings.MarkDamaged(ctx, epoch.Number), errDamaged)
 	}
-	topic := c.EpochTopic(epoch.Number, pipeline.TermCounts)
-	ends, err := c.Kafka.Ends(ctx, kafka.Layout{topic: c.Partitions()})
+	topic := c.Pipeline.EpochTopic(epoch.Number, topology.TermCounts)
+	ends, err := c.Pipeline.Kafka.Ends(ctx, kafka.Layout{topic: c.Pipeline.Settings.Partitions()})
 	if err != nil {
 		return err
 	}
@@ -63,7 +69,7 @@ func (c *Corpus) ExactScores(ctx context.Context, epoch pipeline.Epoch, top int,
 				return err
 			}
 			s := &partitionScorer{c, ranker, frequencies.Table, selected, results, map[string]bool{}}
-			err = c.Kafka.Read(readCtx, topic, partition, 0, end, func(batch kafka.Batch) error { return s.scoreBatch(readCtx, batch) })
+			err = c.Pipeline.Kafka.Read(readCtx, topic, partition, 0, end, func(batch kafka.Batch) error { return s.scoreBatch(readCtx, batch) })
 			if len(s.lost) > 0 {
 				lostVector.Store(true)
 			}
@@ -74,9 +80,9 @@ func (c *Corpus) ExactScores(ctx context.Context, epoch pipeline.Epoch, top int,
 		return err
 	}
 	if lostVector.Load() {
-		return cmp.Or(c.MarkDamaged(ctx, epoch.Number), ErrDamaged)
+		return cmp.Or(c.Pipeline.Settings.MarkDamaged(ctx, epoch.Number), errDamaged)
 	}
-	return results.print()
+	return errors.Join(results.print(), printer.Flush())
 }
 
 // partitionScorer scores one partition of term-counts.
@@ -98,9 +104,9 @@ func (s *partitionScorer) scoreBatch(ctx context.Context, batch kafka.Batch) err
 		delete(s.lost, id)
 		scores, err := s.corpus.score(ctx, s.ranker, s.table, record)
 		switch {
-		case pipeline.IsLostValue(err):
+		case payload.IsLostValue(err):
 			s.lost[id] = true
-		case pipeline.Unreadable(err): // tfidf does not count it either
+		case payload.Unreadable(err): // tfidf does not count it either
 		case err != nil:
 			return err
 		}
@@ -113,13 +119,14 @@ func (s *partitionScorer) scoreBatch(ctx context.Context, batch kafka.Batch) err
 
 // hasLostShare tells a table that lacks a lost value from one that was read
 // between a late write and its redo.
-func (c *Corpus) hasLostShare(ctx context.Context, epoch pipeline.Epoch, table *frequency.Table) (lost bool, err error) {
+func (c *Corpus) hasLostShare(ctx context.Context, epoch settings.Epoch, table *frequency.Table) (lost bool, err error) {
 	if table.Whole() {
 		return false, nil
 	}
-	err = c.ReadAll(ctx, c.EpochTopic(epoch.Number, pipeline.Frequencies), func(record kafka.Record) error {
-		err := c.WithPayload(ctx, record, func([]byte) error { return nil })
-		if lost = lost || pipeline.IsLostValue(err); pipeline.Unreadable(err) {
+	err = c.Pipeline.Records.ReadAll(ctx, c.Pipeline.EpochTopic(epoch.Number, topology.Frequencies), func(record kafka.Record) error {
+		err := c.Pipeline.Payloads.With(ctx, record, func([]byte) error { return nil })
+		lost = lost || payload.IsLostValue(err)
+		if payload.Unreadable(err) {
 			return nil
 		}
 		return err
@@ -131,12 +138,12 @@ func (c *Corpus) score(ctx context.Context, ranker *scoring.Ranker, table *frequ
 	if rec.Value == nil {
 		return nil, nil //nolint:nilnil // a deleted document has no scores
 	}
-	err = c.WithPayload(ctx, rec, func(payload []byte) error {
+	err = c.Pipeline.Payloads.With(ctx, rec, func(payload []byte) error {
 		counts, err := vector.DecodeTermCounts(payload)
 		if err == nil {
 			table.View(func(corpus frequency.View) { scores = ranker.Score(counts, corpus) })
 		}
-		return pipeline.BadData(err)
+		return record.BadData(err)
 	})
 	return scores, err
 }

@@ -3,7 +3,7 @@ package corpus
 import (
 	"time"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/progress"
 )
 
 // keepingUp tells when a new epoch is as fresh as it will get. Under steady
@@ -16,12 +16,12 @@ type keepingUp struct {
 	window time.Duration
 
 	since, lapBegan time.Time
-	lapStart        *pipeline.Progress
+	lapStart        *progress.Report
 	laps            int
 }
 
 // observe takes the next measure, and reports whether the epoch has kept up for long enough.
-func (k *keepingUp) observe(now time.Time, progress *pipeline.Progress) bool {
+func (k *keepingUp) observe(now time.Time, progress *progress.Report) bool {
 	// trickle lets a rebuild end while a few records wait for a service that is stopped.
 	const trickle = 50
 	if k.lapStart != nil && progress.Swept() && progress.Lag() > trickle && !progress.Passed(k.lapStart) {

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/progress"
 	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
@@ -26,9 +26,9 @@ func TestARebuildEndsOnceItKeepsUpWithTheTraffic(t *testing.T) {
 	} {
 		pace, got := keepingUp{window: 20 * time.Second}, int64(never)
 		for second := int64(0); second < 1000 && got == never; second++ {
-			if pace.observe(time.Unix(second, 0), &pipeline.Progress{
-				Stages:     []pipeline.StageProgress{{Lag: end(second) - c.commit(second)}, {}, {}, {}},
-				Watermarks: []pipeline.Watermark{{Swept: c.swept}},
+			if pace.observe(time.Unix(second, 0), &progress.Report{
+				Stages:     []progress.Stage{{Lag: end(second) - c.commit(second)}, {}, {}, {}},
+				Watermarks: []progress.Watermark{{Swept: c.swept}},
 				Commits:    []map[string][]kafka.Commit{{"in": {{Offset: end(second)}, {Offset: c.commit(second)}}}},
 				Ends:       kafka.Offsets{"in": {end(second), end(second)}},
 			}) {

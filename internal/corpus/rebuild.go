@@ -1,72 +1,108 @@
 package corpus
 
 import (
+	"cmp"
 	"context"
 	"time"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/progress"
+	"github.com/termflow/termflow/internal/pipeline/settings"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
+	"github.com/termflow/termflow/services/tfidf"
 )
 
 // DamageReason tells a person why a damaged epoch must be replaced.
 const DamageReason = "some stored data was lost or damaged, as by a power cut"
 
-// Rebuild fills a new epoch from the documents topic with the chain's services,
-// beside any deployed ones that have the same settings, and then switches to
-// it. Searches see the old epoch until then. After an interruption, the same
-// call resumes.
-func (c *Corpus) Rebuild(ctx context.Context, chain *Chain, analysis *pb.Analysis) error {
-	if err := c.beginRebuild(ctx, chain, analysis); err != nil {
-		return err
-	}
-	pace := keepingUp{window: 2 * chain.TFIDF.RescoreDelay}
-	caughtUp := func(progress pipeline.Progress) bool {
-		return progress.Settled() || !c.Options.Embedded() && pace.observe(time.Now(), &progress)
-	}
-	if err := c.Run(ctx, chain, func(ctx context.Context) error { return c.await(ctx, chain, caughtUp) }); err != nil {
-		return err
-	}
-	return c.Finish(ctx, chain)
+// RebuildRequest says what to rebuild with. What it leaves nil stays as it is.
+type RebuildRequest struct {
+	Analysis *pb.Analysis
+	Scoring  *tfidf.Options
 }
 
-func (c *Corpus) beginRebuild(ctx context.Context, chain *Chain, analysis *pb.Analysis) (err error) {
-	if chain.Epoch, err = c.BeginRebuild(ctx, analysis); err != nil {
+// Rebuild fills a new epoch from the documents topic, beside any deployed services
+// that have the same settings, and then switches to it. Searches see the old epoch
+// until then. After an interruption, the same call resumes.
+func (c *Corpus) Rebuild(ctx context.Context, request RebuildRequest) (settings.Epoch, error) {
+	ch, err := c.lockAndResume(ctx)
+	if err != nil {
+		return settings.Epoch{}, err
+	}
+	defer ch.close()
+	ch.tfidf = *cmp.Or(request.Scoring, &ch.tfidf)
+	if err := c.beginRebuild(ctx, ch, cmp.Or(request.Analysis, ch.epoch.Analysis)); err != nil {
+		return settings.Epoch{}, err
+	}
+	pace := keepingUp{window: 2 * ch.tfidf.RescoreDelay}
+	caughtUp := func(report progress.Report) bool {
+		return report.Settled() || !c.Options.Embedded() && pace.observe(time.Now(), &report)
+	}
+	if err := c.run(ctx, ch, func(ctx context.Context) error { return c.await(ctx, ch, caughtUp) }); err != nil {
+		return settings.Epoch{}, err
+	}
+	return ch.epoch, c.finish(ctx, ch)
+}
+
+// AbandonRebuild drops the epoch of a rebuild that was interrupted.
+func (c *Corpus) AbandonRebuild(ctx context.Context) error {
+	ch, err := c.lockAndResume(ctx)
+	if err != nil {
 		return err
 	}
-	if lost, err := c.IndexLost(ctx, chain); !lost {
+	defer ch.close()
+	if err := c.Pipeline.Settings.AbandonRebuild(ctx); err != nil {
+		return err
+	}
+	return c.finish(ctx, ch)
+}
+
+func (c *Corpus) lockAndResume(ctx context.Context) (*chain, error) {
+	if err := c.LockWriter(); err != nil {
+		return nil, err
+	}
+	return c.resumeChain(ctx)
+}
+
+func (c *Corpus) beginRebuild(ctx context.Context, ch *chain, analysis *pb.Analysis) (err error) {
+	if ch.epoch, err = c.Pipeline.Settings.BeginRebuild(ctx, analysis); err != nil {
+		return err
+	}
+	if lost, err := c.indexLost(ctx, ch); !lost {
 		return err
 	}
 	// The half-built index is gone too, so there is nothing to resume.
-	if err := c.AbandonRebuild(ctx); err != nil {
+	if err := c.Pipeline.Settings.AbandonRebuild(ctx); err != nil {
 		return err
 	}
-	chain.Epoch, err = c.BeginRebuild(ctx, analysis)
+	ch.epoch, err = c.Pipeline.Settings.BeginRebuild(ctx, analysis)
 	return err
 }
 
-// ChooseEpoch gives the chain an epoch with these settings and a whole index,
-// beginning a rebuild if the active one will not do. It then says why not.
-func (c *Corpus) ChooseEpoch(ctx context.Context, chain *Chain, analysis *pb.Analysis) (reason string, err error) {
-	if err := c.Begin(ctx, analysis); err != nil {
-		return "", err
+// chooseEpoch gives the chain an epoch with these settings and a whole index,
+// beginning a rebuild if the active one will not do.
+func (c *Corpus) chooseEpoch(ctx context.Context, ch *chain, analysis *pb.Analysis) (err error) {
+	if err := c.Pipeline.Settings.Begin(ctx, analysis); err != nil {
+		return err
 	}
-	if chain.Epoch, err = c.Active(); err != nil {
-		return "", err
+	if ch.epoch, err = c.Pipeline.Settings.Active(); err != nil {
+		return err
 	}
-	if difference := pipeline.Difference(chain.Epoch.Analysis, analysis); difference != "" {
+	var reason string
+	if difference := settings.Difference(ch.epoch.Analysis, analysis); difference != "" {
 		reason = "the corpus was analysed with " + difference
-	} else if c.Damaged(chain.Epoch.Number) {
+	} else if c.Pipeline.Settings.Damaged(ch.epoch.Number) {
 		reason = DamageReason
-	} else if lost, err := c.IndexLost(ctx, chain); err != nil {
-		return "", err
+	} else if lost, err := c.indexLost(ctx, ch); err != nil {
+		return err
 	} else if lost {
 		reason = "the search index is gone"
 	}
 	switch {
 	case reason != "":
-		return reason, c.beginRebuild(ctx, chain, analysis)
+		c.Options.Observer.Rebuilding(reason)
+		return c.beginRebuild(ctx, ch, analysis)
 	case c.Options.Embedded():
-		return "", c.AbandonRebuild(ctx) // we are the only writer, so nobody is working on it
+		return c.Pipeline.Settings.AbandonRebuild(ctx) // we are the only writer, so nobody is working on it
 	}
-	return "", nil
+	return nil
 }

@@ -3,7 +3,9 @@ package corpus
 import (
 	"context"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
+	"github.com/termflow/termflow/internal/pipeline/progress"
+	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/ranking/scoring"
 )
@@ -19,53 +21,54 @@ type Status struct {
 	Rebuilding int      `json:"rebuilding"`
 	Analysis   []string `json:"analysis"`
 
-	pipeline.Totals
+	manifest.Totals
 
 	// Vocabulary is as of the latest sweep.
-	Vocabulary int64                    `json:"vocabulary"`
-	Failed     int                      `json:"failed"`
-	Failures   []pipeline.Failure       `json:"failures"`
-	Stages     []pipeline.StageProgress `json:"stages"`
-	Rescoring  int                      `json:"rescoring"`
-	Settled    bool                     `json:"settled"`
+	Vocabulary int64              `json:"vocabulary"`
+	Failed     int                `json:"failed"`
+	Failures   []manifest.Failure `json:"failures"`
+	Stages     []progress.Stage   `json:"stages"`
+	Rescoring  int                `json:"rescoring"`
+	Settled    bool               `json:"settled"`
 }
 
-// Status measures the corpus. The census is brought up to date on the way, so
+// Status measures the corpus. The view is brought up to date on the way, so
 // a caller that keeps it pays only for what is new.
-func (c *Corpus) Status(ctx context.Context, census *pipeline.Census, indexer pipeline.Indexer) (*Status, error) {
-	if err := c.Refresh(ctx); err != nil {
+func (c *Corpus) Status(ctx context.Context, view *manifest.View) (*Status, error) {
+	if err := c.Pipeline.Settings.Refresh(ctx); err != nil {
 		return nil, err
 	}
-	status := &Status{Pipeline: c.Prefix(), Partitions: c.Partitions(), Sources: []string{}, Analysis: []string{}}
-	for _, source := range c.Definition().GetSources() {
+	status := &Status{Pipeline: c.Pipeline.Prefix(), Partitions: c.Pipeline.Settings.Partitions(), Sources: []string{}, Analysis: []string{}}
+	for _, source := range c.Pipeline.Settings.Definition().GetSources() {
 		status.Sources = append(status.Sources, source.GetLocation())
 	}
-	if err := c.measure(ctx, status, indexer); err != nil {
+	if err := c.measure(ctx, status); err != nil {
 		return nil, err
 	}
-	if err := census.Update(ctx); err != nil {
-		return nil, err
-	}
-	failures, err := census.Failures(ctx)
-	status.Totals = census.Totals(func(string) bool { return true })
-	status.Failed, status.Failures = len(failures), append([]pipeline.Failure{}, failures...)
+	failures, err := view.CurrentFailures(ctx)
+	status.Totals = view.Totals(func(string) bool { return true })
+	status.Failed, status.Failures = len(failures), append([]manifest.Failure{}, failures...)
 	return status, err
 }
 
-func (c *Corpus) measure(ctx context.Context, status *Status, indexer pipeline.Indexer) (err error) {
-	epochs := c.Epochs()
+func (c *Corpus) measure(ctx context.Context, status *Status) (err error) {
+	epochs := c.Pipeline.Settings.Epochs()
 	if len(epochs) == 0 {
-		status.Stages, err = c.Measure(ctx, c.SharedStages()...)
+		status.Stages, err = c.Pipeline.Progress.MeasureStages(ctx, c.Pipeline.Settings.SharedStages()...)
 		return err
 	}
 	if len(epochs) > 1 {
 		status.Rebuilding = epochs[1].Number
 	}
-	progress, err := c.Progress(ctx, epochs[0].Number, indexer)
+	indexer, err := c.Indexer(ctx)
 	if err != nil {
 		return err
 	}
-	status.Epoch, status.Analysis = epochs[0].Number, pipeline.Format(epochs[0].Analysis)
+	progress, err := c.Pipeline.Progress.Measure(ctx, epochs[0].Number, indexer)
+	if err != nil {
+		return err
+	}
+	status.Epoch, status.Analysis = epochs[0].Number, settings.Format(epochs[0].Analysis)
 	status.Stages, status.Rescoring, status.Settled = progress.Stages, progress.Rescoring, progress.Settled()
 	status.Vocabulary = progress.Latest().Vocabulary
 	return nil
@@ -73,10 +76,14 @@ func (c *Corpus) measure(ctx context.Context, status *Status, indexer pipeline.I
 
 // Scoring returns the --top and --tolerance that an epoch was last scored with,
 // or the defaults if it never was.
-func (c *Corpus) Scoring(ctx context.Context, epoch pipeline.Epoch) (scoring.Options, error) {
-	stored, err := c.ScoringOf(ctx, epoch.Number)
-	if stored == nil {
+func (c *Corpus) Scoring(ctx context.Context, epoch settings.Epoch) (scoring.Options, error) {
+	if stored := c.Pipeline.Settings.Scoring(epoch.Number); stored != nil {
+		return scoring.Options{Top: int(stored.GetTop()), Tolerance: stored.GetTolerance()}, nil
+	}
+	// The first release kept them only in the watermarks.
+	mark, err := c.Pipeline.Progress.LatestWatermark(ctx, epoch.Number)
+	if !mark.Exists() || err != nil {
 		return config.Defaults[scoring.Options](), err
 	}
-	return scoring.Options{Top: int(stored.GetTop()), Tolerance: stored.GetTolerance()}, nil
+	return scoring.Options{Top: mark.Top, Tolerance: mark.Tolerance}, nil
 }

@@ -7,7 +7,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
+	"github.com/termflow/termflow/internal/pipeline/payload"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/pkg/largemsg"
 	"github.com/termflow/termflow/pkg/largemsg/folderstore"
@@ -19,10 +22,11 @@ import (
 // LostTexts reads the selected offloaded documents, and says which are damaged or missing.
 func (c *Corpus) LostTexts(ctx context.Context, selected func(id string) bool) (map[string]error, error) {
 	offloaded, lost := map[string]kafka.Record{}, map[string]error{}
-	err := c.ReadAll(ctx, c.Topic(pipeline.Documents), func(record kafka.Record) error {
-		id := string(record.Key)
-		if delete(offloaded, id); record.Value != nil && !pipeline.IsInline(record.Value) && selected(id) {
-			offloaded[id] = record
+	err := c.Pipeline.Records.ReadAll(ctx, c.Pipeline.Topic(topology.Documents), func(rec kafka.Record) error {
+		id := string(rec.Key)
+		delete(offloaded, id)
+		if rec.Value != nil && !record.IsInline(rec.Value) && selected(id) {
+			offloaded[id] = rec
 		}
 		return nil
 	})
@@ -30,46 +34,47 @@ func (c *Corpus) LostTexts(ctx context.Context, selected func(id string) bool) (
 		return nil, err
 	}
 	for id, record := range offloaded {
-		if err := c.WithPayload(ctx, record, func([]byte) error { return nil }); pipeline.IsLostValue(err) {
+		if err := c.Pipeline.Payloads.With(ctx, record, func([]byte) error { return nil }); payload.IsLostValue(err) {
 			lost[id] = err
-		} else if err != nil && !pipeline.Unreadable(err) {
+		} else if err != nil && !payload.Unreadable(err) {
 			return nil, err
 		}
 	}
 	return lost, nil
 }
 
-// ReloadTornTexts has the selected documents loaded again if their files have
+// reloadTornTexts has the selected documents loaded again if their files have
 // lost a tail. It reads them whole only if a look at each file's end suggests that.
-func (c *Corpus) ReloadTornTexts(ctx context.Context, census *pipeline.Census, selected func(id string) bool) error {
-	if torn, err := c.mayHaveTornTexts(ctx, census); !torn {
+func (c *Corpus) reloadTornTexts(ctx context.Context, view *manifest.View, selected func(id string) bool) error {
+	if torn, err := c.mayHaveTornTexts(ctx, view); !torn {
 		return err
 	}
 	lost, err := c.LostTexts(ctx, selected)
 	if err != nil {
 		return err
 	}
-	return c.Reload(ctx, slices.Collect(maps.Keys(lost)))
+	return c.Pipeline.Requests.Reload(ctx, slices.Collect(maps.Keys(lost)))
 }
 
 // mayHaveTornTexts relies on a document ending in its text, and so not in a zero.
-func (c *Corpus) mayHaveTornTexts(ctx context.Context, census *pipeline.Census) (bool, error) {
+func (c *Corpus) mayHaveTornTexts(ctx context.Context, view *manifest.View) (bool, error) {
 	unmatched := map[int64]int{} // how many documents have each size
-	for _, entry := range census.Entries {
+	for _, entry := range view.All() {
 		if document := entry.GetDocument(); document.GetOffloaded() {
 			unmatched[document.GetSize()]++
 		}
 	}
-	if _, isFolder := c.Store.(*folderstore.Store); !isFolder || len(unmatched) == 0 {
+	if _, isFolder := c.Pipeline.Payloads.Blobs.(*folderstore.Store); !isFolder || len(unmatched) == 0 {
 		return false, nil
 	}
-	prefix, err := c.Codec.TopicPrefix(c.Topic(pipeline.Documents))
+	prefix, err := c.Pipeline.Payloads.Codec.TopicPrefix(c.Pipeline.Topic(topology.Documents))
 	if err != nil {
 		return false, err
 	}
 	zeroed := false
-	err = c.Store.List(ctx, prefix, func(object largemsg.Object) error {
-		if unmatched[object.Size]--; unmatched[object.Size] <= 0 {
+	err = c.Pipeline.Payloads.Blobs.List(ctx, prefix, func(object largemsg.Object) error {
+		unmatched[object.Size]--
+		if unmatched[object.Size] <= 0 {
 			delete(unmatched, object.Size)
 		}
 		zeroed = zeroed || c.endsInZero(ctx, largemsg.Location{Bucket: prefix.Bucket, Key: object.Key})
@@ -80,7 +85,7 @@ func (c *Corpus) mayHaveTornTexts(ctx context.Context, census *pipeline.Census) 
 
 // endsInZero takes a file that it cannot read for one that does.
 func (c *Corpus) endsInZero(ctx context.Context, at largemsg.Location) bool {
-	content, size, err := c.Store.Open(ctx, at)
+	content, size, err := c.Pipeline.Payloads.Blobs.Open(ctx, at)
 	if err != nil {
 		return !errors.Is(err, largemsg.ErrNotFound)
 	}

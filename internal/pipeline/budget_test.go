@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
@@ -21,7 +22,7 @@ const mib = 1 << 20
 func withBudget(t *testing.T, size config.Bytes) *pipeline.Pipeline {
 	t.Helper()
 	options := config.Defaults[pipeline.Options]()
-	options.MemoryBudget = size
+	options.Payloads.MemoryBudget = size
 	p, err := pipeline.New(pipeline.Environment{}, options)
 	if err != nil {
 		t.Fatal(err)
@@ -35,7 +36,7 @@ func TestReserveWaitsForRoom(t *testing.T) {
 		reserve := func(size int64) chan func() {
 			granted := make(chan func(), 1)
 			go func() {
-				release, _ := p.Reserve(t.Context(), size)
+				release, _ := p.Payloads.Reserve(t.Context(), size)
 				granted <- release
 			}()
 			synctest.Wait()
@@ -84,7 +85,7 @@ func TestClaimsThatGrowTogetherAllFinishAndOnlyOnePassesTheLimit(t *testing.T) {
 			}
 			for reader := range readers {
 				all.Go(func() {
-					random, claim := rand.New(rand.NewPCG(seed, uint64(reader))), p.NewClaim()
+					random, claim := rand.New(rand.NewPCG(seed, uint64(reader))), p.Payloads.NewClaim()
 					ctx, cancel := context.WithCancel(t.Context())
 					defer cancel()
 					if reader%4 == 0 { // some give up while they wait
@@ -109,11 +110,11 @@ func TestClaimsThatGrowTogetherAllFinishAndOnlyOnePassesTheLimit(t *testing.T) {
 func TestWithPayloadHoldsTheBudgetWhileThePayloadIsInUse(t *testing.T) {
 	t.Parallel()
 	broker := kafkatest.NewBroker(t)
-	broker.Pipeline.MemoryBudget = 4 * mib
+	broker.Pipeline.Payloads.MemoryBudget = 4 * mib
 	ctx, p := kafkatest.Context(t), broker.CreatePipeline(nil)
-	record := kafka.Record{Topic: p.Topic(pipeline.Documents), Key: []byte("a")}
-	err := p.SetPayload(ctx, &record, bytes.Repeat([]byte("x"), 3*mib))
-	err = errors.Join(err, p.WithPayload(ctx, record, func([]byte) error {
+	record := kafka.Record{Topic: p.Topic(topology.Documents), Key: []byte("a")}
+	err := p.Payloads.Set(ctx, &record, bytes.Repeat([]byte("x"), 3*mib))
+	err = errors.Join(err, p.Payloads.With(ctx, record, func([]byte) error {
 		if kafkatest.BudgetHasRoom(p, 2*mib) {
 			t.Error("a payload of 3 MiB left room for 2 MiB in a budget of 4")
 		}

@@ -6,7 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 )
@@ -21,7 +21,7 @@ func TestThreeBrokersGiveThreeReplicasWithTwoInSync(t *testing.T) {
 	broker := kafkatest.NewBroker(t)
 	broker.Stream.Brokers = cluster.ListenAddrs()
 	p := broker.CreatePipeline(nil)
-	names := pipeline.TopicNames(p.Topics())
+	names := topology.TopicNames(p.Settings.Topics())
 	configs, err := p.Kafka.TopicConfigs(kafkatest.Context(t), names)
 	if err != nil {
 		t.Fatal(err)
@@ -48,7 +48,7 @@ func TestPreCreatedTopicsNeedNoRightToCreate(t *testing.T) {
 		t.Error("the pipeline asked to create a topic")
 		return nil, nil, false
 	})
-	if partitions := broker.CreatePipeline(nil).Partitions(); partitions != 5 {
+	if partitions := broker.CreatePipeline(nil).Settings.Partitions(); partitions != 5 {
 		t.Errorf("the pipeline has %d partitions, not those of its topics", partitions)
 	}
 }

@@ -1,31 +1,37 @@
-// Package pipeline is one termflow pipeline as Kafka holds it: its topics and
-// groups, the settings that shape its state, its offloaded values, and how far
-// along it is. The services and the commands all start here.
+// Package pipeline opens one termflow pipeline as Kafka holds it, and runs
+// services on it. Each package below it is one thing that the stages agree on.
 package pipeline
 
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
+	"github.com/termflow/termflow/internal/pipeline/deadletter"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
+	"github.com/termflow/termflow/internal/pipeline/payload"
+	"github.com/termflow/termflow/internal/pipeline/progress"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/request"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/retry"
-	"github.com/termflow/termflow/pkg/largemsg"
-	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
-
-// FormatVersion covers the keys, values and headers of all the pipeline's topics.
-const FormatVersion = 1
 
 // ErrNoPipeline means that nothing has been loaded under this name.
 var ErrNoPipeline = errors.New("there is no pipeline")
+
+// Options names a pipeline and says how to lay it out.
+type Options struct {
+	Topology topology.Options
+	Payloads payload.Options
+}
 
 // Environment is what a pipeline needs from its process.
 type Environment struct {
@@ -40,64 +46,62 @@ type Environment struct {
 	Blobs string
 	// DefaultPartitions is the count for new topics when the options have none.
 	DefaultPartitions int
-	// SyncTopics makes topics outlast a power cut. It is nil on a cluster,
-	// whose replicas see to that.
-	SyncTopics func(topics ...string) error
 }
 
-// Pipeline is safe for concurrent use.
+// Pipeline holds the parts of one pipeline. It is safe for concurrent use.
 type Pipeline struct {
 	Environment
-	Names
+	*topology.Topology
 
-	// Codec offloads and fetches values, and Store is where it keeps them.
-	Codec *largemsg.Codec
-	Store largemsg.Store
+	Settings    *settings.Store
+	Payloads    *payload.Store
+	Records     *record.Reader
+	Requests    *request.Queue
+	DeadLetters *deadletter.Queue
+	Progress    *progress.Meter
 
-	budget  *budget
-	metrics *metrics
-	// reloadedAt holds, by id, when a document was last reloaded for a lost value.
-	reloadedAt sync.Map
-
-	mu             sync.Mutex
-	definition     *pb.Definition
-	definitionNext int64 // how far the settings topic has been read
+	partitions int // as the options ask, or 0
 }
 
 // New returns a pipeline that is not connected yet: call Open or Create.
 func New(env Environment, options Options) (*Pipeline, error) {
-	if err := options.Validate(); err != nil {
+	if err := options.Topology.Validate(); err != nil {
 		return nil, err
 	}
-	return &Pipeline{
-		Environment: env,
-		Names:       Names{options},
-		budget:      &budget{free: int64(options.MemoryBudget)},
-		metrics:     newMetrics(env.Registry),
-	}, nil
+	p := &Pipeline{Environment: env, Topology: topology.New(options.Topology), partitions: options.Topology.Partitions}
+	p.Settings = &settings.Store{Kafka: env.Kafka, Topology: p.Topology}
+	p.Payloads = payload.New(payload.Environment{
+		Log: env.Log, Retrier: env.Retrier, Kafka: env.Kafka, Topology: p.Topology, S3: env.S3, S3Put: env.S3Put, Folder: env.Blobs,
+	}, options.Payloads, env.Registry)
+	p.Records = &record.Reader{Kafka: env.Kafka, Layout: p.Settings.Layout}
+	p.Requests = &request.Queue{Settings: p.Settings}
+	p.DeadLetters = deadletter.New(deadletter.Environment{
+		Log: env.Log, Settings: p.Settings, Payloads: p.Payloads, Records: p.Records, Requests: p.Requests,
+	}, env.Registry)
+	p.Progress = &progress.Meter{Settings: p.Settings}
+	return p, nil
+}
+
+// NewManifestView returns an empty view of the manifest: call its Update.
+func (p *Pipeline) NewManifestView() *manifest.View {
+	return manifest.NewView(p.Settings, p.Records, p.DeadLetters)
 }
 
 // Open reads an existing pipeline's definition, or returns ErrNoPipeline. It
-// does not look at the other topics: see Check.
+// does not look at the other topics: see settings.Store.Check.
 func (p *Pipeline) Open(ctx context.Context) error {
-	cluster, err := p.Kafka.Describe(ctx, p.Topic(Settings))
-	if err != nil {
+	if err := p.Settings.Load(ctx); err != nil {
 		return err
 	}
-	if len(cluster.Topics) > 0 {
-		if err := p.Refresh(ctx); err != nil {
-			return err
-		}
-	}
-	if p.Definition() == nil {
+	if p.Settings.Definition() == nil {
 		return fmt.Errorf("%w named %s; load something with `termflow run SOURCE`, or check --data, --brokers and --prefix",
-			ErrNoPipeline, p.options.Prefix)
+			ErrNoPipeline, p.Prefix())
 	}
-	if want, have := p.options.Partitions, p.Partitions(); want != 0 && want != have {
+	if want, have := p.partitions, p.Settings.Partitions(); want != 0 && want != have {
 		return fmt.Errorf("the pipeline has %d partitions, not %d, and changing that would move documents between owners; leave --partitions out, or run `termflow reset` first",
 			have, want)
 	}
-	return p.openStore()
+	return p.Payloads.OpenStored(p.Settings.Definition().GetOffloadPath())
 }
 
 // Create opens the pipeline, creating it if there is none, and checks its
@@ -110,70 +114,48 @@ func (p *Pipeline) Create(ctx context.Context) error {
 		}
 	}
 	if err == nil {
-		err = p.Check(ctx)
+		err = p.Settings.Check(ctx)
 	}
 	if err == nil {
-		err = p.checkStore(ctx)
+		err = p.Payloads.Check(ctx)
 	}
 	return err
 }
 
 func (p *Pipeline) create(ctx context.Context) error {
-	offloadPath, err := p.offloadPath()
+	offloadPath, err := p.OpenPayloads()
 	if err != nil {
 		return err
 	}
 	// A path that does not work must not be stored.
-	if p.Codec, p.Store, err = p.newCodec(cmp.Or(offloadPath, p.Blobs)); err != nil {
+	if err := p.Payloads.Check(ctx); err != nil {
 		return err
 	}
-	if err := p.checkStore(ctx); err != nil {
-		return err
-	}
-	partitions, err := p.choosePartitions(ctx)
+	partitions, err := p.PlannedPartitions(ctx)
 	if err != nil {
 		return err
 	}
-	ids, err := p.createTopics(ctx, p.SharedTopics(), partitions)
-	if err != nil {
-		return err
-	}
-	// Looked at before the definition is, so that another instance that has
-	// just created the pipeline and begun to load is not mistaken for leftovers.
-	ends, err := p.Kafka.Ends(ctx, kafka.Layout{p.Topic(Documents): partitions})
-	if err != nil {
-		return err
-	}
-	return p.Update(ctx, func(definition *pb.Definition) error {
-		if definition.GetId() != "" {
-			return nil
-		}
-		if sum(ends[p.Topic(Documents)]) > 0 {
-			return fmt.Errorf("topic %s holds records but %s is empty, so it was deleted or recreated; run `termflow reset`, or choose another --prefix",
-				p.Topic(Documents), p.Topic(Settings))
-		}
-		definition.FormatVersion = FormatVersion
-		definition.Id = rand.Text()
-		definition.Partitions = uint32(partitions)
-		definition.TopicIds = ids
-		definition.OffloadPath = offloadPath
-		return nil
-	})
+	return p.Settings.Create(ctx, partitions, offloadPath)
 }
 
-// choosePartitions follows topics that an administrator has created.
-func (p *Pipeline) choosePartitions(ctx context.Context) (int, error) {
-	cluster, err := p.Kafka.Describe(ctx, p.Topic(Documents))
-	return cmp.Or(p.options.Partitions, cluster.Topics[p.Topic(Documents)].Partitions, p.DefaultPartitions), err
+// OpenPayloads opens the offload path that the pipeline has, or would get, and
+// returns it. "" is the data folder.
+func (p *Pipeline) OpenPayloads() (path string, err error) {
+	if definition := p.Settings.Definition(); definition != nil {
+		path = definition.GetOffloadPath()
+	} else if path, err = p.Payloads.GivenPath(); err != nil {
+		return "", err
+	}
+	return path, p.Payloads.Open(path)
 }
 
-// Partitions returns the partition count that the pipeline's topics share.
-func (p *Pipeline) Partitions() int { return int(p.Definition().GetPartitions()) }
-
-func sum(offsets []int64) int64 {
-	var total int64
-	for _, offset := range offsets {
-		total += offset
+// PlannedPartitions returns the partition count that the pipeline has, or would
+// get. That follows topics which an administrator has created.
+func (p *Pipeline) PlannedPartitions(ctx context.Context) (int, error) {
+	if p.Settings.Definition() != nil {
+		return p.Settings.Partitions(), nil
 	}
-	return total
+	documents := p.Topic(topology.Documents)
+	cluster, err := p.Kafka.Describe(ctx, documents)
+	return cmp.Or(p.partitions, cluster.Topics[documents].Partitions, p.DefaultPartitions), err
 }

@@ -15,6 +15,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/deadletter"
+	"github.com/termflow/termflow/internal/pipeline/payload"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 	"github.com/termflow/termflow/pkg/largemsg"
@@ -45,11 +49,11 @@ func TestInstancesThatStartTogetherAgreeAndLoseNoUpdate(t *testing.T) {
 	for i := range ids {
 		p, location := broker.NewPipeline(nil), fmt.Sprint(i)
 		group.Go(func() error {
-			if err := errors.Join(p.Create(ctx), p.Begin(ctx, &pb.Analysis{Tf: location})); err != nil {
+			if err := errors.Join(p.Create(ctx), p.Settings.Begin(ctx, &pb.Analysis{Tf: location})); err != nil {
 				return err
 			}
-			ids[i] = p.Definition().GetId()
-			return p.Update(ctx, func(d *pb.Definition) error {
+			ids[i] = p.Settings.Definition().GetId()
+			return p.Settings.Update(ctx, func(d *pb.Definition) error {
 				if !strings.Contains(fmt.Sprint(d.GetSources()), `"`+location+`"`) {
 					d.Sources = append(d.Sources, &pb.Source{Location: location})
 				}
@@ -59,7 +63,7 @@ func TestInstancesThatStartTogetherAgreeAndLoseNoUpdate(t *testing.T) {
 	}
 	must(t, group.Wait())
 	broker.Compact()
-	final := broker.CreatePipeline(nil).Definition()
+	final := broker.CreatePipeline(nil).Settings.Definition()
 	for _, id := range ids {
 		if id != final.GetId() || len(final.GetEpochs()) != 1 || len(final.GetSources()) != len(ids) {
 			t.Fatalf("ids %v, and %v", ids, final)
@@ -94,8 +98,8 @@ func TestTopicsThatWouldSkewAreRefused(t *testing.T) {
 	p := broker.CreatePipeline(nil)
 	must(t, broker.DeleteTopic(documents))
 	must(t, broker.CreateTopic(documents, 2, good))
-	wantError(t, p.Check(kafkatest.Context(t)), documents, "recreated", "termflow reset")
-	broker.Pipeline.Partitions = 3
+	wantError(t, p.Settings.Check(kafkatest.Context(t)), documents, "recreated", "termflow reset")
+	broker.Pipeline.Topology.Partitions = 3
 	wantError(t, broker.NewPipeline(nil).Open(kafkatest.Context(t)), "has 2 partitions, not 3")
 }
 
@@ -103,14 +107,15 @@ func TestOtherSettingsAndNewerFormatsAreRefused(t *testing.T) {
 	t.Parallel()
 	broker, ctx := kafkatest.NewBroker(t), kafkatest.Context(t)
 	p := broker.CreatePipeline(nil)
-	must(t, p.Begin(ctx, &pb.Analysis{Analyzer: "plain"}))
-	err := p.EachEpoch(ctx, &pb.Analysis{Analyzer: "standard"}, func(context.Context, pipeline.Epoch) error {
-		return errors.New("it ran")
+	must(t, p.Settings.Begin(ctx, &pb.Analysis{Analyzer: "plain"}))
+	err := p.Run(ctx, pipeline.Service{
+		Stage: topology.Tokenizer, Analysis: &pb.Analysis{Analyzer: "standard"},
+		Work: func(context.Context, kafka.Stage, settings.Epoch) error { return errors.New("it ran") },
 	})
 	wantError(t, err, "--analyzer=plain, not --analyzer=standard", "termflow rebuild")
 
-	wantError(t, p.Update(ctx, func(d *pb.Definition) error {
-		d.FormatVersion = pipeline.FormatVersion + 1
+	wantError(t, p.Settings.Update(ctx, func(d *pb.Definition) error {
+		d.FormatVersion = settings.FormatVersion + 1
 		return nil
 	}), "upgrade termflow")
 	wantError(t, broker.NewPipeline(nil).Open(ctx), "upgrade termflow")
@@ -118,7 +123,7 @@ func TestOtherSettingsAndNewerFormatsAreRefused(t *testing.T) {
 
 func deadLetters(t *testing.T, p *pipeline.Pipeline) (letters []kafka.Record) {
 	t.Helper()
-	must(t, p.ReadAll(kafkatest.Context(t), p.Topic(pipeline.DeadLetters), func(letter kafka.Record) error {
+	must(t, p.Records.ReadAll(kafkatest.Context(t), p.Topic(topology.DeadLetters), func(letter kafka.Record) error {
 		letters = append(letters, letter)
 		return nil
 	}))
@@ -128,18 +133,18 @@ func deadLetters(t *testing.T, p *pipeline.Pipeline) (letters []kafka.Record) {
 func TestAMissingValueFailsOnlyIfNoRecordHasReplacedIt(t *testing.T) {
 	t.Parallel()
 	broker, ctx := kafkatest.NewBroker(t), kafkatest.Context(t)
-	broker.Pipeline.OffloadThreshold = 0
+	broker.Pipeline.Payloads.OffloadThreshold = 0
 	p := broker.CreatePipeline(nil)
 	versions := make([]kafka.Record, 3)
 	for i, key := range []string{"a", "a", "b"} {
-		versions[i] = kafka.Record{Topic: p.Topic(pipeline.Documents), Key: []byte(key)}
-		must(t, p.SetPayload(ctx, &versions[i], []byte("text")))
+		versions[i] = kafka.Record{Topic: p.Topic(topology.Documents), Key: []byte(key)}
+		must(t, p.Payloads.Set(ctx, &versions[i], []byte("text")))
 		must(t, p.Kafka.Produce(ctx, versions[i:i+1]))
 	}
 	// Not compacted, like a replica that becomes the leader after gc has run.
 	must(t, os.RemoveAll(filepath.Join(p.Blobs, "blobs")))
 	for _, version := range versions[:2] {
-		if live, err := p.Consume(ctx, p.TokenizerStage(1), version, func([]byte) error { return nil }); live || err != nil {
+		if live, err := p.DeadLetters.Consume(ctx, p.EpochStage(1, topology.Tokenizer), version, func([]byte) error { return nil }); live || err != nil {
 			t.Errorf("offset %d: live %v, %v", version.Offset, live, err)
 		}
 	}
@@ -152,20 +157,20 @@ func TestAMissingValueFailsOnlyIfNoRecordHasReplacedIt(t *testing.T) {
 func TestNoRecordOutgrowsADefaultBroker(t *testing.T) {
 	t.Parallel()
 	broker, ctx := kafkatest.NewBroker(t), kafkatest.Context(t)
-	broker.Pipeline.OffloadThreshold, broker.Stream.Compression = 50e6, "none"
+	broker.Pipeline.Payloads.OffloadThreshold, broker.Stream.Compression = 50e6, "none"
 	p := broker.CreatePipeline(nil)
 	for size := 1_020_000; size < 1_060_000; size += 2000 {
-		record := kafka.Record{Topic: p.Topic(pipeline.Documents), Key: make([]byte, 8000)}
-		must(t, p.SetPayload(ctx, &record, make([]byte, size)))
+		record := kafka.Record{Topic: p.Topic(topology.Documents), Key: make([]byte, 8000)}
+		must(t, p.Payloads.Set(ctx, &record, make([]byte, size)))
 		must(t, p.Kafka.Produce(ctx, []kafka.Record{record}))
-		must(t, p.DeadLetter(ctx, p.TokenizerStage(1), record, errors.New(strings.Repeat("why ", 1e5))))
+		must(t, p.DeadLetters.Send(ctx, p.EpochStage(1, topology.Tokenizer), record, errors.New(strings.Repeat("why ", 1e5))))
 	}
 	foreign := kafka.Record{Topic: "theirs", Key: make([]byte, 2e6), Value: make([]byte, 3e6), Headers: []kafka.Header{{Key: "h", Value: make([]byte, 2e6)}}}
-	must(t, p.DeadLetter(ctx, p.LoaderStage(), foreign, errors.New("bad")))
+	must(t, p.DeadLetters.Send(ctx, p.Stage(topology.Loader), foreign, errors.New("bad")))
 	wrapped := 0
 	for _, letter := range deadLetters(t, p) {
-		if letter.Header(pipeline.HeaderWrapped) != "" {
-			value, err := p.Codec.DecodeValue(ctx, letter.Value)
+		if letter.Header(deadletter.HeaderWrapped) != "" {
+			value, err := p.Payloads.Codec.DecodeValue(ctx, letter.Value)
 			must(t, err)
 			wrapped += len(value)
 		}
@@ -178,23 +183,23 @@ func TestNoRecordOutgrowsADefaultBroker(t *testing.T) {
 func TestALostValueIsReloadedOnce(t *testing.T) {
 	t.Parallel()
 	broker, ctx := kafkatest.NewBroker(t), kafkatest.Context(t)
-	broker.Pipeline.OffloadThreshold = 0
+	broker.Pipeline.Payloads.OffloadThreshold = 0
 	p := broker.CreatePipeline(nil)
 	// The first release wrote no digest. The second version is the reload, which the store spoils too.
 	for _, digest := range []bool{false, true} {
-		record := kafka.Record{Topic: p.Topic(pipeline.Documents), Key: []byte("a"), Time: time.Now().Add(time.Minute)}
-		must(t, p.SetPayload(ctx, &record, []byte("some text")))
+		record := kafka.Record{Topic: p.Topic(topology.Documents), Key: []byte("a"), Time: time.Now().Add(time.Minute)}
+		must(t, p.Payloads.Set(ctx, &record, []byte("some text")))
 		if !digest {
 			record.Headers = nil
 		}
 		envelope, err := largemsg.InspectValue(record.Value)
 		must(t, err)
 		must(t, os.WriteFile(filepath.Join(p.Blobs, strings.TrimPrefix(envelope.URI, "folder://")), []byte("some \x00\x00\x00\x00"), 0o600))
-		if live, err := p.Consume(ctx, p.TokenizerStage(1), record, func([]byte) error { return nil }); live || err != nil {
+		if live, err := p.DeadLetters.Consume(ctx, p.EpochStage(1, topology.Tokenizer), record, func([]byte) error { return nil }); live || err != nil {
 			t.Errorf("with digest %t: live %v, %v", digest, live, err)
 		}
 	}
-	reloads, err := p.Backlog(ctx, p.LoaderStage())
+	reloads, err := p.Progress.Backlog(ctx, p.Stage(topology.Loader))
 	if letters := deadLetters(t, p); err != nil || reloads != 1 || len(letters) != 2 || !strings.Contains(letters[1].Header(kafka.HeaderMessage), "is damaged") {
 		t.Errorf("%d reloads, %v, and the letters %+v", reloads, err, letters)
 	}
@@ -212,10 +217,10 @@ func TestAnUnreadableValueIsLostAndNoOutage(t *testing.T) {
 	broker, ctx := kafkatest.NewBroker(t), kafkatest.Context(t)
 	p, record := broker.CreatePipeline(nil), kafka.Record{Topic: "t"}
 	var err error
-	p.Codec, err = largemsg.New(largemsg.Config{Store: badSector{p.Store}, BasePath: "folder://blobs/", Threshold: largemsg.OffloadAll})
+	p.Payloads.Codec, err = largemsg.New(largemsg.Config{Store: badSector{p.Payloads.Blobs}, BasePath: "folder://blobs/", Threshold: largemsg.OffloadAll})
 	must(t, err)
-	must(t, p.SetPayload(ctx, &record, []byte("text")))
-	if err := p.WithPayload(ctx, record, func([]byte) error { return nil }); !pipeline.IsLostValue(err) {
+	must(t, p.Payloads.Set(ctx, &record, []byte("text")))
+	if err := p.Payloads.With(ctx, record, func([]byte) error { return nil }); !payload.IsLostValue(err) {
 		t.Errorf("got %v", err)
 	}
 }

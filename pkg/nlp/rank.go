@@ -29,19 +29,26 @@ func (k Keyword) Compare(other Keyword) int {
 // Keywords scores all the terms of one document in a corpus of n, and returns the best k in order,
 // or all of them if k is 0. df is asked once for each term, in order, how many documents contain it.
 func (s Scorer) Keywords(terms []Term, n int64, df func(term string) int64, k int) []Keyword {
+	dfs := make([]int64, len(terms))
+	for i := range terms {
+		dfs[i] = df(terms[i].Term)
+	}
+	best, _ := s.Rank(terms, n, dfs, k)
+	return best
+}
+
+// Rank is [Scorer.Keywords] for a caller that has each term's df at hand, in the order of the terms.
+// It also returns the norm that the scores were divided by.
+func (s Scorer) Rank(terms []Term, n int64, dfs []int64, k int) (best []Keyword, norm float64) {
 	if k <= 0 || k > len(terms) {
 		k = len(terms)
 	}
-	maxCount := 0
-	for i := range terms {
-		maxCount = max(maxCount, terms[i].Count)
-	}
+	maxCount := MaxCount(terms)
 	// Candidates gather until there are 2k, then the worse half goes and sets the bar for the rest.
-	best := make([]Keyword, 0, min(2*k, len(terms)))
+	best = make([]Keyword, 0, min(2*k, len(terms)))
 	var bar, sumOfSquares float64
-	for _, term := range terms {
-		frequency := df(term.Term)
-		score := s.TF(term.Count, maxCount) * s.IDF(n, frequency)
+	for i, term := range terms {
+		score := s.TF(term.Count, maxCount) * s.IDF(n, dfs[i])
 		sumOfSquares += float64(score * score) // The conversion forbids a fused add, which only some processors have.
 		if score < bar {
 			continue
@@ -50,17 +57,27 @@ func (s Scorer) Keywords(terms []Term, n int64, df func(term string) int64, k in
 			slices.SortFunc(best, Keyword.Compare)
 			best, bar = best[:k], best[k-1].Score
 		}
-		best = append(best, Keyword{Term: term.Term, Word: term.Word, Count: term.Count, DF: frequency, Score: score})
+		best = append(best, Keyword{Term: term.Term, Word: term.Word, Count: term.Count, DF: dfs[i], Score: score})
 	}
 	slices.SortFunc(best, Keyword.Compare)
 	best = best[:k]
-	if norm := s.Norm(sumOfSquares); norm != 1 {
+	norm = s.Norm(sumOfSquares)
+	if norm != 1 {
 		for i := range best {
 			best[i].Score /= norm
 		}
 		slices.SortFunc(best, Keyword.Compare) // Rounding may have made two scores equal.
 	}
-	return best
+	return best, norm
+}
+
+// MaxCount returns how often the commonest of the terms occurs.
+func MaxCount(terms []Term) int {
+	largest := 0
+	for i := range terms {
+		largest = max(largest, terms[i].Count)
+	}
+	return largest
 }
 
 // DistinctPhrases returns the first k of ranked, or all if k is 0, leaving out each phrase that

@@ -69,3 +69,27 @@ func (s Scorer) Norm(sumOfSquares float64) float64 {
 	}
 	return math.Sqrt(sumOfSquares)
 }
+
+// Describe writes the formula out for people. maxCount stands for the count of the document's
+// commonest term.
+func (s Scorer) Describe(maxCount string) string {
+	score, tf := "tf × idf", "count / "+maxCount
+	if s.l2 {
+		score += " / norm"
+	}
+	switch {
+	case s.rawTF:
+		tf = "count"
+	case s.logTF:
+		tf = "1 + ln(count)"
+	}
+	return "score = " + score + ", with tf = " + tf + " and idf = " + s.DescribeIDF()
+}
+
+// DescribeIDF writes out the formula of [Scorer.IDF].
+func (s Scorer) DescribeIDF() string {
+	if s.smoothIDF {
+		return "ln((1 + N) / (1 + df)) + 1"
+	}
+	return "ln(N / df)"
+}

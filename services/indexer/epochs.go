@@ -7,19 +7,19 @@ import (
 	"strings"
 	"time"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/search"
 )
 
 // Prepare creates an epoch's indices if they are new. If they are lost it keeps
 // trying, like any outage, until a rebuild ends the epoch.
-func (s *Service) Prepare(ctx context.Context, epoch pipeline.Epoch) error {
+func (s *Instance) Prepare(ctx context.Context, epoch settings.Epoch) error {
 	return s.prepare(ctx, epoch, stopAtRefusal)
 }
 
-func (s *Service) prepare(ctx context.Context, epoch pipeline.Epoch, judge judge) error {
-	stamp := search.Stamp{PipelineID: s.pipeline.Definition().GetId(), Settings: strings.Join(pipeline.Format(epoch.Analysis), " ")}
+func (s *Instance) prepare(ctx context.Context, epoch settings.Epoch, judge judge) error {
+	stamp := search.Stamp{PipelineID: s.pipeline.Settings.Definition().GetId(), Settings: strings.Join(settings.Format(epoch.Analysis), " ")}
 	return s.pipeline.Retrier.Do(ctx, "prepare the index", func() error {
 		lost, err := s.Lost(ctx, epoch)
 		if lost {
@@ -36,9 +36,9 @@ func (s *Service) prepare(ctx context.Context, epoch pipeline.Epoch, judge judge
 }
 
 // showOnceActive waits until the epoch is the pipeline's active one, and shows it.
-func (s *Service) showOnceActive(ctx context.Context, epoch pipeline.Epoch, judge judge) error {
+func (s *Instance) showOnceActive(ctx context.Context, epoch settings.Epoch, judge judge) error {
 	for {
-		if active, err := s.pipeline.Active(); err == nil && active.Number == epoch.Number {
+		if active, err := s.pipeline.Settings.Active(); err == nil && active.Number == epoch.Number {
 			return s.show(ctx, epoch, judge)
 		}
 		if err := retry.Sleep(ctx, time.Second); err != nil {
@@ -49,15 +49,15 @@ func (s *Service) showOnceActive(ctx context.Context, epoch pipeline.Epoch, judg
 
 // Show points searches at an epoch and all its writes so far, unless they see
 // a newer one, and drops the indices of earlier epochs.
-func (s *Service) Show(ctx context.Context, epoch pipeline.Epoch) error {
+func (s *Instance) Show(ctx context.Context, epoch settings.Epoch) error {
 	return s.show(ctx, epoch, stopAtRefusal)
 }
 
-func (s *Service) show(ctx context.Context, epoch pipeline.Epoch, judge judge) error {
+func (s *Instance) show(ctx context.Context, epoch settings.Epoch, judge judge) error {
 	return s.pipeline.Retrier.Do(ctx, "switch the index", func() error { return judge(s.switchTo(ctx, epoch)) })
 }
 
-func (s *Service) switchTo(ctx context.Context, epoch pipeline.Epoch) error {
+func (s *Instance) switchTo(ctx context.Context, epoch settings.Epoch) error {
 	existing, err := s.index.Epochs(ctx)
 	if err != nil {
 		return err
@@ -73,26 +73,42 @@ func (s *Service) switchTo(ctx context.Context, epoch pipeline.Epoch) error {
 }
 
 // DropRetired drops the indices of the epochs that are no longer live.
-func (s *Service) DropRetired(ctx context.Context) error {
+func (s *Instance) DropRetired(ctx context.Context) error {
 	return s.pipeline.Retrier.Do(ctx, "drop old indices", func() error {
 		existing, err := s.index.Epochs(ctx)
 		if err != nil {
 			return err
 		}
-		last, live := int(s.pipeline.Definition().GetLastEpoch()), s.pipeline.Epochs()
+		last := int(s.pipeline.Settings.Definition().GetLastEpoch())
 		return stopAtRefusal(s.dropWhere(ctx, existing, func(number int) bool {
-			return number <= last && !slices.ContainsFunc(live, func(e pipeline.Epoch) bool { return e.Number == number })
+			return number <= last && !s.pipeline.Settings.IsLive(number)
 		}))
 	})
 }
 
-func (s *Service) dropWhere(ctx context.Context, existing []search.Epoch, retired func(number int) bool) error {
+func (s *Instance) dropWhere(ctx context.Context, existing []search.Epoch, retired func(number int) bool) error {
 	for _, old := range existing {
-		if old.Stamp.PipelineID == s.pipeline.Definition().GetId() && retired(old.Number) {
+		if old.Stamp.PipelineID == s.pipeline.Settings.Definition().GetId() && retired(old.Number) {
 			if err := s.index.Drop(ctx, old.Number); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// Lost reports whether the epoch has had indices that are now gone. Creating
+// them anew would silently leave out what they held.
+func (s *Instance) Lost(ctx context.Context, epoch settings.Epoch) (bool, error) {
+	// Asked first, since an index is always created before it is recorded.
+	indexed, err := s.pipeline.Settings.Indexed(ctx, epoch.Number, s.kind)
+	if err != nil {
+		return false, err
+	}
+	existing, err := s.index.Epochs(ctx)
+	if err != nil {
+		return false, err
+	}
+	complete := slices.ContainsFunc(existing, func(e search.Epoch) bool { return e.Number == epoch.Number && e.Complete })
+	return indexed && !complete, nil
 }

@@ -18,22 +18,24 @@ import (
 
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/search"
 )
 
-// Service is an indexer instance.
-type Service struct {
+// Instance is the indexer in one process.
+type Instance struct {
 	pipeline *pipeline.Pipeline
 	index    search.Index
-	kind     pipeline.Indexer
+	kind     topology.Indexer
 	latency  prometheus.Histogram
 }
 
-// New returns a service that fills an index of the given kind.
-func New(p *pipeline.Pipeline, index search.Index, kind pipeline.Indexer, registry prometheus.Registerer) *Service {
-	return &Service{
+// New returns an instance that fills an index of the given kind.
+func New(p *pipeline.Pipeline, index search.Index, kind topology.Indexer, registry prometheus.Registerer) *Instance {
+	return &Instance{
 		pipeline: p, index: index, kind: kind,
 		latency: promauto.With(registry).NewHistogram(prometheus.HistogramOpts{
 			Name:    "termflow_end_to_end_seconds",
@@ -45,9 +47,9 @@ func New(p *pipeline.Pipeline, index search.Index, kind pipeline.Indexer, regist
 
 // run is the service at work on one epoch.
 type run struct {
-	*Service
+	*Instance
 
-	epoch pipeline.Epoch
+	epoch settings.Epoch
 	stage kafka.Stage
 	judge judge
 	// wrote is set once the index has taken a write.
@@ -66,45 +68,43 @@ func stopAtRefusal(err error) error {
 
 func waitOut(err error) error { return err }
 
-// Run indexes an epoch's documents and scores until ctx ends. It is for a
-// command: if the index refuses to be set up, it ends with the cause and the fix.
-func (s *Service) Run(ctx context.Context, epoch pipeline.Epoch) error {
-	return s.work(ctx, epoch, stopAtRefusal)
-}
-
-// Serve is Run for a deployed indexer, which logs a refusal and waits for it to
-// be mended. To exit over a rebuild's new indices would stop the active ones too.
-func (s *Service) Serve(ctx context.Context, epoch pipeline.Epoch) error {
-	return s.work(ctx, epoch, waitOut)
-}
-
-func (s *Service) work(ctx context.Context, epoch pipeline.Epoch, judge judge) error {
-	r := &run{Service: s, epoch: epoch, stage: s.pipeline.IndexerStage(epoch.Number, s.kind), judge: judge}
-	if err := s.prepare(ctx, epoch, judge); err != nil {
-		return pipeline.UnlessStopped(ctx, err)
+// Service indexes every epoch's documents and scores. If the index refuses to be set
+// up, a command ends with the cause and the fix. A daemon logs those and waits, since
+// to exit over a rebuild's new indices would stop the active ones too.
+func (s *Instance) Service(daemon bool) pipeline.Service {
+	judge := stopAtRefusal
+	if daemon {
+		judge = waitOut
 	}
-	if err := s.pipeline.AddIndexer(ctx, epoch.Number, s.kind); err != nil {
-		return pipeline.UnlessStopped(ctx, err)
+	return pipeline.Service{Stage: s.kind.Stage(), Work: func(ctx context.Context, stage kafka.Stage, epoch settings.Epoch) error {
+		r := &run{Instance: s, epoch: epoch, stage: stage, judge: judge}
+		return r.work(ctx)
+	}}
+}
+
+func (r *run) work(ctx context.Context) error {
+	if err := r.prepare(ctx, r.epoch, r.judge); err != nil {
+		return err
+	}
+	if err := r.pipeline.Settings.AddIndexer(ctx, r.epoch.Number, r.kind); err != nil {
+		return err
 	}
 	r.stage.Open = func(context.Context, *kafka.Partition) (kafka.Task, error) {
 		return kafka.Task{Process: r.process}, nil
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.pipeline.Kafka.Run(ctx, r.stage) })
-	group.Go(func() error { return pipeline.UnlessStopped(ctx, s.showOnceActive(ctx, epoch, judge)) })
-	group.Go(func() error { return pipeline.UnlessStopped(ctx, s.keepPinging(ctx)) })
+	group.Go(func() error { return r.pipeline.Kafka.Run(ctx, r.stage) })
+	group.Go(func() error { return r.showOnceActive(ctx, r.epoch, r.judge) })
+	group.Go(func() error { return r.keepPinging(ctx) })
 	return group.Wait()
 }
 
 // keepPinging makes an outage show in readiness even while there is nothing to write.
-func (s *Service) keepPinging(ctx context.Context) error {
+func (s *Instance) keepPinging(ctx context.Context) error {
 	const pingEvery = 5 * time.Second
-	for retry.Sleep(ctx, pingEvery) == nil {
-		if err := s.pipeline.Retrier.Do(ctx, "reach the index", func() error { return s.index.Ping(ctx) }); err != nil {
-			return err
-		}
-	}
-	return nil
+	return retry.Every(ctx, pingEvery, func() error {
+		return s.pipeline.Retrier.Do(ctx, "reach the index", func() error { return s.index.Ping(ctx) })
+	})
 }
 
 // write is an op and the record that it came from.
@@ -119,12 +119,12 @@ func (r *run) process(ctx context.Context, records []kafka.Record) error {
 		if record.CheckID(string(rec.Key)) != nil {
 			continue // the tokenizer dead-letters it, and no index can hold it
 		}
-		live, err := r.pipeline.Consume(ctx, r.stage, rec, func(payload []byte) error {
+		live, err := r.pipeline.DeadLetters.Consume(ctx, r.stage, rec, func(payload []byte) error {
 			op, err := r.toOp(rec, payload)
 			if err != nil {
-				return pipeline.BadData(err)
+				return record.BadData(err)
 			}
-			if pipeline.IsInline(rec.Value) {
+			if record.IsInline(rec.Value) {
 				writes = append(writes, write{op, rec})
 				return nil
 			}
@@ -159,7 +159,7 @@ func (r *run) write(ctx context.Context, pending []write) error {
 	// A version that fails must not leave its predecessor searchable.
 	var deletions []write
 	for _, refused := range rejected {
-		if err := r.pipeline.DeadLetter(ctx, r.stage, refused.record, refused.cause); err != nil {
+		if err := r.pipeline.DeadLetters.Send(ctx, r.stage, refused.record, refused.cause); err != nil {
 			return err
 		}
 		if refused.op.Delete == nil {

@@ -7,15 +7,16 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/search"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
 func (r *run) kindOf(record kafka.Record) search.Kind {
-	if record.Topic == r.pipeline.Topic(pipeline.Documents) {
+	if record.Topic == r.pipeline.Topic(topology.Documents) {
 		return search.KindDocuments
 	}
 	return search.KindKeywords
@@ -54,10 +55,10 @@ func (r *run) toOp(rec kafka.Record, payload []byte) (search.Op, error) {
 }
 
 // Header returns what both of an epoch's indices hold of a document.
-func Header(epoch pipeline.Epoch, id string, description *pb.Description) search.Header {
+func Header(epoch settings.Epoch, id string, description *pb.Description) search.Header {
 	header := search.Header{
 		ID: id, Title: description.GetTitle(), Revision: description.GetFingerprint(),
-		Language: pipeline.LanguageOf(epoch.Analysis, description.GetLanguage()),
+		Language: settings.LanguageOf(epoch.Analysis, description.GetLanguage()),
 	}
 	if description.GetTime() != nil {
 		header.Time = description.GetTime().AsTime()

@@ -23,7 +23,7 @@ type ReadOptions struct {
 	extract.Options
 }
 
-// bound returns a Reading at its defaults, and flags that fill it.
+// bound returns the default options, and flags that fill them.
 func bound() (*ReadOptions, *pflag.FlagSet) {
 	reading, flags := &ReadOptions{}, pflag.NewFlagSet("", pflag.ContinueOnError)
 	config.Bind(flags, "", reading)
@@ -38,7 +38,7 @@ func (r *ReadOptions) Flags() []string {
 	return config.Arguments(flags)
 }
 
-func parseReading(args []string) (*ReadOptions, error) {
+func parseReadOptions(args []string) (*ReadOptions, error) {
 	reading, flags := bound()
 	return reading, flags.Parse(args)
 }
@@ -55,7 +55,7 @@ func Describe(sources []source.Source, reading *ReadOptions) []*pb.Source {
 // AddSources adds sources to the pipeline's. Each replaces those that lie within
 // it, so that everything it names is read as it says.
 func AddSources(ctx context.Context, p *pipeline.Pipeline, sources []*pb.Source) error {
-	return p.Update(ctx, func(definition *pb.Definition) error {
+	return p.Settings.Update(ctx, func(definition *pb.Definition) error {
 		definition.Sources = slices.DeleteFunc(definition.GetSources(), func(old *pb.Source) bool {
 			return slices.ContainsFunc(sources, func(added *pb.Source) bool {
 				outer, err := source.Parse(added.GetLocation())
@@ -68,9 +68,9 @@ func AddSources(ctx context.Context, p *pipeline.Pipeline, sources []*pb.Source)
 	})
 }
 
-// Remembered reports whether a source is one of the pipeline's, or lies within one.
-func Remembered(p *pipeline.Pipeline, s source.Source) bool {
-	return slices.ContainsFunc(p.Definition().GetSources(), func(remembered *pb.Source) bool {
+// HasSource reports whether a source is one of the pipeline's, or lies within one.
+func HasSource(p *pipeline.Pipeline, s source.Source) bool {
+	return slices.ContainsFunc(p.Settings.Definition().GetSources(), func(remembered *pb.Source) bool {
 		outer, err := source.Parse(remembered.GetLocation())
 		return err == nil && within(s.String(), outer)
 	})
@@ -78,7 +78,7 @@ func Remembered(p *pipeline.Pipeline, s source.Source) bool {
 
 // RemoveSources removes remembered sources, once their documents have been deleted.
 func RemoveSources(ctx context.Context, p *pipeline.Pipeline, gone []source.Source) error {
-	return p.Update(ctx, func(definition *pb.Definition) error {
+	return p.Settings.Update(ctx, func(definition *pb.Definition) error {
 		definition.Sources = slices.DeleteFunc(definition.GetSources(), func(old *pb.Source) bool {
 			return slices.ContainsFunc(gone, func(s source.Source) bool { return s.String() == old.GetLocation() })
 		})
@@ -112,7 +112,7 @@ type Catalog struct {
 
 // OpenCatalog prepares sources for reading. Close it afterwards.
 func OpenCatalog(p *pipeline.Pipeline, sources []*pb.Source) (*Catalog, error) {
-	c := &Catalog{extractors: map[string]*extract.Extractor{}, own: p.OffloadLocations()}
+	c := &Catalog{extractors: map[string]*extract.Extractor{}, own: p.Payloads.Locations(p.Settings.Definition())}
 	for _, described := range sources {
 		root, err := c.openRoot(p, described)
 		if err != nil {
@@ -129,7 +129,7 @@ func (c *Catalog) openRoot(p *pipeline.Pipeline, described *pb.Source) (*Root, e
 	if err != nil {
 		return nil, err
 	}
-	reading, err := parseReading(described.GetFlags())
+	reading, err := parseReadOptions(described.GetFlags())
 	if err != nil {
 		return nil, err
 	}

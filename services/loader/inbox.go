@@ -8,8 +8,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/cache"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -45,13 +46,13 @@ func (o *owner) held(kind pb.Kind, id string) (heldCopy, error) {
 func (o *owner) receive(ctx context.Context, records []kafka.Record, todo jobs) error {
 	var superseded []kafka.Record
 	for _, rec := range records {
-		_, err := o.Pipeline.Consume(ctx, o.stage, rec, func(payload []byte) error {
+		_, err := o.Pipeline.DeadLetters.Consume(ctx, o.stage, rec, func(payload []byte) error {
 			received := &pb.Copy{}
 			if err := errors.Join(proto.Unmarshal(payload, received), record.CheckID(received.GetId())); err != nil {
-				return pipeline.BadData(fmt.Errorf("not a termflow.v1.Copy: %w", err))
+				return record.BadData(fmt.Errorf("not a termflow.v1.Copy: %w", err))
 			}
-			if record.PartitionOf(received.GetId(), o.Pipeline.Partitions()) != o.partition.Index {
-				return pipeline.BadData(errors.New("the copy is not in its id's partition; only the loader may write to the inbox"))
+			if record.PartitionOf(received.GetId(), o.Pipeline.Settings.Partitions()) != o.partition.Index {
+				return record.BadData(errors.New("the copy is not in its id's partition; only the loader may write to the inbox"))
 			}
 			loser, err := o.accept(received, rec, todo)
 			if loser != nil {
@@ -80,7 +81,7 @@ func (o *owner) accept(received *pb.Copy, rec kafka.Record, todo jobs) (*pb.Copy
 	if order < 0 {
 		return received, nil
 	}
-	if err := errors.Join(o.hold(received, rec.Offset), o.plan(received, rec, order == 0, todo)); err != nil || order == 0 {
+	if err := errors.Join(o.hold(received, rec.Offset), o.addJob(received, rec, order == 0, todo)); err != nil || order == 0 {
 		return nil, err
 	}
 	return held.copy, nil
@@ -102,16 +103,16 @@ func (o *owner) hold(received *pb.Copy, offset int64) error {
 	return o.inbox.Apply(offset+1, cache.Change{ID: inboxID(received.GetKind(), received.GetId()), Value: value})
 }
 
-// plan adds the job for a copy. A duplicate document is forced, because it may have
+// addJob adds the job for a copy. A duplicate document is forced, because it may have
 // displaced its twin just when a reload went looking for that.
-func (o *owner) plan(received *pb.Copy, record kafka.Record, duplicate bool, todo jobs) error {
+func (o *owner) addJob(received *pb.Copy, rec kafka.Record, duplicate bool, todo jobs) error {
 	if received.GetKind() == pb.Kind_KIND_METADATA {
 		// Metadata for a document that is not loaded yet simply waits for it.
 		if entry, err := o.entry(received.GetId()); entry.GetDocument() == nil {
 			return err
 		}
 	}
-	request, err := o.Pipeline.Request(received.GetId(), &pb.Request{})
+	request, err := o.Pipeline.Requests.New(received.GetId(), &pb.Request{})
 	if err != nil {
 		return err
 	}
@@ -122,7 +123,7 @@ func (o *owner) plan(received *pb.Copy, record kafka.Record, duplicate bool, tod
 		return nil
 	}
 	j.foreign, j.copied = true, nil
-	if pipeline.IsInline(record.Value) { // a large one is fetched again, within the memory budget
+	if record.IsInline(rec.Value) { // a large one is fetched again, within the memory budget
 		j.copied = received
 	}
 	return nil
@@ -130,10 +131,10 @@ func (o *owner) plan(received *pb.Copy, record kafka.Record, duplicate bool, tod
 
 // loadForeign publishes the newest copy of a foreign document. It returns no
 // entry if there is none, or if that copy is a deletion.
-func (r *revision) loadForeign(ctx context.Context) (*pb.ManifestEntry, error) {
+func (r *refresh) loadForeign(ctx context.Context) (*pb.ManifestEntry, error) {
 	held, err := r.held(pb.Kind_KIND_DOCUMENT, r.object)
 	if reason := held.copy.GetFailure(); reason != "" {
-		r.deadLettered = true
+		r.seen.deadLettered = true
 		return &pb.ManifestEntry{Outcome: pb.Outcome_OUTCOME_FAILED, Reason: reason, Foreign: true}, nil
 	}
 	if held.copy.GetDocument() == nil || err != nil {
@@ -142,7 +143,8 @@ func (r *revision) loadForeign(ctx context.Context) (*pb.ManifestEntry, error) {
 	entry := &pb.ManifestEntry{Outcome: pb.Outcome_OUTCOME_LOADED, Foreign: true}
 	publish := func(document *pb.Document) error {
 		text := []byte(document.GetText())
-		if document.Text, entry.Size = "", int64(len(text)); document.GetDescription() == nil {
+		document.Text, entry.Size = "", int64(len(text))
+		if document.GetDescription() == nil {
 			document.Description = &pb.Description{}
 		}
 		Complete(document.GetDescription(), text)
@@ -162,19 +164,19 @@ func (r *revision) loadForeign(ctx context.Context) (*pb.ManifestEntry, error) {
 
 // withCopyAt fetches a foreign document from the inbox topic. If compaction has
 // taken it, a later copy is on its way and will have the last word.
-func (r *revision) withCopyAt(ctx context.Context, offset int64, use func(*pb.Document) error) error {
-	record, found, err := r.Pipeline.RecordAt(ctx, r.Pipeline.Topic(pipeline.Inbox), r.partition.Index, offset)
+func (r *refresh) withCopyAt(ctx context.Context, offset int64, use func(*pb.Document) error) error {
+	rec, found, err := r.Pipeline.Records.At(ctx, r.Pipeline.Topic(topology.Inbox), r.partition.Index, offset)
 	if !found || err != nil {
 		return err
 	}
-	err = r.Pipeline.WithPayload(ctx, record, func(payload []byte) error {
+	err = r.Pipeline.Payloads.With(ctx, rec, func(payload []byte) error {
 		fetched := &pb.Copy{}
 		if err := proto.Unmarshal(payload, fetched); err != nil {
-			return pipeline.BadData(err)
+			return record.BadData(err)
 		}
 		return use(fetched.GetDocument())
 	})
-	if errors.Is(err, pipeline.ErrSuperseded) {
+	if errors.Is(err, payload.ErrSuperseded) {
 		return nil
 	}
 	return err

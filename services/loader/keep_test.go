@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -20,7 +20,7 @@ import (
 // history spells the documents topic's records of an id: + for a version, - for a deletion.
 func (r *rig) history(id string) (records string) {
 	r.t.Helper()
-	must(r.t, r.ReadAll(kafkatest.Context(r.t), r.Topic(pipeline.Documents), func(record kafka.Record) error {
+	must(r.t, r.Records.ReadAll(kafkatest.Context(r.t), r.Topic(topology.Documents), func(record kafka.Record) error {
 		if string(record.Key) == id {
 			records += map[bool]string{true: "+", false: "-"}[record.Value != nil]
 		}
@@ -40,7 +40,7 @@ func TestAForcedReloadWaitsForAnUnpluggedDisk(t *testing.T) {
 		if leavesMountPoint {
 			must(t, os.Mkdir(docs, 0o700))
 		}
-		must(t, r.Reload(kafkatest.Context(t), []string{id}))
+		must(t, r.Requests.Reload(kafkatest.Context(t), []string{id}))
 		if documents, failures := r.outcome(); documents != 1 || !strings.Contains(failures, reason) {
 			t.Errorf("while it is away: %d documents, and %s", documents, failures)
 		}
@@ -60,7 +60,7 @@ func TestAnIDThatTheManifestLacksIsJudgedOnlyOnceItsSourceIsBack(t *testing.T) {
 	r := newRig(t, "docs/a.txt")
 	docs, row := filepath.Join(r.root, "docs"), r.id("docs/a.txt#row=1")
 	must(t, os.Rename(docs, docs+".away"))
-	must(t, r.Reload(kafkatest.Context(t), []string{row}))
+	must(t, r.Requests.Reload(kafkatest.Context(t), []string{row}))
 	if r.outcome(); r.history(row) != "" {
 		t.Errorf("while it is away: the records %q", r.history(row))
 	}
@@ -84,14 +84,14 @@ func TestPassingFailuresThatWereStoredAsFinalAreTriedAgain(t *testing.T) {
 		r := &rig{Pipeline: kafkatest.NewBroker(t).CreatePipeline(nil), t: t}
 		r.catalog = openCatalog(t, r.Pipeline, docs)
 		r.scan() // its request tells the fingerprint
-		must(t, r.ReadAll(ctx, r.Topic(pipeline.Sources), func(rec kafka.Record) (err error) {
+		must(t, r.Records.ReadAll(ctx, r.Topic(topology.Sources), func(rec kafka.Record) (err error) {
 			request := &pb.Request{}
-			must(t, pipeline.UnmarshalInline(rec.Value, request))
-			stored := kafka.Record{Topic: r.Topic(pipeline.Manifest), Key: rec.Key, Partition: record.PartitionOf(string(rec.Key), r.Partitions())}
-			stored.Value, err = pipeline.MarshalInline(&pb.ManifestEntry{Fingerprint: request.GetFingerprint(), Outcome: pb.Outcome_OUTCOME_FAILED, Reason: reason})
+			must(t, record.UnmarshalInline(rec.Value, request))
+			stored := kafka.Record{Topic: r.Topic(topology.Manifest), Key: rec.Key, Partition: record.PartitionOf(string(rec.Key), r.Settings.Partitions())}
+			stored.Value, err = record.MarshalInline(&pb.ManifestEntry{Fingerprint: request.GetFingerprint(), Outcome: pb.Outcome_OUTCOME_FAILED, Reason: reason})
 			return errors.Join(err, r.Kafka.Produce(ctx, []kafka.Record{stored}))
 		}))
-		kafkatest.Go(t, (&loader.Service{Pipeline: r.Pipeline, Catalog: r.catalog, Options: loader.Options{Readers: 1}, CacheDir: t.TempDir()}).Run)
+		kafkatest.Run(t, r.Pipeline, (&loader.Instance{Pipeline: r.Pipeline, Catalog: r.catalog, Options: loader.Options{Readers: 1}, CacheDir: t.TempDir()}).Service())
 		if got, _ := r.outcome(); got != 0 {
 			t.Fatalf("%s: it was loaded before the scan", reason)
 		}
@@ -112,7 +112,7 @@ func TestTheLoaderHoldsTheBudgetForWhatItUnpacks(t *testing.T) {
 	must(t, errors.Join(err, w.Close()))
 
 	broker, docs := kafkatest.NewBroker(t), t.TempDir()
-	broker.Pipeline.MemoryBudget = size + size/2
+	broker.Pipeline.Payloads.MemoryBudget = size + size/2
 	p := broker.CreatePipeline(nil)
 	for name, data := range map[string][]byte{"a.txt": text, "a.txt.gz": packed.Bytes()} {
 		must(t, os.WriteFile(docs+"/"+name, data, 0o600))

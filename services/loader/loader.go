@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/cache"
 	"github.com/termflow/termflow/internal/platform/kafka"
 )
@@ -21,8 +23,8 @@ type Options struct {
 	Readers int `flag:"readers" default:"8" min:"1" help:"Objects read at once per partition. More hides S3's latency and uses more memory."`
 }
 
-// Service is a loader instance.
-type Service struct {
+// Instance is the loader in one process.
+type Instance struct {
 	Pipeline *pipeline.Pipeline
 	// Catalog holds the only places that the loader reads, whatever a record names.
 	Catalog  *Catalog
@@ -33,14 +35,17 @@ type Service struct {
 	Scan         ScanOptions
 }
 
-// Run loads what is asked for until ctx ends.
-func (s *Service) Run(ctx context.Context) error {
+// Service loads what is asked for.
+func (s *Instance) Service() pipeline.Service {
+	return pipeline.Service{Stage: topology.Loader, Work: s.work}
+}
+
+func (s *Instance) work(ctx context.Context, stage kafka.Stage, _ settings.Epoch) error {
 	p := s.Pipeline
-	if err := p.MigrateDismissals(ctx); err != nil {
-		return pipeline.UnlessStopped(ctx, err)
+	if err := p.DeadLetters.MigrateDismissals(ctx); err != nil {
+		return err
 	}
-	return cache.Use(ctx, p.Log, cache.Claim{Root: s.CacheDir, Identity: "pipeline " + p.Definition().GetId()}, func(c *cache.Cache) error {
-		stage := p.LoaderStage()
+	return cache.Use(ctx, p.Log, cache.Claim{Root: s.CacheDir, Identity: "pipeline " + p.Settings.Definition().GetId()}, func(c *cache.Cache) error {
 		stage.Open = func(ctx context.Context, partition *kafka.Partition) (kafka.Task, error) {
 			o := newOwner(s, c, stage, partition)
 			restore := o.restore
@@ -53,7 +58,7 @@ func (s *Service) Run(ctx context.Context) error {
 			task := kafka.Task{
 				Process: o.process,
 				Redo: func(ctx context.Context, suspects []kafka.Record) error {
-					return p.RedoByReload(ctx, partition, suspects)
+					return p.Requests.RedoByReload(ctx, partition, suspects)
 				},
 			}
 			if partition.Index == 0 && s.ScanInterval > 0 {
@@ -65,7 +70,7 @@ func (s *Service) Run(ctx context.Context) error {
 	})
 }
 
-func (s *Service) startScanning(ctx context.Context) (stop func()) {
+func (s *Instance) startScanning(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var scanning sync.WaitGroup
 	scanning.Go(func() {

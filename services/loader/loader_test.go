@@ -12,6 +12,7 @@ import (
 
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/s3"
@@ -55,7 +56,7 @@ func newRig(t *testing.T, files ...string) *rig {
 	}
 	r := &rig{Pipeline: kafkatest.NewBroker(t).CreatePipeline(nil), t: t, root: root}
 	r.catalog = openCatalog(t, r.Pipeline, filepath.Join(root, "docs"))
-	kafkatest.Go(t, (&loader.Service{Pipeline: r.Pipeline, Catalog: r.catalog, Options: loader.Options{Readers: 2}, CacheDir: t.TempDir()}).Run)
+	kafkatest.Run(t, r.Pipeline, (&loader.Instance{Pipeline: r.Pipeline, Catalog: r.catalog, Options: loader.Options{Readers: 2}, CacheDir: t.TempDir()}).Service())
 	return r
 }
 
@@ -73,10 +74,10 @@ func (r *rig) outcome() (int64, string) {
 	r.t.Helper()
 	ctx := kafkatest.Context(r.t)
 	kafkatest.Eventually(r.t, "the loader is done", func() bool {
-		backlog, err := r.Backlog(ctx, r.LoaderStage())
+		backlog, err := r.Progress.Backlog(ctx, r.Stage(topology.Loader))
 		return err == nil && backlog == 0
 	})
-	census := r.NewCensus()
+	census := r.NewManifestView()
 	must(r.t, census.Update(ctx))
 	failures, err := census.Failures(ctx)
 	must(r.t, err)
@@ -91,10 +92,10 @@ func TestNothingOutsideTheSourcesIsReadWhateverARecordNames(t *testing.T) {
 	for _, name := range []string{"docs/a.txt", "docs/.hidden", "docs2/b.txt", "private.txt", "docs/../private.txt", "docs/link.txt"} {
 		ids = append(ids, r.id(name))
 	}
-	must(t, r.Reload(kafkatest.Context(t), ids))
+	must(t, r.Requests.Reload(kafkatest.Context(t), ids))
 	must(t, r.Kafka.Produce(kafkatest.Context(t), []kafka.Record{
-		{Topic: r.Topic(pipeline.Sources), Value: []byte("s3://elsewhere/key")},
-		{Topic: r.Topic(pipeline.Sources), Value: []byte("rubbish")},
+		{Topic: r.Topic(topology.Sources), Value: []byte("s3://elsewhere/key")},
+		{Topic: r.Topic(topology.Sources), Value: []byte("rubbish")},
 	}))
 	documents, failures := r.outcome()
 	if documents != 1 || !strings.Contains(failures, "s3://elsewhere/key loader it lies outside") || !strings.Contains(failures, "not a request") {
@@ -109,7 +110,7 @@ func TestASourceThatVanishesDeletesNothing(t *testing.T) {
 	r.outcome()
 	docs := filepath.Join(r.root, "docs")
 	must(t, os.Rename(docs, docs+".away"))
-	must(t, r.Reload(kafkatest.Context(t), []string{r.id("docs/a.txt")}))
+	must(t, r.Requests.Reload(kafkatest.Context(t), []string{r.id("docs/a.txt")}))
 	if documents, failures := r.outcome(); documents != 1 || !strings.Contains(failures, "has vanished") {
 		t.Errorf("while it is away: %d documents, and %s", documents, failures)
 	}
@@ -146,7 +147,7 @@ func TestALongListingProducesBeforeItEnds(t *testing.T) {
 		}
 		page, _ := strconv.Atoi(request.URL.Query().Get("continuation-token"))
 		if page == pages/2 {
-			backlog, _ := p.Backlog(ctx, p.LoaderStage())
+			backlog, _ := p.Progress.Backlog(ctx, p.Stage(topology.Loader))
 			requestedEarly <- backlog
 		}
 		fmt.Fprintf(w, "<ListBucketResult><IsTruncated>%t</IsTruncated><NextContinuationToken>%d</NextContinuationToken>", page+1 < pages, page+1)

@@ -8,8 +8,9 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -36,7 +37,7 @@ func (o *owner) applyMetadata(ctx context.Context, out *publisher, todo jobs) er
 	slices.SortFunc(documents, func(a, b described) int {
 		return cmp.Compare(a.entry.GetDocument().GetOffset(), b.entry.GetDocument().GetOffset())
 	})
-	topic, unproven := o.Pipeline.Topic(pipeline.Documents), map[string]bool{}
+	topic, unproven := o.Pipeline.Topic(topology.Documents), map[string]bool{}
 	var fetched kafka.Batch
 	for _, document := range documents {
 		offset := document.entry.GetDocument().GetOffset()
@@ -46,10 +47,11 @@ func (o *owner) applyMetadata(ctx context.Context, out *publisher, todo jobs) er
 			}
 		}
 		at, found := slices.BinarySearchFunc(fetched.Records, offset, func(r kafka.Record, offset int64) int { return cmp.Compare(r.Offset, offset) })
-		if err = errUnproven; found && fetched.Records[at].Value != nil {
-			err = o.Pipeline.WithPayload(ctx, fetched.Records[at], func(payload []byte) error { return o.republish(ctx, out, document, payload) })
+		err = errUnproven
+		if found && fetched.Records[at].Value != nil {
+			err = o.Pipeline.Payloads.With(ctx, fetched.Records[at], func(payload []byte) error { return o.republish(ctx, out, document, payload) })
 		}
-		if errors.Is(err, errUnproven) || pipeline.Unreadable(err) {
+		if errors.Is(err, errUnproven) || payload.Unreadable(err) {
 			unproven[document.id] = true
 		} else if err != nil {
 			return err
@@ -110,13 +112,13 @@ func (o *owner) republish(ctx context.Context, out *publisher, old described, pa
 	}
 	document.Description.MetadataJson = joined
 	if payload, err = record.EncodeDocument(document, text); err != nil {
-		return pipeline.BadData(err)
+		return record.BadData(err)
 	}
-	record := kafka.Record{Topic: o.Pipeline.Topic(pipeline.Documents), Key: []byte(old.id)}
-	if err := o.Pipeline.SetPayload(ctx, &record, payload); err != nil {
+	rec := kafka.Record{Topic: o.Pipeline.Topic(topology.Documents), Key: []byte(old.id)}
+	if err := o.Pipeline.Payloads.Set(ctx, &rec, payload); err != nil {
 		return err
 	}
-	old.entry.Document = &pb.Publication{Digest: xxhash.Sum64(payload), Offloaded: !pipeline.IsInline(record.Value), Size: int64(len(payload))}
+	old.entry.Document = &pb.Publication{Digest: xxhash.Sum64(payload), Offloaded: !record.IsInline(rec.Value), Size: int64(len(payload))}
 	out.entry(old.id, old.entry)
-	return out.document(ctx, record, old.entry.GetDocument())
+	return out.document(ctx, rec, old.entry.GetDocument())
 }

@@ -10,8 +10,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/internal/ingest/source"
-	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/cache"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/parallel"
@@ -20,7 +20,7 @@ import (
 
 // owner works on one partition for one generation of the group.
 type owner struct {
-	*Service
+	*Instance
 
 	stage     kafka.Stage
 	partition *kafka.Partition
@@ -29,9 +29,9 @@ type owner struct {
 	hasCopies bool        // spares most pipelines two lookups a document
 }
 
-func newOwner(s *Service, c *cache.Cache, stage kafka.Stage, partition *kafka.Partition) *owner {
+func newOwner(s *Instance, c *cache.Cache, stage kafka.Stage, partition *kafka.Partition) *owner {
 	return &owner{
-		Service: s, stage: stage, partition: partition,
+		Instance: s, stage: stage, partition: partition,
 		manifest: c.Table(partition.Index, 'm'), inbox: c.Table(partition.Index, 'i'),
 	}
 }
@@ -44,13 +44,13 @@ func (o *owner) restore(ctx context.Context) error {
 		return err
 	}
 	o.hasCopies = inboxFrom > 0
-	err := o.partition.Restore(ctx, o.Pipeline.Topic(pipeline.Manifest), manifestFrom, func(batch kafka.Batch) error {
+	err := o.partition.Restore(ctx, o.Pipeline.Topic(topology.Manifest), manifestFrom, func(batch kafka.Batch) error {
 		return o.mirror(batch.Next, batch.Records)
 	})
 	if err != nil {
 		return err
 	}
-	return o.partition.Restore(ctx, o.Pipeline.Topic(pipeline.Inbox), inboxFrom, func(batch kafka.Batch) error {
+	return o.partition.Restore(ctx, o.Pipeline.Topic(topology.Inbox), inboxFrom, func(batch kafka.Batch) error {
 		return o.receive(ctx, batch.Records, jobs{})
 	})
 }
@@ -75,7 +75,7 @@ func decodeEntry(value []byte) *pb.ManifestEntry {
 		return nil
 	}
 	entry := &pb.ManifestEntry{}
-	if pipeline.UnmarshalInline(value, entry) != nil {
+	if record.UnmarshalInline(value, entry) != nil {
 		return &pb.ManifestEntry{Document: &pb.Publication{}}
 	}
 	return entry
@@ -85,7 +85,7 @@ func decodeEntry(value []byte) *pb.ManifestEntry {
 type job struct {
 	object string
 	record kafka.Record      // one that asked, for a dead letter
-	known  *pb.ManifestEntry // the object's, or nil
+	entry  *pb.ManifestEntry // the manifest's for the object, or nil
 	// listed is the fingerprint that every request agreed on, or "".
 	listed     string
 	forced     map[string]bool // the object's or its rows' ids
@@ -122,7 +122,7 @@ func (js jobs) add(id string, request *pb.Request, rec kafka.Record) *job {
 
 func (o *owner) process(ctx context.Context, records []kafka.Record) error {
 	todo, collect := jobs{}, o.collect
-	if records[0].Topic == o.Pipeline.Topic(pipeline.Inbox) {
+	if records[0].Topic == o.Pipeline.Topic(topology.Inbox) {
 		collect = o.receive
 	}
 	if err := collect(ctx, records, todo); err != nil {
@@ -156,7 +156,8 @@ func (o *owner) changed(todo jobs) ([]*job, error) {
 				return err
 			}
 			j := todo[object]
-			if j.known = decodeEntry(value); j.listed == "" || j.listed != j.known.GetFingerprint() {
+			j.entry = decodeEntry(value)
+			if j.listed == "" || j.listed != j.entry.GetFingerprint() {
 				changed = append(changed, j)
 			}
 		}
@@ -172,12 +173,12 @@ func (o *owner) collect(ctx context.Context, records []kafka.Record, todo jobs) 
 	for _, record := range records {
 		ids, request, err := parseRequest(record)
 		if err != nil {
-			if err := o.Pipeline.DeadLetter(ctx, o.stage, record, err); err != nil {
+			if err := o.Pipeline.DeadLetters.Send(ctx, o.stage, record, err); err != nil {
 				return err
 			}
 		}
 		for _, id := range ids {
-			own, err := o.Pipeline.Request(id, request)
+			own, err := o.Pipeline.Requests.New(id, request)
 			if err != nil {
 				return err
 			}
@@ -198,7 +199,7 @@ func parseRequest(rec kafka.Record) ([]string, *pb.Request, error) {
 	ids := []string{string(rec.Key)}
 	var err error
 	switch {
-	case pipeline.IsInline(rec.Value):
+	case record.IsInline(rec.Value):
 		err = proto.Unmarshal(rec.Value[1:], request)
 	case rec.Value != nil:
 		ids, err = source.ParseNotification(rec.Value)

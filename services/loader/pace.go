@@ -1,9 +1,9 @@
 package loader
 
 import (
+	"iter"
 	"time"
 
-	"github.com/termflow/termflow/internal/pipeline"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -36,20 +36,19 @@ type paced struct {
 
 func newPace(now func() time.Time) *pace { return &pace{now: now, objects: map[string]paced{}} }
 
-// begin starts a scan.
-func (p *pace) begin(census *pipeline.Census) {
+// begin starts a scan, given the manifest's entries.
+func (p *pace) begin(entries iter.Seq2[string, *pb.ManifestEntry]) {
 	if p == nil {
 		return
 	}
-	p.postponed = 0
-	for _, entry := range census.Entries {
+	earlier := p.objects
+	p.objects, p.postponed = map[string]paced{}, 0
+	for id, entry := range entries {
 		if entry.GetPostponed() != nil {
 			p.postponed++
 		}
-	}
-	for id := range p.objects {
-		if entry := census.Entries[id]; entry.GetCost() == nil && entry.GetPostponed() == nil {
-			delete(p.objects, id)
+		if object, paced := earlier[id]; paced && (entry.GetCost() != nil || entry.GetPostponed() != nil) {
+			p.objects[id] = object
 		}
 	}
 }

@@ -2,13 +2,13 @@ package loader
 
 import (
 	"fmt"
+	"maps"
 	"testing"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/termflow/termflow/internal/pipeline"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -29,14 +29,14 @@ func TestAWatchPacesItsRetries(t *testing.T) {
 		"replaced":          {1, day, func(time.Duration) string { return "new" }, 2 * interval, 1, 1},
 	} {
 		start, elapsed := time.Unix(1e9, 0), time.Duration(0)
-		p, census := newPace(func() time.Time { return start.Add(elapsed) }), &pipeline.Census{Entries: map[string]*pb.ManifestEntry{}}
+		p, entries := newPace(func() time.Time { return start.Add(elapsed) }), map[string]*pb.ManifestEntry{}
 		entry := &pb.ManifestEntry{UpdatedAt: timestamppb.New(start), Cost: durationpb.New(c.cost), Postponed: &pb.Postponement{Fingerprint: "tried"}}
 		for i := range c.objects {
-			census.Entries[fmt.Sprint(i)] = entry
+			entries[fmt.Sprint(i)] = entry
 		}
 		var tries []time.Duration
 		for elapsed = interval; elapsed <= day; elapsed += interval {
-			if p.begin(census); p.admit("0", entry, c.listed(elapsed), false) {
+			if p.begin(maps.All(entries)); p.admit("0", entry, c.listed(elapsed), false) {
 				tries, entry.Postponed.Fingerprint = append(tries, elapsed), c.listed(elapsed)
 			}
 		}

@@ -8,8 +8,8 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -62,10 +62,11 @@ func (p *publisher) flush(ctx context.Context) {
 
 // finish writes the rest, once the readers are done.
 func (p *publisher) finish(ctx context.Context) error {
-	if p.flush(ctx); p.err != nil || len(p.ids) == 0 {
+	p.flush(ctx)
+	if p.err != nil || len(p.ids) == 0 {
 		return p.err
 	}
-	topic, now := p.Pipeline.Topic(pipeline.Manifest), timestamppb.Now()
+	topic, now := p.Pipeline.Topic(topology.Manifest), timestamppb.Now()
 	records := make([]kafka.Record, len(p.ids))
 	for i, entry := range p.entries {
 		records[i] = kafka.Record{Topic: topic, Key: []byte(p.ids[i])}
@@ -76,7 +77,7 @@ func (p *publisher) finish(ctx context.Context) error {
 			entry.UpdatedAt = now
 		}
 		var err error
-		if records[i].Value, err = pipeline.MarshalInline(entry); err != nil {
+		if records[i].Value, err = record.MarshalInline(entry); err != nil {
 			return err
 		}
 	}

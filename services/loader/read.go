@@ -16,6 +16,7 @@ import (
 	"github.com/termflow/termflow/internal/ingest/extract"
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/retry"
@@ -45,7 +46,7 @@ type reading struct {
 	id       string
 	lastSize int64
 	sink     Sink
-	claim    *pipeline.Claim
+	claim    *payload.Claim
 
 	object  source.Object
 	leftOut string
@@ -62,7 +63,7 @@ type reading struct {
 // source.ErrNotFound, ErrNotAllowed and ErrNoSource are about the object; any
 // other is the sink's or the context's.
 func (r *Root) Read(ctx context.Context, p *pipeline.Pipeline, id string, lastSize int64, sink Sink) (*pb.ManifestEntry, error) {
-	read := &reading{Root: r, id: id, lastSize: lastSize, sink: sink, claim: p.NewClaim()}
+	read := &reading{Root: r, id: id, lastSize: lastSize, sink: sink, claim: p.Payloads.NewClaim()}
 	defer read.claim.Release()
 	return retry.Value(ctx, p.Retrier, "read from the source", func() (*pb.ManifestEntry, error) {
 		began := time.Now()
@@ -120,7 +121,7 @@ func failure(err error) error {
 	if failed, ok := errors.AsType[*extract.Failed](err); ok {
 		return failed
 	}
-	if bad, ok := errors.AsType[*pipeline.BadDataError](err); ok {
+	if bad, ok := errors.AsType[*record.BadDataError](err); ok {
 		return bad.Cause
 	}
 	return nil
@@ -128,7 +129,7 @@ func failure(err error) error {
 
 // isObstacle reports whether an error may pass, though not within moments.
 func isObstacle(err error) bool {
-	return errors.As(err, new(*source.UnreadableError)) || errors.As(err, new(*pipeline.RefusedError)) || errors.Is(err, extract.ErrTooSlow)
+	return errors.As(err, new(*source.UnreadableError)) || errors.As(err, new(*payload.RefusedError)) || errors.Is(err, extract.ErrTooSlow)
 }
 
 // explain words the error of the last attempt. The reason leaves out the object's name.
@@ -136,7 +137,7 @@ func (r *reading) explain(err error) error {
 	if unreadable, ok := errors.AsType[*source.UnreadableError](err); ok {
 		return errors.New(unreadable.Reason())
 	}
-	if refused, ok := errors.AsType[*pipeline.RefusedError](err); ok {
+	if refused, ok := errors.AsType[*payload.RefusedError](err); ok {
 		return refused
 	}
 	if errors.Is(err, source.ErrChanged) {

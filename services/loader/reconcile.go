@@ -8,8 +8,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -25,7 +25,7 @@ import (
 func (o *owner) reconcile(ctx context.Context) error {
 	p := o.Pipeline
 	p.Log.Info("the loader has no offsets; comparing the manifest with the documents", zap.Int("partition", o.partition.Index))
-	for _, role := range []pipeline.Role{pipeline.Sources, pipeline.Documents, pipeline.Manifest} {
+	for _, role := range []topology.Role{topology.Sources, topology.Documents, topology.Manifest} {
 		o.partition.SkipToEnd(p.Topic(role))
 	}
 	if err := o.restore(ctx); err != nil {
@@ -33,7 +33,7 @@ func (o *owner) reconcile(ctx context.Context) error {
 	}
 	// The inbox is still processed from its start, but a reload must not come
 	// first and find a foreign document or its metadata missing.
-	inbox := p.Topic(pipeline.Inbox)
+	inbox := p.Topic(topology.Inbox)
 	err := p.Kafka.Read(ctx, inbox, o.partition.Index, 0, o.partition.End(inbox), func(batch kafka.Batch) error {
 		return o.receive(ctx, batch.Records, jobs{})
 	})
@@ -54,13 +54,13 @@ func (o *owner) reconcile(ctx context.Context) error {
 // waiting. An earlier one must not be replayed: its --allow-empty would delete the
 // documents of a source that has since been loaded again and unplugged.
 func (o *owner) repeatRequests(ctx context.Context) error {
-	p, topic := o.Pipeline, o.Pipeline.Topic(pipeline.Sources)
+	p, topic := o.Pipeline, o.Pipeline.Topic(topology.Sources)
 	latest := map[string]*pb.Request{}
 	err := p.Kafka.Read(ctx, topic, o.partition.Index, 0, o.partition.End(topic), func(batch kafka.Batch) error {
 		for _, record := range batch.Records {
 			ids, request, err := parseRequest(record)
 			if err != nil {
-				if err := p.DeadLetter(ctx, o.stage, record, err); err != nil {
+				if err := p.DeadLetters.Send(ctx, o.stage, record, err); err != nil {
 					return err
 				}
 			}
@@ -77,7 +77,7 @@ func (o *owner) repeatRequests(ctx context.Context) error {
 	}
 	requests := make([]kafka.Record, 0, len(latest))
 	for id, request := range latest {
-		record, err := p.Request(id, request)
+		record, err := p.Requests.New(id, request)
 		if err != nil {
 			return err
 		}
@@ -89,13 +89,13 @@ func (o *owner) repeatRequests(ctx context.Context) error {
 // disputed returns the ids on which the manifest and the documents topic
 // disagree, each with what that topic holds, or nil for no document.
 func (o *owner) disputed(ctx context.Context) (map[string]*pb.Publication, error) {
-	topic, held := o.Pipeline.Topic(pipeline.Documents), map[string]*pb.Publication{}
+	topic, held := o.Pipeline.Topic(topology.Documents), map[string]*pb.Publication{}
 	err := o.Pipeline.Kafka.Read(ctx, topic, o.partition.Index, 0, o.partition.End(topic), func(batch kafka.Batch) error {
 		for _, rec := range batch.Records {
 			if rec.Value == nil {
 				delete(held, string(rec.Key))
 			} else {
-				held[string(rec.Key)] = &pb.Publication{Offset: rec.Offset, Offloaded: !pipeline.IsInline(rec.Value)}
+				held[string(rec.Key)] = &pb.Publication{Offset: rec.Offset, Offloaded: !record.IsInline(rec.Value)}
 			}
 		}
 		return nil
@@ -126,13 +126,13 @@ func (o *owner) reloadDisputed(ctx context.Context, disputed map[string]*pb.Publ
 	var suspects []kafka.Record
 	entries := map[string]*pb.ManifestEntry{}
 	for id, publication := range disputed {
-		suspects = append(suspects, kafka.Record{Topic: o.Pipeline.Topic(pipeline.Documents), Key: []byte(id), Value: []byte{}})
+		suspects = append(suspects, kafka.Record{Topic: o.Pipeline.Topic(topology.Documents), Key: []byte(id), Value: []byte{}})
 		object := record.ObjectOf(id)
 		known, err := o.entry(object)
 		if err != nil {
 			return err
 		}
-		ours := record.CheckID(id) == nil && record.PartitionOf(id, o.Pipeline.Partitions()) == o.partition.Index
+		ours := record.CheckID(id) == nil && record.PartitionOf(id, o.Pipeline.Settings.Partitions()) == o.partition.Index
 		if !ours || known == nil && o.Catalog.RootOf(object) == nil {
 			continue // a stray or a foreign document, which no source can bring back
 		}
@@ -149,7 +149,7 @@ func (o *owner) reloadDisputed(ctx context.Context, disputed map[string]*pb.Publ
 			entries[id] = &pb.ManifestEntry{Outcome: pb.Outcome_OUTCOME_LOADED, Document: publication}
 		}
 	}
-	if err := o.Pipeline.RedoByReload(ctx, o.partition, suspects); err != nil {
+	if err := o.Pipeline.Requests.RedoByReload(ctx, o.partition, suspects); err != nil {
 		return err
 	}
 	out := &publisher{owner: o}

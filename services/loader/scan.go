@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -27,7 +31,7 @@ type Report struct {
 	Changed int `json:"changed"` // new ones too
 	Deleted int `json:"deleted"`
 	// Failures names what could not be listed or asked for.
-	Failures []pipeline.Failure `json:"-"`
+	Failures []manifest.Failure `json:"-"`
 	// Skipped names the links and special files, which the manifest never sees.
 	Skipped []source.Skipped `json:"-"`
 	// Vanished names the sources that are gone and were emptied.
@@ -39,18 +43,18 @@ type Scanner struct {
 	pipeline *pipeline.Pipeline
 	catalog  *Catalog
 	options  ScanOptions
-	census   *pipeline.Census
+	manifest *manifest.View
 	// pace is nil outside a watch: a scan that someone asks for tries everything.
 	pace *pace
 }
 
 // NewScanner returns a scanner. Its later scans read only what is new in the manifest.
 func NewScanner(p *pipeline.Pipeline, catalog *Catalog, options ScanOptions) *Scanner {
-	return &Scanner{pipeline: p, catalog: catalog, options: options, census: p.NewCensus()}
+	return &Scanner{pipeline: p, catalog: catalog, options: options, manifest: p.NewManifestView()}
 }
 
-// Census returns the manifest as of the last scan.
-func (s *Scanner) Census() *pipeline.Census { return s.census }
+// Manifest returns the manifest as of the last scan.
+func (s *Scanner) Manifest() *manifest.View { return s.manifest }
 
 // Scan asks the loader for everything in the scopes that is new, changed or
 // gone. Each scope is a source of the catalog, or a part of one. A scope that
@@ -59,12 +63,12 @@ func (s *Scanner) Scan(ctx context.Context, scopes []source.Source) (Report, err
 	// In this order, an object that is being loaded is in one or the other.
 	waiting, err := s.waiting(ctx)
 	if err == nil {
-		err = s.census.Update(ctx)
+		err = s.manifest.Update(ctx)
 	}
 	if err != nil {
 		return Report{}, err
 	}
-	s.pace.begin(s.census)
+	s.pace.begin(s.manifest.All())
 	run := &scan{Scanner: s, waiting: waiting}
 	for _, part := range s.catalog.Parts(scopes) {
 		err = errors.Join(err, run.scan(ctx, part))
@@ -77,7 +81,7 @@ func (s *Scanner) Scan(ctx context.Context, scopes []source.Source) (Report, err
 func (s *Scanner) waiting(ctx context.Context) (map[string]bool, error) {
 	p := s.pipeline
 	ids := map[string]bool{}
-	return ids, p.ReadUnprocessed(ctx, p.LoaderStage().Group, p.Topic(pipeline.Sources), func(rec kafka.Record) error {
+	return ids, p.Records.ReadUnprocessed(ctx, p.Stage(topology.Loader).Group, p.Topic(topology.Sources), func(rec kafka.Record) error {
 		named, _, _ := parseRequest(rec) // the loader dead-letters a bad one
 		for _, id := range named {
 			ids[record.ObjectOf(id)] = true
@@ -115,7 +119,7 @@ func (s *scan) scan(ctx context.Context, part Part) error {
 	}
 	s.report.Skipped = append(s.report.Skipped, listing.Skipped...)
 	for _, unreadable := range listing.Unreadable {
-		s.report.Failures = append(s.report.Failures, pipeline.Failure{ID: unreadable.ID, Stage: "scan", Reason: unreadable.Reason()})
+		s.report.Failures = append(s.report.Failures, manifest.Failure{ID: unreadable.ID, Stage: "scan", Reason: unreadable.Reason()})
 	}
 	for id := range unlisted {
 		if vanished || listing.Covers(id) {
@@ -132,14 +136,14 @@ func (s *scan) scan(ctx context.Context, part Part) error {
 // have, and how many of them it has.
 func (s *scan) known(part Part) (ids map[string]bool, loaded int) {
 	ids = map[string]bool{}
-	for id, entry := range s.census.Entries {
+	for id, entry := range s.manifest.All() {
 		if !entry.GetForeign() && !record.IsRow(id) && part.Holds(id) {
 			ids[id] = true
 		}
 	}
 	loaded = len(ids)
 	for id := range s.waiting {
-		if !s.census.Entries[id].GetForeign() && part.Holds(id) {
+		if !s.manifest.Entry(id).GetForeign() && part.Holds(id) {
 			ids[id] = true
 		}
 	}
@@ -149,12 +153,12 @@ func (s *scan) known(part Part) (ids map[string]bool, loaded int) {
 func (s *scan) compare(ctx context.Context, part Part, object source.Object) error {
 	s.report.Listed++
 	if record.IsRow(object.ID) {
-		s.report.Failures = append(s.report.Failures, pipeline.Failure{
+		s.report.Failures = append(s.report.Failures, manifest.Failure{
 			ID: object.ID, Stage: "scan", Reason: "its name holds " + record.RowSeparator + ", which is reserved for the ids of rows; rename it",
 		})
 		return nil
 	}
-	entry, fingerprint := s.census.Entries[object.ID], part.Root.fingerprint(object)
+	entry, fingerprint := s.manifest.Entry(object.ID), part.Root.fingerprint(object)
 	switch {
 	case entry.GetForeign():
 		return nil
@@ -170,11 +174,12 @@ func (s *scan) compare(ctx context.Context, part Part, object source.Object) err
 }
 
 func (s *scan) request(ctx context.Context, id string, request *pb.Request) error {
-	record, err := s.pipeline.Request(id, request)
+	record, err := s.pipeline.Requests.New(id, request)
 	if err != nil {
 		return err
 	}
-	if s.requests = append(s.requests, record); len(s.requests) < requestsPerWrite {
+	s.requests = append(s.requests, record)
+	if len(s.requests) < requestsPerWrite {
 		return nil
 	}
 	return s.flush(ctx)
@@ -184,4 +189,15 @@ func (s *scan) flush(ctx context.Context) error {
 	requests := s.requests
 	s.requests = nil
 	return s.pipeline.Kafka.Produce(ctx, requests)
+}
+
+// failedInPassing recognises a passing failure in a manifest that was written
+// without postponements. Such an entry has only its wording to go by.
+func failedInPassing(entry *pb.ManifestEntry) bool {
+	marks := []string{
+		"; raise --max-extract-time ", ", then run termflow dead-letters retry", ", or leave it out with --exclude",
+		"; copy it to a plainer key", "; save its content to a file", "location is not allowed",
+	}
+	return entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED &&
+		slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(entry.GetReason(), mark) })
 }

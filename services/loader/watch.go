@@ -8,6 +8,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/termflow/termflow/internal/ingest/source"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/platform/silence"
 )
@@ -21,7 +22,8 @@ func (s *Scanner) Watch(ctx context.Context, interval time.Duration, scopes []so
 	for {
 		problems := map[string]bool{}
 		for _, problem := range s.scanIfIdle(ctx, scopes) {
-			if problems[problem] = true; !logged[problem] && ctx.Err() == nil {
+			problems[problem] = true
+			if !logged[problem] && ctx.Err() == nil {
 				s.pipeline.Log.Warn("the scan is incomplete", zap.String("reason", problem))
 			}
 		}
@@ -36,7 +38,7 @@ func (s *Scanner) Watch(ctx context.Context, interval time.Duration, scopes []so
 // since it would only ask for them again.
 func (s *Scanner) scanIfIdle(ctx context.Context, scopes []source.Source) (problems []string) {
 	const busy = 1000
-	backlog, err := s.pipeline.Backlog(ctx, s.pipeline.LoaderStage())
+	backlog, err := s.pipeline.Progress.Backlog(ctx, s.pipeline.Stage(topology.Loader))
 	if err == nil && backlog < busy {
 		var report Report
 		report, err = s.scanDespiteSilence(ctx, scopes)

@@ -9,8 +9,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/shares"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/search"
@@ -39,7 +40,7 @@ func (w *world) check() {
 		w.checkPhrases(where, published.phrases, phrases)
 	}
 	w.checkTexts(texts)
-	w.must(w.pipeline.ReadAll(w.ctx, w.pipeline.Topic(pipeline.DeadLetters), func(letter kafka.Record) error {
+	w.must(w.pipeline.Records.ReadAll(w.ctx, w.pipeline.Topic(topology.DeadLetters), func(letter kafka.Record) error {
 		w.t.Errorf("%s was dead-lettered: %s", letter.Key, letter.Header(kafka.HeaderMessage))
 		return nil
 	}))
@@ -84,7 +85,7 @@ func (w *world) checkPhrases(where string, published map[string][]search.Keyword
 }
 
 func (w *world) checkFrequencies(kind frequency.Unit, want *naive.Recount) {
-	table := frequency.NewFollower(w.pipeline, w.epoch.Number)
+	table := shares.NewFollower(w.pipeline, w.epoch.Number)
 	w.must(table.Load(w.ctx))
 	got := map[string]int{}
 	table.View(func(corpus frequency.View) {
@@ -113,12 +114,12 @@ func (s scores) put(id string, keywords, phrases []search.Keyword) {
 
 func (w *world) scoresInTopic() scores {
 	published := newScores()
-	w.must(w.pipeline.ReadAll(w.ctx, w.pipeline.EpochTopic(w.epoch.Number, pipeline.Scores), func(record kafka.Record) error {
+	w.must(w.pipeline.Records.ReadAll(w.ctx, w.pipeline.EpochTopic(w.epoch.Number, topology.Scores), func(record kafka.Record) error {
 		id := string(record.Key)
 		if delete(published.keywords, id); record.Value == nil {
 			return nil
 		}
-		return w.pipeline.WithPayload(w.ctx, record, func(payload []byte) error {
+		return w.pipeline.Payloads.With(w.ctx, record, func(payload []byte) error {
 			scored := &pb.Scores{}
 			err := proto.Unmarshal(payload, scored)
 			published.put(id, indexer.Keywords(scored.GetKeywords()), indexer.Keywords(scored.GetPhrases()))

@@ -12,7 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/progress"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 	"github.com/termflow/termflow/services/loader"
@@ -109,7 +110,7 @@ func (w *world) bulkLoad() {
 // beginRebuild starts an epoch with other settings, which settle switches to.
 func (w *world) beginRebuild() {
 	var err error
-	w.epoch, err = w.pipeline.BeginRebuild(w.ctx, w.analysis())
+	w.epoch, err = w.pipeline.Settings.BeginRebuild(w.ctx, w.analysis())
 	w.must(err)
 }
 
@@ -123,9 +124,9 @@ func (w *world) expireOffsets() {
 		}
 	}
 	w.lateWrite()
-	stages := p.SharedStages()
-	for _, epoch := range p.Epochs() {
-		stages = append(stages, p.EpochStages(epoch.Number, pipeline.EmbeddedIndexer)...)
+	stages := p.Settings.SharedStages()
+	for _, epoch := range p.Settings.Epochs() {
+		stages = append(stages, p.Settings.EpochStages(epoch.Number, topology.EmbeddedIndexer)...)
 	}
 	for _, stage := range stages {
 		if stage.Name == service {
@@ -185,10 +186,10 @@ func (w *world) heal() {
 // an old record again, or a stale tombstone, and compaction may then keep that.
 func (w *world) lateWrite() {
 	p, epoch := w.pipeline, w.epoch.Number
-	topic := pick(w.random, p.Topic(pipeline.Sources), p.Topic(pipeline.Documents), p.Topic(pipeline.Manifest),
-		p.EpochTopic(epoch, pipeline.TermCounts), p.EpochTopic(epoch, pipeline.Frequencies), p.EpochTopic(epoch, pipeline.Scores))
+	topic := pick(w.random, p.Topic(topology.Sources), p.Topic(topology.Documents), p.Topic(topology.Manifest),
+		p.EpochTopic(epoch, topology.TermCounts), p.EpochTopic(epoch, topology.Frequencies), p.EpochTopic(epoch, topology.Scores))
 	var records []kafka.Record
-	w.must(p.ReadAll(w.ctx, topic, func(record kafka.Record) error {
+	w.must(p.Records.ReadAll(w.ctx, topic, func(record kafka.Record) error {
 		records = append(records, record)
 		return nil
 	}))
@@ -210,11 +211,11 @@ func (w *world) lateWrite() {
 }
 
 func (w *world) settle() {
-	progress, err := w.pipeline.Await(w.ctx, w.epoch.Number, pipeline.EmbeddedIndexer, func(progress pipeline.Progress) bool {
+	progress, err := w.pipeline.Progress.Await(w.ctx, w.epoch.Number, topology.EmbeddedIndexer, func(progress progress.Report) bool {
 		return progress.Settled() || w.t.Failed()
 	})
 	if err != nil || w.t.Failed() {
 		w.t.Fatalf("not settled: %+v: %v", progress, err)
 	}
-	w.must(w.pipeline.Promote(w.ctx, w.epoch.Number))
+	w.must(w.pipeline.Settings.Promote(w.ctx, w.epoch.Number))
 }

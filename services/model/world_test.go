@@ -8,19 +8,19 @@ import (
 	"path/filepath"
 	"sync/atomic"
 	"testing"
-	"time"
-
-	pb "github.com/termflow/termflow/proto/termflow/v1"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest"
 
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/embedded"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
 	"github.com/termflow/termflow/services/indexer"
 	"github.com/termflow/termflow/services/loader"
 	"github.com/termflow/termflow/services/tfidf"
@@ -37,7 +37,7 @@ type world struct {
 
 	broker   *kafkatest.Broker
 	pipeline *pipeline.Pipeline
-	epoch    pipeline.Epoch // the newest
+	epoch    settings.Epoch // the newest
 	scoring  tfidf.Options
 	index    search.Index
 	catalog  *loader.Catalog
@@ -49,10 +49,9 @@ type world struct {
 }
 
 type instance struct {
-	plug     *kafkatest.Plug
-	pipeline *pipeline.Pipeline
-	crashed  *atomic.Bool
-	stop     func() error
+	plug    *kafkatest.Plug
+	crashed *atomic.Bool
+	stop    func() error
 }
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -75,16 +74,16 @@ func newWorld(t *testing.T, seed uint64) *world {
 	var err error
 	w.docs, err = filepath.EvalSymlinks(t.TempDir())
 	w.must(err)
-	w.broker.Pipeline.Partitions = pick(random, 1, 2, 3, 8)
-	w.broker.Pipeline.OffloadThreshold = pick[config.Bytes](random, 0, 150, 1e6, 1e6)
+	w.broker.Pipeline.Topology.Partitions = pick(random, 1, 2, 3, 8)
+	w.broker.Pipeline.Payloads.OffloadThreshold = pick[config.Bytes](random, 0, 150, 1e6, 1e6)
 	w.broker.Stream.Compression = pick(random, "none", "snappy", "zstd")
 	w.scoring.Top, w.scoring.Tolerance = pick(random, 0, 2, 10), pick(random, 0, 0.01, 0.2)
 	w.broker.Stream.BatchRecords = []int{1000, 20, 3, 1}[seed%4] // a bulk load takes 16, and any four seeds have two
 	t.Logf("%+v, batches of %d, %+v", w.broker.Pipeline, w.broker.Stream.BatchRecords, w.scoring)
 
 	w.pipeline = w.broker.CreatePipeline(nil)
-	w.must(w.pipeline.Begin(w.ctx, w.analysis()))
-	w.epoch = w.pipeline.Epochs()[0]
+	w.must(w.pipeline.Settings.Begin(w.ctx, w.analysis()))
+	w.epoch = w.pipeline.Settings.Epochs()[0]
 	w.index, err = embedded.Open(t.TempDir())
 	w.must(err)
 	t.Cleanup(func() { _ = w.index.Close() })
@@ -94,7 +93,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 
 // analysis draws an epoch's settings. One of any two in a row has phrases.
 func (w *world) analysis() *pb.Analysis {
-	options := config.Defaults[pipeline.AnalysisOptions]()
+	options := config.Defaults[settings.AnalysisOptions]()
 	options.Analyzer, options.Phrases = "plain", w.random.IntN(2) == 0
 	if w.epoch.Analysis != nil {
 		options.Phrases = !w.epoch.Analysis.GetPhrases()
@@ -122,22 +121,17 @@ func (w *world) start(service string, number int) {
 	name, plug := fmt.Sprint(service, number), &kafkatest.Plug{}
 	p, cacheDir := w.broker.CreatePipeline(plug), filepath.Join(w.caches, name)
 	crashed := &atomic.Bool{}
-	eachEpoch := func(run func(context.Context, pipeline.Epoch) error) func(context.Context) error {
-		return func(ctx context.Context) error { return p.EachEpoch(ctx, nil, run) }
+	services := map[string]func() pipeline.Service{
+		"loader": func() pipeline.Service {
+			return (&loader.Instance{Pipeline: p, Catalog: w.openCatalog(p), Options: loader.Options{Readers: 2}, CacheDir: cacheDir}).Service()
+		},
+		"tokenizer": func() pipeline.Service { return tokenizer.Service(p, nil) },
+		"tfidf":     func() pipeline.Service { return tfidf.New(p, w.scoring, cacheDir, nil).Service(nil) },
+		"indexer":   func() pipeline.Service { return indexer.New(p, w.index, topology.EmbeddedIndexer, nil).Service(false) },
 	}
-	var work func(context.Context) error
-	switch service {
-	case "loader":
-		work = (&loader.Service{Pipeline: p, Catalog: w.openCatalog(p), Options: loader.Options{Readers: 2}, CacheDir: cacheDir}).Run
-	case "tokenizer":
-		work = eachEpoch(func(ctx context.Context, epoch pipeline.Epoch) error { return tokenizer.Run(ctx, p, epoch) })
-	case "tfidf":
-		work = eachEpoch(tfidf.New(p, w.scoring, cacheDir, nil).Run)
-	case "indexer":
-		work = eachEpoch(indexer.New(p, w.index, pipeline.EmbeddedIndexer, nil).Run)
-	}
-	w.instances[name] = &instance{plug, p, crashed, kafkatest.Go(w.t, func(ctx context.Context) error {
-		err := work(ctx)
+	started := services[service]()
+	w.instances[name] = &instance{plug, crashed, kafkatest.Go(w.t, func(ctx context.Context) error {
+		err := p.Run(ctx, started)
 		if ctx.Err() == nil && !crashed.Load() {
 			w.t.Errorf("%s stopped by itself: %v", name, err)
 		}
@@ -156,7 +150,6 @@ func (w *world) stop(service string, number int, crash bool) {
 	delete(w.instances, name)
 	if crash {
 		running.crashed.Store(true)
-		running.pipeline.Retrier.SetPatience(time.Nanosecond) // or it would spend its drain time retrying
 		running.plug.Pull()
 	}
 	if err := running.stop(); err != nil && !crash {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/termflow/termflow/internal/pipeline/topology"
 )
 
 // backlogGauge lets all of an instance's partitions share one look upstream.
@@ -25,7 +27,7 @@ func (r *run) upstreamBacklog(ctx context.Context) (int64, error) {
 	if time.Since(gauge.lookedAt) < validFor {
 		return gauge.records, nil
 	}
-	records, err := p.Backlog(ctx, append(p.SharedStages(), p.TokenizerStage(r.epoch.Number), r.stage)...)
+	records, err := p.Progress.Backlog(ctx, append(p.Settings.SharedStages(), p.EpochStage(r.epoch.Number, topology.Tokenizer), r.stage)...)
 	if err == nil {
 		gauge.records, gauge.lookedAt = records, time.Now()
 	}

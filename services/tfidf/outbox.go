@@ -5,7 +5,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/cache"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/ranking/frequency"
@@ -36,24 +37,26 @@ func (o *owner) republish(ctx context.Context, id string, headers []kafka.Header
 }
 
 func (o *owner) queue(ctx context.Context, id string, stored storedVector, headers []kafka.Header, reason string) error {
-	record := kafka.Record{Topic: o.topic(pipeline.Scores), Key: []byte(id), Headers: headers}
+	rec := kafka.Record{Topic: o.topic(topology.Scores), Key: []byte(id), Headers: headers}
 	var payload []byte
 	if stored.counts != nil {
 		var scores *pb.Scores
 		o.tally.View(func(corpus frequency.View) { scores = o.ranker.Score(stored.counts, corpus) })
+		record.CopyUserFields(scores, stored.counts)
 		scores.VectorOffset = stored.offset
 		var err error
 		if payload, err = proto.Marshal(scores); err != nil {
 			return err
 		}
-		if err := o.pipeline.SetPayload(ctx, &record, payload); err != nil {
+		if err := o.pipeline.Payloads.Set(ctx, &rec, payload); err != nil {
 			return err
 		}
 	}
 	o.metrics.scored.WithLabelValues(reason).Inc()
-	o.outbox.records = append(o.outbox.records, record)
+	o.outbox.records = append(o.outbox.records, rec)
 	o.outbox.mirror = append(o.outbox.mirror, cache.Change{ID: id, Value: payload})
-	if o.outbox.bytes += len(id) + len(payload); o.outbox.bytes < kafka.MaxRecordBytes {
+	o.outbox.bytes += len(id) + len(payload)
+	if o.outbox.bytes < kafka.MaxRecordBytes {
 		return nil
 	}
 	return o.flush(ctx)
@@ -68,5 +71,5 @@ func (o *owner) flush(ctx context.Context) error {
 	if err := o.partition.Write(ctx, pending.records); err != nil {
 		return err
 	}
-	return o.published.Apply(o.partition.Position(o.topic(pipeline.Scores)), pending.mirror...)
+	return o.published.Apply(o.partition.Position(o.topic(topology.Scores)), pending.mirror...)
 }

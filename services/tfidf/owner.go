@@ -7,8 +7,10 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/payload"
+	"github.com/termflow/termflow/internal/pipeline/progress"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/cache"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/ranking/frequency"
@@ -26,10 +28,10 @@ type owner struct {
 	ranker    *scoring.Ranker
 	outbox    outbox
 	schedule  schedule
-	sweep     *sweep // in progress, or nil
+	sweep     sweep // the latest
 }
 
-func (o *owner) topic(role pipeline.Role) string { return o.pipeline.EpochTopic(o.epoch.Number, role) }
+func (o *owner) topic(role topology.Role) string { return o.pipeline.EpochTopic(o.epoch.Number, role) }
 
 func (r *run) open(ctx context.Context, partition *kafka.Partition) (kafka.Task, error) {
 	ranker, err := scoring.NewRanker(r.epoch.Analysis, r.options.Options)
@@ -38,13 +40,11 @@ func (r *run) open(ctx context.Context, partition *kafka.Partition) (kafka.Task,
 	}
 	held, release := r.hold(partition.Index)
 	o := &owner{run: r, store: held, partition: partition, ranker: ranker}
-	if o.schedule = newSchedule(r.options, pipeline.ParseWatermark(partition.CommitMetadata())); o.schedule.position < 0 {
-		partition.SetCommitMetadata("") // the pipeline is not settled until we have swept
-	}
+	o.schedule = newSchedule(r.options, progress.ParseWatermark(partition.LastCommitMetadata()))
 	if partition.OffsetsLost() {
 		// Counting from zero would withdraw every share and score until its vector
 		// came by again. So all vectors are restored, and all outputs redone from them.
-		partition.SkipToEnd(o.topic(pipeline.TermCounts))
+		partition.SkipToEnd(o.topic(topology.TermCounts))
 	}
 	if err := o.restore(ctx); err != nil {
 		release()
@@ -52,7 +52,7 @@ func (r *run) open(ctx context.Context, partition *kafka.Partition) (kafka.Task,
 	}
 	changes, unsubscribe := r.frequencies.Subscribe()
 	return kafka.Task{
-		Process: o.process, Redo: o.redo, Tick: o.tick, Wake: changes,
+		Process: o.process, Redo: o.redo, Tick: o.tick, Wake: changes, CommitMetadata: o.schedule.commitMetadata,
 		Close: func() {
 			unsubscribe()
 			release()
@@ -65,7 +65,7 @@ func (o *owner) restore(ctx context.Context) error {
 	if err := o.count(ctx, o.frequencies.Table, o.partition.Index); err != nil {
 		return err
 	}
-	err := o.partition.Restore(ctx, o.topic(pipeline.TermCounts), o.applied, func(batch kafka.Batch) error {
+	err := o.partition.Restore(ctx, o.topic(topology.TermCounts), o.applied, func(batch kafka.Batch) error {
 		_, _, err := o.applyVectors(ctx, kafka.Latest(batch.Records))
 		return err
 	})
@@ -76,7 +76,7 @@ func (o *owner) restore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = o.partition.Restore(ctx, o.topic(pipeline.Scores), from, func(batch kafka.Batch) error {
+	err = o.partition.Restore(ctx, o.topic(topology.Scores), from, func(batch kafka.Batch) error {
 		return o.mirrorScores(ctx, batch)
 	})
 	if err != nil {
@@ -94,11 +94,11 @@ func (o *owner) mirrorScores(ctx context.Context, batch kafka.Batch) error {
 	for _, record := range kafka.Latest(batch.Records) {
 		change := cache.Change{ID: string(record.Key)}
 		if record.Value != nil {
-			err := o.pipeline.WithPayload(ctx, record, func(payload []byte) error {
+			err := o.pipeline.Payloads.With(ctx, record, func(payload []byte) error {
 				change.Value = payload
 				return nil
 			})
-			if pipeline.Unreadable(err) {
+			if payload.Unreadable(err) {
 				change.Value, err = proto.Marshal(unreadableScores())
 			}
 			if err != nil {
@@ -136,12 +136,12 @@ func (o *owner) applyVectors(ctx context.Context, records []kafka.Record) (arriv
 func (o *owner) applyVector(ctx context.Context, rec kafka.Record) (arrival, error) {
 	var arrived arrival
 	id := string(rec.Key)
-	live, err := o.pipeline.Consume(ctx, o.stage, rec, func(payload []byte) error {
+	live, err := o.pipeline.DeadLetters.Consume(ctx, o.stage, rec, func(payload []byte) error {
 		counts, err := vector.DecodeTermCounts(payload)
 		if err != nil {
-			return pipeline.BadData(err)
+			return record.BadData(err)
 		}
-		if pipeline.IsInline(rec.Value) {
+		if record.IsInline(rec.Value) {
 			arrived.counts = counts
 		}
 		arrived.added, err = o.put(id, rec.Offset, counts, payload)
@@ -163,11 +163,7 @@ func (o *owner) process(ctx context.Context, records []kafka.Record) error {
 	}
 	var documents int64
 	o.tally.View(func(corpus frequency.View) { documents = corpus.Size() })
-	// A sweep that is under way may have passed these ids already.
-	later := o.sweep == nil && o.schedule.leaveToSweep(time.Now(), added, documents)
-	if later {
-		o.partition.SetCommitMetadata("")
-	}
+	later := o.schedule.leaveToSweep(time.Now(), added, documents)
 	for i, rec := range records {
 		headers := slices.DeleteFunc(rec.Headers, func(h kafka.Header) bool {
 			return h.Key != record.HeaderDocumentOffset && h.Key != record.HeaderLoadedAt
@@ -190,7 +186,7 @@ func (o *owner) process(ctx context.Context, records []kafka.Record) error {
 }
 
 func (o *owner) redo(ctx context.Context, suspects []kafka.Record) error {
-	if suspects[0].Topic == o.topic(pipeline.Frequencies) {
+	if suspects[0].Topic == o.topic(topology.Frequencies) {
 		o.tally.ForceSnapshot()
 		return o.publishShare(ctx)
 	}

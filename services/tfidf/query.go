@@ -7,7 +7,7 @@ import (
 	"github.com/termflow/termflow/internal/ranking/frequency"
 )
 
-// QueryRoute is where Service answers, as a pattern of http.ServeMux.
+// QueryRoute is where an Instance answers, as a pattern of http.ServeMux.
 const QueryRoute = "GET /v1/frequencies"
 
 type queryAnswer struct {
@@ -19,7 +19,7 @@ type queryAnswer struct {
 
 // ServeHTTP answers with N and the df of each "term" parameter, from the live
 // state. Every instance knows the whole corpus's, whichever partitions it owns.
-func (s *Service) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+func (s *Instance) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	r := s.queried.Load()
 	if r == nil {
 		http.Error(w, "the frequencies are still being restored", http.StatusServiceUnavailable)

@@ -3,7 +3,7 @@ package tfidf
 import (
 	"time"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/progress"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 )
 
@@ -27,14 +27,43 @@ const (
 	idle       = time.Hour
 )
 
-// schedule decides when a partition is swept.
+// phase is where a partition stands with its sweeps.
+type phase int
+
+const (
+	// unswept: no sweep has run with this --top and --tolerance.
+	unswept phase = iota
+	// bulkLoading: batches have been counted whose share or first scores are held back.
+	bulkLoading
+	// sweeping: a sweep is under way that ends one of those two phases.
+	sweeping
+	// swept: every document has been checked against the frequencies of the watermark.
+	swept
+	// resweeping: those frequencies have moved on, and another sweep is under way.
+	resweeping
+)
+
+// schedule decides when a partition is swept, and what it vouches for meanwhile.
+//
+// Others call the partition settled when the watermark that it commits names the
+// newest frequencies. That must never be so while a score is missing or stale.
+//
+//  1. A batch that is scored and shared at once leaves the watermark alone. If it
+//     moved the frequencies, the watermark no longer names the newest.
+//  2. Work that is held back moves nothing that others can see. So it starts the
+//     phase bulkLoading, in which no watermark is committed.
+//  3. Only the end of a sweep makes a watermark, and that names the frequencies at
+//     the sweep's beginning. In every phase but swept, a sweep is under way or due.
+//  4. Nothing is held back during a sweep, which may have passed those documents.
 type schedule struct {
-	options  Options
-	position int64     // of the frequencies at the last sweep; -1 before the first
-	dueSince time.Time // when they were first seen to have moved on
+	options Options
+	phase   phase
+	last    progress.Watermark // of the last sweep
+	against frequency.State    // the frequencies when the current sweep began
+
+	dueSince time.Time // when a sweep was first seen to be due
 	restEnds time.Time
 
-	documents    int64     // in the corpus at the last sweep
 	unscoredFrom time.Time // when the first document was left to the next sweep
 	longLoad     bool      // the current bulk load has outlasted FirstScoreDelay
 	shareDue     time.Time // until when the share is held back
@@ -45,39 +74,57 @@ type schedule struct {
 
 // newSchedule takes up where the partition's last owner left off, unless that
 // one published to other settings.
-func newSchedule(options Options, last pipeline.Watermark) schedule {
-	if last.Top != options.Top || last.Tolerance != options.Tolerance {
-		last.Swept = -1
+func newSchedule(options Options, last progress.Watermark) schedule {
+	s := schedule{options: options, phase: unswept, last: last}
+	if last.Exists() && last.Top == options.Top && last.Tolerance == options.Tolerance {
+		s.phase = swept
 	}
-	return schedule{options: options, position: last.Swept, documents: last.Documents}
+	return s
 }
 
-// leaveToSweep reports whether a batch of new documents had better wait for the
-// next sweep, and if so makes sure that one comes. That is when the corpus is
-// growing so fast that the sweep would rewrite their scores anyway.
+// commitMetadata returns the watermark to commit, or "" if there is none to vouch for.
+func (s *schedule) commitMetadata() string {
+	if s.phase != swept && s.phase != resweeping {
+		return ""
+	}
+	return s.last.CommitMetadata()
+}
+
+func (s *schedule) inSweep() bool { return s.phase == sweeping || s.phase == resweeping }
+
+// leaveToSweep leaves a batch of new documents to the next sweep if the corpus is
+// growing so fast that the sweep would rewrite their scores anyway. It reports whether it did.
 func (s *schedule) leaveToSweep(now time.Time, added int, documents int64) bool {
 	const bulkGrowth = 1.1
-	if s.options.FirstScoreDelay == 0 || s.longLoad || added < bulkBatch || float64(documents) < bulkGrowth*float64(s.documents) {
+	growing := added >= bulkBatch && float64(documents) >= bulkGrowth*float64(s.last.Documents)
+	if !growing || s.inSweep() || s.options.FirstScoreDelay == 0 || s.longLoad {
 		return false
 	}
-	if s.position = -1; s.unscoredFrom.IsZero() {
+	s.phase = bulkLoading
+	if s.unscoredFrom.IsZero() {
 		s.unscoredFrom = now
 	}
 	return true
 }
 
-// holdShare reports whether the share may wait for the next batch, which will
-// change many of the same terms, and makes sure that a sweep follows.
+// holdShare holds the share back for the next batch, which will change many of
+// the same terms, unless it has waited long enough. It reports whether it did.
 func (s *schedule) holdShare(now time.Time) bool {
-	if s.position = -1; s.shareDue.IsZero() {
+	if s.inSweep() {
+		return false
+	}
+	s.phase = bulkLoading
+	if s.shareDue.IsZero() {
 		s.shareDue = now.Add(shareDelay)
 	}
 	return now.Before(s.shareDue)
 }
 
+func (s *schedule) releaseShare() { s.shareDue = time.Time{} }
+
 // wait returns how long to put the next sweep off, or zero to begin it now.
 func (s *schedule) wait(now time.Time, state frequency.State, backlog func() (int64, error)) (time.Duration, error) {
-	if state.Position == s.position {
+	if s.phase == swept && state.Position == s.last.Swept {
 		return idle, nil
 	}
 	if s.dueSince.IsZero() {
@@ -99,23 +146,38 @@ func (s *schedule) wait(now time.Time, state frequency.State, backlog func() (in
 		return quietPeriod - still, nil
 	}
 	ahead, err := backlog()
-	if bulk := s.inBulkLoad(now, ahead, state.Documents); ahead == 0 || overdue && !bulk {
+	s.noteBacklog(now, ahead, state.Documents)
+	if ahead == 0 || overdue && !s.inBulkLoad(now) {
 		s.longLoad = false
 		return 0, err
 	}
 	return min(recheckEvery+waited/100, time.Second), err
 }
 
-// inBulkLoad notes a backlog, and reports whether it is a bulk load or the tail of one.
-func (s *schedule) inBulkLoad(now time.Time, backlog, documents int64) bool {
+func (s *schedule) noteBacklog(now time.Time, backlog, documents int64) {
 	if backlog > max(trickleBacklog, documents/100) || backlog < s.tail {
 		s.tail, s.tailMoved = backlog, now
 	}
-	return now.Sub(s.tailMoved) < drainPatience
 }
 
-func (s *schedule) swept(now time.Time, against frequency.State, cost time.Duration) {
-	s.position, s.documents = against.Position, against.Documents
+// inBulkLoad reports whether the backlog is a bulk load, or the shrinking tail of one.
+func (s *schedule) inBulkLoad(now time.Time) bool { return now.Sub(s.tailMoved) < drainPatience }
+
+func (s *schedule) beginSweep(against frequency.State) {
+	s.against = against
+	if s.phase == swept {
+		s.phase = resweeping
+	} else {
+		s.phase = sweeping
+	}
+}
+
+func (s *schedule) endSweep(now time.Time, cost time.Duration) {
+	s.phase = swept
+	s.last = progress.Watermark{
+		Swept: s.against.Position, Documents: s.against.Documents, Vocabulary: s.against.Vocabulary,
+		Top: s.options.Top, Tolerance: s.options.Tolerance,
+	}
 	s.dueSince, s.unscoredFrom = time.Time{}, time.Time{}
 	if !s.longLoad { // or the load itself puts the next sweep off, and its end should not wait
 		s.restEnds = now.Add(min(restFactor*cost, max(cost, s.options.RescoreDelay)))

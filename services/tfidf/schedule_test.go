@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/progress"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 )
@@ -15,9 +15,9 @@ func sweeps(t *testing.T, length, changeEvery, changesStop time.Duration, backlo
 	t.Helper()
 	const step, cost = 5 * time.Millisecond, 100 * time.Millisecond
 	options := config.Defaults[Options]()
-	s := newSchedule(options, pipeline.Watermark{Top: options.Top, Tolerance: options.Tolerance})
+	s := newSchedule(options, progress.Watermark{Top: options.Top, Tolerance: options.Tolerance})
 	start, state := time.Now(), frequency.State{Documents: 1000}
-	var swept []time.Duration
+	var times []time.Duration
 	for elapsed := time.Duration(0); elapsed < length; elapsed += step {
 		now := start.Add(elapsed)
 		if elapsed < changesStop && elapsed%changeEvery == 0 {
@@ -28,11 +28,12 @@ func sweeps(t *testing.T, length, changeEvery, changesStop time.Duration, backlo
 			t.Fatal(err)
 		}
 		if wait == 0 {
-			s.swept(now, state, cost)
-			swept = append(swept, elapsed)
+			s.beginSweep(state)
+			s.endSweep(now, cost)
+			times = append(times, elapsed)
 		}
 	}
-	return swept
+	return times
 }
 
 func TestSchedule(t *testing.T) {
@@ -72,7 +73,7 @@ func TestTheTailOfABulkLoadIsNoTrickle(t *testing.T) {
 
 func TestOnlyTheStartOfABulkLoadWaitsForItsFirstScores(t *testing.T) {
 	options, now := config.Defaults[Options](), time.Now()
-	s := newSchedule(options, pipeline.Watermark{Swept: 1, Documents: 1000, Top: options.Top, Tolerance: options.Tolerance})
+	s := newSchedule(options, progress.Watermark{Swept: 1, Documents: 1000, Top: options.Top, Tolerance: options.Tolerance})
 	if s.leaveToSweep(now, 1, 2000) || s.leaveToSweep(now, 50, 1050) {
 		t.Error("a single document, or a batch that barely moves the corpus, has to wait")
 	}
@@ -87,7 +88,8 @@ func TestOnlyTheStartOfABulkLoadWaitsForItsFirstScores(t *testing.T) {
 	if d := wait(time.Second); d == 0 || d == idle || wait(options.FirstScoreDelay) != 0 {
 		t.Errorf("the sweep does not come after --first-score-delay (%s)", d)
 	}
-	s.swept(now, frequency.State{Position: 2, Documents: 2000}, time.Second)
+	s.beginSweep(frequency.State{Position: 2, Documents: 2000})
+	s.endSweep(now, time.Second)
 	if s.leaveToSweep(now, 500, 9000) {
 		t.Error("a long load goes on waiting")
 	}
@@ -98,12 +100,49 @@ func TestOnlyTheStartOfABulkLoadWaitsForItsFirstScores(t *testing.T) {
 
 func TestAShareIsHeldBackOnlyBriefly(t *testing.T) {
 	options, now := config.Defaults[Options](), time.Now()
-	s := newSchedule(options, pipeline.Watermark{Swept: 1, Top: options.Top, Tolerance: options.Tolerance})
+	s := newSchedule(options, progress.Watermark{Swept: 1, Top: options.Top, Tolerance: options.Tolerance})
 	if !s.holdShare(now) || !s.holdShare(now.Add(shareDelay/2)) || s.holdShare(now.Add(shareDelay)) {
 		t.Errorf("the share does not wait for %s from the first batch", shareDelay)
 	}
 	// The batches may cancel out, and the watermark that they erased must still come back.
 	if wait, _ := s.wait(now, frequency.State{Position: 1}, func() (int64, error) { return 0, nil }); wait != 0 {
 		t.Errorf("the sweep waits for %s", wait)
+	}
+}
+
+func TestAWatermarkIsCommittedOnlyWhileASweepVouchesForIt(t *testing.T) {
+	options, now := config.Defaults[Options](), time.Now()
+	last := progress.Watermark{Swept: 1, Documents: 10, Top: options.Top, Tolerance: options.Tolerance}
+	otherTop := last
+	otherTop.Top++
+	load := func(s *schedule) { s.leaveToSweep(now, 1000, 1010) }
+	hold := func(s *schedule) { s.holdShare(now) }
+	begin := func(s *schedule) { s.beginSweep(frequency.State{Position: 7}) }
+	end := func(s *schedule) { s.endSweep(now, 0) }
+	const none = -1
+	for name, c := range map[string]struct {
+		last  progress.Watermark
+		steps []func(*schedule)
+		phase phase
+		swept int64
+	}{
+		"a new partition":               {progress.ParseWatermark(""), nil, unswept, none},
+		"taken over":                    {last, nil, swept, 1},
+		"taken over with another --top": {otherTop, nil, unswept, none},
+		"first scores held back":        {last, []func(*schedule){load}, bulkLoading, none},
+		"share held back":               {last, []func(*schedule){hold}, bulkLoading, none},
+		"share released":                {last, []func(*schedule){hold, (*schedule).releaseShare}, bulkLoading, none},
+		"sweeping up a load":            {last, []func(*schedule){load, begin}, sweeping, none},
+		"sweeping again":                {last, []func(*schedule){begin}, resweeping, 1},
+		"a load during a sweep":         {last, []func(*schedule){begin, load, hold}, resweeping, 1},
+		"after a load":                  {last, []func(*schedule){load, begin, end}, swept, 7},
+	} {
+		s := newSchedule(options, c.last)
+		for _, step := range c.steps {
+			step(&s)
+		}
+		if got := progress.ParseWatermark(s.commitMetadata()).Swept; s.phase != c.phase || got != c.swept {
+			t.Errorf("%s: phase %d commits %d, want phase %d to commit %d", name, s.phase, got, c.phase, c.swept)
+		}
 	}
 }

@@ -14,17 +14,19 @@ import (
 	"sync/atomic"
 	"time"
 
-	pb "github.com/termflow/termflow/proto/termflow/v1"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/shares"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/cache"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/ranking/scoring"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
 // Options tunes scoring. Unlike the analysis settings, these may change freely.
@@ -40,8 +42,8 @@ type Options struct {
 // rebalance takes all partitions away, and most come straight back.
 const keepReleased = 10 * time.Minute
 
-// Service is a tfidf instance.
-type Service struct {
+// Instance is tfidf in one process.
+type Instance struct {
 	pipeline *pipeline.Pipeline
 	options  Options
 	cacheDir string
@@ -50,72 +52,76 @@ type Service struct {
 	queried atomic.Pointer[run]
 }
 
-// New returns a service that keeps its state under cacheDir.
-func New(p *pipeline.Pipeline, options Options, cacheDir string, registry prometheus.Registerer) *Service {
-	s := &Service{pipeline: p, options: options, cacheDir: cacheDir}
+// New returns an instance that keeps its state under cacheDir.
+func New(p *pipeline.Pipeline, options Options, cacheDir string, registry prometheus.Registerer) *Instance {
+	s := &Instance{pipeline: p, options: options, cacheDir: cacheDir}
 	s.metrics = newMetrics(registry, s.state)
 	return s
 }
 
 // run is the service at work on one epoch.
 type run struct {
-	*Service
+	*Instance
 
-	epoch       pipeline.Epoch
+	epoch       settings.Epoch
 	stage       kafka.Stage
 	cache       *cache.Cache
-	frequencies *frequency.Follower
+	frequencies *shares.Follower
 	backlog     backlogGauge
 
 	mu         sync.Mutex
 	partitions map[int]*store
 }
 
-// Run scores an epoch's documents until ctx ends.
-func (s *Service) Run(ctx context.Context, epoch pipeline.Epoch) error {
+// Service scores the epochs that have this analysis, or all if it is nil.
+func (s *Instance) Service(analysis *pb.Analysis) pipeline.Service {
+	return pipeline.Service{Stage: topology.TFIDF, Analysis: analysis, Work: s.work}
+}
+
+func (s *Instance) work(ctx context.Context, stage kafka.Stage, epoch settings.Epoch) error {
 	p := s.pipeline
-	if err := p.SetScoring(ctx, epoch.Number, &pb.Scoring{Top: int64(s.options.Top), Tolerance: s.options.Tolerance}); err != nil {
-		return pipeline.UnlessStopped(ctx, err)
+	if err := p.Settings.SetScoring(ctx, epoch.Number, &pb.Scoring{Top: int64(s.options.Top), Tolerance: s.options.Tolerance}); err != nil {
+		return err
 	}
-	claim := cache.Claim{Root: s.cacheDir, Identity: s.stamp(epoch)}
-	for _, live := range p.Epochs() {
-		claim.Live = append(claim.Live, s.stamp(live))
+	claim := cache.Claim{Root: s.cacheDir, Identity: s.cacheIdentity(epoch)}
+	for _, live := range p.Settings.Epochs() {
+		claim.Live = append(claim.Live, s.cacheIdentity(live))
 	}
 	return cache.Use(ctx, p.Log, claim, func(c *cache.Cache) error {
 		r := &run{
-			Service: s, epoch: epoch, stage: p.TFIDFStage(epoch.Number), cache: c,
-			frequencies: frequency.NewFollower(p, epoch.Number), partitions: map[int]*store{},
+			Instance: s, epoch: epoch, stage: stage, cache: c,
+			frequencies: shares.NewFollower(p, epoch.Number), partitions: map[int]*store{},
 		}
 		r.stage.Open = r.open
 		defer s.queried.CompareAndSwap(r, nil)
 
 		group, ctx := errgroup.WithContext(ctx)
-		group.Go(func() error { return pipeline.UnlessStopped(ctx, r.frequencies.Follow(ctx)) })
+		group.Go(func() error { return r.frequencies.Follow(ctx) })
 		group.Go(func() error { return p.Kafka.Run(ctx, r.stage) })
-		group.Go(func() error { return pipeline.UnlessStopped(ctx, r.evictReleased(ctx)) })
+		group.Go(func() error { return r.offerForQueries(ctx) })
+		group.Go(func() error { return r.evictReleased(ctx) })
 		return group.Wait()
 	})
 }
 
-func (s *Service) stamp(epoch pipeline.Epoch) string {
-	return fmt.Sprintf("pipeline %s, epoch %d", s.pipeline.Definition().GetId(), epoch.Number)
+func (s *Instance) cacheIdentity(epoch settings.Epoch) string {
+	return fmt.Sprintf("pipeline %s, epoch %d", s.pipeline.Settings.Definition().GetId(), epoch.Number)
 }
 
-// evictReleased offers the frequencies for queries once they are whole, and drops
-// the state of partitions that went to another instance for good.
-func (r *run) evictReleased(ctx context.Context) error {
-	if err := r.frequencies.CatchUp(ctx); err != nil {
-		return err
-	}
-	for {
+// offerForQueries has this epoch answer queries, once its frequencies are whole
+// and whenever no other does.
+func (r *run) offerForQueries(ctx context.Context) error {
+	err := r.frequencies.CatchUp(ctx)
+	for err == nil {
 		r.queried.CompareAndSwap(nil, r)
-		if err := r.dropReleased(); err != nil {
-			return err
-		}
-		if err := retry.Sleep(ctx, time.Second); err != nil {
-			return err
-		}
+		err = retry.Sleep(ctx, time.Second)
 	}
+	return err
+}
+
+// evictReleased drops the state of partitions that went to another instance for good.
+func (r *run) evictReleased(ctx context.Context) error {
+	return retry.Every(ctx, time.Second, r.dropReleased)
 }
 
 func (r *run) dropReleased() error {
@@ -149,7 +155,7 @@ func (r *run) hold(index int) (*store, func()) {
 	}
 }
 
-func (s *Service) state() frequency.State {
+func (s *Instance) state() frequency.State {
 	if r := s.queried.Load(); r != nil {
 		return r.frequencies.State()
 	}

@@ -1,13 +1,16 @@
 package tfidf_test
 
 import (
-	"context"
 	"fmt"
 	"testing"
 	"time"
 
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/progress"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/shares"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/ranking/frequency"
@@ -35,16 +38,16 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Helper()
 	broker := kafkatest.NewBroker(t)
-	broker.Pipeline.Partitions = 1
+	broker.Pipeline.Topology.Partitions = 1
 	r := &rig{Pipeline: broker.CreatePipeline(nil), t: t, options: config.Defaults[tfidf.Options]()}
 	r.options.FirstScoreDelay, r.options.RescoreDelay = time.Hour, time.Hour
-	analysis, err := new(config.Defaults[pipeline.AnalysisOptions]()).Analysis()
+	analysis, err := new(config.Defaults[settings.AnalysisOptions]()).Analysis()
 	r.must(err)
-	r.must(r.Begin(kafkatest.Context(t), analysis))
+	r.must(r.Settings.Begin(kafkatest.Context(t), analysis))
 	r.start()
 	r.send(0, corpusSize, "first")
 	kafkatest.Eventually(t, "it is swept", func() bool { return r.progress().Settled() })
-	waiting := []kafka.Record{{Topic: r.Topic(pipeline.Documents), Key: []byte("a")}, {Topic: r.Topic(pipeline.Documents), Key: []byte("b")}}
+	waiting := []kafka.Record{{Topic: r.Topic(topology.Documents), Key: []byte("a")}, {Topic: r.Topic(topology.Documents), Key: []byte("b")}}
 	r.must(r.Kafka.Produce(kafkatest.Context(t), waiting))
 	r.restart() // which forgets its last look upstream
 	return r
@@ -58,8 +61,7 @@ func (r *rig) must(err error) {
 }
 
 func (r *rig) start() {
-	service := tfidf.New(r.Pipeline, r.options, r.t.TempDir(), nil)
-	r.stop = kafkatest.Go(r.t, func(ctx context.Context) error { return service.Run(ctx, r.Epochs()[0]) })
+	r.stop = kafkatest.Run(r.t, r.Pipeline, tfidf.New(r.Pipeline, r.options, r.t.TempDir(), nil).Service(nil))
 }
 
 func (r *rig) restart() {
@@ -74,21 +76,21 @@ func (r *rig) send(from, to int, term string) {
 	ctx := kafkatest.Context(r.t)
 	var vectors []kafka.Record
 	for id := from; id < to; id++ {
-		rec := kafka.Record{Topic: r.EpochTopic(1, pipeline.TermCounts), Key: fmt.Append(nil, id)}
+		rec := kafka.Record{Topic: r.EpochTopic(1, topology.TermCounts), Key: fmt.Append(nil, id)}
 		rec.SetHeader(record.HeaderDocumentOffset, fmt.Append(nil, r.lastDocument))
-		r.must(r.SetMessage(ctx, &rec, &pb.TermCounts{Terms: vector.Pack([]nlp.Term{{Term: term, Word: term, Count: 1}})}))
+		r.must(r.Payloads.SetMessage(ctx, &rec, &pb.TermCounts{Terms: vector.Pack([]nlp.Term{{Term: term, Word: term, Count: 1}})}))
 		vectors = append(vectors, rec)
 	}
 	r.must(r.Kafka.Produce(ctx, vectors))
 	kafkatest.Eventually(r.t, "the batch is committed", func() bool {
-		backlog, err := r.Backlog(ctx, r.TFIDFStage(1))
+		backlog, err := r.Progress.Backlog(ctx, r.EpochStage(1, topology.TFIDF))
 		return err == nil && backlog == 0
 	})
 }
 
-func (r *rig) progress() *pipeline.Progress {
+func (r *rig) progress() *progress.Report {
 	r.t.Helper()
-	progress, err := r.Progress(kafkatest.Context(r.t), 1, pipeline.NoIndexer)
+	progress, err := r.Progress.Measure(kafkatest.Context(r.t), 1, topology.NoIndexer)
 	r.must(err)
 	// The tokenizer is not there to account for the vectors.
 	progress.Stages = progress.Stages[len(progress.Stages)-1:]
@@ -98,7 +100,7 @@ func (r *rig) progress() *pipeline.Progress {
 func (r *rig) scored() int {
 	r.t.Helper()
 	ids := map[string]bool{}
-	r.must(r.ReadAll(kafkatest.Context(r.t), r.EpochTopic(1, pipeline.Scores), func(record kafka.Record) error {
+	r.must(r.Records.ReadAll(kafkatest.Context(r.t), r.EpochTopic(1, topology.Scores), func(record kafka.Record) error {
 		ids[string(record.Key)] = true
 		return nil
 	}))
@@ -139,7 +141,7 @@ func TestAShareThatIsHeldBackWithdrawsTheWatermark(t *testing.T) {
 	if r.progress().Swept() {
 		t.Error("the batch is committed under the old watermark, so it counts as settled until the share is written")
 	}
-	published := frequency.NewFollower(r.Pipeline, 1)
+	published := shares.NewFollower(r.Pipeline, 1)
 	kafkatest.Eventually(t, "the share follows", func() (counted bool) {
 		r.must(published.Load(kafkatest.Context(t)))
 		published.View(func(corpus frequency.View) { counted = corpus.DF(frequency.Terms, "second") == corpusSize })

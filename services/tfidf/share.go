@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -15,10 +15,10 @@ import (
 // bulk load is right behind it. A share that is held back at a crash is not
 // lost: the next owner counts the vectors and publishes the difference.
 func (o *owner) shareBatch(ctx context.Context, batch []kafka.Record) error {
-	if len(batch) < bulkBatch || o.sweep != nil {
+	if len(batch) < bulkBatch || o.schedule.inSweep() {
 		return o.publishShare(ctx)
 	}
-	documents, index := o.pipeline.Topic(pipeline.Documents), o.partition.Index
+	documents, index := o.pipeline.Topic(topology.Documents), o.partition.Index
 	ends, err := o.pipeline.Kafka.Ends(ctx, kafka.Layout{documents: index + 1})
 	if err != nil {
 		return err
@@ -27,18 +27,17 @@ func (o *owner) shareBatch(ctx context.Context, batch []kafka.Record) error {
 	if err != nil || last+1 >= ends[documents][index] || !o.schedule.holdShare(time.Now()) {
 		return o.publishShare(ctx)
 	}
-	o.partition.SetCommitMetadata("") // not settled, though the batch is committed
 	return nil
 }
 
 func (o *owner) publishShare(ctx context.Context) error {
-	o.schedule.shareDue = time.Time{}
+	o.schedule.releaseShare()
 	share := o.tally.Next()
 	if share == nil {
 		return nil
 	}
-	record := kafka.Record{Topic: o.topic(pipeline.Frequencies), Key: shareKey(o.partition.Index, share)}
-	if err := o.pipeline.SetMessage(ctx, &record, share); err != nil {
+	record := kafka.Record{Topic: o.topic(topology.Frequencies), Key: shareKey(o.partition.Index, share)}
+	if err := o.pipeline.Payloads.SetMessage(ctx, &record, share); err != nil {
 		return err
 	}
 	return o.partition.Write(ctx, []kafka.Record{record})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/platform/cache"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 )
@@ -14,9 +13,8 @@ const sweepStep = 10 * time.Millisecond
 
 // sweep is one pass over a partition's documents.
 type sweep struct {
-	against frequency.State // the frequencies when it began
-	cursor  string          // the next id to look at
-	cost    time.Duration
+	cursor string // the next id to look at
+	cost   time.Duration
 }
 
 // tick publishes what is stale and does one step of a sweep, if one is due.
@@ -27,7 +25,7 @@ func (o *owner) tick(ctx context.Context) (time.Duration, error) {
 	if err := o.publishShare(ctx); err != nil {
 		return 0, err
 	}
-	if o.sweep == nil {
+	if !o.schedule.inSweep() {
 		wait, err := o.schedule.wait(time.Now(), o.frequencies.State(), func() (int64, error) { return o.upstreamBacklog(ctx) })
 		if wait > 0 || err != nil {
 			return wait, err
@@ -36,7 +34,8 @@ func (o *owner) tick(ctx context.Context) (time.Duration, error) {
 		if err := o.frequencies.CatchUp(ctx); err != nil {
 			return 0, err
 		}
-		o.sweep = &sweep{against: o.frequencies.State()}
+		o.schedule.beginSweep(o.frequencies.State())
+		o.sweep = sweep{}
 	}
 
 	began := time.Now()
@@ -49,7 +48,8 @@ func (o *owner) tick(ctx context.Context) (time.Duration, error) {
 	}
 	o.sweep.cost += time.Since(began)
 	if done {
-		o.finishSweep()
+		o.schedule.endSweep(time.Now(), o.sweep.cost)
+		o.metrics.sweepSeconds.Observe(o.sweep.cost.Seconds())
 	}
 	return 0, nil
 }
@@ -88,15 +88,4 @@ func (o *owner) checkDrift(ctx context.Context, mirror cache.Cursor, id string, 
 		return nil
 	}
 	return o.queue(ctx, id, stored, nil, reasonDrifted)
-}
-
-func (o *owner) finishSweep() {
-	against := o.sweep.against
-	o.schedule.swept(time.Now(), against, o.sweep.cost)
-	o.metrics.sweepSeconds.Observe(o.sweep.cost.Seconds())
-	o.partition.SetCommitMetadata(pipeline.Watermark{
-		Swept: against.Position, Documents: against.Documents, Vocabulary: against.Vocabulary,
-		Top: o.options.Top, Tolerance: o.options.Tolerance,
-	}.CommitMetadata())
-	o.sweep = nil
 }

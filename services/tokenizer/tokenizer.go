@@ -10,6 +10,8 @@ import (
 
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/parallel"
 	"github.com/termflow/termflow/internal/ranking/vector"
@@ -21,22 +23,31 @@ import (
 // text while it waits for an analyzer.
 const fetchBytes = 256 << 10
 
-type service struct {
+type run struct {
 	pipeline *pipeline.Pipeline
-	epoch    pipeline.Epoch
+	epoch    settings.Epoch
 	stage    kafka.Stage
 	// analyzers holds one per core. Each keeps its stem cache between documents.
 	analyzers chan *nlp.Analyzer
 }
 
-// Run tokenizes an epoch's documents until ctx ends.
-func Run(ctx context.Context, p *pipeline.Pipeline, epoch pipeline.Epoch) error {
-	s := &service{
-		pipeline: p, epoch: epoch, stage: p.TokenizerStage(epoch.Number),
+// Service tokenizes the epochs that have this analysis, or all if it is nil.
+func Service(p *pipeline.Pipeline, analysis *pb.Analysis) pipeline.Service {
+	return pipeline.Service{
+		Stage: topology.Tokenizer, Analysis: analysis,
+		Work: func(ctx context.Context, stage kafka.Stage, epoch settings.Epoch) error {
+			return work(ctx, p, stage, epoch)
+		},
+	}
+}
+
+func work(ctx context.Context, p *pipeline.Pipeline, stage kafka.Stage, epoch settings.Epoch) error {
+	s := &run{
+		pipeline: p, epoch: epoch, stage: stage,
 		analyzers: make(chan *nlp.Analyzer, runtime.GOMAXPROCS(0)),
 	}
 	for range cap(s.analyzers) {
-		analyzer, err := nlp.New(pipeline.AnalyzerOptions(epoch.Analysis))
+		analyzer, err := nlp.New(settings.AnalyzerOptions(epoch.Analysis))
 		if err != nil {
 			return err
 		}
@@ -52,7 +63,7 @@ func Run(ctx context.Context, p *pipeline.Pipeline, epoch pipeline.Epoch) error 
 	return p.Kafka.Run(ctx, s.stage)
 }
 
-func (s *service) process(ctx context.Context, partition *kafka.Partition, documents []kafka.Record) error {
+func (s *run) process(ctx context.Context, partition *kafka.Partition, documents []kafka.Record) error {
 	documents = kafka.Latest(documents)
 	vectors := make([]kafka.Record, len(documents))
 	err := parallel.Each(ctx, len(documents), cap(s.analyzers), func(ctx context.Context, i int) (err error) {
@@ -68,20 +79,20 @@ func (s *service) process(ctx context.Context, partition *kafka.Partition, docum
 
 // tokenize returns the record for term-counts, a tombstone if the document is
 // deleted or unreadable.
-func (s *service) tokenize(ctx context.Context, document kafka.Record) (kafka.Record, error) {
+func (s *run) tokenize(ctx context.Context, document kafka.Record) (kafka.Record, error) {
 	counted := kafka.Record{Topic: s.stage.Outputs[0], Key: document.Key, Headers: []kafka.Header{
 		{Key: record.HeaderDocumentOffset, Value: strconv.AppendInt(nil, document.Offset, 10)},
 		{Key: record.HeaderLoadedAt, Value: strconv.AppendInt(nil, document.Time.UnixMilli(), 10)},
 	}}
-	live, err := s.pipeline.Consume(ctx, s.stage, document, func(payload []byte) error {
+	live, err := s.pipeline.DeadLetters.Consume(ctx, s.stage, document, func(payload []byte) error {
 		if err := record.CheckID(string(document.Key)); err != nil {
-			return pipeline.BadData(err)
+			return record.BadData(err)
 		}
 		counts, err := s.count(payload)
 		if err != nil {
-			return pipeline.BadData(err)
+			return record.BadData(err)
 		}
-		return s.pipeline.SetMessage(ctx, &counted, counts)
+		return s.pipeline.Payloads.SetMessage(ctx, &counted, counts)
 	})
 	if !live {
 		counted.Value = nil
@@ -89,7 +100,7 @@ func (s *service) tokenize(ctx context.Context, document kafka.Record) (kafka.Re
 	return counted, err
 }
 
-func (s *service) count(payload []byte) (counts *pb.TermCounts, err error) {
+func (s *run) count(payload []byte) (counts *pb.TermCounts, err error) {
 	document, text, err := record.DecodeDocument(payload)
 	if err != nil {
 		return nil, err
@@ -99,14 +110,14 @@ func (s *service) count(payload []byte) (counts *pb.TermCounts, err error) {
 		// A text that crashed the analyzer would block its partition for good.
 		if cause := recover(); cause != nil {
 			counts, err = nil, fmt.Errorf("the analyzer failed on this text; please report it: %v", cause)
-			analyzer, _ = nlp.New(pipeline.AnalyzerOptions(s.epoch.Analysis)) // Run has checked the options
+			analyzer, _ = nlp.New(settings.AnalyzerOptions(s.epoch.Analysis)) // work has checked the options
 		}
 		s.analyzers <- analyzer
 	}()
 	description := document.GetDescription()
 	analysed := analyzer.Analyze(text, description.GetLanguage())
 	if description != nil {
-		description.Language = pipeline.LanguageOf(s.epoch.Analysis, description.GetLanguage())
+		description.Language = settings.LanguageOf(s.epoch.Analysis, description.GetLanguage())
 	}
 	counts = &pb.TermCounts{Description: description, Terms: vector.Pack(analysed.Terms), Phrases: vector.Pack(analysed.Phrases)}
 	record.CopyUserFields(counts, document)
@@ -115,11 +126,11 @@ func (s *service) count(payload []byte) (counts *pb.TermCounts, err error) {
 
 // redo leaves out the suspects whose documents are still ahead of us, as after
 // a crash: those are about to be written again anyway.
-func (s *service) redo(ctx context.Context, partition *kafka.Partition, suspects []kafka.Record) error {
+func (s *run) redo(ctx context.Context, partition *kafka.Partition, suspects []kafka.Record) error {
 	position := partition.Position(s.stage.Inputs[0])
 	suspects = slices.DeleteFunc(suspects, func(suspect kafka.Record) bool {
 		offset, err := strconv.ParseInt(suspect.Header(record.HeaderDocumentOffset), 10, 64)
 		return err == nil && offset >= position
 	})
-	return s.pipeline.RedoByReload(ctx, partition, suspects)
+	return s.pipeline.Requests.RedoByReload(ctx, partition, suspects)
 }

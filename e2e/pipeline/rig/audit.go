@@ -12,8 +12,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/naive"
 	"github.com/termflow/termflow/pkg/largemsg"
@@ -65,7 +65,7 @@ func (r *Rig) Check() {
 func (r *Rig) Audit() *Findings {
 	r.t.Helper()
 	texts := r.Bucket.Texts()
-	metadata, err := r.Records(r.ctx, pipeline.Metadata)
+	metadata, err := r.Records(r.ctx, topology.Metadata)
 	r.Must(err)
 	offloaded, err := r.Bucket.offloaded(r.ctx)
 	r.Must(err)
@@ -113,7 +113,7 @@ func (a *audit) compareMetadata(place, id, object string) {
 // read returns a topic's records, and notes those whose values are missing. On
 // several brokers only current records count: each replica compacts by itself, so
 // a new leader can show replaced ones after gc has rightly removed their values.
-func (a *audit) read(ctx context.Context, role pipeline.Role) ([]kafka.Record, error) {
+func (a *audit) read(ctx context.Context, role topology.Role) ([]kafka.Record, error) {
 	cluster, err := a.rig.Pipeline.Kafka.Describe(ctx, a.rig.Topic(role))
 	if err != nil {
 		return nil, err
@@ -143,34 +143,34 @@ func OffloadedAt(record kafka.Record) string {
 }
 
 func (a *audit) topics(ctx context.Context) error {
-	for _, role := range []pipeline.Role{pipeline.Manifest, pipeline.Documents, pipeline.TermCounts, pipeline.Scores} {
+	for _, role := range []topology.Role{topology.Manifest, topology.Documents, topology.TermCounts, topology.Scores} {
 		records, err := a.read(ctx, role)
 		if err != nil {
 			return err
 		}
 		want, held := maps.Clone(a.texts), map[string]bool{}
-		if role == pipeline.Manifest {
+		if role == topology.Manifest {
 			for id := range a.texts {
 				want[record.ObjectOf(id)] = "" // a collection has an entry besides its rows'
 			}
 		}
 		for id, record := range ByKey(records) {
 			held[id] = record.Value != nil
-			if role == pipeline.Documents && held[id] && !a.lacksValue(record) {
+			if role == topology.Documents && held[id] && !a.lacksValue(record) {
 				err = errors.Join(err, a.document(ctx, record))
 			}
 		}
 		if err != nil {
 			return err
 		}
-		a.compareIDs("topic "+string(role), want, held)
+		a.compareIDs("topic "+role.Name, want, held)
 	}
 	return nil
 }
 
 func (a *audit) document(ctx context.Context, record kafka.Record) error {
 	document := &pb.Document{}
-	if err := a.rig.Pipeline.WithPayload(ctx, record, func(payload []byte) error { return proto.Unmarshal(payload, document) }); err != nil {
+	if err := a.rig.Pipeline.Payloads.With(ctx, record, func(payload []byte) error { return proto.Unmarshal(payload, document) }); err != nil {
 		return err
 	}
 	a.compareText("topic documents", string(record.Key), document.GetText())
@@ -180,7 +180,7 @@ func (a *audit) document(ctx context.Context, record kafka.Record) error {
 
 // frequencies adds up the shares as their schema describes, without the product's table.
 func (a *audit) frequencies(ctx context.Context) error {
-	records, err := a.read(ctx, pipeline.Frequencies)
+	records, err := a.read(ctx, topology.Frequencies)
 	if err != nil {
 		return err
 	}
@@ -192,7 +192,7 @@ func (a *audit) frequencies(ctx context.Context) error {
 			continue
 		}
 		share := &pb.Share{}
-		if err := a.rig.Pipeline.WithPayload(ctx, record, func(payload []byte) error { return proto.Unmarshal(payload, share) }); err != nil {
+		if err := a.rig.Pipeline.Payloads.With(ctx, record, func(payload []byte) error { return proto.Unmarshal(payload, share) }); err != nil {
 			return err
 		}
 		if share.GetSequence() == 0 || shares[record.Partition] == nil {
@@ -251,7 +251,7 @@ func (a *audit) indices(ctx context.Context) error {
 }
 
 func (a *audit) deadLetters(ctx context.Context) error {
-	letters, err := a.rig.Records(ctx, pipeline.DeadLetters)
+	letters, err := a.rig.Records(ctx, topology.DeadLetters)
 	for _, letter := range letters {
 		a.DeadLetters = append(a.DeadLetters,
 			fmt.Sprintf("%s by %s: %s", letter.Key, letter.Header(kafka.HeaderDescription), letter.Header(kafka.HeaderMessage)))

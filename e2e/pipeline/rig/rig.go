@@ -18,6 +18,7 @@ import (
 	"github.com/termflow/termflow/e2e/stack"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/connect"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/retry"
@@ -148,12 +149,12 @@ func Await(ctx context.Context, check func(context.Context) error) error {
 
 // Epoch returns the number of the active epoch, as Pipeline last read it. Settle has it read.
 func (r *Rig) Epoch() int {
-	active, _ := r.Pipeline.Active() // without one, the first is about to begin
+	active, _ := r.Pipeline.Settings.Active() // without one, the first is about to begin
 	return max(active.Number, 1)
 }
 
 // Topic names one of the topics of the active epoch, or one that all epochs share.
-func (r *Rig) Topic(role pipeline.Role) string {
+func (r *Rig) Topic(role topology.Role) string {
 	for _, topic := range r.Pipeline.EpochTopics(r.Epoch()) {
 		if topic.Role == role {
 			return topic.Name
@@ -164,7 +165,7 @@ func (r *Rig) Topic(role pipeline.Role) string {
 
 // SetMetadata writes a document's metadata as any producer would. An empty one deletes it.
 func (r *Rig) SetMetadata(ctx context.Context, id, object string) error {
-	record := kafka.Record{Topic: r.Topic(pipeline.Metadata), Partition: kafka.PartitionFor([]byte(id), Partitions), Key: []byte(id)}
+	record := kafka.Record{Topic: r.Topic(topology.Metadata), Partition: kafka.PartitionFor([]byte(id), Partitions), Key: []byte(id)}
 	if object != "" {
 		record.Value = []byte(object)
 	}
@@ -172,9 +173,9 @@ func (r *Rig) SetMetadata(ctx context.Context, id, object string) error {
 }
 
 // Records returns all that a topic holds now, each partition in order.
-func (r *Rig) Records(ctx context.Context, role pipeline.Role) ([]kafka.Record, error) {
+func (r *Rig) Records(ctx context.Context, role topology.Role) ([]kafka.Record, error) {
 	var records []kafka.Record
-	err := r.Pipeline.ReadAll(ctx, r.Topic(role), func(record kafka.Record) error {
+	err := r.Pipeline.Records.ReadAll(ctx, r.Topic(role), func(record kafka.Record) error {
 		records = append(records, record)
 		return nil
 	})

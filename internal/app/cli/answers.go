@@ -48,7 +48,7 @@ func withFinder(cmd *cobra.Command, run func(ctx context.Context, con *console, 
 // withExplorer is withCorpus for a command that needs the live frequencies.
 func withExplorer(cmd *cobra.Command, run func(ctx context.Context, con *console, explorer *query.Explorer, args []string) error) *cobra.Command {
 	return withCorpus(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error {
-		return blameQuery(run(ctx, con, query.New(c, c.ExpectedIndexer), args))
+		return blameQuery(run(ctx, con, query.New(c), args))
 	})
 }
 

@@ -50,7 +50,7 @@ oldest first, with offloaded values fetched. A null value is a deletion.`,
 			output.Column{Name: "offset", Right: true}, output.Column{Name: "key"}, output.Column{Name: "error"},
 			output.Column{Name: "value", MaxWidth: widestValue})
 		printed, enough := 0, errors.New("enough")
-		err = c.ReadAll(ctx, topic.Name, func(record kafka.Record) error {
+		err = c.Pipeline.Records.ReadAll(ctx, topic.Name, func(record kafka.Record) error {
 			if options.Key != "" && !records.HasKey(topic.Role, record, options.Key) {
 				return nil
 			}
@@ -72,7 +72,7 @@ oldest first, with offloaded values fetched. A null value is a deletion.`,
 
 // requireTopic spares the wait for a deleted topic, which looks like an outage.
 func requireTopic(ctx context.Context, c *corpus.Corpus, name string) error {
-	cluster, err := c.Kafka.Describe(ctx, name)
+	cluster, err := c.Pipeline.Kafka.Describe(ctx, name)
 	if err == nil && len(cluster.Topics) == 0 {
 		return fmt.Errorf("topic %s was deleted; see `termflow doctor`", name)
 	}

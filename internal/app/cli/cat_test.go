@@ -6,20 +6,20 @@ import (
 
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/corpus"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 )
 
 func TestCatDecodesEveryKindOfRecord(t *testing.T) {
 	t.Parallel()
 	d := harbourFixture(t, "--offload-threshold", "0", "--no-index")
 	tamperWith(t, d, func(c *corpus.Corpus) {
-		op.Must(t, c.Kafka.Produce(t.Context(), []kafka.Record{
-			{Topic: c.Topic(pipeline.Documents), Key: []byte("gone")},
-			{Topic: c.Topic(pipeline.Documents), Key: []byte("junk"), Value: []byte{0, 0xff}},
-			{Topic: c.Topic(pipeline.Metadata), Key: []byte("x"), Value: []byte("{\n\"year\": 1851}")},
-			{Topic: c.Topic(pipeline.Sources), Value: []byte("s3://bucket/\x1b[2J")},
+		op.Must(t, c.Pipeline.Kafka.Produce(t.Context(), []kafka.Record{
+			{Topic: c.Pipeline.Topic(topology.Documents), Key: []byte("gone")},
+			{Topic: c.Pipeline.Topic(topology.Documents), Key: []byte("junk"), Value: []byte{0, 0xff}},
+			{Topic: c.Pipeline.Topic(topology.Metadata), Key: []byte("x"), Value: []byte("{\n\"year\": 1851}")},
+			{Topic: c.Pipeline.Topic(topology.Sources), Value: []byte("s3://bucket/\x1b[2J")},
 		}))
 	})
 	for topic, parts := range map[string][]string{

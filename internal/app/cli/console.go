@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
@@ -16,12 +16,11 @@ import (
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
+	"github.com/termflow/termflow/internal/pipeline/progress"
 	"github.com/termflow/termflow/internal/platform/config"
-	"github.com/termflow/termflow/internal/platform/disk"
 	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/internal/platform/observe"
-	"github.com/termflow/termflow/internal/platform/retry"
 )
 
 // console is one invocation of a command. Results go to out; progress, logs
@@ -48,16 +47,19 @@ func withConsole(cmd *cobra.Command, run func(ctx context.Context, con *console,
 		if con.log, err = observe.NewLogger(con.options.Log, con.progress); err != nil {
 			return command.Usage(err)
 		}
-		if err := con.options.Pipeline.Validate(); err != nil {
+		if err := con.options.Pipeline.Topology.Validate(); err != nil {
 			return command.Usage(err)
 		}
-		return run(cmd.Context(), con, args)
+		con.options.Observer = con
+		return run(con.options.WithRetryDeadline(cmd.Context()), con, args)
 	}
 	return cmd
 }
 
+type corpusAction func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error
+
 // withCorpus is withConsole for a command that works on an existing corpus.
-func withCorpus(cmd *cobra.Command, run func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error) *cobra.Command {
+func withCorpus(cmd *cobra.Command, run corpusAction) *cobra.Command {
 	return withConsole(cmd, func(ctx context.Context, con *console, args []string) error {
 		c, err := corpus.Open(ctx, con.options, con.log)
 		if err != nil {
@@ -68,46 +70,27 @@ func withCorpus(cmd *cobra.Command, run func(ctx context.Context, con *console, 
 }
 
 // withStartingCorpus is withCorpus for a command that is often run right after
-// the services were started. On a cluster it gives them a moment to create the
-// pipeline and satisfy ready.
-func withStartingCorpus(cmd *cobra.Command, ready func(*corpus.Corpus) error,
-	run func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error,
-) *cobra.Command {
-	const patience, pause = 5 * time.Second, 200 * time.Millisecond
+// the services were started, and needs them to have satisfied ready.
+func withStartingCorpus(cmd *cobra.Command, ready func(*corpus.Corpus) error, run corpusAction) *cobra.Command {
 	return withConsole(cmd, func(ctx context.Context, con *console, args []string) error {
 		c, err := corpus.Connect(ctx, con.options, con.log, nil, false)
 		if err != nil {
 			return err
 		}
-		for deadline := time.Now().Add(patience); ; {
-			err := c.Open(ctx)
-			if err == nil {
-				if err = ready(c); err == nil {
-					return closing(c, run(ctx, con, c, args))
-				}
-			} else if !errors.Is(err, pipeline.ErrNoPipeline) {
-				return closing(c, err)
-			}
-			if con.options.Embedded() || time.Now().After(deadline) || retry.Sleep(ctx, pause) != nil {
-				return closing(c, err)
-			}
+		if err := c.OpenOnceReady(ctx, func() error { return ready(c) }); err != nil {
+			return closing(c, err)
 		}
+		return closing(c, run(ctx, con, c, args))
 	})
 }
 
 // closing closes a corpus after a command. A failure to close outranks the
 // mere news that some documents failed.
 func closing(c *corpus.Corpus, err error) error {
-	closeErr := c.Close()
-	if disk.OutOfRoom(errors.Join(err, closeErr)) && c.Folder() != nil {
-		if full := c.Folder().Full(); full != nil {
-			return full
-		}
+	if errors.Is(err, command.ErrSomeFailed) {
+		return cmp.Or(c.CloseAfter(nil), err)
 	}
-	if closeErr != nil && errors.Is(err, command.ErrSomeFailed) {
-		return closeErr
-	}
-	return errors.Join(err, closeErr)
+	return c.CloseAfter(err)
 }
 
 // say prints a line to standard error. Its arguments may be users' text.
@@ -115,8 +98,14 @@ func (con *console) say(format string, args ...any) {
 	fmt.Fprintln(con.progress, display.Visible(fmt.Sprintf(format, args...)))
 }
 
-// showProgress draws how much work each stage has in hand.
-func (con *console) showProgress(progress pipeline.Progress) {
+// Step implements corpus.Observer.
+func (con *console) Step(what string) { con.progress.Set(what) }
+
+// Rebuilding implements corpus.Observer.
+func (con *console) Rebuilding(reason string) { con.say("Rebuilding, because %s.", reason) }
+
+// Progress draws how much work each stage has in hand.
+func (con *console) Progress(progress progress.Report) {
 	if !con.progress.Enabled() {
 		return
 	}
@@ -132,7 +121,7 @@ func (con *console) showProgress(progress pipeline.Progress) {
 }
 
 // nameFailures prints each failure, and returns the error that gives exit status 3.
-func (con *console) nameFailures(failures []pipeline.Failure) error {
+func (con *console) nameFailures(failures []manifest.Failure) error {
 	for _, failure := range failures {
 		con.say("failed: %s: %s", shortID(failure.ID), failure.Reason)
 	}

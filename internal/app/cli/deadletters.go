@@ -14,7 +14,7 @@ import (
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/corpus/admin/deadletters"
 	"github.com/termflow/termflow/internal/ingest/avro"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/services/loader/router"
@@ -32,14 +32,14 @@ func deadLettersCommand() *cobra.Command {
 // withLetters is withCorpus for a command that starts from the dead letters.
 func withLetters(cmd *cobra.Command, run func(context.Context, *console, *corpus.Corpus, *deadletters.Queue, []string) error) *cobra.Command {
 	return withCorpus(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error {
-		if err := c.Check(ctx); err != nil {
+		if err := c.Pipeline.Settings.Check(ctx); err != nil {
 			return err
 		}
-		box, err := deadletters.Read(ctx, c.Pipeline)
+		letters, err := deadletters.Read(ctx, c.Pipeline)
 		if err != nil {
 			return err
 		}
-		return run(ctx, con, c, box, args)
+		return run(ctx, con, c, letters, args)
 	})
 }
 
@@ -50,11 +50,11 @@ func listLettersCommand(use, short string) *cobra.Command {
 	}
 	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
 	config.Bind(cmd.Flags(), "Dead letters", &options)
-	return withLetters(cmd, func(_ context.Context, con *console, _ *corpus.Corpus, box *deadletters.Queue, _ []string) error {
-		listed := box.Open()
-		summary := fmt.Sprintf("%s; --all lists %s more.", display.Plural(len(listed), "open dead letter"), display.Count(len(box.Letters)-len(listed)))
-		if options.All || len(listed) == len(box.Letters) {
-			listed, summary = box.Letters, display.Plural(len(listed), "open dead letter")+"."
+	return withLetters(cmd, func(_ context.Context, con *console, _ *corpus.Corpus, letters *deadletters.Queue, _ []string) error {
+		listed := letters.Open()
+		summary := fmt.Sprintf("%s; --all lists %s more.", display.Plural(len(listed), "open dead letter"), display.Count(len(letters.Letters)-len(listed)))
+		if options.All || len(listed) == len(letters.Letters) {
+			listed, summary = letters.Letters, display.Plural(len(listed), "open dead letter")+"."
 		}
 		err := printLetters(con, options.Output, listed)
 		con.say("%s", summary)
@@ -74,10 +74,10 @@ func printLetters(con *console, format output.Options, listed []*deadletters.Let
 }
 
 // findLetter also takes a file's path, which is how a table shows its id.
-func findLetter(box *deadletters.Queue, name string) (*deadletters.Letter, error) {
-	letter := box.Find(name)
+func findLetter(letters *deadletters.Queue, name string) (*deadletters.Letter, error) {
+	letter := letters.Find(name)
 	if path, err := filepath.Abs(name); letter == nil && err == nil {
-		letter = box.Find("file://" + filepath.ToSlash(path))
+		letter = letters.Find("file://" + filepath.ToSlash(path))
 	}
 	if letter == nil {
 		return nil, fmt.Errorf("there is no dead letter %q; name one by the LETTER or ID that `termflow dead-letters --all` lists", name)
@@ -89,12 +89,12 @@ func showLetterCommand() *cobra.Command {
 	var format output.Options
 	cmd := &cobra.Command{Use: "show LETTER|ID", Short: "Show a dead letter's headers and the record that failed", Args: cobra.ExactArgs(1)}
 	config.Bind(cmd.Flags(), "Dead letters", &format)
-	return withLetters(cmd, func(ctx context.Context, con *console, _ *corpus.Corpus, box *deadletters.Queue, args []string) error {
-		letter, err := findLetter(box, args[0])
+	return withLetters(cmd, func(ctx context.Context, con *console, _ *corpus.Corpus, letters *deadletters.Queue, args []string) error {
+		letter, err := findLetter(letters, args[0])
 		if err != nil {
 			return err
 		}
-		shown, err := box.Show(ctx, letter)
+		shown, err := letters.Show(ctx, letter)
 		if err != nil {
 			return err
 		}
@@ -133,8 +133,8 @@ letter, and cannot overtake a later one. The exit status is 3 if some cannot be 
 	}
 	config.Bind(cmd.Flags(), "Dead letters", &format)
 	config.Bind(cmd.Flags(), "Schema Registry", &registry)
-	return withLetters(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, box *deadletters.Queue, args []string) error {
-		chosen, err := chooseLetters(box, args)
+	return withLetters(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, letters *deadletters.Queue, args []string) error {
+		chosen, err := chooseLetters(letters, args)
 		if err != nil {
 			return err
 		}
@@ -142,7 +142,7 @@ letter, and cannot overtake a later one. The exit status is 3 if some cannot be 
 		if err != nil {
 			return err
 		}
-		refused, err := box.Retry(ctx, routes, chosen)
+		refused, err := letters.Retry(ctx, routes, chosen)
 		if err != nil {
 			return err
 		}
@@ -162,13 +162,13 @@ letter, and cannot overtake a later one. The exit status is 3 if some cannot be 
 	})
 }
 
-func chooseLetters(box *deadletters.Queue, names []string) ([]*deadletters.Letter, error) {
+func chooseLetters(letters *deadletters.Queue, names []string) ([]*deadletters.Letter, error) {
 	if len(names) == 0 {
-		return box.Open(), nil
+		return letters.Open(), nil
 	}
 	var chosen []*deadletters.Letter
 	for _, name := range names {
-		letter, err := findLetter(box, name)
+		letter, err := findLetter(letters, name)
 		if err != nil {
 			return nil, err
 		}
@@ -178,12 +178,12 @@ func chooseLetters(box *deadletters.Queue, names []string) ([]*deadletters.Lette
 }
 
 // awaitRetries does the work if nothing else will, and returns what failed again.
-func awaitRetries(ctx context.Context, con *console, c *corpus.Corpus, retried []*deadletters.Letter) ([]pipeline.Failure, error) {
+func awaitRetries(ctx context.Context, con *console, c *corpus.Corpus, retried []*deadletters.Letter) ([]manifest.Failure, error) {
 	if len(retried) == 0 {
 		con.say("Nothing was retried.")
 		return nil, nil
 	}
-	drained, err := c.Drain(ctx, con.showProgress)
+	drained, err := c.Drain(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -195,8 +195,8 @@ func awaitRetries(ctx context.Context, con *console, c *corpus.Corpus, retried [
 	for _, letter := range retried {
 		ids[letter.ID] = true
 	}
-	failures, err := currentFailures(ctx, c.NewCensus())
-	failures = slices.DeleteFunc(failures, func(f pipeline.Failure) bool { return !ids[f.ID] })
+	failures, err := c.Pipeline.NewManifestView().CurrentFailures(ctx)
+	failures = slices.DeleteFunc(failures, func(f manifest.Failure) bool { return !ids[f.ID] })
 	con.say("Retried %s; %s failed again.", display.Plural(len(retried), "dead letter"), display.Count(len(failures)))
 	return failures, err
 }
@@ -206,8 +206,8 @@ func dismissLettersCommand() *cobra.Command {
 		Use: "dismiss", Short: "Close the dead letters so far without retrying them", Args: cobra.NoArgs,
 		Long: "For records that no retry can mend. An object that fails to load stays open until it is mended or removed.",
 	}
-	return withLetters(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, box *deadletters.Queue, _ []string) error {
-		if err := box.Dismiss(ctx); err != nil {
+	return withLetters(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, letters *deadletters.Queue, _ []string) error {
+		if err := letters.Dismiss(ctx); err != nil {
 			return err
 		}
 		after, err := deadletters.Read(ctx, c.Pipeline)
@@ -215,7 +215,7 @@ func dismissLettersCommand() *cobra.Command {
 			return err
 		}
 		open := len(after.Open())
-		con.say("Dismissed %s; %s still open.", display.Plural(max(len(box.Open())-open, 0), "dead letter"), display.Count(open))
+		con.say("Dismissed %s; %s still open.", display.Plural(max(len(letters.Open())-open, 0), "dead letter"), display.Count(open))
 		return nil
 	})
 }

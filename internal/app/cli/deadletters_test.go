@@ -6,10 +6,11 @@ import (
 
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/corpus"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
 	"github.com/termflow/termflow/internal/corpus/admin/deadletters"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/deadletter"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 )
 
@@ -48,9 +49,9 @@ func TestRetryLoadsTheCurrentVersionOfAValueLostWhileItsSourceWasAway(t *testing
 	t.Parallel()
 	d := harbourFixture(t, "--offload-threshold", "0", "--no-index")
 	tamperWith(t, d, func(c *corpus.Corpus) {
-		for _, record := range op.Records(t, c.Pipeline, c.Topic(pipeline.Documents)) {
+		for _, record := range op.Records(t, c.Pipeline, c.Pipeline.Topic(topology.Documents)) {
 			if at, _ := op.Locate(record); string(record.Key) == d.ID("a.txt") {
-				op.Must(t, c.Store.Delete(t.Context(), at.Bucket, []string{at.Key}))
+				op.Must(t, c.Pipeline.Payloads.Blobs.Delete(t.Context(), at.Bucket, []string{at.Key}))
 			}
 		}
 	})
@@ -69,9 +70,9 @@ func TestRetryRoutesMetadataAgainAndSaysWhatItCannotRetry(t *testing.T) {
 	t.Parallel()
 	d := harbourFixture(t, "--no-index")
 	tamperWith(t, d, func(c *corpus.Corpus) {
-		op.Must(t, c.Kafka.Produce(t.Context(), []kafka.Record{
-			{Topic: c.Topic(pipeline.Sources), Value: []byte("gibberish")},
-			{Topic: c.Topic(pipeline.Metadata), Key: []byte(d.ID("a.txt")), Value: []byte(`{"author":`)},
+		op.Must(t, c.Pipeline.Kafka.Produce(t.Context(), []kafka.Record{
+			{Topic: c.Pipeline.Topic(topology.Sources), Value: []byte("gibberish")},
+			{Topic: c.Pipeline.Topic(topology.Metadata), Key: []byte(d.ID("a.txt")), Value: []byte(`{"author":`)},
 		}))
 	})
 	d.Expect(command.SomeFailed, "scan")
@@ -81,7 +82,7 @@ func TestRetryRoutesMetadataAgainAndSaysWhatItCannotRetry(t *testing.T) {
 	var origins []any
 	for _, letter := range listedLetters(t, d, 3, "--all") {
 		if letter.ID == d.ID("a.txt") {
-			origins = append(origins, letter.Headers[kafka.HeaderOffset], letter.Headers[pipeline.HeaderOriginLog])
+			origins = append(origins, letter.Headers[kafka.HeaderOffset], letter.Headers[deadletter.HeaderOriginLog])
 		}
 	}
 	if len(origins) != 4 || origins[0] != origins[2] || origins[1] != origins[3] {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/corpus"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
 	"github.com/termflow/termflow/internal/corpus/admin/doctor"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 )
 
@@ -89,7 +89,7 @@ func TestDoctorNamesMissingRightsAndWrongSettings(t *testing.T) {
 func TestDoctorFailsOnADamagedEpochUntilItsFixIsApplied(t *testing.T) {
 	t.Parallel()
 	d := harbourFixture(t)
-	tamperWith(t, d, func(c *corpus.Corpus) { op.Must(t, c.MarkDamaged(t.Context(), 1)) })
+	tamperWith(t, d, func(c *corpus.Corpus) { op.Must(t, c.Pipeline.Settings.MarkDamaged(t.Context(), 1)) })
 	op.Mentions(t, doctorsFindings(t, d, command.Failed)["pipeline"], "failed", "damaged", "termflow rebuild")
 	d.Do("rebuild")
 	op.Mentions(t, doctorsFindings(t, d, command.Done)["pipeline"], "ok")

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/termflow/termflow/internal/app/command"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
 	"github.com/termflow/termflow/internal/search/elastic/elastictest"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 )
 

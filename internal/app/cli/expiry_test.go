@@ -7,9 +7,9 @@ import (
 
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/corpus"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 )
 
@@ -59,7 +59,7 @@ func TestExpiredOffsetsWithdrawNoScores(t *testing.T) {
 	op.Must(t, os.RemoveAll(filepath.Join(d.Data, "cache")))
 	d.Do("scan")
 	tamperWith(t, d, func(c *corpus.Corpus) {
-		for _, record := range op.Records(t, c.Pipeline, c.EpochTopic(1, pipeline.Scores)) {
+		for _, record := range op.Records(t, c.Pipeline, c.Pipeline.EpochTopic(1, topology.Scores)) {
 			if record.Value == nil {
 				t.Errorf("the scores of %s were deleted for a while", record.Key)
 			}
@@ -71,9 +71,9 @@ func TestSettingsAndDismissalsOutlastTheOffsets(t *testing.T) {
 	t.Parallel()
 	d := harbourFixture(t, "--top", "1", "--tolerance", "0.5")
 	tamperWith(t, d, func(c *corpus.Corpus) {
-		op.Must(t, c.Kafka.Produce(t.Context(), []kafka.Record{
-			{Topic: c.Topic(pipeline.Sources), Value: []byte("gibberish")},
-			{Topic: c.Topic(pipeline.Metadata), Key: []byte(d.ID("a.txt")), Value: []byte(`{"author":`)},
+		op.Must(t, c.Pipeline.Kafka.Produce(t.Context(), []kafka.Record{
+			{Topic: c.Pipeline.Topic(topology.Sources), Value: []byte("gibberish")},
+			{Topic: c.Pipeline.Topic(topology.Metadata), Key: []byte(d.ID("a.txt")), Value: []byte(`{"author":`)},
 		}))
 	})
 	d.Expect(command.SomeFailed, "scan")
@@ -83,7 +83,7 @@ func TestSettingsAndDismissalsOutlastTheOffsets(t *testing.T) {
 	d.Do("scan") // it meets both bad records again
 	listedLetters(t, d, 0)
 	tamperWith(t, d, func(c *corpus.Corpus) {
-		mark, err := c.LatestWatermark(t.Context(), 1)
+		mark, err := c.Pipeline.Progress.LatestWatermark(t.Context(), 1)
 		if err != nil || mark.Top != 1 || mark.Tolerance != 0.5 {
 			t.Errorf("scored with %+v, %v", mark, err)
 		}

@@ -30,7 +30,7 @@ It is safe beside running services.`,
 			output.Column{Name: "waiting", Right: true}, output.Column{Name: "removed", Right: true}, output.Column{Name: "bytes", Right: true})
 		var total gc.Result
 		con.progress.Set("reading the topics")
-		err := gc.Collect(ctx, c, options.GC, func(result gc.Result) error {
+		err := c.Collect(ctx, options.GC, func(result gc.Result) error {
 			total.Waiting, total.Removed = total.Waiting+result.Waiting, total.Removed+result.Removed
 			total.RemovedBytes += result.RemovedBytes
 			return w.Write(result, result.Topic, result.InUse, result.Waiting, result.Removed, output.Size(result.RemovedBytes))

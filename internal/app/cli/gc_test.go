@@ -10,9 +10,9 @@ import (
 
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/corpus"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 )
@@ -21,11 +21,11 @@ func TestGCRemovesOnlyWhatNoRecordOrLetterNames(t *testing.T) {
 	t.Parallel()
 	d := harbourFixture(t, "--offload-threshold", "0", "--no-index", "--partitions", "1")
 	tamperWith(t, d, func(c *corpus.Corpus) {
-		documents := op.Records(t, c.Pipeline, c.Topic(pipeline.Documents))
+		documents := op.Records(t, c.Pipeline, c.Pipeline.Topic(topology.Documents))
 		first := documents[slices.IndexFunc(documents, func(r kafka.Record) bool { return string(r.Key) == d.ID("a.txt") })]
 		huge := kafka.Record{Topic: "theirs", Key: []byte("huge"), Value: []byte(strings.Repeat("kelp ", 300_000))}
-		op.Must(t, c.DeadLetter(t.Context(), c.TokenizerStage(1), first, errors.New("set aside")))
-		op.Must(t, c.DeadLetter(t.Context(), c.LoaderStage(), huge, errors.New("set aside")))
+		op.Must(t, c.Pipeline.DeadLetters.Send(t.Context(), c.Pipeline.EpochStage(1, topology.Tokenizer), first, errors.New("set aside")))
+		op.Must(t, c.Pipeline.DeadLetters.Send(t.Context(), c.Pipeline.Stage(topology.Loader), huge, errors.New("set aside")))
 	})
 	d.Write("a.txt", "squid")
 	d.Remove("b.txt")
@@ -33,7 +33,7 @@ func TestGCRemovesOnlyWhatNoRecordOrLetterNames(t *testing.T) {
 	d.Write("last.txt", "compaction leaves the newest batch alone")
 	d.Expect(command.SomeFailed, "scan")
 	blobs := func() (count int) {
-		tamperWith(t, d, func(c *corpus.Corpus) { count = len(op.Blobs(t, c.Pipeline, c.Topic(pipeline.Documents))) })
+		tamperWith(t, d, func(c *corpus.Corpus) { count = len(op.Blobs(t, c.Pipeline, c.Pipeline.Topic(topology.Documents))) })
 		return count
 	}
 

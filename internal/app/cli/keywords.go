@@ -14,7 +14,6 @@ import (
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/corpus/query"
 	"github.com/termflow/termflow/internal/platform/config"
-	"github.com/termflow/termflow/internal/platform/display"
 )
 
 type keywordsOptions struct {
@@ -98,17 +97,7 @@ func printExplained(con *console, format output.Options, answer *query.Keywords)
 		return []any{k.Word, k.Term, k.Count, k.TF, k.DF, k.N, k.IDF, k.Score, k.Norm, k.Kind}[:len(all)]
 	})
 	if format.Format == output.Table && len(lines) > 0 {
-		con.say("%s", working(answer))
+		con.say("%s.", answer.Working)
 	}
 	return err
-}
-
-func working(answer *query.Keywords) string {
-	score := "tf × idf"
-	if answer.Formula.Norm == "l2" {
-		score += " / norm"
-	}
-	tf := map[string]string{"max": "count / " + display.Count(answer.MaxCount) + " (the largest count)", "raw": "count", "log": "1 + ln(count)"}
-	idf := map[string]string{"plain": "ln(N / df)", "smooth": "ln((1 + N) / (1 + df)) + 1"}
-	return "score = " + score + ", with tf = " + tf[answer.Formula.TF] + " and idf = " + idf[answer.Formula.IDF] + "."
 }

@@ -14,7 +14,8 @@ import (
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/corpus/metadata"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
+	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/display"
 )
@@ -102,19 +103,19 @@ type importer struct {
 
 // run imports the rows that were read. unread names those that were not.
 func (i *importer) run(ctx context.Context, rows []metadata.Row, unread error) error {
-	census := i.corpus.NewCensus()
-	if err := census.Update(ctx); err != nil {
+	view := i.corpus.Pipeline.NewManifestView()
+	if err := view.Update(ctx); err != nil {
 		return err
 	}
-	resolver, err := metadata.NewResolver(i.corpus.Definition(), census, i.flags.Base, filepath.Dir(i.file))
+	resolver, err := metadata.NewResolver(i.corpus.Pipeline.Settings.Definition(), view, i.flags.Base, filepath.Dir(i.file))
 	if err != nil {
 		return err
 	}
 	entries, problems := resolver.Entries(rows)
-	var failures []pipeline.Failure
+	var failures []manifest.Failure
 	for _, problem := range append([]error{unread}, problems...) {
 		if problem != nil {
-			failures = append(failures, pipeline.Failure{ID: i.file, Reason: problem.Error()})
+			failures = append(failures, manifest.Failure{ID: i.file, Reason: problem.Error()})
 		}
 	}
 	if i.flags.DryRun {
@@ -126,7 +127,7 @@ func (i *importer) run(ctx context.Context, rows []metadata.Row, unread error) e
 		return err
 	}
 	outcome := i.nameFailures(failures)
-	i.summarise(entries, census)
+	i.summarise(entries, view)
 	return outcome
 }
 
@@ -149,20 +150,21 @@ func (i *importer) publish(ctx context.Context, entries []metadata.Entry) error 
 	if err := metadata.Publish(ctx, i.corpus.Pipeline, entries); err != nil {
 		return err
 	}
-	_, err := i.corpus.Drain(ctx, i.showProgress)
-	if i.progress.Clear(); errors.Is(err, pipeline.ErrNoEpoch) {
+	_, err := i.corpus.Drain(ctx)
+	i.progress.Clear()
+	if errors.Is(err, settings.ErrNoEpoch) {
 		return nil // the first run joins it
 	}
 	return err
 }
 
-func (i *importer) summarise(entries []metadata.Entry, census *pipeline.Census) {
+func (i *importer) summarise(entries []metadata.Entry, view *manifest.View) {
 	var deleted int
 	var waiting []string
 	for _, entry := range entries {
 		if entry.Metadata == nil {
 			deleted++
-		} else if census.Entries[entry.ID].GetDocument() == nil {
+		} else if view.Entry(entry.ID).GetDocument() == nil {
 			waiting = append(waiting, entry.ID)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/platform/config"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 	"github.com/termflow/termflow/services/tfidf"
@@ -24,7 +24,7 @@ type rebuildOptions struct {
 
 func rebuildCommand() *cobra.Command {
 	var options rebuildOptions
-	var analysis pipeline.AnalysisOptions
+	var analysis settings.AnalysisOptions
 	var scoring tfidf.Options
 	cmd := &cobra.Command{
 		Use: "rebuild", Short: "Analyse the stored documents again, with new settings or into a lost index", Args: cobra.NoArgs,
@@ -37,46 +37,47 @@ switch, so restart them with the new ones.`,
 	config.Bind(cmd.Flags(), "Analysis", &analysis)
 	config.Bind(cmd.Flags(), "Scoring", &scoring)
 	return withCorpus(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, _ []string) error {
-		if err := c.LockWriter(); err != nil {
-			return err
+		c.Options.NoIndex = options.NoIndex
+		var err error
+		if options.Abandon {
+			err = c.AbandonRebuild(ctx)
+		} else {
+			err = rebuild(ctx, con, c, &analysis, &scoring)
 		}
-		chain, err := c.ResumedChain(ctx)
-		if err != nil {
-			return err
-		}
-		defer chain.Catalog.Close()
-		if options.NoIndex {
-			chain.Indexer = pipeline.NoIndexer
-		}
-		if chain.Indexer == pipeline.ElasticIndexer && !c.Options.Elastic.Enabled() {
+		if errors.Is(err, corpus.ErrIndexUnnamed) {
 			return command.Usage(errors.New("a rebuild fills and switches the indices; set --elasticsearch, or --no-index if there are none"))
 		}
-		if options.Abandon {
-			if err := c.AbandonRebuild(ctx); err != nil {
-				return err
-			}
-			return c.Finish(ctx, chain)
-		}
-		wanted, err := mergeAnalysis(chain.Epoch.Analysis, &analysis, cmd.Flags())
-		if err != nil {
-			return command.Usage(err)
-		}
-		keepUnlessGiven(cmd.Flags(), "top", &scoring.Top, chain.TFIDF.Top)
-		keepUnlessGiven(cmd.Flags(), "tolerance", &scoring.Tolerance, chain.TFIDF.Tolerance)
-		chain.TFIDF, chain.Report = scoring, con.showProgress
-		if !c.Options.Embedded() {
-			chain.Catalog = nil // the deployed loader carries on, and only it may reach the sources
-		}
-		if err := c.Rebuild(ctx, chain, wanted); err != nil {
-			return err
-		}
-		con.say("Rebuilt as epoch %d, with %s.", chain.Epoch.Number, strings.Join(pipeline.Format(wanted), " "))
-		return nil
+		return err
 	})
 }
 
+// rebuild changes the settings that were given, and keeps the others.
+func rebuild(ctx context.Context, con *console, c *corpus.Corpus, options *settings.AnalysisOptions, scoring *tfidf.Options) error {
+	active, err := c.Pipeline.Settings.Active()
+	if err != nil {
+		return err
+	}
+	stored, err := c.Scoring(ctx, active)
+	if err != nil {
+		return err
+	}
+	flags := con.cmd.Flags()
+	analysis, err := mergeAnalysis(active.Analysis, options, flags)
+	if err != nil {
+		return command.Usage(err)
+	}
+	keepUnlessGiven(flags, "top", &scoring.Top, stored.Top)
+	keepUnlessGiven(flags, "tolerance", &scoring.Tolerance, stored.Tolerance)
+	epoch, err := c.Rebuild(ctx, corpus.RebuildRequest{Analysis: analysis, Scoring: scoring})
+	if err != nil {
+		return err
+	}
+	con.say("Rebuilt as epoch %d, with %s.", epoch.Number, strings.Join(settings.Format(analysis), " "))
+	return nil
+}
+
 // mergeAnalysis returns the stored settings with those that were given changed.
-func mergeAnalysis(stored *pb.Analysis, options *pipeline.AnalysisOptions, flags *pflag.FlagSet) (*pb.Analysis, error) {
+func mergeAnalysis(stored *pb.Analysis, options *settings.AnalysisOptions, flags *pflag.FlagSet) (*pb.Analysis, error) {
 	keepUnlessGiven(flags, "analyzer", &options.Analyzer, stored.GetAnalyzer())
 	keepUnlessGiven(flags, "language", &options.Language, stored.GetLanguage())
 	keepUnlessGiven(flags, "phrases", &options.Phrases, stored.GetPhrases())

@@ -90,7 +90,7 @@ func (r *resetter) reset(ctx context.Context, c *corpus.Corpus) error {
 		r.say("%s", note)
 	}
 	if len(plan.Items) == 0 {
-		r.say("There is nothing of a pipeline named %s to delete.", c.Prefix())
+		r.say("There is nothing of a pipeline named %s to delete.", c.Pipeline.Prefix())
 		return nil
 	}
 	if agreed, err := r.confirm(ctx, plan.Items); !agreed {
@@ -100,7 +100,7 @@ func (r *resetter) reset(ctx context.Context, c *corpus.Corpus) error {
 	if err := plan.Execute(ctx); err != nil {
 		return err
 	}
-	r.say("Deleted the pipeline %s.", c.Prefix())
+	r.say("Deleted the pipeline %s.", c.Pipeline.Prefix())
 	return nil
 }
 

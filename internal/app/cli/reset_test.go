@@ -9,8 +9,8 @@ import (
 
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/corpus"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 	"github.com/termflow/termflow/internal/testkit/naive"
 )
@@ -41,7 +41,7 @@ func TestResetWorksWithoutTheDefinition(t *testing.T) {
 	d := harbourFixture(t, "--offload-threshold", "0")
 	d.Do("rebuild", "--idf", "smooth", "--offload-threshold", "0")
 	tamperWith(t, d, func(c *corpus.Corpus) {
-		op.Must(t, c.Kafka.DeleteTopics(t.Context(), []string{c.Topic(pipeline.Settings), c.Topic(pipeline.Manifest)}))
+		op.Must(t, c.Pipeline.Kafka.DeleteTopics(t.Context(), []string{c.Pipeline.Topic(topology.Settings), c.Pipeline.Topic(topology.Manifest)}))
 	})
 	op.Mentions(t, d.Expect(command.Failed, "doctor").Stdout, "termflow reset")
 	op.Mentions(t, d.Do("reset", "--yes").Stdout, "termflow.scores-2", "termflow.tfidf-2", "keywords-2", "blobs/termflow.scores-2/")

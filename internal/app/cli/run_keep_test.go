@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/app/command"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 )
 

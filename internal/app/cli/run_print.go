@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -35,7 +33,7 @@ func (r *runner) lineOf(id string, scores *pb.Scores) *keywordsLine {
 	return line
 }
 
-func (r *runner) printKeywords(ctx context.Context) error {
+func (r *runner) printer() corpus.Printer {
 	names, write := "document language keywords", writeKeywordsRow
 	if r.flags.Output.Format == output.CSV {
 		names, write = "id title language kind term word count df score", writeKeywordsCSV
@@ -49,12 +47,8 @@ func (r *runner) printKeywords(ctx context.Context) error {
 	if r.flags.Output.Format == output.JSONL {
 		printer = r.jsonPrinter(w)
 	}
-	r.progress.Clear()
-	err := r.corpus.ExactScores(ctx, r.chain.Epoch, r.scoring.Top, r.named, printer)
-	if errors.Is(err, corpus.ErrDamaged) {
-		return err // not even a header, since the keywords follow a rebuild
-	}
-	return errors.Join(err, w.Close())
+	printer.Flush = w.Close
+	return printer
 }
 
 // jsonPrinter makes whole lines on every core, since no line depends on another.

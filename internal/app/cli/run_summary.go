@@ -9,50 +9,44 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/app/web"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/platform/display"
-	pb "github.com/termflow/termflow/proto/termflow/v1"
-	"github.com/termflow/termflow/services/loader"
 )
 
-func (r *runner) summarise(census *pipeline.Census, report loader.Report, failed int) {
-	totals := census.Totals(r.named)
+// report names a load's failures and sums it up. It returns the error that gives exit status 3.
+func (r *runner) report(result corpus.LoadResult) error {
+	outcome := r.nameFailures(result.Failures)
 	r.say("%s, %s, %s offloaded, %s skipped, %s failed, in %.1fs",
-		display.Plural(totals.Documents, "document"), display.Bytes(totals.Bytes), display.Count(totals.Offloaded),
-		display.Count(int(totals.Skipped)+len(report.Skipped)), display.Count(failed), time.Since(r.began).Seconds())
-	if reasons := r.skipReasons(census, report); reasons != "" {
-		r.say("Skipped: %s.", reasons)
+		display.Plural(result.Documents, "document"), display.Bytes(result.Bytes), display.Count(result.Offloaded),
+		display.Count(result.Skipped), display.Count(len(result.Failures)), time.Since(r.began).Seconds())
+	if len(result.SkippedIDs) > 0 {
+		r.say("Skipped: %s.", skipReasons(result.SkippedIDs))
 	}
-	if totals.Kept > 0 {
-		r.say("Kept the last good version of %s that could not be read this time.", display.Plural(totals.Kept, "document"))
+	if result.Kept > 0 {
+		r.say("Kept the last good version of %s that could not be read this time.", display.Plural(result.Kept, "document"))
 	}
-	r.nameLeftOut(census)
-	if report.Changed < report.Listed || report.Deleted > 0 {
+	r.nameLeftOut(result.LeftOut)
+	if scan := result.Scan; scan.Changed < scan.Listed || scan.Deleted > 0 {
 		r.say("Of %s, %s new or changed; %s deleted.",
-			display.Plural(report.Listed, "object"), display.Count(report.Changed), display.Count(report.Deleted))
+			display.Plural(scan.Listed, "object"), display.Count(scan.Changed), display.Count(scan.Deleted))
 	}
-	if all := census.Totals(func(string) bool { return true }); all.Documents > totals.Documents {
-		r.say("Scored as part of a corpus of %s, which includes the sources of earlier runs.", display.Plural(all.Documents, "document"))
+	if result.CorpusSize > result.Documents {
+		r.say("Scored as part of a corpus of %s, which includes the sources of earlier runs.", display.Plural(result.CorpusSize, "document"))
 	}
 	if r.listener != nil {
 		r.say("Next: open %s in a browser.", web.URL(r.listener))
-	} else if !r.flags.NoIndex && totals.Documents > 0 {
+	} else if !r.flags.NoIndex && result.Documents > 0 {
 		r.say("Next: `termflow search WORD%[1]s`, or `termflow serve%[1]s` for the web page.", r.locationFlags())
 	}
+	return outcome
 }
 
 // nameLeftOut names the rows that were taken for no data, in the first few files that have any.
-func (r *runner) nameLeftOut(census *pipeline.Census) {
+func (r *runner) nameLeftOut(rows map[string]string) {
 	const mostNamed = 5
-	var ids []string
-	for id, entry := range census.Entries {
-		if entry.GetOutcome() == pb.Outcome_OUTCOME_LOADED && entry.GetReason() != "" && r.named(id) {
-			ids = append(ids, id)
-		}
-	}
-	slices.Sort(ids)
+	ids := slices.Sorted(maps.Keys(rows))
 	for _, id := range ids[:min(len(ids), mostNamed)] {
-		r.say("Left out of %s as not data: %s.", shortID(id), census.Entries[id].GetReason())
+		r.say("Left out of %s as not data: %s.", shortID(id), rows[id])
 	}
 	if len(ids) > mostNamed {
 		r.say("Rows were left out of %s too; `termflow cat manifest%s` names them.", display.Plural(len(ids)-mostNamed, "more file"), r.locationFlags())
@@ -60,17 +54,7 @@ func (r *runner) nameLeftOut(census *pipeline.Census) {
 }
 
 // skipReasons counts the skipped objects by reason, commonest first. A lone one is named.
-func (r *runner) skipReasons(census *pipeline.Census, report loader.Report) string {
-	ids := map[string][]string{}
-	for id, entry := range census.Entries {
-		if entry.GetOutcome() == pb.Outcome_OUTCOME_SKIPPED && r.named(id) {
-			ids[entry.GetReason()] = append(ids[entry.GetReason()], id)
-		}
-	}
-	for _, skipped := range report.Skipped {
-		reason := strings.TrimPrefix(skipped.Reason, "is ")
-		ids[reason] = append(ids[reason], skipped.ID)
-	}
+func skipReasons(ids map[string][]string) string {
 	reasons := slices.SortedFunc(maps.Keys(ids), func(a, b string) int { return cmp.Or(len(ids[b])-len(ids[a]), cmp.Compare(a, b)) })
 	for i, reason := range reasons {
 		which := display.Count(len(ids[reason]))

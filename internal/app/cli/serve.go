@@ -13,6 +13,7 @@ import (
 	"github.com/termflow/termflow/internal/corpus/query"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/observe"
+	"github.com/termflow/termflow/internal/platform/retry"
 )
 
 type serveOptions struct {
@@ -53,10 +54,9 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return closing(c, err)
 		}
-		c.Retrier.SetPatience(0)
-		explorer := query.New(c, c.ExpectedIndexer)
+		explorer := query.New(c)
 		con.say("Serving on %s (press Ctrl-C to stop).", web.URL(listener))
-		group, ctx := errgroup.WithContext(ctx)
+		group, ctx := errgroup.WithContext(retry.WithPatience(ctx, retry.Forever))
 		group.Go(func() error { return web.New(explorer, options.Web, con.log, registry).Serve(ctx, listener) })
 		group.Go(func() error { return observe.NewServer(ops, registry, explorer.Ready, con.log).Run(ctx) })
 		return errors.Join(group.Wait(), c.Close())

@@ -18,7 +18,7 @@ import (
 
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/daemon/loaderd"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/blackhole"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"

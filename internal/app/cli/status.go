@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -12,10 +10,7 @@ import (
 
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/platform/config"
-	"github.com/termflow/termflow/internal/platform/retry"
-	"github.com/termflow/termflow/internal/platform/silence"
 )
 
 type statusOptions struct {
@@ -33,20 +28,18 @@ func statusCommand() *cobra.Command {
 	config.Bind(cmd.Flags(), "Status", &options)
 	anyState := func(*corpus.Corpus) error { return nil }
 	return withStartingCorpus(cmd, anyState, func(ctx context.Context, con *console, c *corpus.Corpus, _ []string) error {
-		indexer := c.ExpectedIndexer()
-		if options.NoIndex {
-			indexer = pipeline.NoIndexer
-		}
-		if err := c.Check(ctx); err != nil {
+		c.Options.NoIndex = options.NoIndex
+		if err := c.Pipeline.Settings.Check(ctx); err != nil {
 			return err
 		}
 		var waitErr error
 		if options.Wait {
-			if waitErr = awaitSettled(ctx, con, c, indexer, options.Timeout); waitErr != nil && !errors.Is(waitErr, errNotSettled) {
-				return waitErr
-			}
+			waitErr = c.Wait(ctx, options.Timeout)
 		}
-		status, err := c.Status(ctx, c.NewCensus(), indexer)
+		if waitErr != nil && !errors.Is(waitErr, corpus.ErrNotSettled) {
+			return waitErr
+		}
+		status, err := c.Status(ctx, c.Pipeline.NewManifestView())
 		if err != nil {
 			return err
 		}
@@ -59,68 +52,6 @@ func statusCommand() *cobra.Command {
 		}
 		return nil
 	})
-}
-
-var errNotSettled = errors.New("the pipeline has not settled")
-
-// awaitSettled waits for running services, through outages and rebuilds.
-func awaitSettled(ctx context.Context, con *console, c *corpus.Corpus, indexer pipeline.Indexer, timeout time.Duration) error {
-	waiting := ctx
-	if timeout > 0 {
-		var cancel context.CancelFunc
-		waiting, cancel = context.WithTimeout(ctx, timeout)
-		defer cancel()
-	}
-	const pause = 100 * time.Millisecond
-	var problem error
-	for {
-		var settled bool
-		if settled, problem = settledNow(waiting, con, c, indexer); settled {
-			return nil
-		}
-		if errors.Is(problem, silence.ErrSilent) {
-			return problem
-		}
-		if problem == nil && c.Options.Embedded() && !c.Folder().HasWriter() {
-			// The writer may have finished, and settled it, since we looked.
-			if settled, _ := settledNow(waiting, con, c, indexer); !settled {
-				return fmt.Errorf("%w, and nothing is working on it; `termflow scan` finishes the work", errNotSettled)
-			}
-		}
-		if problem != nil && waiting.Err() == nil {
-			con.progress.Set(problem.Error())
-		}
-		if retry.Sleep(waiting, pause) != nil {
-			return cmp.Or(ctx.Err(), fmt.Errorf("%w within %s; check that every service with lag is running", errNotSettled, timeout))
-		}
-	}
-}
-
-func settledNow(ctx context.Context, con *console, c *corpus.Corpus, indexer pipeline.Indexer) (bool, error) {
-	if err := c.Refresh(ctx); err != nil {
-		return false, err
-	}
-	epoch, err := c.Active()
-	if err != nil {
-		return false, err
-	}
-	progress, err := c.Progress(ctx, epoch.Number, indexer)
-	if err != nil {
-		return false, err
-	}
-	con.showProgress(progress)
-	if !progress.Settled() {
-		return false, nil
-	}
-	// A script's next step is often a search, which should see every write.
-	if indexer == pipeline.ElasticIndexer && c.Options.Elastic.Enabled() {
-		index, err := c.Index(ctx)
-		if err == nil {
-			err = index.Refresh(ctx, epoch.Number)
-		}
-		return err == nil, err
-	}
-	return true, nil
 }
 
 func printStatus(con *console, format output.Options, status *corpus.Status) error {

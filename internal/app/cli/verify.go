@@ -13,7 +13,8 @@ import (
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/corpus/admin/verify"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/ingest/source"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/display"
 )
@@ -36,22 +37,29 @@ published. The exit status is 1 if there are differences, and 0 once --repair ha
 	}
 	config.Bind(cmd.Flags(), "Verify", &options)
 	return withCorpus(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error {
-		if err := mendDamage(ctx, con, c, options.Repair); err != nil {
+		named, err := source.ParseAll(args)
+		if err != nil {
+			return command.Usage(err)
+		}
+		if err := verify.MendDamage(ctx, c, options.Repair); err != nil {
 			return err
 		}
-		indexer, err := indexerToVerify(ctx, c, options.NoIndex)
+		indexer, err := c.Indexer(ctx)
 		if err != nil {
 			return err
 		}
-		catalog, scopes, err := openScopes(c, args)
+		if options.NoIndex {
+			indexer = topology.NoIndexer
+		}
+		if !c.CanReach(indexer) {
+			return command.Usage(errors.New("verify checks the indices too; set --elasticsearch, or --no-index to leave them out"))
+		}
+		catalog, _, err := c.OpenScopes(named)
 		if err != nil {
 			return err
 		}
 		defer catalog.Close()
-		verifier := &verify.Verifier{Corpus: c, Catalog: catalog, Indexer: indexer, Progress: con.progress.Set}
-		if len(args) > 0 {
-			verifier.Scopes = scopes
-		}
+		verifier := &verify.Verifier{Corpus: c, Catalog: catalog, Scopes: named, Indexer: indexer}
 		found, err := verifier.Verify(ctx)
 		if err != nil {
 			return err
@@ -59,7 +67,7 @@ published. The exit status is 1 if there are differences, and 0 once --repair ha
 		if !options.Repair || len(found.Differences) == 0 {
 			return errors.Join(printDifferences(con, options.Output, found, nil), concludeVerify(con, found, "mend them with --repair"))
 		}
-		repairer := &verify.Repairer{Verifier: verifier, Timeout: options.Timeout, Say: func(line string) { con.say("%s", line) }}
+		repairer := &verify.Repairer{Verifier: verifier, Timeout: options.Timeout}
 		left, err := repairer.Repair(ctx, found)
 		if err != nil {
 			return errors.Join(printDifferences(con, options.Output, found, nil), err)
@@ -72,40 +80,6 @@ published. The exit status is 1 if there are differences, and 0 once --repair ha
 		}
 		return concludeVerify(con, left, "the repair left them; if the sources are at rest, see `termflow dead-letters`, then try `termflow rebuild`")
 	})
-}
-
-// mendDamage rebuilds an epoch that is known to be damaged, since comparing it would tell nothing.
-func mendDamage(ctx context.Context, con *console, c *corpus.Corpus, repair bool) error {
-	active, err := c.Active()
-	if err != nil || !c.Damaged(active.Number) {
-		return err
-	}
-	if repair {
-		con.say("Rebuilding, because %s.", corpus.DamageReason)
-		if drained, err := c.Drain(ctx, con.showProgress); drained || err != nil {
-			return err
-		}
-	}
-	fix := "run `termflow rebuild`"
-	if c.Options.Embedded() {
-		fix = "mend it with --repair, or let `termflow run` finish"
-	}
-	return fmt.Errorf("%s; %s", corpus.DamageReason, fix)
-}
-
-func indexerToVerify(ctx context.Context, c *corpus.Corpus, noIndex bool) (pipeline.Indexer, error) {
-	chain, err := c.ResumedChain(ctx)
-	if err != nil {
-		return pipeline.NoIndexer, err
-	}
-	defer chain.Catalog.Close()
-	switch {
-	case noIndex:
-		return pipeline.NoIndexer, nil
-	case chain.Indexer == pipeline.ElasticIndexer && !c.Options.Elastic.Enabled():
-		return pipeline.NoIndexer, command.Usage(errors.New("verify checks the indices too; set --elasticsearch, or --no-index to leave them out"))
-	}
-	return chain.Indexer, nil
 }
 
 // printDifferences lists a report's differences, after those of an earlier

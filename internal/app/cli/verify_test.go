@@ -11,12 +11,12 @@ import (
 
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/corpus"
-	op "github.com/termflow/termflow/internal/corpus/admin/admintest"
-	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/search"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -149,9 +149,9 @@ func TestVerifyTakesTheNewestCopiesAndSaysWhenUnsettled(t *testing.T) {
 			{Id: "ticket-1", Kind: pb.Kind_KIND_DOCUMENT, Origin: origin(1), Document: &pb.Document{Text: "older"}},
 			{Id: d.ID("a.txt"), Kind: pb.Kind_KIND_METADATA, Origin: origin(3), MetadataJson: `{"author":"Melville"}`},
 		} {
-			rec := kafka.Record{Topic: c.Topic(pipeline.Inbox), Partition: record.PartitionOf(sent.GetId(), 2), Key: record.CopyKey(sent)}
-			op.Must(t, c.SetMessage(t.Context(), &rec, sent))
-			op.Must(t, c.Kafka.Produce(t.Context(), []kafka.Record{rec}))
+			rec := kafka.Record{Topic: c.Pipeline.Topic(topology.Inbox), Partition: record.PartitionOf(sent.GetId(), 2), Key: record.CopyKey(sent)}
+			op.Must(t, c.Pipeline.Payloads.SetMessage(t.Context(), &rec, sent))
+			op.Must(t, c.Pipeline.Kafka.Produce(t.Context(), []kafka.Record{rec}))
 		}
 	})
 	early := d.Expect(command.Failed, "verify", "--format", "jsonl")

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
@@ -74,7 +76,7 @@ func run(cmd *cobra.Command, options *connect.Options, ops observe.OpsOptions, s
 	group.Go(func() error {
 		err := p.Create(ctx)
 		if err == nil {
-			err = p.Guard(ctx, work)
+			err = work(ctx)
 		}
 		return pipeline.UnlessStopped(cmd.Context(), err)
 	})
@@ -84,3 +86,15 @@ func run(cmd *cobra.Command, options *connect.Options, ops observe.OpsOptions, s
 	log.Info("stopped")
 	return nil
 }
+
+// DefaultGOGC sets how much the heap may grow between collections, in percent,
+// unless the variable GOGC does.
+func DefaultGOGC(percent int) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(percent)
+	}
+}
+
+// VocabularyGOGC suits a heap that is mostly vocabulary. That holds no pointers,
+// so collecting often costs little.
+const VocabularyGOGC = 30

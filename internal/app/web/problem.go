@@ -11,6 +11,7 @@ import (
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/corpus/query"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/search"
 )
 
@@ -46,7 +47,7 @@ func (s *Server) diagnose(ctx context.Context, err error) problem {
 		return problem{http.StatusNotFound, "not_found", err.Error()}
 	case isAny(err, search.ErrNoIndex, search.ErrIndexLost, corpus.ErrIndexUnnamed):
 		return problem{http.StatusServiceUnavailable, "no_index", err.Error()}
-	case isAny(err, pipeline.ErrNoPipeline, pipeline.ErrNoEpoch):
+	case isAny(err, pipeline.ErrNoPipeline, settings.ErrNoEpoch):
 		return problem{http.StatusServiceUnavailable, "no_corpus", err.Error()}
 	case isAny(err, search.ErrUnavailable, search.ErrDenied):
 		return problem{http.StatusServiceUnavailable, "unavailable", err.Error()}

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -14,7 +16,7 @@ import (
 // copies of. It also moves each partition past those copies' offsets, since they
 // would otherwise outrank the next import.
 func Rescue(ctx context.Context, p *pipeline.Pipeline) error {
-	name := p.Topic(pipeline.Metadata)
+	name := p.Topic(topology.Metadata)
 	cluster, err := p.Kafka.Describe(ctx, name)
 	if err != nil {
 		return err
@@ -26,11 +28,11 @@ func Rescue(ctx context.Context, p *pipeline.Pipeline) error {
 	}
 	byLog := map[string]map[int64]*pb.Copy{}
 	for partition := range topic.Partitions {
-		byLog[pipeline.OriginLog(name, topic.ID, partition)] = map[int64]*pb.Copy{}
+		byLog[record.OriginLog(name, topic.ID, partition)] = map[int64]*pb.Copy{}
 	}
-	err = p.ReadAll(ctx, p.Topic(pipeline.Inbox), func(record kafka.Record) error {
+	err = p.Records.ReadAll(ctx, p.Topic(topology.Inbox), func(rec kafka.Record) error {
 		copied := &pb.Copy{}
-		if pipeline.UnmarshalInline(record.Value, copied) == nil && byLog[copied.GetOrigin().GetLog()] != nil {
+		if record.UnmarshalInline(rec.Value, copied) == nil && byLog[copied.GetOrigin().GetLog()] != nil {
 			byLog[copied.GetOrigin().GetLog()][copied.GetOrigin().GetOffset()] = copied
 		}
 		return nil
@@ -40,7 +42,7 @@ func Rescue(ctx context.Context, p *pipeline.Pipeline) error {
 	}
 	var records []kafka.Record
 	for partition, end := range ends[name] {
-		copies := byLog[pipeline.OriginLog(name, topic.ID, partition)]
+		copies := byLog[record.OriginLog(name, topic.ID, partition)]
 		for _, offset := range slices.Sorted(maps.Keys(copies)) {
 			record := kafka.Record{Topic: name, Partition: partition, Key: []byte(copies[offset].GetId())}
 			if fields := copies[offset].GetMetadataJson(); fields != "" {
@@ -54,5 +56,5 @@ func Rescue(ctx context.Context, p *pipeline.Pipeline) error {
 	if err := p.Kafka.Produce(ctx, records); err != nil {
 		return err
 	}
-	return p.Sync()
+	return p.Settings.Sync()
 }

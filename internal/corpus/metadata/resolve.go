@@ -13,7 +13,9 @@ import (
 
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -28,7 +30,7 @@ type Entry struct {
 
 // Resolver works out which document a row's name means.
 type Resolver struct {
-	census *pipeline.Census
+	view *manifest.View
 	// bases are the locations that a relative name may start from.
 	bases []string
 	// given means that the user named the one base.
@@ -38,8 +40,8 @@ type Resolver struct {
 }
 
 // NewResolver returns a resolver for a file that lies in dir. The base may be empty.
-func NewResolver(definition *pb.Definition, census *pipeline.Census, base, dir string) (*Resolver, error) {
-	r := &Resolver{census: census, given: base != "", foreign: len(definition.GetInputs()) > 0}
+func NewResolver(definition *pb.Definition, view *manifest.View, base, dir string) (*Resolver, error) {
+	r := &Resolver{view: view, given: base != "", foreign: len(definition.GetInputs()) > 0}
 	locations := []string{base}
 	if !r.given {
 		locations = []string{".", dir}
@@ -110,7 +112,7 @@ func (r *Resolver) candidates(name string) []string {
 	}
 	var ids []string
 	for _, base := range r.bases {
-		if r.known(record.RowID(base, name)) || r.census.Entries[base] != nil || isFile(base) {
+		if r.known(record.RowID(base, name)) || r.view.Entry(base) != nil || isFile(base) {
 			if r.given || r.known(record.RowID(base, name)) {
 				ids = append(ids, record.RowID(base, name))
 			}
@@ -127,7 +129,7 @@ func (r *Resolver) candidates(name string) []string {
 	return ids
 }
 
-func (r *Resolver) known(id string) bool { return r.census.Entries[id].GetDocument() != nil }
+func (r *Resolver) known(id string) bool { return r.view.Entry(id).GetDocument() != nil }
 
 func onDisk(id string) bool { return isFile(record.ObjectOf(id)) }
 
@@ -142,7 +144,7 @@ func isFile(id string) bool {
 
 // Publish writes entries to the metadata topic, placed as the Java client would place them.
 func Publish(ctx context.Context, p *pipeline.Pipeline, entries []Entry) error {
-	topic := p.Topic(pipeline.Metadata)
+	topic := p.Topic(topology.Metadata)
 	cluster, err := p.Kafka.Describe(ctx, topic)
 	if err != nil {
 		return err
@@ -159,5 +161,5 @@ func Publish(ctx context.Context, p *pipeline.Pipeline, entries []Entry) error {
 	if err := p.Kafka.Produce(ctx, records); err != nil {
 		return err
 	}
-	return p.Sync()
+	return p.Settings.Sync()
 }

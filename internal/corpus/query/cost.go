@@ -52,7 +52,7 @@ func (e *epoch) vectorCost(ctx context.Context, record kafka.Record) int64 {
 	envelope, err := largemsg.InspectValue(record.Value)
 	size := int64(len(record.Value))
 	if err == nil && envelope.Backed() {
-		if size, err = e.pipeline.Codec.Size(ctx, envelope); err != nil {
+		if size, err = e.pipeline.Payloads.Codec.Size(ctx, envelope); err != nil {
 			return math.MaxInt64
 		}
 	}

@@ -6,9 +6,13 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/shares"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
-	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/ranking/scoring"
 	"github.com/termflow/termflow/internal/ranking/vector"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/pkg/nlp"
@@ -18,14 +22,14 @@ import (
 // epoch is what has been read of one epoch's topics. Each request reads only
 // what is new.
 type epoch struct {
-	pipeline.Epoch
+	settings.Epoch
 
 	pipeline  *pipeline.Pipeline
 	scorer    nlp.Scorer
 	analyzers chan *nlp.Analyzer // the idle ones
 
 	loading     *semaphore.Weighted
-	frequencies *frequency.Follower
+	frequencies *shares.Follower
 	vectors     []directory // one per partition of term-counts
 
 	// retired ends the reads that would otherwise wait for deleted topics.
@@ -41,16 +45,16 @@ type directory struct {
 	next    int64
 }
 
-func newEpoch(p *pipeline.Pipeline, of pipeline.Epoch) (*epoch, error) {
-	scorer, err := pipeline.Formula(of.Analysis).Scorer()
+func newEpoch(p *pipeline.Pipeline, of settings.Epoch) (*epoch, error) {
+	scorer, err := scoring.Formula(of.Analysis).Scorer()
 	if err != nil {
 		return nil, err
 	}
 	e := &epoch{
 		Epoch: of, pipeline: p, scorer: scorer, analyzers: make(chan *nlp.Analyzer, idleAnalyzers),
-		loading: semaphore.NewWeighted(1), frequencies: frequency.NewFollower(p, of.Number),
+		loading: semaphore.NewWeighted(1), frequencies: shares.NewFollower(p, of.Number),
 	}
-	for range p.Partitions() {
+	for range p.Settings.Partitions() {
 		e.vectors = append(e.vectors, directory{turn: semaphore.NewWeighted(1), offsets: map[string]int64{}})
 	}
 	e.retired, e.retire = context.WithCancel(context.Background())
@@ -78,7 +82,7 @@ func (e *epoch) analyze(size int, use func(*nlp.Analyzer)) (err error) {
 	select {
 	case analyzer = <-e.analyzers:
 	default:
-		if analyzer, err = nlp.New(pipeline.AnalyzerOptions(e.Analysis)); err != nil {
+		if analyzer, err = nlp.New(settings.AnalyzerOptions(e.Analysis)); err != nil {
 			return err
 		}
 	}
@@ -93,7 +97,7 @@ func (e *epoch) analyze(size int, use func(*nlp.Analyzer)) (err error) {
 	return nil
 }
 
-func (e *epoch) vectorTopic() string { return e.pipeline.EpochTopic(e.Number, pipeline.TermCounts) }
+func (e *epoch) vectorTopic() string { return e.pipeline.EpochTopic(e.Number, topology.TermCounts) }
 
 func (e *epoch) vectorEnds(ctx context.Context) ([]int64, error) {
 	ends, err := e.pipeline.Kafka.Ends(ctx, kafka.Layout{e.vectorTopic(): len(e.vectors)})
@@ -112,17 +116,17 @@ func (e *epoch) vector(ctx context.Context, id string, reserve Reserve) (counts 
 		if offset == tried {
 			return nil, search.ErrNotFound // unreadable, so tfidf does not count it either
 		}
-		rec, found, err := e.pipeline.RecordAt(ctx, e.vectorTopic(), partition, offset)
+		rec, found, err := e.pipeline.Records.At(ctx, e.vectorTopic(), partition, offset)
 		if found {
 			if err := reserve(ctx, e.vectorCost(ctx, rec)); err != nil {
 				return nil, err
 			}
-			err = e.pipeline.WithPayload(ctx, rec, func(payload []byte) (err error) {
+			err = e.pipeline.Payloads.With(ctx, rec, func(payload []byte) (err error) {
 				counts, err = vector.DecodeTermCounts(payload)
-				return pipeline.BadData(err)
+				return record.BadData(err)
 			})
 		}
-		if counts != nil || err != nil && !pipeline.Unreadable(err) {
+		if counts != nil || err != nil && !payload.Unreadable(err) {
 			return counts, err
 		}
 		tried = offset
@@ -168,8 +172,8 @@ func (e *epoch) sampleLanguages(ctx context.Context) (map[string]int64, error) {
 	languages, sampled := map[string]int64{}, 0
 	for partition, end := range ends {
 		err := e.pipeline.Kafka.Read(ctx, e.vectorTopic(), partition, 0, min(end, int64(enough-sampled)), func(batch kafka.Batch) error {
-			for _, record := range batch.Records {
-				if counts := (&pb.TermCounts{}); pipeline.UnmarshalInline(record.Value, counts) == nil {
+			for _, rec := range batch.Records {
+				if counts := (&pb.TermCounts{}); record.UnmarshalInline(rec.Value, counts) == nil {
 					languages[counts.GetDescription().GetLanguage()]++
 					sampled++
 				}

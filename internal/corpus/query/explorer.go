@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/search"
 )
@@ -26,8 +29,7 @@ var errNotOpen = fmt.Errorf("%w yet, or Kafka is away; start the services, or ch
 type Explorer struct {
 	Finder
 
-	corpus  *corpus.Corpus
-	indexer func() pipeline.Indexer
+	corpus *corpus.Corpus
 
 	opened, loaded atomic.Bool
 	opening        *semaphore.Weighted // guards the corpus's index
@@ -39,12 +41,12 @@ type Explorer struct {
 }
 
 // New returns an explorer. If the corpus's pipeline is not open yet, Follow
-// opens it. indexer says which indexer the corpus has by now, if any.
-func New(c *corpus.Corpus, indexer func() pipeline.Indexer) *Explorer {
-	e := &Explorer{corpus: c, indexer: indexer, opening: semaphore.NewWeighted(1)}
+// opens it.
+func New(c *corpus.Corpus) *Explorer {
+	e := &Explorer{corpus: c, opening: semaphore.NewWeighted(1)}
 	e.index = e.openIndex
-	e.monitor = monitor{turn: semaphore.NewWeighted(1), census: c.NewCensus()}
-	e.opened.Store(c.Definition() != nil)
+	e.monitor = monitor{turn: semaphore.NewWeighted(1), manifest: c.Pipeline.NewManifestView()}
+	e.opened.Store(c.Pipeline.Settings.Definition() != nil)
 	return e
 }
 
@@ -53,8 +55,8 @@ func (e *Explorer) openIndex(ctx context.Context) (search.Reader, error) {
 		return nil, err
 	}
 	defer e.opening.Release(1)
-	if e.indexer() == pipeline.NoIndexer {
-		return nil, search.ErrNoIndex
+	if indexer, err := e.corpus.Indexer(ctx); indexer == topology.NoIndexer {
+		return nil, cmp.Or(err, search.ErrNoIndex)
 	}
 	return e.corpus.Index(ctx)
 }
@@ -65,9 +67,10 @@ func (e *Explorer) openIndex(ctx context.Context) (search.Reader, error) {
 func (e *Explorer) Follow(ctx context.Context) error {
 	for waited := false; !e.opened.Load(); waited = true {
 		err := e.corpus.Open(ctx)
-		if e.opened.Store(err == nil); errors.Is(err, pipeline.ErrNoPipeline) {
+		e.opened.Store(err == nil)
+		if errors.Is(err, pipeline.ErrNoPipeline) {
 			if !waited {
-				e.corpus.Log.Warn("waiting for the pipeline to be created", zap.String("pipeline", e.corpus.Prefix()))
+				e.corpus.Pipeline.Log.Warn("waiting for the pipeline to be created", zap.String("pipeline", e.corpus.Pipeline.Prefix()))
 			}
 			err = retry.Sleep(ctx, followEvery)
 		}
@@ -75,13 +78,13 @@ func (e *Explorer) Follow(ctx context.Context) error {
 			return pipeline.UnlessStopped(ctx, err)
 		}
 	}
-	return e.corpus.Guard(ctx, func(ctx context.Context) error {
+	return e.corpus.Pipeline.Guard(ctx, func(ctx context.Context) error {
 		for {
 			err := e.withEpoch(ctx, func(context.Context, *epoch) error { return nil })
-			if err == nil || errors.Is(err, pipeline.ErrNoEpoch) {
+			if err == nil || errors.Is(err, settings.ErrNoEpoch) {
 				e.loaded.Store(true)
 			} else if ctx.Err() == nil {
-				e.corpus.Log.Warn("cannot read the frequencies; retrying", zap.Error(err))
+				e.corpus.Pipeline.Log.Warn("cannot read the frequencies; retrying", zap.Error(err))
 			}
 			if retry.Sleep(ctx, followEvery) != nil {
 				return nil //nolint:nilerr // being stopped is no failure
@@ -105,7 +108,7 @@ func (e *Explorer) Ready() error {
 }
 
 // Trouble returns the outage that this process is waiting out, or nil.
-func (e *Explorer) Trouble() error { return e.corpus.Retrier.Trouble() }
+func (e *Explorer) Trouble() error { return e.corpus.Pipeline.Retrier.Trouble() }
 
 // withEpoch calls use with the active epoch and its frequencies as of now. It
 // starts over if a rebuild retires the epoch meanwhile.
@@ -128,12 +131,12 @@ func (e *Explorer) activeEpoch(ctx context.Context) (*epoch, error) {
 	if !e.opened.Load() {
 		return nil, errNotOpen
 	}
-	if err := e.corpus.Refresh(ctx); err != nil {
+	if err := e.corpus.Pipeline.Settings.Refresh(ctx); err != nil {
 		return nil, err
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	active, err := e.corpus.Active()
+	active, err := e.corpus.Pipeline.Settings.Active()
 	if err != nil {
 		return nil, err
 	}

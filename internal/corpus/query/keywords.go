@@ -8,9 +8,10 @@ import (
 	"strings"
 
 	"github.com/termflow/termflow/internal/ingest/extract/charset"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/ranking/scoring"
 	"github.com/termflow/termflow/internal/ranking/vector"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/pkg/nlp"
@@ -30,7 +31,9 @@ type Keywords struct {
 	Language string `json:"language"`
 
 	Formula Formula `json:"formula"`
-	N       int64   `json:"n"`
+	// Working is the formula written out for people.
+	Working string `json:"working"`
+	N       int64  `json:"n"`
 	// Terms counts the distinct terms, of which the commonest occurs MaxCount times.
 	Terms    int `json:"terms"`
 	MaxCount int `json:"max_count"`
@@ -44,6 +47,8 @@ type Formula struct {
 	TF   string `json:"tf"`
 	IDF  string `json:"idf"`
 	Norm string `json:"norm"`
+	// IDFText is the idf written out for people.
+	IDFText string `json:"idf_text"`
 }
 
 // Keyword is a score with its working: Score = TF × IDF / Norm.
@@ -133,7 +138,7 @@ func (e *Explorer) TextKeywordsWithin(ctx context.Context, text []byte, language
 		}
 		return active.analyze(len(text), func(analyzer *nlp.Analyzer) {
 			answer = active.explain(analyzer.Analyze(text, language), top)
-			answer.Language = pipeline.LanguageOf(active.Analysis, language)
+			answer.Language = settings.LanguageOf(active.Analysis, language)
 		})
 	})
 	return answer, err
@@ -154,10 +159,13 @@ func checkLanguage(language string) (string, error) {
 	return language, nil
 }
 
-func (e *epoch) formula() Formula { return Formula(pipeline.Formula(e.Analysis)) }
+func (e *epoch) formula() Formula {
+	return Formula{TF: e.Analysis.GetTf(), IDF: e.Analysis.GetIdf(), Norm: e.Analysis.GetNorm(), IDFText: e.scorer.DescribeIDF()}
+}
 
 func (e *epoch) explain(vector nlp.Vector, top int) Keywords {
-	answer := Keywords{Language: vector.Language, Formula: e.formula(), Terms: len(vector.Terms), MaxCount: maxCount(vector.Terms)}
+	answer := Keywords{Language: vector.Language, Formula: e.formula(), Terms: len(vector.Terms), MaxCount: nlp.MaxCount(vector.Terms)}
+	answer.Working = e.scorer.Describe(display.Count(answer.MaxCount) + " (the largest count)")
 	// Only the looking up holds the table still: ranking a long text takes seconds.
 	var termDFs, phraseDFs []int64
 	e.frequencies.View(func(corpus frequency.View) {
@@ -170,39 +178,16 @@ func (e *epoch) explain(vector nlp.Vector, top int) Keywords {
 	return answer
 }
 
-// rank takes the scores from the pipeline's own scorer, and adds their working.
-func (e *epoch) rank(kind frequency.Unit, terms []nlp.Term, n int64, dfs []int64, top int) []Keyword {
-	largest := maxCount(terms)
-	var sumOfSquares float64
-	for i, term := range terms {
-		weight := e.scorer.TF(term.Count, largest) * e.scorer.IDF(n, dfs[i])
-		sumOfSquares += float64(weight * weight)
-	}
-	asked := 0
-	df := func(string) int64 { // the scorer asks for each term in order
-		asked++
-		return dfs[asked-1]
-	}
-	var best []nlp.Keyword
-	if kind == frequency.Phrases {
-		best = nlp.DistinctPhrases(e.scorer.Keywords(terms, n, df, 0), top)
-	} else {
-		best = e.scorer.Keywords(terms, n, df, top)
-	}
+// rank adds their working to the scores that the pipeline would publish.
+func (e *epoch) rank(unit frequency.Unit, terms []nlp.Term, n int64, dfs []int64, top int) []Keyword {
+	best, norm := scoring.Top(e.scorer, unit, terms, dfs, n, top)
+	largest := nlp.MaxCount(terms)
 	keywords := make([]Keyword, len(best))
 	for i, k := range best {
 		keywords[i] = Keyword{
 			Term: k.Term, Word: k.Word, Count: k.Count, TF: e.scorer.TF(k.Count, largest),
-			DF: k.DF, N: n, IDF: e.scorer.IDF(n, k.DF), Norm: e.scorer.Norm(sumOfSquares), Score: k.Score,
+			DF: k.DF, N: n, IDF: e.scorer.IDF(n, k.DF), Norm: norm, Score: k.Score,
 		}
 	}
 	return keywords
-}
-
-func maxCount(terms []nlp.Term) int {
-	largest := 0
-	for _, term := range terms {
-		largest = max(largest, term.Count)
-	}
-	return largest
 }

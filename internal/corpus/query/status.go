@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
 )
 
 const (
@@ -29,9 +29,9 @@ type Status struct {
 }
 
 type monitor struct {
-	turn   *semaphore.Weighted
-	census *pipeline.Census
-	latest Status
+	turn     *semaphore.Weighted
+	manifest *manifest.View
+	latest   Status
 }
 
 // Status measures the pipeline, at most twice a second.
@@ -61,10 +61,10 @@ func (e *Explorer) Status(ctx context.Context) (Status, error) {
 
 func (e *Explorer) measure(ctx context.Context) (status *corpus.Status, err error) {
 	measure := func(ctx context.Context, _ *epoch) (err error) {
-		status, err = e.corpus.Status(ctx, e.monitor.census, e.indexer())
+		status, err = e.corpus.Status(ctx, e.monitor.manifest)
 		return err
 	}
-	if len(e.corpus.Epochs()) == 0 {
+	if len(e.corpus.Pipeline.Settings.Epochs()) == 0 {
 		err = measure(ctx, nil)
 	} else {
 		err = e.withEpoch(ctx, measure) // so that a rebuild cannot leave it waiting for old topics

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/pkg/nlp"
@@ -102,7 +102,7 @@ func commonestWord(hits []search.TermHit) string {
 // language to be told: the corpus's languages, commonest first.
 func (e *Explorer) languages(ctx context.Context, active *epoch, query TermQuery) ([]string, error) {
 	if active.Analysis.GetLanguage() != "auto" || query.Language != "" {
-		return []string{pipeline.LanguageOf(active.Analysis, query.Language)}, nil
+		return []string{settings.LanguageOf(active.Analysis, query.Language)}, nil
 	}
 	counts, err := e.Counts(ctx)
 	documents := counts.Languages

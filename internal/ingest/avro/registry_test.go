@@ -28,12 +28,9 @@ func serve(t *testing.T, options ...srfake.Option) *srfake.Registry {
 	return server
 }
 
-// open returns a client that gives up after patience, or never.
-func open(t *testing.T, options avro.Options, patience time.Duration) *avro.Registry {
+func open(t *testing.T, options avro.Options) *avro.Registry {
 	t.Helper()
-	retrier := retry.New(zap.NewNop(), nil)
-	retrier.SetPatience(patience)
-	registry, err := avro.Open(options, retrier)
+	registry, err := avro.Open(options, retry.New(zap.NewNop(), nil))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +41,7 @@ func TestAnswersAreCached(t *testing.T) {
 	server := serve(t)
 	var requests atomic.Int64
 	server.Intercept(func(http.ResponseWriter, *http.Request) bool { return requests.Add(1) < 0 })
-	registry := open(t, avro.Options{URL: server.URL()}, 0)
+	registry := open(t, avro.Options{URL: server.URL()})
 	for range 3 {
 		_, known := registry.Schema(t.Context(), 7, true)
 		_, unknown := registry.Schema(t.Context(), 8, false)
@@ -76,7 +73,7 @@ func TestOnlyTheRegistryCanSayThatASchemaIsUnknown(t *testing.T) {
 		}
 		return n < len(replies)
 	})
-	if _, err := open(t, avro.Options{URL: server.URL()}, 0).Schema(t.Context(), 7, true); err != nil || int(requests.Load()) != len(replies)+1 {
+	if _, err := open(t, avro.Options{URL: server.URL()}).Schema(t.Context(), 7, true); err != nil || int(requests.Load()) != len(replies)+1 {
 		t.Fatalf("after %d requests: %v", requests.Load(), err)
 	}
 }
@@ -89,12 +86,12 @@ func TestCredentials(t *testing.T) {
 		{URL: strings.Replace(basic.URL(), "://", "://user:s3cret@", 1)},
 		{URL: bearer.URL(), Token: secret},
 	} {
-		if _, err := open(t, options, time.Minute).Schema(t.Context(), 7, true); err != nil {
+		if _, err := open(t, options).Schema(retry.WithPatience(t.Context(), time.Minute), 7, true); err != nil {
 			t.Error(err)
 		}
 	}
 	wrong := avro.Options{URL: strings.Replace(basic.URL(), "://", "://other:s3cret@", 1)}
-	_, err := open(t, wrong, time.Nanosecond).Schema(t.Context(), 7, true)
+	_, err := open(t, wrong).Schema(retry.WithPatience(t.Context(), time.Nanosecond), 7, true)
 	if err == nil || errors.Is(err, avro.ErrUnknown) || !strings.Contains(err.Error(), "--schema-registry-username") || strings.Contains(err.Error(), "s3cret") {
 		t.Errorf("with wrong credentials: %v", err)
 	}
@@ -108,23 +105,23 @@ func TestReferencesAndOtherSchemaTypes(t *testing.T) {
 		References: []sr.SchemaReference{{Name: "shop.Part", Subject: "part", Version: 1}},
 	})
 	server.SeedSchema("proto", 1, 10, sr.Schema{Schema: `syntax = "proto3"; message A {}`, Type: sr.TypeProtobuf})
-	registry := open(t, avro.Options{URL: server.URL()}, time.Minute)
-	schema, err := registry.Schema(t.Context(), 9, true)
+	registry, ctx := open(t, avro.Options{URL: server.URL()}), retry.WithPatience(t.Context(), time.Minute)
+	schema, err := registry.Schema(ctx, 9, true)
 	if err != nil {
 		t.Fatal(err)
 	}
 	if fields, err := avro.Fields(schema, []byte("\x04hi"), "part.text"); err != nil || string(fields["part.text"].Text) != "hi" {
 		t.Errorf("got %v, %v", fields, err)
 	}
-	if _, err := registry.Schema(t.Context(), 10, true); !errors.Is(err, avro.ErrUnknown) {
+	if _, err := registry.Schema(ctx, 10, true); !errors.Is(err, avro.ErrUnknown) {
 		t.Errorf("a Protobuf schema: %v", err)
 	}
 }
 
 func TestRegisterNeedsNoWriteAccessToAnExistingSchema(t *testing.T) {
 	server := serve(t)
-	registry := open(t, avro.Options{URL: server.URL()}, time.Second)
-	if id, err := registry.Register(t.Context(), "new-value", `"string"`); err != nil || id == 0 || !server.SubjectExists("new-value") {
+	registry, ctx := open(t, avro.Options{URL: server.URL()}), retry.WithPatience(t.Context(), time.Second)
+	if id, err := registry.Register(ctx, "new-value", `"string"`); err != nil || id == 0 || !server.SubjectExists("new-value") {
 		t.Fatal(id, err)
 	}
 	server.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
@@ -134,7 +131,7 @@ func TestRegisterNeedsNoWriteAccessToAnExistingSchema(t *testing.T) {
 		}
 		return writes
 	})
-	if id, err := registry.Register(t.Context(), "notes-value", note); err != nil || id != 7 {
+	if id, err := registry.Register(ctx, "notes-value", note); err != nil || id != 7 {
 		t.Fatal(id, err)
 	}
 }

@@ -19,3 +19,8 @@ func CompareOrigins(a, b *pb.Origin) int {
 	}
 	return cmp.Or(a.GetTime().AsTime().Compare(b.GetTime().AsTime()), cmp.Compare(a.GetLog(), b.GetLog()))
 }
+
+// OriginLog names a partition of one incarnation of a topic. Offsets compare only within one log.
+func OriginLog(topic, topicID string, partition int) string {
+	return fmt.Sprintf("%s/%s/%d", topic, topicID, partition)
+}

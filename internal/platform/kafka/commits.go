@@ -11,7 +11,7 @@ import (
 // Commit is a group's position in one partition, zero if it has none.
 type Commit struct {
 	Offset   int64
-	Metadata string // see Partition.SetNote
+	Metadata string // see Task.CommitMetadata
 }
 
 // Committed returns a group's position in each partition of some topics.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 )
 
@@ -36,8 +37,7 @@ func TestAStageGivesUpOnALoginThatIsNeverAnswered(t *testing.T) {
 	r.Stream.Brokers = r.Stream.Brokers[:1]
 	r.Stream.SASL, r.Stream.Username, r.Stream.Password = "plain", "user", config.NewSecret("password")
 	env := r.Connect(nil)
-	env.Retrier.SetPatience(time.Millisecond)
-	if err := new(copier).run(env.Kafka)(kafkatest.Context(t)); !errors.Is(err, os.ErrDeadlineExceeded) {
+	if err := new(copier).run(env.Kafka)(retry.WithPatience(kafkatest.Context(t), time.Millisecond)); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("got %v, want a timeout", err)
 	}
 }
@@ -50,9 +50,8 @@ func TestAnImpatientClientGetsPastAHungBroker(t *testing.T) {
 	outcomes := make(chan error, clients)
 	for range clients {
 		env := r.Connect(nil)
-		env.Retrier.SetPatience(time.Millisecond)
 		go func() {
-			_, err := env.Kafka.Describe(t.Context(), "in")
+			_, err := env.Kafka.Describe(retry.WithPatience(t.Context(), time.Millisecond), "in")
 			outcomes <- err
 		}()
 	}

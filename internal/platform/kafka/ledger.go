@@ -1,18 +1,29 @@
 package kafka
 
-import "github.com/cespare/xxhash/v2"
+import (
+	"github.com/cespare/xxhash/v2"
+)
 
 // span is the offsets from one up to, but not including, another.
 type span struct{ from, to int64 }
 
-// ledger accounts for the offsets of one output partition. Each is either
-// acknowledged to the owner or suspect.
+// ledger accounts for the offsets of one output partition.
+//
+// A former owner that was paused can wake and write a stale record after ours,
+// and compaction would keep that one. Kafka does not refuse it, so the owner finds
+// it instead: any offset that it did not see acknowledged is suspect.
+//
+//  1. Every offset before the checkpoint is accounted for: the owner of the day wrote
+//     it, or had its key redone. Only the checkpoint is committed, so a crash makes
+//     everything after it suspect to the next owner.
+//  2. ahead holds the owner's writes beyond the checkpoint, in order, with a gap
+//     before each span. So every offset in no span is suspect.
+//  3. The checkpoint never moves back. wrote moves it over the owner's next offset,
+//     and settle over a gap whose keys have been redone.
 type ledger struct {
-	// checkpoint has only accounted offsets before it.
 	checkpoint int64
-	// ahead holds the owner's writes that lie beyond a gap, in order.
-	ahead []span
-	// written holds the latest offset of each of those writes, by content.
+	ahead      []span
+	// written holds the latest offset of each write in ahead, by content.
 	written map[content]int64
 }
 
@@ -28,7 +39,8 @@ func contentOf(record *Record) content {
 
 // wrote notes a record that the owner wrote. Records come in offset order.
 func (l *ledger) wrote(record *Record) {
-	if l.acknowledge(record.Offset); len(l.ahead) == 0 {
+	l.acknowledge(record.Offset)
+	if len(l.ahead) == 0 {
 		return
 	}
 	if l.written == nil {

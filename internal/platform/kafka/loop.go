@@ -101,8 +101,8 @@ func (p *Partition) open(ctx context.Context) (Task, map[place]int64, error) {
 		break // every input has the same
 	}
 	p.openedAt = ends
-	if stamp := p.stage.CommitTag; p.uncommitted || stamp != "" && stamp != p.metadata {
-		p.startOver(stamp)
+	if tag := p.stage.CommitTag; p.uncommitted || tag != "" && tag != p.metadata {
+		p.startOver(tag)
 	}
 	for at, end := range ends {
 		if position := p.Position(at.topic); position > end {
@@ -115,12 +115,13 @@ func (p *Partition) open(ctx context.Context) (Task, map[place]int64, error) {
 		p.committed = p.commits()
 	}
 	task, err := p.stage.Open(ctx, p)
+	p.newMetadata = task.CommitMetadata
 	return task, ends, err
 }
 
-// startOver forgets offsets that were committed under another stamp, or of which only some are left.
-func (p *Partition) startOver(stamp string) {
-	p.metadata = stamp
+// startOver forgets offsets that were committed under another tag, or of which only some are left.
+func (p *Partition) startOver(tag string) {
+	p.metadata = tag
 	for topic := range p.positions {
 		p.positions[topic] = 0
 	}

@@ -27,6 +27,15 @@ func (l Layout) places() []place {
 // Offsets holds an offset for each partition of some topics.
 type Offsets map[string][]int64
 
+// Sum adds up a topic's offsets.
+func (o Offsets) Sum(topic string) int64 {
+	var total int64
+	for _, offset := range o[topic] {
+		total += offset
+	}
+	return total
+}
+
 // Ends returns where each partition's committed records end.
 func (c *Client) Ends(ctx context.Context, layout Layout) (Offsets, error) {
 	return c.boundaries(ctx, layout, kafkago.LastOffset)

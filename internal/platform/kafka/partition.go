@@ -16,14 +16,15 @@ import (
 type Partition struct {
 	Index int
 
-	client     *Client
-	stage      Stage
-	generation *kafkago.Generation
-	places     []place
-	inspected  chan map[place]int64 // where they end, at the latest look
-	positions  map[string]int64     // by input: the next offset to process
-	metadata   string
-	committed  map[string]Commit
+	client      *Client
+	stage       Stage
+	generation  *kafkago.Generation
+	places      []place
+	inspected   chan map[place]int64 // where they end, at the latest look
+	positions   map[string]int64     // by input: the next offset to process
+	metadata    string
+	newMetadata func() string // the task's CommitMetadata
+	committed   map[string]Commit
 	// uncommitted means that the group had no offset in one of the topics, and
 	// openedAt is where they ended at that moment.
 	uncommitted bool
@@ -107,12 +108,8 @@ func (p *Partition) Restore(ctx context.Context, topic string, from int64, visit
 	})
 }
 
-// CommitMetadata returns the note, which starts as the one that the last owner committed.
-func (p *Partition) CommitMetadata() string { return p.metadata }
-
-// SetCommitMetadata sets a short text to commit with the offsets. Unlike a record, a
-// metadata cannot land late, because the group refuses a former owner's commits.
-func (p *Partition) SetCommitMetadata(metadata string) { p.metadata = metadata }
+// LastCommitMetadata returns the metadata that the last owner committed.
+func (p *Partition) LastCommitMetadata() string { return p.metadata }
 
 // commit stores the positions if they moved.
 func (p *Partition) commit(ctx context.Context) error {
@@ -148,8 +145,12 @@ func (p *Partition) confirm(ctx context.Context) error {
 
 func (p *Partition) commits() map[string]Commit {
 	commits := make(map[string]Commit, len(p.positions)+len(p.ledgers))
+	metadata := p.metadata
+	if p.newMetadata != nil {
+		metadata = p.newMetadata()
+	}
 	for topic, position := range p.positions {
-		commits[topic] = Commit{Offset: position, Metadata: p.metadata}
+		commits[topic] = Commit{Offset: position, Metadata: metadata}
 	}
 	for topic := range p.ledgers {
 		commits[topic] = Commit{Offset: p.Position(topic)}

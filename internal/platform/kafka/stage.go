@@ -39,8 +39,8 @@ type Stage struct {
 	// Foreign means that others write the stage's one input, and may delete,
 	// recreate or repartition it.
 	Foreign bool
-	// Stamp, if set, is committed as the note. Offsets that were committed under
-	// another stamp are void, so the stage starts over when it changes.
+	// CommitTag, if set, is committed as metadata. Offsets that were committed under
+	// another tag are void, so the stage starts over when it changes.
 	CommitTag string
 	// FetchBytes, if set, shrinks the fetches of a stage that gains nothing from
 	// large batches. A broker sends at least one whole batch regardless.
@@ -62,6 +62,9 @@ type Task struct {
 	// it wants to run again. It also runs after every batch and every Wake.
 	Tick func(context.Context) (time.Duration, error)
 	Wake <-chan struct{}
+	// CommitMetadata gives a short text to commit with the offsets. Unlike a record
+	// it cannot land late, because the group refuses a former owner's commits.
+	CommitMetadata func() string
 	// Close runs when the partition is given up.
 	Close func()
 }

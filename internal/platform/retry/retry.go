@@ -8,7 +8,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -27,16 +26,29 @@ const (
 	logEvery    = 30 * time.Second
 )
 
-// UntilSilent is the patience of a command that runs services until their work
-// is done. Like a service it logs an outage and waits, but not for a silent server.
-const UntilSilent = time.Duration(math.MaxInt64)
+// The patience of those who wait for as long as it takes, and log the outage meanwhile.
+const (
+	// Forever is a service's, and the default.
+	Forever time.Duration = 0
+	// UntilSilent is for a command that runs services until their work is done. It
+	// does not wait for a silent server.
+	UntilSilent time.Duration = math.MaxInt64
+)
+
+type patienceKey struct{}
+
+// WithPatience makes the operations under a context give up after failing for
+// this long, as a command with a person waiting should, and at once when a server
+// has been found silent.
+func WithPatience(ctx context.Context, patience time.Duration) context.Context {
+	return context.WithValue(ctx, patienceKey{}, patience)
+}
 
 // Retrier repeats failed operations with jittered backoff, and knows which
 // of them are failing right now. It is safe for concurrent use.
 type Retrier struct {
-	log      *zap.Logger
-	retries  *prometheus.CounterVec
-	patience atomic.Int64
+	log     *zap.Logger
+	retries *prometheus.CounterVec
 
 	mu      sync.Mutex
 	failing map[*outage]error
@@ -45,7 +57,7 @@ type Retrier struct {
 
 type outage struct{ since time.Time }
 
-// New returns a Retrier that never gives up. The registry may be nil.
+// New returns a Retrier. The registry may be nil.
 func New(log *zap.Logger, registry prometheus.Registerer) *Retrier {
 	return &Retrier{
 		log: log,
@@ -57,13 +69,8 @@ func New(log *zap.Logger, registry prometheus.Registerer) *Retrier {
 	}
 }
 
-// SetPatience makes operations give up after failing for this long, as a
-// command with a person waiting should, and at once when a server has been
-// found silent. Zero means never.
-func (r *Retrier) SetPatience(d time.Duration) { r.patience.Store(int64(d)) }
-
-// Do calls attempt until it succeeds, fails permanently or ctx ends. The
-// operation is a metric label, so it must not hold users' text.
+// Do calls attempt until it succeeds, fails permanently, or ctx ends or runs
+// out of patience. The operation is a metric label, so it must not hold users' text.
 func (r *Retrier) Do(ctx context.Context, operation string, attempt func() error) error {
 	current := &outage{since: time.Now()}
 	// Asking for the counter exports it as zero, so that its first step shows as an increase.
@@ -73,6 +80,7 @@ func (r *Retrier) Do(ctx context.Context, operation string, attempt func() error
 		return nil
 	}
 	defer r.forget(current)
+	patience, _ := ctx.Value(patienceKey{}).(time.Duration)
 	for wait := firstWait; err != nil; wait = min(2*wait, longestWait) {
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -80,12 +88,11 @@ func (r *Retrier) Do(ctx context.Context, operation string, attempt func() error
 		if final, ok := errors.AsType[permanent](err); ok {
 			return final.error
 		}
-		patience := time.Duration(r.patience.Load())
-		if patience > 0 && (time.Since(current.since)+wait > patience || errors.Is(err, silence.ErrSilent)) {
+		if patience != Forever && (time.Since(current.since)+wait > patience || errors.Is(err, silence.ErrSilent)) {
 			return fmt.Errorf("cannot %s: %w", operation, err)
 		}
 		retries.Inc()
-		if patience == 0 || patience == UntilSilent {
+		if patience == Forever || patience == UntilSilent {
 			r.report(current, operation, err)
 		}
 		if err := Sleep(ctx, wait/2+rand.N(wait/2)); err != nil {
@@ -159,5 +166,17 @@ func Sleep(ctx context.Context, d time.Duration) error {
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
+	}
+}
+
+// Every calls step after each interval, until ctx ends or step fails.
+func Every(ctx context.Context, interval time.Duration, step func() error) error {
+	for {
+		if err := Sleep(ctx, interval); err != nil {
+			return err
+		}
+		if err := step(); err != nil {
+			return err
+		}
 	}
 }

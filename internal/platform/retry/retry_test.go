@@ -44,8 +44,7 @@ func TestOutageIsWaitedOutAndReportedMeanwhile(t *testing.T) {
 func TestPatienceRunsOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, began := retry.New(zap.NewNop(), nil), time.Now()
-		r.SetPatience(3 * time.Second)
-		err := r.Do(t.Context(), "work", func() error { return errAway })
+		err := r.Do(retry.WithPatience(t.Context(), 3*time.Second), "work", func() error { return errAway })
 		if !errors.Is(err, errAway) || err.Error() != "cannot work: away" || time.Since(began) > 3*time.Second {
 			t.Errorf("got %v after %s", err, time.Since(began))
 		}
@@ -76,8 +75,8 @@ func TestCancellingEndsTheWait(t *testing.T) {
 func TestOnlyAServiceWaitsForASilentServer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		// attempts counts those of an operation whose tenth succeeds.
-		attempts := func(r *retry.Retrier, failure error) (count int) {
-			_ = r.Do(t.Context(), "write", func() error {
+		attempts := func(patience time.Duration, failure error) (count int) {
+			_ = retry.New(zap.NewNop(), nil).Do(retry.WithPatience(t.Context(), patience), "write", func() error {
 				if count++; count < 10 {
 					return failure
 				}
@@ -85,10 +84,8 @@ func TestOnlyAServiceWaitsForASilentServer(t *testing.T) {
 			})
 			return count
 		}
-		for patience, want := range map[time.Duration]int{0: 10, time.Hour: 1, retry.UntilSilent: 1} {
-			r := retry.New(zap.NewNop(), nil)
-			r.SetPatience(patience)
-			if outage, silent := attempts(r, errAway), attempts(r, silence.ErrSilent); outage != 10 || silent != want {
+		for patience, want := range map[time.Duration]int{retry.Forever: 10, time.Hour: 1, retry.UntilSilent: 1} {
+			if outage, silent := attempts(patience, errAway), attempts(patience, silence.ErrSilent); outage != 10 || silent != want {
 				t.Errorf("with a patience of %s, an outage took %d attempts and a silence %d", patience, outage, silent)
 			}
 		}

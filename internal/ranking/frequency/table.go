@@ -79,8 +79,8 @@ func frequenciesOf(record *pb.Share) [kinds]*pb.Frequencies {
 }
 
 // Apply takes the next record of a partition.
-func (t *Table) Apply(partition int, rec *pb.Share) error {
-	for _, frequencies := range frequenciesOf(rec) {
+func (t *Table) Apply(partition int, record *pb.Share) error {
+	for _, frequencies := range frequenciesOf(record) {
 		if vector.PackedLen(frequencies.GetTerms()) != len(frequencies.GetDocuments()) {
 			return errors.New("a share's terms and counts do not match")
 		}
@@ -88,9 +88,9 @@ func (t *Table) Apply(partition int, rec *pb.Share) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	share := &t.shares[partition]
-	for kind, frequencies := range frequenciesOf(rec) {
+	for kind, frequencies := range frequenciesOf(record) {
 		vocabulary, own := &t.vocabularies[kind], &share.counts[kind]
-		if rec.GetSequence() == 0 {
+		if record.GetSequence() == 0 {
 			for id := range own.nonZero() {
 				vocabulary.replace(own, id, 0)
 			}
@@ -99,9 +99,9 @@ func (t *Table) Apply(partition int, rec *pb.Share) error {
 			vocabulary.replace(own, id, int32(min(frequencies.GetDocuments()[i], math.MaxInt32)))
 		})
 	}
-	t.documents += rec.GetDocuments() - share.documents
-	share.documents = rec.GetDocuments()
-	share.history.add(rec)
+	t.documents += record.GetDocuments() - share.documents
+	share.documents = record.GetDocuments()
+	share.history.add(record)
 	t.prune()
 	return nil
 }
@@ -126,6 +126,20 @@ func (t *Table) Advance(partition int, next int64) {
 		default:
 		}
 	}
+}
+
+// Next returns how far a partition has been read.
+func (t *Table) Next(partition int) int64 {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.shares[partition].next
+}
+
+// Whole reports whether every share that was read is a snapshot and all its patches.
+func (t *Table) Whole() bool {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return !slices.ContainsFunc(t.shares, func(s share) bool { return s.next > 0 && !s.history.whole })
 }
 
 // Subscribe returns a channel that is signalled after every Advance.

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/ranking/vector"
 	"github.com/termflow/termflow/pkg/nlp"
@@ -23,7 +21,8 @@ type Options struct {
 // Frequencies gives the frequencies to score against.
 type Frequencies interface {
 	Size() int64
-	DF(kind frequency.Unit, term string) int64
+	// AppendDFs appends the df of each term.
+	AppendDFs(dfs []int64, unit frequency.Unit, terms []nlp.Term) []int64
 }
 
 // Ranker scores documents. It reuses memory, so it is not safe for concurrent use.
@@ -37,34 +36,32 @@ type Ranker struct {
 
 // NewRanker returns a ranker for an epoch's formula.
 func NewRanker(analysis *pb.Analysis, options Options) (*Ranker, error) {
-	scorer, err := pipeline.Formula(analysis).Scorer()
+	scorer, err := Formula(analysis).Scorer()
 	return &Ranker{options: options, scorer: scorer, normed: analysis.GetNorm() == "l2"}, err
 }
 
 // Score returns a document's exact scores.
 func (r *Ranker) Score(document *pb.TermCounts, corpus Frequencies) *pb.Scores {
-	scores := &pb.Scores{
+	return &pb.Scores{
 		Description: document.GetDescription(),
 		CorpusSize:  corpus.Size(),
-		Keywords:    toMessages(r.best(frequency.Terms, document.GetTerms(), corpus, r.options.Top)),
-		Phrases:     toMessages(r.best(frequency.Phrases, document.GetPhrases(), corpus, r.options.Top)),
+		Keywords:    toMessages(r.rank(frequency.Terms, document.GetTerms(), corpus, r.options.Top)),
+		Phrases:     toMessages(r.rank(frequency.Phrases, document.GetPhrases(), corpus, r.options.Top)),
 	}
-	record.CopyUserFields(scores, document)
-	return scores
 }
 
 // rank scores a vector and returns its top k, or all if k is 0.
-func (r *Ranker) rank(kind frequency.Unit, packed *pb.Vector, corpus Frequencies, k int) []nlp.Keyword {
+func (r *Ranker) rank(unit frequency.Unit, packed *pb.Vector, corpus Frequencies, k int) []nlp.Keyword {
 	if packed == nil {
 		return nil
 	}
 	// Most of a long document's terms occur too seldom to matter whatever their
-	// df, so the others go first. A norm needs them all.
+	// df, so the others go first. A norm needs them all, and so does telling phrases apart.
 	const firstFloor, longPerKeyword = 3, 10
-	if k == 0 || r.normed || len(packed.GetCounts())/longPerKeyword < k {
-		return r.rankFrom(1, kind, packed, corpus, k)
+	if k == 0 || r.normed || unit == frequency.Phrases || len(packed.GetCounts())/longPerKeyword < k {
+		return r.rankFrom(1, unit, packed, corpus, k)
 	}
-	best := r.rankFrom(firstFloor, kind, packed, corpus, k)
+	best := r.rankFrom(firstFloor, unit, packed, corpus, k)
 	floor, largest := 1, int(slices.Max(packed.GetCounts()))
 	for len(best) == k && floor < firstFloor && r.scorer.TF(floor, largest)*r.scorer.IDF(corpus.Size(), 1) < best[k-1].Score {
 		floor++
@@ -72,30 +69,33 @@ func (r *Ranker) rank(kind frequency.Unit, packed *pb.Vector, corpus Frequencies
 	if floor == firstFloor {
 		return best
 	}
-	return r.rankFrom(floor, kind, packed, corpus, k)
+	return r.rankFrom(floor, unit, packed, corpus, k)
 }
 
 // rankFrom ranks the terms that occur at least floor times.
-func (r *Ranker) rankFrom(floor int, kind frequency.Unit, packed *pb.Vector, corpus Frequencies, k int) []nlp.Keyword {
+func (r *Ranker) rankFrom(floor int, unit frequency.Unit, packed *pb.Vector, corpus Frequencies, k int) []nlp.Keyword {
 	r.terms = vector.AppendTerms(r.terms[:0], packed, floor)
-	df := func(term string) int64 { return corpus.DF(kind, term) }
-	if table, ok := corpus.(frequency.View); ok {
-		r.dfs = table.AppendDFs(r.dfs[:0], kind, r.terms)
-		asked := -1
-		df = func(string) int64 { // it is asked once per term, in order
-			asked++
-			return r.dfs[asked]
-		}
-	}
-	return r.scorer.Keywords(r.terms, corpus.Size(), df, k)
+	r.dfs = corpus.AppendDFs(r.dfs[:0], unit, r.terms)
+	best, _ := Top(r.scorer, unit, r.terms, r.dfs, corpus.Size(), k)
+	return best
 }
 
-// best is rank without the phrases that nearly repeat a better one.
-func (r *Ranker) best(kind frequency.Unit, packed *pb.Vector, corpus Frequencies, k int) []nlp.Keyword {
-	if kind == frequency.Phrases {
-		return nlp.DistinctPhrases(r.rank(kind, packed, corpus, 0), k)
+// Top returns the best k of a document's words or phrases, or all if k is 0, and
+// the norm that their scores were divided by. Every score that termflow publishes
+// or prints comes from here. A phrase that nearly repeats a better one is left out.
+func Top(scorer nlp.Scorer, unit frequency.Unit, terms []nlp.Term, dfs []int64, n int64, k int) (best []nlp.Keyword, norm float64) {
+	if unit == frequency.Terms {
+		return scorer.Rank(terms, n, dfs, k)
 	}
-	return r.rank(kind, packed, corpus, k)
+	all, norm := scorer.Rank(terms, n, dfs, 0)
+	return nlp.DistinctPhrases(all, k), norm
+}
+
+// everyScore ranks all of a vector, with the phrases that Top leaves out.
+func (r *Ranker) everyScore(unit frequency.Unit, packed *pb.Vector, corpus Frequencies) []nlp.Keyword {
+	terms := vector.Unpack(packed)
+	all, _ := r.scorer.Rank(terms, corpus.Size(), corpus.AppendDFs(nil, unit, terms), 0)
+	return all
 }
 
 // Drifted reports whether published scores of this vector break the guarantee:
@@ -109,14 +109,14 @@ func (r *Ranker) Drifted(published *pb.Scores, document *pb.TermCounts, corpus F
 		r.listDrifted(published.GetPhrases(), frequency.Phrases, document.GetPhrases(), corpus)
 }
 
-func (r *Ranker) listDrifted(published []*pb.Keyword, kind frequency.Unit, packed *pb.Vector, corpus Frequencies) bool {
+func (r *Ranker) listDrifted(published []*pb.Keyword, unit frequency.Unit, packed *pb.Vector, corpus Frequencies) bool {
 	// A few runners-up nearly always include the published terms that have slipped.
 	const runnersUp = 8
 	depth := r.options.Top
 	if depth > 0 {
 		depth = min(depth, len(packed.GetCounts())) + runnersUp
 	}
-	exact := r.best(kind, packed, corpus, depth)
+	exact := r.rank(unit, packed, corpus, depth)
 	wanted := exact
 	if r.options.Top > 0 {
 		wanted = exact[:min(len(exact), r.options.Top)]
@@ -134,7 +134,7 @@ func (r *Ranker) listDrifted(published []*pb.Keyword, kind frequency.Unit, packe
 	slack := r.options.Tolerance * exact[0].Score
 	drifted, certain := compare(published, exact, exact, slack)
 	if !certain {
-		drifted, _ = compare(published, r.rank(kind, packed, corpus, 0), exact, slack)
+		drifted, _ = compare(published, r.everyScore(unit, packed, corpus), exact, slack)
 	}
 	return drifted
 }
@@ -173,4 +173,9 @@ func toMessages(keywords []nlp.Keyword) []*pb.Keyword {
 		messages[i] = m
 	}
 	return messages
+}
+
+// Formula returns the scoring part of an epoch's settings.
+func Formula(a *pb.Analysis) nlp.Formula {
+	return nlp.Formula{TF: a.GetTf(), IDF: a.GetIdf(), Norm: a.GetNorm()}
 }

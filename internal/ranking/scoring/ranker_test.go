@@ -20,7 +20,12 @@ type corpus struct{ *naive.Recount }
 
 func (c corpus) Size() int64 { return int64(len(c.Documents)) }
 
-func (c corpus) DF(_ frequency.Unit, term string) int64 { return int64(c.Recount.DF[term]) }
+func (c corpus) AppendDFs(dfs []int64, _ frequency.Unit, terms []nlp.Term) []int64 {
+	for _, term := range terms {
+		dfs = append(dfs, int64(c.DF[term.Term]))
+	}
+	return dfs
+}
 
 // As a corpus grows, republishing only what Drifted names keeps the guarantee,
 // and spares most documents.

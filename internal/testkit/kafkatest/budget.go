@@ -11,7 +11,7 @@ import (
 func BudgetHasRoom(p *pipeline.Pipeline, size int64) bool {
 	impatient, cancel := context.WithCancel(context.Background())
 	cancel()
-	release, err := p.Reserve(impatient, size)
+	release, err := p.Payloads.Reserve(impatient, size)
 	release()
 	return err == nil
 }

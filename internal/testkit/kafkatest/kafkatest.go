@@ -104,6 +104,12 @@ func Go(t testing.TB, work func(context.Context) error) (stop func() error) {
 	return stop
 }
 
+// Run is Go for services.
+func Run(t testing.TB, p *pipeline.Pipeline, services ...pipeline.Service) (stop func() error) {
+	t.Helper()
+	return Go(t, func(ctx context.Context) error { return p.Run(ctx, services...) })
+}
+
 // Eventually waits until a condition holds.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()

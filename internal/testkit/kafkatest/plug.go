@@ -2,9 +2,12 @@ package kafkatest
 
 import (
 	"context"
+	"errors"
 	"net"
 	"sync"
 	"time"
+
+	"github.com/termflow/termflow/internal/platform/retry"
 )
 
 // Plug is a client's network. Once it is pulled, the client's calls fail and
@@ -26,6 +29,9 @@ func (p *Plug) dial(ctx context.Context, network, address string) (net.Conn, err
 		}
 		return err
 	})
+	if errors.Is(err, net.ErrClosed) {
+		return nil, retry.Permanent(err) // or a crashed service would spend its drain time retrying
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -17,8 +17,8 @@ import (
 
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/search"
@@ -62,10 +62,10 @@ func TestAFieldFromAFutureSchemaComesOutOfScores(t *testing.T) {
 		metadata []byte
 		want     string
 	}{{nil, `{"from":"producer"}`}, {[]byte(`{"from":"table"}`), `{"from":"table"}`}, {nil, `{"from":"producer"}`}} {
-		e.produce(kafka.Record{Topic: e.Topic(pipeline.Metadata), Key: []byte("a"), Value: step.metadata})
+		e.produce(kafka.Record{Topic: e.Topic(topology.Metadata), Key: []byte("a"), Value: step.metadata})
 		e.run(fixture, "--input-topic", articles+":protobuf", "--no-index")
-		e.must(e.Refresh(e.ctx()))
-		scores := latest[pb.Scores](e, e.EpochTopic(1, pipeline.Scores))["a"]
+		e.must(e.Settings.Refresh(e.ctx()))
+		scores := latest[pb.Scores](e, e.EpochTopic(1, topology.Scores))["a"]
 		if got := scores.ProtoReflect().GetUnknown(); !bytes.Equal(got, users) || scores.GetDescription().GetMetadataJson() != step.want {
 			t.Fatalf("scores has the unknown fields %q and %v; want %q and %s", got, scores, users, step.want)
 		}
@@ -118,7 +118,7 @@ func (e *cluster) expectIndex(fixture *clitest.Fixture, when string, want table)
 func (e *cluster) expectAfterDiskLoss(fixture *clitest.Fixture, want table, args ...string) {
 	e.t.Helper()
 	e.must(os.RemoveAll(fixture.Data))
-	e.must(e.Reload(e.ctx(), slices.Collect(maps.Keys(want.texts))))
+	e.must(e.Requests.Reload(e.ctx(), slices.Collect(maps.Keys(want.texts))))
 	e.run(fixture, args...)
 	e.expectIndex(fixture, "after an empty disk", want)
 	fixture.Do("verify", "--brokers", e.broker.ListenAddrs()[0])
@@ -144,7 +144,7 @@ func TestDocumentsAndMetadataGiveTheSameIndexInEveryOrder(t *testing.T) {
 					continue
 				}
 				want.metadata[id] = metadata[nth]
-				e.produce(kafka.Record{Topic: e.Topic(pipeline.Metadata), Key: []byte(id), Value: orNil(metadata[nth])})
+				e.produce(kafka.Record{Topic: e.Topic(topology.Metadata), Key: []byte(id), Value: orNil(metadata[nth])})
 			}
 			if order[step] == 'd' {
 				e.produce(article(order, orNil(texts[nth])))
@@ -197,8 +197,8 @@ func TestCopiesGiveTheSameIndexInEveryOrder(t *testing.T) {
 			copied := proto.CloneOf(copies[order[step%len(copies)]])
 			copied.Id = fmt.Sprint(order)
 			want.texts[copied.GetId()], want.metadata[copied.GetId()] = "new", `{"author":"Conrad"}`
-			rec := kafka.Record{Topic: e.Topic(pipeline.Inbox), Partition: record.PartitionOf(copied.GetId(), e.Partitions()), Key: record.CopyKey(copied)}
-			e.must(e.SetMessage(e.ctx(), &rec, copied))
+			rec := kafka.Record{Topic: e.Topic(topology.Inbox), Partition: record.PartitionOf(copied.GetId(), e.Settings.Partitions()), Key: record.CopyKey(copied)}
+			e.must(e.Payloads.SetMessage(e.ctx(), &rec, copied))
 			records = append(records, rec)
 		}
 		e.produce(records...)

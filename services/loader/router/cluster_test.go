@@ -10,6 +10,7 @@ import (
 
 	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
@@ -35,7 +36,7 @@ func newCluster(t *testing.T) *cluster {
 	t.Parallel()
 	e := &cluster{t: t, broker: kafkatest.NewBroker(t), registry: srfake.New()}
 	t.Cleanup(e.registry.Close)
-	e.broker.Pipeline.OffloadPath = t.TempDir()
+	e.broker.Pipeline.Payloads.OffloadPath = t.TempDir()
 	e.Pipeline = e.broker.CreatePipeline(nil)
 	e.createTopic(articles, articlePartitions)
 	return e
@@ -84,16 +85,14 @@ func (e *cluster) start(r *router.Router) {
 	e.t.Helper()
 	catalog, err := loader.OpenCatalog(e.Pipeline, nil)
 	e.must(err)
-	service := &loader.Service{Pipeline: e.Pipeline, Catalog: catalog, Options: config.Defaults[loader.Options](), CacheDir: e.t.TempDir()}
-	for _, work := range []func(context.Context) error{service.Run, r.Run} {
-		stop := kafkatest.Go(e.t, work)
-		e.t.Cleanup(func() { e.must(stop()) })
-	}
+	instance := &loader.Instance{Pipeline: e.Pipeline, Catalog: catalog, Options: config.Defaults[loader.Options](), CacheDir: e.t.TempDir()}
+	stop := kafkatest.Run(e.t, e.Pipeline, instance.Service(), r.Service())
+	e.t.Cleanup(func() { e.must(stop()) })
 }
 
 func (e *cluster) backlog() int64 {
 	e.t.Helper()
-	backlog, err := e.Backlog(e.ctx(), e.SharedStages()...)
+	backlog, err := e.Progress.Backlog(e.ctx(), e.Settings.SharedStages()...)
 	e.must(err)
 	return backlog
 }
@@ -102,7 +101,7 @@ func (e *cluster) backlog() int64 {
 func (e *cluster) documents() map[string]*pb.Document {
 	e.t.Helper()
 	kafkatest.Eventually(e.t, "the loader has caught up", func() bool { return e.backlog() == 0 })
-	return latest[pb.Document](e, e.Topic(pipeline.Documents))
+	return latest[pb.Document](e, e.Topic(topology.Documents))
 }
 
 // latest returns the live messages of one of the pipeline's topics.
@@ -112,12 +111,12 @@ func latest[T any, M interface {
 }](e *cluster, topic string) map[string]M {
 	e.t.Helper()
 	messages := map[string]M{}
-	e.must(e.ReadAll(e.ctx(), topic, func(record kafka.Record) error {
+	e.must(e.Records.ReadAll(e.ctx(), topic, func(record kafka.Record) error {
 		if delete(messages, string(record.Key)); record.Value == nil {
 			return nil
 		}
 		messages[string(record.Key)] = new(T)
-		return e.WithPayload(e.ctx(), record, func(payload []byte) error { return proto.Unmarshal(payload, messages[string(record.Key)]) })
+		return e.Payloads.With(e.ctx(), record, func(payload []byte) error { return proto.Unmarshal(payload, messages[string(record.Key)]) })
 	}))
 	return messages
 }
@@ -125,7 +124,7 @@ func latest[T any, M interface {
 // failures returns the reason of everything that is failing now, by id.
 func (e *cluster) failures() map[string]string {
 	e.t.Helper()
-	census := e.NewCensus()
+	census := e.NewManifestView()
 	e.must(census.Update(e.ctx()))
 	failures, err := census.Failures(e.ctx())
 	e.must(err)
@@ -138,7 +137,7 @@ func (e *cluster) failures() map[string]string {
 
 func (e *cluster) letters() (letters []kafka.Record) {
 	e.t.Helper()
-	e.must(e.ReadAll(e.ctx(), e.Topic(pipeline.DeadLetters), func(letter kafka.Record) error {
+	e.must(e.Records.ReadAll(e.ctx(), e.Topic(topology.DeadLetters), func(letter kafka.Record) error {
 		letters = append(letters, letter)
 		return nil
 	}))

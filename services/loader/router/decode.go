@@ -17,7 +17,8 @@ import (
 	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/ingest/extract"
 	"github.com/termflow/termflow/internal/ingest/extract/charset"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/payload"
+	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -26,10 +27,10 @@ import (
 const maxTitleBytes = 4096
 
 // fill gives a copy its content. The record's own faults are a *pipeline.BadDataError.
-func (r *route) fill(ctx context.Context, copied *pb.Copy, record kafka.Record, readings [][]byte) (err error) {
+func (r *route) fill(ctx context.Context, copied *pb.Copy, rec kafka.Record, readings [][]byte) (err error) {
 	if r.kind == pb.Kind_KIND_METADATA {
 		copied.MetadataJson, err = CheckMetadata(readings[0])
-		return pipeline.BadData(err)
+		return record.BadData(err)
 	}
 	document, err := r.decode(ctx, readings)
 	if err != nil {
@@ -38,11 +39,11 @@ func (r *route) fill(ctx context.Context, copied *pb.Copy, record kafka.Record, 
 	description := cmp.Or(document.GetDescription(), &pb.Description{})
 	title := cmp.Or(strings.TrimSpace(description.GetTitle()), copied.GetId())
 	description.Title = strings.ToValidUTF8(title[:min(len(title), maxTitleBytes)], "")
-	if description.GetTime() == nil && record.Time.UnixMilli() > 0 {
-		description.Time = timestamppb.New(record.Time)
+	if description.GetTime() == nil && rec.Time.UnixMilli() > 0 {
+		description.Time = timestamppb.New(rec.Time)
 	}
 	if description.GetTime() != nil && !description.GetTime().IsValid() {
-		return pipeline.BadData(errors.New("the document's time lies outside the years 1 to 9999; check its unit"))
+		return record.BadData(errors.New("the document's time lies outside the years 1 to 9999; check its unit"))
 	}
 	document.Description, copied.Document = description, document
 	return nil
@@ -63,7 +64,7 @@ func (r *route) decode(ctx context.Context, readings [][]byte) (document *pb.Doc
 	default:
 		document, err = decodeText(payload)
 	}
-	return document, pipeline.BadData(err)
+	return document, record.BadData(err)
 }
 
 // detect takes for Avro what starts with a zero byte: its magic byte or, if that
@@ -139,25 +140,25 @@ func (r *route) decodeJSON(payload []byte) (*pb.Document, error) {
 // schema and the data fits that to the last byte.
 func (r *route) decodeAvro(ctx context.Context, readings [][]byte) (*pb.Document, error) {
 	if r.registry == nil {
-		return nil, pipeline.BadData(errors.New("the value looks like Avro, which needs --schema-registry"))
+		return nil, record.BadData(errors.New("the value looks like Avro, which needs --schema-registry"))
 	}
 	// The cache's word that a schema is unknown is not enough for a dead letter.
 	fitting, err := r.fitAvro(ctx, readings, false)
-	if len(fitting) == 0 && pipeline.Unreadable(err) {
+	if len(fitting) == 0 && payload.Unreadable(err) {
 		fitting, err = r.fitAvro(ctx, readings, true)
 	}
 	switch {
 	case len(fitting) == 0:
 		return nil, err
 	case len(fitting) > 1:
-		return nil, pipeline.BadData(errors.New("the value is valid Avro both bare and inside the large-message codec; say which with --input-framing"))
+		return nil, record.BadData(errors.New("the value is valid Avro both bare and inside the large-message codec; say which with --input-framing"))
 	}
 	fields := fitting[0]
 	if whole := fields[""]; !whole.Nested { // the schema is a plain string
 		fields = map[string]avro.Value{r.input.GetTextField(): whole}
 	}
 	document, err := r.fromFields(fields)
-	return document, pipeline.BadData(err)
+	return document, record.BadData(err)
 }
 
 // fitAvro returns the fields of the readings that fit, or why none does.
@@ -186,11 +187,11 @@ func (r *route) fitAvro(ctx context.Context, readings [][]byte, sure bool) ([]ma
 	case len(fitting) > 0:
 		return fitting, nil
 	case len(reasons) == 0:
-		return nil, pipeline.BadData(errors.New("the value is not Avro in the Confluent wire format; check --input-format and --input-framing"))
+		return nil, record.BadData(errors.New("the value is not Avro in the Confluent wire format; check --input-format and --input-framing"))
 	case len(reasons) > 1:
-		return nil, pipeline.BadData(fmt.Errorf("read bare, %s (read inside the large-message codec, %s)", reasons[1], reasons[0]))
+		return nil, record.BadData(fmt.Errorf("read bare, %s (read inside the large-message codec, %s)", reasons[1], reasons[0]))
 	}
-	return nil, pipeline.BadData(errors.New(reasons[0]))
+	return nil, record.BadData(errors.New(reasons[0]))
 }
 
 // fromFields builds a document from a JSON or Avro record's fields.

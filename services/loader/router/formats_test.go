@@ -12,7 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/internal/ingest/avro"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/pkg/largemsg"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -42,7 +42,7 @@ func (e *cluster) avro(id uint32, schema string, value any) []byte {
 // wrap puts a record's value inside the codec, as a producer that shares the pipeline's base path would.
 func (e *cluster) wrap(record kafka.Record, settings largemsg.Config) kafka.Record {
 	e.t.Helper()
-	settings.Store, settings.BasePath = e.Store, "folder://blobs/"
+	settings.Store, settings.BasePath = e.Payloads.Blobs, "folder://blobs/"
 	codec, err := largemsg.New(settings)
 	e.must(err)
 	encoded, err := codec.Encode(e.ctx(), largemsg.Record{Topic: record.Topic, Value: record.Value})
@@ -175,7 +175,7 @@ func TestAnExplicitFramingSettlesAnAmbiguousValue(t *testing.T) {
 func TestBadMetadataFailsUntilAnotherRecordFollows(t *testing.T) {
 	e := newCluster(t)
 	metadata := func(id, value string) kafka.Record {
-		return kafka.Record{Topic: e.Topic(pipeline.Metadata), Key: []byte(id), Value: []byte(value)}
+		return kafka.Record{Topic: e.Topic(topology.Metadata), Key: []byte(id), Value: []byte(value)}
 	}
 	ids := []string{"array", "broken", "huge"}
 	for _, id := range ids {

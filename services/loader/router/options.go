@@ -89,12 +89,12 @@ func (o *Options) Paths() ([]string, error) {
 func AddInputs(ctx context.Context, p *pipeline.Pipeline, inputs []*pb.Input, retire func(topic string) bool) error {
 	named := map[string]bool{}
 	for _, input := range inputs {
-		if p.IsOwn(input.GetTopic()) {
+		if p.Settings.IsOwn(input.GetTopic()) {
 			return fmt.Errorf("--input-topic %s is one of the pipeline's own topics; name one that another producer writes", input.GetTopic())
 		}
 		named[input.GetTopic()] = true
 	}
-	return p.Update(ctx, func(definition *pb.Definition) error {
+	return p.Settings.Update(ctx, func(definition *pb.Definition) error {
 		kept := slices.DeleteFunc(definition.GetInputs(), func(old *pb.Input) bool { return named[old.GetTopic()] || retire(old.GetTopic()) })
 		definition.Inputs = slices.Concat(kept, inputs)
 		slices.SortFunc(definition.GetInputs(), func(a, b *pb.Input) int { return cmp.Compare(a.GetTopic(), b.GetTopic()) })
@@ -105,7 +105,7 @@ func AddInputs(ctx context.Context, p *pipeline.Pipeline, inputs []*pb.Input, re
 // InputPaths returns the offload paths of the pipeline's inputs.
 func InputPaths(p *pipeline.Pipeline) []string {
 	var paths []string
-	for _, input := range p.Definition().GetInputs() {
+	for _, input := range p.Settings.Definition().GetInputs() {
 		paths = append(paths, input.GetOffloadPaths()...)
 	}
 	return paths

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/retry"
@@ -26,13 +26,13 @@ const (
 // withPayload calls use with the ways to read a value's payload. Mostly there is one,
 // since text, JSON and Protobuf never start with the codec's flags. But a zero
 // byte starts Avro too, so then there are two: without that byte, and with it.
-func (r *route) withPayload(ctx context.Context, record kafka.Record, use func(readings ...[]byte) error) error {
-	value, framing := record.Value, r.input.GetFraming()
-	byHeader := record.Header(flagHeader) != ""
+func (r *route) withPayload(ctx context.Context, rec kafka.Record, use func(readings ...[]byte) error) error {
+	value, framing := rec.Value, r.input.GetFraming()
+	byHeader := rec.Header(flagHeader) != ""
 	flagged := byHeader || len(value) > 0 && value[0] <= backedFlag
 	checked := func(readings ...[]byte) error {
 		if int64(len(readings[0])) > r.input.GetMaxSize() {
-			return pipeline.BadData(r.tooLarge())
+			return record.BadData(r.tooLarge())
 		}
 		return use(readings...)
 	}
@@ -42,9 +42,9 @@ func (r *route) withPayload(ctx context.Context, record kafka.Record, use func(r
 	if framing == auto && !byHeader && value[0] == inlineFlag {
 		return checked(value[1:], value)
 	}
-	envelope, err := inspect(record)
+	envelope, err := inspect(rec)
 	if err != nil {
-		return pipeline.BadData(err)
+		return record.BadData(err)
 	}
 	if !envelope.Backed() {
 		return checked(envelope.Inline)
@@ -83,7 +83,7 @@ func (r *route) fetch(ctx context.Context, envelope largemsg.Envelope, use func(
 			size *= typicalRatio
 		}
 		release()
-		if release, err = r.pipeline.Reserve(ctx, size); err != nil {
+		if release, err = r.pipeline.Payloads.Reserve(ctx, size); err != nil {
 			return nil, err
 		}
 		payload, err := codec.Fetch(ctx, envelope)
@@ -99,17 +99,17 @@ func (r *route) fetch(ctx context.Context, envelope largemsg.Envelope, use func(
 // paths, that is the topic's folder under the pipeline's own offload path,
 // where a producer with the same base path puts its values.
 func (r *route) codecFor(uri string) (*largemsg.Codec, error) {
-	own, err := r.pipeline.Codec.TopicPrefix(r.input.GetTopic())
+	own, err := r.pipeline.Payloads.Codec.TopicPrefix(r.input.GetTopic())
 	if err != nil {
 		return nil, err
 	}
-	settings := largemsg.Config{Store: r.pipeline.Store, MaxPayloadSize: r.input.GetMaxSize()}
+	settings := largemsg.Config{Store: r.pipeline.Payloads.Blobs, MaxPayloadSize: r.input.GetMaxSize()}
 	if path := settings.Store.Scheme() + "://" + own.Bucket + "/" + own.Key; strings.HasPrefix(uri, path) {
 		settings.AllowedPaths = []string{path}
 		return largemsg.New(settings)
 	}
 	if len(r.paths) == 0 || !strings.HasPrefix(uri, s3Scheme) {
-		return nil, pipeline.BadData(notAllowed(fmt.Errorf("%w: %q", largemsg.ErrNotAllowed, uri)))
+		return nil, record.BadData(notAllowed(fmt.Errorf("%w: %q", largemsg.ErrNotAllowed, uri)))
 	}
 	client, err := r.pipeline.S3()
 	if err != nil {
@@ -131,7 +131,7 @@ func (r *route) judge(err error) error {
 	case errors.Is(err, largemsg.ErrTooLarge):
 		err = r.tooLarge()
 	}
-	return retry.Permanent(pipeline.BadData(err))
+	return retry.Permanent(record.BadData(err))
 }
 
 func notAllowed(err error) error {

@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"time"
 
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
@@ -21,17 +20,16 @@ import (
 
 	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/deadletter"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
-const (
-	// lookEvery is how soon a new, recreated or repartitioned topic is noticed.
-	lookEvery = time.Second
-	// workers hides the latency of fetching and offloading large values.
-	workers = 8
-)
+// workers hides the latency of fetching and offloading large values.
+const workers = 8
 
 // Router routes the metadata topic and the pipeline's inputs.
 type Router struct {
@@ -64,10 +62,10 @@ type route struct {
 // routes lists the metadata topic's route, then each input's.
 func (r *Router) routes() []*route {
 	p := r.pipeline
-	metadata := &pb.Input{Topic: p.Topic(pipeline.Metadata), Format: formatJSON, Framing: auto, MaxSize: MaxMetadataBytes}
-	routes := []*route{{r, p.MetadataStage(), pb.Kind_KIND_METADATA, metadata}}
-	for _, input := range p.Definition().GetInputs() {
-		routes = append(routes, &route{r, p.InputStage(input.GetTopic()), pb.Kind_KIND_DOCUMENT, input})
+	metadata := &pb.Input{Topic: p.Topic(topology.Metadata), Format: formatJSON, Framing: auto, MaxSize: MaxMetadataBytes}
+	routes := []*route{{r, p.Stage(topology.MetadataRouter), pb.Kind_KIND_METADATA, metadata}}
+	for _, input := range p.Settings.Definition().GetInputs() {
+		routes = append(routes, &route{r, p.Stage(topology.InputRouter(input.GetTopic())), pb.Kind_KIND_DOCUMENT, input})
 	}
 	return routes
 }
@@ -89,11 +87,11 @@ func (r *Router) Check() error {
 	return err
 }
 
-// Run routes until ctx ends, following the definition and the topics as they change.
-func (r *Router) Run(ctx context.Context) error {
+// Service routes each topic that exists, following the inputs as they change.
+func (r *Router) Service() pipeline.Service {
 	p := r.pipeline
 	warned := map[string]bool{}
-	return p.Supervise(ctx, lookEvery, func(ctx context.Context) (pipeline.Jobs, error) {
+	return pipeline.Service{Plan: func(ctx context.Context, _ []settings.Epoch) (pipeline.Jobs, error) {
 		routes := r.routes()
 		names := make([]string, len(routes))
 		for i, route := range routes {
@@ -118,7 +116,7 @@ func (r *Router) Run(ctx context.Context) error {
 			warned[names[i]] = problem != nil
 		}
 		return jobs, nil
-	})
+	}}
 }
 
 // run routes one incarnation of the topic.
@@ -131,10 +129,10 @@ func (r *route) run(ctx context.Context, incarnation string) error {
 			return err
 		}
 		if cluster.Topics[name].ID != incarnation {
-			<-work.Done() // Run is about to start over
+			<-work.Done() // the job is about to start over
 			return work.Err()
 		}
-		return r.forward(work, pipeline.OriginLog(name, incarnation, records[0].Partition), records)
+		return r.forward(work, record.OriginLog(name, incarnation, records[0].Partition), records)
 	}
 	stage := r.stage
 	stage.CommitTag = incarnation
@@ -184,7 +182,8 @@ func (o *outbox) add(ctx context.Context, copied kafka.Record) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.copies = append(o.copies, copied)
-	if o.bytes += copied.Size(); o.bytes < mostBytes {
+	o.bytes += copied.Size()
+	if o.bytes < mostBytes {
 		return nil
 	}
 	full := o.copies
@@ -202,7 +201,7 @@ func (r *route) copyOf(ctx context.Context, log string, rec kafka.Record) (kafka
 	}
 	origin := &pb.Origin{Log: log, Offset: rec.Offset, Time: timestamppb.New(rec.Time)}
 	copied := &pb.Copy{Id: id, Kind: r.kind, Origin: origin}
-	out := kafka.Record{Topic: p.Topic(pipeline.Inbox), Partition: record.PartitionOf(id, p.Partitions()), Key: record.CopyKey(copied)}
+	out := kafka.Record{Topic: p.Topic(topology.Inbox), Partition: record.PartitionOf(id, p.Settings.Partitions()), Key: record.CopyKey(copied)}
 	if rec.Value != nil {
 		err := r.withPayload(ctx, rec, func(readings ...[]byte) error {
 			if err := r.fill(ctx, copied, rec, readings); err != nil {
@@ -210,13 +209,14 @@ func (r *route) copyOf(ctx context.Context, log string, rec kafka.Record) (kafka
 			}
 			return r.encode(ctx, &out, copied)
 		})
-		bad, failed := errors.AsType[*pipeline.BadDataError](err)
+		bad, failed := errors.AsType[*record.BadDataError](err)
 		if !failed {
 			return out, err
 		}
-		if copied.Document, copied.MetadataJson = nil, ""; r.kind == pb.Kind_KIND_DOCUMENT {
+		copied.Document, copied.MetadataJson = nil, ""
+		if r.kind == pb.Kind_KIND_DOCUMENT {
 			copied.Failure = kafka.Reason(bad.Cause)
-			rec.SetHeader(pipeline.HeaderInManifest, []byte("true"))
+			rec.SetHeader(deadletter.HeaderInManifest, []byte("true"))
 		}
 		if err := r.deadLetter(ctx, log, rec, bad.Cause); err != nil {
 			return out, err
@@ -229,10 +229,10 @@ func (r *route) copyOf(ctx context.Context, log string, rec kafka.Record) (kafka
 // bring back if the store lost it.
 func (r *route) encode(ctx context.Context, out *kafka.Record, copied *pb.Copy) (err error) {
 	if r.kind == pb.Kind_KIND_METADATA {
-		out.Value, err = pipeline.MarshalInline(copied)
-		return pipeline.BadData(err)
+		out.Value, err = record.MarshalInline(copied)
+		return record.BadData(err)
 	}
-	return r.pipeline.SetMessage(ctx, out, copied)
+	return r.pipeline.Payloads.SetMessage(ctx, out, copied)
 }
 
 func (r *route) checkID(id string) error {
@@ -249,7 +249,7 @@ func (r *route) checkID(id string) error {
 }
 
 func (r *route) deadLetter(ctx context.Context, log string, record kafka.Record, cause error) error {
-	record.SetHeader(pipeline.HeaderOriginLog, []byte(log))
-	record.SetHeader(pipeline.HeaderOriginTime, strconv.AppendInt(nil, record.Time.UnixMilli(), 10))
-	return r.pipeline.DeadLetter(ctx, r.stage, record, cause)
+	record.SetHeader(deadletter.HeaderOriginLog, []byte(log))
+	record.SetHeader(deadletter.HeaderOriginTime, strconv.AppendInt(nil, record.Time.UnixMilli(), 10))
+	return r.pipeline.DeadLetters.Send(ctx, r.stage, record, cause)
 }

@@ -7,19 +7,18 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"time"
 
 	hamba "github.com/hamba/avro/v2"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
-
-// lookEvery is how soon a promoted epoch or a changed export is noticed.
-const lookEvery = 500 * time.Millisecond
 
 // scoreSchema is the record of bakdata's Kafka Streams demo, so its consumers work unchanged.
 const scoreSchema = `{"type":"record","name":"TfIdfScore","namespace":"com.bakdata.kafka.tfidf",` +
@@ -30,17 +29,17 @@ type score struct {
 	TFIDF float64 `avro:"tf_idf" json:"tf_idf"`
 }
 
-// Run exports an epoch's scores whenever it is the active one and the pipeline
-// has an export, until ctx ends.
-func Run(ctx context.Context, p *pipeline.Pipeline, epoch int) error {
-	return p.Supervise(ctx, lookEvery, func(ctx context.Context) (pipeline.Jobs, error) {
-		export := p.Definition().GetExport()
-		if epochs := p.Epochs(); export == nil || len(epochs) == 0 || epochs[0].Number != epoch {
+// Service exports the active epoch's scores, whenever the pipeline has an export.
+func Service(p *pipeline.Pipeline) pipeline.Service {
+	return pipeline.Service{Plan: func(ctx context.Context, epochs []settings.Epoch) (pipeline.Jobs, error) {
+		export := p.Settings.Definition().GetExport()
+		active, _ := p.Settings.Active() // without one, there are no epochs either
+		if export == nil || !slices.ContainsFunc(epochs, func(epoch settings.Epoch) bool { return epoch.Number == active.Number }) {
 			return pipeline.Jobs{}, nil
 		}
-		e := &exporter{pipeline: p, export: export, stage: p.ExporterStage(epoch, export)}
-		return pipeline.Jobs{export.GetId(): e.run}, e.checkTopics(ctx)
-	})
+		e := &exporter{pipeline: p, export: export, stage: p.EpochStage(active.Number, topology.Exporter(export))}
+		return pipeline.Jobs{e.stage.Group + " " + export.GetId(): e.run}, e.checkTopics(ctx)
+	}}
 }
 
 type exporter struct {
@@ -51,11 +50,11 @@ type exporter struct {
 }
 
 func (e *exporter) name(topic *pb.ExportTopic) string {
-	return e.pipeline.Topic(pipeline.Role(topic.GetRole()))
+	return e.pipeline.Topic(topology.ExportRole(topic.GetRole()))
 }
 
 func (e *exporter) checkTopics(ctx context.Context) error {
-	cluster, err := e.pipeline.Kafka.Describe(ctx, pipeline.TopicNames(e.pipeline.ExportTopics())...)
+	cluster, err := e.pipeline.Kafka.Describe(ctx, topology.TopicNames(e.pipeline.ExportTopics())...)
 	if err != nil {
 		return err
 	}
@@ -84,7 +83,7 @@ func (e *exporter) records(key []byte, keywords []*pb.Keyword) ([]kafka.Record, 
 	var records []kafka.Record
 	for _, topic := range e.export.GetTopics() {
 		record, exported := kafka.Record{Topic: e.name(topic), Key: key}, keywords
-		isLog := pipeline.Role(topic.GetRole()) == pipeline.TermScores
+		isLog := topology.ExportRole(topic.GetRole()) == topology.TermScores
 		if isLog || len(keywords) == 0 {
 			records = append(records, record)
 		} else {
@@ -123,23 +122,24 @@ func (o *owner) process(ctx context.Context, records []kafka.Record) error {
 	const mostPending = 20_000
 	o.ahead = nil
 	var pending []kafka.Record
-	for _, record := range kafka.Latest(records) {
+	for _, rec := range kafka.Latest(records) {
 		var exported []kafka.Record
-		live, err := o.pipeline.Consume(ctx, o.stage, record, func(payload []byte) (err error) {
+		live, err := o.pipeline.DeadLetters.Consume(ctx, o.stage, rec, func(payload []byte) (err error) {
 			scores := &pb.Scores{}
 			if err := proto.Unmarshal(payload, scores); err != nil {
-				return pipeline.BadData(fmt.Errorf("not a termflow.v1.Scores: %w", err))
+				return record.BadData(fmt.Errorf("not a termflow.v1.Scores: %w", err))
 			}
-			exported, err = o.records(record.Key, scores.GetKeywords())
-			return pipeline.BadData(err)
+			exported, err = o.records(rec.Key, scores.GetKeywords())
+			return record.BadData(err)
 		})
 		if err == nil && !live {
-			exported, err = o.records(record.Key, nil)
+			exported, err = o.records(rec.Key, nil)
 		}
 		if err != nil {
 			return err
 		}
-		if pending = append(pending, exported...); len(pending) >= mostPending {
+		pending = append(pending, exported...)
+		if len(pending) >= mostPending {
 			if err := o.partition.Write(ctx, pending); err != nil {
 				return err
 			}
@@ -158,7 +158,7 @@ func (o *owner) redo(ctx context.Context, suspects []kafka.Record) error {
 	}
 	suspects = slices.DeleteFunc(kafka.Latest(suspects), func(suspect kafka.Record) bool { return o.ahead[string(suspect.Key)] })
 	if position > 0 {
-		return o.pipeline.RedoByReload(ctx, o.partition, suspects)
+		return o.pipeline.Requests.RedoByReload(ctx, o.partition, suspects)
 	}
 	// All of the scores lie ahead, so these documents have none.
 	var tombstones []kafka.Record
@@ -178,13 +178,13 @@ func (o *owner) lookAhead(ctx context.Context, position int64) error {
 	if o.ahead != nil {
 		return nil
 	}
-	cluster, topic := o.pipeline.Kafka, o.stage.Inputs[0]
-	ends, err := cluster.Ends(ctx, kafka.Layout{topic: o.partition.Index + 1})
+	client, topic := o.pipeline.Kafka, o.stage.Inputs[0]
+	ends, err := client.Ends(ctx, kafka.Layout{topic: o.partition.Index + 1})
 	if err != nil {
 		return err
 	}
 	o.ahead = map[string]bool{}
-	return cluster.Read(ctx, topic, o.partition.Index, position, ends[topic][o.partition.Index], func(batch kafka.Batch) error {
+	return client.Read(ctx, topic, o.partition.Index, position, ends[topic][o.partition.Index], func(batch kafka.Batch) error {
 		for _, record := range batch.Records {
 			o.ahead[string(record.Key)] = true
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
@@ -62,16 +63,16 @@ func (r *rig) run(args ...string) {
 	r.fixture.Do(append([]string{
 		"run", r.fixture.Docs, "--brokers", r.broker.ListenAddrs()[0], "--no-index", "--analyzer", "plain", "--tolerance", "0", "--tf", r.tf,
 	}, args...)...)
-	r.must(r.Refresh(r.ctx()))
+	r.must(r.Settings.Refresh(r.ctx()))
 }
 
 // read replays a topic as its consumers would. In the log, only a tombstone ends a set.
-func (r *rig) read(role pipeline.Role) map[string][]score {
+func (r *rig) read(role topology.Role) map[string][]score {
 	r.t.Helper()
 	sets := map[string][]score{}
-	r.must(r.ReadAll(r.ctx(), r.Topic(role), func(record kafka.Record) error {
+	r.must(r.Records.ReadAll(r.ctx(), r.Topic(role), func(record kafka.Record) error {
 		id := string(record.Key)
-		if record.Value == nil || role == pipeline.TopTerms {
+		if record.Value == nil || role == topology.TopTerms {
 			delete(sets, id)
 		}
 		if record.Value == nil {
@@ -86,7 +87,7 @@ func (r *rig) read(role pipeline.Role) map[string][]score {
 	return sets
 }
 
-func (r *rig) expect(roles ...pipeline.Role) {
+func (r *rig) expect(roles ...topology.Role) {
 	r.t.Helper()
 	corpus := naive.New(r.fixture.Texts)
 	corpus.TF = r.tf
@@ -97,7 +98,7 @@ func (r *rig) expect(roles ...pipeline.Role) {
 		sets := r.read(role)
 		for id := range corpus.Documents {
 			want := corpus.Scores(id)
-			if role == pipeline.TopTerms {
+			if role == topology.TopTerms {
 				want = want[:min(len(want), 1)]
 			}
 			if !slices.EqualFunc(sets[id], want, same) {
@@ -111,9 +112,9 @@ func (r *rig) expect(roles ...pipeline.Role) {
 	}
 }
 
-func (r *rig) length(role pipeline.Role) (total int) {
+func (r *rig) length(role topology.Role) (total int) {
 	r.t.Helper()
-	r.must(r.ReadAll(r.ctx(), r.Topic(role), func(kafka.Record) error {
+	r.must(r.Records.ReadAll(r.ctx(), r.Topic(role), func(kafka.Record) error {
 		total++
 		return nil
 	}))
@@ -123,31 +124,31 @@ func (r *rig) length(role pipeline.Role) (total int) {
 func TestTheExportFollowsChangesAndRebuilds(t *testing.T) {
 	r := newRig(t)
 	r.run()
-	if cluster, err := r.Kafka.Describe(r.ctx(), pipeline.TopicNames(r.ExportTopics())...); err != nil || len(cluster.Topics) > 0 {
+	if cluster, err := r.Kafka.Describe(r.ctx(), topology.TopicNames(r.ExportTopics())...); err != nil || len(cluster.Topics) > 0 {
 		t.Fatalf("without --export there are the topics %v (%v)", cluster.Topics, err)
 	}
 	r.run("--export", "term-scores,top-terms")
-	r.expect(pipeline.TermScores, pipeline.TopTerms)
-	if missing := slices.DeleteFunc(r.ExportTopics(), func(t pipeline.Topic) bool { return slices.Contains(r.Topics(), t) }); len(missing) > 0 {
+	r.expect(topology.TermScores, topology.TopTerms)
+	if missing := slices.DeleteFunc(r.ExportTopics(), func(t topology.Topic) bool { return slices.Contains(r.Settings.Topics(), t) }); len(missing) > 0 {
 		t.Errorf("the pipeline does not list %v", missing)
 	}
 
 	r.fixture.Write("a.txt", "lighthouse lighthouse ship")
 	r.fixture.Remove("b.txt")
 	r.run()
-	r.expect(pipeline.TermScores, pipeline.TopTerms)
+	r.expect(topology.TermScores, topology.TopTerms)
 
-	requests := r.length(pipeline.Sources)
+	requests := r.length(topology.Sources)
 	r.tf = "raw"
 	r.run()
-	r.expect(pipeline.TermScores, pipeline.TopTerms)
-	if active, _ := r.Active(); active.Number != 2 || r.length(pipeline.Sources) != requests {
-		t.Errorf("epoch %d took over the export with %d reloads", active.Number, r.length(pipeline.Sources)-requests)
+	r.expect(topology.TermScores, topology.TopTerms)
+	if active, _ := r.Settings.Active(); active.Number != 2 || r.length(topology.Sources) != requests {
+		t.Errorf("epoch %d took over the export with %d reloads", active.Number, r.length(topology.Sources)-requests)
 	}
 
-	exported := r.length(pipeline.TermScores)
+	exported := r.length(topology.TermScores)
 	r.fixture.Write("d.txt", "kraken")
-	if r.run("--export", "none"); r.length(pipeline.TermScores) != exported {
+	if r.run("--export", "none"); r.length(topology.TermScores) != exported {
 		t.Error("the export went on after it was ended")
 	}
 }
@@ -157,16 +158,16 @@ func TestLateWritesAndADeletedTopicAreMadeGood(t *testing.T) {
 	r.run("--export", "top-terms")
 	late := func(name string, value []byte) kafka.Record {
 		key := []byte(r.fixture.ID(name))
-		return kafka.Record{Topic: r.Topic(pipeline.TopTerms), Partition: kafka.PartitionFor(key, r.Partitions()), Key: key, Value: value}
+		return kafka.Record{Topic: r.Topic(topology.TopTerms), Partition: kafka.PartitionFor(key, r.Settings.Partitions()), Key: key, Value: value}
 	}
 	stale := []byte(`{"term":"stale","tf_idf":9}`)
 	r.must(r.Kafka.Produce(r.ctx(), []kafka.Record{late("a.txt", stale), late("b.txt", nil), late("deleted.txt", stale)}))
 	r.run()
-	r.expect(pipeline.TopTerms)
+	r.expect(topology.TopTerms)
 
-	r.must(r.Kafka.DeleteTopics(r.ctx(), []string{r.Topic(pipeline.TopTerms)}))
+	r.must(r.Kafka.DeleteTopics(r.ctx(), []string{r.Topic(topology.TopTerms)}))
 	r.run()
-	r.expect(pipeline.TopTerms)
+	r.expect(topology.TopTerms)
 }
 
 func TestSwitchingToAvroExportsEverythingAnew(t *testing.T) {
@@ -190,5 +191,5 @@ func TestSwitchingToAvroExportsEverythingAnew(t *testing.T) {
 		}
 		return hamba.Unmarshal(schema, data, into)
 	}
-	r.expect(pipeline.TermScores, pipeline.TopTerms)
+	r.expect(topology.TermScores, topology.TopTerms)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -34,8 +35,8 @@ func (o *Options) Export(registry avro.Options) (*pb.Export, error) {
 	}
 	export := &pb.Export{Format: o.Format}
 	for _, role := range slices.Compact(slices.Sorted(slices.Values(o.Topics))) {
-		if !(pipeline.Topic{Role: pipeline.Role(role)}).Exported() {
-			return nil, fmt.Errorf("--export %s is not a topic to export; name %s, %s or both, or else %s", role, pipeline.TermScores, pipeline.TopTerms, none)
+		if !topology.ExportRole(role).Exported {
+			return nil, fmt.Errorf("--export %s is not a topic to export; name %s, %s or both, or else %s", role, topology.TermScores, topology.TopTerms, none)
 		}
 		export.Topics = append(export.Topics, &pb.ExportTopic{Role: role})
 	}
@@ -52,11 +53,11 @@ func Set(ctx context.Context, p *pipeline.Pipeline, export *pb.Export, options a
 		}
 		export = proto.CloneOf(export)
 		for _, topic := range export.GetTopics() {
-			subject := p.Topic(pipeline.Role(topic.GetRole())) + "-value"
+			subject := p.Topic(topology.ExportRole(topic.GetRole())) + "-value"
 			if topic.SchemaId, err = registry.Register(ctx, subject, scoreSchema); err != nil {
 				return err
 			}
 		}
 	}
-	return p.SetExport(ctx, export)
+	return p.Settings.SetExport(ctx, export)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/termflow/termflow/internal/app/daemon"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/search/elastic"
 	"github.com/termflow/termflow/services/indexer"
@@ -22,12 +22,11 @@ func Command() *cobra.Command {
 		if !options.Enabled() {
 			return nil, errors.New("the indexer needs --elasticsearch")
 		}
-		daemon.PaceCollector(daemon.UsualGrowth)
 		p := process.Pipeline
 		index, err := elastic.Open(options, p.Prefix())
 		return func(ctx context.Context) error {
 			defer index.Close()
-			return p.EachEpoch(ctx, nil, indexer.New(p, index, pipeline.ElasticIndexer, p.Registry).Serve)
+			return p.Run(ctx, indexer.New(p, index, topology.ElasticIndexer, p.Registry).Service(true))
 		}, err
 	})
 }

@@ -37,12 +37,11 @@ func Command() *cobra.Command {
 		config.Bind(cmd.Flags(), "Schema Registry", &registry)
 	}
 	return daemon.Command("loader", "Read objects and publish their documents", bind, func(process daemon.Process) (daemon.Work, error) {
-		daemon.PaceCollector(daemon.UsualGrowth)
 		sources, err := source.ParseAll(options.Sources)
 		if err == nil && len(sources)+len(inputs.Topics) == 0 {
 			err = errors.New("the loader reads only what it is told it may; set --source to s3://bucket/prefix or a folder, or name an --input-topic")
 		}
-		route, routeErr := routing(process.Pipeline, &inputs, registry)
+		routers, routeErr := routing(process.Pipeline, &inputs, registry)
 		return func(ctx context.Context) error {
 			p, described := process.Pipeline, loader.Describe(sources, &reading)
 			catalog, err := loader.OpenCatalog(p, described)
@@ -53,28 +52,27 @@ func Command() *cobra.Command {
 			if err := loader.AddSources(ctx, p, described); err != nil {
 				return err
 			}
-			service := &loader.Service{
+			instance := &loader.Instance{
 				Pipeline: p, Catalog: catalog, Options: options.Options, CacheDir: process.Options.CacheDir("loader"),
 				ScanInterval: options.ScanInterval, Scan: options.ScanOptions,
 			}
-			return daemon.Together(service.Run, route)(ctx)
+			return p.Run(ctx, instance.Service(), routers)
 		}, errors.Join(err, routeErr, reading.Validate())
 	})
 }
 
-// routing returns the work of the loader's routers. The flags are the whole truth
+// routing returns the loader's routers. The flags are the whole truth
 // about inputs: starting without one retires it, so the pipeline does not wait for it.
-func routing(p *pipeline.Pipeline, options *router.Options, registry avro.Options) (daemon.Work, error) {
+func routing(p *pipeline.Pipeline, options *router.Options, registry avro.Options) (pipeline.Service, error) {
 	inputs, err := options.Inputs(registry)
 	if err != nil {
-		return nil, err
+		return pipeline.Service{}, err
 	}
 	paths, pathsErr := options.Paths()
 	r, err := router.New(p, registry, paths)
-	return func(ctx context.Context) error {
-		if err := router.AddInputs(ctx, p, inputs, func(string) bool { return true }); err != nil {
-			return err
-		}
-		return r.Run(ctx)
-	}, errors.Join(pathsErr, err)
+	routers := r.Service()
+	routers.Prepare = func(ctx context.Context) error {
+		return router.AddInputs(ctx, p, inputs, func(string) bool { return true })
+	}
+	return routers, errors.Join(pathsErr, err)
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/termflow/termflow/internal/app/daemon"
 	"github.com/termflow/termflow/internal/ingest/avro"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/services/tfidf"
 	"github.com/termflow/termflow/services/tfidf/exporter"
@@ -17,35 +17,27 @@ import (
 
 // Command returns the command of termflow-tfidf.
 func Command() *cobra.Command {
-	var analysis pipeline.AnalysisOptions
+	var analysisOptions settings.AnalysisOptions
 	var options tfidf.Options
-	var export exporter.Options
+	var exportOptions exporter.Options
 	var registry avro.Options
 	bind := func(cmd *cobra.Command) {
-		config.Bind(cmd.Flags(), "Analysis", &analysis)
+		config.Bind(cmd.Flags(), "Analysis", &analysisOptions)
 		config.Bind(cmd.Flags(), "Scoring", &options)
-		config.Bind(cmd.Flags(), "Export", &export)
+		config.Bind(cmd.Flags(), "Export", &exportOptions)
 		config.Bind(cmd.Flags(), "Schema Registry", &registry)
 	}
 	return daemon.Command("tfidf", "Count document frequencies and keep scores in step", bind, func(process daemon.Process) (daemon.Work, error) {
-		daemon.PaceCollector(daemon.TightGrowth)
+		daemon.DefaultGOGC(daemon.VocabularyGOGC)
 		p := process.Pipeline
-		service := tfidf.New(p, options, process.Options.CacheDir("tfidf"), p.Registry)
-		process.Ops.Handle(tfidf.QueryRoute, service)
-		score, scoreErr := daemon.WithAnalysis(p, &analysis, service.Run)
-		publish, exportErr := exporting(p, &export, registry)
-		return daemon.Together(score, publish), errors.Join(scoreErr, exportErr)
+		instance := tfidf.New(p, options, process.Options.CacheDir("tfidf"), p.Registry)
+		process.Ops.Handle(tfidf.QueryRoute, instance)
+		analysis, analysisErr := analysisOptions.Analysis()
+		export, exportErr := exportOptions.Export(registry)
+		// Scoring must not wait for a Schema Registry. Starting without an export retires it.
+		exporting := exporter.Service(p)
+		exporting.Prepare = func(ctx context.Context) error { return exporter.Set(ctx, p, export, registry) }
+		work := func(ctx context.Context) error { return p.Run(ctx, instance.Service(analysis), exporting) }
+		return work, errors.Join(analysisErr, exportErr)
 	})
-}
-
-// exporting returns the work of tfidf's exporter. It runs beside the scoring,
-// which must not wait for a Schema Registry. Starting without an export retires it.
-func exporting(p *pipeline.Pipeline, options *exporter.Options, registry avro.Options) (daemon.Work, error) {
-	export, err := options.Export(registry)
-	return func(ctx context.Context) error {
-		if err := exporter.Set(ctx, p, export, registry); err != nil {
-			return err
-		}
-		return p.EachEpoch(ctx, nil, func(ctx context.Context, epoch pipeline.Epoch) error { return exporter.Run(ctx, p, epoch.Number) })
-	}, err
 }

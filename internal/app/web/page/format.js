@@ -41,6 +41,3 @@ export function language(code) {
 
 /** @param {string} id */
 export const place = (id) => id.replace(/^file:\/\//, "");
-
-/** @param {import("./api.js").Formula} formula */
-export const idf = (formula) => (formula.idf === "smooth" ? "ln((1 + N) / (1 + df)) + 1" : "ln(N / df)");

@@ -93,10 +93,9 @@ function keywordChart(keywords) {
 }
 
 /** @param {Answers["keywords"]} answer */
-export function keywordCards({ keywords, phrases, formula, n, max_count: largest }) {
+export function keywordCards({ keywords, phrases, formula, working, n }) {
   if (keywords.length === 0) return [card("Keywords", quiet("There are none: the text is empty, or only stop words, numbers and symbols."))];
-  const tf = { max: `count / ${format.count(largest)}`, raw: "count", log: "1 + ln count" }[formula.tf];
-  const norm = formula.norm === "l2" ? ` / ${keywords[0].norm.toFixed(3)}` : "";
-  const working = `score = tf × idf${norm}, where tf = ${tf} and idf = ${format.idf(formula)}. N is ${format.plural(n, "document")}, of which df hold the term.`;
-  return [card("Keywords", keywordChart(keywords), quiet(working)), phrases && card("Key phrases", keywordChart(phrases))];
+  const norm = formula.norm === "l2" ? ` The norm is ${keywords[0].norm.toFixed(3)}.` : "";
+  const legend = `${working}.${norm} N is ${format.plural(n, "document")}, of which df hold the term.`;
+  return [card("Keywords", keywordChart(keywords), quiet(legend)), phrases && card("Key phrases", keywordChart(phrases))];
 }

@@ -23,7 +23,7 @@ export async function termView(parameters, signal) {
         lookUpForm()),
       tiles([
         ["Held by (df)", format.count(answer.df), `${format.percent(answer.df / Math.max(1, answer.n))} of ${format.count(answer.n)}`],
-        ["Rarity (idf)", answer.idf.toFixed(3), format.idf(answer.formula)],
+        ["Rarity (idf)", answer.idf.toFixed(3), answer.formula.idf_text],
         ["A keyword of", format.count(answer.total), answer.total === 1 ? "document" : "documents"],
       ]),
       answer.note && quiet(prose(answer.note)),

@@ -10,7 +10,10 @@ import (
 
 	"github.com/termflow/termflow/internal/corpus/admin/records"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/deadletter"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -38,25 +41,25 @@ type Queue struct {
 	Letters []*Letter
 
 	pipeline *pipeline.Pipeline
-	census   *pipeline.Census
+	view     *manifest.View
 	ends     []int64 // of the partitions, when they were read
 }
 
 // Read looks at every retained letter.
 func Read(ctx context.Context, p *pipeline.Pipeline) (*Queue, error) {
-	b := &Queue{pipeline: p, census: p.NewCensus()}
+	b := &Queue{pipeline: p, view: p.NewManifestView()}
 	var err error
-	b.ends, err = p.ReadLetters(ctx, func(record kafka.Record, dismissed bool) error {
+	b.ends, err = p.DeadLetters.Read(ctx, func(record kafka.Record, dismissed bool) error {
 		b.Letters = append(b.Letters, newLetter(record, dismissed))
 		return nil
 	})
 	if err == nil {
-		err = b.census.Update(ctx)
+		err = b.view.Update(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	failures, err := b.census.Failures(ctx)
+	failures, err := b.view.Failures(ctx)
 	b.open(failures)
 	slices.SortStableFunc(b.Letters, func(a, b *Letter) int { return a.Time.Compare(b.Time) })
 	return b, err
@@ -80,18 +83,18 @@ func origin(letter kafka.Record) string {
 }
 
 // open gives each failure that `status` counts its letter.
-func (b *Queue) open(failures []pipeline.Failure) {
+func (b *Queue) open(failures []manifest.Failure) {
 	newest := map[string]*Letter{}
 	for _, letter := range b.Letters {
-		retried := letter.dismissed && letter.record.Header(pipeline.HeaderInManifest) == ""
-		if !retried && b.census.IsOpen(letter.record) {
+		retried := letter.dismissed && letter.record.Header(deadletter.HeaderInManifest) == ""
+		if !retried && b.view.IsOpen(letter.record) {
 			newest[letter.ID] = letter
 		}
 	}
 	for _, failure := range failures {
 		if letter := newest[failure.ID]; letter != nil {
 			letter.Open = true
-		} else if entry := b.census.Entries[failure.ID]; entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED {
+		} else if entry := b.view.Entry(failure.ID); entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED {
 			b.Letters = append(b.Letters, &Letter{
 				Time: entry.GetUpdatedAt().AsTime(), ID: failure.ID, Stage: failure.Stage, Reason: failure.Reason,
 				Open: true, Headers: map[string]any{},
@@ -136,7 +139,7 @@ func (b *Queue) Show(ctx context.Context, letter *Letter) (Shown, error) {
 	if !found || err != nil {
 		return Shown{Letter: letter, Error: "the letter has expired"}, err
 	}
-	decoded, err := records.Decode(ctx, b.pipeline, pipeline.DeadLetters, record)
+	decoded, err := records.Decode(ctx, b.pipeline, topology.DeadLetters, record)
 	return Shown{letter, decoded.Offloaded, decoded.Value, decoded.Error}, err
 }
 
@@ -144,5 +147,5 @@ func (b *Queue) fetch(ctx context.Context, letter *Letter) (kafka.Record, bool, 
 	if letter.Name == "" {
 		return kafka.Record{}, false, nil
 	}
-	return b.pipeline.RecordAt(ctx, letter.record.Topic, letter.record.Partition, letter.record.Offset)
+	return b.pipeline.Records.At(ctx, letter.record.Topic, letter.record.Partition, letter.record.Offset)
 }

@@ -6,8 +6,11 @@ import (
 	"slices"
 
 	"github.com/termflow/termflow/internal/corpus/admin/records"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/deadletter"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
+	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 	"github.com/termflow/termflow/services/loader/router"
@@ -21,20 +24,20 @@ func (e cannotError) Error() string { return string(e) }
 // Retry has the letters' work done again, and names those that it cannot retry.
 // A document is loaded as it is by now. Only a record of someone else's topic is
 // taken from its letter, and routed under its original origin.
-func (b *Queue) Retry(ctx context.Context, routes *router.Router, chosen []*Letter) (refused []pipeline.Failure, err error) {
+func (b *Queue) Retry(ctx context.Context, routes *router.Router, chosen []*Letter) (refused []manifest.Failure, err error) {
 	retried := map[*Letter]bool{}
 	var requests []kafka.Record
 	for _, letter := range chosen {
 		request, err := b.retry(ctx, routes, letter)
 		if reason, cannot := errors.AsType[cannotError](err); cannot {
-			refused = append(refused, pipeline.Failure{ID: letter.ID, Stage: letter.Stage, Reason: "cannot be retried: " + reason.Error()})
+			refused = append(refused, manifest.Failure{ID: letter.ID, Stage: letter.Stage, Reason: "cannot be retried: " + reason.Error()})
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
 		if retried[letter] = true; request != nil {
-			record, err := b.pipeline.Request(letter.ID, request)
+			record, err := b.pipeline.Requests.New(letter.ID, request)
 			if err != nil {
 				return nil, err
 			}
@@ -52,34 +55,34 @@ func (b *Queue) retry(ctx context.Context, routes *router.Router, letter *Letter
 	role := records.RoleOf(b.pipeline, letter.record.Header(kafka.HeaderTopic))
 	routed := router.Routed(letter.record)
 	switch {
-	case letter.Name == "" && b.census.Entries[letter.ID].GetForeign():
+	case letter.Name == "" && b.view.Entry(letter.ID).GetForeign():
 		return nil, cannotError("its letter has expired, and the record with it; have its producer send it again")
 	case letter.Name == "":
 		return &pb.Request{Force: true}, nil
-	case role == pipeline.Inbox && !routed:
+	case role == topology.Inbox && !routed:
 		return nil, cannotError("its copy in the inbox topic is damaged; have its producer send it again")
 	case !routed && record.CheckID(string(letter.record.Key)) != nil:
 		return nil, cannotError("the record has no document's id for a key; correct whatever wrote it, then use `termflow dead-letters dismiss`")
-	case !routed && role != pipeline.Sources:
+	case !routed && role != topology.Sources:
 		return &pb.Request{Force: true}, nil
 	}
-	record, found, err := b.fetch(ctx, letter)
+	rec, found, err := b.fetch(ctx, letter)
 	switch {
 	case err != nil:
 		return nil, err
 	case !found:
 		return nil, cannotError("its letter has just expired")
 	case routed:
-		err := routes.Retry(ctx, record)
-		if pipeline.Unreadable(err) {
+		err := routes.Retry(ctx, rec)
+		if payload.Unreadable(err) {
 			err = cannotError(err.Error())
 		}
 		return nil, err
-	case pipeline.UnmarshalInline(record.Value, &pb.Request{}) != nil:
+	case record.UnmarshalInline(rec.Value, &pb.Request{}) != nil:
 		return nil, cannotError("the record is no request to load something; correct whatever wrote it, then use `termflow dead-letters dismiss`")
 	}
 	// Forcing an id that the loader has never seen and cannot reach would pass for its deletion.
-	return &pb.Request{Force: b.census.Entries[letter.ID] != nil}, nil
+	return &pb.Request{Force: b.view.Entry(letter.ID) != nil}, nil
 }
 
 // Dismiss closes every letter so far. A failure that the manifest records stays
@@ -92,8 +95,8 @@ func (b *Queue) Dismiss(ctx context.Context) error {
 func (b *Queue) moveBookmark(ctx context.Context, dealtWith func(*Letter) bool) error {
 	p := b.pipeline
 	var building []string // the groups of a rebuild, whose letters open when it ends
-	if epochs := p.Epochs(); len(epochs) > 1 {
-		for _, stage := range p.EpochStages(epochs[1].Number, pipeline.ElasticIndexer, pipeline.EmbeddedIndexer) {
+	if epochs := p.Settings.Epochs(); len(epochs) > 1 {
+		for _, stage := range p.Settings.EpochStages(epochs[1].Number, topology.Indexers...) {
 			building = append(building, stage.Group)
 		}
 	}
@@ -101,11 +104,11 @@ func (b *Queue) moveBookmark(ctx context.Context, dealtWith func(*Letter) bool) 
 	for _, letter := range b.Letters {
 		record := &letter.record
 		// The manifest keeps its own failures open, wherever the bookmark is.
-		needed := letter.Open && letter.Name != "" && record.Header(pipeline.HeaderInManifest) == "" ||
-			slices.Contains(building, record.Header(pipeline.HeaderGroup))
+		needed := letter.Open && letter.Name != "" && record.Header(deadletter.HeaderInManifest) == "" ||
+			slices.Contains(building, record.Header(deadletter.HeaderGroup))
 		if needed && !dealtWith(letter) {
 			next[record.Partition] = min(next[record.Partition], record.Offset)
 		}
 	}
-	return p.Dismiss(ctx, next)
+	return p.DeadLetters.Dismiss(ctx, next)
 }

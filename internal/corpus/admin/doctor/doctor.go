@@ -28,7 +28,7 @@ import (
 // Verdict is how a check went.
 type Verdict string
 
-// The statuses. Only Failed needs someone.
+// The verdicts. Only Failed needs someone.
 const (
 	OK      Verdict = "ok"
 	Note    Verdict = "note"
@@ -71,6 +71,7 @@ func Examine(ctx context.Context, options corpus.Options, registry avro.Options,
 		defer func() { err = errors.Join(err, d.corpus.Close()) }()
 		d.checkKafka(ctx)
 	}
+	ctx = d.hurried(ctx)
 	d.checkOffloadPath(ctx)
 	d.checkSources(ctx, sources)
 	d.checkIndex(ctx)
@@ -79,8 +80,16 @@ func Examine(ctx context.Context, options corpus.Options, registry avro.Options,
 	return d.findings, ctx.Err()
 }
 
-func (d *doctor) report(check string, status Verdict, format string, args ...any) {
-	d.findings = append(d.findings, Finding{Check: check, Verdict: status, Detail: fmt.Sprintf(format, args...)})
+// hurried shortens the patience with a cluster, once Kafka has had its chance to answer.
+func (d *doctor) hurried(ctx context.Context) context.Context {
+	if d.options.Embedded() {
+		return ctx
+	}
+	return retry.WithPatience(ctx, patience)
+}
+
+func (d *doctor) report(check string, verdict Verdict, format string, args ...any) {
+	d.findings = append(d.findings, Finding{Check: check, Verdict: verdict, Detail: fmt.Sprintf(format, args...)})
 }
 
 // run reports a check by its error or, if it has none, by its detail.
@@ -149,13 +158,13 @@ func (d *doctor) connect(ctx context.Context, log *zap.Logger) (err error) {
 func (d *doctor) checkRegistry(ctx context.Context, options avro.Options) {
 	const check = "schema registry"
 	if !options.Enabled() {
-		if slices.ContainsFunc(d.pipeline.Definition().GetInputs(), (*pb.Input).GetRegistry) {
+		if slices.ContainsFunc(d.pipeline.Settings.Definition().GetInputs(), (*pb.Input).GetRegistry) {
 			d.report(check, Skipped, "an input topic is read with one; name it with --schema-registry")
 		}
 		return
 	}
 	d.run(ctx, check, func(ctx context.Context) (string, error) {
-		d.pipeline.Retrier.SetPatience(patience)
+		ctx = retry.WithPatience(ctx, patience)
 		registry, err := avro.Open(options, d.pipeline.Retrier)
 		if err != nil {
 			return "", err

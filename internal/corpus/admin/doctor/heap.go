@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/search/elastic"
@@ -16,7 +17,10 @@ import (
 // for. Other dead letters are faults of documents, and this one is the server's.
 // No probe could find it, short of writing as large a document.
 func (d *doctor) checkHeap(ctx context.Context) {
-	if d.corpus == nil || d.pipeline.Definition() == nil || d.corpus.ExpectedIndexer() != pipeline.ElasticIndexer {
+	if d.corpus == nil || d.pipeline.Settings.Definition() == nil {
+		return
+	}
+	if indexer, _ := d.corpus.Indexer(ctx); indexer != topology.ElasticIndexer { // an error means an embedded one
 		return
 	}
 	d.run(ctx, "index heap", func(ctx context.Context) (string, error) {
@@ -29,10 +33,10 @@ func (d *doctor) checkHeap(ctx context.Context) {
 	})
 }
 
-func (d *doctor) heapFailures(ctx context.Context) ([]pipeline.Failure, error) {
+func (d *doctor) heapFailures(ctx context.Context) ([]manifest.Failure, error) {
 	p, found := d.pipeline, false
 	overHeap := func(reason string) bool { return strings.HasPrefix(reason, elastic.TooLargeForHeap) }
-	_, err := p.ReadLetters(ctx, func(letter kafka.Record, dismissed bool) error {
+	_, err := p.DeadLetters.Read(ctx, func(letter kafka.Record, dismissed bool) error {
 		found = found || !dismissed && overHeap(letter.Header(kafka.HeaderMessage))
 		return nil
 	})
@@ -40,10 +44,10 @@ func (d *doctor) heapFailures(ctx context.Context) ([]pipeline.Failure, error) {
 		return nil, err
 	}
 	// Whether a letter still stands is in the manifest, which is long in a large corpus.
-	census := p.NewCensus()
+	census := p.NewManifestView()
 	if err := census.Update(ctx); err != nil {
 		return nil, err
 	}
 	failures, err := census.Failures(ctx)
-	return slices.DeleteFunc(failures, func(failure pipeline.Failure) bool { return !overHeap(failure.Reason) }), err
+	return slices.DeleteFunc(failures, func(failure manifest.Failure) bool { return !overHeap(failure.Reason) }), err
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/internal/platform/kafka"
 )
@@ -20,10 +22,11 @@ func (d *doctor) checkKafka(ctx context.Context) {
 	var brokers int
 	reached := d.run(ctx, "kafka", func(ctx context.Context) (string, error) {
 		cluster, err := p.Kafka.Describe(ctx)
-		if brokers = cluster.Brokers; d.options.Embedded() {
+		brokers = cluster.Brokers
+		if d.options.Embedded() {
 			return "embedded in " + d.options.Local.Data, err
 		}
-		if replication := d.options.Pipeline.Replication; err == nil && replication > brokers {
+		if replication := d.options.Pipeline.Topology.Replication; err == nil && replication > brokers {
 			return "", fmt.Errorf("--replication %d needs as many brokers, and there are %d; lower it", replication, brokers)
 		}
 		return display.Plural(brokers, "broker") + " at " + strings.Join(d.options.Kafka.Brokers, ","), err
@@ -32,38 +35,37 @@ func (d *doctor) checkKafka(ctx context.Context) {
 		d.report("topics and groups", Skipped, "Kafka does not answer")
 		return
 	}
-	if !d.options.Embedded() {
-		p.Retrier.SetPatience(patience)
-	}
+	ctx = d.hurried(ctx)
 	d.run(ctx, "pipeline", func(ctx context.Context) (string, error) {
 		err := p.Open(ctx)
 		if errors.Is(err, pipeline.ErrNoPipeline) {
 			return p.Prefix() + " does not exist yet; the first service or `termflow run` creates it", d.checkNoLeftovers(ctx)
 		}
-		if active, noEpoch := p.Active(); err == nil && noEpoch == nil && p.Damaged(active.Number) {
+		if active, noEpoch := p.Settings.Active(); err == nil && noEpoch == nil && p.Settings.Damaged(active.Number) {
 			return "", fmt.Errorf("%s; run `termflow rebuild`", corpus.DamageReason)
 		}
-		return fmt.Sprintf("%s, with %s", p.Prefix(), display.Plural(p.Partitions(), "partition")), err
+		return fmt.Sprintf("%s, with %s", p.Prefix(), display.Plural(p.Settings.Partitions(), "partition")), err
 	})
 	partitions, _ := p.PlannedPartitions(ctx) // the check of the documents topic reports the same error
-	topics, epochs := p.Topics(), p.Epochs()
+	topics, epochs := p.Settings.Topics(), p.Settings.Epochs()
 	unbegun := len(epochs) == 0
 	if unbegun {
-		topics, epochs = append(topics, p.EpochTopics(1)...), []pipeline.Epoch{{Number: 1}}
+		topics, epochs = append(topics, p.EpochTopics(1)...), []settings.Epoch{{Number: 1}}
 	}
 	for _, topic := range topics {
-		awaited := p.Definition() == nil || unbegun && slices.Contains(p.EpochTopics(1), topic)
+		awaited := p.Settings.Definition() == nil || unbegun && slices.Contains(p.EpochTopics(1), topic)
 		d.checkTopic(ctx, topic, p.Spec(topic, partitions, brokers), partitions, awaited)
 	}
 	if !unbegun && !d.options.Embedded() {
-		next := pipeline.TopicNames(p.EpochTopics(int(p.Definition().GetLastEpoch()) + 1))
+		next := topology.TopicNames(p.EpochTopics(int(p.Settings.Definition().GetLastEpoch()) + 1))
 		d.report("next rebuild", Note, "creates %s, with the settings of the topics that they replace", strings.Join(next, ", "))
 	}
-	stages := p.SharedStages()
+	indexer, _ := d.corpus.Indexer(ctx) // the checks of the groups report the same error
+	stages := p.Settings.SharedStages()
 	for _, epoch := range epochs {
-		stages = append(stages, p.EpochStages(epoch.Number, d.corpus.ExpectedIndexer())...)
+		stages = append(stages, p.Settings.EpochStages(epoch.Number, indexer)...)
 	}
-	for _, input := range p.Definition().GetInputs() {
+	for _, input := range p.Settings.Definition().GetInputs() {
 		d.checkInput(ctx, input.GetTopic())
 	}
 	for _, stage := range append(stages, kafka.Stage{Group: p.RetriedGroup()}) {
@@ -73,7 +75,7 @@ func (d *doctor) checkKafka(ctx context.Context) {
 
 func (d *doctor) checkNoLeftovers(ctx context.Context) error {
 	p := d.pipeline
-	documents := p.Topic(pipeline.Documents)
+	documents := p.Topic(topology.Documents)
 	cluster, err := p.Kafka.Describe(ctx, documents)
 	if err != nil || len(cluster.Topics) == 0 {
 		return err
@@ -81,13 +83,13 @@ func (d *doctor) checkNoLeftovers(ctx context.Context) error {
 	ends, err := p.Kafka.Ends(ctx, kafka.Layout{documents: cluster.Topics[documents].Partitions})
 	if slices.ContainsFunc(ends[documents], func(end int64) bool { return end > 0 }) {
 		return fmt.Errorf("topic %s holds records but %s is empty or gone; run `termflow reset`, or choose another --prefix",
-			documents, p.Topic(pipeline.Settings))
+			documents, p.Topic(topology.Settings))
 	}
 	return err
 }
 
 // checkTopic takes a missing topic for no fault if termflow is yet to create it.
-func (d *doctor) checkTopic(ctx context.Context, topic pipeline.Topic, spec kafka.TopicSpec, partitions int, awaited bool) {
+func (d *doctor) checkTopic(ctx context.Context, topic topology.Topic, spec kafka.TopicSpec, partitions int, awaited bool) {
 	p, absent := d.pipeline, false
 	settings := maps.Clone(spec.Config)
 	settings["partitions"], settings["replication"] = strconv.Itoa(spec.Partitions), strconv.Itoa(spec.Replication)
@@ -101,10 +103,11 @@ func (d *doctor) checkTopic(ctx context.Context, topic pipeline.Topic, spec kafk
 		if err != nil {
 			return "", err
 		}
-		if absent = len(cluster.Topics) == 0; absent && awaited {
+		absent = len(cluster.Topics) == 0
+		if absent && awaited {
 			return "missing; termflow creates it, or an administrator does, with " + spelled, nil
 		}
-		if err := p.CheckTopic(ctx, topic, partitions, cluster); err != nil {
+		if err := p.Settings.CheckTopic(ctx, topic, partitions, cluster); err != nil {
 			return "", err
 		}
 		rights, err := p.Kafka.TopicRights(ctx, topic.Name)
@@ -121,7 +124,8 @@ func (d *doctor) checkTopic(ctx context.Context, topic pipeline.Topic, spec kafk
 		return "usable; to create it again: " + spelled, err
 	})
 	finding := &d.findings[len(d.findings)-1]
-	if finding.Settings = settings; absent && finding.Verdict == OK {
+	finding.Settings = settings
+	if absent && finding.Verdict == OK {
 		finding.Verdict = Note
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/termflow/termflow/internal/ingest/source"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/s3"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/elastic"
@@ -23,12 +23,12 @@ import (
 func (d *doctor) checkOffloadPath(ctx context.Context) {
 	const check = "offload path"
 	p := d.pipeline
-	if !d.options.Embedded() && p.Definition().GetOffloadPath() == "" && d.options.Pipeline.OffloadPath == "" {
+	if !d.options.Embedded() && p.Settings.Definition().GetOffloadPath() == "" && d.options.Pipeline.Payloads.OffloadPath == "" {
 		d.report(check, Note, "none is set, which suits only `termflow run`; services need --offload-path s3://bucket/prefix")
 		return
 	}
 	d.run(ctx, check, func(ctx context.Context) (string, error) {
-		path, err := p.OpenStore()
+		path, err := p.OpenPayloads()
 		if err != nil {
 			return "", err
 		}
@@ -48,7 +48,7 @@ func (d *doctor) checkOffloadPath(ctx context.Context) {
 // no value is ever offloaded to.
 func (d *doctor) probeStore(ctx context.Context, path string) (err error) {
 	p := d.pipeline
-	at, err := p.Codec.TopicPrefix(p.Topic(pipeline.Settings))
+	at, err := p.Payloads.Codec.TopicPrefix(p.Topic(topology.Settings))
 	if err != nil {
 		return err
 	}
@@ -60,24 +60,24 @@ func (d *doctor) probeStore(ctx context.Context, path string) (err error) {
 	}
 	const probe = "termflow doctor"
 	at.Key += "probe-" + rand.Text()
-	if err := p.Store.Put(ctx, at, strings.NewReader(probe), int64(len(probe))); err != nil {
+	if err := p.Payloads.Blobs.Put(ctx, at, strings.NewReader(probe), int64(len(probe))); err != nil {
 		return cannot("write to", "s3:PutObject", err)
 	}
-	body, _, readErr := p.Store.Open(ctx, at)
+	body, _, readErr := p.Payloads.Blobs.Open(ctx, at)
 	if readErr == nil {
 		_, readErr = io.Copy(io.Discard, body)
 		readErr = errors.Join(readErr, body.Close())
 	}
 	return errors.Join(
 		cannot("read from", "s3:GetObject", readErr),
-		cannot("list", "s3:ListBucket", p.Store.List(ctx, at, func(largemsg.Object) error { return nil })),
-		cannot("delete from", "s3:DeleteObject", p.Store.Delete(ctx, at.Bucket, []string{at.Key})),
+		cannot("list", "s3:ListBucket", p.Payloads.Blobs.List(ctx, at, func(largemsg.Object) error { return nil })),
+		cannot("delete from", "s3:DeleteObject", p.Payloads.Blobs.Delete(ctx, at.Bucket, []string{at.Key})),
 	)
 }
 
 func (d *doctor) checkSources(ctx context.Context, given []source.Source) {
 	sources := slices.Clone(given)
-	for _, remembered := range d.pipeline.Definition().GetSources() {
+	for _, remembered := range d.pipeline.Settings.Definition().GetSources() {
 		if s, err := source.Parse(remembered.GetLocation()); err != nil {
 			d.report("source "+remembered.GetLocation(), Failed, "%v", err)
 		} else if !slices.Contains(sources, s) {
@@ -96,7 +96,7 @@ func (d *doctor) checkSources(ctx context.Context, given []source.Source) {
 // for reasons of their own.
 func (d *doctor) probeSource(ctx context.Context, s source.Source) (string, error) {
 	const mostTries = 10
-	filter, err := source.NewFilter(source.FilterOptions{}, d.pipeline.OffloadLocations()...)
+	filter, err := source.NewFilter(source.FilterOptions{}, d.pipeline.Payloads.Locations(d.pipeline.Settings.Definition())...)
 	if err != nil {
 		return "", err
 	}
@@ -136,7 +136,7 @@ func (d *doctor) checkIndex(ctx context.Context) {
 				return "", err
 			}
 			defer index.Close()
-			state, err := d.probeIndex(ctx, index, pipeline.ElasticIndexer)
+			state, err := d.probeIndex(ctx, index, topology.ElasticIndexer)
 			return d.options.Elastic.Address() + " answers; " + state, err
 		})
 	case c != nil && c.Folder() != nil && (d.options.Embedded() || c.Folder().HasIndex()):
@@ -145,7 +145,7 @@ func (d *doctor) checkIndex(ctx context.Context) {
 			if err != nil {
 				return "", err
 			}
-			state, err := d.probeIndex(ctx, index, pipeline.EmbeddedIndexer)
+			state, err := d.probeIndex(ctx, index, topology.EmbeddedIndexer)
 			return "embedded; " + state, err
 		})
 	case !d.options.Embedded():
@@ -153,7 +153,7 @@ func (d *doctor) checkIndex(ctx context.Context) {
 	}
 }
 
-func (d *doctor) probeIndex(ctx context.Context, index search.Index, kind pipeline.Indexer) (string, error) {
+func (d *doctor) probeIndex(ctx context.Context, index search.Index, kind topology.Indexer) (string, error) {
 	p := d.pipeline
 	if err := index.Ping(ctx); err != nil {
 		return "", err
@@ -162,9 +162,9 @@ func (d *doctor) probeIndex(ctx context.Context, index search.Index, kind pipeli
 	if err != nil {
 		return "", err
 	}
-	active, activeErr := p.Active()
+	active, activeErr := p.Settings.Active()
 	if activeErr != nil {
-		if len(epochs) > 0 && d.passed("pipeline") && p.Definition() == nil {
+		if len(epochs) > 0 && d.passed("pipeline") && p.Settings.Definition() == nil {
 			return "", errors.New("it holds the indices of an earlier pipeline of this name; run `termflow reset`, or choose another --prefix")
 		}
 		return "nothing more can be checked without a pipeline", nil
@@ -177,7 +177,7 @@ func (d *doctor) probeIndex(ctx context.Context, index search.Index, kind pipeli
 		return "", search.ErrIndexLost
 	case i < 0 || !epochs[i].Complete:
 		return "nothing is indexed yet", nil
-	case epochs[i].Stamp.PipelineID != p.Definition().GetId():
+	case epochs[i].Stamp.PipelineID != p.Settings.Definition().GetId():
 		return "", errors.New("it belongs to another pipeline of this name; check --elasticsearch, or run `termflow reset`")
 	case !epochs[i].Active:
 		return "", errors.New("searches do not reach the pipeline's indices; start the indexer, or run `termflow verify --repair`")

@@ -10,9 +10,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/corpus/datadir"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/s3"
 	"github.com/termflow/termflow/pkg/largemsg"
@@ -39,7 +38,7 @@ type Result struct {
 }
 
 type collector struct {
-	*corpus.Corpus
+	*pipeline.Pipeline
 
 	options largemsg.CollectOptions
 	// deadLettered holds the values that the dead letters before lettersNext name.
@@ -47,24 +46,17 @@ type collector struct {
 	lettersNext  []int64
 }
 
-// Collect reports on each topic that has offloaded values.
-func Collect(ctx context.Context, c *corpus.Corpus, options Options, report func(Result) error) error {
-	if err := c.Check(ctx); err != nil {
-		return err
-	}
-	if !options.DryRun {
-		if err := prepare(ctx, c, options); err != nil {
-			return err
-		}
-	}
-	k := &collector{Corpus: c, options: largemsg.CollectOptions{Grace: options.Grace, DryRun: options.DryRun}}
+// Collect reports on each topic that has offloaded values. The caller has checked
+// the topics, and that nothing is producing if there is no grace period.
+func Collect(ctx context.Context, p *pipeline.Pipeline, options Options, report func(Result) error) error {
+	k := &collector{Pipeline: p, options: largemsg.CollectOptions{Grace: options.Grace, DryRun: options.DryRun}}
 	if options.Grace == 0 {
 		k.options.Grace = largemsg.NoGrace
 	}
 	// A stage that was paused across a rebuild may have uploaded to a retired epoch.
-	topics := c.SharedTopics()
-	for epoch := range int(c.Definition().GetLastEpoch()) {
-		topics = append(topics, c.EpochTopics(epoch+1)...)
+	topics := p.SharedTopics()
+	for epoch := range int(p.Settings.Definition().GetLastEpoch()) {
+		topics = append(topics, p.EpochTopics(epoch+1)...)
 	}
 	for _, topic := range topics {
 		result, err := k.collect(ctx, topic)
@@ -78,49 +70,18 @@ func Collect(ctx context.Context, c *corpus.Corpus, options Options, report func
 	return nil
 }
 
-// prepare compacts the embedded topics, which no broker does by itself, and
-// refuses to go without a grace period beside producers.
-func prepare(ctx context.Context, c *corpus.Corpus, options Options) error {
-	errProducers := errors.New("--grace 0 would remove values whose records are still on their way; stop the services first, or allow a grace period")
-	if c.Options.Embedded() {
-		switch err := c.LockWriter(); {
-		case err == nil:
-			return c.Compact(ctx)
-		case !errors.Is(err, datadir.ErrBusy):
-			return err
-		case options.Grace == 0:
-			return errProducers
-		}
-	}
-	if options.Grace > 0 {
-		return nil
-	}
-	stages := c.SharedStages()
-	for _, epoch := range c.Epochs() {
-		stages = append(stages, c.EpochStages(epoch.Number, pipeline.ElasticIndexer)...)
-	}
-	for _, stage := range stages {
-		if group, err := c.Kafka.DescribeGroup(ctx, stage.Group); err != nil {
-			return err
-		} else if group.Members > 0 {
-			return errProducers
-		}
-	}
-	return nil
-}
-
 // collect returns nil, without reading the topic, if it has no offloaded values.
-func (k *collector) collect(ctx context.Context, topic pipeline.Topic) (*Result, error) {
-	prefix, err := k.Codec.TopicPrefix(topic.Name)
+func (k *collector) collect(ctx context.Context, topic topology.Topic) (*Result, error) {
+	prefix, err := k.Payloads.Codec.TopicPrefix(topic.Name)
 	if err != nil {
 		return nil, err
 	}
 	found := errors.New("found a value")
-	if err := k.Store.List(ctx, prefix, func(largemsg.Object) error { return found }); !errors.Is(err, found) {
+	if err := k.Payloads.Blobs.List(ctx, prefix, func(largemsg.Object) error { return found }); !errors.Is(err, found) {
 		return nil, s3.Explain(err)
 	}
 	var kafkaErr error // kept apart, or a broker that is away would pass for S3
-	report, err := k.Codec.Collect(ctx, topic.Name, func(ctx context.Context, keep func(string)) error {
+	report, err := k.Payloads.Codec.Collect(ctx, topic.Name, func(ctx context.Context, keep func(string)) error {
 		kafkaErr = k.references(ctx, topic, keep)
 		return kafkaErr
 	}, k.options)
@@ -140,9 +101,9 @@ func (k *collector) collect(ctx context.Context, topic pipeline.Topic) (*Result,
 
 // references reads the dead letters last, since one is written while its
 // record is still there.
-func (k *collector) references(ctx context.Context, topic pipeline.Topic, keep func(uri string)) (err error) {
-	if slices.Contains(k.Topics(), topic) {
-		err := k.ReadAll(ctx, topic.Name, func(record kafka.Record) error {
+func (k *collector) references(ctx context.Context, topic topology.Topic, keep func(uri string)) (err error) {
+	if slices.Contains(k.Settings.Topics(), topic) {
+		err := k.Records.ReadAll(ctx, topic.Name, func(record kafka.Record) error {
 			k.named(record, keep)
 			return nil
 		})
@@ -150,7 +111,7 @@ func (k *collector) references(ctx context.Context, topic pipeline.Topic, keep f
 			return err
 		}
 	}
-	k.lettersNext, err = k.ReadFrom(ctx, k.Topic(pipeline.DeadLetters), k.lettersNext, func(letter kafka.Record) error {
+	k.lettersNext, err = k.Records.ReadFrom(ctx, k.Topic(topology.DeadLetters), k.lettersNext, func(letter kafka.Record) error {
 		k.named(letter, func(uri string) { k.deadLettered = append(k.deadLettered, uri) })
 		return nil
 	})
@@ -161,7 +122,7 @@ func (k *collector) references(ctx context.Context, topic pipeline.Topic, keep f
 		keep(uri)
 	}
 	// Had partitions been added or a topic recreated meanwhile, the read was not whole.
-	return k.Check(ctx)
+	return k.Settings.Check(ctx)
 }
 
 // named passes what a record refers to under either protocol: users write the
@@ -172,7 +133,7 @@ func (k *collector) named(record kafka.Record, keep func(uri string)) {
 		encoded.Headers = append(encoded.Headers, largemsg.Header(header))
 	}
 	// What cannot be parsed names nothing.
-	key, value, _ := k.Codec.Inspect(encoded)
+	key, value, _ := k.Payloads.Codec.Inspect(encoded)
 	flaggedKey, _ := largemsg.InspectValue(record.Key)
 	flaggedValue, _ := largemsg.InspectValue(record.Value)
 	for _, envelope := range []largemsg.Envelope{key, value, flaggedKey, flaggedValue} {
@@ -185,11 +146,11 @@ func (k *collector) named(record kafka.Record, keep func(uri string)) {
 // Expire has S3 remove the offloaded values of the topics with time retention,
 // once their records are gone. A folder has no such rules, and relies on Collect.
 func Expire(ctx context.Context, p *pipeline.Pipeline) error {
-	store, isS3 := p.Store.(*s3store.Store)
+	store, isS3 := p.Payloads.Blobs.(*s3store.Store)
 	if !isS3 {
 		return nil
 	}
-	topics := pipeline.TopicNames(slices.DeleteFunc(p.SharedTopics(), pipeline.Topic.Compacted))
+	topics := topology.TopicNames(slices.DeleteFunc(p.SharedTopics(), topology.Topic.Compacted))
 	configs, err := p.Kafka.TopicConfigs(ctx, topics)
 	if err != nil {
 		return err
@@ -200,7 +161,7 @@ func Expire(ctx context.Context, p *pipeline.Pipeline) error {
 		if retentionErr != nil || segmentErr != nil {
 			return fmt.Errorf("the broker does not show the retention of %s; grant this user DescribeConfigs on it", topic)
 		}
-		prefix, err := p.Codec.TopicPrefix(topic)
+		prefix, err := p.Payloads.Codec.TopicPrefix(topic)
 		if err == nil {
 			err = store.ExpireAfter(ctx, prefix, retention, segment)
 		}

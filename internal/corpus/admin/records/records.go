@@ -13,7 +13,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/deadletter"
+	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/pkg/largemsg"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -34,29 +37,29 @@ type Decoded struct {
 }
 
 // Resolve finds a live topic by its full name, or by its role in the active epoch.
-func Resolve(p *pipeline.Pipeline, name string) (pipeline.Topic, error) {
-	topics := p.Topics()
-	i := slices.IndexFunc(topics, func(t pipeline.Topic) bool { return t.Name == name })
+func Resolve(p *pipeline.Pipeline, name string) (topology.Topic, error) {
+	topics := p.Settings.Topics()
+	i := slices.IndexFunc(topics, func(t topology.Topic) bool { return t.Name == name })
 	if i < 0 {
-		i = slices.IndexFunc(topics, func(t pipeline.Topic) bool { return string(t.Role) == name })
+		i = slices.IndexFunc(topics, func(t topology.Topic) bool { return t.Role.Name == name })
 	}
 	if i >= 0 {
 		return topics[i], nil
 	}
 	var roles []string
 	for _, topic := range topics {
-		if !slices.Contains(roles, string(topic.Role)) {
-			roles = append(roles, string(topic.Role))
+		if !slices.Contains(roles, topic.Role.Name) {
+			roles = append(roles, topic.Role.Name)
 		}
 	}
-	return pipeline.Topic{}, fmt.Errorf("the pipeline has no topic %q; choose one of %s", name, strings.Join(roles, ", "))
+	return topology.Topic{}, fmt.Errorf("the pipeline has no topic %q; choose one of %s", name, strings.Join(roles, ", "))
 }
 
 // HasKey reports whether a record has this key, or is about this id or its rows.
-func HasKey(role pipeline.Role, rec kafka.Record, key string) bool {
+func HasKey(role topology.Role, rec kafka.Record, key string) bool {
 	id := string(rec.Key)
 	const copyKeyFields = 4
-	if fields := strings.SplitN(id, " ", copyKeyFields); role == pipeline.Inbox {
+	if fields := strings.SplitN(id, " ", copyKeyFields); role == topology.Inbox {
 		id = fields[len(fields)-1]
 	}
 	return string(rec.Key) == key || id == key || record.ObjectOf(id) == key
@@ -64,59 +67,59 @@ func HasKey(role pipeline.Role, rec kafka.Record, key string) bool {
 
 // Decode fetches and decodes a record of one of the pipeline's topics. What is
 // wrong with the record is in the result; the error is an outage.
-func Decode(ctx context.Context, p *pipeline.Pipeline, role pipeline.Role, record kafka.Record) (Decoded, error) {
+func Decode(ctx context.Context, p *pipeline.Pipeline, role topology.Role, rec kafka.Record) (Decoded, error) {
 	decoded := Decoded{
-		Partition: record.Partition, Offset: record.Offset, Time: record.Time.UTC(),
-		Key: raw(record.Key), Headers: Headers(record), Value: raw(record.Value),
+		Partition: rec.Partition, Offset: rec.Offset, Time: rec.Time.UTC(),
+		Key: raw(rec.Key), Headers: Headers(rec), Value: raw(rec.Value),
 	}
-	if role == pipeline.DeadLetters {
-		role = originRole(p, record)
+	if role == topology.DeadLetters {
+		role = originRole(p, rec)
 	}
-	envelope, err := largemsg.InspectValue(record.Value)
+	envelope, err := largemsg.InspectValue(rec.Value)
 	target := messageOf(role)
 	// Users write these in forms of their own.
-	ours := target != nil && (role != pipeline.Sources || err == nil)
-	if record.Value == nil || !ours && !envelope.Backed() {
-		decoded.Value = foreign(record.Value)
+	ours := target != nil && (role != topology.Sources || err == nil)
+	if rec.Value == nil || !ours && !envelope.Backed() {
+		decoded.Value = foreign(rec.Value)
 		return decoded, nil
 	}
 	decoded.Offloaded = envelope.URI
-	err = p.WithPayload(ctx, record, func(payload []byte) error {
+	err = p.Payloads.With(ctx, rec, func(payload []byte) error {
 		if !ours {
 			decoded.Value = foreign(payload)
 			return nil
 		}
 		if err := proto.Unmarshal(payload, target); err != nil {
-			return pipeline.BadData(fmt.Errorf("not a %s: %w", proto.MessageName(target), err))
+			return record.BadData(fmt.Errorf("not a %s: %w", proto.MessageName(target), err))
 		}
 		decoded.Value = fields(target.ProtoReflect())
 		return nil
 	})
-	if pipeline.Unreadable(err) {
+	if payload.Unreadable(err) {
 		decoded.Error, err = err.Error(), nil
 	}
 	return decoded, err
 }
 
 // originRole returns the role of the topic that a letter's value belongs to,
-// or "" if it is someone else's or the value is wrapped.
-func originRole(p *pipeline.Pipeline, letter kafka.Record) pipeline.Role {
-	if letter.Header(pipeline.HeaderWrapped) != "" {
-		return ""
+// or none if it is someone else's or the value is wrapped.
+func originRole(p *pipeline.Pipeline, letter kafka.Record) topology.Role {
+	if letter.Header(deadletter.HeaderWrapped) != "" {
+		return topology.Role{}
 	}
 	return RoleOf(p, letter.Header(kafka.HeaderTopic))
 }
 
-// RoleOf returns the role that a topic has or had, or "" if it is not the pipeline's.
-func RoleOf(p *pipeline.Pipeline, name string) pipeline.Role {
+// RoleOf returns the role that a topic has or had, or none if it is not the pipeline's.
+func RoleOf(p *pipeline.Pipeline, name string) topology.Role {
 	topics := p.SharedTopics()
-	for epoch := range int(p.Definition().GetLastEpoch()) {
+	for epoch := range int(p.Settings.Definition().GetLastEpoch()) {
 		topics = append(topics, p.EpochTopics(epoch+1)...)
 	}
-	if i := slices.IndexFunc(topics, func(t pipeline.Topic) bool { return t.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(topics, func(t topology.Topic) bool { return t.Name == name }); i >= 0 {
 		return topics[i].Role
 	}
-	return ""
+	return topology.Role{}
 }
 
 // Headers returns a record's headers by name.
@@ -128,23 +131,23 @@ func Headers(record kafka.Record) map[string]any {
 	return headers
 }
 
-func messageOf(role pipeline.Role) proto.Message {
+func messageOf(role topology.Role) proto.Message {
 	switch role {
-	case pipeline.Settings:
+	case topology.Settings:
 		return &pb.Definition{}
-	case pipeline.Sources:
+	case topology.Sources:
 		return &pb.Request{}
-	case pipeline.Manifest:
+	case topology.Manifest:
 		return &pb.ManifestEntry{}
-	case pipeline.Inbox:
+	case topology.Inbox:
 		return &pb.Copy{}
-	case pipeline.Documents:
+	case topology.Documents:
 		return &pb.Document{}
-	case pipeline.TermCounts:
+	case topology.TermCounts:
 		return &pb.TermCounts{}
-	case pipeline.Frequencies:
+	case topology.Frequencies:
 		return &pb.Share{}
-	case pipeline.Scores:
+	case topology.Scores:
 		return &pb.Scores{}
 	default:
 		return nil
@@ -165,7 +168,7 @@ func raw(data []byte) any {
 // foreign gives a JSON object as itself, with or without the codec's flag.
 func foreign(data []byte) any {
 	body := data
-	if pipeline.IsInline(data) {
+	if record.IsInline(data) {
 		body = data[1:]
 	}
 	if len(body) > 0 && body[0] == '{' && utf8.Valid(body) && json.Valid(body) {

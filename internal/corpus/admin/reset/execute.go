@@ -10,8 +10,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/platform/s3"
 	"github.com/termflow/termflow/pkg/largemsg/s3store"
@@ -28,10 +27,10 @@ func (p *Plan) Execute(ctx context.Context) error {
 		return err
 	}
 	c := p.corpus
-	isSettings := func(topic string) bool { return topic == c.Topic(pipeline.Settings) }
+	isSettings := func(topic string) bool { return topic == c.Pipeline.Topic(topology.Settings) }
 	for _, step := range []func() error{
 		func() error {
-			return p.deleteTopics(ctx, func(topic string) bool { return topic == c.Topic(pipeline.Manifest) })
+			return p.deleteTopics(ctx, func(topic string) bool { return topic == c.Pipeline.Topic(topology.Manifest) })
 		},
 		func() error { return p.deleteIndices(ctx) },
 		func() error { return p.deleteGroups(ctx) },
@@ -53,11 +52,11 @@ func (p *Plan) deleteTopics(ctx context.Context, chosen func(string) bool) error
 	if len(topics) == 0 {
 		return nil
 	}
-	if err := p.corpus.Kafka.DeleteTopics(ctx, topics); err != nil {
+	if err := p.corpus.Pipeline.Kafka.DeleteTopics(ctx, topics); err != nil {
 		return err
 	}
 	for deadline := time.Now().Add(patience); ; {
-		cluster, err := p.corpus.Kafka.Describe(ctx, topics...)
+		cluster, err := p.corpus.Pipeline.Kafka.Describe(ctx, topics...)
 		if err != nil || len(cluster.Topics) == 0 {
 			return err
 		}
@@ -70,15 +69,9 @@ func (p *Plan) deleteTopics(ctx context.Context, chosen func(string) bool) error
 	}
 }
 
-// deleteGroups waits for the members of a killed run to time out.
 func (p *Plan) deleteGroups(ctx context.Context) error {
-	deadline := time.Now().Add(patience)
 	for _, group := range p.groups {
-		err := p.corpus.Kafka.DeleteGroup(ctx, group)
-		for errors.Is(err, kafka.ErrGroupInUse) && time.Now().Before(deadline) && retry.Sleep(ctx, pause) == nil {
-			err = p.corpus.Kafka.DeleteGroup(ctx, group)
-		}
-		if err != nil {
+		if err := p.corpus.Pipeline.DeleteGroupOnceEmpty(ctx, group); err != nil {
 			return err
 		}
 	}
@@ -97,22 +90,22 @@ func (p *Plan) deleteIndices(ctx context.Context) error {
 func (p *Plan) deleteOffloaded(ctx context.Context) error {
 	c := p.corpus
 	for _, topic := range p.offloading {
-		if err := c.Codec.DeleteTopic(ctx, topic); err != nil {
+		if err := c.Pipeline.Payloads.Codec.DeleteTopic(ctx, topic); err != nil {
 			return s3.Explain(err)
 		}
 	}
-	store, isS3 := c.Store.(*s3store.Store)
+	store, isS3 := c.Pipeline.Payloads.Blobs.(*s3store.Store)
 	if !isS3 {
 		return nil
 	}
-	for _, topic := range slices.DeleteFunc(c.SharedTopics(), pipeline.Topic.Compacted) {
+	for _, topic := range slices.DeleteFunc(c.Pipeline.SharedTopics(), topology.Topic.Compacted) {
 		const forever = -1 // which removes the rule that gc set
-		prefix, err := c.Codec.TopicPrefix(topic.Name)
+		prefix, err := c.Pipeline.Payloads.Codec.TopicPrefix(topic.Name)
 		if err == nil {
 			err = store.ExpireAfter(ctx, prefix, forever, 0)
 		}
 		if err != nil { // a user who may not remove the rule could not set it either
-			c.Log.Info("leaving the bucket's lifecycle rules as they are", zap.Error(err))
+			c.Pipeline.Log.Info("leaving the bucket's lifecycle rules as they are", zap.Error(err))
 			break
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/cache"
 	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/internal/platform/s3"
@@ -41,7 +41,7 @@ type Plan struct {
 	// alone means that whatever the data folder holds is this pipeline's.
 	alone bool
 	// named holds every topic that the pipeline may have had.
-	named []pipeline.Topic
+	named []topology.Topic
 
 	topics, groups, offloading, folders []string
 	epochs                              []int
@@ -58,14 +58,14 @@ func Survey(ctx context.Context, c *corpus.Corpus, withIndex bool) (*Plan, error
 			return nil, err
 		}
 	}
-	if err := c.ReadDefinition(ctx); err != nil {
+	if err := c.Pipeline.Settings.Load(ctx); err != nil {
 		return nil, err
 	}
-	cluster, err := c.Kafka.Describe(ctx)
+	cluster, err := c.Pipeline.Kafka.Describe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	groups, err := c.Kafka.Groups(ctx)
+	groups, err := c.Pipeline.Kafka.Groups(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -96,30 +96,30 @@ var number = regexp.MustCompile(`\d{1,6}`)
 func (p *Plan) match(topics, groups []string) {
 	c := p.corpus
 	epochs := []int{1}
-	for epoch := range int(c.Definition().GetLastEpoch()) + 1 { // one more may be half begun
+	for epoch := range int(c.Pipeline.Settings.Definition().GetLastEpoch()) + 1 { // one more may be half begun
 		epochs = append(epochs, epoch+1)
 	}
 	// Without the definition, only the names tell which epochs there were.
 	for _, name := range slices.Concat(topics, groups) {
 		for _, digits := range number.FindAllString(name, -1) {
 			epoch, _ := strconv.Atoi(digits) // the pattern admits only numbers
-			if slices.Contains(pipeline.TopicNames(c.EpochTopics(epoch)), name) || slices.Contains(epochGroups(c, epoch), name) {
+			if slices.Contains(topology.TopicNames(c.Pipeline.EpochTopics(epoch)), name) || slices.Contains(epochGroups(c, epoch), name) {
 				epochs = append(epochs, epoch)
 			}
 		}
 	}
 	slices.Sort(epochs)
 
-	p.named = slices.Concat(c.SharedTopics(), c.ExportTopics())
-	ownGroups := []string{c.RetriedGroup()}
-	for _, stage := range c.SharedStages() {
+	p.named = slices.Concat(c.Pipeline.SharedTopics(), c.Pipeline.ExportTopics())
+	ownGroups := []string{c.Pipeline.RetriedGroup()}
+	for _, stage := range c.Pipeline.Settings.SharedStages() {
 		ownGroups = append(ownGroups, stage.Group)
 	}
 	for _, topic := range topics {
-		ownGroups = append(ownGroups, c.InputStage(topic).Group)
+		ownGroups = append(ownGroups, c.Pipeline.Stage(topology.InputRouter(topic)).Group)
 	}
 	for _, epoch := range slices.Compact(epochs) {
-		p.named = append(p.named, c.EpochTopics(epoch)...)
+		p.named = append(p.named, c.Pipeline.EpochTopics(epoch)...)
 		ownGroups = append(ownGroups, epochGroups(c, epoch)...)
 	}
 	for _, topic := range p.named {
@@ -127,7 +127,7 @@ func (p *Plan) match(topics, groups []string) {
 			continue
 		}
 		var detail string
-		if topic.Role == pipeline.Metadata {
+		if topic.Role == topology.Metadata {
 			detail = "with your metadata, which no source holds"
 		}
 		p.topics = append(p.topics, topic.Name)
@@ -142,8 +142,8 @@ func (p *Plan) match(topics, groups []string) {
 }
 
 func epochGroups(c *corpus.Corpus, epoch int) []string {
-	groups := []string{c.ExporterStage(epoch, nil).Group}
-	for _, stage := range c.EpochStages(epoch, pipeline.ElasticIndexer, pipeline.EmbeddedIndexer) {
+	groups := []string{c.Pipeline.EpochStage(epoch, topology.Exporter(nil)).Group}
+	for _, stage := range c.Pipeline.Settings.EpochStages(epoch, topology.Indexers...) {
 		groups = append(groups, stage.Group)
 	}
 	return groups
@@ -155,7 +155,7 @@ func (p *Plan) refuseWhileRunning(ctx context.Context) error {
 	}
 	var busy []string
 	for _, name := range p.groups {
-		group, err := p.corpus.Kafka.DescribeGroup(ctx, name)
+		group, err := p.corpus.Pipeline.Kafka.DescribeGroup(ctx, name)
 		if err != nil {
 			return err
 		}
@@ -176,11 +176,11 @@ func (p *Plan) findIndices(ctx context.Context) (err error) {
 	filledElastic := slices.ContainsFunc(p.groups, func(group string) bool {
 		return slices.ContainsFunc(append(number.FindAllString(group, -1), "1"), func(digits string) bool {
 			epoch, _ := strconv.Atoi(digits) // the pattern admits only numbers
-			return group == c.IndexerStage(epoch, pipeline.ElasticIndexer).Group
+			return group == c.Pipeline.EpochStage(epoch, topology.ElasticIndexer.Stage()).Group
 		})
 	})
-	for _, epoch := range c.Definition().GetEpochs() { // its group may have expired
-		filledElastic = filledElastic || slices.Contains(epoch.GetIndexers(), string(pipeline.ElasticIndexer))
+	for _, epoch := range c.Pipeline.Settings.Definition().GetEpochs() { // its group may have expired
+		filledElastic = filledElastic || slices.Contains(epoch.GetIndexers(), string(topology.ElasticIndexer))
 	}
 	if filledElastic && !elastic {
 		return errors.New("the pipeline has filled Elasticsearch, whose indices a new one would refuse; set --elasticsearch, or --no-index to leave them")
@@ -203,7 +203,7 @@ func (p *Plan) findIndices(ctx context.Context) (err error) {
 	}
 	for _, epoch := range epochs {
 		// Elasticsearch's indices are named for the pipeline, whichever incarnation made them.
-		ours := epoch.Stamp.PipelineID == c.Definition().GetId()
+		ours := epoch.Stamp.PipelineID == c.Pipeline.Settings.Definition().GetId()
 		if !elastic && !ours && !p.alone {
 			continue
 		}
@@ -211,9 +211,9 @@ func (p *Plan) findIndices(ctx context.Context) (err error) {
 		for _, kind := range search.Kinds() {
 			name, where := fmt.Sprintf("%s-%d", kind, epoch.Number), "embedded"
 			if elastic {
-				name, where = c.Prefix()+"-"+name, "at "+c.Options.Elastic.Address()
+				name, where = c.Pipeline.Prefix()+"-"+name, "at "+c.Options.Elastic.Address()
 			}
-			if !ours && c.Definition() != nil {
+			if !ours && c.Pipeline.Settings.Definition() != nil {
 				where += ", made by another pipeline of this name"
 			}
 			p.add("index", name, where)
@@ -224,23 +224,23 @@ func (p *Plan) findIndices(ctx context.Context) (err error) {
 
 func (p *Plan) findOffloaded(ctx context.Context) error {
 	c := p.corpus
-	path, err := c.OpenStore()
+	path, err := c.Pipeline.OpenPayloads()
 	if err != nil {
 		return err
 	}
-	if path == "" && c.Definition() == nil && len(p.topics) > 0 && !c.Options.Embedded() {
+	if path == "" && c.Pipeline.Settings.Definition() == nil && len(p.topics) > 0 && !c.Options.Embedded() {
 		p.Notes = append(p.Notes, "The settings topic is gone, and with it the offload path; name that with --offload-path to have its values deleted too.")
 	}
 	if path == "" && !c.Options.Embedded() && !p.alone {
 		return nil // an embedded corpus here has topics with the same names
 	}
 	for _, topic := range p.named {
-		prefix, err := c.Codec.TopicPrefix(topic.Name)
+		prefix, err := c.Pipeline.Payloads.Codec.TopicPrefix(topic.Name)
 		if err != nil {
 			return err
 		}
 		var objects, bytes int64
-		err = c.Store.List(ctx, prefix, func(object largemsg.Object) error {
+		err = c.Pipeline.Payloads.Blobs.List(ctx, prefix, func(object largemsg.Object) error {
 			objects, bytes = objects+1, bytes+object.Size
 			return nil
 		})
@@ -274,7 +274,7 @@ func (p *Plan) location(path string, prefix largemsg.Location) string {
 // meet a new pipeline.
 func (p *Plan) findCaches() {
 	c := p.corpus
-	id := c.Definition().GetId()
+	id := c.Pipeline.Settings.Definition().GetId()
 	for _, service := range []string{"loader", "tfidf"} {
 		stamps := cache.Stamps(c.Options.CacheDir(service))
 		for _, dir := range slices.Sorted(maps.Keys(stamps)) {

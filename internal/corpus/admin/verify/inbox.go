@@ -5,8 +5,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -25,7 +26,7 @@ type newest struct {
 
 func (p *pass) readInbox(ctx context.Context) error {
 	p.inbox = &inbox{metadata: map[string]newest{}, documents: map[string]newest{}}
-	return p.Corpus.ReadAll(ctx, p.Corpus.Topic(pipeline.Inbox), func(rec kafka.Record) error {
+	return p.Corpus.Pipeline.Records.ReadAll(ctx, p.Corpus.Pipeline.Topic(topology.Inbox), func(rec kafka.Record) error {
 		_, err := p.withCopy(ctx, rec, func(found *pb.Copy) error {
 			copies := p.inbox.documents
 			if found.GetKind() == pb.Kind_KIND_METADATA {
@@ -47,17 +48,17 @@ func (p *pass) withCopy(ctx context.Context, rec kafka.Record, use func(*pb.Copy
 	if rec.Value == nil {
 		return false, nil
 	}
-	err := p.Corpus.WithPayload(ctx, rec, func(payload []byte) error {
+	err := p.Corpus.Pipeline.Payloads.With(ctx, rec, func(payload []byte) error {
 		found := &pb.Copy{}
 		if err := proto.Unmarshal(payload, found); err != nil {
-			return pipeline.BadData(err)
+			return record.BadData(err)
 		}
 		if err := record.CheckID(found.GetId()); err != nil {
-			return pipeline.BadData(err)
+			return record.BadData(err)
 		}
 		return use(found)
 	})
-	if pipeline.Unreadable(err) {
+	if payload.Unreadable(err) {
 		return false, nil
 	}
 	return err == nil, err

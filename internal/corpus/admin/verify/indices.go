@@ -12,8 +12,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/ranking/scoring"
 	"github.com/termflow/termflow/internal/search"
@@ -35,10 +35,10 @@ func digestScores(scores *pb.Scores) uint64 {
 }
 
 func (p *pass) compareIndices(ctx context.Context) error {
-	if p.Indexer == pipeline.NoIndexer {
+	if p.Indexer == topology.NoIndexer {
 		return nil
 	}
-	p.Progress("comparing the indices")
+	p.Corpus.Options.Observer.Step("comparing the indices")
 	index, err := p.Corpus.Index(ctx)
 	if err != nil {
 		return err
@@ -49,7 +49,7 @@ func (p *pass) compareIndices(ctx context.Context) error {
 	}
 	subject := "epoch " + strconv.Itoa(p.epoch.Number)
 	i := slices.IndexFunc(epochs, func(e search.Epoch) bool { return e.Number == p.epoch.Number })
-	if i >= 0 && epochs[i].Stamp.PipelineID != p.Corpus.Definition().GetId() {
+	if i >= 0 && epochs[i].Stamp.PipelineID != p.Corpus.Pipeline.Settings.Definition().GetId() {
 		return errors.New("the search index belongs to another pipeline; check --prefix and --elasticsearch, or run `termflow reset`")
 	}
 	if err = search.ErrIndexLost; i >= 0 && epochs[i].Complete {
@@ -71,11 +71,11 @@ func (p *pass) compareIndices(ctx context.Context) error {
 }
 
 // feeder returns the topic whose offsets are an index's versions.
-func feeder(names pipeline.Names, epoch int, place Place) string {
+func feeder(names *topology.Topology, epoch int, place Place) string {
 	if place == InDocumentsIndex {
-		return names.Topic(pipeline.Documents)
+		return names.Topic(topology.Documents)
 	}
-	return names.EpochTopic(epoch, pipeline.Scores)
+	return names.EpochTopic(epoch, topology.Scores)
 }
 
 func (p *pass) compareIndex(ctx context.Context, index search.Index, kind search.Kind) error {
@@ -110,13 +110,13 @@ func (p *pass) compareIndex(ctx context.Context, index search.Index, kind search
 		}
 	}
 	// Taken after the scan, so that no honest version lies beyond them.
-	topic := feeder(c.Names, p.epoch.Number, place)
-	ends, err := c.Kafka.Ends(ctx, kafka.Layout{topic: c.Partitions()})
+	topic := feeder(c.Pipeline.Topology, p.epoch.Number, place)
+	ends, err := c.Pipeline.Kafka.Ends(ctx, kafka.Layout{topic: c.Pipeline.Settings.Partitions()})
 	if err != nil {
 		return err
 	}
 	for id, version := range versions {
-		problem, ahead := problems[id], max(version-ends[topic][record.PartitionOf(id, c.Partitions())], 0)
+		problem, ahead := problems[id], max(version-ends[topic][record.PartitionOf(id, c.Pipeline.Settings.Partitions())], 0)
 		if problem == "" && ahead > 0 {
 			problem = fmt.Sprintf("its version %d is ahead of its topic, so its next update would be ignored", version)
 		}

@@ -11,8 +11,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/internal/ingest/source"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/internal/ranking/vector"
 	"github.com/termflow/termflow/internal/search"
@@ -42,7 +44,7 @@ type recounter struct {
 func (p *pass) recount(ctx context.Context) error {
 	r := &recounter{pass: p, analyzers: make(chan *nlp.Analyzer, runtime.GOMAXPROCS(0))}
 	for range cap(r.analyzers) {
-		analyzer, err := nlp.New(pipeline.AnalyzerOptions(p.epoch.Analysis))
+		analyzer, err := nlp.New(settings.AnalyzerOptions(p.epoch.Analysis))
 		if err != nil {
 			return err
 		}
@@ -89,12 +91,12 @@ func (r *recounter) list(ctx context.Context, part loader.Part) {
 	}
 	r.listed = append(r.listed, listedPart{part, listing})
 	for _, unreadable := range listing.Unreadable {
-		r.report.Unread = append(r.report.Unread, pipeline.Failure{ID: unreadable.ID, Stage: "verify", Reason: unreadable.Reason()})
+		r.report.Unread = append(r.report.Unread, manifest.Failure{ID: unreadable.ID, Stage: "verify", Reason: unreadable.Reason()})
 	}
 }
 
 func (r *recounter) hasLoaded(part loader.Part) bool {
-	for id, entry := range r.census.Entries {
+	for id, entry := range r.view.All() {
 		if !entry.GetForeign() && part.Holds(record.ObjectOf(id)) {
 			return true
 		}
@@ -111,13 +113,13 @@ func (r *recounter) readObject(ctx context.Context, root *loader.Root, object st
 		},
 		Emit: func(id string, document *pb.Document, text []byte) error {
 			if err := record.CheckID(id); err != nil {
-				return pipeline.BadData(err)
+				return record.BadData(err)
 			}
 			emitted = append(emitted, id)
 			return r.analyse(id, document.GetDescription(), text)
 		},
 	})
-	known := r.census.Entries[object]
+	known := r.view.Entry(object)
 	same, failed := entry.GetFingerprint() == known.GetFingerprint(), entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED
 	knownToFail := known.GetOutcome() == pb.Outcome_OUTCOME_FAILED
 	switch {
@@ -149,7 +151,7 @@ func (r *recounter) distrust(object string, emitted []string, reason string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if reason != "" {
-		r.report.Unread = append(r.report.Unread, pipeline.Failure{ID: object, Stage: "verify", Reason: reason})
+		r.report.Unread = append(r.report.Unread, manifest.Failure{ID: object, Stage: "verify", Reason: reason})
 	}
 }
 
@@ -157,15 +159,15 @@ func (r *recounter) noteRead(object string, trusted bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.read[object] = trusted
-	r.Progress("recounted " + display.Plural(len(r.read), "object"))
+	r.Corpus.Options.Observer.Step("recounted " + display.Plural(len(r.read), "object"))
 }
 
 func (r *recounter) readForeign(ctx context.Context, id string, held newest) error {
-	record, _, err := r.Corpus.RecordAt(ctx, r.Corpus.Topic(pipeline.Inbox), held.partition, held.offset)
+	record, _, err := r.Corpus.Pipeline.Records.At(ctx, r.Corpus.Pipeline.Topic(topology.Inbox), held.partition, held.offset)
 	if err != nil {
 		return err
 	}
-	knownToFail := r.census.Entries[id].GetOutcome() == pb.Outcome_OUTCOME_FAILED
+	knownToFail := r.view.Entry(id).GetOutcome() == pb.Outcome_OUTCOME_FAILED
 	used, err := r.withCopy(ctx, record, func(found *pb.Copy) error {
 		if found.GetDocument() == nil {
 			knownToFail = false // a failed version is no document, and that can be checked
@@ -199,7 +201,7 @@ func (r *recounter) analyse(id string, description *pb.Description, text []byte)
 	analysed := analyzer.Analyze(text, description.GetLanguage())
 	counts := &pb.TermCounts{Description: description, Terms: vector.Pack(analysed.Terms), Phrases: vector.Pack(analysed.Phrases)}
 	r.analyzers <- analyzer
-	description.Language = pipeline.LanguageOf(r.epoch.Analysis, description.GetLanguage())
+	description.Language = settings.LanguageOf(r.epoch.Analysis, description.GetLanguage())
 	return r.truth.put(id, counts, search.HashText(string(text)))
 }
 
@@ -218,7 +220,7 @@ func (p *pass) proven(id string) bool {
 	}
 	if p.Catalog.RootOf(object) == nil {
 		// What the loader read from a source that it no longer has cannot be checked.
-		known := p.census.Entries[object]
+		known := p.view.Entry(object)
 		return p.Scopes == nil && (known == nil || known.GetForeign())
 	}
 	return slices.ContainsFunc(p.listed, func(part listedPart) bool { return part.Holds(object) && part.listing.Covers(object) })

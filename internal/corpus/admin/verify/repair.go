@@ -8,8 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 	"github.com/termflow/termflow/services/indexer"
@@ -35,15 +36,13 @@ type Repairer struct {
 
 	// Timeout bounds each wait for running services.
 	Timeout time.Duration
-	// Say is told of a step that takes long.
-	Say func(string)
 }
 
 // Repair mends a report's differences, and returns the report of a fresh
 // verification after it.
 func (r *Repairer) Repair(ctx context.Context, report *Report) (*Report, error) {
 	for round := 1; round <= rounds && len(report.Differences) > 0; round++ {
-		r.Progress("repairing")
+		r.Corpus.Options.Observer.Step("repairing")
 		var err error
 		if needsRebuild(report, round) {
 			err = r.rebuild(ctx)
@@ -92,7 +91,7 @@ func (r *Repairer) request(ctx context.Context, report *Report, round int) error
 		}
 		records = append(records, patches...)
 	}
-	if err := r.Corpus.Kafka.Produce(ctx, records); err != nil {
+	if err := r.Corpus.Pipeline.Kafka.Produce(ctx, records); err != nil {
 		return err
 	}
 	if has(InIndices) {
@@ -105,7 +104,7 @@ func (r *Repairer) request(ctx context.Context, report *Report, round int) error
 		}
 	}
 	slices.Sort(ids)
-	return r.Corpus.Reload(ctx, slices.Compact(ids))
+	return r.Corpus.Pipeline.Requests.Reload(ctx, slices.Compact(ids))
 }
 
 // emptyPatches change no df. Each partition's owner answers a record that it
@@ -113,12 +112,12 @@ func (r *Repairer) request(ctx context.Context, report *Report, round int) error
 func (r *Repairer) emptyPatches(report *Report) ([]kafka.Record, error) {
 	var patches []kafka.Record
 	for partition, documents := range report.partitionSizes {
-		value, err := pipeline.MarshalInline(&pb.Share{Sequence: math.MaxUint32, Documents: documents})
+		value, err := record.MarshalInline(&pb.Share{Sequence: math.MaxUint32, Documents: documents})
 		if err != nil {
 			return nil, err
 		}
 		patches = append(patches, kafka.Record{
-			Topic: r.Corpus.EpochTopic(report.epoch.Number, pipeline.Frequencies), Partition: partition, Key: []byte(repairKey), Value: value,
+			Topic: r.Corpus.Pipeline.EpochTopic(report.epoch.Number, topology.Frequencies), Partition: partition, Key: []byte(repairKey), Value: value,
 		})
 	}
 	return patches, nil
@@ -136,7 +135,7 @@ func (r *Repairer) filler(report *Report, round int) []kafka.Record {
 		if difference.Place.rank() <= InIndices.rank() {
 			continue
 		}
-		at := partition{feeder(r.Corpus.Names, report.epoch.Number, difference.Place), record.PartitionOf(difference.Subject, r.Corpus.Partitions())}
+		at := partition{feeder(r.Corpus.Pipeline.Topology, report.epoch.Number, difference.Place), record.PartitionOf(difference.Subject, r.Corpus.Pipeline.Settings.Partitions())}
 		needed[at] = max(needed[at], difference.ahead)
 		if round > 1 && difference.Problem == problemMissing {
 			needed[at] = max(needed[at], blindFiller)
@@ -151,39 +150,46 @@ func (r *Repairer) filler(report *Report, round int) []kafka.Record {
 
 func (r *Repairer) rebuild(ctx context.Context) error {
 	c := r.Corpus
-	if len(c.Epochs()) > 1 {
+	if len(c.Pipeline.Settings.Epochs()) > 1 {
 		return errors.New("only new indices can mend this, and a rebuild has begun; let `termflow rebuild` finish it")
 	}
 	if err := c.LockWriter(); err != nil {
 		return fmt.Errorf("only a rebuild can mend the indices: %w", err)
 	}
-	chain, err := c.ResumedChain(ctx)
-	if err != nil {
-		return err
-	}
-	defer chain.Catalog.Close()
-	if chain.Indexer = r.Indexer; !c.Options.Embedded() {
-		chain.Catalog = nil // the deployed loader carries on
-	}
-	r.Say("Rebuilding, because only new indices can mend this.")
-	return c.Rebuild(ctx, chain, chain.Epoch.Analysis)
+	c.Options.Observer.Rebuilding("only new indices can mend this")
+	_, err := c.Rebuild(ctx, corpus.RebuildRequest{})
+	return err
 }
 
 // settle does the queued work, or waits for the services to.
 func (r *Repairer) settle(ctx context.Context) error {
-	c := r.Corpus
-	if drained, err := c.Drain(ctx, nil); drained || err != nil {
+	if drained, err := r.Corpus.Drain(ctx); drained || err != nil {
 		return err
 	}
-	epoch, err := c.Active()
-	if err != nil {
-		return err
-	}
-	waiting, cancel := context.WithTimeout(ctx, r.Timeout)
-	defer cancel()
-	_, err = c.Await(waiting, epoch.Number, r.Indexer, func(progress pipeline.Progress) bool { return progress.Settled() })
-	if err != nil && ctx.Err() == nil && waiting.Err() != nil {
-		return fmt.Errorf("the repairs are queued, but the pipeline has not settled within %s; check with `termflow status` that every service is running, then verify again", r.Timeout)
+	r.Corpus.Options.NoIndex = r.Indexer == topology.NoIndexer // what is not verified is not waited for
+	err := r.Corpus.Wait(ctx, r.Timeout)
+	if errors.Is(err, corpus.ErrNotSettled) {
+		return fmt.Errorf("the repairs are queued, but %w; then verify again", err)
 	}
 	return err
+}
+
+// MendDamage rebuilds an epoch that is known to be damaged, since comparing it would
+// tell nothing. Without repair, it returns the damage as an error.
+func MendDamage(ctx context.Context, c *corpus.Corpus, repair bool) error {
+	active, err := c.Pipeline.Settings.Active()
+	if err != nil || !c.Pipeline.Settings.Damaged(active.Number) {
+		return err
+	}
+	if repair {
+		c.Options.Observer.Rebuilding(corpus.DamageReason)
+		if drained, err := c.Drain(ctx); drained || err != nil {
+			return err
+		}
+	}
+	fix := "run `termflow rebuild`"
+	if c.Options.Embedded() {
+		fix = "mend it with --repair, or let `termflow run` finish"
+	}
+	return fmt.Errorf("%s; %s", corpus.DamageReason, fix)
 }

@@ -10,8 +10,10 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/shares"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/ranking/scoring"
@@ -30,14 +32,14 @@ type judge func(ctx context.Context, ranker *scoring.Ranker, record kafka.Record
 
 // compareTopic reports each key by the verdict on its last record, and each
 // recounted document that has none.
-func (p *pass) compareTopic(ctx context.Context, role pipeline.Role, place Place, judge judge) error {
-	p.Progress("comparing " + string(role))
-	c, topic := p.Corpus, p.Corpus.EpochTopic(p.epoch.Number, role)
-	ends, err := c.Kafka.Ends(ctx, kafka.Layout{topic: c.Partitions()})
+func (p *pass) compareTopic(ctx context.Context, role topology.Role, place Place, judge judge) error {
+	p.Corpus.Options.Observer.Step("comparing " + role.Name)
+	c, topic := p.Corpus, p.Corpus.Pipeline.EpochTopic(p.epoch.Number, role)
+	ends, err := c.Pipeline.Kafka.Ends(ctx, kafka.Layout{topic: c.Pipeline.Settings.Partitions()})
 	if err != nil {
 		return err
 	}
-	verdicts := make([]map[string]string, c.Partitions())
+	verdicts := make([]map[string]string, c.Pipeline.Settings.Partitions())
 	readers, ctx := errgroup.WithContext(ctx)
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	for partition, end := range ends[topic] {
@@ -47,7 +49,7 @@ func (p *pass) compareTopic(ctx context.Context, role pipeline.Role, place Place
 			if err != nil {
 				return err
 			}
-			return c.Kafka.Read(ctx, topic, partition, 0, end, func(batch kafka.Batch) error {
+			return c.Pipeline.Kafka.Read(ctx, topic, partition, 0, end, func(batch kafka.Batch) error {
 				return judgeBatch(ctx, ranker, batch, judge, verdicts[partition])
 			})
 		})
@@ -56,7 +58,7 @@ func (p *pass) compareTopic(ctx context.Context, role pipeline.Role, place Place
 		return err
 	}
 	for _, id := range p.truth.recounted() {
-		own := verdicts[record.PartitionOf(id, c.Partitions())]
+		own := verdicts[record.PartitionOf(id, c.Pipeline.Settings.Partitions())]
 		if _, seen := own[id]; !seen {
 			own[id] = problemMissing
 		}
@@ -99,22 +101,22 @@ func (p *pass) against(ctx context.Context, rec kafka.Record, compare func(want 
 		return "", err
 	case want == nil:
 		return problemStray, nil
-	case rec.Partition != record.PartitionOf(id, p.Corpus.Partitions()):
+	case rec.Partition != record.PartitionOf(id, p.Corpus.Pipeline.Settings.Partitions()):
 		return fmt.Sprintf("also in partition %d, where it does not belong", rec.Partition), nil
 	}
 	var problem string
-	err = p.Corpus.WithPayload(ctx, rec, func(payload []byte) (err error) {
+	err = p.Corpus.Pipeline.Payloads.With(ctx, rec, func(payload []byte) (err error) {
 		problem, err = compare(want, payload)
-		return pipeline.BadData(err)
+		return record.BadData(err)
 	})
-	if pipeline.Unreadable(err) {
+	if payload.Unreadable(err) {
 		return "unreadable: " + err.Error(), nil
 	}
 	return problem, err
 }
 
 func (p *pass) checkTexts(ctx context.Context) error {
-	p.Progress("checking offloaded documents")
+	p.Corpus.Options.Observer.Step("checking offloaded documents")
 	lost, err := p.Corpus.LostTexts(ctx, p.proven)
 	for id, cause := range lost {
 		p.differ(InDocuments, id, "%v", cause)
@@ -124,7 +126,7 @@ func (p *pass) checkTexts(ctx context.Context) error {
 
 // compareVectors also completes the truth with the vectors that it has to take on trust.
 func (p *pass) compareVectors(ctx context.Context) error {
-	err := p.compareTopic(ctx, pipeline.TermCounts, InVectors, func(ctx context.Context, _ *scoring.Ranker, rec kafka.Record) (string, error) {
+	err := p.compareTopic(ctx, topology.TermCounts, InVectors, func(ctx context.Context, _ *scoring.Ranker, rec kafka.Record) (string, error) {
 		if !p.proven(string(rec.Key)) {
 			return "", p.borrow(ctx, rec)
 		}
@@ -154,14 +156,14 @@ func (p *pass) borrow(ctx context.Context, rec kafka.Record) error {
 		p.truth.remove(id)
 		return nil
 	}
-	err := p.Corpus.WithPayload(ctx, rec, func(payload []byte) error {
+	err := p.Corpus.Pipeline.Payloads.With(ctx, rec, func(payload []byte) error {
 		counts, err := vector.DecodeTermCounts(payload)
 		if err != nil {
-			return pipeline.BadData(err)
+			return record.BadData(err)
 		}
 		return p.truth.put(id, counts, "")
 	})
-	if pipeline.Unreadable(err) {
+	if payload.Unreadable(err) {
 		p.truth.remove(id) // tfidf would not count it either
 		return nil
 	}
@@ -173,8 +175,8 @@ func (p *pass) descriptionProblem(got, want *pb.Description) string {
 }
 
 func (p *pass) compareFrequencies(ctx context.Context) error {
-	p.Progress("comparing frequencies")
-	published := frequency.NewFollower(p.Corpus.Pipeline, p.epoch.Number)
+	p.Corpus.Options.Observer.Step("comparing frequencies")
+	published := shares.NewFollower(p.Corpus.Pipeline, p.epoch.Number)
 	if err := published.Load(ctx); err != nil {
 		return err
 	}
@@ -201,7 +203,7 @@ func (p *pass) compareFrequencies(ctx context.Context) error {
 }
 
 func (p *pass) compareScores(ctx context.Context) error {
-	return p.compareTopic(ctx, pipeline.Scores, InScores, func(ctx context.Context, ranker *scoring.Ranker, record kafka.Record) (string, error) {
+	return p.compareTopic(ctx, topology.Scores, InScores, func(ctx context.Context, ranker *scoring.Ranker, record kafka.Record) (string, error) {
 		id := string(record.Key)
 		if !p.proven(id) {
 			return "", nil

@@ -11,6 +11,7 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/ranking/vector"
+	"github.com/termflow/termflow/pkg/nlp"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -138,10 +139,17 @@ func (t *truth) count() error {
 	return nil
 }
 
-// Size implements scoring.Corpus.
+// Size implements scoring.Frequencies.
 func (t *truth) Size() int64 { return int64(len(t.documents)) }
 
-// DF implements scoring.Corpus.
+// AppendDFs implements scoring.Frequencies.
+func (t *truth) AppendDFs(dfs []int64, unit frequency.Unit, terms []nlp.Term) []int64 {
+	for _, term := range terms {
+		dfs = append(dfs, t.DF(unit, term.Term))
+	}
+	return dfs
+}
+
 func (t *truth) DF(kind frequency.Unit, term string) int64 {
 	if df := t.df[kind][term]; df != nil {
 		return *df

@@ -13,7 +13,9 @@ import (
 
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/ingest/source"
-	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/ranking/scoring"
 	"github.com/termflow/termflow/pkg/nlp"
@@ -62,9 +64,9 @@ type Report struct {
 	// Unlisted holds why a source could not be listed, and Unread names what
 	// could not be looked at within one. Neither proves a deletion.
 	Unlisted []error
-	Unread   []pipeline.Failure
+	Unread   []manifest.Failure
 
-	epoch          pipeline.Epoch
+	epoch          settings.Epoch
 	indexLost      bool
 	partitionSizes []int64
 }
@@ -76,18 +78,16 @@ type Verifier struct {
 	// Scopes are the parts of the sources to read again, or nil for everything.
 	// Other documents count with their published vectors.
 	Scopes  []source.Source
-	Indexer pipeline.Indexer
-	// Progress is told what is going on, possibly by several goroutines.
-	Progress func(string)
+	Indexer topology.Indexer
 }
 
 // pass is one comparison.
 type pass struct {
 	*Verifier
 
-	epoch   pipeline.Epoch
+	epoch   settings.Epoch
 	scoring scoring.Options
-	census  *pipeline.Census
+	view    *manifest.View
 	// excused holds the documents that a stage after the loader has given up on.
 	excused map[string]bool
 	inbox   *inbox
@@ -112,7 +112,7 @@ func (v *Verifier) Verify(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.truth, err = newTruth(v.Corpus.Partitions()); err != nil {
+	if p.truth, err = newTruth(v.Corpus.Pipeline.Settings.Partitions()); err != nil {
 		return nil, err
 	}
 	defer p.truth.close()
@@ -131,16 +131,16 @@ func (v *Verifier) Verify(ctx context.Context) (*Report, error) {
 	slices.SortStableFunc(p.report.Differences, func(a, b Difference) int {
 		return cmp.Or(a.Place.rank()-b.Place.rank(), cmp.Compare(a.Subject, b.Subject))
 	})
-	slices.SortFunc(p.report.Unread, func(a, b pipeline.Failure) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(p.report.Unread, func(a, b manifest.Failure) int { return cmp.Compare(a.ID, b.ID) })
 	return &p.report, nil
 }
 
 func (p *pass) begin(ctx context.Context) (err error) {
 	c := p.Corpus
-	if err := cmp.Or(c.Refresh(ctx), c.Check(ctx)); err != nil {
+	if err := cmp.Or(c.Pipeline.Settings.Refresh(ctx), c.Pipeline.Settings.Check(ctx)); err != nil {
 		return err
 	}
-	if p.epoch, err = c.Active(); err != nil {
+	if p.epoch, err = c.Pipeline.Settings.Active(); err != nil {
 		return err
 	}
 	if version := p.epoch.Analysis.GetVersion(); version != strconv.Itoa(nlp.Version) {
@@ -155,25 +155,25 @@ func (p *pass) begin(ctx context.Context) (err error) {
 // position returns where the topics end, and whether the pipeline has settled.
 func (p *pass) position(ctx context.Context) (kafka.Offsets, bool, error) {
 	c := p.Corpus
-	layout := kafka.Layout{c.Topic(pipeline.Documents): c.Partitions()}
-	for _, topic := range c.EpochTopics(p.epoch.Number) {
-		layout[topic.Name] = c.Partitions()
+	layout := kafka.Layout{c.Pipeline.Topic(topology.Documents): c.Pipeline.Settings.Partitions()}
+	for _, topic := range c.Pipeline.EpochTopics(p.epoch.Number) {
+		layout[topic.Name] = c.Pipeline.Settings.Partitions()
 	}
-	ends, err := c.Kafka.Ends(ctx, layout)
+	ends, err := c.Pipeline.Kafka.Ends(ctx, layout)
 	if err != nil {
 		return nil, false, err
 	}
-	progress, err := c.Progress(ctx, p.epoch.Number, p.Indexer)
+	progress, err := c.Pipeline.Progress.Measure(ctx, p.epoch.Number, p.Indexer)
 	return ends, progress.Settled(), err
 }
 
 func (p *pass) readFailures(ctx context.Context) error {
-	p.census = p.Corpus.NewCensus()
-	if err := p.census.Update(ctx); err != nil {
+	p.view = p.Corpus.Pipeline.NewManifestView()
+	if err := p.view.Update(ctx); err != nil {
 		return err
 	}
-	failures, err := p.census.Failures(ctx)
-	stages := p.Corpus.EpochStages(p.epoch.Number, pipeline.ElasticIndexer)
+	failures, err := p.view.Failures(ctx)
+	stages := p.Corpus.Pipeline.Settings.EpochStages(p.epoch.Number, topology.ElasticIndexer)
 	for _, failure := range failures {
 		if slices.ContainsFunc(stages, func(stage kafka.Stage) bool { return stage.Name == failure.Stage }) {
 			p.excused[failure.ID] = true

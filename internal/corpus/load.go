@@ -1,0 +1,233 @@
+package corpus
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/termflow/termflow/internal/corpus/datadir"
+	"github.com/termflow/termflow/internal/ingest/source"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/topology"
+	"github.com/termflow/termflow/internal/platform/s3"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+	"github.com/termflow/termflow/services/loader"
+	"github.com/termflow/termflow/services/tfidf"
+)
+
+// LoadRequest says what to load, and how to score it.
+type LoadRequest struct {
+	Sources  []source.Source
+	Read     loader.ReadOptions
+	Scan     loader.ScanOptions
+	Loader   loader.Options
+	Analysis *pb.Analysis
+	Scoring  tfidf.Options
+	External ExternalTopics
+	// Printer gets the exact scores of the request's documents.
+	Printer Printer
+}
+
+// LoadResult is what became of a request's sources.
+type LoadResult struct {
+	manifest.Totals
+
+	Scan loader.Report
+	// CorpusSize counts the documents of earlier requests too.
+	CorpusSize int64
+	Failures   []manifest.Failure
+	// SkippedIDs holds the skipped objects by reason.
+	SkippedIDs map[string][]string
+	// LeftOut says, by object, which rows were taken for no data.
+	LeftOut map[string]string
+}
+
+// load is one request being served.
+type load struct {
+	*Corpus
+
+	request LoadRequest
+	chain   *chain
+	scanner *loader.Scanner
+	scanned *loader.Report // of the first scan, once that is done
+}
+
+// Load brings a corpus in line with some sources, creating it if there is none. It
+// runs all the services in this process until the corpus has settled.
+func Load(ctx context.Context, options Options, log *zap.Logger, request LoadRequest) (result LoadResult, err error) {
+	err = withLoad(ctx, options, log, request, func(l *load) error {
+		err := l.mendingOnce(ctx, func() (err error) {
+			if err := l.run(ctx, l.chain, l.scanAndSettle); err != nil {
+				return err
+			}
+			result, err = l.conclude(ctx)
+			return err
+		})
+		if err == nil && options.Embedded() && l.folder.Grown(tidyGrowth) {
+			l.tidy(ctx)
+		}
+		return err
+	})
+	return result, err
+}
+
+func withLoad(ctx context.Context, options Options, log *zap.Logger, request LoadRequest, work func(*load) error) error {
+	// Looked at first, so that a mistyped path leaves no data folder behind.
+	missing, err := loader.Probe(ctx, s3.Lazy(options.S3), request.Sources)
+	if err != nil {
+		return err
+	}
+	if len(missing) > 0 && options.Embedded() && !datadir.Exists(options.Local.Data) {
+		return missing[0].Err
+	}
+	c, err := Connect(ctx, options, log, nil, true)
+	if err != nil {
+		return err
+	}
+	c.loading = true
+	l := &load{Corpus: c, request: request, chain: &chain{loader: request.Loader, tfidf: request.Scoring}}
+	err = l.prepare(ctx, missing)
+	if err == nil {
+		err = work(l)
+	}
+	l.chain.close()
+	return c.CloseAfter(err)
+}
+
+// prepare checks every server while errors still come quickly, and sets up the chain.
+func (l *load) prepare(ctx context.Context, missing []loader.Missing) (err error) {
+	if err := l.LockWriter(); err != nil {
+		return err
+	}
+	if l.chain.indexer, err = l.Indexer(ctx); err != nil {
+		return err
+	}
+	if l.chain.indexer != topology.NoIndexer {
+		index, err := l.Index(ctx)
+		if err == nil {
+			err = index.Ping(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := l.Create(ctx); err != nil {
+		return err
+	}
+	if err := l.request.External.record(ctx, l.Pipeline); err != nil {
+		return err
+	}
+	if err := l.addSources(ctx, missing); err != nil {
+		return err
+	}
+	if err := l.chooseEpoch(ctx, l.chain, l.request.Analysis); err != nil {
+		return err
+	}
+	if err := l.addLoader(l.chain, l.request.External.Registry); err != nil {
+		return err
+	}
+	l.scanner = loader.NewScanner(l.Pipeline, l.chain.catalog, l.request.Scan)
+	return nil
+}
+
+// addSources leaves a source that is gone as it was remembered, for the scan to deal with.
+func (l *load) addSources(ctx context.Context, missing []loader.Missing) error {
+	present := slices.Clone(l.request.Sources)
+	for _, gone := range missing {
+		if !loader.HasSource(l.Pipeline, gone.Source) {
+			return gone.Err
+		}
+		present = slices.DeleteFunc(present, func(s source.Source) bool { return s == gone.Source })
+	}
+	return loader.AddSources(ctx, l.Pipeline, loader.Describe(present, &l.request.Read))
+}
+
+// mendingOnce does work again on a new epoch if it finds this one damaged.
+func (l *load) mendingOnce(ctx context.Context, work func() error) error {
+	if err := work(); !errors.Is(err, errDamaged) {
+		return err
+	}
+	if err := l.chooseEpoch(ctx, l.chain, l.request.Analysis); err != nil {
+		return err
+	}
+	return work()
+}
+
+// scanAndSettle scans the sources while the chain works, unless that is done, and
+// waits for it to settle.
+func (l *load) scanAndSettle(ctx context.Context) error {
+	if l.scanned == nil {
+		l.Options.Observer.Step("listing")
+		report, err := l.scanner.Scan(ctx, l.request.Sources)
+		if err != nil {
+			return err
+		}
+		l.scanned = &report
+		if err := l.reloadTornTexts(ctx, l.scanner.Manifest(), l.named); err != nil {
+			return err
+		}
+	}
+	if err := l.settle(ctx, l.chain); err != nil {
+		return err
+	}
+	return loader.RemoveSources(ctx, l.Pipeline, l.scanned.Vanished)
+}
+
+// conclude prints the scores of a settled corpus, and sums it up.
+func (l *load) conclude(ctx context.Context) (LoadResult, error) {
+	var failures []manifest.Failure
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		if err := l.finish(ctx, l.chain); err != nil {
+			return err
+		}
+		failures, err = l.scanner.Manifest().CurrentFailures(ctx)
+		return err
+	})
+	group.Go(func() error {
+		l.Options.Observer.Step("")
+		return l.printExactScores(ctx, l.chain.epoch, l.request.Scoring.Top, l.named, l.request.Printer)
+	})
+	if err := group.Wait(); err != nil {
+		return LoadResult{}, err
+	}
+	return l.result(failures), nil
+}
+
+func (l *load) result(failures []manifest.Failure) LoadResult {
+	view := l.scanner.Manifest()
+	failures = slices.DeleteFunc(failures, func(f manifest.Failure) bool { return !l.named(f.ID) })
+	result := LoadResult{
+		Totals: view.Totals(l.named), Scan: *l.scanned, CorpusSize: view.Totals(func(string) bool { return true }).Documents,
+		Failures: append(failures, l.scanned.Failures...), SkippedIDs: map[string][]string{}, LeftOut: map[string]string{},
+	}
+	for id, entry := range view.All() {
+		switch reason := entry.GetReason(); {
+		case entry.GetOutcome() == pb.Outcome_OUTCOME_SKIPPED && l.named(id):
+			result.SkippedIDs[reason] = append(result.SkippedIDs[reason], id)
+		case entry.GetOutcome() == pb.Outcome_OUTCOME_LOADED && reason != "" && l.named(id):
+			result.LeftOut[id] = reason
+		}
+	}
+	for _, skipped := range l.scanned.Skipped {
+		reason := strings.TrimPrefix(skipped.Reason, "is ")
+		result.SkippedIDs[reason] = append(result.SkippedIDs[reason], skipped.ID)
+		result.Skipped++
+	}
+	return result
+}
+
+// named reports whether a document comes from the request's sources. With an
+// input topic, that is also every document that is in no source.
+func (l *load) named(id string) bool {
+	object := record.ObjectOf(id)
+	if len(l.request.External.Inputs) > 0 && l.chain.catalog.RootOf(object) == nil {
+		return true
+	}
+	return slices.ContainsFunc(l.request.Sources, func(s source.Source) bool { return s.Contains(object) })
+}

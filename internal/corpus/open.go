@@ -1,0 +1,103 @@
+package corpus
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/termflow/termflow/internal/corpus/datadir"
+	"github.com/termflow/termflow/internal/corpus/metadata"
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/topology"
+	"github.com/termflow/termflow/internal/platform/retry"
+)
+
+// Open is the pipeline's, followed by recovery if the data folder has lost writes.
+func (c *Corpus) Open(ctx context.Context) error {
+	if err := c.Pipeline.Open(ctx); err != nil {
+		return err
+	}
+	return c.recoverLoss(ctx)
+}
+
+// OpenOnceReady is Open for a command that is often run right after the services were
+// started. On a cluster it gives them a moment to create the pipeline and satisfy ready.
+func (c *Corpus) OpenOnceReady(ctx context.Context, ready func() error) error {
+	const patience, pause = 5 * time.Second, 200 * time.Millisecond
+	for deadline := time.Now().Add(patience); ; {
+		err := c.Open(ctx)
+		if err == nil {
+			err = ready()
+		} else if !errors.Is(err, pipeline.ErrNoPipeline) {
+			return err
+		}
+		if err == nil || c.Options.Embedded() || time.Now().After(deadline) || retry.Sleep(ctx, pause) != nil {
+			return err
+		}
+	}
+}
+
+// Create is the pipeline's, with the recovery of Open.
+func (c *Corpus) Create(ctx context.Context) error {
+	if !c.Options.Embedded() {
+		return c.Pipeline.Create(ctx)
+	}
+	switch err := c.Open(ctx); {
+	case err == nil:
+		return c.Pipeline.Create(ctx)
+	case !errors.Is(err, pipeline.ErrNoPipeline):
+		return err
+	}
+	if err := c.Pipeline.Create(ctx); err != nil {
+		return err
+	}
+	return c.recoverLoss(ctx) // or a loss from before a reset would count against what is loaded next
+}
+
+// recoverLoss runs in whichever command comes first, since it must precede any
+// write. It is quick, and leaves the rebuild to the next chain.
+func (c *Corpus) recoverLoss(ctx context.Context) (err error) {
+	if !c.Options.Embedded() {
+		return nil
+	}
+	isWriter := c.folder.IsWriter()
+	if !isWriter && c.folder.HasWriter() {
+		return nil // that one has seen to it
+	}
+	if lost, err := c.hasLostWrites(ctx); !lost {
+		return err
+	}
+	if !isWriter {
+		if err := c.LockWriter(); errors.Is(err, datadir.ErrBusy) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, c.folder.UnlockWriter()) }()
+		c.Pipeline.Log.Warn("the data folder has lost writes, as after a power cut; the next `termflow run` or `termflow scan` mends it")
+	}
+	// The caches may be ahead of the topics that they mirror.
+	if err := os.RemoveAll(c.Options.CacheDir("")); err != nil {
+		return err
+	}
+	if err := metadata.Rescue(ctx, c.Pipeline); err != nil {
+		return err
+	}
+	return c.Pipeline.Recover(ctx, c.folder.Loss())
+}
+
+func (c *Corpus) hasLostWrites(ctx context.Context) (bool, error) {
+	shared := topology.TopicNames(c.Pipeline.SharedTopics())
+	if cluster, err := c.Pipeline.Kafka.Describe(ctx, shared...); err != nil || len(cluster.Topics) < len(shared) {
+		return false, err // a reset is under way, which Check will say
+	}
+	if loss := c.folder.Loss(); loss != "" && loss != c.Pipeline.Settings.Definition().GetRecoveredLoss() {
+		return true, nil
+	}
+	if shows, err := c.Pipeline.Progress.ShowsLoss(ctx); !shows {
+		return false, err
+	}
+	err := c.folder.NoteLoss() // recovery removes the evidence, and may be interrupted
+	return err == nil, err
+}

@@ -1,0 +1,65 @@
+package corpus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/termflow/termflow/internal/ingest/source"
+	"github.com/termflow/termflow/services/loader"
+)
+
+// ScanRequest says what to scan.
+type ScanRequest struct {
+	// Scopes are sources, or parts of them. None means all the sources.
+	Scopes  []source.Source
+	Options loader.ScanOptions
+}
+
+// Scan asks the loader for everything that is new, changed or gone. If nothing else
+// would, it does the loading too, and then reports all that is failing.
+func (c *Corpus) Scan(ctx context.Context, request ScanRequest) (loader.Report, error) {
+	catalog, scopes, err := c.OpenScopes(request.Scopes)
+	if err != nil {
+		return loader.Report{}, err
+	}
+	defer catalog.Close()
+	if err := c.Pipeline.Settings.Check(ctx); err != nil {
+		return loader.Report{}, err
+	}
+	c.Options.Observer.Step("listing")
+	scanner := loader.NewScanner(c.Pipeline, catalog, request.Options)
+	report, scanErr := scanner.Scan(ctx, scopes)
+	drained, err := c.Drain(ctx)
+	if err == nil && drained {
+		err = loader.RemoveSources(ctx, c.Pipeline, report.Vanished)
+	}
+	if err := errors.Join(scanErr, err); err != nil || !drained {
+		return report, err
+	}
+	failures, err := scanner.Manifest().CurrentFailures(ctx)
+	report.Failures = append(report.Failures, failures...)
+	return report, err
+}
+
+// OpenScopes returns the remembered sources, and checks that the scopes lie in
+// them. No scopes mean all the sources. Close the catalog.
+func (c *Corpus) OpenScopes(scopes []source.Source) (*loader.Catalog, []source.Source, error) {
+	catalog, err := loader.OpenCatalog(c.Pipeline, c.Pipeline.Settings.Definition().GetSources())
+	if err != nil {
+		return nil, nil, err
+	}
+	fix := "add it to the loader's --source"
+	if c.Options.Embedded() {
+		fix = "load it with `termflow run`"
+	}
+	for _, scope := range scopes {
+		if len(catalog.Parts([]source.Source{scope})) == 0 {
+			return nil, nil, errors.Join(fmt.Errorf("%s is not one of the corpus's sources; %s", scope, fix), catalog.Close())
+		}
+	}
+	if len(scopes) == 0 {
+		scopes = catalog.Sources()
+	}
+	return catalog, scopes, nil
+}

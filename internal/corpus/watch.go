@@ -1,0 +1,151 @@
+package corpus
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
+	"github.com/termflow/termflow/internal/pipeline/progress"
+	"github.com/termflow/termflow/internal/pipeline/topology"
+	"github.com/termflow/termflow/internal/platform/retry"
+)
+
+// WatchRequest is a load that goes on following changes.
+type WatchRequest struct {
+	LoadRequest
+
+	// Interval is the pause between two scans.
+	Interval time.Duration
+	// Beside, if set, runs from the start of the load, as a web server does.
+	Beside func(context.Context, *Corpus) error
+	// Loaded gets the first result.
+	Loaded func(LoadResult)
+	// Settled is called each time the corpus has settled after a change.
+	Settled func(status *Status, newFailures []manifest.Failure)
+}
+
+// watch is one call of Watch.
+type watch struct {
+	*load
+
+	request WatchRequest
+	// What Settled has last been told of.
+	toldStages   []progress.Stage
+	toldFailures []manifest.Failure
+	// sizedAt is when the data folder was last measured, which walks all its files.
+	sizedAt time.Time
+}
+
+var errGrown = errors.New("the data folder has grown")
+
+// Watch does what Load does, and then follows changes until ctx ends.
+func Watch(ctx context.Context, options Options, log *zap.Logger, request WatchRequest) error {
+	return withLoad(ctx, options, log, request.LoadRequest, func(l *load) error {
+		l.chain.watching = true
+		w := &watch{load: l, request: request}
+		group, ctx := errgroup.WithContext(ctx)
+		if request.Beside != nil {
+			group.Go(func() error { return request.Beside(l.chain.patient(ctx), l.Corpus) })
+		}
+		group.Go(func() error { return w.loadAndFollow(ctx) })
+		return group.Wait()
+	})
+}
+
+func (w *watch) loadAndFollow(ctx context.Context) error {
+	err := w.mendingOnce(ctx, func() error {
+		return w.run(ctx, w.chain, func(ctx context.Context) error {
+			if err := w.scanAndSettle(ctx); err != nil {
+				return err
+			}
+			result, err := w.conclude(ctx)
+			if err != nil {
+				return err
+			}
+			w.request.Loaded(result)
+			return w.follow(ctx)
+		})
+	})
+	for errors.Is(err, errGrown) {
+		w.tidy(ctx)
+		err = pipeline.UnlessStopped(ctx, w.run(ctx, w.chain, w.follow))
+	}
+	return err
+}
+
+// follow scans and reports until ctx ends, or returns errGrown when it is time to tidy.
+func (w *watch) follow(ctx context.Context) error {
+	const lookEvery = 500 * time.Millisecond
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		w.scanner.Watch(groupCtx, w.request.Interval, w.request.Sources)
+		return nil
+	})
+	group.Go(func() error {
+		view := w.Pipeline.NewManifestView()
+		look := func() error { return w.look(groupCtx, view) }
+		if err := look(); err != nil {
+			return err
+		}
+		return retry.Every(groupCtx, min(w.request.Interval, lookEvery), look)
+	})
+	return pipeline.UnlessStopped(ctx, group.Wait())
+}
+
+// look measures the corpus once.
+func (w *watch) look(ctx context.Context, view *manifest.View) error {
+	report, err := w.Pipeline.Progress.Measure(ctx, w.chain.epoch.Number, w.chain.indexer)
+	if err != nil {
+		return err
+	}
+	if w.toldStages == nil || report.Settled() && !slices.Equal(report.Stages, w.toldStages) {
+		if err := w.tell(ctx, view, report.Stages); err != nil {
+			return err
+		}
+	}
+	growth := int64(urgentGrowth)
+	if report.Settled() {
+		growth = tidyGrowth
+		w.Options.Observer.Step("")
+	} else {
+		w.Options.Observer.Progress(report)
+	}
+	if !w.Options.Embedded() || time.Since(w.sizedAt) < time.Second {
+		return nil
+	}
+	w.sizedAt = time.Now()
+	if w.folder.Grown(growth) {
+		return errGrown
+	}
+	return nil
+}
+
+func (w *watch) tell(ctx context.Context, view *manifest.View, stages []progress.Stage) error {
+	status, err := w.Status(ctx, view)
+	if err != nil {
+		return err
+	}
+	// The loader alone moves when it tries a postponed object again, which is no news.
+	news := !slices.Equal(status.Failures, w.toldFailures) || pastLoader(stages) != pastLoader(w.toldStages)
+	if w.toldStages != nil && news {
+		told := func(f manifest.Failure) bool { return slices.Contains(w.toldFailures, f) }
+		w.request.Settled(status, slices.DeleteFunc(slices.Clone(status.Failures), told))
+	}
+	w.toldStages, w.toldFailures = stages, status.Failures
+	return nil
+}
+
+// pastLoader counts the records that the stages after the loader have processed.
+func pastLoader(stages []progress.Stage) (done int64) {
+	loader := slices.IndexFunc(stages, func(stage progress.Stage) bool { return stage.Name == topology.Loader.Name })
+	for _, stage := range stages[loader+1:] {
+		done += stage.Done
+	}
+	return done
+}

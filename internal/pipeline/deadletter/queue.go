@@ -1,0 +1,154 @@
+// Package deadletter sets aside the records that a stage cannot use, so that they block nothing.
+package deadletter
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.uber.org/zap"
+
+	"github.com/termflow/termflow/internal/pipeline/payload"
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/request"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/topology"
+	"github.com/termflow/termflow/internal/platform/kafka"
+)
+
+// Our own headers on a dead letter.
+const (
+	// HeaderGroup names the consumer group that gave up on the record.
+	HeaderGroup = "termflow.group"
+	// HeaderWrapped marks a value that was too large for the dead-letter topic.
+	// It is then a reference to an offloaded copy of the original bytes.
+	HeaderWrapped = "termflow.wrapped"
+	// HeaderRetried marks the letter of a record that failed again when it was retried.
+	HeaderRetried = "termflow.retried"
+	// HeaderInManifest marks a letter whose failure the manifest records too, and so tells the end of.
+	HeaderInManifest = "termflow.in.manifest"
+	// These tell a routed record's place in its log, so that it can be routed again
+	// without overtaking a later record.
+	HeaderOriginLog  = "termflow.origin.log"
+	HeaderOriginTime = "termflow.origin.time" // in Unix milliseconds
+)
+
+// Environment is what a queue needs from its pipeline.
+type Environment struct {
+	Log      *zap.Logger
+	Settings *settings.Store
+	Payloads *payload.Store
+	Records  *record.Reader
+	Requests *request.Queue
+}
+
+// Queue is the dead-letter topic. It is safe for concurrent use.
+type Queue struct {
+	Environment
+
+	sent *prometheus.CounterVec
+	// reloadedAt holds, by id, when a document was last reloaded for a lost value.
+	reloadedAt sync.Map
+}
+
+// New returns a pipeline's queue. The registry may be nil.
+func New(env Environment, registry prometheus.Registerer) *Queue {
+	options := prometheus.CounterOpts{Name: "termflow_dead_letters_total", Help: "Records set aside as bad data."}
+	return &Queue{Environment: env, sent: promauto.With(registry).NewCounterVec(options, []string{"stage"})}
+}
+
+// DeclareMetrics exports the counters of these stages, as zero if they are new.
+func (q *Queue) DeclareMetrics(stages []kafka.Stage) {
+	for _, stage := range stages {
+		q.sent.WithLabelValues(stage.Name)
+	}
+}
+
+// Consume is payload.Store.With for a stage. It reports whether the record holds a
+// live version that use accepted. If not, the stage treats it as a deletion:
+// a version that fails removes its predecessor, as a fresh run would.
+func (q *Queue) Consume(ctx context.Context, stage kafka.Stage, rec kafka.Record, use func(payload []byte) error) (bool, error) {
+	if rec.Value == nil {
+		return false, nil
+	}
+	err := q.Payloads.With(ctx, rec, use)
+	if payload.IsLostValue(err) {
+		return false, q.reloadLost(ctx, stage, rec, err)
+	}
+	if bad, ok := errors.AsType[*record.BadDataError](err); ok {
+		return false, q.Send(ctx, stage, rec, bad.Cause)
+	}
+	if errors.Is(err, payload.ErrSuperseded) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Send sets a record aside with the reason.
+func (q *Queue) Send(ctx context.Context, stage kafka.Stage, failed kafka.Record, cause error) error {
+	letter := kafka.DeadLetter(failed, stage.Name, cause)
+	letter.Topic = q.Settings.Topology.Topic(topology.DeadLetters)
+	letter.Partition = kafka.PartitionFor(failed.Key, q.Settings.Partitions())
+	letter.SetHeader(HeaderGroup, []byte(stage.Group))
+	if failed.Topic == q.Settings.Topology.Topic(topology.Documents) {
+		letter.SetHeader(record.HeaderDocumentOffset, strconv.AppendInt(nil, failed.Offset, 10))
+	}
+	if letter.Size() > kafka.MaxRecordBytes {
+		if err := q.shrink(ctx, &letter); err != nil {
+			return err
+		}
+	}
+	q.Log.Info("dead letter", zap.String("stage", stage.Name), zap.ByteString("key", letter.Key), zap.Error(cause))
+	q.sent.WithLabelValues(stage.Name).Inc()
+	return q.Settings.Kafka.Produce(ctx, []kafka.Record{letter})
+}
+
+// shrink fits in a record from a topic with a higher size limit than ours. Of
+// an outsize key or headers only the start is kept; the letter says where the
+// whole record is.
+func (q *Queue) shrink(ctx context.Context, letter *kafka.Record) error {
+	const ownHeaders, mostHeaders, largestHeader = 8, 100, 4 << 10
+	letter.Key = letter.Key[:min(len(letter.Key), record.MaxIDBytes)]
+	split := len(letter.Headers) - ownHeaders
+	theirs := slices.DeleteFunc(slices.Clone(letter.Headers[:split]), func(h kafka.Header) bool {
+		return len(h.Key)+len(h.Value) > largestHeader
+	})
+	letter.Headers = slices.Concat(theirs[:min(len(theirs), mostHeaders)], letter.Headers[split:])
+	if letter.Size() <= kafka.MaxRecordBytes {
+		return nil
+	}
+	letter.SetHeader(HeaderWrapped, []byte("true"))
+	return q.Payloads.Set(ctx, letter, letter.Value)
+}
+
+// reloadLost dead-letters a record whose value is lost, and has its document
+// published again, which closes the letter.
+func (q *Queue) reloadLost(ctx context.Context, stage kafka.Stage, rec kafka.Record, cause error) error {
+	id := string(rec.Key)
+	if rec.Topic == q.Settings.Topology.Topic(topology.Inbox) || record.CheckID(id) != nil {
+		return q.Send(ctx, stage, rec, cause) // only its producer can send it again
+	}
+	if rec.Header(record.HeaderDocumentOffset) == "" && rec.Topic != q.Settings.Topology.Topic(topology.Documents) {
+		// A sweep's scores do not say which version they are of, so any later one ends the failure.
+		ends, err := q.Settings.Kafka.Ends(ctx, kafka.Layout{q.Settings.Topology.Topic(topology.Documents): q.Settings.Partitions()})
+		if err != nil {
+			return err
+		}
+		rec.SetHeader(record.HeaderDocumentOffset, strconv.AppendInt(nil, ends[q.Settings.Topology.Topic(topology.Documents)][rec.Partition]-1, 10))
+	}
+	if err := q.Send(ctx, stage, rec, cause); err != nil {
+		return err
+	}
+	// A value that was lost again after its reload means a bad store, and another would never end.
+	last, _ := q.reloadedAt.Load(id)
+	if at, ok := last.(time.Time); ok && rec.Time.After(at) && time.Since(at) < time.Hour {
+		return nil
+	}
+	q.reloadedAt.Store(id, time.Now().Add(-time.Millisecond)) // a record's time is rounded down
+	return q.Requests.Reload(ctx, []string{id})
+}

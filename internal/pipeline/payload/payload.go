@@ -1,0 +1,142 @@
+// Package payload writes and reads the values of records. Those that are too
+// large for Kafka go to a bucket or a folder, and come back within a memory budget.
+package payload
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"syscall"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/retry"
+	"github.com/termflow/termflow/internal/platform/s3"
+	"github.com/termflow/termflow/pkg/largemsg"
+)
+
+// headerRoom is kept free in every record for a dead letter's headers.
+const headerRoom = 8 << 10
+
+// ErrSuperseded means that a record's offloaded value is gone because
+// a later record has replaced it.
+var ErrSuperseded = errors.New("a later record has replaced this one")
+
+// Unreadable reports whether an error of With is about the record, not about us.
+func Unreadable(err error) bool {
+	_, bad := errors.AsType[*record.BadDataError](err)
+	return bad || errors.Is(err, ErrSuperseded)
+}
+
+// Set makes payload the record's value, offloading it if need be. The
+// record's topic, key and headers must be set.
+func (s *Store) Set(ctx context.Context, rec *kafka.Record, payload []byte) error {
+	return s.useStore(ctx, "offload a value", func() error { return s.encode(ctx, rec, payload) })
+}
+
+// encode is one attempt at Set.
+func (s *Store) encode(ctx context.Context, rec *kafka.Record, payload []byte) error {
+	plain := largemsg.Record{Topic: rec.Topic, Key: rec.Key, Value: payload}
+	if payload == nil {
+		plain.Value = []byte{} // an empty message is not a deletion
+	}
+	for _, header := range rec.Headers {
+		plain.Headers = append(plain.Headers, largemsg.Header(header))
+	}
+	encoded, err := s.Codec.Encode(ctx, plain)
+	rec.Value = encoded.Value
+	if err == nil && !record.IsInline(rec.Value) {
+		rec.SetHeader(HeaderDigest, []byte(digestOf(payload)))
+		s.offloads.WithLabelValues(rec.Topic).Inc()
+		s.offloadedBytes.WithLabelValues(rec.Topic).Add(float64(len(payload)))
+	}
+	return err
+}
+
+// SetMessage is Set for a message that is not marshalled yet.
+func (s *Store) SetMessage(ctx context.Context, rec *kafka.Record, message proto.Message) error {
+	payload, err := proto.Marshal(message)
+	if err != nil {
+		return record.BadData(err)
+	}
+	return s.Set(ctx, rec, payload)
+}
+
+// With calls use with the payload of a record that is no deletion,
+// fetching it within the memory budget if it was offloaded. It may return
+// ErrSuperseded or a *BadDataError. use must not call it again.
+func (s *Store) With(ctx context.Context, rec kafka.Record, use func(payload []byte) error) error {
+	envelope, err := largemsg.InspectValue(rec.Value)
+	if err != nil {
+		return record.BadData(err)
+	}
+	if !envelope.Backed() {
+		return use(envelope.Inline)
+	}
+	var payload []byte
+	release := func() {}
+	defer func() { release() }()
+	err = s.useStore(ctx, "fetch an offloaded value", func() error {
+		size, err := s.Codec.Size(ctx, envelope)
+		if err != nil {
+			return err
+		}
+		release()
+		if release, err = s.Reserve(ctx, size); err != nil {
+			return err
+		}
+		if payload, err = s.Codec.Fetch(ctx, envelope); errors.Is(err, syscall.EIO) {
+			// A bad sector under one file is no outage, and would hold up its partition for ever.
+			return lostValueError{fmt.Errorf("the offloaded value %s cannot be read: %w", envelope.URI, syscall.EIO)}
+		}
+		return err
+	})
+	if errors.Is(err, largemsg.ErrNotFound) {
+		return s.explainMissing(ctx, rec, err)
+	}
+	if err == nil {
+		err = s.checkDigest(rec, envelope.URI, payload)
+	}
+	if err != nil {
+		return err
+	}
+	return use(payload)
+}
+
+// explainMissing tells a collected value from a lost one. gc removes a value once
+// the leader has dropped its record, but each replica compacts by itself, so a new
+// leader may still have that. A record is therefore judged by whether it was replaced.
+func (s *Store) explainMissing(ctx context.Context, rec kafka.Record, missing error) error {
+	ends, err := s.Kafka.Ends(ctx, kafka.Layout{rec.Topic: rec.Partition + 1})
+	if err != nil {
+		return err
+	}
+	err = s.Kafka.Read(ctx, rec.Topic, rec.Partition, rec.Offset+1, ends[rec.Topic][rec.Partition], func(batch kafka.Batch) error {
+		if slices.ContainsFunc(batch.Records, func(later kafka.Record) bool { return bytes.Equal(later.Key, rec.Key) }) {
+			return ErrSuperseded
+		}
+		return nil
+	})
+	return cmp.Or(err, record.BadData(lostValueError{missing}))
+}
+
+// useStore retries the store's outages, and blames the record for the rest.
+func (s *Store) useStore(ctx context.Context, operation string, attempt func() error) error {
+	return s.Retrier.Do(ctx, operation, func() error {
+		switch err := attempt(); {
+		case err == nil || ctx.Err() != nil:
+			return err
+		case errors.Is(err, largemsg.ErrUnavailable):
+			return s3.Explain(err)
+		case errors.Is(err, largemsg.ErrConfig):
+			return retry.Permanent(err)
+		default:
+			return retry.Permanent(record.BadData(err))
+		}
+	})
+}

@@ -1,0 +1,80 @@
+package record
+
+import (
+	"context"
+
+	"github.com/termflow/termflow/internal/platform/kafka"
+)
+
+// Reader reads whole topics, for what needs no consumer group.
+type Reader struct {
+	Kafka *kafka.Client
+	// Layout gives the partition counts of topics.
+	Layout func(ctx context.Context, topics ...string) (kafka.Layout, error)
+}
+
+// ReadAll passes every record that a topic now holds, one partition after another.
+func (r *Reader) ReadAll(ctx context.Context, topic string, visit func(kafka.Record) error) error {
+	_, err := r.ReadFrom(ctx, topic, nil, visit)
+	return err
+}
+
+// ReadFrom is ReadAll from an offset in each partition, or from the start if
+// from is nil. It returns the offsets to go on from.
+func (r *Reader) ReadFrom(ctx context.Context, topic string, from []int64, visit func(kafka.Record) error) ([]int64, error) {
+	layout, err := r.Layout(ctx, topic)
+	if err != nil {
+		return nil, err
+	}
+	ends, err := r.Kafka.Ends(ctx, layout)
+	if err != nil {
+		return nil, err
+	}
+	for partition, end := range ends[topic] {
+		var start int64
+		if partition < len(from) {
+			start = from[partition]
+		}
+		err := r.Kafka.Read(ctx, topic, partition, start, end, func(batch kafka.Batch) error {
+			for _, record := range batch.Records {
+				if err := visit(record); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return ends[topic], nil
+}
+
+// ReadUnprocessed passes the records of one of our topics that lie beyond a group's offsets.
+func (r *Reader) ReadUnprocessed(ctx context.Context, group, topic string, visit func(kafka.Record) error) error {
+	layout, err := r.Layout(ctx, topic)
+	if err != nil {
+		return err
+	}
+	commits, err := r.Kafka.Committed(ctx, group, layout)
+	if err != nil {
+		return err
+	}
+	var from []int64
+	for _, commit := range commits[topic] {
+		from = append(from, commit.Offset)
+	}
+	_, err = r.ReadFrom(ctx, topic, from, visit)
+	return err
+}
+
+// At fetches one record, if it is still there.
+func (r *Reader) At(ctx context.Context, topic string, partition int, offset int64) (record kafka.Record, found bool, err error) {
+	err = r.Kafka.Read(ctx, topic, partition, offset, offset+1, func(batch kafka.Batch) error {
+		if len(batch.Records) > 0 {
+			record, found = batch.Records[0], true
+		}
+		return nil
+	})
+	return record, found, err
+}

@@ -1,0 +1,113 @@
+package settings
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// Epoch is one set of derived topics, groups and indices, and the settings
+// that they are built with.
+type Epoch struct {
+	Number   int
+	Analysis *pb.Analysis
+}
+
+// ErrNoEpoch means that no tokenizer or tfidf has run yet.
+var ErrNoEpoch = errors.New("nothing has been analysed yet; start the tokenizer and tfidf services, or use `termflow run`")
+
+// Epochs lists the live epochs: the active one, then one being built, if any.
+func (s *Store) Epochs() []Epoch {
+	var epochs []Epoch
+	for _, epoch := range s.Definition().GetEpochs() {
+		epochs = append(epochs, Epoch{int(epoch.GetNumber()), epoch.GetAnalysis()})
+	}
+	return epochs
+}
+
+// Active returns the epoch that readers see.
+func (s *Store) Active() (Epoch, error) {
+	epochs := s.Epochs()
+	if len(epochs) == 0 {
+		return Epoch{}, ErrNoEpoch
+	}
+	return epochs[0], nil
+}
+
+// IsLive reports whether an epoch is active or being built.
+func (s *Store) IsLive(epoch int) bool { return findEpoch(s.Definition(), epoch) != nil }
+
+// Begin starts the first epoch with these settings, unless there is one already.
+func (s *Store) Begin(ctx context.Context, analysis *pb.Analysis) error {
+	return s.Update(ctx, func(definition *pb.Definition) error {
+		if len(definition.GetEpochs()) > 0 {
+			return nil
+		}
+		return s.addEpoch(ctx, definition, analysis)
+	})
+}
+
+// BeginRebuild starts an epoch beside the active one. It resumes a rebuild
+// with the same settings, and abandons one with others.
+func (s *Store) BeginRebuild(ctx context.Context, analysis *pb.Analysis) (Epoch, error) {
+	var building Epoch
+	err := s.Update(ctx, func(definition *pb.Definition) error {
+		epochs := definition.GetEpochs()
+		if len(epochs) == 2 && !epochs[1].GetDamaged() && Difference(epochs[1].GetAnalysis(), analysis) == "" {
+			building = Epoch{int(epochs[1].GetNumber()), analysis}
+			return nil
+		}
+		if len(epochs) == 0 {
+			return ErrNoEpoch
+		}
+		s.keepEpoch(definition, epochs[0])
+		return s.addEpoch(ctx, definition, analysis)
+	})
+	return building, err
+}
+
+func (s *Store) addEpoch(ctx context.Context, definition *pb.Definition, analysis *pb.Analysis) error {
+	definition.LastEpoch++
+	ids, err := s.createTopics(ctx, s.Topology.EpochTopics(int(definition.GetLastEpoch())), int(definition.GetPartitions()))
+	maps.Copy(definition.GetTopicIds(), ids)
+	definition.Epochs = append(definition.Epochs, &pb.Epoch{Number: definition.GetLastEpoch(), Analysis: analysis})
+	return err
+}
+
+// AbandonRebuild retires the epoch that is being built, if there is one.
+func (s *Store) AbandonRebuild(ctx context.Context) error {
+	return s.Update(ctx, func(definition *pb.Definition) error {
+		if epochs := definition.GetEpochs(); len(epochs) > 1 {
+			s.keepEpoch(definition, epochs[0])
+		}
+		return nil
+	})
+}
+
+// Promote makes an epoch the only live one.
+func (s *Store) Promote(ctx context.Context, number int) error {
+	return s.Update(ctx, func(definition *pb.Definition) error {
+		for _, epoch := range definition.GetEpochs() {
+			if int(epoch.GetNumber()) == number {
+				s.keepEpoch(definition, epoch)
+				return nil
+			}
+		}
+		return fmt.Errorf("epoch %d was abandoned for another rebuild", number)
+	})
+}
+
+func (s *Store) keepEpoch(definition *pb.Definition, keep *pb.Epoch) {
+	for _, epoch := range definition.GetEpochs() {
+		if epoch == keep {
+			continue
+		}
+		for _, topic := range s.Topology.EpochTopics(int(epoch.GetNumber())) {
+			delete(definition.GetTopicIds(), topic.Name)
+		}
+	}
+	definition.Epochs = []*pb.Epoch{keep}
+}

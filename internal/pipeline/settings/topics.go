@@ -1,0 +1,137 @@
+package settings
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/termflow/termflow/internal/pipeline/topology"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// Topics lists the shared topics, those of the live epochs, and those being exported.
+func (s *Store) Topics() []topology.Topic {
+	return append(s.topicsOf(s.Definition()), s.exported(s.Definition().GetExport())...)
+}
+
+// topicsOf leaves out the topics that wait for EnsureTopics.
+func (s *Store) topicsOf(definition *pb.Definition) []topology.Topic {
+	missing := s.missingTopics(definition)
+	return slices.DeleteFunc(s.declaredTopics(definition), func(topic topology.Topic) bool { return slices.Contains(missing, topic) })
+}
+
+func (s *Store) declaredTopics(definition *pb.Definition) []topology.Topic {
+	topics := s.Topology.SharedTopics()
+	for _, epoch := range definition.GetEpochs() {
+		topics = append(topics, s.Topology.EpochTopics(int(epoch.GetNumber()))...)
+	}
+	return topics
+}
+
+// missingTopics lists the declared topics that the definition does not record.
+// Their stage is younger than the pipeline or its epoch, and has not run yet.
+func (s *Store) missingTopics(definition *pb.Definition) []topology.Topic {
+	return slices.DeleteFunc(s.declaredTopics(definition), func(topic topology.Topic) bool {
+		_, recorded := definition.GetTopicIds()[topic.Name]
+		return recorded || definition == nil
+	})
+}
+
+// EnsureTopics creates the topics of stages that are younger than the pipeline
+// or its epochs. Such a stage then catches up from its inputs, with no rebuild.
+func (s *Store) EnsureTopics(ctx context.Context) error {
+	if len(s.missingTopics(s.Definition())) == 0 {
+		return nil
+	}
+	return s.Update(ctx, func(definition *pb.Definition) error {
+		topics := s.missingTopics(definition)
+		if len(topics) == 0 {
+			return nil
+		}
+		ids, err := s.createTopics(ctx, topics, int(definition.GetPartitions()))
+		maps.Copy(definition.GetTopicIds(), ids)
+		return err
+	})
+}
+
+// createTopics creates those that are missing, so that topics made by an
+// administrator need no rights, and returns the ids of all.
+func (s *Store) createTopics(ctx context.Context, topics []topology.Topic, partitions int) (map[string]string, error) {
+	cluster, err := s.Kafka.Describe(ctx, topology.TopicNames(topics)...)
+	if err != nil {
+		return nil, err
+	}
+	var missing []kafka.TopicSpec
+	for _, topic := range topics {
+		if _, exists := cluster.Topics[topic.Name]; !exists {
+			missing = append(missing, s.Topology.Spec(topic, partitions, cluster.Brokers))
+		}
+	}
+	if len(missing) > 0 {
+		if err := s.Kafka.CreateTopics(ctx, missing); err != nil {
+			return nil, err
+		}
+	}
+	if cluster, err = s.awaitTopics(ctx, topics); err != nil {
+		return nil, err
+	}
+	ids := map[string]string{}
+	for name, topic := range cluster.Topics {
+		ids[name] = topic.ID
+	}
+	// Nothing is stored until the topics are right, so a wrong one can be made anew.
+	draft := &pb.Definition{Partitions: uint32(partitions), TopicIds: ids}
+	return ids, s.checkTopics(ctx, draft, topics, cluster)
+}
+
+// awaitTopics describes the topics, giving news of their creation a moment to
+// reach the broker that answers.
+func (s *Store) awaitTopics(ctx context.Context, topics []topology.Topic) (kafka.Cluster, error) {
+	const patience, pause = 2 * time.Second, 100 * time.Millisecond
+	for deadline := time.Now().Add(patience); ; time.Sleep(pause) {
+		cluster, err := s.Kafka.Describe(ctx, topology.TopicNames(topics)...)
+		if err != nil || len(cluster.Topics) == len(topics) || time.Now().After(deadline) {
+			return cluster, err
+		}
+	}
+}
+
+// IsOwn reports whether a topic is one of the pipeline's, now or in a later epoch.
+func (s *Store) IsOwn(topic string) bool {
+	own := slices.Concat(s.Topology.SharedTopics(), s.Topology.ExportTopics())
+	for epoch := range int(s.Definition().GetLastEpoch()) + 1 {
+		own = append(own, s.Topology.EpochTopics(epoch+1)...)
+	}
+	return slices.Contains(topology.TopicNames(own), topic)
+}
+
+// Layout gives each topic's partition count, asking Kafka only about those
+// that need not share the pipeline's.
+func (s *Store) Layout(ctx context.Context, topics ...string) (kafka.Layout, error) {
+	own := s.Topics()
+	layout := kafka.Layout{}
+	var others []string
+	for _, name := range topics {
+		if slices.ContainsFunc(own, func(t topology.Topic) bool { return t.Name == name && t.Partitioned() }) {
+			layout[name] = s.Partitions()
+		} else {
+			others = append(others, name)
+		}
+	}
+	if others == nil {
+		return layout, nil
+	}
+	cluster, err := s.Kafka.Describe(ctx, others...)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range others {
+		if layout[name] = cluster.Topics[name].Partitions; layout[name] == 0 {
+			return nil, fmt.Errorf("topic %s does not exist", name)
+		}
+	}
+	return layout, nil
+}
