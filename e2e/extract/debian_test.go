@@ -15,14 +15,15 @@ import (
 type manual struct {
 	language, pkg string
 	stem, html    string // under usr/share: the PDF and the text without extension, and a pattern
-	legacy        []string
+	// legacy lists encodings, each with the share of short passages that must be guessed right.
+	legacy map[string]float64
 }
 
 var manuals = []manual{
-	{"de", "debian-reference-de", "debian-reference/debian-reference.de", "debian-reference/*.de.html", []string{"windows-1252"}},
-	{"ja", "debian-reference-ja", "debian-reference/debian-reference.ja", "debian-reference/*.ja.html", []string{"shift_jis", "euc-jp"}},
-	{"zh", "debian-reference-zh-cn", "debian-reference/debian-reference.zh-cn", "debian-reference/*.zh-cn.html", []string{"gbk"}},
-	{"ru", "maint-guide-ru", "doc/maint-guide-ru/maint-guide.ru", "doc/maint-guide-ru/html/*.html", []string{"windows-1251", "koi8-r", "ibm866"}},
+	{"de", "debian-reference-de", "debian-reference/debian-reference.de", "debian-reference/*.de.html", map[string]float64{"windows-1252": 0.98}},
+	{"ja", "debian-reference-ja", "debian-reference/debian-reference.ja", "debian-reference/*.ja.html", map[string]float64{"shift_jis": 0.90, "euc-jp": 0.90}},
+	{"zh", "debian-reference-zh-cn", "debian-reference/debian-reference.zh-cn", "debian-reference/*.zh-cn.html", map[string]float64{"gbk": 0.98}},
+	{"ru", "maint-guide-ru", "doc/maint-guide-ru/maint-guide.ru", "doc/maint-guide-ru/html/*.html", map[string]float64{"windows-1251": 0.78, "koi8-r": 0.98, "ibm866": 0.98}},
 }
 
 // unpack returns the package's usr/share, which it downloads once. Debian

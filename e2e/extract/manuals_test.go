@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"unicode"
 
@@ -59,8 +60,9 @@ func TestManuals(t *testing.T) {
 					t.Errorf("the %s reads as %q", format, got)
 				}
 			}
-			for _, name := range m.legacy {
-				atLeast(t, "passages recognised as "+name, shareRecognised(t, e, html, name), 0.98)
+			for name, share := range m.legacy {
+				atLeast(t, "short passages recognised as "+name, shareRecognised(t, e, html, name, 200), share)
+				atLeast(t, "long passages recognised as "+name, shareRecognised(t, e, html, name, 5000), 0.98)
 			}
 		})
 	}
@@ -99,11 +101,12 @@ func shareFound(want, got map[string]int) float64 {
 	return float64(found) / float64(total)
 }
 
-// shareRecognised saves passages of 200 characters in an encoding, declaring
+// shareRecognised saves passages of that many characters in an encoding, declaring
 // nothing, and returns the share of those with non-ASCII text that read back right.
-func shareRecognised(t *testing.T, e *extract.Extractor, text []byte, name string) float64 {
+// None may be misread in silence.
+func shareRecognised(t *testing.T, e *extract.Extractor, text []byte, name string, length int) float64 {
 	t.Helper()
-	const length, passages = 200, 300
+	const passages = 300
 	enc, err := htmlindex.Get(name)
 	must(t, err)
 	runes := bytes.Runes(text)
@@ -116,8 +119,16 @@ func shareRecognised(t *testing.T, e *extract.Extractor, text []byte, name strin
 		if bytes.Equal(saved, want) {
 			continue
 		}
-		if total++; bytes.Equal(read(t, e, "passage.txt", saved).Text, want) {
+		var doc extract.Document
+		err = e.Extract(t.Context(), "passage.txt", bytes.NewReader(saved), -1, func(d extract.Document) error {
+			doc = d
+			return nil
+		})
+		total++
+		if bytes.Equal(doc.Text, want) {
 			right++
+		} else if doc.GuessedEncoding == "" && (err == nil || !strings.Contains(err.Error(), "--encoding")) {
+			t.Errorf("%s: got %.60q and %v, and no word of a guess", name, doc.Text, err)
 		}
 	}
 	return right / total

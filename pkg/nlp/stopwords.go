@@ -2,31 +2,25 @@ package nlp
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/wlynxg/chardet"
+	"github.com/wlynxg/chardet/lookup"
 	"golang.org/x/text/unicode/norm"
 )
 
 // ParseStopWords reads a stop-word file for [Options.StopWords]. Words are separated by white space
-// or commas, and # or | starts a comment. The file is UTF-8, UTF-16 with a byte order mark, or
-// failing those Windows-1252, with any line ending.
+// or commas, and # or | starts a comment. Lines may end in any way. The encoding of a file that is
+// not UTF-8 is detected, which for a short list without a byte order mark is a guess.
 func ParseStopWords(file []byte) ([]string, error) {
-	fallback := encoding.Nop
 	if !utf8.Valid(file) {
-		fallback = charmap.Windows1252
+		if detected, _ := lookup.LookupEncoding(chardet.Detect(file).Charset); detected != nil {
+			file, _ = detected.NewDecoder().Bytes(file) // What it cannot read becomes U+FFFD.
+		}
 	}
-	decoded, _, err := transform.Bytes(textunicode.BOMOverride(fallback.NewDecoder()), file)
-	if err != nil {
-		return nil, fmt.Errorf("stop words cannot be decoded, so save them as UTF-8: %w", err)
-	}
-	list := strings.TrimSuffix(string(decoded), "\x1a") // DOS marks the end of a file.
+	list := strings.TrimSuffix(string(file), "\x1a") // DOS marks the end of a file.
 	if !utf8.ValidString(list) || strings.ContainsAny(list, "\x00\ufffd") {
 		return nil, errors.New("stop words are not text in a known encoding: save them as UTF-8, one word a line")
 	}

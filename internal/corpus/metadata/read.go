@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/termflow/termflow/internal/ingest/extract"
-	"github.com/termflow/termflow/internal/ingest/extract/charset"
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/services/loader/router"
 )
@@ -24,16 +23,16 @@ type Options struct {
 }
 
 // Validate reports a setting that cannot work.
-func (o *Options) Validate() (err error) {
-	switch {
-	case o.IDField == "":
-		err = errors.New("--id-field is empty; name the column that holds each document's id or path")
-	case o.Encoding != "" && charset.Lookup(o.Encoding) == nil:
-		err = fmt.Errorf("--encoding %q is not a known encoding; use a name such as windows-1252", o.Encoding)
-	case o.Base != "":
-		_, err = source.Parse(o.Base)
+func (o *Options) Validate() error {
+	if o.IDField == "" {
+		return errors.New("--id-field is empty; name the column that holds each document's id or path")
 	}
-	return err
+	if o.Base != "" {
+		if _, err := source.Parse(o.Base); err != nil {
+			return err
+		}
+	}
+	return extract.CheckEncoding(o.Encoding)
 }
 
 // Row is one row of the file.
@@ -45,6 +44,8 @@ type Row struct {
 	Metadata json.RawMessage
 	// Problem says why the row cannot be imported.
 	Problem error
+	// GuessedEncoding names the encoding in which the file was read on a guess, if it was.
+	GuessedEncoding string
 }
 
 // Read reads a CSV, TSV or JSON Lines file. If the error only names lines that it
@@ -54,7 +55,7 @@ func Read(data []byte, options Options) ([]Row, error) {
 	named := false
 	err := extract.ReadRows(data, extract.RowOptions{Encoding: options.Encoding, Column: options.IDField}, func(found extract.Row) error {
 		id, hasID := found.Get(options.IDField)
-		row := Row{Line: found.Line, Name: strings.Clone(id.Value)}
+		row := Row{Line: found.Line, Name: strings.Clone(id.Value), GuessedEncoding: found.GuessedEncoding}
 		if row.Metadata, row.Problem = options.object(found, id); id.Value == "" {
 			row.Problem = fmt.Errorf("it has no value for %q; give it the document's id or path", options.IDField)
 		}

@@ -109,7 +109,11 @@ func DecodeText(text []byte) ([]byte, error) {
 	case len(text) > 0 && !charset.IsText(text):
 		return nil, search.BadQuery("this is binary data, not text; load such a file with `termflow run`")
 	}
-	if text = charset.Decode(text, "", nil); len(bytes.TrimSpace(text)) == 0 {
+	text, _, err := charset.Decode(text, "", "")
+	if err != nil {
+		return nil, search.BadQuery("the text cannot be read: %v; save it as UTF-8", err)
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, search.BadQuery("the text is empty; give some words to score")
 	}
 	return text, nil

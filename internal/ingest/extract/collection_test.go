@@ -164,8 +164,8 @@ func TestReadRows(t *testing.T) {
 	}
 	rows, err := read("Authors\r\n\r\nid;name;team\r\na;Zo\xeb;x\r\nb;1;2;3\r\nc;;y\r\n")
 	want := []Row{
-		{Line: 4, Fields: []Field{{Name: "id", Value: "a"}, {Name: "name", Value: "Zoë"}, {Name: "team", Value: "x"}}},
-		{Line: 6, Fields: []Field{{Name: "id", Value: "c"}, {Name: "name"}, {Name: "team", Value: "y"}}},
+		{Line: 4, GuessedEncoding: "ISO-8859-1", Fields: []Field{{Name: "id", Value: "a"}, {Name: "name", Value: "Zoë"}, {Name: "team", Value: "x"}}},
+		{Line: 6, GuessedEncoding: "ISO-8859-1", Fields: []Field{{Name: "id", Value: "c"}, {Name: "name"}, {Name: "team", Value: "y"}}},
 	}
 	if _ = wantFailed(t, err, "line 5"); !reflect.DeepEqual(rows, want) {
 		t.Errorf("got %v, want %v", rows, want)

@@ -7,8 +7,6 @@ import (
 	"io"
 	"time"
 
-	"golang.org/x/text/encoding"
-
 	"github.com/termflow/termflow/internal/ingest/extract/pdf"
 	"github.com/termflow/termflow/internal/ingest/extract/worktime"
 )
@@ -26,13 +24,16 @@ type Document struct {
 	Text []byte
 	// Time is in UTC, and zero unless the document states one.
 	Time time.Time
+	// GuessedEncoding names the encoding in which the object, or a part of it,
+	// was read on a guess. It is empty if all was Unicode, declared or named by
+	// Options.Encoding.
+	GuessedEncoding string
 }
 
 // Extractor reads objects. It is safe for concurrent use.
 type Extractor struct {
-	opts     Options
-	encoding encoding.Encoding
-	pdf      *pdf.Engine
+	opts Options
+	pdf  *pdf.Engine
 }
 
 // New checks the options. It starts nothing.
@@ -40,13 +41,9 @@ func New(opts Options) (*Extractor, error) {
 	if err := opts.validate(); err != nil {
 		return nil, err
 	}
-	enc, err := fallbackEncoding(opts.Encoding)
-	if err != nil {
-		return nil, err
-	}
 	opts = opts.withDefaults()
 	// A PDF's allowance is split between the engine's memory and the text.
-	return &Extractor{opts: opts, encoding: enc, pdf: pdf.NewEngine(int64(opts.MaxExpandedSize) / 2)}, nil
+	return &Extractor{opts: opts, pdf: pdf.NewEngine(int64(opts.MaxExpandedSize) / 2)}, nil
 }
 
 // Close releases the PDF engine, if a PDF started it. No Extract may be running.

@@ -66,6 +66,36 @@ func TestEncodingOptionOverridesTheGuessOnly(t *testing.T) {
 	}
 }
 
+func TestAGuessedEncodingIsNamed(t *testing.T) {
+	for _, c := range []struct {
+		name, data string
+		opts       Options
+		want       string
+	}{
+		{"a.txt", "caf\xe9", Options{}, "ISO-8859-1"},
+		{"a.txt.gz", gzipped(t, "caf\xe9"), Options{}, "ISO-8859-1"},
+		{"a.csv", "id,text\n1,caf\xe9\n", byID, "ISO-8859-1"},
+		{"a.eml", envelope + multipart("mixed", attachment("a.txt", "caf\xe9")), Options{}, "ISO-8859-1"},
+		{"named.txt", "caf\xe9", Options{Encoding: "latin1"}, ""},
+		{"declared.html", "<meta charset=latin1>caf\xe9", Options{}, ""},
+		{"utf-8.txt", "café", Options{}, ""},
+		{"utf-16.txt", encoded(t, "utf-16le", "\uFEFFcafé"), Options{}, ""},
+	} {
+		docs, err := extractAll(t, c.opts, c.name, c.data)
+		if must(t, err); words(docs[0].Text) != "café" || docs[0].GuessedEncoding != c.want {
+			t.Errorf("%s: got %q, guessed as %q; want café, guessed as %q", c.name, docs[0].Text, docs[0].GuessedEncoding, c.want)
+		}
+	}
+}
+
+func TestAnEncodingThatCannotBeGuessedFailsUntilItIsNamed(t *testing.T) {
+	const data = "\x83\xe6\xce\xfa\xcc\xbc\x83\xe5"
+	_, err := extractAll(t, Options{}, "a.txt", data)
+	_ = wantFailed(t, err, "cannot be guessed", "--encoding")
+	_, err = extractAll(t, Options{Encoding: "cp437"}, "a.txt", data)
+	must(t, err)
+}
+
 func TestBinariesAreSkippedFromTheirFirstBytes(t *testing.T) {
 	filler := noise(300_000)
 	for _, c := range []struct{ name, head, reason string }{

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +32,8 @@ type job struct {
 	in       Input
 	timer    *worktime.Timer
 	memory   footprint
-	unpacked int64 // bytes that may still be unpacked
+	unpacked int64  // bytes that may still be unpacked
+	guessed  string // see Document.GuessedEncoding
 }
 
 type emitFunc = func(Document) error
@@ -50,7 +52,7 @@ func (j *job) run(obj object, emit emitFunc) (err error) {
 		}
 	}()
 	return j.read(obj, func(doc Document) error {
-		doc.Title = cleanTitle(doc.Title)
+		doc.Title, doc.GuessedEncoding = cleanTitle(doc.Title), j.guessed
 		emitting, emitted = true, true
 		err := emit(doc)
 		emitting = false
@@ -96,7 +98,7 @@ func (j *job) read(obj object, emit emitFunc) error {
 
 func (j *job) readText(obj object, emit emitFunc) error {
 	if charset.IsWide(obj.data) {
-		obj.data = charset.Decode(obj.data, "", nil)
+		obj.data, _ = j.decode(obj.data, "")
 	}
 	format := textFormatOf(obj)
 	if obj.depth == 0 {
@@ -111,14 +113,14 @@ func (j *job) readText(obj object, emit emitFunc) error {
 	if obj.charset == "" && (format == formatHTML || format == formatXML) {
 		obj.charset = declaredCharset(obj.data)
 	}
-	text := charset.Decode(obj.data, obj.charset, j.encoding)
+	text, err := j.decode(obj.data, obj.charset)
+	if err != nil {
+		return err
+	}
 	if j.opts.TextField != "" && !obj.attached && isCollection(format, text, j.opts.TextField) {
 		return j.readCollection(format, text, emit)
 	}
-	var (
-		page markup.Page
-		err  error
-	)
+	var page markup.Page
 	switch format {
 	case formatHTML:
 		page, err = markup.HTML(text, j.check)
@@ -144,6 +146,16 @@ func (j *job) readText(obj object, emit emitFunc) error {
 		return err
 	}
 	return emitPage(page, emit)
+}
+
+// decode turns bytes into text, and remembers a guess.
+func (j *job) decode(data []byte, declared string) ([]byte, error) {
+	text, guessed, err := charset.Decode(data, declared, j.opts.Encoding)
+	if err != nil {
+		return nil, undecodable(err)
+	}
+	j.guessed = cmp.Or(j.guessed, guessed)
+	return text, nil
 }
 
 // emitPage cleans the text again, since entities and escapes can spell a CR or a NUL.

@@ -122,15 +122,21 @@ func (l *letter) write(text []byte) {
 	l.out.Break()
 }
 
+// headerText replaces what it cannot decode, which is no reason to lose the message.
 func (l *letter) headerText(value string) string {
 	decoder := mime.WordDecoder{CharsetReader: func(name string, r io.Reader) (io.Reader, error) {
-		raw, err := io.ReadAll(r)
-		return bytes.NewReader(charset.Decode(raw, name, l.encoding)), err
+		raw, _ := io.ReadAll(r) // from memory
+		text, err := l.decode(raw, name)
+		return bytes.NewReader(text), err
 	}}
 	if decoded, err := decoder.DecodeHeader(value); err == nil {
 		value = decoded
 	}
-	return string(charset.Decode([]byte(value), "", l.encoding))
+	text, err := l.decode([]byte(value), "")
+	if err != nil {
+		return strings.ToValidUTF8(value, "\uFFFD")
+	}
+	return string(text)
 }
 
 func (l *letter) readEntity(entity *message.Entity, depth int) error {
@@ -158,12 +164,17 @@ func (l *letter) readEntity(entity *message.Entity, depth int) error {
 	case name != "" || disposition == "attachment" && mediaType != "text/html":
 		return l.attach(name, body, params["charset"])
 	case strings.HasPrefix(mediaType, "text/html"):
-		page, err := markup.HTML(charset.Decode(body, cmp.Or(params["charset"], declaredCharset(body)), l.encoding), l.check)
+		source, err := l.decode(body, cmp.Or(params["charset"], declaredCharset(body)))
+		if err != nil {
+			return err
+		}
+		page, err := markup.HTML(source, l.check)
 		l.write(page.Text)
 		return err
 	case strings.HasPrefix(mediaType, "text/plain"), !strings.Contains(mediaType, "/"):
-		l.write(charset.Decode(body, params["charset"], l.encoding))
-		return nil
+		text, err := l.decode(body, params["charset"])
+		l.write(text)
+		return err
 	}
 	return l.attach(name, body, params["charset"])
 }

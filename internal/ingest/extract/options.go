@@ -7,18 +7,13 @@ import (
 	"fmt"
 	"time"
 
-	"golang.org/x/text/encoding"
-
 	"github.com/termflow/termflow/internal/ingest/extract/charset"
 	"github.com/termflow/termflow/internal/platform/config"
 )
 
 // Version rises whenever the same bytes and options start to give another
 // result, which makes the loader read every object again.
-const Version = 1
-
-// idVersion is Version for what only --id-field affects, and spares all other sources the reading.
-const idVersion = 2
+const Version = 2
 
 // The defaults repeat the tags below for callers that fill Options themselves.
 const (
@@ -50,9 +45,6 @@ func (o Options) Digest() string {
 	settings := fmt.Appendf(nil, "%d %q %q %q %q %q %d %d %d %d", Version,
 		o.TextField, o.IDField, o.TitleField, o.TimeField, o.Encoding,
 		int64(o.MaxObjectSize), int64(o.MaxExpandedSize), o.MaxNesting, int64(o.MaxExtractTime))
-	if o.IDField != "" {
-		settings = fmt.Appendf(settings, " %d", idVersion)
-	}
 	sum := sha256.Sum256(settings)
 	return hex.EncodeToString(sum[:6])
 }
@@ -80,14 +72,13 @@ func (o Options) validate() error {
 	if o.MaxObjectSize < 0 || o.MaxExpandedSize < 0 || o.MaxNesting < 0 || o.MaxExtractTime < 0 {
 		return errors.New("--max-object-size, --max-expanded-size, --max-nesting and --max-extract-time must be positive")
 	}
-	return nil
+	return CheckEncoding(o.Encoding)
 }
 
-// fallbackEncoding resolves --encoding; nil means that it is guessed.
-func fallbackEncoding(name string) (encoding.Encoding, error) {
-	enc := charset.Lookup(name)
-	if enc == nil && name != "" {
-		return nil, fmt.Errorf("--encoding: %q is not a known encoding: use a name such as windows-1252, koi8-r or shift_jis", name)
+// CheckEncoding reports a value of --encoding that names none.
+func CheckEncoding(name string) error {
+	if name != "" && charset.Lookup(name) == nil {
+		return fmt.Errorf("--encoding: %q is not a known encoding: use a name such as windows-1252, koi8-r or shift_jis", name)
 	}
-	return enc, nil
+	return nil
 }

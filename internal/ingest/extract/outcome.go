@@ -40,6 +40,10 @@ func corrupt(what string, cause error) *Failed {
 	return &Failed{Cause: fmt.Sprintf("corrupt %s (%v)", what, cause), Fix: "replace it with an intact copy"}
 }
 
+func undecodable(cause error) *Failed {
+	return &Failed{Cause: cause.Error(), Fix: "name it with --encoding, or save the file as UTF-8"}
+}
+
 func pastLimit(flag, format string, args ...any) *Failed {
 	return &Failed{Cause: fmt.Sprintf(format, args...), Fix: "raise " + flag + " or exclude the object", limit: true}
 }

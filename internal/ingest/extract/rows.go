@@ -16,6 +16,8 @@ type Row struct {
 	// Line is where the row starts, counted from 1.
 	Line   int
 	Fields []Field
+	// GuessedEncoding is as in Document. Only ReadRows sets it.
+	GuessedEncoding string
 
 	// A row that cannot be read has a fault and its fix instead of fields.
 	fault, fix string
@@ -80,14 +82,17 @@ type RowOptions struct {
 // have. It takes data over. Rows that cannot be read are passed by, and named
 // at the end in a *Failed. An error from yield ends it and is returned as it is.
 func ReadRows(data []byte, opts RowOptions, yield func(Row) error) error {
-	enc, err := fallbackEncoding(opts.Encoding)
-	if err != nil {
+	if err := CheckEncoding(opts.Encoding); err != nil {
 		return err
 	}
 	if !charset.IsText(data) {
 		return &Failed{Cause: "not a text file", Fix: "save it as CSV, TSV or JSON Lines, uncompressed"}
 	}
-	text := asString(charset.Decode(data, "", enc))
+	data, guessed, err := charset.Decode(data, "", opts.Encoding)
+	if err != nil {
+		return undecodable(err)
+	}
+	text := asString(data)
 	rows := jsonRows(text)
 	if !startsLikeJSON(text) {
 		table, failed := findTable(text, opts.Column)
@@ -98,6 +103,7 @@ func ReadRows(data []byte, opts RowOptions, yield func(Row) error) error {
 	}
 	var bad faults
 	for row := range rows {
+		row.GuessedEncoding = guessed
 		if row.fault != "" {
 			bad.add(row.where(), row.fault, row.fix)
 		} else if err := yield(row); err != nil {

@@ -9,7 +9,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/termflow/termflow/internal/ingest/extract/charset"
 	"github.com/termflow/termflow/internal/ingest/extract/markup"
 )
 
@@ -121,7 +120,7 @@ func (c *container) text(name string) ([]byte, error) {
 	if _, err := data.ReadFrom(r); err != nil {
 		return nil, damaged(err)
 	}
-	return charset.Decode(data.Bytes(), declaredCharset(data.Bytes()), c.encoding), nil
+	return c.decode(data.Bytes(), declaredCharset(data.Bytes()))
 }
 
 // scan visits the XML tokens of a member.

@@ -86,7 +86,16 @@ func decodeText(payload []byte) (*pb.Document, error) {
 	if binary && !charset.IsWide(payload) || !charset.IsText(payload) {
 		return nil, errors.New("the value is not text; name its format with --input-format")
 	}
-	return &pb.Document{Text: string(charset.Decode(bytes.Clone(payload), "", nil))}, nil
+	text, err := textOf(payload)
+	return &pb.Document{Text: text}, err
+}
+
+func textOf(value []byte) (string, error) {
+	text, _, err := charset.Decode(bytes.Clone(value), "", "")
+	if err != nil {
+		return "", fmt.Errorf("the text cannot be read: %w; have its producer write UTF-8", err)
+	}
+	return string(text), nil
 }
 
 func decodeProtobuf(payload []byte) (*pb.Document, error) {
@@ -204,14 +213,18 @@ func (r *route) fromFields(fields map[string]avro.Value) (*pb.Document, error) {
 	case text.Nested:
 		return nil, fmt.Errorf("field %q holds objects, not text; point --input-text-field at a string, as in %s.body", name, name)
 	}
-	clean := func(text []byte) string { return string(charset.Decode(bytes.Clone(text), "", nil)) }
-	document := &pb.Document{Text: clean(text.Text), Description: &pb.Description{}}
+	body, err := textOf(text.Text)
+	if err != nil {
+		return nil, err
+	}
+	document := &pb.Document{Text: body, Description: &pb.Description{}}
 	if title := fields[r.input.GetTitleField()]; !title.Nested {
-		document.Description.Title = clean(title.Text)
+		if document.Description.Title, err = textOf(title.Text); err != nil {
+			return nil, err
+		}
 	}
 	stated := fields[r.input.GetTimeField()]
 	if stated.Time.IsZero() {
-		var err error
 		if stated.Time, err = extract.ParseTime(string(stated.Text)); err != nil {
 			return nil, fmt.Errorf("field %q: %w", r.input.GetTimeField(), err)
 		}

@@ -3,36 +3,40 @@ package charset
 
 import (
 	"bytes"
+	"errors"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/wlynxg/chardet"
+	"github.com/wlynxg/chardet/lookup"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/ianaindex"
-	"golang.org/x/text/encoding/japanese"
-	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// HeadSize is how many leading bytes decide whether data is text.
-const HeadSize = 8 << 10
+const (
+	// HeadSize is how many leading bytes decide whether data is text.
+	HeadSize = 8 << 10
+	// sampleSize bounds what the detector reads, which it does at 8 MB/s.
+	sampleSize = 64 << 10
+)
 
-const bom = "\uFEFF"
+// ErrUnknown reports text whose encoding is neither stated nor recognised.
+var ErrUnknown = errors.New("it is not UTF-8, and its encoding cannot be guessed")
 
-// Lookup finds an encoding by its web or IANA name, or by the spellings that
-// Windows and Python use. It returns nil for an unknown name.
+// aliases turns the spellings of Windows and Python into web names.
+var aliases = strings.NewReplacer("latin-", "latin", "cp932", "sjis", "cp949", "euc-kr", "cp950", "big5",
+	"mac-roman", "mac", "macroman", "mac", "utf-16-", "utf-16", "utf-8-sig", "utf-8")
+
+// Lookup finds an encoding by name, and returns nil for an unknown one. The
+// web's meaning comes first, by which Latin-1 is Windows-1252.
 func Lookup(name string) encoding.Encoding {
 	name = strings.ToLower(strings.TrimSpace(name))
-	if name == "" {
-		return nil
-	}
-	aliases := strings.NewReplacer("_", "-", "latin-", "latin", "cp932", "sjis", "cp936", "gbk",
-		"cp949", "euc-kr", "cp950", "big5", "mac-roman", "mac", "macroman", "mac", "utf-16-", "utf-16")
-	for _, label := range []string{name, aliases.Replace(name)} {
+	for _, label := range []string{name, aliases.Replace(strings.ReplaceAll(name, "_", "-"))} {
 		if enc, err := htmlindex.Get(label); err == nil && enc != encoding.Replacement {
 			return enc
 		}
-		if enc, err := ianaindex.IANA.Encoding(label); err == nil && enc != nil {
+		if enc, _ := lookup.LookupEncoding(label); enc != nil {
 			return enc
 		}
 	}
@@ -40,96 +44,79 @@ func Lookup(name string) encoding.Encoding {
 }
 
 // Decode returns data as clean UTF-8 (see Clean), reusing its memory where it
-// can. Unicode is recognised by content. Anything else is read in the declared
-// encoding, else in the fallback, else in the likeliest; both may be empty or nil.
-func Decode(data []byte, declared string, fallback encoding.Encoding) []byte {
-	if wide := wideEncoding(data); wide != nil {
-		return Clean(transcode(data, wide))
+// can. What is not Unicode is read in the encoding that it declares, else in
+// the one that the user chose, else in one that is guessed and returned.
+func Decode(data []byte, declared, chosen string) (text []byte, guessed string, err error) {
+	name := wideEncoding(data)
+	switch {
+	case name != "":
+	case utf8.Valid(data) && !isISO2022JP(data):
+		return Clean(data), "", nil
+	case Lookup(declared) != nil && !strings.Contains(strings.ToLower(declared), "utf"): // the bytes have disproved that
+		name = declared
+	case chosen != "":
+		name = chosen
+	default:
+		guessed = chardet.Detect(sample(data)).Charset
+		name = guessed
 	}
-	if utf8.Valid(data) {
-		if isISO2022JP(data) {
-			return Clean(transcode(data, japanese.ISO2022JP))
-		}
-		return Clean(data)
-	}
-	valid, stray := countSequences(data)
-	if valid >= 4*stray || bytes.HasPrefix(data, []byte(bom)) {
-		return Clean(widen(data, charmap.Windows1252, true))
-	}
-	enc := Lookup(declared)
-	if enc == nil || isUnicode(enc) { // the content has disproved that declaration
-		enc = fallback
-	}
+	enc := Lookup(name)
 	if enc == nil {
-		enc = guess(data)
+		return nil, "", ErrUnknown
 	}
-	// Logs and concatenated files mix UTF-8 with Windows text.
-	if enc == charmap.Windows1252 && 4*valid >= stray {
-		return Clean(widen(data, charmap.Windows1252, true))
-	}
-	return Clean(transcode(data, enc))
+	// The spare room saves most Western texts a second copy.
+	text, _, err = transform.Append(enc.NewDecoder(), make([]byte, 0, len(data)+len(data)/8), data)
+	return Clean(text), guessed, err
 }
 
-func isUnicode(enc encoding.Encoding) bool {
-	name, _ := htmlindex.Name(enc)
-	return enc == unicode.UTF8 || strings.HasPrefix(name, "utf-")
+// sample starts shortly before the first byte that says something about the encoding.
+func sample(data []byte) []byte {
+	first := bytes.IndexFunc(data, func(r rune) bool { return r >= utf8.RuneSelf })
+	data = data[max(first-HeadSize, 0):]
+	return data[:min(len(data), sampleSize)]
 }
 
-// isISO2022JP spots the seven-bit encoding of Japanese mail, which is also
-// valid UTF-8.
+// isISO2022JP spots the seven-bit encoding of Japanese mail, which would pass for ASCII.
 func isISO2022JP(data []byte) bool {
-	return bytes.IndexByte(data, esc) >= 0 && bytes.Contains(data, []byte("\x1b$B")) &&
-		!bytes.ContainsFunc(data, func(r rune) bool { return r >= utf8.RuneSelf })
+	return bytes.Contains(data, []byte("\x1b$B")) && !chardet.HighByteDetector(data)
 }
 
-// countSequences counts the multi-byte UTF-8 characters and the bytes that
-// belong to none.
-func countSequences(data []byte) (valid, stray int) {
-	for i := 0; i < len(data); {
-		if data[i] < utf8.RuneSelf {
-			i++
-			continue
-		}
-		// In Windows text, ß“ and É» happen to spell characters that hardly anyone uses.
-		_, size := utf8.DecodeRune(data[i:])
-		if size == 1 || data[i] == 0xDF || data[i] == 0xC9 {
-			stray++
-		} else {
-			valid++
-		}
-		i += size
+// IsWide reports whether data is UTF-16 or UTF-32, in which ASCII marks cannot
+// be seen before decoding.
+func IsWide(data []byte) bool { return wideEncoding(data) != "" }
+
+func wideEncoding(data []byte) string {
+	head := data[:min(len(data), 1024)]
+	// Without a NUL or a byte-order mark, there is no need to ask the detector.
+	if bytes.IndexByte(head, 0) < 0 && !hasPrefixAt(head, 0, "\xff\xfe") && !hasPrefixAt(head, 0, "\xfe\xff") {
+		return ""
 	}
-	return valid, stray
+	if name := chardet.Detect(head).Charset; strings.HasPrefix(name, "UTF-16") || strings.HasPrefix(name, "UTF-32") {
+		return name
+	}
+	return ""
 }
 
-func transcode(data []byte, enc encoding.Encoding) []byte {
-	if table, ok := enc.(*charmap.Charmap); ok {
-		return widen(data, table, false)
+// IsText judges by the first HeadSize bytes whether data is text in some
+// encoding. Exports and logs hold stray control characters, so unlike mimetype
+// it allows a few. In random bytes, a tenth are.
+func IsText(data []byte) bool {
+	head := data[:min(len(data), HeadSize)]
+	if name := wideEncoding(head); name != "" {
+		head, _ = Lookup(name).NewDecoder().Bytes(head) // decoders replace what they cannot read
 	}
-	// Decoders replace what they cannot read, so there is no error to handle.
-	text, _ := enc.NewDecoder().Bytes(data)
-	return text
-}
-
-// widen decodes a single-byte encoding into a buffer of the right size, where
-// the general decoder would grow and copy one several times.
-func widen(data []byte, table *charmap.Charmap, keepUTF8 bool) []byte {
-	size := len(data)
-	for _, b := range data {
-		if b >= utf8.RuneSelf {
-			size += utf8.RuneLen(table.DecodeByte(b)) - 1
+	if unpadded := bytes.TrimRight(head, "\x00"); bytes.HasSuffix(unpadded, []byte("\n")) {
+		head = unpadded
+	}
+	controls := 0
+	for _, b := range head {
+		if b < '\b' || b > '\r' && b < ' ' && b != esc {
+			controls++
 		}
 	}
-	text := make([]byte, 0, size)
-	for i := 0; i < len(data); i++ {
-		if keepUTF8 && data[i] >= utf8.RuneSelf {
-			if _, n := utf8.DecodeRune(data[i:]); n > 1 {
-				text = append(text, data[i:i+n]...)
-				i += n - 1
-				continue
-			}
-		}
-		text = utf8.AppendRune(text, table.DecodeByte(data[i]))
+	// Valid UTF-8 is evidence enough to allow more. The last character may be cut.
+	if controls > 0 && len(bytes.ToValidUTF8(head, nil)) > len(head)-utf8.UTFMax {
+		return controls*12 <= len(head)
 	}
-	return text
+	return controls*50 <= len(head)
 }

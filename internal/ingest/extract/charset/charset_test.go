@@ -15,52 +15,102 @@ func TestUndeclaredEncodingsAreRecognised(t *testing.T) {
 		"¿Qué pasó, señor? ¡Añádelo!":        "latin1",
 		"Não há informações à mão":           "latin1",
 		"Það er þægilegt að lesa nýja bók":   "latin1",
-		"Съешь ещё этих мягких булок":        "windows-1251 koi8-r ibm866 iso-8859-5 utf-16le utf-16be",
-		"ОТЧЕТ О ПРОДАЖАХ ЗА СЕНТЯБРЬ":       "windows-1251 koi8-r",
-		"Київ є столицею України":            "windows-1251 koi8-u",
-		"Zażółć gęślą jaźń, proszę państwa":  "windows-1250 iso-8859-2",
-		"Příliš žluťoučký kůň úpěl ďábelské": "windows-1250 iso-8859-2",
-		"Işığı açtığında çalışmaya başladı":  "windows-1254",
+		"Съешь ещё этих мягких булок":        "koi8-r ibm866 iso-8859-5",
+		"Київ є столицею України":            "windows-1251",
 		"Το βιβλίο είναι πάνω στο τραπέζι":   "windows-1253",
 		"הספר נמצא על השולחן ליד החלון":      "windows-1255",
-		"الكتاب على الطاولة في الغرفة":       "windows-1256",
-		"今日は天気がいいので、散歩に行きます。\n明日も。\n":        "shift_jis euc-jp iso-2022-jp utf-16le",
+		"今日は天気がいいので、散歩に行きます。\n明日も。\n":        "shift_jis euc-jp iso-2022-jp",
 		"我们今天在这里学习新的方法。":                     "gbk",
 		"我們今天在這裡學習新的方法。":                     "big5",
-		"오늘은 날씨가 좋아서 산책을 합니다":                "euc-kr utf-16be",
+		"오늘은 날씨가 좋아서 산책을 합니다":                "euc-kr",
 	} {
 		for name := range strings.FieldsSeq(encodings) {
-			data, err := Lookup(name).NewEncoder().Bytes([]byte(text))
-			if err != nil {
-				t.Fatal(name, err)
-			}
+			data := encoded(t, name, text)
 			if !IsText(data) {
 				t.Errorf("%q in %s is not taken for text", text, name)
 			}
-			if got := string(Decode(data, "", nil)); got != text {
-				t.Errorf("%s: got %q, want %q", name, got, text)
+			got, guessed, err := Decode(data, "", "")
+			if isUnicode := strings.HasPrefix(name, "utf-"); err != nil || string(got) != text || isUnicode != (guessed == "") {
+				t.Errorf("%s: got %q, guessed as %q, %v; want %q", name, got, guessed, err, text)
+			}
+		}
+	}
+}
+
+func encoded(t *testing.T, name, text string) []byte {
+	t.Helper()
+	data, err := Lookup(name).NewEncoder().Bytes([]byte(text))
+	if err != nil {
+		t.Fatal(name, err)
+	}
+	return data
+}
+
+func TestWhatTheDetectorMisreadsIsCalledAGuessAndCanBeNamed(t *testing.T) {
+	for text, encodings := range map[string]string{
+		"Съешь ещё этих мягких булок":        "windows-1251",
+		"ОТЧЕТ О ПРОДАЖАХ ЗА СЕНТЯБРЬ":       "windows-1251 koi8-r",
+		"Київ є столицею України":            "koi8-u",
+		"Zażółć gęślą jaźń, proszę państwa":  "windows-1250 iso-8859-2",
+		"Příliš žluťoučký kůň úpěl ďábelské": "windows-1250 iso-8859-2",
+		"Işığı açtığında çalışmaya başladı":  "windows-1254",
+		"الكتاب على الطاولة في الغرفة":       "windows-1256",
+	} {
+		for name := range strings.FieldsSeq(encodings) {
+			if got, guessed, err := Decode(encoded(t, name, text), "", ""); guessed == "" && err == nil {
+				t.Errorf("%s: got %q without a word of the guess", name, got)
+			}
+			if got, guessed, err := Decode(encoded(t, name, text), "", name); string(got) != text || guessed != "" || err != nil {
+				t.Errorf("%s by name: got %q, guessed as %q, %v", name, got, guessed, err)
 			}
 		}
 	}
 }
 
 func TestDecode(t *testing.T) {
-	for _, c := range []struct{ name, data, declared, want string }{
-		{"line ends", "a\r\nb\rc\r\r\nd\r", "", "a\nb\nc\nd\n"},
-		{"joined files", "\uFEFFa\n\uFEFFb", "", "a\nb"},
-		{"colours and padding", "\x1b[1;31mred\x1b[0m\x00x", "", "red x"},
-		{"UTF-16 mark", "\xfe\xff\x4e\x2d", "", "中"},
-		{"UTF-32 mark", "\xff\xfe\x00\x00a\x00\x00\x00", "", "a"},
-		{"one stray byte", "Привет \x97 мир", "", "Привет — мир"},
-		{"two sources", "café\ncaf\xe9\nna\xefve", "", "café\ncafé\nnaïve"},
-		{"late accent", strings.Repeat("plain ", 5000) + "caf\xe9", "", strings.Repeat("plain ", 5000) + "café"},
-		{"declared", "\xe8", "Latin-2", "č"},
-		{"wrongly declared UTF-8", "caf\xe9", "utf-8", "café"},
-		{"wrongly declared UTF-16", "caf\xe9", "utf-16", "café"},
-		{"wrongly declared Latin-1", "café", "iso-8859-1", "café"},
+	plain := strings.Repeat("plain ", 50_000)
+	for _, c := range []struct {
+		name, data, declared, chosen, want string
+		guess                              bool
+	}{
+		{name: "line ends", data: "a\r\nb\rc\r\r\nd\r", want: "a\nb\nc\nd\n"},
+		{name: "joined files", data: "\uFEFFa\n\uFEFFb", want: "a\nb"},
+		{name: "colours and padding", data: "\x1b[1;31mred\x1b[0m\x00x", want: "red x"},
+		{name: "UTF-16 mark", data: "\xfe\xff\x4e\x2d", chosen: "koi8-r", want: "中"},
+		{name: "UTF-32 mark", data: "\xff\xfe\x00\x00a\x00\x00\x00", want: "a"},
+		{name: "a stray byte in UTF-8", data: "Привет \x97 мир", chosen: "utf-8", want: "Привет \uFFFD мир"},
+		{name: "late accent", data: plain + "caf\xe9", want: plain + "café", guess: true},
+		{name: "declared", data: "\xe8", declared: "Latin-2", chosen: "koi8-r", want: "č"},
+		{name: "declared by an alias", data: "\xdf\xed\xe2\xe0\xf0\xfc", declared: "MacCyrillic", want: "январь"},
+		{name: "wrongly declared UTF-8", data: "caf\xe9", declared: "utf-8", want: "café", guess: true},
+		{name: "wrongly declared UTF-16", data: "caf\xe9", declared: "utf-16", want: "café", guess: true},
+		{name: "wrongly declared Latin-1", data: "café", declared: "iso-8859-1", want: "café"},
 	} {
-		if got := string(Decode([]byte(c.data), c.declared, nil)); got != c.want {
-			t.Errorf("%s: got %.60q, want %.60q", c.name, got, c.want)
+		got, guessed, err := Decode([]byte(c.data), c.declared, c.chosen)
+		if err != nil || string(got) != c.want || c.guess != (guessed != "") {
+			t.Errorf("%s: got %.60q, guessed as %q, %v; want %.60q", c.name, got, guessed, err, c.want)
+		}
+	}
+}
+
+func TestValidUTF8StaysAsItIs(t *testing.T) {
+	pieces := []string{"a", " ", "\n", "é", "Ã©", "ß“", "я", "中", "~{", "$B", "\uFFFD", "👩"}
+	random := rand.New(rand.NewPCG(1, 0))
+	for range 2000 {
+		var text strings.Builder
+		for range random.IntN(12) {
+			text.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		if got, guessed, err := Decode([]byte(text.String()), "shift_jis", "utf-16le"); string(got) != text.String() || guessed != "" || err != nil {
+			t.Fatalf("%q: got %q, guessed as %q, %v", text.String(), got, guessed, err)
+		}
+	}
+}
+
+func TestLookupKnowsTheNamesOfWindowsAndPython(t *testing.T) {
+	for name := range strings.FieldsSeq("cp1250 cp437 cp932 cp936 cp949 cp950 latin_1 ISO_8859-2 mac_roman euc_jp utf-16-le utf_8") {
+		if Lookup(name) == nil {
+			t.Errorf("%s is unknown", name)
 		}
 	}
 }

@@ -2,7 +2,10 @@ package charset
 
 import "bytes"
 
-const esc = 0x1b
+const (
+	esc = 0x1b
+	bom = "\uFEFF"
+)
 
 // Clean edits valid UTF-8 in place: line ends become LF, NULs become spaces,
 // and byte-order marks and terminal colour codes go.
