@@ -19,12 +19,9 @@ const maxRowKeyLen = 512
 
 // isCollection trusts the names of row formats. Under any other name the
 // content must show rows that have the text field.
-func isCollection(format textFormat, text []byte, textField string) bool {
-	if format == formatCSV || format == formatJSONLines {
-		return true
-	}
-	if format != formatPlain && format != formatJSON {
-		return false
+func isCollection(kind rowsKind, text []byte, textField string) bool {
+	if kind != maybeRows {
+		return kind != noRows
 	}
 	if startsLikeJSON(asString(text)) {
 		for first := range jsonRows(asString(text)) {
@@ -53,9 +50,9 @@ type collection struct {
 
 // readCollection emits as it goes. It takes time in proportion to the file,
 // most of it in emit, so the time limit does not apply.
-func (j *job) readCollection(format textFormat, text []byte, emit emitFunc) error {
+func (j *job) readCollection(kind rowsKind, text []byte, emit emitFunc) error {
 	c := collection{opts: j.opts, emit: emit, lines: map[string]int{}}
-	rows, err := j.rowsOf(format, asString(text), &c.leftOut)
+	rows, err := j.rowsOf(kind, asString(text), &c.leftOut)
 	if err != nil {
 		return err
 	}
@@ -115,12 +112,12 @@ func (c *collection) add(row Row) error {
 	return c.emit(doc)
 }
 
-func (j *job) rowsOf(format textFormat, text string, leftOut *faults) (rowSeq, error) {
+func (j *job) rowsOf(kind rowsKind, text string, leftOut *faults) (rowSeq, error) {
 	if startsLikeJSON(text) {
 		return jsonRows(text), nil
 	}
 	t, failed := findTable(text, j.opts.TextField)
-	if format == formatJSONLines && len(t.header) < 2 {
+	if kind == lineRows && len(t.header) < 2 {
 		return jsonRows(text), nil // its first line is bad
 	}
 	if failed != nil {

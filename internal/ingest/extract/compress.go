@@ -23,16 +23,6 @@ const (
 
 type decompressor func(io.Reader) (io.ReadCloser, error)
 
-func compressionOf(data []byte) decompressor {
-	switch {
-	case hasPrefix(data, "\x1f\x8b\x08"):
-		return openGzip
-	case hasPrefix(data, "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"): // pzstd starts with a skippable frame
-		return openZstd
-	}
-	return nil
-}
-
 func openGzip(r io.Reader) (io.ReadCloser, error) { return gzip.NewReader(r) }
 
 func openZstd(r io.Reader) (io.ReadCloser, error) {
@@ -56,6 +46,9 @@ func (o object) unwrapped(data []byte) object {
 
 func (j *job) decompress(obj object, open decompressor) (object, error) {
 	if err := j.enter(obj); err != nil {
+		return object{}, err
+	}
+	if err := j.holdWorking(zstdWindow(obj.data)); err != nil {
 		return object{}, err
 	}
 	var out bytes.Buffer

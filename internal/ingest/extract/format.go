@@ -2,139 +2,161 @@ package extract
 
 import (
 	"bytes"
+	"path"
+	"slices"
 	"strings"
+
+	"github.com/gabriel-vasile/mimetype"
+
+	"github.com/termflow/termflow/internal/ingest/extract/charset"
+	"github.com/termflow/termflow/internal/ingest/extract/markup"
 )
 
-// textFormat is the syntax of an object that is text.
-type textFormat uint8
+// format says how one kind of object is recognised, and what becomes of it.
+type format struct {
+	name string // in messages, or as the reason to skip it
+
+	// types are mimetype's names for the content. A family, such as "image/",
+	// takes no text, since some signatures are just letters.
+	types []string
+	// sniff recognises content for which mimetype has no signature, or too loose a one.
+	sniff func(object) bool
+	// extensions decide where content leaves it open.
+	extensions []string
+
+	// A format that is read has one of these.
+	decompress decompressor
+	parse      func([]byte, markup.Check) (markup.Page, error) // takes decoded text
+	read       func(*job, object, emitFunc) error              // takes the bytes as they are
+	unzip      func(*container) (markup.Page, error)           // takes a zip that has part
+
+	// part is the member that marks a zip as this format, or the folder of an Office file's main part.
+	part string
+	// binary formats cannot be text. Those with unzip need not say so.
+	binary bool
+	// declares is set where a text names its own charset.
+	declares bool
+	rows     rowsKind
+}
+
+// rowsKind says when --text-field makes a text a collection.
+type rowsKind uint8
 
 const (
-	formatPlain textFormat = iota
-	formatMarkdown
-	formatRST
-	formatHTML
-	formatXML
-	formatMail
-	formatJSON
-	formatJSONLines
-	formatCSV
+	noRows    rowsKind = iota
+	maybeRows          // if its content shows rows that have the field
+	tableRows
+	lineRows
 )
 
-const utf8BOM = "\uFEFF"
+const (
+	reasonImage   = "image"
+	reasonMedia   = "audio or video"
+	reasonArchive = "archive"
+	reasonBinary  = "binary data"
+	reasonFormat  = "unsupported document format"
 
-// textFormatOf goes by content where that is unmistakable, and else by name.
-func textFormatOf(obj object) textFormat {
-	head := bytes.TrimPrefix(obj.head(), []byte(utf8BOM))
-	named := formatOfName(obj.name)
-	switch root := rootElement(head); {
-	case root == "html" || root == "head" || root == "body":
-		return formatHTML
-	case hasPrefix(bytes.TrimSpace(head), "<?xml") && named != formatHTML:
-		return formatXML
-	case named == formatPlain && looksLikeMail(head):
-		return formatMail
+	ooxml = "application/vnd.openxmlformats-officedocument."
+	odf   = "application/vnd.oasis.opendocument."
+	// ole holds the old Office formats, and the new ones when encrypted.
+	ole = "application/x-ole-storage"
+)
+
+var (
+	// formats is searched in order, by content and then by extension.
+	formats []format
+
+	plainText   = format{name: "text", parse: asItIs, rows: maybeRows}
+	otherBinary = format{name: reasonBinary}
+)
+
+// Readers look their parts up in the table, so it cannot be a variable's initial value.
+func init() {
+	formats = []format{
+		{name: "gzip", types: []string{"application/gzip"}, decompress: openGzip},
+		{name: "zstd", types: []string{"application/zstd"}, decompress: openZstd},
+		{name: "PDF", sniff: isPDF, extensions: []string{".pdf"}, binary: true, read: (*job).readPDF},
+
+		{name: "DOCX", types: []string{ooxml + "wordprocessingml.document"}, extensions: []string{".docx"}, part: "word/", unzip: (*container).readDOCX},
+		{name: "PPTX", types: []string{ooxml + "presentationml.presentation"}, extensions: []string{".pptx"}, part: "ppt/", unzip: (*container).readPPTX},
+		{name: "EPUB", types: []string{"application/epub+zip"}, extensions: []string{".epub"}, part: epubContainer, unzip: (*container).readEPUB},
+		{name: "OpenDocument file", types: []string{odf + "text", odf + "presentation", odf + "graphics"}, extensions: []string{".odt", ".odp"}, part: "content.xml", unzip: (*container).readODF},
+		{name: reasonFormat, types: []string{ooxml + "spreadsheetml.sheet", odf + "spreadsheet", ole, "text/rtf", "application/postscript"}},
+		{name: "zip", sniff: isPackage, binary: true, read: (*job).readZip},
+
+		{name: reasonImage, sniff: isSVG, types: []string{"image/png", "image/jpeg", "image/gif", "image/tiff", "image/bmp", "image/x-xpixmap", "image/"}},
+		{name: reasonMedia, types: []string{"audio/", "video/", "application/ogg"}},
+		{name: reasonArchive, types: []string{"application/zip", "application/x-tar", "application/x-archive", "application/x-xz", "application/x-bzip2", "application/x-7z-compressed", "application/vnd.rar"}},
+
+		{name: "HTML", sniff: isHTML, extensions: []string{".html", ".htm", ".xhtml", ".shtml"}, declares: true, parse: markup.HTML},
+		{name: "XML", sniff: isXML, extensions: []string{".xml", ".rss", ".atom", ".dbk", ".tei"}, declares: true, parse: markup.XML},
+		{name: "Markdown", extensions: []string{".md", ".markdown", ".mdown", ".mkd", ".mdx"}, parse: markup.Markdown},
+		{name: "reStructuredText", extensions: []string{".rst", ".rest", ".rst.txt"}, parse: markup.RST},
+		{name: "JSON", extensions: []string{".json"}, rows: maybeRows, parse: jsonStrings},
+		{name: "JSON Lines", extensions: []string{".jsonl", ".ndjson"}, rows: lineRows, parse: jsonStrings},
+		{name: "CSV", extensions: []string{".csv", ".tsv", ".tab"}, rows: tableRows, parse: asItIs},
+		{name: "e-mail", sniff: isMail, extensions: []string{".eml", ".mbox", ".mht", ".mhtml"}, read: (*job).readMail},
+	}
+}
+
+func asItIs(text []byte, _ markup.Check) (markup.Page, error) { return markup.Page{Text: text}, nil }
+
+func (f *format) isBinary() bool { return f.binary || f.unzip != nil || f.decompress != nil }
+
+func (f *format) isSkipped() bool { return !f.isBinary() && f.parse == nil && f.read == nil }
+
+// formatOf goes by content where that is unmistakable, and else by name.
+func formatOf(obj object) *format {
+	detected, isText, named := mimetype.Detect(obj.data), charset.IsText(obj.data), formatOfName(obj.name)
+	if named.unzip != nil && isZip(obj.data) { // its first members need not show what it holds
+		return named
+	}
+	for i := range formats {
+		f := &formats[i]
+		byType := slices.ContainsFunc(f.types, func(name string) bool {
+			return isA(detected, name) && (!isText || !strings.HasSuffix(name, "/"))
+		})
+		if byType || f.sniff != nil && (isText || f.isBinary() || f.isSkipped()) && f.sniff(obj) {
+			return f
+		}
+	}
+	switch {
+	case !isText:
+		return &otherBinary
+	case named.isBinary():
+		return &plainText
 	}
 	return named
 }
 
-func formatOfName(name string) textFormat {
+func formatOfName(name string) *format {
 	name = strings.ToLower(name)
-	if strings.HasSuffix(name, ".rst.txt") { // how Sphinx publishes its sources
-		return formatRST
+	for i := range formats {
+		if slices.ContainsFunc(formats[i].extensions, func(ext string) bool { return strings.HasSuffix(name, ext) }) {
+			return &formats[i]
+		}
 	}
-	switch (object{name: name}).ext() {
-	case ".md", ".markdown", ".mdown", ".mkd", ".mdx":
-		return formatMarkdown
-	case ".rst", ".rest":
-		return formatRST
-	case ".html", ".htm", ".xhtml", ".shtml":
-		return formatHTML
-	case ".xml", ".rss", ".atom", ".dbk", ".tei":
-		return formatXML
-	case ".eml", ".mbox", ".mht", ".mhtml":
-		return formatMail
-	case ".json":
-		return formatJSON
-	case ".jsonl", ".ndjson":
-		return formatJSONLines
-	case ".csv", ".tsv", ".tab":
-		return formatCSV
-	}
-	return formatPlain
+	return &plainText
 }
 
-// rootElement returns the lower-cased name that the DOCTYPE or the first tag
-// gives, or nothing if text comes first.
-func rootElement(head []byte) string {
-	head = bytes.TrimPrefix(head, []byte(utf8BOM))
-	for {
-		head = bytes.TrimLeft(head, " \t\r\n")
-		switch {
-		case hasPrefix(head, "<?"):
-			_, head, _ = bytes.Cut(head, []byte("?>"))
-		case hasPrefix(head, "<!--"):
-			_, head, _ = bytes.Cut(head, []byte("-->"))
-		case hasPrefix(head, "<"):
-			tag, _, _ := bytes.Cut(bytes.ToLower(head[1:min(len(head), 64)]), []byte(">"))
-			if words := bytes.Fields(bytes.TrimPrefix(tag, []byte("!doctype"))); len(words) > 0 {
-				return string(words[0])
-			}
-			return ""
-		default:
-			return ""
+// isA reports whether a type, or one that it refines, has that name or belongs to that family.
+func isA(detected *mimetype.MIME, name string) bool {
+	for ; detected != nil; detected = detected.Parent() {
+		if strings.HasPrefix(detected.String(), name) {
+			return true
 		}
 	}
+	return false
 }
 
-// declaredCharset finds the encoding in an XML declaration or a meta element.
-func declaredCharset(data []byte) string {
-	head := make([]byte, min(len(data), 4096))
-	for i := range head {
-		if head[i] = data[i]; head[i] >= 'A' && head[i] <= 'Z' {
-			head[i] += 'a' - 'A'
-		}
-	}
-	for tag := range bytes.SplitSeq(head, []byte("<")) {
-		tag, _, _ = bytes.Cut(tag, []byte(">"))
-		var value []byte
-		if hasPrefix(tag, "?xml") {
-			_, value, _ = bytes.Cut(tag, []byte("encoding"))
-		} else if hasPrefix(tag, "meta") {
-			_, value, _ = bytes.Cut(tag, []byte("charset"))
-		}
-		if words := bytes.FieldsFunc(value, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`="';/?`, r) }); len(words) > 0 {
-			return string(words[0])
-		}
-	}
-	return ""
+const utf8BOM = "\uFEFF"
+
+func (o object) head() []byte {
+	return bytes.TrimPrefix(o.data[:min(len(o.data), charset.HeadSize)], []byte(utf8BOM))
 }
 
-// looksLikeMail wants nothing but headers up to the first blank line, among
-// them a sender's address and another that mail always has.
-func looksLikeMail(head []byte) bool {
-	if hasPrefix(head, mboxSeparator) {
-		_, head, _ = bytes.Cut(head, []byte("\n"))
-	}
-	var sender, other bool
-	for line := range bytes.Lines(head) {
-		if hasPrefix(line, "\n", "\r\n") || !bytes.HasSuffix(line, []byte("\n")) {
-			break
-		}
-		if hasPrefix(line, " ", "\t") {
-			continue
-		}
-		key, value, found := bytes.Cut(line, []byte(":"))
-		if !found || bytes.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
-			return false
-		}
-		switch string(bytes.ToLower(key)) {
-		case "from":
-			sender = sender || bytes.IndexByte(value, '@') >= 0
-		case "received", "return-path", "mime-version":
-			sender = true
-		case "subject", "date", "message-id", "delivered-to":
-			other = true
-		}
-	}
-	return sender && other
+func (o object) ext() string { return strings.ToLower(path.Ext(o.name)) }
+
+func hasPrefix(data []byte, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(asString(data), prefix) })
 }

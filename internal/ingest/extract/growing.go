@@ -24,14 +24,14 @@ func (j *job) growing(looksCut bool) (growing bool, err error) {
 
 // wholeLines leaves out the last line of a growing file if it has no end yet.
 // This comes before decoding, where half a character would count against UTF-8.
-func (j *job) wholeLines(data []byte, format textFormat) ([]byte, error) {
+func (j *job) wholeLines(data []byte, f *format) ([]byte, error) {
 	end := bytes.LastIndexAny(data, "\r\n") + 1
 	if end == len(data) {
 		return data, nil
 	}
 	// Only rows and logs are appended to. Pages and one-line notes often end
 	// without a line feed, and are not worth a wait.
-	appendable := format == formatPlain || format == formatCSV || format == formatJSONLines
+	appendable := f == &plainText || f.rows == tableRows || f.rows == lineRows
 	growing, err := j.growing(appendable && end > 0)
 	switch {
 	case err != nil || !growing:

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"archive/tar"
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -98,6 +100,15 @@ func zstded(t testing.TB, data string) string {
 	return string(w.EncodeAll([]byte(data), nil))
 }
 
+func tarred(t testing.TB, data string) string {
+	t.Helper()
+	var out bytes.Buffer
+	w := tar.NewWriter(&out)
+	must(t, w.AddFS(fstest.MapFS{"a": {Data: []byte(data)}}))
+	must(t, w.Close())
+	return out.String()
+}
+
 // zipped takes names and contents in turn.
 func zipped(t testing.TB, members ...string) string {
 	t.Helper()
@@ -140,4 +151,7 @@ func epub(t testing.TB, more ...string) string {
 	}, more...)...)
 }
 
-const png = "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR"
+const (
+	png      = "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR"
+	oleMagic = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+)

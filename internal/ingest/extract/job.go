@@ -63,78 +63,52 @@ func (j *job) run(obj object, emit emitFunc) (err error) {
 	})
 }
 
-// read takes an object that has passed screen.
 func (j *job) read(obj object, emit emitFunc) error {
-	if open := compressionOf(obj.data); open != nil {
-		inner, err := j.decompress(obj, open)
+	f := formatOf(obj)
+	if err := refusal(obj, f); err != nil {
+		return err
+	}
+	switch {
+	case f.decompress != nil:
+		inner, err := j.decompress(obj, f.decompress)
 		if err != nil {
 			return err
 		}
-		if reason := skipReason(inner); reason != "" { // screen leaves a run of zeros undecided
-			return &Skipped{Reason: reason}
-		}
-		if err := j.screen(inner); err != nil {
-			return err
-		}
 		return j.read(inner, emit)
+	case f.unzip != nil:
+		return j.readZip(obj, emit)
+	case f.binary:
+		return f.read(j, obj, emit)
 	}
-	var (
-		page markup.Page
-		err  error
-	)
-	switch {
-	case isZip(obj.data):
-		page, err = j.readZip(obj)
-	case isPDF(obj):
-		page, err = j.readPDF(obj.data)
-	default:
-		return j.readText(obj, emit)
-	}
-	if err != nil {
-		return err
-	}
-	return emitPage(page, emit)
+	return j.readText(obj, f, emit)
 }
 
-func (j *job) readText(obj object, emit emitFunc) error {
+func (j *job) readText(obj object, f *format, emit emitFunc) (err error) {
 	if charset.IsWide(obj.data) {
-		obj.data, _ = j.decode(obj.data, "")
+		if obj.data, err = j.decode(obj.data, ""); err != nil {
+			return err
+		}
+		return j.read(obj, emit) // decoded, it may show another format
 	}
-	format := textFormatOf(obj)
 	if obj.depth == 0 {
-		var err error
-		if obj.data, err = j.wholeLines(obj.data, format); err != nil {
+		if obj.data, err = j.wholeLines(obj.data, f); err != nil {
 			return err
 		}
 	}
-	if format == formatMail {
-		return j.readMail(obj, emit)
+	if f.read != nil {
+		return f.read(j, obj, emit)
 	}
-	if obj.charset == "" && (format == formatHTML || format == formatXML) {
+	if obj.charset == "" && f.declares {
 		obj.charset = declaredCharset(obj.data)
 	}
 	text, err := j.decode(obj.data, obj.charset)
 	if err != nil {
 		return err
 	}
-	if j.opts.TextField != "" && !obj.attached && isCollection(format, text, j.opts.TextField) {
-		return j.readCollection(format, text, emit)
+	if j.opts.TextField != "" && !obj.attached && isCollection(f.rows, text, j.opts.TextField) {
+		return j.readCollection(f.rows, text, emit)
 	}
-	var page markup.Page
-	switch format {
-	case formatHTML:
-		page, err = markup.HTML(text, j.check)
-	case formatXML:
-		page, err = markup.XML(text, j.check)
-	case formatMarkdown:
-		page, err = markup.Markdown(text, j.check)
-	case formatJSON, formatJSONLines:
-		page.Text = jsonStrings(text)
-	case formatRST:
-		page = markup.RST(text)
-	default:
-		return emit(Document{Text: text})
-	}
+	page, err := f.parse(text, j.check)
 	if errors.Is(err, markup.ErrEntityBomb) {
 		return &Failed{
 			Cause: fmt.Sprintf("its XML entities refer to themselves or expand to more than %v", config.Bytes(markup.MaxEntityText)),
@@ -163,30 +137,31 @@ func emitPage(page markup.Page, emit emitFunc) error {
 	return emit(Document{Title: page.Title, Text: charset.Clean(page.Text)})
 }
 
-func (j *job) readPDF(data []byte) (markup.Page, error) {
-	if err := j.holdWorking(j.pdf.Memory(data)); err != nil {
-		return markup.Page{}, err
+func (j *job) readPDF(obj object, emit emitFunc) error {
+	if err := j.holdWorking(j.pdf.Memory(obj.data)); err != nil {
+		return err
 	}
-	content, err := j.pdf.Read(j.ctx, data, pdf.Limits{Time: j.timer, Text: j.unpacked})
+	content, err := j.pdf.Read(j.ctx, obj.data, pdf.Limits{Time: j.timer, Text: j.unpacked})
 	switch {
-	case err == nil:
-		return markup.Page{Title: content.Title, Text: content.Text}, j.spend(int64(len(content.Text)))
 	case errors.Is(err, pdf.ErrEncrypted):
-		err = encrypted("PDF")
+		return encrypted("PDF")
 	case errors.Is(err, pdf.ErrCorrupt):
-		err = corrupt("PDF", err)
+		return corrupt("PDF", err)
 	case errors.Is(err, pdf.ErrNoText):
-		err = &Failed{Cause: "the PDF has no text, perhaps only scanned images", Fix: "add a text layer with OCR, or exclude the object"}
+		return &Failed{Cause: "the PDF has no text, perhaps only scanned images", Fix: "add a text layer with OCR, or exclude the object"}
 	case errors.Is(err, pdf.ErrAborted):
-		err = pastLimit("--max-expanded-size", "the PDF is damaged or unpacks to more memory than the limit of %v allows (%v)", j.opts.MaxExpandedSize, err)
+		return pastLimit("--max-expanded-size", "the PDF is damaged or unpacks to more memory than the limit of %v allows (%v)", j.opts.MaxExpandedSize, err)
 	case errors.Is(err, pdf.ErrTooLong):
-		err = j.tooLarge()
+		return j.tooLarge()
 	case errors.Is(err, pdf.ErrTooSlow):
-		err = j.tooSlow()
-	default:
-		err = fmt.Errorf("read PDF: %w", err)
+		return j.tooSlow()
+	case err != nil:
+		return fmt.Errorf("read PDF: %w", err)
 	}
-	return markup.Page{}, err
+	if err := j.spend(int64(len(content.Text))); err != nil {
+		return err
+	}
+	return emitPage(markup.Page{Title: content.Title, Text: content.Text}, emit)
 }
 
 // check ends work that was cancelled or has run out of time.

@@ -107,16 +107,16 @@ func (*anyJSON) UnmarshalJSON([]byte) error { return nil }
 
 // jsonStrings returns the string values of JSON that is read as one document,
 // without keys and escapes. Anything else under that name is plain text.
-func jsonStrings(text []byte) []byte {
+func jsonStrings(text []byte, _ markup.Check) (markup.Page, error) {
 	rest := skipJSONFiller(asString(text))
 	if !strings.HasPrefix(rest, "{") && !strings.HasPrefix(rest, "[") {
-		return text
+		return markup.Page{Text: text}, nil
 	}
 	var out markup.Builder
 	for {
 		start := strings.IndexByte(rest, '"')
 		if start < 0 {
-			return out.Bytes()
+			return markup.Page{Text: out.Bytes()}, nil
 		}
 		end := start + 1
 		for end < len(rest) && rest[end] != '"' && rest[end] != '\n' {

@@ -30,7 +30,7 @@ func (j *job) load() ([]byte, error) {
 		return nil
 	}
 	err := fill(charset.HeadSize)
-	if err == nil && compressionOf(b.data) != nil {
+	if err == nil && !b.ended && formatOf(object{data: b.data}).decompress != nil {
 		err = fill(2 * zstdBlockSize)
 	}
 	if err == nil {

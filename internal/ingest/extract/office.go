@@ -62,8 +62,8 @@ func (c *container) officeMainPart() (string, error) {
 
 // readDOCX reads the body and its notes. Running headers and comments are no
 // part of the text.
-func (c *container) readDOCX(main string) (markup.Page, error) {
-	parts := []string{main}
+func (c *container) readDOCX() (markup.Page, error) {
+	parts := []string{c.main}
 	for _, notes := range []string{"word/footnotes.xml", "word/endnotes.xml"} {
 		if c.has(notes) {
 			parts = append(parts, notes)
@@ -73,8 +73,8 @@ func (c *container) readDOCX(main string) (markup.Page, error) {
 }
 
 // readPPTX reads the slides in the order shown, each with its speaker's notes.
-func (c *container) readPPTX(main string) (markup.Page, error) {
-	slides, err := c.slides(main)
+func (c *container) readPPTX() (markup.Page, error) {
+	slides, err := c.slides(c.main)
 	if err != nil {
 		return markup.Page{}, err
 	}

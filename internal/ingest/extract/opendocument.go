@@ -16,7 +16,6 @@ func (c *container) readODF() (markup.Page, error) {
 	var (
 		out                markup.Builder
 		paragraphs, hidden int
-		spreadsheet        bool
 	)
 	err := c.scan("content.xml", func(t markup.Token) {
 		if t.Kind == markup.Text {
@@ -26,8 +25,6 @@ func (c *container) readODF() (markup.Page, error) {
 			return
 		}
 		switch string(t.Data) {
-		case "spreadsheet":
-			spreadsheet = true
 		case "tracked-changes", "annotation", "note-citation", "ruby-text", "binary-data":
 			hidden = nest(hidden, t)
 		case "p", "h":
@@ -43,9 +40,6 @@ func (c *container) readODF() (markup.Page, error) {
 	})
 	if err != nil {
 		return markup.Page{}, err
-	}
-	if spreadsheet {
-		return markup.Page{}, &Skipped{Reason: reasonFormat}
 	}
 	title, err := c.title("meta.xml")
 	return markup.Page{Title: title, Text: out.Bytes()}, err

@@ -20,49 +20,53 @@ type container struct {
 	*job
 	kind    string // for messages
 	members map[string]*zip.File
+	main    string // an Office file's main part
 }
 
-func (j *job) readZip(obj object) (markup.Page, error) {
+// readZip lets the members decide the format, whatever the name has promised.
+func (j *job) readZip(obj object, emit emitFunc) error {
+	c, err := j.openZip(obj)
+	if err != nil {
+		return err
+	}
+	for _, f := range formats {
+		if f.unzip != nil && (c.has(f.part) && c.main == "" || strings.HasPrefix(c.main, f.part)) {
+			c.kind = f.name
+			page, err := f.unzip(c)
+			if err != nil {
+				return err
+			}
+			return emitPage(page, emit)
+		}
+	}
+	switch {
+	case c.main != "":
+		return &Skipped{Reason: reasonFormat}
+	case formatOfName(obj.name).isBinary():
+		return corrupt(c.kind, errors.New("it is a zip without a document in it"))
+	}
+	return &Skipped{Reason: reasonArchive}
+}
+
+func (j *job) openZip(obj object) (*container, error) {
 	if err := j.enter(obj); err != nil {
-		return markup.Page{}, err
+		return nil, err
 	}
-	c := container{job: j, kind: binaryFormatOf(obj.ext()), members: map[string]*zip.File{}}
-	promised := c.kind != ""
-	if !promised {
-		c.kind = "zip"
-	}
+	c := &container{job: j, kind: formatOf(obj).name, members: map[string]*zip.File{}}
 	if bytes.Count(obj.data, []byte("PK\x01\x02")) > maxZipMembers {
-		return markup.Page{}, &Failed{Cause: fmt.Sprintf("the %s has more than %d parts", c.kind, maxZipMembers), Fix: "split it or exclude the object", limit: true}
+		return nil, &Failed{Cause: fmt.Sprintf("the %s has more than %d parts", c.kind, maxZipMembers), Fix: "split it or exclude the object", limit: true}
 	}
 	archive, err := zip.NewReader(bytes.NewReader(obj.data), int64(len(obj.data)))
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no member is ever written to disk
-		return markup.Page{}, corrupt(c.kind, err)
+		return nil, corrupt(c.kind, err)
 	}
 	for _, member := range archive.File {
-		c.members[memberKey(member.Name)] = member
+		if !member.FileInfo().IsDir() {
+			c.members[memberKey(member.Name)] = member
+		}
 	}
-	main, err := c.officeMainPart()
-	switch {
-	case err != nil:
-		return markup.Page{}, err
-	case strings.HasPrefix(main, "word/"):
-		c.kind = "DOCX"
-		return c.readDOCX(main)
-	case strings.HasPrefix(main, "ppt/"):
-		c.kind = "PPTX"
-		return c.readPPTX(main)
-	case c.has(epubContainer):
-		c.kind = "EPUB"
-		return c.readEPUB()
-	case c.has("content.xml") && (c.has("mimetype") || c.has(odfManifest)):
-		c.kind = "OpenDocument file"
-		return c.readODF()
-	case main != "":
-		return markup.Page{}, &Skipped{Reason: reasonFormat}
-	case promised:
-		return markup.Page{}, corrupt(c.kind, errors.New("it is a zip without a document in it"))
-	}
-	return markup.Page{}, &Skipped{Reason: reasonArchive}
+	c.main, err = c.officeMainPart()
+	return c, err
 }
 
 // memberKey forgives the letter case and the backslashes of careless writers.

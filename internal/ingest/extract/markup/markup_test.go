@@ -62,7 +62,7 @@ func TestMarkdown(t *testing.T) {
 }
 
 func TestRST(t *testing.T) {
-	check(t, func(source []byte, _ Check) (Page, error) { return RST(source), nil }, []example{
+	check(t, RST, []example{
 		{".. SPDX-License-Identifier: MIT\n\n.. _top:\n\n=====\n:mod:`os` API\n=====\n\nNext\n----\n", "os API", "`os` API Next"},
 		{"See :c:func:`~open`, :ref:`this <label>` and `that <http://x>`_: ``a <b>``.", "", "See `open`, `this` and `that`_: ``a <b>``."},
 		{".. note:: Mind\n   :class: wide\n\n   the gap\n\n.. [1] A footnote", "", "Mind the gap [1] A footnote"},

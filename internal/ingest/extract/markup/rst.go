@@ -5,7 +5,7 @@ import "bytes"
 // RST reads reStructuredText in place. It drops the markup that is spelt in
 // words (directive and role names, options, targets, comments) and leaves
 // punctuation, which never becomes a term.
-func RST(source []byte) Page {
+func RST(source []byte, _ Check) (Page, error) {
 	var (
 		title     string
 		out       = source[:0]
@@ -62,7 +62,7 @@ func RST(source []byte) Page {
 		previous = out[start:]
 		out = append(out, lineEnd...)
 	}
-	return Page{Title: title, Text: out}
+	return Page{Title: title, Text: out}, nil
 }
 
 // blockContent says how to read the indented block under a ".." line.

@@ -1,0 +1,93 @@
+package extract
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// To mimetype, a text that mentions %PDF- is a PDF, one that starts with <b> a
+// web page, XML that has a drawing in it an image, and a memo an e-mail. Each
+// mistake would lose a text or some of its words, so these tests are stricter.
+
+var (
+	firstElement       = regexp.MustCompile(`(?is)^\s*(?:(?:<\?[^>]*>|<!--(?:[^-]|-[^-]|--+[^->])*--+>)\s*)*<(?:!doctype\s+)?([\w:-]+)`)
+	charsetDeclaration = regexp.MustCompile(`(?i)<(?:\?xml[^>]*encoding|meta[^>]*charset)\s*=[\s"']*([\w.:-]+)`)
+)
+
+// hasRoot looks at the name that the DOCTYPE or the first tag gives.
+func hasRoot(obj object, names ...string) bool {
+	found := firstElement.FindSubmatch(obj.head())
+	return found != nil && slices.Contains(names, strings.ToLower(string(found[1])))
+}
+
+func isHTML(obj object) bool { return hasRoot(obj, "html", "head", "body") }
+
+func isSVG(obj object) bool { return obj.ext() == ".svg" || hasRoot(obj, "svg") }
+
+// isXML leaves XHTML to its name.
+func isXML(obj object) bool {
+	return hasPrefix(bytes.TrimSpace(obj.head()), "<?xml") && !formatOfName(obj.name).declares
+}
+
+// isPDF allows junk before the header, as viewers do, but only under a PDF's name.
+func isPDF(obj object) bool {
+	at := bytes.Index(obj.data[:min(len(obj.data), 1024)], []byte("%PDF-"))
+	return at == 0 || at > 0 && obj.ext() == ".pdf"
+}
+
+func isZip(data []byte) bool { return hasPrefix(data, "PK\x03\x04") }
+
+// isPackage spots an Office file in which a thumbnail, say, comes before the parts that mimetype knows.
+func isPackage(obj object) bool {
+	return isZip(obj.data) && slices.ContainsFunc([]string{"[Content_Types].xml", "_rels/.rels", "docProps/"}, func(member string) bool {
+		return bytes.Contains(obj.head(), []byte(member))
+	})
+}
+
+func isMail(obj object) bool {
+	return looksLikeMail(obj.head()) && formatOfName(obj.name) == &plainText
+}
+
+// declaredCharset finds the encoding in an XML declaration or a meta element, if the text needs one.
+func declaredCharset(data []byte) string {
+	if utf8.Valid(data) {
+		return ""
+	}
+	if found := charsetDeclaration.FindSubmatch(data[:min(len(data), 4096)]); found != nil {
+		return string(found[1])
+	}
+	return ""
+}
+
+// looksLikeMail wants nothing but headers up to the first blank line, among
+// them a sender's address and another that mail always has.
+func looksLikeMail(head []byte) bool {
+	if hasPrefix(head, mboxSeparator) {
+		_, head, _ = bytes.Cut(head, []byte("\n"))
+	}
+	var sender, other bool
+	for line := range bytes.Lines(head) {
+		if hasPrefix(line, "\n", "\r\n") || !bytes.HasSuffix(line, []byte("\n")) {
+			break
+		}
+		if hasPrefix(line, " ", "\t") {
+			continue
+		}
+		key, value, found := bytes.Cut(line, []byte(":"))
+		if !found || bytes.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+			return false
+		}
+		switch string(bytes.ToLower(key)) {
+		case "from":
+			sender = sender || bytes.IndexByte(value, '@') >= 0
+		case "received", "return-path", "mime-version":
+			sender = true
+		case "subject", "date", "message-id", "delivered-to":
+			other = true
+		}
+	}
+	return sender && other
+}
