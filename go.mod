@@ -39,6 +39,7 @@ require (
 	github.com/twmb/franz-go/pkg/sr v1.9.0
 	github.com/twmb/murmur3 v1.2.2
 	github.com/wlynxg/chardet v1.0.5
+	github.com/yuin/goldmark v1.8.8
 	go.etcd.io/bbolt v1.4.0
 	go.uber.org/zap v1.28.0
 	golang.org/x/net v0.61.0

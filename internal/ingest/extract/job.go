@@ -109,17 +109,29 @@ func (j *job) readText(obj object, f *format, emit emitFunc) (err error) {
 		return j.readCollection(f.rows, text, emit)
 	}
 	page, err := f.parse(text, j.check)
-	if errors.Is(err, markup.ErrEntityBomb) {
+	if err != nil {
+		return explainXML(err)
+	}
+	return emitPage(page, emit)
+}
+
+// explainXML turns the fixed limits on XML into failures, and passes other errors on.
+func explainXML(err error) error {
+	switch {
+	case errors.Is(err, markup.ErrEntityBomb):
 		return &Failed{
 			Cause: fmt.Sprintf("its XML entities refer to themselves or expand to more than %v", config.Bytes(markup.MaxEntityText)),
 			Fix:   "save it with its entities resolved, or exclude the object",
 			limit: true,
 		}
+	case errors.Is(err, markup.ErrLongTag):
+		return &Failed{
+			Cause: fmt.Sprintf("an XML tag in it is longer than %v", config.Bytes(markup.MaxTagSize)),
+			Fix:   "save it without the data in its attributes, or exclude the object",
+			limit: true,
+		}
 	}
-	if err != nil {
-		return err
-	}
-	return emitPage(page, emit)
+	return err
 }
 
 // decode turns bytes into text, and remembers a guess.

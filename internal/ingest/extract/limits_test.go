@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/termflow/termflow/internal/ingest/extract/markup"
 )
 
 func TestObjectSizeLimitIsExact(t *testing.T) {
@@ -79,6 +81,14 @@ func TestBombsAreRefusedInLittleMemory(t *testing.T) {
 				t.Errorf("allocated %d MB", allocated/1e6)
 			}
 		})
+	}
+}
+
+func TestAnEndlessTagIsRefused(t *testing.T) {
+	tag := `<a b="` + strings.Repeat("c", markup.MaxTagSize) + `"/>`
+	for name, data := range map[string]string{"a.xml": tag, "a.docx": docx(t, tag)} {
+		_, err := extractAll(t, Options{}, name, data)
+		_ = wantFailed(t, err, "XML tag", "4MiB")
 	}
 }
 

@@ -157,11 +157,11 @@ type officeText struct {
 func (o *officeText) visit(t markup.Token) {
 	if t.Kind == markup.Text {
 		if o.inText && o.hidden == 0 {
-			o.out.Write(t.Data)
+			o.out.Write(t.Text)
 		}
 		return
 	}
-	switch string(t.Data) {
+	switch t.Name {
 	case "t":
 		o.inText = t.Kind == markup.Start
 	case "Fallback", "moveFrom", "rt", "fld": // a second copy, a reading aid, a slide's number

@@ -20,11 +20,11 @@ func (c *container) readODF() (markup.Page, error) {
 	err := c.scan("content.xml", func(t markup.Token) {
 		if t.Kind == markup.Text {
 			if paragraphs > 0 && hidden == 0 {
-				out.Write(t.Data)
+				out.Write(t.Text)
 			}
 			return
 		}
-		switch string(t.Data) {
+		switch t.Name {
 		case "tracked-changes", "annotation", "note-citation", "ruby-text", "binary-data":
 			hidden = nest(hidden, t)
 		case "p", "h":

@@ -133,7 +133,7 @@ func (c *container) scan(name string, visit func(markup.Token)) error {
 	if err != nil {
 		return err
 	}
-	return markup.ScanXML(text, c.check, visit)
+	return explainXML(markup.ScanXML(text, c.check, visit))
 }
 
 // scanIfPresent is scan for a member that a document may lack.
@@ -154,12 +154,12 @@ func (c *container) title(name string) (string, error) {
 		if t.Kind != markup.Text {
 			inside = starts(t, "title") && len(title) == 0
 		} else if inside {
-			title = append(title, t.Data...)
+			title = append(title, t.Text...)
 		}
 	})
 	return string(title), err
 }
 
 func starts(t markup.Token, name string) bool {
-	return t.Kind == markup.Start && string(t.Data) == name
+	return t.Kind == markup.Start && t.Name == name
 }

@@ -2,7 +2,10 @@ package markup
 
 import (
 	"bytes"
+	"encoding/xml"
 	"errors"
+	"regexp"
+	"slices"
 )
 
 // MaxEntityText is the most that a document's own entities may add to it.
@@ -12,65 +15,46 @@ const MaxEntityText = 8 << 20
 const (
 	maxEntityDepth = 16
 	maxEntityName  = 64
+	maxEntities    = 100_000
 )
 
 // ErrEntityBomb reports entities that pass MaxEntityText or refer to themselves.
 var ErrEntityBomb = errors.New("entities expand without bound")
 
-// expandEntities replaces the entities that the document declares and drops
-// its prolog. External entities are never fetched: they become empty.
+var entityDeclaration = regexp.MustCompile(`<!ENTITY\s+([^%\s]+)\s+(?:"([^"]*)"|'([^']*)')?`)
+
+// expandEntities replaces the entities that the DOCTYPE declares, which
+// encoding/xml does not read. External ones are never fetched: they become empty.
 func expandEntities(source []byte) ([]byte, error) {
 	e := expander{values: map[string][]byte{}, budget: MaxEntityText}
-	body := e.readProlog(source)
+	doctype, body := cutDoctype(source)
+	for _, found := range entityDeclaration.FindAllSubmatch(doctype, maxEntities) {
+		e.values[string(found[1])] = slices.Concat(found[2], found[3])
+	}
 	if len(e.values) == 0 {
-		return body, nil
+		return source, nil
 	}
 	e.out = make([]byte, 0, len(body))
 	err := e.expand(body, 0)
 	return e.out, err
 }
 
-type expander struct {
-	values map[string][]byte
-	budget int
-	out    []byte
-}
-
-func (e *expander) readProlog(source []byte) (body []byte) {
-	for inDoctype := false; ; {
-		source = bytes.TrimSpace(source)
-		switch {
-		case hasPrefix(source, "<!--"):
-			source = after(source, "-->")
-		case hasPrefix(source, "<?"):
-			source = after(source, "?>")
-		case hasPrefix(source, "<!") && !hasPrefix(source, "<!["):
-			n := declarationLen(source)
-			inDoctype = inDoctype || source[n-1] == '['
-			e.declare(source[:n])
-			source = source[n:]
-		case inDoctype && hasPrefix(source, "%"):
-			source = after(source, ";")
-		case inDoctype && hasPrefix(source, "]"):
-			source, inDoctype = after(source, ">"), false
-		default:
-			return source
+func cutDoctype(source []byte) (doctype, body []byte) {
+	for r := newXMLReader(source); ; {
+		token, _ := r.next()
+		switch token := token.(type) {
+		case xml.Directive:
+			return token, r.rest()
+		case xml.StartElement, nil:
+			return nil, source
 		}
 	}
 }
 
-func (e *expander) declare(declaration []byte) {
-	rest, ok := bytes.CutPrefix(declaration, []byte("<!ENTITY"))
-	rest = bytes.TrimSpace(rest)
-	end := bytes.IndexAny(rest, " \t\n")
-	if !ok || end < 0 || rest[0] == '%' {
-		return
-	}
-	var value []byte
-	if quoted := bytes.TrimSpace(rest[end:]); quoted[0] == '"' || quoted[0] == '\'' {
-		value, _, _ = bytes.Cut(quoted[1:], quoted[:1])
-	}
-	e.values[string(rest[:end])] = value
+type expander struct {
+	values map[string][]byte
+	budget int
+	out    []byte
 }
 
 func (e *expander) expand(text []byte, depth int) error {

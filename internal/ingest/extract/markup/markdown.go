@@ -3,63 +3,184 @@ package markup
 import (
 	"bytes"
 	"cmp"
-	"strings"
+	"regexp"
+	"slices"
+	"unicode"
+	"unicode/utf8"
 
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
 
-// Markdown drops the markup that is spelt in words (link targets, HTML tags,
-// comments, front matter, a fence's language) and leaves punctuation, which
-// never becomes a term. Code is kept as it is.
+// pieceSize is how much Markdown is parsed at once. The parser cannot be
+// interrupted, its tree is many times the source, and on some input its time is quadratic.
+const pieceSize = 32 << 10
+
+var (
+	commonMark = goldmark.DefaultParser()
+	// An embedded image can be longer than a piece.
+	embeddedData = regexp.MustCompile(`;base64,[A-Za-z0-9+/=]+`)
+)
+
+// Markdown reads CommonMark, without link targets, HTML tags, comments and the
+// front matter that is not prose. Code is kept as it is.
 func Markdown(source []byte, check Check) (Page, error) {
 	m := markdown{out: make([]byte, 0, len(source))}
 	rest := m.frontMatter(source)
-	var (
-		heading         string
-		fence, previous []byte
-		linesOfProse    int
-	)
-	for n := 1; len(rest) > 0; n++ {
-		if n%checkEvery == 0 {
-			if err := check(); err != nil {
-				return Page{}, err
-			}
-		}
-		line, next := cutLine(rest)
-		body, start := bytes.TrimLeft(line, " \t"), len(m.out)
-		switch {
-		case fence != nil && bytes.HasPrefix(body, fence):
-			fence = nil
-		case fence != nil:
-			m.out = append(m.out, line...)
-		case fenceOf(body) != nil:
-			fence = fenceOf(body)
-		case isLinkDefinition(body):
-		case isRule(line):
-			if heading == "" && (line[0] == '=' || line[0] == '-' && linesOfProse == 1) {
-				heading = headingText(previous)
-			}
-		default:
-			next = m.inline(rest)
-			if heading == "" && (hasPrefix(line, "# ") || linesOfProse == 0 && hasPrefix(line, "## ")) {
-				heading = headingText(m.out[start:])
-			}
-			if len(bytes.TrimSpace(m.out[start:])) > 0 {
-				linesOfProse++
-			}
-		}
-		previous, rest = m.out[start:], next
-		m.out = append(m.out, '\n')
+	if len(rest) > pieceSize && embeddedData.Match(rest) {
+		rest = embeddedData.ReplaceAll(rest, nil)
 	}
-	return Page{Title: cmp.Or(m.title, heading), Text: m.out}, nil
+	for len(rest) > 0 {
+		if err := check(); err != nil {
+			return Page{}, err
+		}
+		m.source = firstPiece(rest)
+		tree, size := commonMark.Parse(text.NewReader(m.source)), len(m.source)
+		// The last block may go on, so the next piece starts with it.
+		if last := tree.LastChild(); size < len(rest) && tree.ChildCount() > 1 && last.Pos() > 0 && last.Pos() < size {
+			size = last.Pos()
+			tree.RemoveChild(tree, last)
+		}
+		if err := ast.Walk(tree, m.visit); err != nil {
+			return Page{}, err
+		}
+		rest = rest[size:]
+	}
+	return Page{Title: m.title, Text: bytes.TrimRight(m.out, "\n")}, nil
+}
+
+// firstPiece ends after a line, or else a word, or else a character.
+func firstPiece(source []byte) []byte {
+	if len(source) <= pieceSize {
+		return source
+	}
+	end := pieceSize
+	for !utf8.RuneStart(source[end]) {
+		end--
+	}
+	piece := source[:end]
+	return piece[:cmp.Or(bytes.LastIndexByte(piece, '\n')+1, bytes.LastIndexByte(piece, ' ')+1, end)]
 }
 
 type markdown struct {
-	out   []byte
-	title string
-	// unclosed remembers the end marks that the rest of the document lacks, so
-	// that each is searched for in vain only once.
-	unclosed map[string]bool
+	source, out []byte
+	title       string
+	blockStart  int  // in out
+	badgesStart int  // of the block's first linked image, which is no part of a title
+	hasProse    bool // before the current block
+	afterMark   bool // markup stands between out and what is written next
+}
+
+func (m *markdown) visit(node ast.Node, entering bool) (ast.WalkStatus, error) {
+	if node.Kind() != ast.KindText {
+		m.afterMark = true
+	}
+	if !entering {
+		if node.Type() == ast.TypeBlock {
+			m.endBlock(node)
+		}
+		return ast.WalkContinue, nil
+	}
+	switch node := node.(type) {
+	case *ast.Text:
+		if value := node.Value(m.source); node.IsRaw() {
+			m.write(value)
+		} else {
+			m.write(unescape(util.UnescapePunctuations(value)))
+		}
+		if node.SoftLineBreak() || node.HardLineBreak() {
+			m.out = append(m.out, '\n')
+		}
+	case *ast.CodeBlock, *ast.FencedCodeBlock:
+		m.write(node.Lines().Value(m.source))
+	case *ast.AutoLink: // <std::vector> is one too
+		if label := node.Label(m.source); !bytes.Contains(label, []byte("://")) {
+			m.write(label)
+		}
+	case *ast.LinkReferenceDefinition: // so is a footnote of one word
+		if hasPrefix(node.Label, "^") {
+			m.write(slices.Concat(node.Destination, []byte(" "), node.Title))
+		}
+	case *ast.RawHTML:
+		m.writeHTML(node.Segments.Value(m.source))
+	case *ast.HTMLBlock:
+		block := node.Lines().Value(m.source)
+		if node.HasClosure() {
+			block = slices.Concat(block, node.ClosureLine.Value(m.source))
+		}
+		m.writeHTML(block)
+	case *ast.Image:
+		if node.Parent().Kind() == ast.KindLink && m.badgesStart <= m.blockStart {
+			m.badgesStart = len(m.out)
+		}
+	}
+	return ast.WalkContinue, nil
+}
+
+// endBlock writes a blank line, which no phrase crosses.
+func (m *markdown) endBlock(node ast.Node) {
+	block := bytes.TrimRight(m.out[m.blockStart:], " \n")
+	heading, isHeading := node.(*ast.Heading)
+	if isHeading && m.title == "" && (heading.Level == 1 || heading.Level == 2 && !m.hasProse) {
+		title := m.out[m.blockStart:]
+		if m.badgesStart > m.blockStart {
+			title = m.out[m.blockStart:m.badgesStart]
+		}
+		title, _, _ = bytes.Cut(title, []byte("{#")) // its anchor
+		m.title = string(bytes.TrimSpace(title))
+	}
+	m.out = m.out[:m.blockStart+len(block)]
+	if len(block) > 0 {
+		m.out, m.hasProse = append(m.out, "\n\n"...), true
+	}
+	m.blockStart, m.badgesStart = len(m.out), 0
+}
+
+// write keeps apart the words that only markup separates, as in a*b*c.
+func (m *markdown) write(text []byte) {
+	if m.afterMark && len(text) > 0 {
+		before, _ := utf8.DecodeLastRune(m.out)
+		next, _ := utf8.DecodeRune(text)
+		if unicode.In(before, unicode.Letter, unicode.Digit) && unicode.In(next, unicode.Letter, unicode.Digit) {
+			m.out = append(m.out, ' ')
+		}
+		m.afterMark = false
+	}
+	m.out = append(m.out, text...)
+}
+
+// writeHTML drops real tags, scripts and closed comments, and keeps all else.
+func (m *markdown) writeHTML(source []byte) {
+	z, inScript := html.NewTokenizer(bytes.NewReader(source)), false
+	for kind := html.TextToken; kind != html.ErrorToken; {
+		kind = z.Next()
+		switch raw := z.Raw(); {
+		case kind == html.TextToken && inScript:
+		case kind == html.TextToken:
+			m.write(z.Text())
+		case kind == html.CommentToken && bytes.HasSuffix(raw, []byte("-->")), kind == html.DoctypeToken:
+		case kind == html.ErrorToken, tagName(raw) == 0:
+			m.write(raw)
+		default:
+			m.out = append(m.out, ' ')
+			inScript = kind == html.StartTagToken && (tagName(raw) == atom.Script || tagName(raw) == atom.Style)
+		}
+	}
+}
+
+// tagName returns 0 for what only CommonMark takes for a tag: a placeholder
+// such as <file>, or the comparison a<b then c=1 and d>e, whose "attributes"
+// are bare words without a quoted value among them.
+func tagName(tag []byte) atom.Atom {
+	words := bytes.Fields(bytes.Trim(tag, "</>"))
+	if len(words) == 0 || len(words) > 2 && bytes.Count(tag, []byte("=")) < len(words)-1 && !bytes.Contains(tag, []byte(`="`)) && !bytes.Contains(tag, []byte("='")) {
+		return 0
+	}
+	return atom.Lookup(bytes.ToLower(words[0]))
 }
 
 // frontMatter keeps the prose of a leading YAML or TOML block and returns what follows it.
@@ -87,175 +208,7 @@ func (m *markdown) frontMatter(source []byte) []byte {
 			m.out = append(append(m.out, bytes.TrimSpace(line)...), '\n')
 		}
 	}
+	m.blockStart = len(m.out)
 	_, body = cutLine(body)
 	return body
-}
-
-func fenceOf(line []byte) []byte {
-	if !hasPrefix(line, "```") && !hasPrefix(line, "~~~") {
-		return nil
-	}
-	info := bytes.TrimLeft(line, string(line[:1]))
-	if bytes.IndexByte(info, '`') >= 0 {
-		return nil // a code span
-	}
-	return line[:len(line)-len(info)]
-}
-
-func isLinkDefinition(line []byte) bool {
-	if !hasPrefix(line, "[") || hasPrefix(line, "[^") {
-		return false
-	}
-	target, found := bytes.CutPrefix(after(line, "]"), []byte(":"))
-	target, title, _ := bytes.Cut(bytes.TrimSpace(target), []byte(" "))
-	return found && len(target) > 0 && (len(title) == 0 || bytes.ContainsAny(title[:1], `"'(`))
-}
-
-func headingText(line []byte) string {
-	line, _, _ = bytes.Cut(line, []byte("{#"))
-	line, _, _ = bytes.Cut(line, []byte("[![")) // badges
-	line = bytes.TrimSpace(bytes.TrimLeft(line, "#"))
-	if open := bytes.TrimRight(line, "#"); bytes.HasSuffix(open, []byte(" ")) {
-		line = open
-	}
-	return string(bytes.TrimSpace(bytes.Map(func(r rune) rune {
-		if r == '*' || r == '`' || r == '[' || r == ']' {
-			return -1
-		}
-		return r
-	}, line)))
-}
-
-// inline copies one line of prose and returns the lines after it. A comment or
-// a tag may carry the line on over several.
-func (m *markdown) inline(text []byte) []byte {
-	for {
-		i := bytes.IndexAny(text, "\n`]<&\\")
-		if i < 0 {
-			m.out = append(m.out, text...)
-			return nil
-		}
-		m.out, text = append(m.out, text[:i]...), text[i:]
-		keep, drop := 1, 0
-		switch text[0] {
-		case '\n':
-			return text[1:]
-		case '\\':
-			if len(text) > 1 && strings.IndexByte("`]<&\\_*[", text[1]) >= 0 {
-				text = text[1:]
-			}
-		case '`':
-			keep = codeSpanLen(text)
-		case ']':
-			drop = m.linkTargetLen(text[1:])
-		case '<':
-			if drop = m.htmlLen(text); drop > 0 {
-				m.out, keep = append(m.out, ' '), 0
-			}
-		case '&':
-			if n := entityLen(text); n > 0 {
-				m.out, keep, drop = append(m.out, unescape(text[:n])...), 0, n
-			}
-		}
-		m.out, text = append(m.out, text[:keep]...), text[keep+drop:]
-	}
-}
-
-// lookAhead bounds the search for the end of an inline construct.
-const lookAhead = 1024
-
-func nearby(text []byte) []byte {
-	line, _ := cutLine(text[:min(len(text), lookAhead)])
-	return line
-}
-
-func codeSpanLen(text []byte) int {
-	line := nearby(text)
-	ticks := len(line) - len(bytes.TrimLeft(line, "`"))
-	if end := bytes.Index(line[ticks:], line[:ticks]); end >= 0 {
-		return end + 2*ticks
-	}
-	return ticks
-}
-
-func entityLen(text []byte) int {
-	for i := 1; i < min(len(text), 32); i++ {
-		if text[i] == ';' {
-			return i + 1
-		}
-		if !isAlphanumeric(text[i]) && text[i] != '#' {
-			break
-		}
-	}
-	return 0
-}
-
-// linkTargetLen measures the "(url)" or "[label]" after a link's text.
-func (m *markdown) linkTargetLen(text []byte) int {
-	switch {
-	case hasPrefix(text, "(data:"):
-		return m.through(text, ")")
-	case hasPrefix(text, "["):
-		return bytes.IndexByte(nearby(text), ']') + 1
-	case hasPrefix(text, "("):
-		depth := 0
-		for i, b := range nearby(text) {
-			switch b {
-			case '(':
-				depth++
-			case ')':
-				if depth--; depth == 0 {
-					return i + 1
-				}
-			}
-		}
-	}
-	return 0
-}
-
-// htmlLen measures a comment, script, autolink or tag. Unknown names stay,
-// since in prose <file> is a placeholder.
-func (m *markdown) htmlLen(text []byte) int {
-	switch {
-	case hasPrefix(text, "<!--"):
-		return m.through(text, "-->")
-	case hasPrefix(text, "<http://"), hasPrefix(text, "<https://"):
-		return bytes.IndexByte(nearby(text), '>') + 1
-	}
-	name := bytes.TrimPrefix(text[1:], []byte("/"))
-	n := 0
-	for n < len(name) && isAlphanumeric(name[n]) {
-		n++
-	}
-	if n == len(name) || strings.IndexByte(" \n/>", name[n]) < 0 {
-		return 0
-	}
-	tag := atom.Lookup(bytes.ToLower(name[:n]))
-	if tag == 0 {
-		return 0
-	}
-	if (tag == atom.Script || tag == atom.Style) && text[1] != '/' {
-		return m.through(text, "</"+tag.String()+">")
-	}
-	inside, rest := cutTag(text)
-	closed := len(text)-len(rest) == len(inside)+2
-	// "a <b and c> d" is prose: attributes that matter have values.
-	if !closed || bytes.Contains(inside, []byte("\n\n")) || bytes.IndexByte(inside, '=') < 0 && bytes.Count(inside, []byte(" ")) > 1 {
-		return 0
-	}
-	return len(text) - len(rest)
-}
-
-// through measures text up to and including the end mark, or gives 0 without one.
-func (m *markdown) through(text []byte, end string) int {
-	if !m.unclosed[end] {
-		if i := bytes.Index(text, []byte(end)); i >= 0 {
-			return i + len(end)
-		}
-	}
-	if m.unclosed == nil {
-		m.unclosed = map[string]bool{}
-	}
-	m.unclosed[end] = true
-	return 0
 }

@@ -1,6 +1,8 @@
 package markup
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -44,21 +46,81 @@ func TestXML(t *testing.T) {
 		{`<!DOCTYPE a SYSTEM "a.dtd" [<!-- it's --><!ENTITY n "Deb"> <!ENTITY m '&n;ian'> %more;]><a>&m; &lt; &eacute;</a>`, "", "Debian < é"},
 		{`<!DOCTYPE a [<!ENTITY other SYSTEM "other.xml">]><a>x&other;</a>`, "", "x"},
 		{"<item><description>&lt;p class=x&gt;feed&lt;/p&gt;</description></item>", "", "feed"},
-		{"<a>1 < 2 & AT&T<b2 c='open><style>no</style>end", "", "1 < 2 & AT&T end"},
+		{"<a>1 < 2 & AT&T<style>no</style>end", "", "1 < 2 & AT&T end"},
+		{"<a>before<b2 c='open><p>after</p>", "", "before<b2 c='open><p>after"},
+		{"<?xml version='1.1' encoding='latin1'?><a>é\v&amp;<p>next</p></a><a>cut <![CDATA[off", "", "é & next cut off"},
 	})
 }
 
 func TestMarkdown(t *testing.T) {
 	check(t, Markdown, []example{
-		{"# The `C#` *tool* #\n", "The C# tool", "# The `C#` *tool* #"},
+		{"# The `C#` *tool* #\n", "The C# tool", "The C# tool"},
+		{"# Tool [![build](a.svg)](b) [![docs](c.svg)](d)\n", "Tool", "Tool build docs"},
+		{"text\n\n## Part\n\n# Whole {#top}", "Whole", "text Part Whole {#top}"},
 		{"Tool\n====\ntext", "Tool", "Tool text"},
-		{"---\nlayout: post\ntitle: \"Whales\"\ntags:\n  - sea\n---\n# Other", "Whales", "Whales - sea # Other"},
+		{"---\nlayout: post\ntitle: \"Whales\"\ntags:\n  - sea\n---\n# Other", "Whales", "Whales - sea Other"},
+		{"+++\ntitle = 'Whales'\ndraft = true\n+++\ntext", "Whales", "Whales text"},
 		{"---\nJust prose: really\n---\n", "Just prose: really", "Just prose: really"},
-		{"[a](http://x/y_(z)) ![b](c.png) [d][e] <https://x>\n\n[e]: http://x 'f'", "", "[a] ![b] [d]"},
-		{"```python\n# a[i](x) <b>\n```\n`<div>` b", "", "# a[i](x) <b> `<div>` b"},
+		{"[a](http://x/y_(z)) ![b](c.png) [d][e] <https://x>\n\n[e]: http://x 'f'", "", "a b d"},
+		{"```python\n# a[i](x) <b>\n```\n`<div>` b", "", "# a[i](x) <b> <div> b"},
 		{"<img\n src=\"a.png\">a<br>b<!-- no\nno --> <file> &amp; x <b and y> z", "", "a b <file> & x <b and y> z"},
+		{"<script>\nno()\n</script>\n\n<details open>\n<summary>More &lt; <file></summary>\n\n*text*", "", "More < <file> text"},
 		{"a <!-- never closed\nb ](c", "", "a <!-- never closed b ](c"},
+		{"<!-- never closed\n\nb", "", "<!-- never closed b"},
+		{"2*3*4 [one](a)[two](b) snake\\_case", "", "2 3 4 one two snake_case"},
+		{"<std::vector> said[^1]\n\n[^1]: Melville", "", "std::vector said^1 Melville"},
 	})
+}
+
+func TestMarkdownKeepsWhatOnlyLooksLikeMarkup(t *testing.T) {
+	for _, prose := range []string{"matrix[row][zebrafish]", "a<b then giraffe=1 and c>d", "List<String> names", "x <y"} {
+		check(t, Markdown, []example{{prose, "", prose}, {"<div>\n" + prose, "", prose}})
+	}
+}
+
+func TestLongMarkdownReadsAsItsPartsDo(t *testing.T) {
+	const part, want = "## Head\n\nSee [a\nlink](target).\n\n```go\nx[i](y)\n\n# code\n```\n\n- one\n- two\n\n", "Head See a link. x[i](y) # code one two "
+	n := 5 * pieceSize / len(part)
+	check(t, Markdown, []example{
+		{strings.Repeat(part, n), "Head", strings.TrimSpace(strings.Repeat(want, n))},
+		{strings.Repeat("café ", pieceSize), "", strings.TrimSpace(strings.Repeat("café ", pieceSize))},
+		{"a ![b](data:image/png;base64," + strings.Repeat("AAAA", pieceSize) + ") c", "", "a b c"},
+	})
+}
+
+// hostileMarkdown makes parsers of CommonMark recurse, or search the rest of their input over and over.
+var hostileMarkdown = []string{">", "- ", "[", "[a](", "[a](<", "*a_ ", "*a **a ", "`a``", "<!--", "<a ", "[a]: b\n", "<br>\n\n", "中"}
+
+func TestMarkdownCanBeStoppedAfterEveryPiece(t *testing.T) {
+	for _, unit := range hostileMarkdown {
+		checks, stop := 0, errors.New("stop")
+		_, err := Markdown([]byte("a\n\n"+strings.Repeat(unit, 3*pieceSize/len(unit))), func() error {
+			if checks++; checks == 3 {
+				return stop
+			}
+			return nil
+		})
+		if !errors.Is(err, stop) {
+			t.Errorf("%q: got %v after %d checks", unit, err, checks)
+		}
+	}
+}
+
+// BenchmarkHostileMarkdown gives the same speed at both sizes.
+func BenchmarkHostileMarkdown(b *testing.B) {
+	for _, unit := range hostileMarkdown {
+		for _, pieces := range []int{1, 4} {
+			source := []byte(strings.Repeat(unit, pieces*pieceSize/len(unit)))
+			b.Run(fmt.Sprintf("%q/%d", unit, pieces), func(b *testing.B) {
+				b.SetBytes(int64(len(source)))
+				for b.Loop() {
+					if _, err := Markdown(source, func() error { return nil }); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+	}
 }
 
 func TestRST(t *testing.T) {

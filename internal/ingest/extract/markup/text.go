@@ -5,6 +5,7 @@ package markup
 
 import (
 	"bytes"
+	"html"
 	"unicode/utf8"
 )
 
@@ -111,6 +112,13 @@ func hasPrefix(text []byte, prefix string) bool {
 func after(text []byte, marker string) []byte {
 	_, rest, _ := bytes.Cut(text, []byte(marker))
 	return rest
+}
+
+func unescape(text []byte) []byte {
+	if bytes.IndexByte(text, '&') < 0 {
+		return text
+	}
+	return []byte(html.UnescapeString(string(text)))
 }
 
 func isLetter(b byte) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' }

@@ -20,12 +20,12 @@ func XML(source []byte, check Check) (Page, error) {
 		if t.Kind == Text {
 			switch {
 			case hidden > 0:
-			case inFeedText && bytes.IndexByte(t.Data, '<') >= 0 && embeddedErr == nil:
+			case inFeedText && bytes.IndexByte(t.Text, '<') >= 0 && embeddedErr == nil:
 				var page Page
-				page, embeddedErr = HTML(t.Data, check)
+				page, embeddedErr = HTML(t.Text, check)
 				out.WriteVerbatim(page.Text)
 			default:
-				out.Write(t.Data)
+				out.Write(t.Text)
 			}
 			return
 		}
@@ -35,7 +35,7 @@ func XML(source []byte, check Check) (Page, error) {
 		}
 		depth += step
 		inFeedText = false
-		switch string(t.Data) {
+		switch t.Name {
 		case "b", "i", "u", "em", "strong", "emphasis", "span", "hi", "sub", "bold", "italic":
 			return
 		case "script", "style", "nav":

@@ -2,9 +2,17 @@ package markup
 
 import (
 	"bytes"
-	"html"
-	"unicode/utf8"
+	"encoding/xml"
+	"errors"
+	"io"
+	"math"
 )
+
+// MaxTagSize bounds a tag, whose attributes can take 25 times its size in memory.
+const MaxTagSize = 4 << 20
+
+// ErrLongTag reports a tag that passes MaxTagSize.
+var ErrLongTag = errors.New("tag too long")
 
 // Kind says what a Token is.
 type Kind uint8
@@ -16,130 +24,95 @@ const (
 	Text
 )
 
-// Token is a piece of XML. Its slices point into the source.
+// Token is a piece of XML. It is valid only during its visit.
 type Token struct {
 	Kind Kind
-	// Data is an element's name without its prefix, or text with its
-	// entities decoded.
-	Data       []byte
-	attributes []byte
+	// Name is an element's name without its prefix.
+	Name string
+	// Text has its entities decoded.
+	Text       []byte
+	attributes []xml.Attr
 }
 
-// Attribute returns the decoded value of the first attribute with that name.
-// A name without a prefix matches only an attribute without one; "*:id" matches
-// any prefix.
+// Attribute returns the value of the first attribute with that name. A name
+// without a prefix matches only an attribute without one; "*:id" matches any prefix.
 func (t Token) Attribute(name string) string {
-	for rest := t.attributes; ; {
-		key, value, found := bytes.Cut(rest, []byte("="))
-		if value = bytes.TrimSpace(value); !found || len(value) == 0 {
-			return ""
-		}
-		value, rest, _ = bytes.Cut(value[1:], value[:1])
-		key = bytes.TrimSpace(key)
-		if string(key) == name || name[0] == '*' && bytes.HasSuffix(key, []byte(name[1:])) {
-			return html.UnescapeString(string(value))
+	for _, a := range t.attributes {
+		if a.Name.Space == "" && name == a.Name.Local || a.Name.Space != "" && name == "*:"+a.Name.Local {
+			return a.Value
 		}
 	}
+	return ""
 }
 
-// ScanXML calls visit for each element edge and run of text. Unlike
-// encoding/xml it reads on through malformed input, and its memory does not
-// grow with a token's size or its number of attributes.
+// ScanXML calls visit for each element edge and run of text. What is not XML,
+// such as the < in "1 < 2", is text, and the scan goes on after it.
 func ScanXML(source []byte, check Check, visit func(Token)) error {
-	for n := 1; len(source) > 0; n++ {
+	r := newXMLReader(source)
+	for n := 1; ; n++ {
 		if n%checkEvery == 0 {
 			if err := check(); err != nil {
 				return err
 			}
 		}
+		start := r.rest()
+		token, err := r.next()
+		switch token := token.(type) {
+		case xml.StartElement:
+			visit(Token{Kind: Start, Name: token.Name.Local, attributes: token.Attr})
+		case xml.EndElement:
+			visit(Token{Kind: End, Name: token.Name.Local})
+		case xml.CharData:
+			visit(Token{Kind: Text, Text: token})
+		}
 		switch {
-		case hasPrefix(source, "<!--"):
-			source = after(source, "-->")
-		case hasPrefix(source, "<![CDATA["):
-			var text []byte
-			text, source, _ = bytes.Cut(source[len("<![CDATA["):], []byte("]]>"))
-			visit(Token{Kind: Text, Data: text})
-		case hasPrefix(source, "<?"):
-			source = after(source, "?>")
-		case hasPrefix(source, "<!"):
-			source = source[declarationLen(source):]
-		case len(source) > 1 && source[0] == '<' && (source[1] == '/' || startsName(source[1])):
-			source = scanTag(source, visit)
-		default:
-			end := bytes.IndexByte(source[1:], '<') + 1
-			if end == 0 {
-				end = len(source)
+		case errors.Is(err, io.EOF):
+			return nil
+		case errors.Is(err, ErrLongTag):
+			return err
+		case err != nil:
+			bad := start[:max(len(start)-len(r.rest()), min(len(start), 1))]
+			if !hasPrefix(bad, "<?") { // the decoder refuses version 1.1
+				visit(Token{Kind: Text, Text: unescape(bytes.TrimPrefix(bad, []byte("<![CDATA[")))})
 			}
-			visit(Token{Kind: Text, Data: unescape(source[:end])})
-			source = source[end:]
+			r = newXMLReader(start[len(bad):])
 		}
 	}
-	return nil
 }
 
-func startsName(b byte) bool { return isLetter(b) || b == '_' || b >= utf8.RuneSelf }
-
-func unescape(text []byte) []byte {
-	if bytes.IndexByte(text, '&') < 0 {
-		return text
-	}
-	return []byte(html.UnescapeString(string(text)))
+// xmlReader is a lenient decoder of text that is already UTF-8.
+type xmlReader struct {
+	*bytes.Reader
+	source  []byte
+	decoder *xml.Decoder
+	allowed int // bytes that the current token may still take
 }
 
-func scanTag(source []byte, visit func(Token)) (rest []byte) {
-	tag, rest := cutTag(source)
-	tag, closing := bytes.CutPrefix(tag, []byte("/"))
-	tag, empty := bytes.CutSuffix(tag, []byte("/"))
-	n := 0
-	for n < len(tag) && tag[n] > ' ' {
-		n++
-	}
-	name := tag[bytes.LastIndexByte(tag[:n], ':')+1 : n]
-	if !closing {
-		visit(Token{Kind: Start, Data: name, attributes: tag[n:]})
-	}
-	if closing || empty {
-		visit(Token{Kind: End, Data: name})
-	}
-	return rest
+func newXMLReader(source []byte) *xmlReader {
+	r := &xmlReader{Reader: bytes.NewReader(source), source: source}
+	r.decoder = xml.NewDecoder(r)
+	r.decoder.Strict = false
+	r.decoder.Entity = xml.HTMLEntity
+	r.decoder.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
+	return r
 }
 
-// cutTag returns what stands between the angle brackets. No value may hold a
-// '<', so one ends a tag whose quote or bracket was left open.
-func cutTag(source []byte) (tag, rest []byte) {
-	var quote byte
-	for i := 1; i < len(source); i++ {
-		switch b := source[i]; {
-		case b == '<':
-			return source[1:i], source[i:]
-		case quote != 0:
-			if b == quote {
-				quote = 0
-			}
-		case b == '"' || b == '\'':
-			quote = b
-		case b == '>':
-			return source[1:i], source[i+1:]
-		}
+func (r *xmlReader) rest() []byte { return r.source[r.decoder.InputOffset():] }
+
+// next does not match end tags with start tags, so nesting costs no memory.
+func (r *xmlReader) next() (xml.Token, error) {
+	r.allowed = math.MaxInt
+	if hasPrefix(r.rest(), "<") && !hasPrefix(r.rest(), "<!") {
+		r.allowed = MaxTagSize
 	}
-	return source[1:], nil
+	return r.decoder.RawToken()
 }
 
-// declarationLen measures a declaration such as <!ENTITY a "b">. A DOCTYPE
-// ends where its own declarations begin.
-func declarationLen(source []byte) int {
-	var quote byte
-	for i, b := range source {
-		switch {
-		case quote != 0:
-			if b == quote {
-				quote = 0
-			}
-		case b == '"' || b == '\'':
-			quote = b
-		case b == '>' || b == '[':
-			return i + 1
-		}
+// ReadByte is how the decoder reads.
+func (r *xmlReader) ReadByte() (byte, error) {
+	if r.allowed == 0 {
+		return 0, ErrLongTag
 	}
-	return len(source)
+	r.allowed--
+	return r.Reader.ReadByte()
 }
