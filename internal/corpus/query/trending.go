@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/termflow/termflow/internal/ingest/extract"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/search"
 )
@@ -132,15 +133,17 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	case "now":
 		return now.UTC().Truncate(time.Millisecond), nil
 	}
-	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02T15:04", "2006-01", "2006"} {
-		if at, err := time.Parse(layout, text); err == nil {
-			return at.UTC().Truncate(time.Millisecond), nil
-		}
-	}
 	if ago, err := parseLength(text); err == nil {
 		return now.Add(-ago).UTC().Truncate(time.Second), nil
 	}
-	return time.Time{}, search.BadQuery("%q is not a time; write 2024-03-04, 2024-03-04T12:00:00Z, or a time ago such as 30d", text)
+	at, err := extract.ParseTime(text)
+	switch {
+	case errors.Is(err, extract.ErrAmbiguousDate):
+		return time.Time{}, search.BadQuery("%q %v; write it like 2024-03-04", text, extract.ErrAmbiguousDate)
+	case err != nil || strings.TrimSpace(text) == "":
+		return time.Time{}, search.BadQuery("%q is not a time; write 2024-03-04, 2024-03-04T12:00:00Z, or a time ago such as 30d", text)
+	}
+	return at.Truncate(time.Millisecond), nil
 }
 
 func parseLength(text string) (time.Duration, error) {

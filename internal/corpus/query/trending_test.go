@@ -21,6 +21,7 @@ func TestPeriodGivesTheWindowThatPeopleExpect(t *testing.T) {
 		{Length: "2w"}:        "2024-03-06T08:30:01Z 2024-03-20T08:30:01Z",
 		{Since: "2024-01"}:    "2024-01-01T00:00:00Z 2024-03-20T08:30:01Z",
 		{Until: "2024-02-08"}: "2024-02-01T00:00:00Z 2024-02-08T00:00:00Z",
+		{Until: "8 Feb 2024"}: "2024-02-01T00:00:00Z 2024-02-08T00:00:00Z",
 		{Since: "3d"}:         "2024-05-29T12:00:00Z 2024-06-05T12:00:00Z",
 
 		{Since: "2024-02-01", Length: "3d"}:                       "2024-02-01T00:00:00Z 2024-02-04T00:00:00Z",
@@ -38,6 +39,7 @@ func TestBadPeriodIsExplained(t *testing.T) {
 	for period, want := range map[Period]string{
 		{Since: "last Tuesday"}: "is not a time",
 		{Until: "2024-02-30"}:   "is not a time",
+		{Until: "01/02/2024"}:   "day or its month first",
 		{Length: "7"}:           "with its unit",
 		{Length: "-1d"}:         "a second or more",
 		{Length: "60000w"}:      "not a window's length",

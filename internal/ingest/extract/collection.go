@@ -2,14 +2,14 @@ package extract
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/termflow/termflow/internal/ingest/extract/charset"
 )
@@ -35,10 +35,10 @@ func isCollection(kind rowsKind, text []byte, textField string) bool {
 
 // collection turns rows into documents.
 type collection struct {
-	opts  Options
-	emit  emitFunc
-	lines map[string]int // where each key was first seen
-	times timeReader
+	opts      Options
+	emit      emitFunc
+	lines     map[string]int // where each key was first seen
+	dateOrder func() dateOrder
 
 	rows    int
 	wordIDs bool // some id has no digit
@@ -56,7 +56,7 @@ func (j *job) readCollection(kind rowsKind, text []byte, emit emitFunc) error {
 	if err != nil {
 		return err
 	}
-	c.times = timeReader{rows: rows, field: j.opts.TimeField}
+	c.dateOrder = sync.OnceValue(func() dateOrder { return orderOf(rows, j.opts.TimeField) })
 	for row := range rows {
 		if err := j.ctx.Err(); err != nil {
 			return fmt.Errorf("extract: %w", err)
@@ -157,34 +157,25 @@ func (c *collection) document(row Row, number int) (Document, *Failed) {
 		field, _ := row.Get(c.opts.TitleField)
 		doc.Title, _ = textOf(field)
 	}
-	var failed *Failed
 	if c.opts.TimeField != "" {
-		if doc.Time, failed = c.times.of(row); failed != nil {
-			return Document{}, failed
+		var err error
+		field, _ := row.Get(c.opts.TimeField)
+		if doc.Time, err = readTime(field.Value, c.dateOrder); err != nil {
+			return Document{}, &Failed{Cause: err.Error(), Fix: fixTime}
 		}
 	}
+	var failed *Failed
 	if c.opts.IDField != "" {
 		doc.Row, failed = c.key(row)
 	}
 	return doc, failed
 }
 
-// textOf joins a JSON array of paragraphs.
 func textOf(field Field) (string, bool) {
-	if !strings.HasPrefix(field.JSON, "[") {
-		if strings.HasPrefix(field.JSON, "{") {
-			return "", false
-		}
-		return field.Value, true
+	if strings.HasPrefix(field.JSON, "[") || strings.HasPrefix(field.JSON, "{") {
+		return JSONText(json.RawMessage(field.JSON))
 	}
-	var paragraphs []string
-	for _, item := range gjson.Parse(field.JSON).Array() {
-		if item.Type == gjson.JSON {
-			return "", false
-		}
-		paragraphs = append(paragraphs, item.String())
-	}
-	return strings.Join(paragraphs, "\n"), true
+	return field.Value, true
 }
 
 func (c *collection) key(row Row) (string, *Failed) {

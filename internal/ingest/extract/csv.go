@@ -1,24 +1,29 @@
 package extract
 
-import "strings"
+import (
+	"bufio"
+	"encoding/csv"
+	"errors"
+	"strings"
+	"unicode"
+)
 
-// csvReader splits delimited text into records. encoding/csv either refuses
-// the stray quotes of ordinary exports or, with LazyQuotes, lets one swallow
-// the rows after it without a word.
+// csvReader splits delimited text into records. A copy keeps its own place.
 type csvReader struct {
 	rest      string
 	line      int // that rest starts on
-	separator byte
+	separator rune
+	buffer    *bufio.Reader // spares each record one of its own
 }
 
-// noSeparator reads each line as one cell.
-const noSeparator = '\n'
+// noSeparator reads each line as one cell, since clean text has no byte-order mark.
+const noSeparator = '\uFEFF'
 
 type record struct {
-	line     int
-	cells    []string
-	unclosed bool // a quote opened a cell and never closed it
-	open     bool // nor is there any quote after it, so the rest of the file may be that cell
+	line      int
+	cells     []string
+	misquoted bool // a quote opens a cell, and none closes it before a separator
+	open      bool // the file ends inside that cell
 }
 
 // filled is the number of cells up to the last that has a value.
@@ -33,11 +38,11 @@ func (r record) filled() int {
 // next returns the next record that has a value. Its cells are trimmed.
 func (r *csvReader) next() (record, bool) {
 	for r.rest != "" {
-		rec := record{line: r.line}
-		for more := true; more; {
-			var cell string
-			cell, more = r.cell(&rec)
-			rec.cells = append(rec.cells, strings.TrimSpace(cell))
+		rec, size := r.read()
+		r.line += strings.Count(r.rest[:size], "\n")
+		r.rest = r.rest[size:]
+		for i, cell := range rec.cells {
+			rec.cells[i] = strings.TrimSpace(cell)
 		}
 		if n := rec.filled(); n > 1 || n == 1 && !isCodeFence(rec.cells[0]) && rec.cells[0] != "\x1a" {
 			return rec, true
@@ -46,66 +51,48 @@ func (r *csvReader) next() (record, bool) {
 	return record{}, false
 }
 
-// cell consumes one cell and its delimiter, and reports whether the record goes on.
-func (r *csvReader) cell(rec *record) (value string, more bool) {
-	text, end := strings.TrimLeft(r.rest, " "), -1
-	if strings.HasPrefix(text, `"`) {
-		if value, end = r.quoted(text, false); end < 0 {
-			doubled := end
-			value, end = r.quoted(text, true)
-			// In TSV, or far from the end, a stray quote is likelier than a cell in the making.
-			if end < 0 && min(doubled, end) == ranOut && r.separator != '\t' && len(text) < sampleBytes {
-				rec.open = true
-			}
-		}
+// read takes a record that breaks the rules of quoting to be one line, since
+// LazyQuotes on the whole text would let it swallow the rows after it in silence.
+func (r *csvReader) read() (rec record, size int) {
+	line, _, _ := strings.Cut(r.rest, "\n")
+	if line == "" {
+		return record{}, 1
 	}
-	if end < 0 {
-		end = 0
-		for end < len(text) && text[end] != r.separator && text[end] != '\n' {
-			end++
-		}
-		value = text[:end]
-		// In TSV a quote is most often just a character.
-		if r.separator != '\t' && strings.HasPrefix(value, `"`) && strings.Count(value, `"`) == 1 {
-			rec.unclosed = true
-		}
+	cells, size, err := r.parse(r.rest, false)
+	switch {
+	case err == nil:
+		return record{line: r.line, cells: cells}, size
+	case r.separator == '\t': // where a quote is most often just a character
+		return record{line: r.line, cells: strings.Split(line, "\t")}, len(line)
 	}
-	more = end < len(text) && text[end] != '\n'
-	end = min(end+1, len(text))
-	r.line += strings.Count(text[:end], "\n")
-	r.rest = text[end:]
-	return value, more
+	rec = r.readMisquoted(line)
+	// Far from the end, a stray quote is likelier than a cell in the making.
+	rec.open = rec.misquoted && size == len(r.rest) && size < sampleBytes
+	return rec, len(line)
 }
 
-// The ways in which a quoted cell can fail to end.
-const (
-	malformed = -1
-	ranOut    = -2
-)
-
-// quoted reads a well-formed quoted cell and returns where its delimiter
-// stands, or else malformed or ranOut. Some databases escape quotes with a backslash.
-func (r *csvReader) quoted(text string, backslash bool) (value string, end int) {
-	for i := 1; ; i++ {
-		n := strings.IndexByte(text[i:], '"')
-		if n < 0 {
-			return "", ranOut
-		}
-		i += n
-		switch {
-		case backslash && text[i-1] == '\\':
-			continue
-		case !backslash && strings.HasPrefix(text[i:], `""`):
-			i++
-			continue
-		}
-		end = len(text) - len(strings.TrimLeft(text[i+1:], " "))
-		if end < len(text) && text[end] != r.separator && text[end] != '\n' {
-			return "", malformed
-		}
-		if backslash {
-			return strings.ReplaceAll(text[1:i], `\"`, `"`), end
-		}
-		return strings.ReplaceAll(text[1:i], `""`, `"`), end
+// readMisquoted allows a quote that is escaped with a backslash, as some
+// databases do, or followed by a space, or inside a cell that starts without one.
+func (r *csvReader) readMisquoted(line string) record {
+	separator := string(r.separator)
+	line = strings.ReplaceAll(strings.TrimRight(line, " "), `\"`, `""`)
+	line = strings.ReplaceAll(line, `" `+separator, `"`+separator) + "\n"
+	cells, _, err := r.parse(line, false)
+	if errors.Is(err, csv.ErrBareQuote) {
+		cells, _, err = r.parse(line, true)
 	}
+	if err != nil || strings.HasSuffix(cells[len(cells)-1], "\n") { // an open cell takes the line's end
+		return record{line: r.line, cells: strings.Split(line, separator), misquoted: true}
+	}
+	return record{line: r.line, cells: cells}
+}
+
+func (r *csvReader) parse(text string, lazyQuotes bool) (cells []string, size int, err error) {
+	r.buffer.Reset(strings.NewReader(text))
+	parser := csv.NewReader(r.buffer)
+	parser.Comma = r.separator
+	parser.LazyQuotes = lazyQuotes
+	parser.TrimLeadingSpace = !unicode.IsSpace(r.separator)
+	cells, err = parser.Read()
+	return cells, int(parser.InputOffset()), err
 }

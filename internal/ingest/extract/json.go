@@ -1,14 +1,11 @@
 package extract
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
 	"strings"
 	"unsafe"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/termflow/termflow/internal/ingest/extract/markup"
 )
@@ -128,7 +125,7 @@ func jsonStrings(text []byte, _ markup.Check) (markup.Page, error) {
 		end = min(end, len(rest))
 		value := rest[start:end]
 		if rest = strings.TrimLeft(rest[min(end+1, len(rest)):], " \t\n"); !strings.HasPrefix(rest, ":") {
-			out.WriteVerbatim(bytes.ToValidUTF8([]byte(gjson.Parse(value+`"`).Str), nil))
+			out.WriteVerbatim([]byte(jsonText([]byte(value + `"`))))
 			out.Break()
 		}
 	}

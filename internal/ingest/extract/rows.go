@@ -1,12 +1,12 @@
 package extract
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"strings"
 	"unsafe"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/termflow/termflow/internal/ingest/extract/charset"
 )
@@ -128,15 +128,48 @@ func isCodeFence(line string) bool {
 	return strings.HasPrefix(line, "```") && len(line) < 16 && !strings.ContainsAny(line, ",;\t|")
 }
 
+// jsonFields lists the fields of a valid JSON object in order, repeated ones too.
 func jsonFields(object string) []Field {
 	var fields []Field
-	gjson.Parse(object).ForEach(func(key, value gjson.Result) bool {
-		field := Field{Name: key.Str, Value: value.Raw, JSON: value.Raw}
-		if value.Type == gjson.String || value.Type == gjson.Null {
-			field.Value = strings.TrimSpace(value.Str)
-		}
-		fields = append(fields, field)
-		return true
-	})
+	decoder := json.NewDecoder(strings.NewReader(object))
+	for _, err := decoder.Token(); err == nil && decoder.More(); {
+		var raw json.RawMessage
+		key, _ := decoder.Token()
+		name, _ := key.(string)
+		err = decoder.Decode(&raw)
+		fields = append(fields, Field{Name: name, Value: strings.TrimSpace(jsonText(raw)), JSON: asString(raw)})
+	}
 	return fields
+}
+
+// jsonText returns the content of a string, nothing for null, and any other value as it is spelt.
+func jsonText(raw json.RawMessage) string {
+	if hasPrefix(raw, `"`) && bytes.IndexByte(raw, '\\') < 0 { // most have nothing to unescape
+		return strings.Trim(asString(raw), `"`)
+	}
+	var text string
+	if json.Unmarshal(raw, &text) != nil {
+		return asString(raw)
+	}
+	return text
+}
+
+// JSONText returns a value as text, with the items of an array on a line each.
+// It reports false for an object, and for an array that holds arrays or objects.
+func JSONText(raw json.RawMessage) (string, bool) {
+	items := []json.RawMessage{raw}
+	if hasPrefix(raw, "[") {
+		items = nil
+		if json.Unmarshal(raw, &items) != nil {
+			return "", false
+		}
+	}
+	lines := make([]string, len(items))
+	for i, item := range items {
+		if hasPrefix(item, "{", "[") {
+			return "", false
+		}
+		lines[i] = jsonText(item)
+	}
+	return strings.Join(lines, "\n"), true
 }

@@ -1,78 +1,83 @@
 package extract
 
 import (
+	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// timeReader reads the time field of a collection's rows. A time without a
-// zone is UTC, so the result is the same on every machine.
-type timeReader struct {
-	rows  rowSeq
-	field string
-	// orders holds the readings of 01/02/2024 that the file's other dates
-	// allow. It is worked out when the first such date is met.
-	orders  dateOrder
-	ordered bool
-}
+// Dates are read by time.Parse over a table of layouts. go-dateparser takes
+// 300 µs a date, or five minutes for a million rows, and adds 7 MB to the program.
+// A time without a zone is UTC, so the result is the same on every machine.
 
+var (
+	// ErrAmbiguousDate reports a date such as 01/02/2024.
+	ErrAmbiguousDate = errors.New("could have its day or its month first")
+	errNotATime      = errors.New("is not a date or time")
+)
+
+const fixTime = "write times like 2024-01-31 or 2024-01-31T09:30:00Z"
+
+// dateOrder is a set of ways to read 01/02/2024.
 type dateOrder uint8
 
 const (
 	dayFirst dateOrder = 1 << iota
 	monthFirst
+	eitherFirst = dayFirst | monthFirst
 )
 
-const fixTime = "write times like 2024-01-31 or 2024-01-31T09:30:00Z"
+// ParseTime reads a date or time that stands alone, with no other rows to tell
+// its day from its month. An empty value is the zero time.
+func ParseTime(value string) (time.Time, error) {
+	t, err := readTime(strings.TrimSpace(value), func() dateOrder { return eitherFirst })
+	if err != nil {
+		return t, fmt.Errorf("%w; %s", err, fixTime)
+	}
+	return t, nil
+}
 
-func (r *timeReader) of(row Row) (time.Time, *Failed) {
-	field, _ := row.Get(r.field)
-	if field.Value == "" {
+// readTime asks for the order of the file's other dates only if it matters.
+func readTime(value string, fileOrder func() dateOrder) (time.Time, error) {
+	if value == "" {
 		return time.Time{}, nil
 	}
-	if t, ok := parseTime(field.Value); ok {
+	if t, ok := parseTime(value); ok {
 		return t, nil
 	}
-	asDayFirst, asMonthFirst, orders := parseLocalDate(field.Value)
-	if orders == dayFirst|monthFirst && !asDayFirst.Equal(asMonthFirst) {
-		if orders = r.fileOrders(); orders != dayFirst && orders != monthFirst {
-			return time.Time{}, &Failed{Cause: "date " + quote(field.Value) + " could have its day or its month first", Fix: fixTime}
-		}
+	asDayFirst, asMonthFirst, order := parseLocalDate(value)
+	if order == 0 {
+		return time.Time{}, fmt.Errorf("%s %w", quote(value), errNotATime)
 	}
-	switch orders {
-	case 0:
-		return time.Time{}, &Failed{Cause: quote(field.Value) + " is not a date or time", Fix: fixTime}
+	if asDayFirst.Equal(asMonthFirst) {
+		return asDayFirst, nil
+	}
+	if order == eitherFirst {
+		order = fileOrder()
+	}
+	switch order {
+	case dayFirst:
+		return asDayFirst, nil
 	case monthFirst:
 		return asMonthFirst, nil
 	default:
-		return asDayFirst, nil
+		return time.Time{}, fmt.Errorf("date %s %w", quote(value), ErrAmbiguousDate)
 	}
 }
 
-func (r *timeReader) fileOrders() dateOrder {
-	if !r.ordered {
-		r.orders, r.ordered = dayFirst|monthFirst, true
-		for row := range r.rows {
-			field, _ := row.Get(r.field)
-			if _, _, orders := parseLocalDate(field.Value); orders != 0 {
-				r.orders &= orders
-			}
+// orderOf returns the readings that all dates in a field allow.
+func orderOf(rows rowSeq, name string) dateOrder {
+	allowed := eitherFirst
+	for row := range rows {
+		field, _ := row.Get(name)
+		if _, _, order := parseLocalDate(field.Value); order != 0 {
+			allowed &= order
 		}
 	}
-	return r.orders
-}
-
-// ParseTime reads a date or time that stands alone, with no other rows to tell
-// its day from its month.
-func ParseTime(value string) (time.Time, error) {
-	reader := timeReader{field: "time", ordered: true}
-	t, failed := reader.of(Row{Fields: []Field{{Name: reader.field, Value: strings.TrimSpace(value)}}})
-	if failed != nil {
-		return time.Time{}, failed
-	}
-	return t, nil
+	return allowed
 }
 
 // parseTime reads the spellings that can mean only one thing.

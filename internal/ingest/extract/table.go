@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"bufio"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,12 +28,12 @@ type table struct {
 // findTable picks the separator that gives the most regular table under a
 // header that has the wanted column, if one is wanted.
 func findTable(text, wanted string) (table, *Failed) {
-	start, separators := csvReader{rest: text, line: 1}, ",\t;|"
+	start, separators := csvReader{rest: text, line: 1, buffer: bufio.NewReader(nil)}, ",\t;|"
 	if first, rest, _ := strings.Cut(text, "\n"); len(first) == len("sep=;") && strings.EqualFold(first[:4], "sep=") {
-		start, separators = csvReader{rest: rest, line: 2}, first[4:] // Excel's hint
+		start.rest, start.line, separators = rest, 2, first[4:] // Excel's hint
 	}
 	var best table
-	for _, separator := range []byte(separators) {
+	for _, separator := range separators {
 		start.separator = separator
 		t := tableFrom(start, wanted, 2)
 		if t.regular > best.regular || t.regular == best.regular && len(t.header) > len(best.header) {
@@ -135,8 +136,8 @@ func (t table) rows() rowSeq {
 func (t table) row(rec record) Row {
 	row := Row{Line: rec.line, open: rec.open}
 	switch {
-	case rec.unclosed:
-		row.fault, row.fix = "a quote is never closed", "close it, and double the quotes inside a value"
+	case rec.misquoted:
+		row.fault, row.fix = "a quote is never closed, or not at the end of its value", "close it there, and double the quotes inside a value"
 	case rec.filled() > len(t.header):
 		row.fault = fmt.Sprintf("%d values under %d columns", rec.filled(), len(t.header))
 		row.fix = "put quotes around values that hold the separator"

@@ -8,9 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/tidwall/gjson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -120,29 +120,45 @@ func (r *route) fieldPaths() []string {
 }
 
 func (r *route) decodeJSON(payload []byte) (*pb.Document, error) {
-	object := string(trimJSON(payload))
-	if !strings.HasPrefix(object, "{") || !json.Valid(trimJSON(payload)) {
+	text, err := textOf(trimJSON(payload))
+	if err != nil {
+		return nil, err
+	}
+	var object map[string]json.RawMessage
+	if json.Unmarshal([]byte(text), &object) != nil || object == nil {
 		return nil, errors.New("the value is not a whole JSON object; fix its producer, or check --input-format")
 	}
 	fields := map[string]avro.Value{}
 	for _, path := range r.fieldPaths()[1:] {
-		field := gjson.Get(object, gjson.Escape(path))
-		if !field.Exists() {
-			field = gjson.Get(object, strings.ReplaceAll(gjson.Escape(path), `\.`, "."))
+		if field := jsonField(object, path); field != nil {
+			text, isText := extract.JSONText(field)
+			fields[path] = avro.Value{Text: []byte(text), Nested: !isText}
 		}
-		if !field.Exists() {
-			continue
-		}
-		var value avro.Value
-		var lines []string
-		for _, item := range field.Array() { // a single value is an array of one
-			value.Nested = value.Nested || item.Type == gjson.JSON
-			lines = append(lines, item.String())
-		}
-		value.Text = []byte(strings.Join(lines, "\n"))
-		fields[path] = value
 	}
 	return r.fromFields(fields)
+}
+
+// jsonField finds a field by its name, or else by a dotted path of names and
+// positions in arrays. It returns nil if there is none.
+func jsonField(object map[string]json.RawMessage, path string) json.RawMessage {
+	if field, found := object[path]; found {
+		return field
+	}
+	steps := strings.Split(path, ".")
+	field := object[steps[0]]
+	for _, step := range steps[1:] {
+		var members map[string]json.RawMessage
+		var items []json.RawMessage
+		switch i, err := strconv.ParseUint(step, 10, 31); {
+		case json.Unmarshal(field, &members) == nil:
+			field = members[step]
+		case err == nil && json.Unmarshal(field, &items) == nil && int(i) < len(items):
+			field = items[i]
+		default:
+			return nil
+		}
+	}
+	return field
 }
 
 // decodeAvro tries each reading, and accepts one only if the registry has its
