@@ -25,7 +25,7 @@ import (
 
 // Options says where S3 is and who we are.
 type Options struct {
-	Endpoint  string        `flag:"s3-endpoint" placeholder:"URL" help:"S3 server, such as http://localhost:8333. Without it: AWS_ENDPOINT_URL_S3, AWS_ENDPOINT_URL, then AWS itself."`
+	Endpoint  string        `flag:"s3-endpoint" placeholder:"URL" help:"S3 server, such as http://localhost:8333. Without it: AWS_ENDPOINT_URL_S3, AWS_ENDPOINT_URL, the AWS profile, then AWS itself."`
 	Region    string        `flag:"s3-region" placeholder:"REGION" help:"Region to try first; a bucket in another is followed there. Without it: AWS_REGION, the AWS profile, then each bucket's own answer."`
 	PathStyle bool          `flag:"s3-path-style" help:"Put the bucket in the path on AWS too, as is always done for self-hosted servers."`
 	CAFile    string        `flag:"s3-ca-file" placeholder:"FILE" help:"PEM file of the authority that signed the S3 server's certificate. Without it: AWS_CA_BUNDLE."`
@@ -41,7 +41,7 @@ type Options struct {
 	RoleARN              string `flag:"s3-role-arn" placeholder:"ARN" help:"Role to assume with the credentials found."`
 	ExternalID           string `flag:"s3-external-id" placeholder:"ID" help:"External id that the role's trust policy asks for."`
 	WebIdentityTokenFile string `flag:"s3-web-identity-token-file" placeholder:"FILE" help:"OIDC token to exchange for the role. Without it: AWS_WEB_IDENTITY_TOKEN_FILE."`
-	STSEndpoint          string `flag:"s3-sts-endpoint" placeholder:"URL" help:"Token service that hands out roles. Without it: AWS_ENDPOINT_URL_STS, then a self-hosted S3 server itself, or AWS."`
+	STSEndpoint          string `flag:"s3-sts-endpoint" placeholder:"URL" help:"Token service that hands out roles. Without it: AWS_ENDPOINT_URL_STS, the AWS profile, then a self-hosted S3 server itself, or AWS."`
 
 	SSE      string `flag:"s3-sse" enum:"s3,kms" placeholder:"KIND" help:"Server-side encryption of the blobs that termflow writes. Without it the bucket's default applies."`
 	KMSKeyID string `flag:"s3-sse-kms-key-id" placeholder:"ID" help:"KMS key for --s3-sse kms. Without it the account's default key is used."`
@@ -125,12 +125,7 @@ func (o Options) Encryption() (encrypt.ServerSide, error) {
 func (o Options) SigningRegion() string { return cmp.Or(o.region(), "us-east-1") }
 
 func (o Options) region() string {
-	if region := cmp.Or(o.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")); region != "" {
-		return region
-	}
-	// A broken profile is reported by Credentials, if it is needed there.
-	profile, _ := loadProfile(o.profileName())
-	return profile["region"]
+	return cmp.Or(o.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), o.profile().Region)
 }
 
 func (o Options) timeout() time.Duration {
@@ -145,6 +140,9 @@ func (o Options) endpoint() (*url.URL, error) {
 	if text := cmp.Or(o.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL")); text != "" {
 		return parseEndpoint("--s3-endpoint", text)
 	}
+	if text := cmp.Or(o.profileEndpoints("s3")); text != "" {
+		return parseEndpoint("the AWS profile's endpoint_url", text)
+	}
 	if region := o.region(); region != "" {
 		return parseEndpoint("--s3-region", awsURL("s3", region))
 	}
@@ -156,6 +154,9 @@ func (o Options) endpoint() (*url.URL, error) {
 func (o Options) stsEndpoint() (*url.URL, error) {
 	if text := cmp.Or(o.STSEndpoint, os.Getenv("AWS_ENDPOINT_URL_STS")); text != "" {
 		return parseEndpoint("--s3-sts-endpoint", text)
+	}
+	if text, _ := o.profileEndpoints("sts"); text != "" {
+		return parseEndpoint("the AWS profile's endpoint_url", text)
 	}
 	endpoint, err := o.endpoint()
 	if err != nil || !s3utils.IsAmazonEndpoint(*endpoint) {

@@ -1,25 +1,29 @@
 package s3
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
+	"os/exec"
 	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go"
 	"github.com/minio/minio-go/v7/pkg/credentials"
-
-	"github.com/termflow/termflow/internal/platform/silence"
 )
 
 // rereadAfter is how long keys without an expiry are kept, so that a rotated
 // credentials file is picked up.
 const rereadAfter = 5 * time.Minute
-
-// fetchFunc gets one fresh set of keys.
-type fetchFunc func(*credentials.CredContext) (credentials.Value, error)
 
 // Credentials picks one origin of keys and keeps to it: when that fails, so
 // does the request, instead of going out under another identity or none. Keys
@@ -38,151 +42,158 @@ func Credentials(opts Options) (*credentials.Credentials, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := resolver{opts, &http.Client{Transport: newTransport(tlsConfig, opts.timeout())}}
-	fetch, err := r.resolve()
+	endpoint, err := opts.stsEndpoint()
 	if err != nil {
 		return nil, err
 	}
-	return credentials.New(&provider{fetch: fetch}), nil
+	r := resolver{opts, sts.Options{
+		BaseEndpoint: aws.String(endpoint.String()),
+		Region:       opts.SigningRegion(),
+		HTTPClient:   &http.Client{Transport: newTransport(tlsConfig, opts.timeout())},
+		Retryer:      aws.NopRetryer{},
+	}}
+	origin, err := r.resolve()
+	if err != nil {
+		return nil, err
+	}
+	return credentials.New(&minioProvider{origin: origin}), nil
 }
 
 type resolver struct {
-	opts   Options
-	client *http.Client
+	opts Options
+	sts  sts.Options
 }
 
-func (r resolver) resolve() (fetchFunc, error) {
+func (r resolver) resolve() (aws.CredentialsProvider, error) {
 	if r.opts.WebIdentityTokenFile != "" {
-		return r.webIdentity(r.opts.WebIdentityTokenFile, cmp.Or(r.opts.RoleARN, os.Getenv("AWS_ROLE_ARN")))
+		return r.webIdentity(r.opts.WebIdentityTokenFile, cmp.Or(r.opts.RoleARN, os.Getenv("AWS_ROLE_ARN"))), nil
 	}
-	fetch, err := r.identity()
+	identity, err := r.identity()
 	if err != nil || r.opts.RoleARN == "" {
-		return fetch, err
+		return identity, err
 	}
-	return r.assumeRole(fetch, r.opts.RoleARN, r.opts.ExternalID)
+	role := stscreds.NewAssumeRoleProvider(r.tokenService(identity), r.opts.RoleARN, func(o *stscreds.AssumeRoleOptions) {
+		o.RoleSessionName = sessionName()
+		if r.opts.ExternalID != "" {
+			o.ExternalID = &r.opts.ExternalID
+		}
+	})
+	return named("the role "+r.opts.RoleARN, "check its trust policy and --s3-external-id", role.Retrieve), nil
 }
 
-// identity finds who we are before --s3-role-arn is applied.
-func (r resolver) identity() (fetchFunc, error) {
+// identity finds who we are before --s3-role-arn is applied. The variables are
+// not left to the SDK, which passes over half a pair of keys.
+func (r resolver) identity() (aws.CredentialsProvider, error) {
 	o := r.opts
+	id, secret := os.Getenv("AWS_ACCESS_KEY_ID"), os.Getenv("AWS_SECRET_ACCESS_KEY")
 	switch {
 	case o.AccessKey.IsSet() || o.SecretKey.IsSet() || o.SessionToken.IsSet():
 		return staticKeys("--s3-access-key and --s3-secret-key", o.AccessKey.Reveal(), o.SecretKey.Reveal(), o.SessionToken.Reveal())
-	case o.Profile != "":
-		return r.profile(o.Profile, nil)
-	case os.Getenv("AWS_ACCESS_KEY_ID")+os.Getenv("AWS_SECRET_ACCESS_KEY") != "":
-		return environmentKeys()
-	case os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") != "":
-		return r.webIdentity(os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"), os.Getenv("AWS_ROLE_ARN"))
-	}
-	settings, err := loadProfile(o.profileName())
-	switch {
-	case err != nil:
-		return nil, err
-	case settings.hasCredentials() || o.profileName() != defaultProfile:
-		return r.profile(o.profileName(), nil)
-	case o.InstanceRole:
-		return r.instanceRole(), nil
+	case o.Profile == "" && id+secret != "":
+		return staticKeys("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", id, secret, os.Getenv("AWS_SESSION_TOKEN"))
+	case o.Profile == "" && os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") != "":
+		return r.webIdentity(os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"), os.Getenv("AWS_ROLE_ARN")), nil
 	default:
-		return nil, errors.New("no S3 credentials found: set --s3-access-key and --s3-secret-key, the standard AWS variables or a profile; " +
-			"or pass --s3-instance-role on AWS compute, or --s3-anonymous for a public bucket")
+		return r.profileKeys()
 	}
 }
 
-func environmentKeys() (fetchFunc, error) {
-	return staticKeys("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
-		os.Getenv("AWS_ACCESS_KEY_ID"), os.Getenv("AWS_SECRET_ACCESS_KEY"), os.Getenv("AWS_SESSION_TOKEN"))
-}
-
-func staticKeys(origin, id, secret, token string) (fetchFunc, error) {
+func staticKeys(origin, id, secret, token string) (aws.CredentialsProvider, error) {
 	// A Kubernetes secret made with echo ends in a line end.
-	value := credentials.Value{
-		AccessKeyID: strings.TrimSpace(id), SecretAccessKey: strings.TrimSpace(secret), SessionToken: strings.TrimSpace(token),
-	}
-	if value.AccessKeyID == "" || value.SecretAccessKey == "" {
+	keys := aws.Credentials{AccessKeyID: strings.TrimSpace(id), SecretAccessKey: strings.TrimSpace(secret), SessionToken: strings.TrimSpace(token)}
+	if !keys.HasKeys() {
 		return nil, fmt.Errorf("the S3 credentials are incomplete: set both %s", origin)
 	}
-	return func(*credentials.CredContext) (credentials.Value, error) { return value, nil }, nil
+	return aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) { return keys, nil }), nil
 }
 
-func (r resolver) webIdentity(tokenFile, role string) (fetchFunc, error) {
-	endpoint, err := r.opts.stsEndpoint()
-	if err != nil {
-		return nil, err
-	}
-	sts := &credentials.STSWebIdentity{Client: r.client, STSEndpoint: endpoint.String(), RoleARN: role}
-	sts.GetWebIDTokenExpiry = func() (*credentials.WebIdentityToken, error) {
-		token, err := os.ReadFile(tokenFile) // every time, since Kubernetes rotates it
-		return &credentials.WebIdentityToken{Token: strings.TrimSpace(string(token))}, err
-	}
-	return named("the web identity token "+tokenFile, "check the token and the role's trust policy", sts.RetrieveWithCredContext), nil
+func (r resolver) tokenService(caller aws.CredentialsProvider) *sts.Client {
+	return sts.New(r.sts, func(o *sts.Options) { o.Credentials = caller })
 }
 
-func (r resolver) assumeRole(base fetchFunc, role, externalID string) (fetchFunc, error) {
-	endpoint, err := r.opts.stsEndpoint()
-	if err != nil {
-		return nil, err
-	}
-	region := r.opts.SigningRegion()
-	return func(cc *credentials.CredContext) (credentials.Value, error) {
-		keys, err := base(cc)
-		if err != nil {
-			return keys, err
-		}
-		sts := &credentials.STSAssumeRole{Client: r.client, STSEndpoint: endpoint.String(), Options: credentials.STSAssumeRoleOptions{
-			AccessKey: keys.AccessKeyID, SecretKey: keys.SecretAccessKey, SessionToken: keys.SessionToken, Location: region,
-			RoleARN: role, ExternalID: externalID, RoleSessionName: cmp.Or(os.Getenv("AWS_ROLE_SESSION_NAME"), "termflow"),
-		}}
-		return named("the role "+role, "check its trust policy and --s3-external-id", sts.RetrieveWithCredContext)(cc)
-	}, nil
+func (r resolver) webIdentity(file, role string) aws.CredentialsProvider {
+	provider := stscreds.NewWebIdentityRoleProvider(r.tokenService(nil), role, stscreds.IdentityTokenFile(file), r.webIdentityOptions)
+	return named("the web identity token "+file, "check the token and the role's trust policy", provider.Retrieve)
 }
 
-// instanceRole is the only code that can reach a metadata service.
-func (r resolver) instanceRole() fetchFunc {
-	direct := silence.NewTransport(&http.Transport{}, r.opts.timeout()) // never through a proxy
-	iam := &credentials.IAM{Client: &http.Client{Transport: direct}}
-	if os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI")+os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI") == "" {
-		iam.Endpoint = strings.TrimSuffix(os.Getenv("AWS_EC2_METADATA_SERVICE_ENDPOINT"), "/")
-	}
-	return named("the instance role", "attach a role, or use other credentials than --s3-instance-role", iam.RetrieveWithCredContext)
+func (r resolver) webIdentityOptions(o *stscreds.WebIdentityRoleOptions) {
+	o.Client = r.tokenService(nil)
+	o.TokenRetriever = trimmedToken{o.TokenRetriever}
+	o.RoleSessionName = cmp.Or(o.RoleSessionName, sessionName())
+}
+
+func sessionName() string { return cmp.Or(os.Getenv("AWS_ROLE_SESSION_NAME"), "termflow") }
+
+// trimmedToken drops the line end of a token file.
+type trimmedToken struct {
+	file stscreds.IdentityTokenRetriever
+}
+
+func (t trimmedToken) GetIdentityToken() ([]byte, error) {
+	token, err := t.file.GetIdentityToken()
+	return bytes.TrimSpace(token), err
 }
 
 // named says in errors where the keys should have come from, and refuses empty
 // ones, which minio would send as an anonymous request.
-func named(origin, fix string, fetch fetchFunc) fetchFunc {
-	return func(cc *credentials.CredContext) (credentials.Value, error) {
-		value, err := fetch(cc)
-		if err == nil && (value.AccessKeyID == "" || value.SecretAccessKey == "") {
+func named(origin, fix string, retrieve aws.CredentialsProviderFunc) aws.CredentialsProviderFunc {
+	return func(ctx context.Context) (aws.Credentials, error) {
+		keys, err := retrieve(ctx)
+		if err == nil && !keys.HasKeys() {
 			err = errors.New("it gave no keys")
 		}
-		if err != nil {
-			line := fmt.Sprintf("cannot get S3 credentials from %s (%s): %s", origin, oneLine(err.Error()), fix)
-			return credentials.Value{}, &explained{line, err}
+		if earlier, ok := errors.AsType[*explained](err); ok {
+			return keys, earlier
 		}
-		return value, nil
+		if err != nil {
+			return keys, &explained{fmt.Sprintf("cannot get S3 credentials from %s (%s): %s", origin, oneLine(reason(err)), fix), err}
+		}
+		return keys, nil
 	}
 }
 
-// provider implements credentials.Provider, whose caller holds a lock.
-type provider struct {
-	fetch   fetchFunc
+// reason picks the cause out of an error of the SDK, whose own text is long and
+// quotes the output of a credential_process that it cannot parse.
+func reason(err error) string {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return "credential_process failed with " + exit.Error()
+	}
+	if errors.As(err, new(*processcreds.ProviderError)) {
+		return "credential_process must run under sh, and print JSON with Version 1, AccessKeyId and SecretAccessKey"
+	}
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
+		return cmp.Or(refusal.ErrorMessage(), refusal.ErrorCode())
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return request.Error()
+	}
+	return err.Error()
+}
+
+// minioProvider implements credentials.Provider, whose caller holds a lock.
+type minioProvider struct {
+	origin  aws.CredentialsProvider
 	renewAt time.Time
 }
 
-func (p *provider) IsExpired() bool { return !time.Now().Before(p.renewAt) }
+func (p *minioProvider) IsExpired() bool { return !time.Now().Before(p.renewAt) }
 
-func (p *provider) Retrieve() (credentials.Value, error) { return p.RetrieveWithCredContext(nil) }
+func (p *minioProvider) RetrieveWithCredContext(*credentials.CredContext) (credentials.Value, error) {
+	return p.Retrieve()
+}
 
-func (p *provider) RetrieveWithCredContext(cc *credentials.CredContext) (credentials.Value, error) {
-	value, err := p.fetch(cc)
+func (p *minioProvider) Retrieve() (credentials.Value, error) {
+	keys, err := p.origin.Retrieve(context.Background())
 	if err != nil {
 		return credentials.Value{}, err
 	}
 	keep := rereadAfter
-	if !value.Expiration.IsZero() {
-		keep = time.Until(value.Expiration) / 5 * 4
+	if keys.CanExpire {
+		keep = time.Until(keys.Expires) / 5 * 4
 	}
 	p.renewAt = time.Now().Add(keep)
-	value.SignerType = credentials.SignatureV4
-	return value, nil
+	return credentials.Value{
+		AccessKeyID: keys.AccessKeyID, SecretAccessKey: keys.SecretAccessKey, SessionToken: keys.SessionToken,
+		SignerType: credentials.SignatureV4,
+	}, nil
 }

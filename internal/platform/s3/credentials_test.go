@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/minio/minio-go/v7/pkg/credentials"
+
 	"github.com/termflow/termflow/internal/platform/config"
 )
 
@@ -68,13 +70,33 @@ role_arn = a
 credential_source = Ec2InstanceMetadata
 [profile half]
 aws_access_key_id = HALF
+[profile task]
+role_arn = a
+credential_source = EcsContainer
+[profile inherited]
+role_arn = a
+credential_source = Environment
+[profile orphan]
+role_arn = a
+[profile keyless]
+region = us-east-1
+[profile process]
+credential_process = printf '{"Version": 1, "AccessKeyId": "%s", "SecretAccessKey": "hunter2"}' "PRO"CESS
+[profile delegate]
+role_arn = admin
+source_profile = process
+[profile babbler]
+credential_process = echo AccessKeyId=A SecretAccessKey=hunter2
+[profile quitter]
+credential_process = echo hunter2 && exit 3
 `
 
 func useFiles(t *testing.T) {
 	t.Helper()
-	t.Setenv("AWS_CONFIG_FILE", fileWith(t, profiles))
+	t.Setenv("AWS_CONFIG_FILE", fileWith(t, profiles+"[profile pod]\nrole_arn = pod\nweb_identity_token_file = "+fileWith(t, "token\n")))
+	t.Setenv("AWS_ENDPOINT_URL_STS", mock(t, func(http.ResponseWriter, *http.Request) { t.Error("--s3-sts-endpoint was passed over") }))
 	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", fileWith(t,
-		"\ufeff[default]\r\naws_access_key_id=DEFAULT\r\naws_secret_access_key=hunter2\r\n[work]\r\naws_access_key_id=WORK\r\naws_secret_access_key=hunter2\r\n"))
+		"[default]\r\naws_access_key_id=DEFAULT\r\naws_secret_access_key=hunter2\r\n[work]\r\naws_access_key_id=WORK\r\naws_secret_access_key=hunter2\r\n"))
 }
 
 func TestWhoSignsTheRequest(t *testing.T) {
@@ -99,6 +121,14 @@ func TestWhoSignsTheRequest(t *testing.T) {
 		{"pod-as-pod-as-admin", Options{RoleARN: "admin"}, env{"AWS_WEB_IDENTITY_TOKEN_FILE": token, "AWS_ROLE_ARN": "pod"}},
 		{"INSTANCE", Options{InstanceRole: true}, env{"AWS_SHARED_CREDENTIALS_FILE": noFiles, "AWS_EC2_METADATA_SERVICE_ENDPOINT": metadata}},
 		{"INSTANCE", Options{InstanceRole: true}, env{"AWS_SHARED_CREDENTIALS_FILE": noFiles, "AWS_CONTAINER_CREDENTIALS_FULL_URI": metadata + "/task"}},
+		{"PROCESS", Options{Profile: "process"}, keys},
+		{"PROCESS-as-admin", Options{}, env{"AWS_PROFILE": "delegate"}},
+		{"token-as-pod", Options{Profile: "pod"}, nil},
+		{"pod-as-", Options{WebIdentityTokenFile: token}, nil},
+		{"ENV-as-a", Options{Profile: "inherited"}, env{"AWS_ACCESS_KEY_ID": "ENV", "AWS_SECRET_ACCESS_KEY": "hunter2"}},
+		{"ENV", Options{}, env{"AWS_ACCESS_KEY_ID": "ENV", "AWS_SECRET_ACCESS_KEY": "hunter2", "AWS_PROFILE": "absent"}},
+		{"DEFAULT", Options{InstanceRole: true}, env{"AWS_DEFAULTS_MODE": "auto"}},
+		{"INSTANCE-as-a", Options{InstanceRole: true, Profile: "task"}, env{"AWS_CONTAINER_CREDENTIALS_FULL_URI": metadata + "/task"}},
 		{"INSTANCE-as-a", Options{InstanceRole: true, Profile: "machine"}, env{"AWS_EC2_METADATA_SERVICE_ENDPOINT": metadata}},
 	} {
 		t.Run(c.want, func(t *testing.T) {
@@ -131,12 +161,106 @@ func TestFailedCredentialsNeverBecomeARequest(t *testing.T) {
 		"leads back to itself":               {Profile: "loop"},
 		"allow that with --s3-instance-role": {Profile: "machine"},
 		`the AWS profile "half"`:             {Profile: "half"},
+		"give it a source_profile":           {Profile: "orphan"},
+		"has no credentials":                 {Profile: "keyless", InstanceRole: true},
+		"print JSON with Version 1":          {Profile: "babbler"},
+		"failed with exit status 3":          {Profile: "quitter"},
+		`the AWS profile "quitter"`:          {Profile: "quitter", RoleARN: "reader"},
 	} {
 		opts.Endpoint, opts.STSEndpoint = s3, tokenService(t, time.Hour)
 		wantError(t, download(t.Context(), opts), want)
 	}
-	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", fileWith(t, "[default]\naws_secret_access_key hunter2\n"))
-	wantError(t, download(t.Context(), Options{Endpoint: s3}), "not a valid AWS settings file")
+	for want, file := range map[string]string{
+		"not a valid AWS settings file": fileWith(t, "[default]\naws_secret_access_key hunter2\n"),
+		"byte order mark":               fileWith(t, "\ufeff[default]\naws_access_key_id=A\naws_secret_access_key=hunter2\n"),
+		"partial credentials":           fileWith(t, "[default]\naws_secret_access_key=hunter2\n"),
+		"cannot read the AWS settings":  t.TempDir(),
+	} {
+		t.Setenv("AWS_SHARED_CREDENTIALS_FILE", file)
+		wantError(t, download(t.Context(), Options{Endpoint: s3, InstanceRole: true}), want)
+	}
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "hunter2")
+	wantError(t, download(t.Context(), Options{Endpoint: s3}), "set both AWS_ACCESS_KEY_ID")
+}
+
+func TestAContainersRoleIsOptIn(t *testing.T) {
+	isolate(t)
+	useFiles(t)
+	unasked := mock(t, func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s was asked for", r.URL) })
+	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", fileWith(t, ""))
+	t.Setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", unasked+"/task")
+	wantError(t, download(t.Context(), Options{Endpoint: unasked}), "no S3 credentials found")
+	wantError(t, download(t.Context(), Options{Endpoint: unasked, Profile: "task"}), "allow that with --s3-instance-role")
+}
+
+func TestAProfileNamesTheServers(t *testing.T) {
+	isolate(t)
+	tokens := tokenService(t, time.Hour)
+	store := mock(t, func(w http.ResponseWriter, r *http.Request) {
+		if key := accessKeyOf(r); key != "OWN" && key != "OWN-as-reader" {
+			t.Errorf("signed by %s", key)
+		}
+		serveObject(w, r)
+	})
+	unused := mock(t, func(http.ResponseWriter, *http.Request) { t.Error("the services section was passed over") })
+	t.Setenv("AWS_CONFIG_FILE", fileWith(t, fmt.Sprintf(`
+[default]
+region = eu-west-3
+endpoint_url = %[1]s
+aws_access_key_id = OWN
+aws_secret_access_key = hunter2
+[profile split]
+region = eu-west-3
+role_arn = reader
+source_profile = default
+endpoint_url = %[3]s
+services = local
+[services local]
+s3 =
+  endpoint_url = %[1]s
+sts =
+  endpoint_url = %[2]s
+`, store, tokens, unused)))
+	for profile, wantSTS := range map[string]string{"": store, "split": tokens} {
+		opts := Options{Profile: profile}
+		// Checked first, so that a fault sends nothing to AWS.
+		s3, _ := opts.endpoint()
+		sts, _ := opts.stsEndpoint()
+		if fmt.Sprint(s3) != store || fmt.Sprint(sts) != wantSTS {
+			t.Fatalf("profile %q: S3 is at %v and the token service at %v", profile, s3, sts)
+		}
+		if err := download(t.Context(), opts); err != nil {
+			t.Error(err)
+		}
+	}
+	t.Setenv("AWS_ENDPOINT_URL", unused)
+	if s3, err := (Options{Profile: "split"}).endpoint(); err != nil || s3.String() != unused {
+		t.Errorf("the profile won over the variable: %v, %v", s3, err)
+	}
+}
+
+func TestARotatedFileIsReadAgainAndNeverLeftForAnotherOrigin(t *testing.T) {
+	isolate(t)
+	path := fileWith(t, "[default]\naws_access_key_id=OLD\naws_secret_access_key=hunter2\n")
+	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", path)
+	creds, err := Credentials(Options{InstanceRole: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	renew := func(content string) (credentials.Value, error) {
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		creds.Expire()
+		return creds.GetWithContext(nil)
+	}
+	for _, want := range []string{"OLD", "NEW"} {
+		if keys, err := renew("[default]\naws_secret_access_key=hunter2\naws_access_key_id=" + want); err != nil || keys.AccessKeyID != want {
+			t.Errorf("got %s, %v, want %s", keys.AccessKeyID, err, want)
+		}
+	}
+	_, err = renew("")
+	wantError(t, err, "no S3 credentials found")
 }
 
 func TestKeysAreRenewedOnlyWhenTheyExpire(t *testing.T) {

@@ -73,11 +73,10 @@ func newTransport(options Options, probePath string) (*transport, error) {
 	}, probeLimit)
 	t.current.Store(rand.Int64N(int64(len(nodes))))
 	if options.SigV4 {
-		if t.aws, err = s3.Credentials(options.AWS); err != nil {
-			return nil, err
-		}
+		t.options.AWSRegion = cmp.Or(options.AWSRegion, options.AWS.SigningRegion())
+		t.aws, err = s3.Credentials(options.AWS)
 	}
-	return t, nil
+	return t, err
 }
 
 // Do sends the request to the first node that takes the connection, and again to another if that one is silent.
@@ -146,7 +145,7 @@ func encodeAPIKey(key string) string {
 }
 
 func (t *transport) sign(req *http.Request, body []byte) (*http.Request, error) {
-	keys, err := t.aws.GetWithContext(&credentials.CredContext{Client: &http.Client{Timeout: t.options.Timeout}})
+	keys, err := t.aws.GetWithContext(nil)
 	if err != nil {
 		return nil, fmt.Errorf("%w: --elasticsearch-sigv4 got no AWS credentials: %w", search.ErrDenied, err)
 	}
@@ -155,8 +154,7 @@ func (t *transport) sign(req *http.Request, body []byte) (*http.Request, error) 
 	}
 	sum := sha256.Sum256(body)
 	req.Header.Set("X-Amz-Content-Sha256", hex.EncodeToString(sum[:]))
-	region := cmp.Or(t.options.AWSRegion, t.options.AWS.SigningRegion())
-	return signer.SignV4WithServiceType(*req, keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken, region, "es"), nil
+	return signer.SignV4WithServiceType(*req, keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken, t.options.AWSRegion, "es"), nil
 }
 
 // credentialsHint says what to check after a 401 or 403.
