@@ -4,16 +4,14 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
+
+	olivere "github.com/olivere/elastic/v7"
 
 	"github.com/termflow/termflow/internal/search"
 )
-
-// Bulk bodies are appended by hand: every byte of the corpus passes through
-// here, and encoding/json would walk and copy it several times.
 
 // smallestFeature is the least normal float32. A rank feature below it, zero
 // included, makes the server reject the entry.
@@ -29,148 +27,92 @@ func entryID(id string) string {
 // featureName escapes the dots that the name of a rank feature must not hold.
 var featureName = strings.NewReplacer("%", "%25", ".", "%2E").Replace
 
-// appendOp appends the two lines of a valid op.
-func (x *Index) appendOp(b []byte, epoch int, op search.Op) ([]byte, error) {
+// bulkLines returns the two lines of an op.
+func (x *Index) bulkLines(epoch int, op search.Op) (string, error) {
+	if err := op.Validate(); err != nil {
+		return "", err
+	}
 	kind, id := op.Target()
-	b = append(append(b, `{"index":{"_index":"`...), x.writeAlias(kind, epoch)...)
-	b = append(append(b, `","_id":"`...), entryID(id)...)
-	b = strconv.AppendInt(append(b, `","version":`...), op.Version, 10)
-	b = append(b, `,"version_type":"external_gte"}}`+"\n"...)
-
-	b = appendString(append(b, `{"id":`...), id)
+	entry := object{"id": id}
 	var err error
 	switch {
 	case op.Document != nil:
-		b, err = appendHeader(b, &op.Document.Header)
-		b = x.appendText(b, op.Document)
+		x.addText(entry, op.Document)
+		err = addHeader(entry, &op.Document.Header)
 	case op.Keywords != nil:
-		b, err = appendHeader(b, &op.Keywords.Header)
-		b = appendScores(b, op.Keywords)
+		addScores(entry, op.Keywords)
+		err = addHeader(entry, &op.Keywords.Header)
 	default:
-		b = append(b, `,"deleted":true`...)
+		entry["deleted"] = true
 	}
-	return append(b, "}\n"...), err
+	if err != nil {
+		return "", err
+	}
+	action, err := olivere.NewBulkIndexRequest().Index(x.writeAlias(kind, epoch)).Id(entryID(id)).
+		Version(op.Version).VersionType("external_gte").Source()
+	if err != nil {
+		return "", err
+	}
+	// Given the entry, the library would copy it twice more and spend six bytes on each <, > and &.
+	var lines strings.Builder
+	lines.WriteString(action[0] + "\n")
+	encoder := json.NewEncoder(&lines)
+	encoder.SetEscapeHTML(false)
+	err = encoder.Encode(entry)
+	return lines.String(), err
 }
 
-func appendHeader(b []byte, h *search.Header) ([]byte, error) {
-	b = appendString(append(b, `,"title":`...), h.Title)
-	b = appendString(append(b, `,"language":`...), h.Language)
+func addHeader(entry object, h *search.Header) error {
+	entry["title"] = h.Title
+	entry["language"] = h.Language
+	entry["revision"] = h.Revision
 	if h.Dated() {
-		b = append(h.Time.UTC().AppendFormat(append(b, `,"time":"`...), time.RFC3339Nano), '"')
+		entry["time"] = h.Time.UTC().Format(time.RFC3339Nano)
 	}
-	b = appendString(append(b, `,"revision":`...), h.Revision)
 	if len(h.Metadata) == 0 {
-		return b, nil
-	}
-	metadata, terms, err := search.ParseMetadata(h.Metadata)
-	if err != nil {
-		return b, err
+		return nil
 	}
 	// The object is for people and is encoded anew, as the server refuses
 	// repeated names. The string is for us: the server rewrites the numbers and
 	// the order of an object whenever it returns only part of an entry.
-	encoded, err := json.Marshal(metadata)
-	b = append(append(b, `,"metadata":`...), encoded...)
-	b = appendString(append(b, `,"metadata_json":`...), string(h.Metadata))
-	b = append(b, `,"fields":[`...)
-	for _, term := range terms {
-		b = append(appendString(b, term), ',')
-	}
-	return closeList(b, ']'), err
+	metadata, terms, err := search.ParseMetadata(h.Metadata)
+	entry["metadata"] = metadata
+	entry["metadata_json"] = string(h.Metadata)
+	entry["fields"] = orEmpty(terms)
+	return err
 }
 
-func (x *Index) appendText(b []byte, d *search.Document) []byte {
-	b = strconv.AppendInt(append(b, `,"size":`...), int64(len(d.Text)), 10)
-	b = append(b, `,"text":{`...)
-	field := textField(d.Language)
-	if field != "en" {
-		// Lucene scans the norms of a field that some documents lack, once for each term. That
-		// doubles the time to refresh a mostly English corpus, so every document has this one.
-		b = append(b, `"en":[""],`...)
-	}
-	b = append(appendString(b, field), ":["...)
-	for passage := range passages(d.Text) {
-		b = append(appendString(b, passage), ',')
-	}
-	b = append(closeList(b, ']'), `},"terms":"`...)
+func (x *Index) addText(entry object, d *search.Document) {
+	// Lucene scans the norms of a field that some documents lack, once for each term. That
+	// doubles the time to refresh a mostly English corpus, so every document has that one.
+	text := map[string][]string{"en": {""}}
+	text[textField(d.Language)] = slices.Collect(passages(d.Text))
+	var terms []string
 	for term := range x.analyzers.Vocabulary(d.Language, d.Text) {
-		b = append(appendEscaped(b, term.Term), ' ')
+		terms = append(terms, term.Term)
 	}
-	if b[len(b)-1] == ' ' {
-		b = b[:len(b)-1]
-	}
-	return append(b, '"')
+	entry["size"] = len(d.Text)
+	entry["text"] = text
+	entry["terms"] = strings.Join(terms, " ")
 }
 
-func appendScores(b []byte, k *search.Keywords) []byte {
-	b = strconv.AppendInt(append(b, `,"n":`...), k.N, 10)
-	b = appendKeywords(append(b, `,"keywords":`...), k.Keywords)
-	if len(k.Phrases) > 0 {
-		b = appendKeywords(append(b, `,"phrases":`...), k.Phrases)
-	}
-	if norm := k.Norm(); norm > 0 {
-		b = strconv.AppendFloat(append(b, `,"norm":`...), norm, 'g', -1, 64)
-	}
-	b = append(b, `,"scores":{`...)
+func addScores(entry object, k *search.Keywords) {
+	scores := make(map[string]float32, len(k.Keywords))
 	for _, keyword := range k.Keywords {
 		if keyword.Score >= smallestFeature {
-			b = append(appendString(b, featureName(keyword.Term)), ':')
-			b = append(strconv.AppendFloat(b, keyword.Score, 'g', -1, 32), ',')
+			scores[featureName(keyword.Term)] = float32(keyword.Score)
 		}
 	}
-	return closeList(b, '}')
+	entry["n"] = k.N
+	entry["keywords"] = orEmpty(k.Keywords)
+	entry["scores"] = scores
+	if len(k.Phrases) > 0 {
+		entry["phrases"] = k.Phrases
+	}
+	if norm := k.Norm(); norm > 0 {
+		entry["norm"] = norm
+	}
 }
 
-func appendKeywords(b []byte, list []search.Keyword) []byte {
-	b = append(b, '[')
-	for _, k := range list {
-		b = appendString(append(b, `{"term":`...), k.Term)
-		b = appendString(append(b, `,"word":`...), k.Word)
-		b = strconv.AppendInt(append(b, `,"count":`...), k.Count, 10)
-		b = strconv.AppendInt(append(b, `,"df":`...), k.DF, 10)
-		b = strconv.AppendFloat(append(b, `,"score":`...), k.Score, 'g', -1, 64)
-		b = append(b, "},"...)
-	}
-	return closeList(b, ']')
-}
-
-// closeList ends a list whose every element was followed by a comma.
-func closeList(b []byte, bracket byte) []byte {
-	if b[len(b)-1] == ',' {
-		b = b[:len(b)-1]
-	}
-	return append(b, bracket)
-}
-
-func appendString(b []byte, s string) []byte {
-	return append(appendEscaped(append(b, '"'), s), '"')
-}
-
-func appendEscaped(b []byte, s string) []byte {
-	const hex = "0123456789abcdef"
-	if !utf8.ValidString(s) {
-		s = strings.ToValidUTF8(s, string(utf8.RuneError)) // or the server would refuse the whole request
-	}
-	start := 0
-	for i := range len(s) {
-		c := s[i]
-		if c >= ' ' && c != '"' && c != '\\' {
-			continue
-		}
-		b = append(append(b, s[start:i]...), '\\')
-		start = i + 1
-		switch c {
-		case '"', '\\':
-			b = append(b, c)
-		case '\n':
-			b = append(b, 'n')
-		case '\r':
-			b = append(b, 'r')
-		case '\t':
-			b = append(b, 't')
-		default:
-			b = append(b, 'u', '0', '0', hex[c>>4], hex[c&0xf])
-		}
-	}
-	return append(b, s[start:]...)
-}
+// orEmpty keeps a list from being written as null.
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -75,22 +76,34 @@ func TestBulkBody(t *testing.T) {
 		}},
 		{Version: 10, Delete: &search.Deletion{Kind: search.KindKeywords, ID: header.ID}},
 	} {
-		var err error
-		body, err = defaultIndex().appendOp(body, 1, op)
+		lines, err := defaultIndex().bulkLines(1, op)
 		must(t, err)
+		body = append(body, lines...)
 	}
-	golden(t, "bulk.ndjson", body)
+	want, err := os.ReadFile(filepath.Join("testdata", "bulk.ndjson"))
+	must(t, err)
+	if !reflect.DeepEqual(jsonLines(t, body), jsonLines(t, want)) {
+		t.Errorf("the body differs from bulk.ndjson in more than the order of names; got:\n%s", body)
+	}
 }
 
-func FuzzAppendString(f *testing.F) {
-	f.Add("a\"\\\n\r\t\x00\x1f\x7f\u2028é\xff")
-	f.Fuzz(func(t *testing.T, s string) {
-		var got string
-		must(t, json.Unmarshal(appendString(nil, s), &got))
-		if want := strings.ToValidUTF8(s, "\ufffd"); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	})
+func jsonLines(t *testing.T, body []byte) (values []any) {
+	t.Helper()
+	for line := range bytes.Lines(body) {
+		var value any
+		must(t, json.Unmarshal(line, &value))
+		values = append(values, value)
+	}
+	return values
+}
+
+// The limits on a request count bytes of JSON.
+func TestMarkupInATextIsNotEscaped(t *testing.T) {
+	const text = "<p>a & b</p>"
+	lines, err := defaultIndex().bulkLines(1, search.Op{Document: &search.Document{Header: search.Header{ID: "page"}, Text: text}})
+	if err != nil || !strings.Contains(lines, text) {
+		t.Errorf("got %s, %v", lines, err)
+	}
 }
 
 func FuzzPassages(f *testing.F) {
