@@ -96,13 +96,16 @@ func by(observe func(*testing.T, version) facts) func(*testing.T, version, versi
 
 var subcommands = regexp.MustCompile(`(?s)\nCommands:\n(.*?)\n\n`)
 
-// helpPages returns the help of a command and of all those under it.
+// helpPages returns the full help of a command and of all those under it.
 func helpPages(t *testing.T, v version, binary string) map[string]string {
 	t.Helper()
 	pages, path := map[string]string{}, v.binary(t, binary)
 	for queue := []string{binary}; len(queue) > 0; queue = queue[1:] {
 		command := queue[0]
 		pages[command] = mustOutput(t, "", path, append(strings.Fields(command)[1:], "--help")...)
+		if strings.Contains(pages[command], "--help-all") { // the release has no such flag, and its --help shows everything
+			pages[command] = mustOutput(t, "", path, append(strings.Fields(command)[1:], "--help-all")...)
+		}
 		if listed := subcommands.FindStringSubmatch(pages[command]); listed != nil {
 			for line := range strings.Lines(listed[1]) {
 				queue = append(queue, command+" "+strings.Fields(line)[0])

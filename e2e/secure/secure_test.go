@@ -147,9 +147,9 @@ func (c *cluster) requireExplained(t *testing.T, m mistake) {
 
 func (c *cluster) testHelp(t *testing.T) {
 	for _, name := range services {
-		requireText(t, c.run(t, command.Done, nil, name, "--s3-secret-key", c.wrong, "--help"), "--s3-secret-key")
+		requireText(t, c.run(t, command.Done, nil, name, "--s3-secret-key", c.wrong, "--help-all"), "--s3-secret-key")
 	}
-	requireText(t, c.run(t, command.Done, nil, "termflow", "serve", "--token", c.wrong, "--help"), "--token")
+	requireText(t, c.run(t, command.Done, nil, "termflow", "serve", "--token", c.wrong, "--help-all"), "--token")
 
 	key, err := os.ReadFile(c.kafka.CA.Issue(t, "client").KeyFile)
 	must(t, err)

@@ -17,7 +17,8 @@ const introduction = `# Settings
 
 Every setting is a flag and an environment variable. The flag wins, and an empty variable counts as
 unset. Below, a name such as ~status~ is a subcommand of ~termflow~, and one such as ~termflow-loader~
-is a service. All of them also take ~--help~, and all five binaries take ~--version~.
+is a service. They also take ~--help~ for their common flags and ~--help-all~ for all of them,
+and the five binaries take ~--version~.
 
 | Kind of value | Written as |
 |---|---|

@@ -129,7 +129,8 @@ func retryLettersCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "retry [LETTER|ID...]", Short: "Try the open dead letters again, or those named",
 		Long: `A document is loaded as it is now. A record of another producer's topic is routed again from its
-letter, and cannot overtake a later one. The exit status is 3 if some cannot be retried, or fail again.`,
+letter, and cannot overtake a later one.
+The exit status is 3 if some cannot be retried, or fail again.`,
 	}
 	config.Bind(cmd.Flags(), "Dead letters", &format)
 	config.Bind(cmd.Flags(), "Schema Registry", &registry)
@@ -204,7 +205,7 @@ func awaitRetries(ctx context.Context, con *console, c *corpus.Corpus, retried [
 func dismissLettersCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "dismiss", Short: "Close the dead letters so far without retrying them", Args: cobra.NoArgs,
-		Long: "For records that no retry can mend. An object that fails to load stays open until it is mended or removed.",
+		Long: "For records that no retry can mend.\nAn object that fails to load stays open until it is mended or removed.",
 	}
 	return withLetters(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, letters *deadletters.Queue, _ []string) error {
 		if err := letters.Dismiss(ctx); err != nil {

@@ -20,7 +20,7 @@ func doctorCommand() *cobra.Command {
 	var format output.Options
 	var registry avro.Options
 	cmd := &cobra.Command{
-		Use: "doctor [SOURCE...]", Short: "Check each dependency, permission and topic setting, and say how to fix what is wrong",
+		Use: "doctor [SOURCE...]", Short: "Check each dependency, permission and topic setting, and say how to fix any fault",
 		Long: `Works before the pipeline exists, and never creates it. It then lists the settings that topics
 need if an administrator creates them. The sources named are checked beside the remembered ones.`,
 		Example: "  termflow doctor --brokers kafka:9092 --offload-path s3://blobs/termflow s3://bucket/reports",

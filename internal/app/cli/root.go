@@ -36,5 +36,6 @@ func Root() *cobra.Command {
 		doctorCommand(),
 		resetCommand(),
 	)
+	showCommonFlags(root)
 	return root
 }

@@ -30,7 +30,7 @@ func verifyCommand() *cobra.Command {
 	var options verifyOptions
 	cmd := &cobra.Command{
 		Use:   "verify [SOURCE...]",
-		Short: "Recount from the sources, and name what differs in the frequencies, scores and indices",
+		Short: "Recount from the sources, and name what differs in frequencies, scores and indices",
 		Long: `Reads every source again, or the parts that are named; other documents then count as they were
 published. The exit status is 1 if there are differences, and 0 once --repair has mended them.`,
 		Example: "  termflow verify\n  termflow verify s3://bucket/reports --repair",

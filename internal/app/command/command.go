@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -58,7 +57,7 @@ func Execute(ctx context.Context, root *cobra.Command, args []string) int {
 	}
 	root.Version = version.Version
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { writeHelp(cmd.OutOrStdout(), cmd) })
+	setUpHelp(root)
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		completeChoices(root)
 	}
@@ -101,24 +100,4 @@ func completeChoices(cmd *cobra.Command) {
 
 func report(root *cobra.Command, message string) {
 	fmt.Fprintf(root.ErrOrStderr(), "%s: %s\n", root.Name(), display.Visible(message))
-}
-
-func writeHelp(w io.Writer, cmd *cobra.Command) {
-	fmt.Fprintf(w, "%s\n\nUsage:\n", strings.TrimSpace(cmd.Short+"\n\n"+cmd.Long))
-	if cmd.Runnable() {
-		fmt.Fprintf(w, "  %s\n", cmd.UseLine())
-	}
-	if cmd.HasAvailableSubCommands() {
-		fmt.Fprintf(w, "  %s COMMAND\n\nCommands:\n", cmd.CommandPath())
-		for _, sub := range cmd.Commands() {
-			if sub.IsAvailableCommand() {
-				fmt.Fprintf(w, "  %-14s%s\n", sub.Name(), sub.Short)
-			}
-		}
-	}
-	if cmd.HasExample() {
-		fmt.Fprintf(w, "\nExamples:\n%s\n", cmd.Example)
-	}
-	cmd.InitDefaultHelpFlag()
-	fmt.Fprintf(w, "\n%s", config.Help(config.Describe(cmd.Flags(), cmd.InheritedFlags())))
 }

@@ -83,7 +83,7 @@ func ApplyEnv(flags *pflag.FlagSet) error {
 // hasVariable leaves out the flags that replace a command instead of setting it
 // up: a stray TERMFLOW_VERSION must not stop a service.
 func hasVariable(flag *pflag.Flag) bool {
-	return flag.Name != "help" && flag.Name != "version"
+	return flag.Name != "help" && flag.Name != "help-all" && flag.Name != "version"
 }
 
 // given treats a secret and its file as one setting.

@@ -22,7 +22,7 @@ type Section struct {
 type Setting struct {
 	Flag        string // without dashes
 	Short       string
-	Env         string // empty for --help and --version
+	Env         string // empty for --help, --help-all and --version
 	Placeholder string // the value's name; empty for a switch
 	Default     string
 	Help        string
