@@ -22,6 +22,10 @@ var (
 
 	// ErrDenied means that the credentials, permissions or certificates are wrong.
 	ErrDenied = errors.New("no access to the search index")
+
+	// ErrRefused means that waiting cannot help: the server's version, its rules
+	// or the user's rights forbid the request. The error's text has the fix.
+	ErrRefused = errors.New("refused by the search index")
 )
 
 // QueryError is a request that cannot be served as asked. Its message is

@@ -10,9 +10,9 @@ import (
 // The engines hold scores at reduced precision. So they only nominate
 // candidates, which are ranked here by the exact scores stored with them.
 
-// maxProbe bounds the clauses of a similarity query when a document's keywords
+// maxSimilarityTerms bounds the clauses of a similarity query when a document's keywords
 // are its whole vocabulary.
-const maxProbe = 100
+const maxSimilarityTerms = 100
 
 // Candidates is how many entries to fetch for a ranking of limit.
 func Candidates(limit int) int { return limit + limit/2 + 5 }
@@ -26,15 +26,15 @@ func (k *Keywords) Norm() float64 {
 	return math.Sqrt(sum)
 }
 
-// Probe returns the keywords by which similar documents are looked for.
-func (k *Keywords) Probe() []Keyword {
-	var probe []Keyword
-	for _, keyword := range k.Keywords[:min(maxProbe, len(k.Keywords))] {
+// SimilarityTerms returns the keywords by which similar documents are looked for.
+func (k *Keywords) SimilarityTerms() []Keyword {
+	var terms []Keyword
+	for _, keyword := range k.Keywords[:min(maxSimilarityTerms, len(k.Keywords))] {
 		if keyword.Score > 0 {
-			probe = append(probe, keyword)
+			terms = append(terms, keyword)
 		}
 	}
-	return probe
+	return terms
 }
 
 // Best returns the keywords that a hit shows.

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"strings"
 	"time"
 )
@@ -158,8 +159,5 @@ func NormalizeLimit(limit int) (int, error) {
 	if limit < 0 || limit > MaxLimit {
 		return 0, BadQuery("the limit must be between 1 and %d, not %d", MaxLimit, limit)
 	}
-	if limit == 0 {
-		return DefaultLimit, nil
-	}
-	return limit, nil
+	return cmp.Or(limit, DefaultLimit), nil
 }

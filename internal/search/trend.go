@@ -78,7 +78,8 @@ func (t *Trends) Rank(limit int) {
 		if term.Documents < t.MinDocuments() || term.Corpus == 0 {
 			continue
 		}
-		if term.Score = t.Score(term.Documents, term.Corpus); term.Score > 0 {
+		term.Score = t.Score(term.Documents, term.Corpus)
+		if term.Score > 0 {
 			ranked = append(ranked, term)
 		}
 	}

@@ -57,3 +57,10 @@ func TestPageSaysWhoTakesWhat(t *testing.T) {
 		}
 	}
 }
+
+func TestARowEscapesMarkdown(t *testing.T) {
+	got := row(config.Setting{Flag: "format", Placeholder: "STRING", Env: "TERMFLOW_FORMAT", Default: "table", Help: "Either a|b", Choices: []string{"table", "csv"}})
+	if want := "| `--format STRING` | `TERMFLOW_FORMAT` | `table` | Either a\\|b. One of: table, csv. |\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

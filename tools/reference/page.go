@@ -62,15 +62,25 @@ func page(commands []*cobra.Command) string {
 	for _, section := range sections {
 		fmt.Fprintf(&out, "\n## %s\n", section[0].section())
 		for _, shared := range groupBy(section, func(e *entry) string { return strings.Join(e.commands, ",") }) {
-			var table config.Section
+			fmt.Fprintf(&out, "\nFor %s:\n\n| Flag | Variable | Default | Meaning |\n|---|---|---|---|\n", audience(shared[0].commands, names))
 			for _, e := range shared {
-				table.Settings = append(table.Settings, e.setting)
+				out.WriteString(row(e.setting))
 			}
-			_, rows, _ := strings.Cut(config.Markdown([]config.Section{table}), "\n\n") // without its heading
-			fmt.Fprintf(&out, "\nFor %s:\n\n%s", audience(shared[0].commands, names), rows)
 		}
 	}
 	return out.String()
+}
+
+// row is a setting's line in a Markdown table.
+func row(s config.Setting) string {
+	code := func(text string) string {
+		if text == "" {
+			return ""
+		}
+		return "`" + strings.ReplaceAll(text, "|", `\|`) + "`"
+	}
+	prose := strings.NewReplacer("|", `\|`, "*", `\*`, "<", "&lt;", "\n", " ")
+	return fmt.Sprintf("| %s | %s | %s | %s |\n", code(s.Usage()), code(s.Env), code(s.Default), prose.Replace(s.Meaning()))
 }
 
 func writeIndex(out *strings.Builder, names []string, sections [][]*entry) {

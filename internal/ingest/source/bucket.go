@@ -175,11 +175,11 @@ func mayBeRewritten(key string) bool {
 // as opposed to the server's health or the moment.
 func concernsObject(err error) bool {
 	response, ok := errors.AsType[minio.ErrorResponse](err)
-	return ok && response.StatusCode >= http.StatusMultipleChoices && response.StatusCode < 499 && !turnsAllAway(response)
+	return ok && response.StatusCode >= http.StatusMultipleChoices && response.StatusCode < 499 && !isServerWide(response)
 }
 
-// turnsAllAway reports whether an answer is about the server's load or our credentials.
-func turnsAllAway(response minio.ErrorResponse) bool {
+// isServerWide reports whether an answer is about the server's load or our credentials.
+func isServerWide(response minio.ErrorResponse) bool {
 	statuses := []int{http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable}
 	codes := []string{
 		"RequestTimeout", "RequestTimeTooSkewed", "ExpiredToken", "InvalidToken", "InvalidAccessKeyId", "OperationAborted",
@@ -197,7 +197,7 @@ func (r *Reader) IsOutage(ctx context.Context, id string, err error) bool {
 	if l.bucket == "" || errors.Is(err, ErrChanged) {
 		return false
 	}
-	if response, ok := errors.AsType[minio.ErrorResponse](err); ok && turnsAllAway(response) {
+	if response, ok := errors.AsType[minio.ErrorResponse](err); ok && isServerWide(response) {
 		return true
 	}
 	client, err := r.connect()

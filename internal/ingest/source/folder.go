@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"syscall"
 )
 
@@ -18,19 +17,19 @@ import (
 type folder struct {
 	source Source
 	filter *Filter
-	// ordinary holds folders lately found not to be termflow's own. It may be nil.
-	ordinary *recentSet
+	// notOwned holds folders lately found not to be termflow's own. It may be nil.
+	notOwned *recentSet
 }
 
 // owns is the filter's ownsFolder, which would otherwise cost more than reading
 // a small file does.
 func (f folder) owns(name string, info fs.FileInfo) bool {
-	if f.ordinary.has(name) {
+	if f.notOwned.has(name) {
 		return false
 	}
 	owned := f.filter.ownsFolder(name, info)
 	if !owned {
-		f.ordinary.add(name)
+		f.notOwned.add(name)
 	}
 	return owned
 }
@@ -171,11 +170,7 @@ func unreadable(l location, err error) *UnreadableError {
 }
 
 func fileObject(l location, info fs.FileInfo) Object {
-	var fingerprint strings.Builder
-	fingerprint.WriteString("f1")
-	for _, part := range []int64{info.Size(), info.ModTime().UnixNano(), changeTime(info).UnixNano()} {
-		fingerprint.WriteByte(':')
-		fingerprint.WriteString(strconv.FormatInt(part, 36))
-	}
-	return Object{ID: l.id(), Size: info.Size(), ModTime: info.ModTime().UTC(), Fingerprint: fingerprint.String()}
+	base36 := func(n int64) string { return strconv.FormatInt(n, 36) }
+	fingerprint := "f1:" + base36(info.Size()) + ":" + base36(info.ModTime().UnixNano()) + ":" + base36(changeTime(info).UnixNano())
+	return Object{ID: l.id(), Size: info.Size(), ModTime: info.ModTime().UTC(), Fingerprint: fingerprint}
 }

@@ -1,8 +1,8 @@
 package source
 
 import (
-	"encoding/hex"
 	"fmt"
+	"math"
 	"path"
 	"strings"
 	"unicode/utf8"
@@ -66,7 +66,8 @@ func escape(name string) string {
 	var out strings.Builder
 	for name != "" {
 		r, size := utf8.DecodeRuneInString(name)
-		_, ambiguous := leadingEscape(name)
+		head := name[:min(len(name), len(escapeMark)+2)]
+		ambiguous := unescape(head) != head
 		if r == 0 || r == utf8.RuneError && size == 1 || ambiguous {
 			for _, b := range []byte(name[:size]) {
 				fmt.Fprintf(&out, "%s%02X", escapeMark, b)
@@ -79,32 +80,18 @@ func escape(name string) string {
 	return out.String()
 }
 
+// escapes holds those of NUL and of the bytes past ASCII, so an escape can never hide a slash or a dot.
+var escapes = func() *strings.Replacer {
+	pairs := []string{escapeMark + "00", "\x00"}
+	for b := utf8.RuneSelf; b <= math.MaxUint8; b++ {
+		pairs = append(pairs, fmt.Sprintf("%s%02X", escapeMark, b), string([]byte{byte(b)}))
+	}
+	return strings.NewReplacer(pairs...)
+}()
+
 func unescape(text string) string {
 	if !strings.Contains(text, escapeMark) {
-		return text
+		return text // without the copy that Replace makes
 	}
-	var out strings.Builder
-	for text != "" {
-		b, size := text[0], 1
-		if escaped, ok := leadingEscape(text); ok {
-			b, size = escaped, len(escapeMark)+2
-		}
-		out.WriteByte(b)
-		text = text[size:]
-	}
-	return out.String()
-}
-
-// leadingEscape reads an escape at the start of text. Only NUL and bytes past
-// ASCII have one, so an escape can never hide a slash or a dot.
-func leadingEscape(text string) (byte, bool) {
-	rest, ok := strings.CutPrefix(text, escapeMark)
-	if !ok || len(rest) < 2 || rest[:2] != strings.ToUpper(rest[:2]) {
-		return 0, false
-	}
-	value, err := hex.DecodeString(rest[:2])
-	if err != nil {
-		return 0, false
-	}
-	return value[0], value[0] == 0 || value[0] >= utf8.RuneSelf
+	return escapes.Replace(text)
 }

@@ -67,7 +67,7 @@ type Reader struct {
 type scope struct {
 	sources  []Source
 	filter   *Filter
-	ordinary recentSet
+	notOwned recentSet
 }
 
 // NewReader returns a reader that calls client whenever it needs S3. It opens
@@ -151,7 +151,7 @@ func (r *Reader) get(ctx context.Context, id string, read bool, lastSize int64) 
 		if s.IsS3() {
 			return r.getObject(ctx, l, read)
 		}
-		object, content, err := r.getFile(ctx, folder{s, scope.filter, &scope.ordinary}, l, read, lastSize)
+		object, content, err := r.getFile(ctx, folder{s, scope.filter, &scope.notOwned}, l, read, lastSize)
 		if !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrNoSource) {
 			return object, content, err
 		}

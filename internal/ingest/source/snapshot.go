@@ -73,9 +73,10 @@ func (s *snapshot) awaitTick(ctx context.Context) (err error) {
 	if age < 0 || age >= tick {
 		return nil
 	}
-	if err = retry.Sleep(ctx, tick-age); err == nil {
-		s.opened, err = s.file.Stat()
+	if err := retry.Sleep(ctx, tick-age); err != nil {
+		return err
 	}
+	s.opened, err = s.file.Stat()
 	return err
 }
 

@@ -58,7 +58,7 @@ func (w *walk) visit(ctx context.Context, parent string, entries []fs.DirEntry) 
 			err = w.descend(ctx, relative, l)
 		case w.filter.allows(w.source, l):
 			if _, info, problem := w.resolve(relative); problem != nil {
-				w.note(l, problem)
+				w.recordProblem(l, problem)
 			} else {
 				err = w.yield(fileObject(l, info))
 			}
@@ -76,7 +76,7 @@ func (w *walk) descend(ctx context.Context, relative string, l location) error {
 	}
 	info, err := os.Lstat(l.path)
 	if err != nil {
-		w.note(l, err)
+		w.recordProblem(l, err)
 		return nil
 	}
 	if !info.IsDir() || w.filter.ownsFolder(l.path, info) {
@@ -84,13 +84,13 @@ func (w *walk) descend(ctx context.Context, relative string, l location) error {
 	}
 	entries, err := os.ReadDir(l.path)
 	if err != nil {
-		w.note(l, err) // the entries read before the error still count
+		w.recordProblem(l, err) // the entries read before the error still count
 	}
 	return w.visit(ctx, relative, entries)
 }
 
-// note records why an entry yields nothing, unless it was simply deleted.
-func (w *walk) note(l location, err error) {
+// recordProblem records why an entry yields nothing, unless it was simply deleted.
+func (w *walk) recordProblem(l location, err error) {
 	if isGone(err) {
 		return
 	}

@@ -1,8 +1,6 @@
 package config
 
 import (
-	"reflect"
-
 	"github.com/spf13/pflag"
 )
 
@@ -15,11 +13,7 @@ func Arguments(flags *pflag.FlagSet) []string {
 		if !ok || s.secret() || s.String() == flag.DefValue {
 			return
 		}
-		values := []string{s.String()}
-		if s.kind() == reflect.Slice {
-			values = stringsOf(s.fields[0])
-		}
-		for _, value := range values {
+		for _, value := range stringsOf(s.fields[0]) {
 			args = append(args, "--"+flag.Name+"="+value)
 		}
 	})

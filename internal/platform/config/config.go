@@ -1,5 +1,5 @@
 // Package config turns tagged options structs into flags, TERMFLOW_*
-// variables, help and a settings reference, so a setting is declared once:
+// variables and help, so a setting is declared once:
 //
 //	type Options struct {
 //		MaxSize config.Bytes `flag:"max-object-size" default:"256MB" min:"1" help:"Largest object to read."`

@@ -169,7 +169,7 @@ func TestSizesSurvivePrinting(t *testing.T) {
 	})
 }
 
-func TestHelpAndReference(t *testing.T) {
+func TestHelp(t *testing.T) {
 	_, flags, _ := parse("--top=7", "--password=hunter2")
 	flags.Bool("help", false, "help for test")
 	sections := Describe(flags, flags)
@@ -189,10 +189,6 @@ Other:
 `
 	if got := Help(sections); got != help {
 		t.Errorf("got\n%s\nwant\n%s", got, help)
-	}
-	const row = "| `--format STRING` | `TERMFLOW_FORMAT` | `table` | Either a\\|b. One of: table, csv. |\n"
-	if got := Markdown(sections); !strings.HasPrefix(got, "## Sample\n") || !strings.Contains(got, row) {
-		t.Errorf("got\n%s\nwant the row\n%s", got, row)
 	}
 }
 

@@ -83,8 +83,8 @@ func describe(flag *pflag.Flag) Setting {
 	return d
 }
 
-// usage is the flag as it is typed.
-func (s Setting) usage() string {
+// Usage is the flag as it is typed.
+func (s Setting) Usage() string {
 	usage := strings.TrimSpace("--" + s.Flag + " " + s.Placeholder)
 	if s.Short != "" {
 		return "-" + s.Short + ", " + usage
@@ -92,8 +92,8 @@ func (s Setting) usage() string {
 	return usage
 }
 
-// meaning is the help text, followed by the values allowed.
-func (s Setting) meaning() string {
+// Meaning is the help text, followed by the values allowed.
+func (s Setting) Meaning() string {
 	text := sentence(s.Help)
 	if len(s.Choices) > 0 {
 		text += " One of: " + strings.Join(s.Choices, ", ") + "."
@@ -124,11 +124,11 @@ func Help(sections []Section) string {
 		}
 		out.WriteString(section.Name + ":\n")
 		for _, s := range section.Settings {
-			words := strings.Fields(s.meaning())
+			words := strings.Fields(s.Meaning())
 			if s.Default != "" {
 				words = append(words, "(default "+s.Default+")")
 			}
-			line := "  " + s.usage() + " "
+			line := "  " + s.Usage() + " "
 			for j, word := range words {
 				if j == 0 && len(line) >= column || j > 0 && len(line)+len(word) >= width {
 					out.WriteString(strings.TrimRight(line, " ") + "\n")
@@ -137,28 +137,6 @@ func Help(sections []Section) string {
 				line = fmt.Sprintf("%-*s %s", column-1, line, word)
 			}
 			out.WriteString(line + "\n")
-		}
-	}
-	return out.String()
-}
-
-// Markdown renders each section as a second-level heading and a table.
-func Markdown(sections []Section) string {
-	code := func(text string) string {
-		if text == "" {
-			return ""
-		}
-		return "`" + strings.ReplaceAll(text, "|", `\|`) + "`"
-	}
-	prose := strings.NewReplacer("|", `\|`, "*", `\*`, "<", "&lt;", "\n", " ")
-	var out strings.Builder
-	for i, section := range sections {
-		if i > 0 {
-			out.WriteByte('\n')
-		}
-		fmt.Fprintf(&out, "## %s\n\n| Flag | Variable | Default | Meaning |\n|---|---|---|---|\n", section.Name)
-		for _, s := range section.Settings {
-			fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", code(s.usage()), code(s.Env), code(s.Default), prose.Replace(s.meaning()))
 		}
 	}
 	return out.String()

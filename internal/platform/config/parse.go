@@ -13,8 +13,8 @@ func splitList(text string) []string {
 	depth := 0
 	var items []string
 	add := func(item string) {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
+		if trimmed := strings.TrimSpace(item); trimmed != "" {
+			items = append(items, trimmed)
 		}
 	}
 	start := 0

@@ -86,12 +86,7 @@ func declare(name string, tag reflect.StructTag, field reflect.Value) (*setting,
 func (s *setting) Type() string { return s.syntax.name }
 
 func (s *setting) String() string {
-	switch value := s.fields[0].Interface().(type) {
-	case []string:
-		return strings.Join(value, ",")
-	default:
-		return fmt.Sprint(value)
-	}
+	return strings.Join(stringsOf(s.fields[0]), ",")
 }
 
 func (s *setting) Set(text string) error {
@@ -173,7 +168,7 @@ func stringsOf(value reflect.Value) []string {
 	if list, ok := value.Interface().([]string); ok {
 		return list
 	}
-	return []string{value.String()}
+	return []string{fmt.Sprint(value.Interface())}
 }
 
 func describeRange(lowest, highest string) string {

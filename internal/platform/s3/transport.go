@@ -3,9 +3,7 @@ package s3
 import (
 	"crypto/tls"
 	"errors"
-	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -36,8 +34,6 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	response.Body = namedBody{response.Body, request}
-
 	// minio refuses an object whose uploader set Expires to 0 or "never".
 	response.Header.Del("Expires")
 	// It also takes any well-formed page, such as a proxy's login form, for
@@ -48,20 +44,4 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, errNotS3
 	}
 	return response, nil
-}
-
-// namedBody puts the server's name on a silence in the middle of an answer, as
-// the HTTP client does only for one before it.
-type namedBody struct {
-	io.ReadCloser
-
-	request *http.Request
-}
-
-func (b namedBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
-	if errors.Is(err, silence.ErrSilent) {
-		err = &url.Error{Op: b.request.Method, URL: b.request.URL.Redacted(), Err: err}
-	}
-	return n, err
 }

@@ -5,10 +5,10 @@ import (
 	"sync/atomic"
 )
 
-// piece is the most that is written at once, and that may wait unsent in the
+// maxUnsent is the most that is written at once, and that may wait unsent in the
 // kernel. With its usual megabytes, an upload would seem done long before a
 // slow link had carried it, and the rest of its time would pass for silence.
-const piece = 32 << 10
+const maxUnsent = 32 << 10
 
 // countedConn shows whether bytes are moving.
 type countedConn struct {
@@ -20,7 +20,7 @@ type countedConn struct {
 
 func (w *Watch) count(conn net.Conn) *countedConn {
 	if tcp, ok := conn.(*net.TCPConn); ok {
-		limitUnsent(tcp, piece)
+		limitUnsent(tcp, maxUnsent)
 	}
 	return &countedConn{Conn: conn, watch: w}
 }
@@ -37,7 +37,7 @@ func (c *countedConn) Read(p []byte) (int, error) {
 func (c *countedConn) Write(p []byte) (written int, err error) {
 	for written < len(p) && err == nil {
 		var n int
-		n, err = c.Conn.Write(p[written:min(written+piece, len(p))])
+		n, err = c.Conn.Write(p[written:min(written+maxUnsent, len(p))])
 		written += n
 		c.moves.Add(1)
 	}

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,7 +28,7 @@ type Transport struct {
 func NewTransport(base *http.Transport, limit time.Duration) *Transport {
 	t := &Transport{base: base, watch: NewWatch(limit)}
 	// A dial outlives the request that began it. These two only make sure that it ends.
-	base.TLSHandshakeTimeout = 2 * mostRaised * limit
+	base.TLSHandshakeTimeout = 2 * maxLimitFactor * limit
 	dialer := &net.Dialer{Timeout: base.TLSHandshakeTimeout}
 	base.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := dialer.DialContext(ctx, network, address)
@@ -41,7 +42,7 @@ func NewTransport(base *http.Transport, limit time.Duration) *Transport {
 
 // RoundTrip implements http.RoundTripper.
 func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	e := &exchange{transport: t, name: request.Method + " " + request.URL.String()}
+	e := &exchange{transport: t, request: request, name: request.Method + " " + request.URL.String()}
 	if err := t.refusal(e.name); err != nil {
 		if request.Body != nil {
 			_ = request.Body.Close() // as a RoundTripper must
@@ -54,7 +55,7 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	waiting.end()
 	if err != nil {
 		e.cancel(nil)
-		return nil, e.blame(err)
+		return nil, Cause(e.ctx, err)
 	}
 	e.body, response.Body = response.Body, e
 	return response, nil
@@ -71,6 +72,7 @@ func (t *Transport) refusal(name string) error {
 // exchange is one request, and then the body of its answer.
 type exchange struct {
 	transport *Transport
+	request   *http.Request
 	name      string
 	ctx       context.Context
 	cancel    context.CancelCauseFunc
@@ -108,8 +110,10 @@ func (e *exchange) abort(cause error) {
 	e.cancel(cause)
 }
 
-func (e *exchange) blame(err error) error {
-	if cause := context.Cause(e.ctx); errors.Is(cause, ErrSilent) {
+// Cause returns the silence that ended a request's context, in place of the
+// error that the ending gave. Any other error passes.
+func Cause(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); errors.Is(cause, ErrSilent) {
 		return cause
 	}
 	return err
@@ -120,8 +124,9 @@ func (e *exchange) Read(p []byte) (int, error) {
 	waiting := e.wait()
 	n, err := e.body.Read(p)
 	waiting.end()
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = e.blame(err)
+	if err != nil && !errors.Is(err, io.EOF) && errors.Is(context.Cause(e.ctx), ErrSilent) {
+		// The HTTP client names the server only for a failure before the answer.
+		err = &url.Error{Op: e.request.Method, URL: e.request.URL.Redacted(), Err: context.Cause(e.ctx)}
 	}
 	return n, err
 }

@@ -20,8 +20,8 @@ const (
 
 	// A server may only be slow, so each silence doubles the limit, up to this
 	// factor, until there has been none for raisedFor.
-	mostRaised = 4
-	raisedFor  = time.Minute
+	maxLimitFactor = 4
+	raisedFor      = time.Minute
 
 	// ticks is how often a wait is looked at within the limit. Counting them
 	// instead of reading a clock keeps a pause of this process, such as Ctrl-Z,
@@ -76,7 +76,7 @@ func (w *Watch) currentLimit() time.Duration {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if time.Since(w.lastAt) < raisedFor {
-		return min(2*w.last, mostRaised*w.limit)
+		return min(2*w.last, maxLimitFactor*w.limit)
 	}
 	return w.limit
 }
@@ -90,13 +90,13 @@ func (w *Watch) record(length time.Duration, toEveryone bool) {
 	}
 }
 
-func (w *Watch) handOn(ticks int, heard uint64) {
+func (w *Watch) carryOver(ticks int, heard uint64) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.unanswered = unanswered{ticks, heard, time.Now()}
 }
 
-func (w *Watch) handedOn(heard uint64) (ticks int) {
+func (w *Watch) carriedOver(heard uint64) (ticks int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.unanswered.heard != heard || time.Since(w.unanswered.at) > w.downFor() {
@@ -128,7 +128,7 @@ func (w *wait) begin() *wait {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.limit, w.heard = w.watch.currentLimit(), w.watch.heard.Load()
-	w.quiet = w.watch.handedOn(w.heard)
+	w.quiet = w.watch.carriedOver(w.heard)
 	w.unheard = w.quiet
 	w.timer = time.AfterFunc(w.watch.limit/ticks, w.tick)
 	return w
@@ -143,7 +143,7 @@ func (w *wait) end() {
 	w.timer.Stop()
 	w.timer = nil
 	if ticks := min(w.quiet, w.unheard); ticks > 0 && !w.held {
-		w.watch.handOn(ticks, w.heard)
+		w.watch.carryOver(ticks, w.heard)
 	}
 }
 

@@ -55,18 +55,18 @@ func Open(options Options, prefix string) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := olivere.NewSimpleClient(olivere.SetHttpClient(transport), olivere.SetRetrier(revive{}))
+	client, err := olivere.NewSimpleClient(olivere.SetHttpClient(transport), olivere.SetRetrier(retryUnsent{}))
 	if err != nil {
 		return nil, err
 	}
 	return &Index{options: options, prefix: prefix, transport: transport, client: client}, nil
 }
 
-// revive retries only the request that the library refuses to send after a
+// retryUnsent retries only the request that the library refuses to send after a
 // network failure, which would otherwise hide the cluster's real state.
-type revive struct{}
+type retryUnsent struct{}
 
-func (revive) Retry(_ context.Context, _ int, _ *http.Request, _ *http.Response, err error) (time.Duration, bool, error) {
+func (retryUnsent) Retry(_ context.Context, _ int, _ *http.Request, _ *http.Response, err error) (time.Duration, bool, error) {
 	return 0, errors.Is(err, olivere.ErrNoClient), nil
 }
 
@@ -100,7 +100,7 @@ func (x *Index) call(ctx context.Context, method, path string, params url.Values
 }
 
 func (x *Index) explain(err error) error {
-	if answer := new(olivere.Error); errors.As(err, &answer) {
+	if answer, ok := errors.AsType[*olivere.Error](err); ok {
 		refused := x.refusal(answer.Status, answer.Details)
 		if refused.prefixTooLong() {
 			return search.BadQuery("the source prefix is too long for the search server, which takes about 1,000 bytes; shorten it")

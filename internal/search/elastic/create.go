@@ -5,16 +5,15 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/termflow/termflow/internal/search"
 )
 
-// concessions are the changes that a cluster has asked for in an index's
+// adjustments are the changes that a cluster has asked for in an index's
 // definition. They are learnt from its refusals, because reading its version or
 // its settings takes a privilege that termflow does without.
-type concessions struct {
+type adjustments struct {
 	// zones is the number that OpenSearch wants an index's copies to be a multiple of.
 	zones int
 	// noTamil is for Elasticsearch 7.17, whose Lucene lacks that stemmer.
@@ -29,31 +28,30 @@ func zonesIn(r refusal) int {
 	if m == nil {
 		return 0
 	}
-	zones, _ := strconv.Atoi(m[1]) // the pattern admits only digits
-	return zones
+	return number(m[1])
 }
 
 // create makes one index unless it exists.
 func (x *Index) create(ctx context.Context, kind search.Kind, epoch int, stamp search.Stamp) error {
 	name := x.indexName(kind, epoch)
-	var conceded concessions
+	var adjusted adjustments
 	for {
-		err := x.call(ctx, http.MethodPut, "/"+name, nil, x.definition(kind, epoch, stamp, conceded), nil)
+		err := x.call(ctx, http.MethodPut, "/"+name, nil, x.definition(kind, epoch, stamp, adjusted), nil)
 		switch r := refusalOf(err); {
 		case err == nil, r.kind == "resource_already_exists_exception":
 			return nil
-		case conceded.zones == 0 && zonesIn(r) > 0 && x.options.Replicas < 0:
-			conceded.zones = zonesIn(r)
-		case !conceded.noTamil && strings.Contains(r.message, "stemmer class specified: "+stemmers["ta"]):
-			conceded.noTamil = true
+		case adjusted.zones == 0 && zonesIn(r) > 0 && x.options.Replicas < 0:
+			adjusted.zones = zonesIn(r)
+		case !adjusted.noTamil && strings.Contains(r.message, "stemmer class specified: "+stemmers["ta"]):
+			adjusted.noTamil = true
 		default:
-			return x.cannot("create the index "+name, err)
+			return x.adminError("create the index "+name, err)
 		}
 	}
 }
 
-// cannot words a failure to create or change an index. A 400 or a 403 is final, and gets its fix.
-func (x *Index) cannot(what string, err error) error {
+// adminError words a failure to create or change an index. A 400 or a 403 is final, and gets its fix.
+func (x *Index) adminError(what string, err error) error {
 	r := refusalOf(err)
 	if r.status != http.StatusBadRequest && r.status != http.StatusForbidden {
 		return fmt.Errorf("trying to %s: %w", what, err)

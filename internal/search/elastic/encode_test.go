@@ -50,7 +50,7 @@ func TestMappings(t *testing.T) {
 		encoder := json.NewEncoder(&got)
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
-		must(t, encoder.Encode(defaultIndex().definition(kind, 1, search.Stamp{PipelineID: "PIPELINE", Settings: "SETTINGS"}, concessions{})))
+		must(t, encoder.Encode(defaultIndex().definition(kind, 1, search.Stamp{PipelineID: "PIPELINE", Settings: "SETTINGS"}, adjustments{})))
 		golden(t, string(kind)+".json", got.Bytes())
 	}
 }

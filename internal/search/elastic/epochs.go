@@ -47,7 +47,8 @@ func (s indexState) meta() indexMeta { return s.Mappings.Meta.Termflow }
 func (x *Index) indices(ctx context.Context) (map[string]indexState, error) {
 	var states map[string]indexState
 	path := "/" + x.alias(search.KindDocuments) + "-*," + x.alias(search.KindKeywords) + "-*"
-	return states, x.call(ctx, http.MethodGet, path, url.Values{"expand_wildcards": {"open,closed"}}, nil, &states)
+	err := x.call(ctx, http.MethodGet, path, url.Values{"expand_wildcards": {"open,closed"}}, nil, &states)
+	return states, err
 }
 
 // Epochs implements search.Admin.
@@ -101,7 +102,7 @@ func (x *Index) Prepare(ctx context.Context, epoch int, stamp search.Stamp) erro
 	if err != nil {
 		return err
 	}
-	if err := x.requireCreator(states[x.indexName(missing[0], epoch)]); err != nil {
+	if err := x.requireCreatedVersion(states[x.indexName(missing[0], epoch)]); err != nil {
 		return errors.Join(err, x.Drop(ctx, epoch))
 	}
 	// Another instance may have been first, with another stamp.
@@ -151,7 +152,7 @@ func (x *Index) Activate(ctx context.Context, epoch int) error {
 func (x *Index) changeAliases(ctx context.Context, actions ...object) error {
 	var reply struct{ Acknowledged bool }
 	if err := x.call(ctx, http.MethodPost, "/_aliases", nil, object{"actions": actions}, &reply); err != nil {
-		return x.cannot("change the aliases "+x.prefix+"-*", err)
+		return x.adminError("change the aliases "+x.prefix+"-*", err)
 	}
 	if !reply.Acknowledged {
 		return fmt.Errorf("%w: not every node of %s confirmed the change of aliases", search.ErrUnavailable, x.options.Address())
@@ -171,7 +172,7 @@ func (x *Index) Drop(ctx context.Context, epoch int) error {
 			continue
 		}
 		if err := x.call(ctx, http.MethodDelete, "/"+name, nil, nil, nil); err != nil && !refusalOf(err).indexMissing() {
-			return x.cannot("delete the index "+name, err)
+			return x.adminError("delete the index "+name, err)
 		}
 	}
 	return nil

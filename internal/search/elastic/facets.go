@@ -7,12 +7,12 @@ import (
 )
 
 func (x *Index) sampleFacets(ctx context.Context, query object, size int) (int64, []search.Facet, error) {
-	ids, err := x.ids(ctx, search.KindDocuments, object{"query": query, "size": search.FacetSample, "sort": bestFirst()})
+	ids, err := x.ids(ctx, search.KindDocuments, object{"query": query, "size": search.FacetSample, "sort": byScoreThenID()})
 	if err != nil || len(ids) == 0 {
 		return 0, nil, err
 	}
 	body := object{"query": object{"ids": object{"values": entryIDs(ids)}}, "size": 0, "aggs": facetAggregation(size)}
-	r, err := ask[facetBuckets](ctx, x, body, search.KindKeywords)
+	r, err := searchIn[facetBuckets](ctx, x, body, search.KindKeywords)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -30,8 +30,7 @@ func facetAggregation(size int) object {
 type facetBuckets struct {
 	Facets struct {
 		Buckets []struct {
-			Key   string
-			Count int64 `json:"doc_count"`
+			countBucket
 			First struct{ Hits hits }
 		}
 	}

@@ -24,8 +24,8 @@ var (
 )
 
 const (
-	// bookkeeping is more than the server adds to the size of one write.
-	bookkeeping = 1 << 10
+	// writeOverhead is more than the server adds to the size of one write.
+	writeOverhead = 1 << 10
 	// leastHeap is less than any node starts with. A breaker that is set lower
 	// stops all writes on purpose, which is an outage.
 	leastHeap = 64 << 20
@@ -42,10 +42,6 @@ func (r refusal) exceedsHeap(size, items int) *overHeap {
 	if r.status != http.StatusTooManyRequests {
 		return nil
 	}
-	number := func(digits string) int {
-		n, _ := strconv.Atoi(digits) // the patterns admit only digits
-		return n
-	}
 	var over overHeap
 	if m := indexingPressure.FindStringSubmatch(r.message); m != nil {
 		over = overHeap{number(m[2]), number(m[3]), "indexing_pressure.memory.limit"}
@@ -53,7 +49,7 @@ func (r refusal) exceedsHeap(size, items int) *overHeap {
 		// the request. The figure includes the request only if that came from another node.
 		parsingAlone := over.needed > 2*size && over.needed <= 4*size
 		if m[1] == "primary" && (parsingAlone || items > 1) {
-			over.needed += size + bookkeeping
+			over.needed += size + writeOverhead
 		}
 	} else if m := operationCap.FindStringSubmatch(r.message); m != nil {
 		over = overHeap{number(m[1]), number(m[2]), "indexing_pressure.memory.max_operation_size"}
@@ -78,7 +74,13 @@ func (x *Index) tooLarge(r refusal, size, items int) error {
 		return nil
 	}
 	return fmt.Errorf("%s: %s needs %s for a write of %s and allows %s (429); give it a larger heap or raise %s, or split the document",
-		TooLargeForHeap, x.options.Address(), spell(over.needed), spell(size), spell(over.allowed), over.setting)
+		TooLargeForHeap, x.options.Address(), byteSize(over.needed), byteSize(size), byteSize(over.allowed), over.setting)
 }
 
-func spell(bytes int) string { return humanize.Bytes(uint64(max(bytes, 0))) }
+// number reads what a pattern has matched as digits.
+func number(digits string) int {
+	n, _ := strconv.Atoi(digits)
+	return n
+}
+
+func byteSize(bytes int) string { return humanize.Bytes(uint64(max(bytes, 0))) }

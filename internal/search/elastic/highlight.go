@@ -24,7 +24,7 @@ func (x *Index) highlight(text fulltext.Query, language string) object {
 		// servers. It would then mark other fields' words too, so each field gets its own query.
 		if len(text.Phrases) > 0 {
 			words := strings.Join(x.analyzers.Required(text, language), " ")
-			options = object{"require_field_match": false, "highlight_query": allOf(words, text.Phrases, []string{field}, 1)}
+			options = object{"require_field_match": false, "highlight_query": matchEvery(words, text.Phrases, []string{field}, 1)}
 		}
 		fields[field] = options
 	}

@@ -70,7 +70,7 @@ func (t *transport) roundTrip(req *http.Request, at int) (resp *http.Response, s
 	}
 	if resp, err = t.http.RoundTrip(req); err != nil {
 		e.cancel(nil)
-		return nil, int(e.spare.Load()), e.blame(err)
+		return nil, int(e.spare.Load()), silence.Cause(e.ctx, err)
 	}
 	resp.Body = watchedBody{ReadCloser: resp.Body, exchange: e, answer: true}
 	return resp, -1, nil
@@ -103,13 +103,6 @@ func (t *transport) watch(e *exchange, at int) {
 	}
 }
 
-func (e *exchange) blame(err error) error {
-	if cause := context.Cause(e.ctx); errors.Is(cause, silence.ErrSilent) {
-		return cause
-	}
-	return err
-}
-
 // watchedBody is the body of an exchange's request or of its answer.
 type watchedBody struct {
 	io.ReadCloser
@@ -122,7 +115,7 @@ func (b watchedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	b.exchange.moved.Store(int64(time.Since(b.exchange.began)))
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = b.exchange.blame(err)
+		err = silence.Cause(b.exchange.ctx, err)
 	}
 	return n, err
 }

@@ -12,7 +12,7 @@ import (
 
 // Get implements search.Reader.
 func (x *Index) Get(ctx context.Context, id string) (search.Detail, error) {
-	r, err := ask[none](ctx, x, object{
+	r, err := searchIn[none](ctx, x, object{
 		"query":   object{"ids": object{"values": []string{entryID(id)}}},
 		"_source": sourceFields("size", "n", "keywords", "phrases"),
 		// With nothing to mark, the highlighter returns the start of the text,
@@ -57,18 +57,18 @@ func (x *Index) Similar(ctx context.Context, id string, limit int) ([]search.Nei
 	}
 	entry := found[key].keywords()
 	var products []object
-	for _, keyword := range entry.Probe() {
-		products = append(products, scoreOf(keyword.Term, keyword.Score))
+	for _, keyword := range entry.SimilarityTerms() {
+		products = append(products, rankFeature(keyword.Term, keyword.Score))
 	}
 	if len(products) == 0 {
 		return []search.Neighbor{}, nil
 	}
-	r, err := ask[none](ctx, x, object{
+	r, err := searchIn[none](ctx, x, object{
 		"query": object{"function_score": object{
 			"query":              object{"bool": object{"should": products}},
 			"field_value_factor": object{"field": "norm", "modifier": "reciprocal", "missing": 1},
 		}},
-		"size": search.Candidates(limit), "sort": bestFirst(), "track_total_hits": false,
+		"size": search.Candidates(limit), "sort": byScoreThenID(), "track_total_hits": false,
 	}, search.KindKeywords)
 	if err != nil {
 		return nil, err
@@ -76,8 +76,8 @@ func (x *Index) Similar(ctx context.Context, id string, limit int) ([]search.Nei
 	return entry.RankNeighbors(r.Hits.keywords(), limit), nil
 }
 
-// scoreOf scores each entry by factor times its score for the term.
-func scoreOf(term string, factor float64) object {
+// rankFeature scores each entry by factor times its score for the term.
+func rankFeature(term string, factor float64) object {
 	return object{"rank_feature": object{"field": "scores." + featureName(term), "linear": none{}, "boost": factor}}
 }
 
@@ -90,10 +90,10 @@ func (x *Index) Term(ctx context.Context, term string, limit int) (search.TermRe
 	// The filter finds the entries in which the term scores zero, too.
 	query := object{"filter": exact("term", "keywords.term", term)}
 	if term != "" {
-		query["should"] = scoreOf(term, 1)
+		query["should"] = rankFeature(term, 1)
 	}
-	r, err := ask[none](ctx, x, object{
-		"query": object{"bool": query}, "size": search.Candidates(limit), "sort": bestFirst(), "track_total_hits": true,
+	r, err := searchIn[none](ctx, x, object{
+		"query": object{"bool": query}, "size": search.Candidates(limit), "sort": byScoreThenID(), "track_total_hits": true,
 	}, search.KindKeywords)
 	if err != nil {
 		return search.TermResults{}, err
@@ -126,7 +126,7 @@ func (x *Index) Counts(ctx context.Context) (search.Counts, error) {
 			}
 		}
 	}
-	r, err := ask[aggregations](ctx, x, object{"size": 0, "aggs": object{"indices": object{
+	r, err := searchIn[aggregations](ctx, x, object{"size": 0, "aggs": object{"indices": object{
 		"terms": object{"field": "_index"},
 		"aggs": object{
 			"languages": object{"terms": object{"field": "language", "size": 1000}},

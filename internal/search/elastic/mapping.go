@@ -47,7 +47,7 @@ type indexMeta struct {
 }
 
 // definition is the body of the request that creates an index.
-func (x *Index) definition(kind search.Kind, epoch int, stamp search.Stamp, conceded concessions) object {
+func (x *Index) definition(kind search.Kind, epoch int, stamp search.Stamp, adjusted adjustments) object {
 	settings := object{
 		"number_of_shards": x.options.Shards,
 		// Stated so that no index template can weaken it: we commit offsets
@@ -59,9 +59,9 @@ func (x *Index) definition(kind search.Kind, epoch int, stamp search.Stamp, conc
 	switch {
 	case x.options.Replicas >= 0:
 		settings["number_of_replicas"] = x.options.Replicas
-	case conceded.zones > 0:
+	case adjusted.zones > 0:
 		// Which of the two is held to the rule depends on the release.
-		settings["number_of_replicas"], settings["auto_expand_replicas"] = conceded.zones-1, fmt.Sprint("0-", conceded.zones-1)
+		settings["number_of_replicas"], settings["auto_expand_replicas"] = adjusted.zones-1, fmt.Sprint("0-", adjusted.zones-1)
 	default:
 		settings["auto_expand_replicas"] = "0-1"
 	}
@@ -77,7 +77,7 @@ func (x *Index) definition(kind search.Kind, epoch int, stamp search.Stamp, conc
 		"fields":        object{"type": "keyword"},
 	}
 	if kind == search.KindDocuments {
-		settings["analysis"] = analysis(conceded)
+		settings["analysis"] = analysis(adjusted)
 		maps.Copy(properties, documentProperties())
 	} else {
 		maps.Copy(properties, keywordProperties())
@@ -130,7 +130,7 @@ func keywordProperties() object {
 }
 
 // analysis keeps stop words, so that a quoted phrase means what it says.
-func analysis(conceded concessions) object {
+func analysis(adjusted adjustments) object {
 	filters, analyzers := object{}, object{}
 	for _, language := range textFields {
 		chain := []string{"lowercase"}
@@ -142,7 +142,7 @@ func analysis(conceded concessions) object {
 			filters["termflow_lowercase_tr"] = object{"type": "lowercase", "language": "turkish"}
 			chain = []string{"apostrophe", "termflow_lowercase_tr"}
 		}
-		if language == otherLanguages || language == "ta" && conceded.noTamil {
+		if language == otherLanguages || language == "ta" && adjusted.noTamil {
 			chain = []string{"cjk_width", "lowercase", "cjk_bigram"}
 		} else {
 			filters["termflow_"+language] = object{"type": "snowball", "language": stemmers[language]}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -85,11 +86,8 @@ func (o Options) checkAuth(nodes []node) error {
 	if o.SigV4 {
 		ways = append(ways, "--elasticsearch-sigv4")
 	}
-	for _, n := range nodes {
-		if n.user != nil {
-			ways = append(ways, "a user in the --elasticsearch URL")
-			break
-		}
+	if slices.ContainsFunc(nodes, func(n node) bool { return n.user != nil }) {
+		ways = append(ways, "a user in the --elasticsearch URL")
 	}
 	switch {
 	case o.Username == "" && o.Password.IsSet():

@@ -28,7 +28,7 @@ func (r *refusal) Is(target error) bool { return r.final && target == search.Err
 
 // refusalOf returns the refusal in err, or a zero one.
 func refusalOf(err error) refusal {
-	if r := new(refusal); errors.As(err, &r) {
+	if r, ok := errors.AsType[*refusal](err); ok {
 		return *r
 	}
 	return refusal{}
@@ -51,13 +51,13 @@ func (x *Index) rightsHint() string {
 }
 
 func (x *Index) refusal(status int, details *olivere.ErrorDetails) *refusal {
-	r := &refusal{status: status}
-	reason := http.StatusText(status)
+	r := &refusal{status: status, reason: http.StatusText(status)}
 	if details != nil {
-		r.kind, reason = details.Type, describe(details)
+		r.kind, r.reason = details.Type, describe(details)
 	}
-	r.reason, r.final = reason, r.lacksPrivilege()
+	r.final = r.lacksPrivilege()
 	address := x.options.Address()
+	r.message = fmt.Sprintf("%s answered %d, %s", address, status, r.reason)
 	switch {
 	case status == http.StatusUnauthorized:
 		// The server's words are left out: a proxy may quote the credentials.
@@ -66,12 +66,9 @@ func (x *Index) refusal(status int, details *olivere.ErrorDetails) *refusal {
 	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError,
 		r.kind == "cluster_block_exception", r.kind == "index_closed_exception":
 		r.cause = search.ErrUnavailable
-		r.message = fmt.Sprintf("%s answered %d, %s", address, status, reason)
 	case status == http.StatusForbidden:
 		r.cause = search.ErrDenied
-		r.message = fmt.Sprintf("%s forbids it (403, %s): %s", address, reason, x.rightsHint())
-	default:
-		r.message = fmt.Sprintf("%s answered %d, %s", address, status, reason)
+		r.message = fmt.Sprintf("%s forbids it (403, %s): %s", address, r.reason, x.rightsHint())
 	}
 	if r.cause != nil {
 		r.message = r.cause.Error() + ": " + r.message

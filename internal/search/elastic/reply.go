@@ -89,8 +89,8 @@ func (h hits) keywords() []search.Keywords {
 	return entries
 }
 
-// whole refuses an answer to which some shard did not contribute.
-func (r *reply[A]) whole() error {
+// checkShards refuses an answer to which some shard did not contribute.
+func (r *reply[A]) checkShards() error {
 	if r.TimedOut || r.Shards.Successful < r.Shards.Total {
 		return fmt.Errorf("%w: only %d of %d shards answered in time", search.ErrUnavailable, r.Shards.Successful, r.Shards.Total)
 	}
@@ -100,8 +100,8 @@ func (r *reply[A]) whole() error {
 // none is the shape of no aggregations.
 type none struct{}
 
-// ask searches the active epoch's indices of the given kinds.
-func ask[A any](ctx context.Context, x *Index, body object, kinds ...search.Kind) (*reply[A], error) {
+// searchIn searches the active epoch's indices of the given kinds.
+func searchIn[A any](ctx context.Context, x *Index, body object, kinds ...search.Kind) (*reply[A], error) {
 	aliases := make([]string, len(kinds))
 	for i, kind := range kinds {
 		aliases[i] = x.alias(kind)
@@ -115,7 +115,7 @@ func ask[A any](ctx context.Context, x *Index, body object, kinds ...search.Kind
 	if err := x.call(ctx, http.MethodPost, "/"+strings.Join(aliases, ",")+"/_search", params, body, r); err != nil {
 		return nil, x.noIndexIfMissing(err)
 	}
-	return r, r.whole()
+	return r, r.checkShards()
 }
 
 // fetch returns the live entries among the given _ids, by _id. It skips the

@@ -24,7 +24,7 @@ func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit fun
 	if err := x.refresh(ctx, epoch, name); err != nil {
 		return err
 	}
-	present := func(h *hit) error {
+	visitHit := func(h *hit) error {
 		entry := search.Entry{Header: h.Source.header(), Version: h.Version, N: h.Source.N, Keywords: h.Source.Keywords, Phrases: h.Source.Phrases}
 		if kind == search.KindDocuments {
 			entry.TextHash = search.HashText(h.Source.text())
@@ -33,9 +33,9 @@ func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit fun
 	}
 	// Large texts come one at a time, which bounds a page on both sides.
 	large := object{"range": object{"size": object{"gt": largeTextBytes}}}
-	err := x.scroll(ctx, name, object{"bool": object{"filter": live(), "must_not": large}}, scanPage, present)
+	err := x.scroll(ctx, name, object{"bool": object{"filter": live(), "must_not": large}}, scanPage, visitHit)
 	if err == nil && kind == search.KindDocuments {
-		err = x.scroll(ctx, name, object{"bool": object{"filter": []object{live(), large}}}, 1, present)
+		err = x.scroll(ctx, name, object{"bool": object{"filter": []object{live(), large}}}, 1, visitHit)
 	}
 	return x.lostIfMissing(err, epoch)
 }
@@ -59,7 +59,7 @@ func (x *Index) scroll(ctx context.Context, index string, query object, size int
 			return err
 		}
 		scrollID = page.ScrollID
-		if err := page.whole(); err != nil || len(page.Hits.Hits) == 0 {
+		if err := page.checkShards(); err != nil || len(page.Hits.Hits) == 0 {
 			return err
 		}
 		for i := range page.Hits.Hits {

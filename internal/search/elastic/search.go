@@ -30,7 +30,7 @@ func (x *Index) Search(ctx context.Context, q search.Query) (search.Results, err
 	}
 	filters := headerFilters(q)
 	if len(q.Keywords) > 0 {
-		ids, err := x.withKeywords(ctx, q)
+		ids, err := x.filterIDs(ctx, q)
 		if err != nil {
 			return search.Results{}, err
 		}
@@ -50,7 +50,8 @@ func (x *Index) Search(ctx context.Context, q search.Query) (search.Results, err
 			return err
 		})
 	}
-	return results, group.Wait()
+	err = group.Wait()
+	return results, err
 }
 
 // exact is a term or prefix query for a user's value. One that is longer than
@@ -96,24 +97,24 @@ func fieldsToSearch(language string) []string {
 // textClauses are alternatives: the title, and one for each set of languages
 // that agree on which of the query's words are stop words.
 func (x *Index) textClauses(text fulltext.Query, language string) []object {
-	var wordings []string
+	var wordLists []string
 	fields := map[string][]string{}
 	for _, language := range fieldsToSearch(language) {
 		words := strings.Join(x.analyzers.Required(text, language), " ")
 		if fields[words] == nil {
-			wordings = append(wordings, words)
+			wordLists = append(wordLists, words)
 		}
 		fields[words] = append(fields[words], "text."+language)
 	}
-	clauses := []object{allOf(strings.Join(text.Words, " "), text.Phrases, []string{"title"}, fulltext.TitleBoost)}
-	for _, words := range wordings {
-		clauses = append(clauses, allOf(words, text.Phrases, fields[words], 1))
+	clauses := []object{matchEvery(strings.Join(text.Words, " "), text.Phrases, []string{"title"}, fulltext.TitleBoost)}
+	for _, words := range wordLists {
+		clauses = append(clauses, matchEvery(words, text.Phrases, fields[words], 1))
 	}
 	return clauses
 }
 
-// allOf uses only query types that analyze their input and never parse it.
-func allOf(words string, phrases, fields []string, boost float64) object {
+// matchEvery uses only query types that analyze their input and never parse it.
+func matchEvery(words string, phrases, fields []string, boost float64) object {
 	var must []object
 	if words != "" {
 		must = append(must, object{"multi_match": object{"query": words, "fields": fields, "operator": "and"}})
@@ -124,11 +125,11 @@ func allOf(words string, phrases, fields []string, boost float64) object {
 	return object{"bool": object{"must": must, "boost": boost}}
 }
 
-func bestFirst() []any { return []any{"_score", object{"id": "asc"}} }
+func byScoreThenID() []any { return []any{"_score", object{"id": "asc"}} }
 
 func (x *Index) page(ctx context.Context, q search.Query, query, highlight object) (int64, []search.Hit, error) {
-	r, err := ask[none](ctx, x, object{
-		"query": query, "from": q.Offset, "size": q.Limit, "sort": bestFirst(), "track_total_hits": true,
+	r, err := searchIn[none](ctx, x, object{
+		"query": query, "from": q.Offset, "size": q.Limit, "sort": byScoreThenID(), "track_total_hits": true,
 		"_source": sourceFields(), "highlight": highlight,
 	}, search.KindDocuments)
 	if err != nil {
@@ -163,7 +164,7 @@ func (x *Index) page(ctx context.Context, q search.Query, query, highlight objec
 // values, since an _id is stored compressed together with the text.
 func (x *Index) ids(ctx context.Context, kind search.Kind, body object) ([]string, error) {
 	body["stored_fields"], body["docvalue_fields"], body["track_total_hits"] = "_none_", []string{"id"}, false
-	r, err := ask[none](ctx, x, body, kind)
+	r, err := searchIn[none](ctx, x, body, kind)
 	if err != nil {
 		return nil, err
 	}
@@ -182,8 +183,8 @@ func entryIDs(ids []string) []string {
 	return hashed
 }
 
-// withKeywords returns the _ids of the documents that pass q's filters.
-func (x *Index) withKeywords(ctx context.Context, q search.Query) ([]string, error) {
+// filterIDs returns the _ids of the documents that pass q's filters.
+func (x *Index) filterIDs(ctx context.Context, q search.Query) ([]string, error) {
 	body := object{"query": keywordsQuery(q), "size": search.MaxDepth, "sort": []string{"id"}}
 	all := []string{}
 	for {
@@ -191,7 +192,8 @@ func (x *Index) withKeywords(ctx context.Context, q search.Query) ([]string, err
 		if err != nil {
 			return nil, err
 		}
-		if all = append(all, entryIDs(ids)...); len(all) > maxJoined {
+		all = append(all, entryIDs(ids)...)
+		if len(all) > maxJoined {
 			return nil, search.BadQuery("over %d documents have that keyword, too many to combine with text; "+
 				"add another filter, or search for the word instead", maxJoined)
 		}
@@ -208,7 +210,7 @@ func (x *Index) browse(ctx context.Context, q search.Query) (search.Results, err
 	if q.Facets > 0 {
 		body["aggs"] = facetAggregation(q.Facets)
 	}
-	r, err := ask[facetBuckets](ctx, x, body, search.KindKeywords)
+	r, err := searchIn[facetBuckets](ctx, x, body, search.KindKeywords)
 	if err != nil {
 		return search.Results{}, err
 	}

@@ -97,7 +97,8 @@ func (t *transport) Do(req *http.Request) (resp *http.Response, err error) {
 			return nil, err
 		}
 		var spare int
-		if resp, spare, err = t.roundTrip(addressed, at); err == nil && resp.StatusCode < http.StatusBadGateway {
+		resp, spare, err = t.roundTrip(addressed, at)
+		if err == nil && resp.StatusCode < http.StatusBadGateway {
 			return resp, nil
 		}
 		next := spare

@@ -3,6 +3,7 @@ package elastic
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/termflow/termflow/internal/search"
@@ -17,8 +18,8 @@ func within(w search.Window) object {
 	return object{"range": object{"time": object{"gte": w.From.UTC().Format(milliseconds), "lt": w.To.UTC().Format(milliseconds)}}}
 }
 
-// holding has one bucket for each term, in order.
-func holding(terms []string) object {
+// termFilters has one bucket for each term, in order.
+func termFilters(terms []string) object {
 	filters := make([]object, len(terms))
 	for i, term := range terms {
 		filters[i] = exact("term", "terms", term)
@@ -32,7 +33,7 @@ func (x *Index) Trending(ctx context.Context, q search.TrendQuery) (search.Trend
 	if err != nil {
 		return search.Trends{}, err
 	}
-	terms, err := x.nominate(ctx, q)
+	terms, err := x.candidateTerms(ctx, q)
 	if err != nil {
 		return search.Trends{}, err
 	}
@@ -43,10 +44,9 @@ func (x *Index) Trending(ctx context.Context, q search.TrendQuery) (search.Trend
 	trends.Rank(q.Limit)
 
 	var ids []string
-	wanted := map[string]bool{}
 	for _, trend := range trends.Terms {
-		if id := examples[trend.Term]; !wanted[id] {
-			ids, wanted[id] = append(ids, id), true
+		if id := examples[trend.Term]; !slices.Contains(ids, id) {
+			ids = append(ids, id)
 		}
 	}
 	documents, err := x.fetch(ctx, search.KindDocuments, ids)
@@ -63,14 +63,14 @@ func (x *Index) Trending(ctx context.Context, q search.TrendQuery) (search.Trend
 	return trends, nil
 }
 
-// nominate asks the engine for candidates by the formula that ranks them.
-func (x *Index) nominate(ctx context.Context, q search.TrendQuery) ([]string, error) {
+// candidateTerms asks the engine for candidates by the formula that ranks them.
+func (x *Index) candidateTerms(ctx context.Context, q search.TrendQuery) ([]string, error) {
 	type aggregations struct {
 		Sample struct {
 			Terms struct{ Buckets []countBucket }
 		}
 	}
-	count, err := ask[none](ctx, x, object{"size": 0, "query": within(q.Window), "track_total_hits": true}, search.KindDocuments)
+	count, err := searchIn[none](ctx, x, object{"size": 0, "query": within(q.Window), "track_total_hits": true}, search.KindDocuments)
 	if err != nil || count.Hits.Total.Value == 0 {
 		return nil, err
 	}
@@ -82,7 +82,7 @@ func (x *Index) nominate(ctx context.Context, q search.TrendQuery) ([]string, er
 		"background_filter": live(),
 	}}
 	shuffled := object{"query": within(q.Window), "random_score": object{"seed": 1, "field": "_seq_no"}}
-	r, err := ask[aggregations](ctx, x, object{
+	r, err := searchIn[aggregations](ctx, x, object{
 		"size": 0, "query": object{"function_score": shuffled},
 		"aggs": object{"sample": object{"sampler": object{"shard_size": trendSample}, "aggs": object{"terms": significant}}},
 	}, search.KindDocuments)
@@ -115,11 +115,11 @@ func (x *Index) countTrends(ctx context.Context, window search.Window, terms []s
 	if len(terms) > 0 {
 		shortest := object{"top_hits": object{"size": 1, "sort": []string{"size", "id"}, "stored_fields": "_none_", "docvalue_fields": []string{"id"}}}
 		aggs["terms"] = object{
-			"filters": holding(terms),
+			"filters": termFilters(terms),
 			"aggs":    object{"window": object{"filter": within(window), "aggs": object{"shortest": shortest}}},
 		}
 	}
-	r, err := ask[aggregations](ctx, x, object{"size": 0, "track_total_hits": true, "aggs": aggs}, search.KindDocuments)
+	r, err := searchIn[aggregations](ctx, x, object{"size": 0, "track_total_hits": true, "aggs": aggs}, search.KindDocuments)
 	if err != nil {
 		return search.Trends{}, nil, err
 	}
@@ -157,9 +157,9 @@ func (x *Index) Series(ctx context.Context, q search.SeriesQuery) ([]search.Buck
 	}
 	steps := object{"date_range": object{"field": "time", "ranges": ranges}}
 	if len(q.Terms) > 0 {
-		steps["aggs"] = object{"terms": object{"filters": holding(q.Terms)}}
+		steps["aggs"] = object{"terms": object{"filters": termFilters(q.Terms)}}
 	}
-	r, err := ask[aggregations](ctx, x, object{"size": 0, "query": within(q.Window), "aggs": object{"steps": steps}}, search.KindDocuments)
+	r, err := searchIn[aggregations](ctx, x, object{"size": 0, "query": within(q.Window), "aggs": object{"steps": steps}}, search.KindDocuments)
 	if err != nil {
 		return nil, err
 	}

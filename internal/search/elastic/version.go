@@ -53,10 +53,10 @@ func (x *Index) requireVersion(product, number string, leastMajor, leastMinor in
 		x.options.Address(), product, number, product, leastMajor, leastMinor)}
 }
 
-// requireCreator is the check of the version for a user who may not ask for it.
+// requireCreatedVersion is the check of the version for a user who may not ask for it.
 // A new index names the release that made it, as 7100299 for 7.10.2. The numbers
 // of Elasticsearch 8 and 9 and of OpenSearch mean something else, but are higher.
-func (x *Index) requireCreator(state indexState) error {
+func (x *Index) requireCreatedVersion(state indexState) error {
 	id, err := strconv.Atoi(state.Settings.Index.Version.Created)
 	if err != nil {
 		return nil //nolint:nilerr // the server does not tell

@@ -118,11 +118,8 @@ func (l layout) marks(clauses []clause) iter.Seq[fulltext.Mark] {
 		var named []string
 		order := l.terms(func(term []byte, _ bool) {
 			name := ""
-			for _, w := range wanted {
-				if w == string(term) {
-					name = w
-					break
-				}
+			if i := slices.IndexFunc(wanted, func(w string) bool { return w == string(term) }); i >= 0 {
+				name = wanted[i]
 			}
 			named = append(named, name)
 		})

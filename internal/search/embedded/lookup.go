@@ -51,7 +51,7 @@ func (x *Index) Similar(ctx context.Context, id string, limit int) ([]search.Nei
 		}
 		entry := found.keywords()
 		var matches []match
-		for _, keyword := range entry.Probe() {
+		for _, keyword := range entry.SimilarityTerms() {
 			matches = union(matches, keywords.weighted(fieldWeight, keyword.Term, keyword.Score))
 		}
 		return entry.RankNeighbors(keywords.candidates(matches, limit), limit), nil

@@ -17,21 +17,21 @@ import (
 // unmapEvery is about how long a merge takes to copy 50 MB.
 const unmapEvery = 50 * time.Millisecond
 
-// leanZap is zap, but for its merges. Those read whole segments through their
+// unmappingZap is zap, but for its merges. Those read whole segments through their
 // mappings, which would stay resident, and a merge can take in most of the index.
-type leanZap struct{ zap.ZapPlugin }
+type unmappingZap struct{ zap.ZapPlugin }
 
-func init() { scorch.RegisterSegmentPlugin(&leanZap{}, true) }
+func init() { scorch.RegisterSegmentPlugin(&unmappingZap{}, true) }
 
 // MergeUsing goes by the clock, as zap copies all of a segment's texts in one write.
-func (z *leanZap) MergeUsing(segments []segment.Segment, drops []*roaring.Bitmap, path string,
+func (z *unmappingZap) MergeUsing(segments []segment.Segment, drops []*roaring.Bitmap, path string,
 	closing chan struct{}, stats segment.StatsReporter, config map[string]any,
 ) ([][]uint64, uint64, error) {
 	if mappedBytes(segments) > largeBytes {
-		if err := largeWork.Acquire(context.Background(), 1); err != nil {
+		if err := largeSegmentLock.Acquire(context.Background(), 1); err != nil {
 			return nil, 0, err
 		}
-		defer largeWork.Release(1)
+		defer largeSegmentLock.Release(1)
 	}
 	merged := make(chan struct{})
 	var unmapper sync.WaitGroup

@@ -20,12 +20,12 @@ import (
 // repeats a step that fails without a pause, and when it reports a failed save
 // to the writer it also closes the batch's segment, which readers are still using.
 // So a batch here does not wait inside scorch. It waits for a callback: one says
-// that it is on disk, the other that an attempt has failed, and rests before the next.
+// that it is on disk, the other that an attempt has failed, and backs off before the next.
 const (
 	failureCallback = "termflow"
 
-	saveRest  = time.Second
-	mergeRest = 30 * time.Second // a merge can write gigabytes before it fails
+	saveBackoff  = time.Second
+	mergeBackoff = 30 * time.Second // a merge can write gigabytes before it fails
 )
 
 // running finds a store by its path, which is all that scorch tells the callback.
@@ -48,16 +48,16 @@ type saving struct {
 }
 
 func (s *store) backgroundFailed(err error) {
-	rest := mergeRest
+	backoff := mergeBackoff
 	if failure, ok := errors.AsType[*scorch.ScorchError](err); ok && failure.Source == "persister" {
-		rest = saveRest
+		backoff = saveBackoff
 		if last := s.last.Load(); last != nil && failure.ErrType != scorch.ErrCleanup {
 			last.fail(errors.New(failure.ErrMsg))
 		}
 	}
 	select {
 	case <-s.closing:
-	case <-time.After(rest):
+	case <-time.After(backoff):
 	}
 }
 

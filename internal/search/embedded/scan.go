@@ -8,21 +8,14 @@ import (
 
 // Scan implements search.Admin.
 func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit func(search.Entry) error) error {
-	s, err := x.use(epoch, kind)
+	ids, err := readOne(ctx, x, epoch, kind, func(v *view) []string { return v.ids(v.postings(fieldLive, liveTerm)) })
 	if err != nil {
 		return err
-	}
-	v := s.view(ctx)
-	s.users.Done()
-	ids := v.ids(v.postings(fieldLive, liveTerm))
-	v.close()
-	if v.err != nil {
-		return v.err
 	}
 	// No view is held during a visit, which may write, or take long enough to
 	// hold up Drop and Close.
 	for _, id := range ids {
-		found, err := x.load(ctx, epoch, kind, id)
+		found, err := readOne(ctx, x, epoch, kind, func(v *view) *stored { return v.load(id) })
 		if err != nil {
 			return err
 		}
@@ -40,14 +33,15 @@ func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit fun
 	return nil
 }
 
-func (x *Index) load(ctx context.Context, epoch int, kind search.Kind, id string) (*stored, error) {
+// readOne runs a query on a view of one index.
+func readOne[T any](ctx context.Context, x *Index, epoch int, kind search.Kind, query func(*view) T) (result T, err error) {
 	s, err := x.use(epoch, kind)
 	if err != nil {
-		return nil, err
+		return result, err
 	}
 	defer s.users.Done()
 	v := s.view(ctx)
 	defer v.close()
-	found := v.load(id)
-	return found, v.err
+	result = query(v)
+	return result, v.err
 }

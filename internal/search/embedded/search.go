@@ -16,8 +16,8 @@ import (
 
 // BM25's parameters, as Elasticsearch sets them.
 const (
-	saturation   = 1.2
-	lengthWeight = 0.75
+	bm25K1 = 1.2
+	bm25B  = 0.75
 
 	// usualTitleWords stands in for an average that is not worth keeping.
 	usualTitleWords = 4
@@ -159,19 +159,19 @@ func (s *textSearch) clauses(language string, words []string) []clause {
 func (s *textSearch) inText(candidates []match, clauses []clause) []match {
 	words := s.documents.totals().words
 	total := float64(s.documents.count(fieldLive, liveTerm))
-	score := func(posting *bleve.TermFieldDoc, holders uint64) float64 {
+	score := func(posting *bleve.TermFieldDoc, df uint64) float64 {
 		count, _ := frequencyCount(posting.Freq)
-		return bm25(float64(count), posting.Norm, float64(words)/total, float64(holders), total)
+		return bm25(float64(count), posting.Norm, float64(words)/total, float64(df), total)
 	}
-	return s.holding(candidates, clauses, fieldText, score, func(d *stored, phrase clause) bool { return d.layout.has(phrase) })
+	return s.matchClauses(candidates, clauses, fieldText, score, func(d *stored, phrase clause) bool { return d.layout.has(phrase) })
 }
 
 func (s *textSearch) inTitle(candidates []match) []match {
 	total := float64(s.documents.count(fieldLive, liveTerm))
-	score := func(posting *bleve.TermFieldDoc, holders uint64) float64 {
-		return fulltext.TitleBoost * bm25(float64(posting.Freq), posting.Norm, usualTitleWords, float64(holders), total)
+	score := func(posting *bleve.TermFieldDoc, df uint64) float64 {
+		return fulltext.TitleBoost * bm25(float64(posting.Freq), posting.Norm, usualTitleWords, float64(df), total)
 	}
-	return s.holding(candidates, s.clauses("", s.text.Words), fieldTitle, score, func(d *stored, phrase clause) bool {
+	return s.matchClauses(candidates, s.clauses("", s.text.Words), fieldTitle, score, func(d *stored, phrase clause) bool {
 		for title := s.analyzers.Terms("", d.Title); len(title) >= len(phrase); title = title[1:] {
 			if slices.Equal(title[:len(phrase)], phrase) {
 				return true
@@ -181,9 +181,9 @@ func (s *textSearch) inTitle(candidates []match) []match {
 	})
 }
 
-// holding keeps and scores the candidates whose field has every clause. The
+// matchClauses keeps and scores the candidates whose field has every clause. The
 // postings say which have the terms, and hasPhrase whether they are in order.
-func (s *textSearch) holding(candidates []match, clauses []clause, field string,
+func (s *textSearch) matchClauses(candidates []match, clauses []clause, field string,
 	score func(*bleve.TermFieldDoc, uint64) float64, hasPhrase func(*stored, clause) bool,
 ) []match {
 	if len(clauses) == 0 {
@@ -205,8 +205,8 @@ func (s *textSearch) holding(candidates []match, clauses []clause, field string,
 }
 
 // bm25 takes the field's length as Bleve's norm, one over its square root.
-func bm25(count, norm, averageLength, holders, total float64) float64 {
-	rarity := math.Log(1 + (total-holders+0.5)/(holders+0.5))
+func bm25(count, norm, averageLength, df, total float64) float64 {
+	idf := math.Log(1 + (total-df+0.5)/(df+0.5))
 	length := 1 / (norm * norm)
-	return rarity * count / (count + saturation*(1-lengthWeight+lengthWeight*length/averageLength))
+	return idf * count / (count + bm25K1*(1-bm25B+bm25B*length/averageLength))
 }

@@ -19,7 +19,9 @@ func (v *view) times() iter.Seq2[match, time.Time] {
 		live, more := v.postings(fieldLive, liveTerm), true
 		v.values(fieldTime, live, func(i int, value []byte) {
 			milliseconds, err := strconv.ParseInt(string(value), 10, 64)
-			more = more && v.check(err) && yield(live[i], time.UnixMilli(milliseconds).UTC())
+			if more && v.check(err) {
+				more = yield(live[i], time.UnixMilli(milliseconds).UTC())
+			}
 		})
 	}
 }
@@ -28,8 +30,8 @@ func within(w search.Window, at time.Time) bool {
 	return at.UnixMilli() >= w.From.UnixMilli() && at.UnixMilli() < w.To.UnixMilli()
 }
 
-// holders visits the documents in which the term can trend.
-func (v *view) holders(term string, each func(number uint64)) {
+// visitTrendable visits the documents in which the term can trend.
+func (v *view) visitTrendable(term string, each func(number uint64)) {
 	v.visit(fieldText, term, true, func(posting *bleve.TermFieldDoc, _ uint64) {
 		if _, content := frequencyCount(posting.Freq); content {
 			each(posting.ID.Value())
@@ -59,18 +61,18 @@ func (x *Index) Trending(ctx context.Context, q search.TrendQuery) (search.Trend
 		if trends.Documents == trends.Corpus {
 			return trends, nil
 		}
-		usages := documents.usages(window)
-		rankTrends(documents, &trends, usages, q.Limit)
-		x.spell(documents, trends.Terms, usages)
+		stats := documents.windowStats(window)
+		rankTrends(documents, &trends, stats, q.Limit)
+		x.setWords(documents, trends.Terms, stats)
 		return trends, nil
 	})
 }
 
-// spell gives the trends their words, and reads each text once however many it gives.
-func (x *Index) spell(documents *view, trends []search.Trend, usages map[string]*usage) {
+// setWords gives the trends their words, and reads each text once however many it gives.
+func (x *Index) setWords(documents *view, trends []search.Trend, stats map[string]*termStats) {
 	byDocument := map[string]map[string]*search.Trend{}
 	for i := range trends {
-		trend, id := &trends[i], usages[trends[i].Term].shortestID
+		trend, id := &trends[i], stats[trends[i].Term].shortestID
 		if byDocument[id] == nil {
 			byDocument[id] = map[string]*search.Trend{}
 		}
@@ -86,39 +88,40 @@ func (x *Index) spell(documents *view, trends []search.Trend, usages map[string]
 	}
 }
 
-// usage is how a window uses a term. Its word comes from the shortest document.
-type usage struct {
+// termStats is how a window uses a term. Its word comes from the shortest document.
+type termStats struct {
 	documents    int64
 	shortestID   string
 	shortestSize int
 }
 
-func (v *view) usages(window []match) map[string]*usage {
-	usages := map[string]*usage{}
+func (v *view) windowStats(window []match) map[string]*termStats {
+	stats := map[string]*termStats{}
 	for _, id := range v.ids(window) {
 		d, _ := v.live(id)
 		d.layout.terms(func(term []byte, content bool) {
 			if !content {
 				return
 			}
-			u := usages[string(term)]
+			u := stats[string(term)]
 			if u == nil {
-				u = new(usage)
-				usages[string(term)] = u
+				u = new(termStats)
+				stats[string(term)] = u
 			}
-			if u.documents++; u.documents == 1 || len(d.text) < u.shortestSize || len(d.text) == u.shortestSize && id < u.shortestID {
+			u.documents++
+			if u.documents == 1 || len(d.text) < u.shortestSize || len(d.text) == u.shortestSize && id < u.shortestID {
 				u.shortestID, u.shortestSize = id, len(d.text)
 			}
 		})
 	}
-	return usages
+	return stats
 }
 
 // rankTrends counts the window's terms in the corpus, commonest first, until
 // none of the rest could make the list even if it occurred nowhere else.
-func rankTrends(documents *view, trends *search.Trends, usages map[string]*usage, limit int) {
+func rankTrends(documents *view, trends *search.Trends, stats map[string]*termStats, limit int) {
 	var candidates []search.Trend
-	for term, u := range usages {
+	for term, u := range stats {
 		if u.documents >= trends.MinDocuments() {
 			candidates = append(candidates, search.Trend{Term: term, Documents: u.documents})
 		}
@@ -130,7 +133,7 @@ func rankTrends(documents *view, trends *search.Trends, usages map[string]*usage
 			return
 		}
 		for i := range chunk {
-			documents.holders(chunk[i].Term, func(uint64) { chunk[i].Corpus++ })
+			documents.visitTrendable(chunk[i].Term, func(uint64) { chunk[i].Corpus++ })
 		}
 		trends.Terms = append(trends.Terms, chunk...)
 		trends.Rank(limit)
@@ -152,7 +155,7 @@ func (x *Index) Series(ctx context.Context, q search.SeriesQuery) ([]search.Buck
 			}
 		}
 		for i, term := range q.Terms {
-			documents.holders(term, func(number uint64) {
+			documents.visitTrendable(term, func(number uint64) {
 				if bucket := bucketOf[number]; bucket != nil {
 					bucket.Counts[i]++
 				}

@@ -139,21 +139,21 @@ func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch [
 // largeBytes is the size from which building or merging segments sets the process's peak.
 const largeBytes = 2 * batchBytes
 
-// largeWork lets one such step run at a time.
-var largeWork = semaphore.NewWeighted(1)
+// largeSegmentLock lets one such step run at a time.
+var largeSegmentLock = semaphore.NewWeighted(1)
 
 // saveLong saves a very long text, which is a batch of its own. Zap makes five
 // copies of it. Garbage from before would add to that peak, and a collector that
 // took the peak for the live heap would let the next one be twice as high.
 func (s *store) saveLong(ctx context.Context, batch *bleve.Batch) error {
-	if err := largeWork.Acquire(ctx, 1); err != nil {
+	if err := largeSegmentLock.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	debug.FreeOSMemory()
 	err := s.beginSave(batch)
 	runtime.GC() // it takes two collections to empty zap's pool
 	debug.FreeOSMemory()
-	largeWork.Release(1) // before the wait, since saving may take a merge
+	largeSegmentLock.Release(1) // before the wait, since saving may take a merge
 	if err != nil {
 		return err
 	}

@@ -47,9 +47,9 @@ func (a *Analyzers) give(analyzer *nlp.Analyzer) {
 	}
 }
 
-// stated keeps the analyzer from guessing: a query is too short to guess from,
+// explicitLanguage keeps the analyzer from guessing: a query is too short to guess from,
 // and must be read the way the document was.
-func stated(language string) string { return cmp.Or(language, "none") }
+func explicitLanguage(language string) string { return cmp.Or(language, "none") }
 
 // Bytes returns a text's bytes without copying them. They must not be changed.
 func Bytes(text string) []byte {
@@ -61,7 +61,7 @@ func (a *Analyzers) Tokens(language, text string) iter.Seq[nlp.Token] {
 	return func(yield func(nlp.Token) bool) {
 		analyzer := a.take()
 		defer a.give(analyzer)
-		analyzer.Tokens(Bytes(text), stated(language))(yield)
+		analyzer.Tokens(Bytes(text), explicitLanguage(language))(yield)
 	}
 }
 
@@ -79,7 +79,7 @@ func (a *Analyzers) Vocabulary(language, text string) iter.Seq[nlp.Term] {
 	return func(yield func(nlp.Term) bool) {
 		analyzer := a.take()
 		defer a.give(analyzer)
-		for _, term := range analyzer.Analyze(Bytes(text), stated(language)).Terms {
+		for _, term := range analyzer.Analyze(Bytes(text), explicitLanguage(language)).Terms {
 			if !yield(term) {
 				return
 			}

@@ -49,7 +49,7 @@ func (c *Client) stream(ctx context.Context, method string, in request, visit fu
 	}
 	resp, err := c.transport.RoundTrip(req)
 	if err != nil {
-		return response{}, away(ctx, err)
+		return response{}, unavailable(ctx, err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
@@ -59,11 +59,11 @@ func (c *Client) stream(ctx context.Context, method string, in request, visit fu
 	for decoder := gob.NewDecoder(resp.Body); ; {
 		var out response
 		if err := decoder.Decode(&out); err != nil {
-			return response{}, away(ctx, err)
+			return response{}, unavailable(ctx, err)
 		}
 		if out.Entry == nil {
 			_, _ = io.Copy(io.Discard, resp.Body) // lets the connection be used again
-			return out, out.Failure.unpack()
+			return out, out.Failure.toError()
 		}
 		if err := visit(*out.Entry); err != nil {
 			return response{}, err
@@ -71,15 +71,15 @@ func (c *Client) stream(ctx context.Context, method string, in request, visit fu
 	}
 }
 
-func away(ctx context.Context, err error) error {
+func unavailable(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	return fmt.Errorf("%w: the process that holds it does not answer: %w", search.ErrUnavailable, err)
 }
 
-// list undoes gob's turning of an empty list into nil, which JSON would show.
-func list[T any](elements []T) []T {
+// orEmpty undoes gob's turning of an empty list into nil, which JSON would show.
+func orEmpty[T any](elements []T) []T {
 	if elements == nil {
 		return []T{}
 	}
@@ -135,7 +135,7 @@ func (c *Client) Write(ctx context.Context, epoch int, ops []search.Op) ([]searc
 	for i := range outcomes {
 		outcomes[i].Err = err
 		if i < len(out.Outcomes) {
-			outcomes[i] = search.Outcome{State: out.Outcomes[i].Status, Err: out.Outcomes[i].Failure.unpack()}
+			outcomes[i] = search.Outcome{State: out.Outcomes[i].Status, Err: out.Outcomes[i].Failure.toError()}
 		}
 	}
 	if errors.Is(err, search.ErrIndexLost) {
@@ -147,9 +147,9 @@ func (c *Client) Write(ctx context.Context, epoch int, ops []search.Op) ([]searc
 // Search implements search.Reader.
 func (c *Client) Search(ctx context.Context, q search.Query) (search.Results, error) {
 	out, err := c.call(ctx, "search", request{Query: q})
-	out.Results.Hits = list(out.Results.Hits)
+	out.Results.Hits = orEmpty(out.Results.Hits)
 	for i, hit := range out.Results.Hits {
-		out.Results.Hits[i].Keywords = list(hit.Keywords)
+		out.Results.Hits[i].Keywords = orEmpty(hit.Keywords)
 	}
 	return out.Results, err
 }
@@ -157,20 +157,20 @@ func (c *Client) Search(ctx context.Context, q search.Query) (search.Results, er
 // Get implements search.Reader.
 func (c *Client) Get(ctx context.Context, id string) (search.Detail, error) {
 	out, err := c.call(ctx, "get", request{Key: id})
-	out.Detail.Keywords = list(out.Detail.Keywords)
+	out.Detail.Keywords = orEmpty(out.Detail.Keywords)
 	return out.Detail, err
 }
 
 // Similar implements search.Reader.
 func (c *Client) Similar(ctx context.Context, id string, limit int) ([]search.Neighbor, error) {
 	out, err := c.call(ctx, "similar", request{Key: id, Limit: limit})
-	return list(out.Neighbors), err
+	return orEmpty(out.Neighbors), err
 }
 
 // Term implements search.Reader.
 func (c *Client) Term(ctx context.Context, term string, limit int) (search.TermResults, error) {
 	out, err := c.call(ctx, "term", request{Key: term, Limit: limit})
-	out.Term.Hits = list(out.Term.Hits)
+	out.Term.Hits = orEmpty(out.Term.Hits)
 	return out.Term, err
 }
 
@@ -183,7 +183,7 @@ func (c *Client) Counts(ctx context.Context) (search.Counts, error) {
 // Trending implements search.Reader.
 func (c *Client) Trending(ctx context.Context, q search.TrendQuery) (search.Trends, error) {
 	out, err := c.call(ctx, "trending", request{Trend: q})
-	out.Trends.Terms = list(out.Trends.Terms)
+	out.Trends.Terms = orEmpty(out.Trends.Terms)
 	return out.Trends, err
 }
 
@@ -191,7 +191,7 @@ func (c *Client) Trending(ctx context.Context, q search.TrendQuery) (search.Tren
 func (c *Client) Series(ctx context.Context, q search.SeriesQuery) ([]search.Bucket, error) {
 	out, err := c.call(ctx, "series", request{Series: q})
 	for i, bucket := range out.Buckets {
-		out.Buckets[i].Counts = list(bucket.Counts)
+		out.Buckets[i].Counts = orEmpty(bucket.Counts)
 	}
 	return out.Buckets, err
 }

@@ -39,7 +39,7 @@ func Handler(index search.Index) http.Handler {
 			var outcomes []search.Outcome
 			outcomes, err = index.Write(ctx, in.Epoch, in.Ops)
 			for _, o := range outcomes {
-				out.Outcomes = append(out.Outcomes, outcome{Status: o.State, Failure: pack(o.Err)})
+				out.Outcomes = append(out.Outcomes, outcome{Status: o.State, Failure: toFailure(o.Err)})
 			}
 		case "search":
 			out.Results, err = index.Search(ctx, in.Query)
@@ -59,7 +59,7 @@ func Handler(index search.Index) http.Handler {
 			http.NotFound(w, r)
 			return
 		}
-		out.Failure = pack(err)
+		out.Failure = toFailure(err)
 		_ = encoder.Encode(out) // the client notices a missing last response
 	})
 	return mux

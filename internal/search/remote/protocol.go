@@ -58,6 +58,7 @@ var sentinels = map[string]error{
 	"not-found":   search.ErrNotFound,
 	"unavailable": search.ErrUnavailable,
 	"denied":      search.ErrDenied,
+	"refused":     search.ErrRefused,
 	"canceled":    context.Canceled,
 	"deadline":    context.DeadlineExceeded,
 }
@@ -70,7 +71,7 @@ type failure struct {
 	Mismatch  *search.MismatchError
 }
 
-func pack(err error) *failure {
+func toFailure(err error) *failure {
 	if err == nil {
 		return nil
 	}
@@ -85,7 +86,7 @@ func pack(err error) *failure {
 	return f
 }
 
-func (f *failure) unpack() error {
+func (f *failure) toError() error {
 	if f == nil {
 		return nil
 	}
