@@ -38,7 +38,7 @@ func TestSecretNeverPrints(t *testing.T) {
 	}
 	log := zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(zapcore.EncoderConfig{}), zapcore.AddSync(&out), zap.InfoLevel))
 	log.Info("", zap.Any("secret", secret), zap.Reflect("options", options))
-	out.WriteString(flags.FlagUsages() + flags.Lookup("password").Value.String() + Markdown(Describe(flags)))
+	out.WriteString(flags.FlagUsages() + flags.Lookup("password").Value.String() + fmt.Sprint(Describe(flags)))
 	if text := out.String(); strings.Contains(text, "hunter2") || !strings.Contains(text, `"secret":"[redacted]"`) {
 		t.Errorf("got %s", text)
 	}
