@@ -45,6 +45,8 @@ type LoadResult struct {
 	SkippedIDs map[string][]string
 	// LeftOut says, by object, which rows were taken for no data.
 	LeftOut map[string]string
+	// Guessed holds the objects whose encoding was guessed, by that encoding.
+	Guessed map[string][]string
 }
 
 // load is one request being served.
@@ -65,7 +67,7 @@ func Load(ctx context.Context, options Options, log *zap.Logger, request LoadReq
 			if err := l.run(ctx, l.chain, l.scanAndSettle); err != nil {
 				return err
 			}
-			result, err = l.conclude(ctx)
+			result, err = l.printAndSumUp(ctx)
 			return err
 		})
 		if err == nil && options.Embedded() && l.folder.Grown(tidyGrowth) {
@@ -178,8 +180,8 @@ func (l *load) scanAndSettle(ctx context.Context) error {
 	return loader.RemoveSources(ctx, l.Pipeline, l.scanned.Vanished)
 }
 
-// conclude prints the scores of a settled corpus, and sums it up.
-func (l *load) conclude(ctx context.Context) (LoadResult, error) {
+// printAndSumUp prints the scores of a settled corpus, and sums it up.
+func (l *load) printAndSumUp(ctx context.Context) (LoadResult, error) {
 	var failures []manifest.Failure
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
@@ -204,13 +206,20 @@ func (l *load) result(failures []manifest.Failure) LoadResult {
 	failures = slices.DeleteFunc(failures, func(f manifest.Failure) bool { return !l.named(f.ID) })
 	result := LoadResult{
 		Totals: view.Totals(l.named), Scan: *l.scanned, CorpusSize: view.Totals(func(string) bool { return true }).Documents,
-		Failures: append(failures, l.scanned.Failures...), SkippedIDs: map[string][]string{}, LeftOut: map[string]string{},
+		Failures:   append(failures, l.scanned.Failures...),
+		SkippedIDs: map[string][]string{}, LeftOut: map[string]string{}, Guessed: map[string][]string{},
 	}
 	for id, entry := range view.All() {
+		if !l.named(id) {
+			continue
+		}
+		if encoding := entry.GetGuessedEncoding(); encoding != "" {
+			result.Guessed[encoding] = append(result.Guessed[encoding], id)
+		}
 		switch reason := entry.GetReason(); {
-		case entry.GetOutcome() == pb.Outcome_OUTCOME_SKIPPED && l.named(id):
+		case entry.GetOutcome() == pb.Outcome_OUTCOME_SKIPPED:
 			result.SkippedIDs[reason] = append(result.SkippedIDs[reason], id)
-		case entry.GetOutcome() == pb.Outcome_OUTCOME_LOADED && reason != "" && l.named(id):
+		case entry.GetOutcome() == pb.Outcome_OUTCOME_LOADED && reason != "":
 			result.LeftOut[id] = reason
 		}
 	}

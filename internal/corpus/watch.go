@@ -64,7 +64,7 @@ func (w *watch) loadAndFollow(ctx context.Context) error {
 			if err := w.scanAndSettle(ctx); err != nil {
 				return err
 			}
-			result, err := w.conclude(ctx)
+			result, err := w.printAndSumUp(ctx)
 			if err != nil {
 				return err
 			}

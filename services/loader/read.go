@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,6 +51,7 @@ type reading struct {
 
 	object  source.Object
 	leftOut string
+	guessed string // the encoding, if it was not known
 	sinkErr error
 	// The attempts that have failed since the source was last away.
 	attempts int
@@ -75,7 +77,7 @@ func (r *Root) Read(ctx context.Context, p *pipeline.Pipeline, id string, lastSi
 
 // judge turns an attempt's error into an entry, or into an error for the retrier.
 func (r *reading) judge(ctx context.Context, err error) (*pb.ManifestEntry, error) {
-	entry := &pb.ManifestEntry{Fingerprint: r.fingerprint(r.object), Size: max(r.object.Size, 0)}
+	entry := &pb.ManifestEntry{Fingerprint: r.fingerprint(r.object), Size: max(r.object.Size, 0), GuessedEncoding: r.guessed}
 	if r.cost > slowReading {
 		entry.Cost = durationpb.New(r.cost)
 	}
@@ -161,7 +163,7 @@ func (r *reading) postpone(err error) *pb.ManifestEntry {
 
 func (r *reading) attempt(ctx context.Context) error {
 	r.sink.Begin()
-	r.leftOut = ""
+	r.leftOut, r.guessed = "", ""
 	object, content, err := r.reader.Open(ctx, r.id, r.lastSize)
 	r.object = object
 	if err != nil {
@@ -177,6 +179,7 @@ func (r *reading) attempt(ctx context.Context) error {
 }
 
 func (r *reading) emit(found extract.Document) error {
+	r.guessed = cmp.Or(r.guessed, found.GuessedEncoding)
 	title, at := found.Title, found.Time
 	if title == "" {
 		title = record.RowID(path.Base(r.id), found.Row)

@@ -127,6 +127,9 @@ func (i *importer) run(ctx context.Context, rows []metadata.Row, unread error) e
 		return err
 	}
 	outcome := i.nameFailures(failures)
+	if len(rows) > 0 && rows[0].GuessedEncoding != "" {
+		i.say("Guessed the encoding of %s: %s. If its words look wrong, name it with --encoding.", i.file, rows[0].GuessedEncoding)
+	}
 	i.summarise(entries, view)
 	return outcome
 }

@@ -20,7 +20,11 @@ func (r *runner) report(result corpus.LoadResult) error {
 		display.Plural(result.Documents, "document"), display.Bytes(result.Bytes), display.Count(result.Offloaded),
 		display.Count(result.Skipped), display.Count(len(result.Failures)), time.Since(r.began).Seconds())
 	if len(result.SkippedIDs) > 0 {
-		r.say("Skipped: %s.", skipReasons(result.SkippedIDs))
+		r.say("Skipped: %s.", countByGroup(result.SkippedIDs))
+	}
+	if len(result.Guessed) > 0 {
+		r.say("Guessed the encoding of %s: %s. If their words look wrong, name it with --encoding.",
+			display.Plural(len(slices.Concat(slices.Collect(maps.Values(result.Guessed))...)), "file"), countByGroup(result.Guessed))
 	}
 	if result.Kept > 0 {
 		r.say("Kept the last good version of %s that could not be read this time.", display.Plural(result.Kept, "document"))
@@ -53,15 +57,15 @@ func (r *runner) nameLeftOut(rows map[string]string) {
 	}
 }
 
-// skipReasons counts the skipped objects by reason, commonest first. A lone one is named.
-func skipReasons(ids map[string][]string) string {
-	reasons := slices.SortedFunc(maps.Keys(ids), func(a, b string) int { return cmp.Or(len(ids[b])-len(ids[a]), cmp.Compare(a, b)) })
-	for i, reason := range reasons {
-		which := display.Count(len(ids[reason]))
-		if len(ids[reason]) == 1 {
-			which = shortID(ids[reason][0])
+// countByGroup counts the objects of each group, the largest first. A lone one is named.
+func countByGroup(ids map[string][]string) string {
+	groups := slices.SortedFunc(maps.Keys(ids), func(a, b string) int { return cmp.Or(len(ids[b])-len(ids[a]), cmp.Compare(a, b)) })
+	for i, group := range groups {
+		which := display.Count(len(ids[group]))
+		if len(ids[group]) == 1 {
+			which = shortID(ids[group][0])
 		}
-		reasons[i] = fmt.Sprintf("%s (%s)", reason, which)
+		groups[i] = fmt.Sprintf("%s (%s)", group, which)
 	}
-	return strings.Join(reasons, ", ")
+	return strings.Join(groups, ", ")
 }

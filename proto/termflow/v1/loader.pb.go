@@ -216,9 +216,11 @@ type ManifestEntry struct {
 	// next reading that succeeds counts as forced.
 	ForcePending bool `protobuf:"varint,9,opt,name=force_pending,json=forcePending,proto3" json:"force_pending,omitempty"`
 	// How long the reading took, if it was slow or postponed. A watch paces the next by it.
-	Cost          *durationpb.Duration `protobuf:"bytes,10,opt,name=cost,proto3" json:"cost,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Cost *durationpb.Duration `protobuf:"bytes,10,opt,name=cost,proto3" json:"cost,omitempty"`
+	// The encoding in which the object's text was read, if that was a guess.
+	GuessedEncoding string `protobuf:"bytes,11,opt,name=guessed_encoding,json=guessedEncoding,proto3" json:"guessed_encoding,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ManifestEntry) Reset() {
@@ -319,6 +321,13 @@ func (x *ManifestEntry) GetCost() *durationpb.Duration {
 		return x.Cost
 	}
 	return nil
+}
+
+func (x *ManifestEntry) GetGuessedEncoding() string {
+	if x != nil {
+		return x.GuessedEncoding
+	}
+	return ""
 }
 
 // Postponement describes a reading that failed for a cause that may pass.
@@ -600,7 +609,7 @@ const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12\x14\n" +
 	"\x05force\x18\x02 \x01(\bR\x05force\x12\x1f\n" +
 	"\vallow_empty\x18\x03 \x01(\bR\n" +
-	"allowEmpty\"\xa5\x03\n" +
+	"allowEmpty\"\xd0\x03\n" +
 	"\rManifestEntry\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12.\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x14.termflow.v1.OutcomeR\aoutcome\x12\x16\n" +
@@ -613,7 +622,8 @@ const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\tpostponed\x18\b \x01(\v2\x19.termflow.v1.PostponementR\tpostponed\x12#\n" +
 	"\rforce_pending\x18\t \x01(\bR\fforcePending\x12-\n" +
 	"\x04cost\x18\n" +
-	" \x01(\v2\x19.google.protobuf.DurationR\x04cost\"0\n" +
+	" \x01(\v2\x19.google.protobuf.DurationR\x04cost\x12)\n" +
+	"\x10guessed_encoding\x18\v \x01(\tR\x0fguessedEncoding\"0\n" +
 	"\fPostponement\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\"o\n" +
 	"\vPublication\x12\x16\n" +
