@@ -24,8 +24,8 @@ const (
 	olderSchema = `{"type":"record","name":"Document","namespace":"com.bakdata.kafka","fields":[{"name":"text","type":"string"}]}`
 	newerSchema = `{"type":"record","name":"Document","namespace":"com.bakdata.kafka","fields":[
 		{"name":"author","type":["null","string"],"default":null},{"name":"text","type":"string"}]}`
-	// authorization is estate:s3cret.
-	authorization = "Basic ZXN0YXRlOnMzY3JldA=="
+	// authorization is analyst:s3cret.
+	authorization = "Basic YW5hbHlzdDpzM2NyZXQ="
 )
 
 type document struct {
@@ -88,7 +88,7 @@ func TestJavaProducesInTransactionsAndConsumesTopTerms(t *testing.T) {
 	s.createTopics(kafka.TopicSpec{Name: texts, Partitions: 1}, kafka.TopicSpec{Name: avro, Partitions: 5})
 
 	s.flags = append(s.flags, "--partitions", "2")
-	signIn := []string{"--schema-registry", registry.URL(), "--schema-registry-username", "estate", "--schema-registry-password", "s3cret"}
+	signIn := []string{"--schema-registry", registry.URL(), "--schema-registry-username", "analyst", "--schema-registry-password", "s3cret"}
 	s.serve(loaderd.Command(), append(signIn, "--input-topic", texts+","+avro, "--input-offload-path", theirs)...)
 	s.serve(tokenizerd.Command(), "--analyzer", "plain")
 	s.serve(tfidfd.Command(), append(signIn, "--analyzer", "plain", "--tolerance", "0", "--export", "top-terms", "--export-format", "avro")...)

@@ -69,15 +69,15 @@ func TestGCUnderTrafficAndCompaction(t *testing.T) {
 
 	// A dead letter keeps its value when compaction takes its record.
 	documents := op.Records(t, c.Pipeline, c.Pipeline.Topic(topology.Documents))
-	lettered := documents[slices.IndexFunc(documents, func(r kafka.Record) bool { return string(r.Key) == s.id("a.txt") })]
-	op.Must(t, c.Pipeline.DeadLetters.Send(t.Context(), c.Pipeline.EpochStage(1, topology.Tokenizer), lettered, errors.New("set aside")))
+	deadLettered := documents[slices.IndexFunc(documents, func(r kafka.Record) bool { return string(r.Key) == s.id("a.txt") })]
+	op.Must(t, c.Pipeline.DeadLetters.Send(t.Context(), c.Pipeline.EpochStage(1, topology.Tokenizer), deadLettered, errors.New("set aside")))
 
 	// Compaction spares a partition's open segment, which only a write closes, so a.txt must keep changing.
 	stopTraffic := kafkatest.Go(t, func(ctx context.Context) error {
 		return s.churn(ctx, c, "a.txt", "1.txt", "2.txt", "3.txt", "4.txt")
 	})
 	kafkatest.Eventually(t, "compaction has taken the dead letter's record", func() bool {
-		_, found, err := c.Pipeline.Records.At(t.Context(), lettered.Topic, lettered.Partition, lettered.Offset)
+		_, found, err := c.Pipeline.Records.At(t.Context(), deadLettered.Topic, deadLettered.Partition, deadLettered.Offset)
 		op.Must(t, err)
 		return !found
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/termflow/termflow/internal/app/daemon/tfidfd"
 	"github.com/termflow/termflow/internal/app/daemon/tokenizerd"
 	"github.com/termflow/termflow/internal/corpus"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/search"
 	op "github.com/termflow/termflow/internal/testkit/admintest"
@@ -56,7 +57,7 @@ func (s *site) expectOnlyEpoch(c *corpus.Corpus, epoch int) {
 		}
 	}
 	kafkatest.Eventually(s.t, "the old epoch's topics are gone", func() bool {
-		cluster, err := c.Pipeline.Kafka.Describe(s.t.Context(), c.Pipeline.EpochTopic(epoch-1, "scores"))
+		cluster, err := c.Pipeline.Kafka.Describe(s.t.Context(), c.Pipeline.EpochTopic(epoch-1, topology.Scores))
 		return err == nil && len(cluster.Topics) == 0
 	})
 }

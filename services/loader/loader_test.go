@@ -77,11 +77,11 @@ func (r *rig) outcome() (int64, string) {
 		backlog, err := r.Progress.Backlog(ctx, r.Stage(topology.Loader))
 		return err == nil && backlog == 0
 	})
-	census := r.NewManifestView()
-	must(r.t, census.Update(ctx))
-	failures, err := census.Failures(ctx)
+	view := r.NewManifestView()
+	must(r.t, view.Update(ctx))
+	failures, err := view.Failures(ctx)
 	must(r.t, err)
-	return census.Totals(func(string) bool { return true }).Documents, fmt.Sprint(failures)
+	return view.Totals(func(string) bool { return true }).Documents, fmt.Sprint(failures)
 }
 
 func TestNothingOutsideTheSourcesIsReadWhateverARecordNames(t *testing.T) {

@@ -47,7 +47,7 @@ func (o *Options) CacheDir(service string) string {
 // Local is what a data folder adds to the options. A service has none of it.
 type Local struct {
 	Dial       kafka.DialFunc
-	Elsewhere  func() bool // see stream.Environment
+	Elsewhere  func() bool // see kafka.Environment
 	Blobs      string
 	Partitions int
 }

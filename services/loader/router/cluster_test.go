@@ -65,8 +65,8 @@ func article(id string, value []byte) kafka.Record {
 	return kafka.Record{Topic: articles, Partition: kafka.PartitionFor([]byte(id), articlePartitions), Key: []byte(id), Value: value}
 }
 
-// remember makes topics the pipeline's only inputs, and returns a router for them.
-func (e *cluster) remember(change func(*router.Options), topics ...string) *router.Router {
+// setInputs makes topics the pipeline's only inputs, and returns a router for them.
+func (e *cluster) setInputs(change func(*router.Options), topics ...string) *router.Router {
 	e.t.Helper()
 	options, registry := config.Defaults[router.Options](), avro.Options{URL: e.registry.URL()}
 	if options.Topics = topics; change != nil {
@@ -124,9 +124,9 @@ func latest[T any, M interface {
 // failures returns the reason of everything that is failing now, by id.
 func (e *cluster) failures() map[string]string {
 	e.t.Helper()
-	census := e.NewManifestView()
-	e.must(census.Update(e.ctx()))
-	failures, err := census.Failures(e.ctx())
+	view := e.NewManifestView()
+	e.must(view.Update(e.ctx()))
+	failures, err := view.Failures(e.ctx())
 	e.must(err)
 	reasons := map[string]string{}
 	for _, failure := range failures {

@@ -92,7 +92,7 @@ func TestEveryFormatReadsInEveryFraming(t *testing.T) {
 		}
 	}
 	e.produce(records...)
-	e.start(e.remember(func(o *router.Options) { o.TimeField = "at" }, articles, "protos:protobuf"))
+	e.start(e.setInputs(func(o *router.Options) { o.TimeField = "at" }, articles, "protos:protobuf"))
 
 	documents := e.documents()
 	for _, record := range records {
@@ -126,7 +126,7 @@ func TestABadRecordIsDeadLetteredAndDeletesItsPredecessor(t *testing.T) {
 		"our own blob":   {"\x01folder://blobs/termflow.documents/values/x", "--input-offload-path"},
 		"lost blob":      {"\x01folder://blobs/articles/values/x", "missing"},
 	}
-	e.start(e.remember(func(o *router.Options) { o.TimeField, o.MaxSize = "at", 1000 }, articles))
+	e.start(e.setInputs(func(o *router.Options) { o.TimeField, o.MaxSize = "at", 1000 }, articles))
 	for id := range bad {
 		e.produce(article(id, []byte("good")))
 	}
@@ -164,7 +164,7 @@ func TestAnExplicitFramingSettlesAnAmbiguousValue(t *testing.T) {
 			e.register(0x202, `{"type":"record","name":"S","fields":[{"name":"n","type":"int"},{"name":"pad","type":{"type":"fixed","name":"F","size":1}},
 				{"name":"text","type":{"type":"fixed","name":"G","size":15}}]}`)
 			e.produce(article("a", e.avro(2, schema, map[string]any{"n": 1, "text": "aaaaaaaaaaaaaaaa"})))
-			e.start(e.remember(func(o *router.Options) { o.Framing = framing }, articles+":avro"))
+			e.start(e.setInputs(func(o *router.Options) { o.Framing = framing }, articles+":avro"))
 			if got := e.documents()["a"].GetText(); got != want {
 				t.Errorf("got %q, want %q (%q)", got, want, e.failures())
 			}
@@ -181,7 +181,7 @@ func TestBadMetadataFailsUntilAnotherRecordFollows(t *testing.T) {
 	for _, id := range ids {
 		e.produce(article(id, []byte("text")), e.wrap(metadata(id, "{ \"a\": 1 }\n"), largemsg.Config{Threshold: largemsg.OffloadAll}))
 	}
-	e.start(e.remember(nil, articles))
+	e.start(e.setInputs(nil, articles))
 	expect := func(want string, failing int) {
 		t.Helper()
 		documents := e.documents()

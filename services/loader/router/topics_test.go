@@ -27,7 +27,7 @@ func (e *cluster) expectText(id, want string) {
 func TestARecreatedTopicIsReadFromItsStartAndWins(t *testing.T) {
 	e := newCluster(t)
 	e.produce(article("a", []byte("one")), article("a", []byte("two")), article("a", []byte("three")))
-	e.start(e.remember(nil, articles))
+	e.start(e.setInputs(nil, articles))
 	e.expectText("a", "three")
 
 	e.must(e.Kafka.DeleteTopics(e.ctx(), []string{articles}))
@@ -40,7 +40,7 @@ func TestARecreatedTopicIsReadFromItsStartAndWins(t *testing.T) {
 func TestAddedPartitionsAreRead(t *testing.T) {
 	e := newCluster(t)
 	e.produce(article("a", []byte("one")), article("a", []byte("two")))
-	e.start(e.remember(nil, articles))
+	e.start(e.setInputs(nil, articles))
 	e.expectText("a", "two")
 
 	transport := &kafkago.Transport{}
@@ -59,7 +59,7 @@ func TestABatchOfPointersIsRoutedInParts(t *testing.T) {
 		record := kafka.Record{Topic: articles, Key: fmt.Append(nil, i), Value: bytes.Repeat([]byte("sea "), 200_000)}
 		e.produce(e.wrap(record, largemsg.Config{Threshold: largemsg.OffloadAll}))
 	}
-	e.start(e.remember(nil, articles))
+	e.start(e.setInputs(nil, articles))
 	if documents := e.documents(); len(documents) != count {
 		t.Errorf("%d documents, want %d", len(documents), count)
 	}
@@ -68,10 +68,10 @@ func TestABatchOfPointersIsRoutedInParts(t *testing.T) {
 func TestAnInputCountsAsLagUntilItIsRetired(t *testing.T) {
 	e := newCluster(t)
 	e.produce(article("a", []byte("one")), article("b", []byte("two")))
-	if e.remember(nil, articles); e.backlog() != 2 {
+	if e.setInputs(nil, articles); e.backlog() != 2 {
 		t.Errorf("a backlog of %d, want 2", e.backlog())
 	}
-	if e.remember(nil); e.backlog() != 0 {
+	if e.setInputs(nil); e.backlog() != 0 {
 		t.Errorf("a backlog of %d after retiring the topic", e.backlog())
 	}
 }
@@ -86,7 +86,7 @@ func TestARegistryOutageIsWaitedOut(t *testing.T) {
 		return true
 	})
 	e.produce(article("a", e.avro(1, demoSchema, map[string]any{"text": "patience"})))
-	e.start(e.remember(nil, articles))
+	e.start(e.setInputs(nil, articles))
 	kafkatest.Eventually(t, "the router has tried again", func() bool { return refused.Load() > 3 })
 	if e.backlog() != 1 {
 		t.Errorf("a backlog of %d during the outage, want 1", e.backlog())
@@ -103,7 +103,7 @@ func TestARetriedRecordKeepsItsPlaceInTheLog(t *testing.T) {
 	// The large one does not fit its dead letter, which then points to a copy.
 	large := strings.Repeat("x", kafka.MaxRecordBytes-100)
 	e.produce(article("kept", late("retried")), article("replaced", late("stale")), article("large", late(large)))
-	r := e.remember(nil, articles)
+	r := e.setInputs(nil, articles)
 	e.start(r)
 	e.expectText("kept", "")
 	e.produce(article("replaced", []byte("newer")))
