@@ -24,6 +24,7 @@ func large(words string) string {
 var firstFiles = map[string]string{
 	"moby.txt":         "The white whale sank the ship. Whales and sailors share the sea, and the harpoon was lost.",
 	"harbour.md":       "# The harbour\n\nShips drop anchor in the harbour, where the sailors mend their nets.",
+	"rigging.md":       "The crew checks rope[mast][zebrafish].", // the release's Markdown reader loses the last word
 	"sub/leucht.txt":   "Der Leuchtturm steht an der Küste, und die Schiffe sehen sein Licht in der Nacht.",
 	"edited.txt":       "A gull follows the ship and the nets.",
 	"deleted.txt":      "The kraken drags the ship and the whale under the sea.",

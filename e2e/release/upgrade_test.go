@@ -13,6 +13,11 @@ import (
 // own score, which counts deleted entries too.
 const history = `\.(time|revision)$|(search|similar).*: (\.hits)?\[[^\]]*\]\.score$`
 
+// lostWord looks for a word that the release does not extract.
+var lostWord = step{line: "search zebrafish"}
+
+const lostWordHits = "search zebrafish as jsonl: "
+
 func TestWhatTheReleaseStoredOpensWholeAndCarriesOn(t *testing.T) {
 	t.Parallel()
 	onBothSites(t, func(t *testing.T, cluster bool) {
@@ -21,11 +26,11 @@ func TestWhatTheReleaseStoredOpensWholeAndCarriesOn(t *testing.T) {
 		s.fill()
 		s.stop()
 		restore := s.unplug(firstFiles)
-		stored := s.read(answers, records)
+		stored := s.read(answers, records, []step{lostWord})
 		checkCorpus(t, stored, cluster)
 
 		s.version = today(t)
-		report(t, "without its sources, the corpus reads differently", stored.lostIn(s.read(answers, records)))
+		report(t, "without its sources, the corpus reads differently", stored.lostIn(s.read(answers, records, []step{lostWord})))
 
 		// A data folder keeps its caches. New pods have none, and restore them from the topics.
 		for _, service := range binaries[1:] {
@@ -35,10 +40,13 @@ func TestWhatTheReleaseStoredOpensWholeAndCarriesOn(t *testing.T) {
 		s.deploy()
 		s.change()
 		s.expect(0, "verify")
-		letters := s.observe([]step{{line: "dead-letters"}}, "jsonl")
+		after := s.observe([]step{{line: "dead-letters"}, lostWord}, "jsonl")
 		s.stop()
-		if letters["dead-letters as jsonl: "] != length(2) {
-			t.Errorf("only the broken file and the letter that was not dismissed should be open: %v", letters)
+		if after["dead-letters as jsonl: "] != length(2) {
+			t.Errorf("only the broken file and the letter that was not dismissed should be open: %v", after)
+		}
+		if before, now := stored[lostWordHits], after[lostWordHits]; before != length(0) || now != length(1) {
+			t.Errorf("an unchanged file should have been read again with today's extraction: %v hits, then %v", before, now)
 		}
 		fresh := s.recount().read(answers).without(history)
 		report(t, "after changes, the corpus differs from a fresh recount", fresh.lostIn(s.read(answers)))

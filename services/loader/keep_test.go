@@ -71,33 +71,31 @@ func TestAnIDThatTheManifestLacksIsJudgedOnlyOnceItsSourceIsBack(t *testing.T) {
 	}
 }
 
-func TestPassingFailuresThatWereStoredAsFinalAreTriedAgain(t *testing.T) {
+// Among them are those that may pass, which extraction version 1 stored as final.
+func TestFailuresOfAnEarlierExtractionAreTriedAgain(t *testing.T) {
 	t.Parallel()
-	for reason, documents := range map[string]int64{
-		"it is archived; restore it, then run termflow dead-letters retry":                            1,
-		"permission denied; let the user that runs termflow read it, or leave it out with --exclude":  1,
-		"takes longer to read than the limit of 2m0s; raise --max-extract-time or exclude the object": 1,
-		"the PDF is encrypted; store a copy without the password or DRM, or exclude the object":       0,
-	} {
+	const reason = "it is archived; restore it, then run termflow dead-letters retry"
+	for digestSuffix, documents := range map[string]int64{"": 0, "-earlier": 1} {
 		docs, ctx := t.TempDir(), kafkatest.Context(t)
 		must(t, os.WriteFile(docs+"/a.txt", []byte("words"), 0o600))
 		r := &rig{Pipeline: kafkatest.NewBroker(t).CreatePipeline(nil), t: t}
 		r.catalog = openCatalog(t, r.Pipeline, docs)
-		r.scan() // its request tells the fingerprint
-		must(t, r.Records.ReadAll(ctx, r.Topic(topology.Sources), func(rec kafka.Record) (err error) {
+		other := &rig{Pipeline: kafkatest.NewBroker(t).CreatePipeline(nil), t: t, catalog: r.catalog}
+		other.scan() // its request tells the fingerprint
+		must(t, other.Records.ReadAll(ctx, other.Topic(topology.Sources), func(rec kafka.Record) (err error) {
 			request := &pb.Request{}
 			must(t, record.UnmarshalInline(rec.Value, request))
 			stored := kafka.Record{Topic: r.Topic(topology.Manifest), Key: rec.Key, Partition: record.PartitionOf(string(rec.Key), r.Settings.Partitions())}
-			stored.Value, err = record.MarshalInline(&pb.ManifestEntry{Fingerprint: request.GetFingerprint(), Outcome: pb.Outcome_OUTCOME_FAILED, Reason: reason})
+			stored.Value, err = record.MarshalInline(&pb.ManifestEntry{Fingerprint: request.GetFingerprint() + digestSuffix, Outcome: pb.Outcome_OUTCOME_FAILED, Reason: reason})
 			return errors.Join(err, r.Kafka.Produce(ctx, []kafka.Record{stored}))
 		}))
 		kafkatest.Run(t, r.Pipeline, (&loader.Instance{Pipeline: r.Pipeline, Catalog: r.catalog, Options: loader.Options{Readers: 1}, CacheDir: t.TempDir()}).Service())
 		if got, _ := r.outcome(); got != 0 {
-			t.Fatalf("%s: it was loaded before the scan", reason)
+			t.Fatalf("%q: it was loaded before the scan", digestSuffix)
 		}
 		r.scan()
 		if got, failures := r.outcome(); got != documents {
-			t.Errorf("%s: %d documents, and %s", reason, got, failures)
+			t.Errorf("%q: %d documents, and %s", digestSuffix, got, failures)
 		}
 	}
 }

@@ -75,15 +75,7 @@ func (o *owner) repeatRequests(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	requests := make([]kafka.Record, 0, len(latest))
-	for id, request := range latest {
-		record, err := p.Requests.New(id, request)
-		if err != nil {
-			return err
-		}
-		requests = append(requests, record)
-	}
-	return p.Kafka.Produce(ctx, requests)
+	return p.Requests.Send(ctx, latest)
 }
 
 // disputed returns the ids on which the manifest and the documents topic

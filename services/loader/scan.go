@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
@@ -69,7 +67,7 @@ func (s *Scanner) Scan(ctx context.Context, scopes []source.Source) (Report, err
 		return Report{}, err
 	}
 	s.pace.begin(s.manifest.All())
-	run := &scan{Scanner: s, waiting: waiting}
+	run := &scan{Scanner: s, waiting: waiting, requests: map[string]*pb.Request{}}
 	for _, part := range s.catalog.Parts(scopes) {
 		err = errors.Join(err, run.scan(ctx, part))
 	}
@@ -95,7 +93,7 @@ type scan struct {
 	*Scanner
 
 	waiting  map[string]bool
-	requests []kafka.Record
+	requests map[string]*pb.Request // not sent yet
 	report   Report
 }
 
@@ -162,8 +160,6 @@ func (s *scan) compare(ctx context.Context, part Part, object source.Object) err
 	switch {
 	case entry.GetForeign():
 		return nil
-	case entry.GetFingerprint() == fingerprint && failedInPassing(entry):
-		fingerprint += " again" // or the loader would take the object for done
 	case entry.GetFingerprint() == fingerprint && !s.waiting[object.ID]:
 		return nil
 	case !s.pace.admit(object.ID, entry, fingerprint, s.waiting[object.ID]):
@@ -174,11 +170,7 @@ func (s *scan) compare(ctx context.Context, part Part, object source.Object) err
 }
 
 func (s *scan) request(ctx context.Context, id string, request *pb.Request) error {
-	record, err := s.pipeline.Requests.New(id, request)
-	if err != nil {
-		return err
-	}
-	s.requests = append(s.requests, record)
+	s.requests[id] = request
 	if len(s.requests) < requestsPerWrite {
 		return nil
 	}
@@ -186,18 +178,6 @@ func (s *scan) request(ctx context.Context, id string, request *pb.Request) erro
 }
 
 func (s *scan) flush(ctx context.Context) error {
-	requests := s.requests
-	s.requests = nil
-	return s.pipeline.Kafka.Produce(ctx, requests)
-}
-
-// failedInPassing recognises a passing failure in a manifest that was written
-// without postponements. Such an entry has only its wording to go by.
-func failedInPassing(entry *pb.ManifestEntry) bool {
-	marks := []string{
-		"; raise --max-extract-time ", ", then run termflow dead-letters retry", ", or leave it out with --exclude",
-		"; copy it to a plainer key", "; save its content to a file", "location is not allowed",
-	}
-	return entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED &&
-		slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(entry.GetReason(), mark) })
+	defer clear(s.requests)
+	return s.pipeline.Requests.Send(ctx, s.requests)
 }

@@ -3,6 +3,8 @@ package request
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/pipeline/settings"
@@ -22,18 +24,27 @@ func (q *Queue) New(id string, request *pb.Request) (kafka.Record, error) {
 	}, err
 }
 
-// Reload has the loader publish these documents again from the truth, or their
-// deletion if they do not exist. Each then travels the whole chain.
-func (q *Queue) Reload(ctx context.Context, ids []string) error {
-	requests := make([]kafka.Record, 0, len(ids))
-	for _, id := range ids {
-		request, err := q.New(id, &pb.Request{Force: true})
+// Send asks the owner of each id to look at it.
+func (q *Queue) Send(ctx context.Context, requests map[string]*pb.Request) error {
+	records := make([]kafka.Record, 0, len(requests))
+	for _, id := range slices.Sorted(maps.Keys(requests)) {
+		rec, err := q.New(id, requests[id])
 		if err != nil {
 			return err
 		}
-		requests = append(requests, request)
+		records = append(records, rec)
 	}
-	return q.Settings.Kafka.Produce(ctx, requests)
+	return q.Settings.Kafka.Produce(ctx, records)
+}
+
+// Reload has the loader publish these documents again from the truth, or their
+// deletion if they do not exist. Each then travels the whole chain.
+func (q *Queue) Reload(ctx context.Context, ids []string) error {
+	requests := map[string]*pb.Request{}
+	for _, id := range ids {
+		requests[id] = &pb.Request{Force: true}
+	}
+	return q.Send(ctx, requests)
 }
 
 // RedoByReload is the Redo of a stage that does not hold the truth itself.

@@ -129,7 +129,8 @@ func (s *Store) Layout(ctx context.Context, topics ...string) (kafka.Layout, err
 		return nil, err
 	}
 	for _, name := range others {
-		if layout[name] = cluster.Topics[name].Partitions; layout[name] == 0 {
+		layout[name] = cluster.Topics[name].Partitions
+		if layout[name] == 0 {
 			return nil, fmt.Errorf("topic %s does not exist", name)
 		}
 	}
