@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -65,55 +64,46 @@ published. The exit status is 1 if there are differences, and 0 once --repair ha
 			return err
 		}
 		if !options.Repair || len(found.Differences) == 0 {
-			return errors.Join(printDifferences(con, options.Output, found, nil), concludeVerify(con, found, "mend them with --repair"))
+			return errors.Join(printDifferences(con, options.Output, found.Differences, nil), summarizeVerify(con, found, "mend them with --repair"))
 		}
-		repairer := &verify.Repairer{Verifier: verifier, Timeout: options.Timeout}
-		left, err := repairer.Repair(ctx, found)
+		left, err := verifier.Repair(ctx, found, options.Timeout)
 		if err != nil {
-			return errors.Join(printDifferences(con, options.Output, found, nil), err)
+			return errors.Join(printDifferences(con, options.Output, found.Differences, nil), err)
 		}
-		if err := printDifferences(con, options.Output, left, found); err != nil {
+		if err := printDifferences(con, options.Output, left.Differences, found.Differences); err != nil {
 			return err
 		}
 		if len(left.Differences) == 0 {
 			con.say("Repaired %s.", display.Plural(len(found.Differences), "difference"))
 		}
-		return concludeVerify(con, left, "the repair left them; if the sources are at rest, see `termflow dead-letters`, then try `termflow rebuild`")
+		return summarizeVerify(con, left, "the repair left them; if the sources are at rest, see `termflow dead-letters`, then try `termflow rebuild`")
 	})
 }
 
-// printDifferences lists a report's differences, after those of an earlier
-// report that it no longer has.
-func printDifferences(con *console, format output.Options, report, earlier *verify.Report) error {
-	type line struct {
+// printDifferences lists the earlier differences that are gone, as repaired, and then those that are left.
+func printDifferences(con *console, format output.Options, left, earlier []verify.Difference) error {
+	type row struct {
 		verify.Difference
 
 		Repaired bool `json:"repaired"`
 	}
-	var lines []line
-	left := map[[2]string]bool{}
-	for _, difference := range report.Differences {
-		left[[2]string{string(difference.Place), difference.Subject}] = true
-		lines = append(lines, line{difference, false})
+	isLeft := map[[2]string]bool{}
+	for _, difference := range left {
+		isLeft[[2]string{string(difference.Place), difference.Subject}] = true
 	}
-	if earlier != nil {
-		var repaired []line
-		for _, difference := range earlier.Differences {
-			if !left[[2]string{string(difference.Place), difference.Subject}] {
-				repaired = append(repaired, line{difference, true})
-			}
+	var rows []row
+	for _, difference := range earlier {
+		if !isLeft[[2]string{string(difference.Place), difference.Subject}] {
+			rows = append(rows, row{difference, true})
 		}
-		lines = slices.Concat(repaired, lines)
+	}
+	for _, difference := range left {
+		rows = append(rows, row{difference, false})
 	}
 	con.progress.Clear()
-	w := output.New(con.out, format,
-		output.Column{Name: "place"}, output.Column{Name: "subject"}, output.Column{Name: "repaired"}, output.Column{Name: "problem"})
-	for _, l := range lines {
-		if err := w.Write(l, string(l.Place), idCell(format, l.Subject), l.Repaired, l.Problem); err != nil {
-			return err
-		}
-	}
-	return w.Close()
+	return list(con, format, columns("place subject repaired problem"), rows, func(r row) []any {
+		return []any{string(r.Place), idCell(format, r.Subject), r.Repaired, r.Problem}
+	})
 }
 
 // idCell shortens an id for people only.
@@ -124,7 +114,7 @@ func idCell(format output.Options, id string) string {
 	return id
 }
 
-func concludeVerify(con *console, report *verify.Report, advice string) error {
+func summarizeVerify(con *console, report *verify.Report, advice string) error {
 	outcome := "no differences"
 	if len(report.Differences) > 0 {
 		outcome = display.Plural(len(report.Differences), "difference")

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"go.uber.org/zap"
@@ -93,6 +94,34 @@ func TestVerifyNamesDamageAndRepairMendsIt(t *testing.T) {
 	op.Mentions(t, d.Do("verify", "--repair").Stderr, "Repaired 10 differences")
 	d.Do("verify")
 	op.Mentions(t, d.Do("status", "--format", "jsonl").Stdout, `"epoch":1`, `"documents":3`, `"failed":0`)
+}
+
+func TestVerifyJudgesEachKeyByItsLastRecord(t *testing.T) {
+	t.Parallel()
+	d := harbourFixture(t, "--no-index")
+	a, b, c := d.ID("a.txt"), d.ID("b.txt"), d.ID("sub/c.txt")
+	tamperWith(t, d, func(opened *corpus.Corpus) {
+		for _, role := range []topology.Role{topology.TermCounts, topology.Scores} {
+			topic := opened.Pipeline.Topic(role)
+			written := func(id string, value []byte) kafka.Record {
+				return kafka.Record{Topic: topic, Partition: record.PartitionOf(id, 2), Key: []byte(id), Value: value}
+			}
+			junk, misplaced := []byte{0, 0xff}, written(c, []byte{0})
+			misplaced.Partition = 1 - misplaced.Partition
+			op.Must(t, opened.Pipeline.Kafka.Produce(t.Context(), []kafka.Record{
+				written(a, junk), written(b, nil), misplaced, written("ghost", junk), written("gone", junk), written("gone", nil),
+			}))
+		}
+	})
+	found := d.Expect(command.Failed, "verify", "--format", "csv").Stdout
+	for place, message := range map[string]string{"term-counts": "TermCounts", "scores": "Scores"} {
+		op.Mentions(t, strings.ReplaceAll(found, `"`, ""),
+			place+","+a+",false,unreadable: not a termflow.v1."+message, place+","+b+",false,missing",
+			place+","+c+",false,also in partition", place+",ghost,false,present, though")
+	}
+	if rows := strings.Count(found, ",false,"); rows != 8 {
+		t.Errorf("verify found %d differences, want 8:\n%s", rows, found)
+	}
 }
 
 func TestRepairRebuildsWhatNoWriteCanMend(t *testing.T) {

@@ -21,12 +21,6 @@ import (
 	"github.com/termflow/termflow/services/indexer"
 )
 
-// scoresRecord identifies a record of the scores topic.
-type scoresRecord struct {
-	offset int64
-	digest uint64
-}
-
 // digestScores covers what the keywords index repeats of a scores record.
 func digestScores(scores *pb.Scores) uint64 {
 	digest := xxhash.New()
@@ -49,10 +43,11 @@ func (p *pass) compareIndices(ctx context.Context) error {
 	}
 	subject := "epoch " + strconv.Itoa(p.epoch.Number)
 	i := slices.IndexFunc(epochs, func(e search.Epoch) bool { return e.Number == p.epoch.Number })
-	if i >= 0 && epochs[i].Stamp.PipelineID != p.Corpus.Pipeline.Settings.Definition().GetId() {
+	if i >= 0 && epochs[i].Stamp.PipelineID != p.pipeline.Settings.Definition().GetId() {
 		return errors.New("the search index belongs to another pipeline; check --prefix and --elasticsearch, or run `termflow reset`")
 	}
-	if err = search.ErrIndexLost; i >= 0 && epochs[i].Complete {
+	err = search.ErrIndexLost
+	if i >= 0 && epochs[i].Complete {
 		if !epochs[i].Active {
 			p.differ(InIndices, subject, "searches do not reach its indices")
 		}
@@ -79,7 +74,7 @@ func feeder(names *topology.Topology, epoch int, place Place) string {
 }
 
 func (p *pass) compareIndex(ctx context.Context, index search.Index, kind search.Kind) error {
-	c, place := p.Corpus, InKeywordsIndex
+	place := InKeywordsIndex
 	if kind == search.KindDocuments {
 		place = InDocumentsIndex
 	}
@@ -96,7 +91,8 @@ func (p *pass) compareIndex(ctx context.Context, index search.Index, kind search
 		if _, twice := versions[entry.ID]; twice {
 			problem = "present more than once"
 		}
-		if versions[entry.ID] = entry.Version; problem != "" {
+		versions[entry.ID] = entry.Version
+		if problem != "" {
 			problems[entry.ID] = problem
 		}
 		return err
@@ -110,13 +106,13 @@ func (p *pass) compareIndex(ctx context.Context, index search.Index, kind search
 		}
 	}
 	// Taken after the scan, so that no honest version lies beyond them.
-	topic := feeder(c.Pipeline.Topology, p.epoch.Number, place)
-	ends, err := c.Pipeline.Kafka.Ends(ctx, kafka.Layout{topic: c.Pipeline.Settings.Partitions()})
+	topic := feeder(p.pipeline.Topology, p.epoch.Number, place)
+	ends, err := p.pipeline.Kafka.Ends(ctx, kafka.Layout{topic: p.partitions})
 	if err != nil {
 		return err
 	}
 	for id, version := range versions {
-		problem, ahead := problems[id], max(version-ends[topic][record.PartitionOf(id, c.Pipeline.Settings.Partitions())], 0)
+		problem, ahead := problems[id], max(version-ends[topic][record.PartitionOf(id, p.partitions)], 0)
 		if problem == "" && ahead > 0 {
 			problem = fmt.Sprintf("its version %d is ahead of its topic, so its next update would be ignored", version)
 		}
@@ -142,13 +138,14 @@ func (p *pass) entryProblem(ranker *scoring.Ranker, kind search.Kind, entry *sea
 		return "", nil
 	}
 	got := &pb.Scores{CorpusSize: entry.N, Keywords: scored(entry.Keywords), Phrases: scored(entry.Phrases)}
-	record, right := p.scores[entry.ID]
-	if right && record.digest == digestScores(got) {
+	published, found := p.scores[record.PartitionOf(entry.ID, p.partitions)][entry.ID]
+	right := found && published.problem == ""
+	if right && published.digest == digestScores(got) {
 		return "", nil
 	}
 	problem := p.scoresProblem(ranker, got, want)
 	if problem == "" && right {
-		problem = fmt.Sprintf("its keywords are not those at offset %d of the scores topic", record.offset)
+		problem = fmt.Sprintf("its keywords are not those at offset %d of the scores topic", published.offset)
 	}
 	return problem, nil
 }

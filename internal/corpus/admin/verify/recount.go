@@ -60,7 +60,7 @@ func (p *pass) recount(ctx context.Context) error {
 	for _, part := range p.Catalog.Parts(scopes) {
 		r.list(readCtx, part)
 	}
-	for id, held := range p.inbox.documents {
+	for id, held := range p.foreign {
 		if held.live && p.inScope(id) {
 			readers.Go(func() error { return r.readForeign(readCtx, id, held) })
 		}
@@ -75,7 +75,7 @@ func (p *pass) inScope(id string) bool {
 func (r *recounter) list(ctx context.Context, part loader.Part) {
 	listing, err := part.List(ctx, func(object source.Object) error {
 		// A foreign document stands in for the object with its id.
-		if !record.IsRow(object.ID) && !r.inbox.documents[object.ID].live {
+		if !record.IsRow(object.ID) && !r.foreign[object.ID].live {
 			r.readers.Go(func() error { return r.readObject(ctx, part.Root, object.ID) })
 		}
 		return nil
@@ -106,7 +106,7 @@ func (r *recounter) hasLoaded(part loader.Part) bool {
 
 func (r *recounter) readObject(ctx context.Context, root *loader.Root, object string) error {
 	var emitted []string
-	entry, err := root.Read(ctx, r.Corpus.Pipeline, object, 0, loader.Sink{
+	entry, err := root.Read(ctx, r.pipeline, object, 0, loader.Sink{
 		Begin: func() {
 			r.truth.remove(emitted...)
 			emitted = nil
@@ -124,30 +124,30 @@ func (r *recounter) readObject(ctx context.Context, root *loader.Root, object st
 	knownToFail := known.GetOutcome() == pb.Outcome_OUTCOME_FAILED
 	switch {
 	case errors.Is(err, source.ErrNoSource), errors.Is(err, source.ErrEmptySource):
-		r.distrust(object, emitted, err.Error())
+		r.keepPublished(object, emitted, err.Error())
 	case errors.Is(err, source.ErrNotFound), errors.Is(err, source.ErrNotAllowed):
-		r.noteRead(object, true)
+		r.markRead(object, true)
 	case err != nil:
 		return err
 	case entry.GetPostponed() != nil && knownToFail:
-		r.distrust(object, emitted, "") // its last good version stays, and `status` names it
+		r.keepPublished(object, emitted, "") // its last good version stays, and `status` names it
 	case entry.GetPostponed() != nil:
-		r.distrust(object, emitted, entry.GetReason())
+		r.keepPublished(object, emitted, entry.GetReason())
 	case failed && !knownToFail && (same || known == nil && emitted == nil):
 		// The loader may have rights that we lack, or be yet to find this failure.
-		r.distrust(object, emitted, entry.GetReason())
+		r.keepPublished(object, emitted, entry.GetReason())
 	case knownToFail && !failed && same:
-		r.distrust(object, emitted, "") // it waits for a retry
+		r.keepPublished(object, emitted, "") // it waits for a retry
 	default:
-		r.noteRead(object, true)
+		r.markRead(object, true)
 	}
 	return nil
 }
 
-// distrust makes an object's documents count as they were published.
-func (r *recounter) distrust(object string, emitted []string, reason string) {
+// keepPublished makes an object's documents count as they were published.
+func (r *recounter) keepPublished(object string, emitted []string, reason string) {
 	r.truth.remove(emitted...)
-	r.noteRead(object, false)
+	r.markRead(object, false)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if reason != "" {
@@ -155,7 +155,7 @@ func (r *recounter) distrust(object string, emitted []string, reason string) {
 	}
 }
 
-func (r *recounter) noteRead(object string, trusted bool) {
+func (r *recounter) markRead(object string, trusted bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.read[object] = trusted
@@ -163,12 +163,12 @@ func (r *recounter) noteRead(object string, trusted bool) {
 }
 
 func (r *recounter) readForeign(ctx context.Context, id string, held newest) error {
-	record, _, err := r.Corpus.Pipeline.Records.At(ctx, r.Corpus.Pipeline.Topic(topology.Inbox), held.partition, held.offset)
+	record, _, err := r.pipeline.Records.At(ctx, r.pipeline.Topic(topology.Inbox), held.partition, held.offset)
 	if err != nil {
 		return err
 	}
 	knownToFail := r.view.Entry(id).GetOutcome() == pb.Outcome_OUTCOME_FAILED
-	used, err := r.withCopy(ctx, record, func(found *pb.Copy) error {
+	damage, err := withDecoded(ctx, r.pass, record, decodeCopy, func(found *pb.Copy) error {
 		if found.GetDocument() == nil {
 			knownToFail = false // a failed version is no document, and that can be checked
 			return nil
@@ -180,10 +180,10 @@ func (r *recounter) readForeign(ctx context.Context, id string, held newest) err
 		loader.Complete(description, text)
 		return r.analyse(id, description, text)
 	})
-	if used && !knownToFail {
-		r.noteRead(id, true)
+	if damage == nil && !knownToFail {
+		r.markRead(id, true)
 	} else {
-		r.distrust(id, []string{id}, "")
+		r.keepPublished(id, []string{id}, "")
 	}
 	return err
 }
@@ -193,7 +193,7 @@ func (r *recounter) analyse(id string, description *pb.Description, text []byte)
 	if r.excused[id] {
 		return nil
 	}
-	if joined := r.inbox.metadata[id].metadata; joined != "" {
+	if joined := r.metadata[id].metadata; joined != "" {
 		description.MetadataJson = joined
 	}
 	description.Title = strings.ToValidUTF8(description.GetTitle(), "\uFFFD")

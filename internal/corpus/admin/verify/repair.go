@@ -30,30 +30,22 @@ const (
 	rounds = 3
 )
 
-// Repairer mends what a verifier finds.
-type Repairer struct {
-	*Verifier
-
-	// Timeout bounds each wait for running services.
-	Timeout time.Duration
-}
-
 // Repair mends a report's differences, and returns the report of a fresh
-// verification after it.
-func (r *Repairer) Repair(ctx context.Context, report *Report) (*Report, error) {
+// verification after it. The timeout bounds each wait for running services.
+func (v *Verifier) Repair(ctx context.Context, report *Report, timeout time.Duration) (*Report, error) {
 	for round := 1; round <= rounds && len(report.Differences) > 0; round++ {
-		r.Corpus.Options.Observer.Step("repairing")
+		v.Corpus.Options.Observer.Step("repairing")
 		var err error
 		if needsRebuild(report, round) {
-			err = r.rebuild(ctx)
+			err = v.rebuild(ctx)
 		} else {
-			err = r.request(ctx, report, round)
+			err = v.request(ctx, report, round)
 		}
 		if err == nil {
-			err = r.settle(ctx)
+			err = v.settle(ctx, timeout)
 		}
 		if err == nil {
-			report, err = r.Verify(ctx)
+			report, err = v.Verify(ctx)
 		}
 		if err != nil {
 			return nil, err
@@ -69,7 +61,7 @@ func needsRebuild(report *Report, round int) bool {
 }
 
 // request asks the owners of what differs to publish it again.
-func (r *Repairer) request(ctx context.Context, report *Report, round int) error {
+func (v *Verifier) request(ctx context.Context, report *Report, round int) error {
 	has := func(place Place) bool {
 		return slices.ContainsFunc(report.Differences, func(d Difference) bool { return d.Place == place })
 	}
@@ -83,49 +75,41 @@ func (r *Repairer) request(ctx context.Context, report *Report, round int) error
 			ids = append(ids, difference.Subject)
 		}
 	}
-	records := r.filler(report, round)
+	records := v.filler(report, round)
 	if has(InFrequencies) {
-		patches, err := r.emptyPatches(report)
-		if err != nil {
-			return err
-		}
-		records = append(records, patches...)
+		records = append(records, v.emptyPatches(report)...)
 	}
-	if err := r.Corpus.Pipeline.Kafka.Produce(ctx, records); err != nil {
+	if err := v.Corpus.Pipeline.Kafka.Produce(ctx, records); err != nil {
 		return err
 	}
 	if has(InIndices) {
-		index, err := r.Corpus.Index(ctx)
+		index, err := v.Corpus.Index(ctx)
 		if err == nil {
-			err = indexer.New(r.Corpus.Pipeline, index, r.Indexer, nil).Show(ctx, report.epoch)
+			err = indexer.New(v.Corpus.Pipeline, index, v.Indexer, nil).Show(ctx, report.epoch)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	slices.Sort(ids)
-	return r.Corpus.Pipeline.Requests.Reload(ctx, slices.Compact(ids))
+	return v.Corpus.Pipeline.Requests.Reload(ctx, slices.Compact(ids))
 }
 
 // emptyPatches change no df. Each partition's owner answers a record that it
 // did not write with a snapshot.
-func (r *Repairer) emptyPatches(report *Report) ([]kafka.Record, error) {
+func (v *Verifier) emptyPatches(report *Report) []kafka.Record {
+	topic := v.Corpus.Pipeline.EpochTopic(report.epoch.Number, topology.Frequencies)
 	var patches []kafka.Record
 	for partition, documents := range report.partitionSizes {
-		value, err := record.MarshalInline(&pb.Share{Sequence: math.MaxUint32, Documents: documents})
-		if err != nil {
-			return nil, err
-		}
-		patches = append(patches, kafka.Record{
-			Topic: r.Corpus.Pipeline.EpochTopic(report.epoch.Number, topology.Frequencies), Partition: partition, Key: []byte(repairKey), Value: value,
-		})
+		value, _ := record.MarshalInline(&pb.Share{Sequence: math.MaxUint32, Documents: documents}) // only text can fail to encode
+		patches = append(patches, kafka.Record{Topic: topic, Partition: partition, Key: []byte(repairKey), Value: value})
 	}
-	return patches, nil
+	return patches
 }
 
 // filler returns deletions of a document that never was. They use up offsets,
 // so that the next real record outranks an entry whose version was raised by hand.
-func (r *Repairer) filler(report *Report, round int) []kafka.Record {
+func (v *Verifier) filler(report *Report, round int) []kafka.Record {
 	type partition struct {
 		topic string
 		index int
@@ -135,7 +119,7 @@ func (r *Repairer) filler(report *Report, round int) []kafka.Record {
 		if difference.Place.rank() <= InIndices.rank() {
 			continue
 		}
-		at := partition{feeder(r.Corpus.Pipeline.Topology, report.epoch.Number, difference.Place), record.PartitionOf(difference.Subject, r.Corpus.Pipeline.Settings.Partitions())}
+		at := partition{feeder(v.Corpus.Pipeline.Topology, report.epoch.Number, difference.Place), record.PartitionOf(difference.Subject, v.Corpus.Pipeline.Settings.Partitions())}
 		needed[at] = max(needed[at], difference.ahead)
 		if round > 1 && difference.Problem == problemMissing {
 			needed[at] = max(needed[at], blindFiller)
@@ -148,8 +132,8 @@ func (r *Repairer) filler(report *Report, round int) []kafka.Record {
 	return records
 }
 
-func (r *Repairer) rebuild(ctx context.Context) error {
-	c := r.Corpus
+func (v *Verifier) rebuild(ctx context.Context) error {
+	c := v.Corpus
 	if len(c.Pipeline.Settings.Epochs()) > 1 {
 		return errors.New("only new indices can mend this, and a rebuild has begun; let `termflow rebuild` finish it")
 	}
@@ -162,12 +146,12 @@ func (r *Repairer) rebuild(ctx context.Context) error {
 }
 
 // settle does the queued work, or waits for the services to.
-func (r *Repairer) settle(ctx context.Context) error {
-	if drained, err := r.Corpus.Drain(ctx); drained || err != nil {
+func (v *Verifier) settle(ctx context.Context, timeout time.Duration) error {
+	if drained, err := v.Corpus.Drain(ctx); drained || err != nil {
 		return err
 	}
-	r.Corpus.Options.NoIndex = r.Indexer == topology.NoIndexer // what is not verified is not waited for
-	err := r.Corpus.Wait(ctx, r.Timeout)
+	v.Corpus.Options.NoIndex = v.Indexer == topology.NoIndexer // what is not verified is not waited for
+	err := v.Corpus.Wait(ctx, timeout)
 	if errors.Is(err, corpus.ErrNotSettled) {
 		return fmt.Errorf("the repairs are queued, but %w; then verify again", err)
 	}

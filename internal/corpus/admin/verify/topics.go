@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/internal/pipeline/payload"
@@ -15,6 +15,7 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/shares"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/parallel"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/ranking/scoring"
 	"github.com/termflow/termflow/internal/ranking/vector"
@@ -27,92 +28,113 @@ const (
 	problemStray   = "present, though the source has no such document"
 )
 
-// judge says what is wrong with a record, or "". It is used by one goroutine.
-type judge func(ctx context.Context, ranker *scoring.Ranker, record kafka.Record) (problem string, err error)
-
-// compareTopic reports each key by the verdict on its last record, and each
-// recounted document that has none.
-func (p *pass) compareTopic(ctx context.Context, role topology.Role, place Place, judge judge) error {
-	p.Corpus.Options.Observer.Step("comparing " + role.Name)
-	c, topic := p.Corpus, p.Corpus.Pipeline.EpochTopic(p.epoch.Number, role)
-	ends, err := c.Pipeline.Kafka.Ends(ctx, kafka.Layout{topic: c.Pipeline.Settings.Partitions()})
-	if err != nil {
-		return err
-	}
-	verdicts := make([]map[string]string, c.Pipeline.Settings.Partitions())
-	readers, ctx := errgroup.WithContext(ctx)
-	readers.SetLimit(runtime.GOMAXPROCS(0))
-	for partition, end := range ends[topic] {
-		verdicts[partition] = map[string]string{}
-		readers.Go(func() error {
-			ranker, err := scoring.NewRanker(p.epoch.Analysis, p.scoring)
-			if err != nil {
-				return err
-			}
-			return c.Pipeline.Kafka.Read(ctx, topic, partition, 0, end, func(batch kafka.Batch) error {
-				return judgeBatch(ctx, ranker, batch, judge, verdicts[partition])
-			})
-		})
-	}
-	if err := readers.Wait(); err != nil {
-		return err
-	}
-	for _, id := range p.truth.recounted() {
-		own := verdicts[record.PartitionOf(id, c.Pipeline.Settings.Partitions())]
-		if _, seen := own[id]; !seen {
-			own[id] = problemMissing
-		}
-	}
-	for _, partition := range verdicts {
-		for id, problem := range partition {
-			if problem != "" {
-				p.differ(place, id, "%s", problem)
-			}
-		}
-	}
-	return nil
+// verdict is the outcome of checking one record.
+type verdict struct {
+	problem string // or "" if it is right
+	// The offset and digest of a scores record are what the keywords index must repeat.
+	offset int64
+	digest uint64
 }
 
-func judgeBatch(ctx context.Context, ranker *scoring.Ranker, batch kafka.Batch, judge judge, verdicts map[string]string) error {
-	for _, record := range kafka.Latest(batch.Records) {
-		problem, err := judge(ctx, ranker, record)
+// judge checks a record. The ranker is the calling goroutine's own.
+type judge func(ctx context.Context, ranker *scoring.Ranker, rec kafka.Record) (verdict, error)
+
+// compareTopic reports each key by the verdict on its last record, and each
+// recounted document that has none. It returns the verdicts by partition.
+func (p *pass) compareTopic(ctx context.Context, role topology.Role, place Place, judge judge) ([]map[string]verdict, error) {
+	p.Corpus.Options.Observer.Step("comparing " + role.Name)
+	topic := p.pipeline.EpochTopic(p.epoch.Number, role)
+	ends, err := p.pipeline.Kafka.Ends(ctx, kafka.Layout{topic: p.partitions})
+	if err != nil {
+		return nil, err
+	}
+	verdicts := make([]map[string]verdict, p.partitions)
+	err = parallel.Each(ctx, p.partitions, runtime.GOMAXPROCS(0), func(ctx context.Context, partition int) error {
+		ranker, err := scoring.NewRanker(p.epoch.Analysis, p.scoring)
 		if err != nil {
 			return err
 		}
-		if record.Value == nil && problem == "" {
-			delete(verdicts, string(record.Key))
-		} else {
-			verdicts[string(record.Key)] = problem
+		verdicts[partition] = map[string]verdict{}
+		return p.pipeline.Kafka.Read(ctx, topic, partition, 0, ends[topic][partition], func(batch kafka.Batch) error {
+			for _, rec := range kafka.Latest(batch.Records) {
+				found, err := judge(ctx, ranker, rec)
+				if err != nil {
+					return err
+				}
+				verdicts[partition][string(rec.Key)] = found
+				if rec.Value == nil { // if it should be live, it is reported with those that have no record
+					delete(verdicts[partition], string(rec.Key))
+				}
+			}
+			return nil
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range p.truth.recounted() {
+		if _, seen := verdicts[record.PartitionOf(id, p.partitions)][id]; !seen {
+			p.differ(place, id, problemMissing)
 		}
 	}
-	return nil
+	for _, partition := range verdicts {
+		for id, found := range partition {
+			if found.problem != "" {
+				p.differ(place, id, "%s", found.problem)
+			}
+		}
+	}
+	return verdicts, nil
 }
 
-// against judges a record of a proven id. compare sees only a live record of
-// a live document.
-func (p *pass) against(ctx context.Context, rec kafka.Record, compare func(want *pb.TermCounts, payload []byte) (string, error)) (string, error) {
-	id := string(rec.Key)
+// errDeletion is the damage of a record that has no value to decode.
+var errDeletion = errors.New("the record is a deletion")
+
+// withDecoded calls use with a record's message, within the memory budget. If the
+// record is at fault it returns the damage instead; err is then an outage or use's.
+func withDecoded[M any](ctx context.Context, p *pass, rec kafka.Record, decode func([]byte) (M, error), use func(M) error) (damage, err error) {
 	if rec.Value == nil {
-		return "", nil // if it should be live, it is reported with those that have no record
+		return errDeletion, nil
 	}
-	want, err := p.truth.vector(id)
-	switch {
-	case err != nil:
-		return "", err
-	case want == nil:
-		return problemStray, nil
-	case rec.Partition != record.PartitionOf(id, p.Corpus.Pipeline.Settings.Partitions()):
-		return fmt.Sprintf("also in partition %d, where it does not belong", rec.Partition), nil
-	}
-	var problem string
-	err = p.Corpus.Pipeline.Payloads.With(ctx, rec, func(payload []byte) (err error) {
-		problem, err = compare(want, payload)
-		return record.BadData(err)
+	err = p.pipeline.Payloads.With(ctx, rec, func(payload []byte) error {
+		message, err := decode(payload)
+		if err != nil {
+			return record.BadData(err)
+		}
+		return use(message)
 	})
 	if payload.Unreadable(err) {
-		return "unreadable: " + err.Error(), nil
+		return err, nil
 	}
-	return problem, err
+	return nil, err
+}
+
+// described is a message that repeats its document's description.
+type described interface{ GetDescription() *pb.Description }
+
+// against judges a record of a proven id. compare sees only a readable record of
+// a live document, whose description is right.
+func against[M described](ctx context.Context, p *pass, rec kafka.Record, decode func([]byte) (M, error), compare func(got M, want *pb.TermCounts) verdict) (verdict, error) {
+	id := string(rec.Key)
+	want, err := p.truth.vector(id)
+	switch {
+	case want == nil || err != nil:
+		return verdict{problem: problemStray}, err
+	case rec.Partition != record.PartitionOf(id, p.partitions):
+		return verdict{problem: fmt.Sprintf("also in partition %d, where it does not belong", rec.Partition)}, nil
+	}
+	var found verdict
+	damage, err := withDecoded(ctx, p, rec, decode, func(got M) error {
+		found.problem = headerProblem(indexer.Header(p.epoch, id, got.GetDescription()), indexer.Header(p.epoch, id, want.GetDescription()))
+		if found.problem == "" {
+			found = compare(got, want)
+		}
+		return nil
+	})
+	if damage != nil {
+		found.problem = "unreadable: " + damage.Error()
+	}
+	return found, err
 }
 
 func (p *pass) checkTexts(ctx context.Context) error {
@@ -126,23 +148,14 @@ func (p *pass) checkTexts(ctx context.Context) error {
 
 // compareVectors also completes the truth with the vectors that it has to take on trust.
 func (p *pass) compareVectors(ctx context.Context) error {
-	err := p.compareTopic(ctx, topology.TermCounts, InVectors, func(ctx context.Context, _ *scoring.Ranker, rec kafka.Record) (string, error) {
-		if !p.proven(string(rec.Key)) {
-			return "", p.borrow(ctx, rec)
+	_, err := p.compareTopic(ctx, topology.TermCounts, InVectors, func(ctx context.Context, _ *scoring.Ranker, rec kafka.Record) (verdict, error) {
+		id := string(rec.Key)
+		if p.proven(id) {
+			return against(ctx, p, rec, vector.DecodeTermCounts, compareTerms)
 		}
-		return p.against(ctx, rec, func(want *pb.TermCounts, payload []byte) (string, error) {
-			got, err := vector.DecodeTermCounts(payload)
-			if err != nil {
-				return "", err
-			}
-			if problem := p.descriptionProblem(got.GetDescription(), want.GetDescription()); problem != "" {
-				return problem, nil
-			}
-			if !proto.Equal(got.GetTerms(), want.GetTerms()) || !proto.Equal(got.GetPhrases(), want.GetPhrases()) {
-				return "its terms are not those of its text", nil
-			}
-			return "", nil
-		})
+		p.truth.remove(id) // if the record is damaged, tfidf does not count it either
+		_, err := withDecoded(ctx, p, rec, vector.DecodeTermCounts, func(counts *pb.TermCounts) error { return p.truth.put(id, counts, "") })
+		return verdict{}, err
 	})
 	if err != nil {
 		return err
@@ -150,33 +163,16 @@ func (p *pass) compareVectors(ctx context.Context) error {
 	return p.truth.count()
 }
 
-func (p *pass) borrow(ctx context.Context, rec kafka.Record) error {
-	id := string(rec.Key)
-	if rec.Value == nil {
-		p.truth.remove(id)
-		return nil
+func compareTerms(got, want *pb.TermCounts) verdict {
+	if !proto.Equal(got.GetTerms(), want.GetTerms()) || !proto.Equal(got.GetPhrases(), want.GetPhrases()) {
+		return verdict{problem: "its terms are not those of its text"}
 	}
-	err := p.Corpus.Pipeline.Payloads.With(ctx, rec, func(payload []byte) error {
-		counts, err := vector.DecodeTermCounts(payload)
-		if err != nil {
-			return record.BadData(err)
-		}
-		return p.truth.put(id, counts, "")
-	})
-	if payload.Unreadable(err) {
-		p.truth.remove(id) // tfidf would not count it either
-		return nil
-	}
-	return err
-}
-
-func (p *pass) descriptionProblem(got, want *pb.Description) string {
-	return headerProblem(indexer.Header(p.epoch, "", got), indexer.Header(p.epoch, "", want))
+	return verdict{}
 }
 
 func (p *pass) compareFrequencies(ctx context.Context) error {
 	p.Corpus.Options.Observer.Step("comparing frequencies")
-	published := shares.NewFollower(p.Corpus.Pipeline, p.epoch.Number)
+	published := shares.NewFollower(p.pipeline, p.epoch.Number)
 	if err := published.Load(ctx); err != nil {
 		return err
 	}
@@ -184,15 +180,15 @@ func (p *pass) compareFrequencies(ctx context.Context) error {
 		if got.Size() != p.truth.Size() {
 			p.differ(InFrequencies, "N", "is %d; the recount gives %d", got.Size(), p.truth.Size())
 		}
-		for _, kind := range []frequency.Unit{frequency.Terms, frequency.Phrases} {
-			got.Each(kind, func(term string, df int64) {
-				if p.truth.DF(kind, term) == 0 {
+		for unit, want := range p.truth.df {
+			got.Each(frequency.Unit(unit), func(term string, df int64) {
+				if want[term] == 0 {
 					p.differ(InFrequencies, term, "df is %d; the recount gives 0", df)
 				}
 			})
-			for term, want := range p.truth.df[kind] {
-				if df := got.DF(kind, term); df != *want {
-					p.differ(InFrequencies, term, "df is %d; the recount gives %d", df, *want)
+			for term := range want {
+				if df := got.DF(frequency.Unit(unit), term); df != want[term] {
+					p.differ(InFrequencies, term, "df is %d; the recount gives %d", df, want[term])
 				}
 			}
 		}
@@ -202,31 +198,24 @@ func (p *pass) compareFrequencies(ctx context.Context) error {
 	return nil
 }
 
-func (p *pass) compareScores(ctx context.Context) error {
-	return p.compareTopic(ctx, topology.Scores, InScores, func(ctx context.Context, ranker *scoring.Ranker, record kafka.Record) (string, error) {
-		id := string(record.Key)
-		if !p.proven(id) {
-			return "", nil
+func (p *pass) compareScores(ctx context.Context) (err error) {
+	p.scores, err = p.compareTopic(ctx, topology.Scores, InScores, func(ctx context.Context, ranker *scoring.Ranker, rec kafka.Record) (verdict, error) {
+		if !p.proven(string(rec.Key)) {
+			return verdict{}, nil
 		}
-		var digest uint64
-		problem, err := p.against(ctx, record, func(want *pb.TermCounts, payload []byte) (string, error) {
-			got := &pb.Scores{}
-			if err := proto.Unmarshal(payload, got); err != nil {
-				return "", errors.New("not a termflow.v1.Scores")
-			}
-			digest = digestScores(got)
-			if problem := p.descriptionProblem(got.GetDescription(), want.GetDescription()); problem != "" {
-				return problem, nil
-			}
-			return p.scoresProblem(ranker, got, want), nil
+		return against(ctx, p, rec, decodeScores, func(got *pb.Scores, want *pb.TermCounts) verdict {
+			return verdict{p.scoresProblem(ranker, got, want), rec.Offset, digestScores(got)}
 		})
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if delete(p.scores, id); record.Value != nil && problem == "" {
-			p.scores[id] = scoresRecord{record.Offset, digest}
-		}
-		return problem, err
 	})
+	return err
+}
+
+func decodeScores(payload []byte) (*pb.Scores, error) {
+	scores := &pb.Scores{}
+	if proto.Unmarshal(payload, scores) != nil {
+		return nil, errors.New("not a termflow.v1.Scores")
+	}
+	return scores, nil
 }
 
 // scoresProblem holds published scores to the guarantee, and names the keyword
@@ -243,8 +232,8 @@ func (p *pass) scoresProblem(ranker *scoring.Ranker, got *pb.Scores, vector *pb.
 		if i < 0 {
 			return fmt.Sprintf("%q is left out, though it scores %.4g", want.GetTerm(), want.GetScore())
 		}
-		if score := published[i].GetScore(); max(score-want.GetScore(), want.GetScore()-score) > largest {
-			largest = max(score-want.GetScore(), want.GetScore()-score)
+		if score := published[i].GetScore(); math.Abs(score-want.GetScore()) > largest {
+			largest = math.Abs(score - want.GetScore())
 			problem = fmt.Sprintf("%q scores %.6g; the recount gives %.6g", want.GetTerm(), score, want.GetScore())
 		}
 	}

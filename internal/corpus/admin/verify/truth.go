@@ -26,7 +26,7 @@ type truth struct {
 	documents map[string]spooled
 
 	// These are filled by count, and only read afterwards.
-	df             [2]map[string]*int64
+	df             [2]map[string]int64
 	partitionSizes []int64
 }
 
@@ -45,7 +45,7 @@ func newTruth(partitions int) (*truth, error) {
 	_ = os.Remove(file.Name()) // where that works on an open file, not even SIGKILL leaves it behind
 	return &truth{
 		file: file, documents: map[string]spooled{},
-		df: [2]map[string]*int64{{}, {}}, partitionSizes: make([]int64, partitions),
+		df: [2]map[string]int64{{}, {}}, partitionSizes: make([]int64, partitions),
 	}, nil
 }
 
@@ -125,14 +125,9 @@ func (t *truth) count() error {
 			return err
 		}
 		t.partitionSizes[record.PartitionOf(id, len(t.partitionSizes))]++
-		for kind, packed := range []*pb.Vector{frequency.Terms: counts.GetTerms(), frequency.Phrases: counts.GetPhrases()} {
+		for unit, packed := range []*pb.Vector{frequency.Terms: counts.GetTerms(), frequency.Phrases: counts.GetPhrases()} {
 			for _, term := range vector.Packed(packed.GetTerms()) {
-				// Through a pointer, since assigning would replace the key and pin its whole vector.
-				if df := t.df[kind][term]; df != nil {
-					*df++
-				} else {
-					t.df[kind][strings.Clone(term)] = new(int64(1))
-				}
+				t.df[unit][strings.Clone(term)]++ // or the key would pin its whole vector
 			}
 		}
 	}
@@ -145,14 +140,7 @@ func (t *truth) Size() int64 { return int64(len(t.documents)) }
 // AppendDFs implements scoring.Frequencies.
 func (t *truth) AppendDFs(dfs []int64, unit frequency.Unit, terms []nlp.Term) []int64 {
 	for _, term := range terms {
-		dfs = append(dfs, t.DF(unit, term.Term))
+		dfs = append(dfs, t.df[unit][term.Term])
 	}
 	return dfs
-}
-
-func (t *truth) DF(kind frequency.Unit, term string) int64 {
-	if df := t.df[kind][term]; df != nil {
-		return *df
-	}
-	return 0
 }

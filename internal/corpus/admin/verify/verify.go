@@ -13,6 +13,7 @@ import (
 
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/ingest/source"
+	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/topology"
@@ -85,15 +86,18 @@ type Verifier struct {
 type pass struct {
 	*Verifier
 
-	epoch   settings.Epoch
-	scoring scoring.Options
-	view    *manifest.View
+	pipeline   *pipeline.Pipeline
+	partitions int
+	epoch      settings.Epoch
+	scoring    scoring.Options
+	view       *manifest.View
 	// excused holds the documents that a stage after the loader has given up on.
 	excused map[string]bool
-	inbox   *inbox
-	truth   *truth
-	// scores holds the records of the scores topic that were found right.
-	scores map[string]scoresRecord
+	// metadata and foreign hold the inbox's newest copy of each id's metadata and document.
+	metadata, foreign map[string]newest
+	truth             *truth
+	// scores holds the verdicts on the scores topic, by partition and id.
+	scores []map[string]verdict
 
 	mu     sync.Mutex
 	report Report
@@ -104,7 +108,7 @@ type pass struct {
 
 // Verify recounts and compares once.
 func (v *Verifier) Verify(ctx context.Context) (*Report, error) {
-	p := &pass{Verifier: v, excused: map[string]bool{}, read: map[string]bool{}, scores: map[string]scoresRecord{}}
+	p := &pass{Verifier: v, pipeline: v.Corpus.Pipeline, excused: map[string]bool{}, read: map[string]bool{}}
 	if err := p.begin(ctx); err != nil {
 		return nil, err
 	}
@@ -112,7 +116,7 @@ func (v *Verifier) Verify(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.truth, err = newTruth(v.Corpus.Pipeline.Settings.Partitions()); err != nil {
+	if p.truth, err = newTruth(p.partitions); err != nil {
 		return nil, err
 	}
 	defer p.truth.close()
@@ -136,44 +140,39 @@ func (v *Verifier) Verify(ctx context.Context) (*Report, error) {
 }
 
 func (p *pass) begin(ctx context.Context) (err error) {
-	c := p.Corpus
-	if err := cmp.Or(c.Pipeline.Settings.Refresh(ctx), c.Pipeline.Settings.Check(ctx)); err != nil {
+	if err := cmp.Or(p.pipeline.Settings.Refresh(ctx), p.pipeline.Settings.Check(ctx)); err != nil {
 		return err
 	}
-	if p.epoch, err = c.Pipeline.Settings.Active(); err != nil {
+	if p.epoch, err = p.pipeline.Settings.Active(); err != nil {
 		return err
 	}
 	if version := p.epoch.Analysis.GetVersion(); version != strconv.Itoa(nlp.Version) {
 		return fmt.Errorf("the corpus was analysed with analyzer version %s and this termflow has %d, so a recount would differ; use that release, or run `termflow rebuild`",
 			version, nlp.Version)
 	}
-	p.report.epoch = p.epoch
-	p.scoring, err = c.Scoring(ctx, p.epoch)
+	p.report.epoch, p.partitions = p.epoch, p.pipeline.Settings.Partitions()
+	p.scoring, err = p.Corpus.Scoring(ctx, p.epoch)
 	return err
 }
 
 // position returns where the topics end, and whether the pipeline has settled.
 func (p *pass) position(ctx context.Context) (kafka.Offsets, bool, error) {
-	c := p.Corpus
-	layout := kafka.Layout{c.Pipeline.Topic(topology.Documents): c.Pipeline.Settings.Partitions()}
-	for _, topic := range c.Pipeline.EpochTopics(p.epoch.Number) {
-		layout[topic.Name] = c.Pipeline.Settings.Partitions()
+	layout := kafka.Layout{p.pipeline.Topic(topology.Documents): p.partitions}
+	for _, topic := range p.pipeline.EpochTopics(p.epoch.Number) {
+		layout[topic.Name] = p.partitions
 	}
-	ends, err := c.Pipeline.Kafka.Ends(ctx, layout)
+	ends, err := p.pipeline.Kafka.Ends(ctx, layout)
 	if err != nil {
 		return nil, false, err
 	}
-	progress, err := c.Pipeline.Progress.Measure(ctx, p.epoch.Number, p.Indexer)
+	progress, err := p.pipeline.Progress.Measure(ctx, p.epoch.Number, p.Indexer)
 	return ends, progress.Settled(), err
 }
 
 func (p *pass) readFailures(ctx context.Context) error {
-	p.view = p.Corpus.Pipeline.NewManifestView()
-	if err := p.view.Update(ctx); err != nil {
-		return err
-	}
-	failures, err := p.view.Failures(ctx)
-	stages := p.Corpus.Pipeline.Settings.EpochStages(p.epoch.Number, topology.ElasticIndexer)
+	p.view = p.pipeline.NewManifestView()
+	failures, err := p.view.CurrentFailures(ctx)
+	stages := p.pipeline.Settings.EpochStages(p.epoch.Number, topology.ElasticIndexer)
 	for _, failure := range failures {
 		if slices.ContainsFunc(stages, func(stage kafka.Stage) bool { return stage.Name == failure.Stage }) {
 			p.excused[failure.ID] = true
