@@ -29,12 +29,7 @@ func catCommand() *cobra.Command {
 		Long: `TOPIC is a role, such as documents or scores, or a full name. Records come partition by partition,
 oldest first, with offloaded values fetched. A null value is a deletion.`,
 		Example: "  termflow cat scores --limit 1\n  termflow cat manifest --key s3://bucket/report.pdf",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return errors.New("name one topic, such as documents, term-counts or scores")
-			}
-			return nil
-		},
+		Args:    oneArgument("name one topic, such as documents, term-counts or scores"),
 	}
 	config.Bind(cmd.Flags(), "Records", &options)
 	return withCorpus(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error {
@@ -58,7 +53,8 @@ oldest first, with offloaded values fetched. A null value is a deletion.`,
 			if err == nil {
 				err = w.Write(decoded, record.Partition, record.Offset, string(record.Key), decoded.Error, jsonCell{decoded.Value})
 			}
-			if printed++; err == nil && printed == options.Limit {
+			printed++
+			if err == nil && printed == options.Limit {
 				return enough
 			}
 			return err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -17,7 +16,6 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/display"
-	"github.com/termflow/termflow/services/loader/router"
 )
 
 func deadLettersCommand() *cobra.Command {
@@ -29,17 +27,17 @@ func deadLettersCommand() *cobra.Command {
 	return cmd
 }
 
-// withLetters is withCorpus for a command that starts from the dead letters.
-func withLetters(cmd *cobra.Command, run func(context.Context, *console, *corpus.Corpus, *deadletters.Queue, []string) error) *cobra.Command {
+// withDeadLetters is withCorpus for a command that starts from the dead letters.
+func withDeadLetters(cmd *cobra.Command, run func(context.Context, *console, *corpus.Corpus, *deadletters.Queue, []string) error) *cobra.Command {
 	return withCorpus(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error {
 		if err := c.Pipeline.Settings.Check(ctx); err != nil {
 			return err
 		}
-		letters, err := deadletters.Read(ctx, c.Pipeline)
+		queue, err := deadletters.Read(ctx, c.Pipeline)
 		if err != nil {
 			return err
 		}
-		return run(ctx, con, c, letters, args)
+		return run(ctx, con, c, queue, args)
 	})
 }
 
@@ -50,11 +48,11 @@ func listLettersCommand(use, short string) *cobra.Command {
 	}
 	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
 	config.Bind(cmd.Flags(), "Dead letters", &options)
-	return withLetters(cmd, func(_ context.Context, con *console, _ *corpus.Corpus, letters *deadletters.Queue, _ []string) error {
-		listed := letters.Open()
-		summary := fmt.Sprintf("%s; --all lists %s more.", display.Plural(len(listed), "open dead letter"), display.Count(len(letters.Letters)-len(listed)))
-		if options.All || len(listed) == len(letters.Letters) {
-			listed, summary = letters.Letters, display.Plural(len(listed), "open dead letter")+"."
+	return withDeadLetters(cmd, func(_ context.Context, con *console, _ *corpus.Corpus, queue *deadletters.Queue, _ []string) error {
+		listed := queue.Open()
+		summary := fmt.Sprintf("%s; --all lists %s more.", display.Plural(len(listed), "open dead letter"), display.Count(len(queue.Letters)-len(listed)))
+		if options.All || len(listed) == len(queue.Letters) {
+			listed, summary = queue.Letters, display.Plural(len(listed), "open dead letter")+"."
 		}
 		err := printLetters(con, options.Output, listed)
 		con.say("%s", summary)
@@ -63,38 +61,21 @@ func listLettersCommand(use, short string) *cobra.Command {
 }
 
 func printLetters(con *console, format output.Options, listed []*deadletters.Letter) error {
-	w := output.New(con.out, format, output.Column{Name: "letter"}, output.Column{Name: "time"}, output.Column{Name: "open"},
-		output.Column{Name: "stage"}, output.Column{Name: "id"}, output.Column{Name: "reason"})
-	for _, l := range listed {
-		if err := w.Write(l, l.Name, l.Time, l.Open, l.Stage, idCell(format, l.ID), l.Reason); err != nil {
-			return err
-		}
-	}
-	return w.Close()
-}
-
-// findLetter also takes a file's path, which is how a table shows its id.
-func findLetter(letters *deadletters.Queue, name string) (*deadletters.Letter, error) {
-	letter := letters.Find(name)
-	if path, err := filepath.Abs(name); letter == nil && err == nil {
-		letter = letters.Find("file://" + filepath.ToSlash(path))
-	}
-	if letter == nil {
-		return nil, fmt.Errorf("there is no dead letter %q; name one by the LETTER or ID that `termflow dead-letters --all` lists", name)
-	}
-	return letter, nil
+	return list(con, format, columns("letter time open stage id reason"), listed, func(l *deadletters.Letter) []any {
+		return []any{l.Name, l.Time, l.Open, l.Stage, idCell(format, l.ID), l.Reason}
+	})
 }
 
 func showLetterCommand() *cobra.Command {
 	var format output.Options
 	cmd := &cobra.Command{Use: "show LETTER|ID", Short: "Show a dead letter's headers and the record that failed", Args: cobra.ExactArgs(1)}
 	config.Bind(cmd.Flags(), "Dead letters", &format)
-	return withLetters(cmd, func(ctx context.Context, con *console, _ *corpus.Corpus, letters *deadletters.Queue, args []string) error {
-		letter, err := findLetter(letters, args[0])
+	return withDeadLetters(cmd, func(ctx context.Context, con *console, _ *corpus.Corpus, queue *deadletters.Queue, args []string) error {
+		chosen, err := queue.Select(args)
 		if err != nil {
 			return err
 		}
-		shown, err := letters.Show(ctx, letter)
+		shown, err := queue.Show(ctx, chosen[0])
 		if err != nil {
 			return err
 		}
@@ -134,24 +115,15 @@ The exit status is 3 if some cannot be retried, or fail again.`,
 	}
 	config.Bind(cmd.Flags(), "Dead letters", &format)
 	config.Bind(cmd.Flags(), "Schema Registry", &registry)
-	return withLetters(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, letters *deadletters.Queue, args []string) error {
-		chosen, err := chooseLetters(letters, args)
+	return withDeadLetters(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, queue *deadletters.Queue, args []string) error {
+		chosen, err := queue.Select(args)
 		if err != nil {
 			return err
 		}
-		routes, err := router.New(c.Pipeline, registry, router.InputPaths(c.Pipeline))
+		retried, refused, err := queue.Retry(ctx, registry, chosen)
 		if err != nil {
 			return err
 		}
-		refused, err := letters.Retry(ctx, routes, chosen)
-		if err != nil {
-			return err
-		}
-		left := map[string]bool{}
-		for _, failure := range refused {
-			left[failure.ID] = true
-		}
-		retried := slices.DeleteFunc(chosen, func(l *deadletters.Letter) bool { return left[l.ID] })
 		if err := printLetters(con, format, retried); err != nil {
 			return err
 		}
@@ -161,21 +133,6 @@ The exit status is 3 if some cannot be retried, or fail again.`,
 		}
 		return con.nameFailures(append(refused, again...))
 	})
-}
-
-func chooseLetters(letters *deadletters.Queue, names []string) ([]*deadletters.Letter, error) {
-	if len(names) == 0 {
-		return letters.Open(), nil
-	}
-	var chosen []*deadletters.Letter
-	for _, name := range names {
-		letter, err := findLetter(letters, name)
-		if err != nil {
-			return nil, err
-		}
-		chosen = append(chosen, letter)
-	}
-	return chosen, nil
 }
 
 // awaitRetries does the work if nothing else will, and returns what failed again.
@@ -207,8 +164,8 @@ func dismissLettersCommand() *cobra.Command {
 		Use: "dismiss", Short: "Close the dead letters so far without retrying them", Args: cobra.NoArgs,
 		Long: "For records that no retry can mend.\nAn object that fails to load stays open until it is mended or removed.",
 	}
-	return withLetters(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, letters *deadletters.Queue, _ []string) error {
-		if err := letters.Dismiss(ctx); err != nil {
+	return withDeadLetters(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, queue *deadletters.Queue, _ []string) error {
+		if err := queue.Dismiss(ctx); err != nil {
 			return err
 		}
 		after, err := deadletters.Read(ctx, c.Pipeline)
@@ -216,7 +173,7 @@ func dismissLettersCommand() *cobra.Command {
 			return err
 		}
 		open := len(after.Open())
-		con.say("Dismissed %s; %s still open.", display.Plural(max(len(letters.Open())-open, 0), "dead letter"), display.Count(open))
+		con.say("Dismissed %s; %s still open.", display.Plural(max(len(queue.Open())-open, 0), "dead letter"), display.Count(open))
 		return nil
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/termflow/termflow/internal/corpus/admin/records"
+	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/pipeline/deadletter"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/payload"
@@ -21,41 +22,44 @@ type cannotError string
 
 func (e cannotError) Error() string { return string(e) }
 
-// Retry has the letters' work done again, and names those that it cannot retry.
+// Retry has the letters' work done again, and says which it has retried and which it cannot.
 // A document is loaded as it is by now. Only a record of someone else's topic is
 // taken from its letter, and routed under its original origin.
-func (b *Queue) Retry(ctx context.Context, routes *router.Router, chosen []*Letter) (refused []manifest.Failure, err error) {
-	retried := map[*Letter]bool{}
+func (q *Queue) Retry(ctx context.Context, registry avro.Options, chosen []*Letter) (retried []*Letter, refused []manifest.Failure, err error) {
+	routes, err := router.New(q.pipeline, registry, router.InputPaths(q.pipeline))
+	if err != nil {
+		return nil, nil, err
+	}
 	var requests []kafka.Record
 	for _, letter := range chosen {
-		request, err := b.retry(ctx, routes, letter)
+		request, err := q.retry(ctx, routes, letter)
 		if reason, cannot := errors.AsType[cannotError](err); cannot {
 			refused = append(refused, manifest.Failure{ID: letter.ID, Stage: letter.Stage, Reason: "cannot be retried: " + reason.Error()})
 			continue
 		}
+		if err == nil && request != nil {
+			var rec kafka.Record
+			rec, err = q.pipeline.Requests.New(letter.ID, request)
+			requests = append(requests, rec)
+		}
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		if retried[letter] = true; request != nil {
-			record, err := b.pipeline.Requests.New(letter.ID, request)
-			if err != nil {
-				return nil, err
-			}
-			requests = append(requests, record)
-		}
+		letter.retried = true
+		retried = append(retried, letter)
 	}
-	if err := b.pipeline.Kafka.Produce(ctx, requests); err != nil {
-		return nil, err
+	if err := q.pipeline.Kafka.Produce(ctx, requests); err != nil {
+		return nil, nil, err
 	}
-	return refused, b.moveBookmark(ctx, func(letter *Letter) bool { return retried[letter] })
+	return retried, refused, q.dismissHandled(ctx)
 }
 
 // retry returns the request to send the loader, if one is needed.
-func (b *Queue) retry(ctx context.Context, routes *router.Router, letter *Letter) (*pb.Request, error) {
-	role := records.RoleOf(b.pipeline, letter.record.Header(kafka.HeaderTopic))
+func (q *Queue) retry(ctx context.Context, routes *router.Router, letter *Letter) (*pb.Request, error) {
+	role := records.OriginRole(q.pipeline, letter.record)
 	routed := router.Routed(letter.record)
 	switch {
-	case letter.Name == "" && b.view.Entry(letter.ID).GetForeign():
+	case letter.Name == "" && q.view.Entry(letter.ID).GetForeign():
 		return nil, cannotError("its letter has expired, and the record with it; have its producer send it again")
 	case letter.Name == "":
 		return &pb.Request{Force: true}, nil
@@ -66,7 +70,7 @@ func (b *Queue) retry(ctx context.Context, routes *router.Router, letter *Letter
 	case !routed && role != topology.Sources:
 		return &pb.Request{Force: true}, nil
 	}
-	rec, found, err := b.fetch(ctx, letter)
+	rec, found, err := q.fetch(ctx, letter)
 	switch {
 	case err != nil:
 		return nil, err
@@ -82,31 +86,31 @@ func (b *Queue) retry(ctx context.Context, routes *router.Router, letter *Letter
 		return nil, cannotError("the record is no request to load something; correct whatever wrote it, then use `termflow dead-letters dismiss`")
 	}
 	// Forcing an id that the loader has never seen and cannot reach would pass for its deletion.
-	return &pb.Request{Force: b.view.Entry(letter.ID) != nil}, nil
+	return &pb.Request{Force: q.view.Entry(letter.ID) != nil}, nil
 }
 
 // Dismiss closes every letter so far. A failure that the manifest records stays
 // until its object is mended or removed.
-func (b *Queue) Dismiss(ctx context.Context) error {
-	return b.moveBookmark(ctx, func(*Letter) bool { return true })
+func (q *Queue) Dismiss(ctx context.Context) error {
+	return q.pipeline.DeadLetters.Dismiss(ctx, q.ends)
 }
 
-// moveBookmark goes up to the first letter of each partition that still needs someone.
-func (b *Queue) moveBookmark(ctx context.Context, dealtWith func(*Letter) bool) error {
-	p := b.pipeline
+// dismissHandled closes the letters of each partition up to the first that still needs someone.
+func (q *Queue) dismissHandled(ctx context.Context) error {
+	p := q.pipeline
 	var building []string // the groups of a rebuild, whose letters open when it ends
 	if epochs := p.Settings.Epochs(); len(epochs) > 1 {
 		for _, stage := range p.Settings.EpochStages(epochs[1].Number, topology.Indexers...) {
 			building = append(building, stage.Group)
 		}
 	}
-	next := slices.Clone(b.ends)
-	for _, letter := range b.Letters {
+	next := slices.Clone(q.ends)
+	for _, letter := range q.Letters {
 		record := &letter.record
-		// The manifest keeps its own failures open, wherever the bookmark is.
+		// The manifest keeps its own failures open, even once their letters are dismissed.
 		needed := letter.Open && letter.Name != "" && record.Header(deadletter.HeaderInManifest) == "" ||
 			slices.Contains(building, record.Header(deadletter.HeaderGroup))
-		if needed && !dealtWith(letter) {
+		if needed && !letter.retried {
 			next[record.Partition] = min(next[record.Partition], record.Offset)
 		}
 	}

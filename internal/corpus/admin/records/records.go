@@ -29,6 +29,11 @@ type Decoded struct {
 	Time      time.Time      `json:"time"`
 	Key       any            `json:"key"`
 	Headers   map[string]any `json:"headers,omitempty"`
+	Content
+}
+
+// Content is a record's value in a form for JSON.
+type Content struct {
 	// Offloaded is where the value is stored, if not in the record.
 	Offloaded string `json:"offloaded,omitempty"`
 	// Value is nil for a deletion. With an Error, it is the record's own bytes.
@@ -38,16 +43,11 @@ type Decoded struct {
 
 // Resolve finds a live topic by its full name, or by its role in the active epoch.
 func Resolve(p *pipeline.Pipeline, name string) (topology.Topic, error) {
-	topics := p.Settings.Topics()
-	i := slices.IndexFunc(topics, func(t topology.Topic) bool { return t.Name == name })
-	if i < 0 {
-		i = slices.IndexFunc(topics, func(t topology.Topic) bool { return t.Role.Name == name })
-	}
-	if i >= 0 {
-		return topics[i], nil
-	}
 	var roles []string
-	for _, topic := range topics {
+	for _, topic := range p.Settings.Topics() { // the active epoch comes first
+		if topic.Name == name || topic.Role.Name == name {
+			return topic, nil
+		}
 		if !slices.Contains(roles, topic.Role.Name) {
 			roles = append(roles, topic.Role.Name)
 		}
@@ -70,15 +70,13 @@ func HasKey(role topology.Role, rec kafka.Record, key string) bool {
 func Decode(ctx context.Context, p *pipeline.Pipeline, role topology.Role, rec kafka.Record) (Decoded, error) {
 	decoded := Decoded{
 		Partition: rec.Partition, Offset: rec.Offset, Time: rec.Time.UTC(),
-		Key: raw(rec.Key), Headers: Headers(rec), Value: raw(rec.Value),
+		Key: raw(rec.Key), Headers: Headers(rec), Content: Content{Value: raw(rec.Value)},
 	}
-	if role == topology.DeadLetters {
-		role = originRole(p, rec)
+	if role == topology.DeadLetters && rec.Header(deadletter.HeaderWrapped) == "" { // a wrapped value is shown as it was
+		role = OriginRole(p, rec)
 	}
 	envelope, err := largemsg.InspectValue(rec.Value)
-	target := messageOf(role)
-	// Users write these in forms of their own.
-	ours := target != nil && (role != topology.Sources || err == nil)
+	ours := messages[role] != nil && (role != topology.Sources || err == nil) // users may write a request as plain text
 	if rec.Value == nil || !ours && !envelope.Backed() {
 		decoded.Value = foreign(rec.Value)
 		return decoded, nil
@@ -89,6 +87,7 @@ func Decode(ctx context.Context, p *pipeline.Pipeline, role topology.Role, rec k
 			decoded.Value = foreign(payload)
 			return nil
 		}
+		target := proto.Clone(messages[role])
 		if err := proto.Unmarshal(payload, target); err != nil {
 			return record.BadData(fmt.Errorf("not a %s: %w", proto.MessageName(target), err))
 		}
@@ -101,22 +100,13 @@ func Decode(ctx context.Context, p *pipeline.Pipeline, role topology.Role, rec k
 	return decoded, err
 }
 
-// originRole returns the role of the topic that a letter's value belongs to,
-// or none if it is someone else's or the value is wrapped.
-func originRole(p *pipeline.Pipeline, letter kafka.Record) topology.Role {
-	if letter.Header(deadletter.HeaderWrapped) != "" {
-		return topology.Role{}
-	}
-	return RoleOf(p, letter.Header(kafka.HeaderTopic))
-}
-
-// RoleOf returns the role that a topic has or had, or none if it is not the pipeline's.
-func RoleOf(p *pipeline.Pipeline, name string) topology.Role {
+// OriginRole returns the role that a dead letter's topic has or had, or none if it is not the pipeline's.
+func OriginRole(p *pipeline.Pipeline, letter kafka.Record) topology.Role {
 	topics := p.SharedTopics()
 	for epoch := range int(p.Settings.Definition().GetLastEpoch()) {
 		topics = append(topics, p.EpochTopics(epoch+1)...)
 	}
-	if i := slices.IndexFunc(topics, func(t topology.Topic) bool { return t.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(topics, func(t topology.Topic) bool { return t.Name == letter.Header(kafka.HeaderTopic) }); i >= 0 {
 		return topics[i].Role
 	}
 	return topology.Role{}
@@ -131,27 +121,16 @@ func Headers(record kafka.Record) map[string]any {
 	return headers
 }
 
-func messageOf(role topology.Role) proto.Message {
-	switch role {
-	case topology.Settings:
-		return &pb.Definition{}
-	case topology.Sources:
-		return &pb.Request{}
-	case topology.Manifest:
-		return &pb.ManifestEntry{}
-	case topology.Inbox:
-		return &pb.Copy{}
-	case topology.Documents:
-		return &pb.Document{}
-	case topology.TermCounts:
-		return &pb.TermCounts{}
-	case topology.Frequencies:
-		return &pb.Share{}
-	case topology.Scores:
-		return &pb.Scores{}
-	default:
-		return nil
-	}
+// messages says what the topic of each role holds. Users write the others in forms of their own.
+var messages = map[topology.Role]proto.Message{
+	topology.Settings:    &pb.Definition{},
+	topology.Sources:     &pb.Request{},
+	topology.Manifest:    &pb.ManifestEntry{},
+	topology.Inbox:       &pb.Copy{},
+	topology.Documents:   &pb.Document{},
+	topology.TermCounts:  &pb.TermCounts{},
+	topology.Frequencies: &pb.Share{},
+	topology.Scores:      &pb.Scores{},
 }
 
 // raw gives text as a string, and other bytes in base64.

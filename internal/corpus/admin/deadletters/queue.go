@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -32,7 +33,8 @@ type Letter struct {
 	Headers map[string]any `json:"headers"`
 
 	record    kafka.Record // without its value
-	dismissed bool         // or retried
+	dismissed bool         // or retried earlier
+	retried   bool         // by this process
 }
 
 // Queue is the dead letters at one moment.
@@ -47,29 +49,26 @@ type Queue struct {
 
 // Read looks at every retained letter.
 func Read(ctx context.Context, p *pipeline.Pipeline) (*Queue, error) {
-	b := &Queue{pipeline: p, view: p.NewManifestView()}
+	q := &Queue{pipeline: p, view: p.NewManifestView()}
 	var err error
-	b.ends, err = p.DeadLetters.Read(ctx, func(record kafka.Record, dismissed bool) error {
-		b.Letters = append(b.Letters, newLetter(record, dismissed))
+	q.ends, err = p.DeadLetters.Read(ctx, func(record kafka.Record, dismissed bool) error {
+		q.Letters = append(q.Letters, newLetter(record, dismissed))
 		return nil
 	})
-	if err == nil {
-		err = b.view.Update(ctx)
-	}
 	if err != nil {
 		return nil, err
 	}
-	failures, err := b.view.Failures(ctx)
-	b.open(failures)
-	slices.SortStableFunc(b.Letters, func(a, b *Letter) int { return a.Time.Compare(b.Time) })
-	return b, err
+	failures, err := q.view.CurrentFailures(ctx)
+	q.open(failures)
+	slices.SortStableFunc(q.Letters, func(a, b *Letter) int { return a.Time.Compare(b.Time) })
+	return q, err
 }
 
 func newLetter(rec kafka.Record, dismissed bool) *Letter {
 	rec.Value = nil
 	id := string(rec.Key)
 	if record.CheckID(id) != nil {
-		id = origin(rec)
+		id = fmt.Sprintf("%s/%s@%s", rec.Header(kafka.HeaderTopic), rec.Header(kafka.HeaderPartition), rec.Header(kafka.HeaderOffset))
 	}
 	return &Letter{
 		Name: fmt.Sprintf("%d@%d", rec.Partition, rec.Offset), Time: rec.Time.UTC(), ID: id,
@@ -78,24 +77,20 @@ func newLetter(rec kafka.Record, dismissed bool) *Letter {
 	}
 }
 
-func origin(letter kafka.Record) string {
-	return fmt.Sprintf("%s/%s@%s", letter.Header(kafka.HeaderTopic), letter.Header(kafka.HeaderPartition), letter.Header(kafka.HeaderOffset))
-}
-
 // open gives each failure that `status` counts its letter.
-func (b *Queue) open(failures []manifest.Failure) {
+func (q *Queue) open(failures []manifest.Failure) {
 	newest := map[string]*Letter{}
-	for _, letter := range b.Letters {
-		retried := letter.dismissed && letter.record.Header(deadletter.HeaderInManifest) == ""
-		if !retried && b.view.IsOpen(letter.record) {
+	for _, letter := range q.Letters {
+		closed := letter.dismissed && letter.record.Header(deadletter.HeaderInManifest) == ""
+		if !closed && q.view.IsOpen(letter.record) {
 			newest[letter.ID] = letter
 		}
 	}
 	for _, failure := range failures {
 		if letter := newest[failure.ID]; letter != nil {
 			letter.Open = true
-		} else if entry := b.view.Entry(failure.ID); entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED {
-			b.Letters = append(b.Letters, &Letter{
+		} else if entry := q.view.Entry(failure.ID); entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED {
+			q.Letters = append(q.Letters, &Letter{
 				Time: entry.GetUpdatedAt().AsTime(), ID: failure.ID, Stage: failure.Stage, Reason: failure.Reason,
 				Open: true, Headers: map[string]any{},
 			})
@@ -104,14 +99,34 @@ func (b *Queue) open(failures []manifest.Failure) {
 }
 
 // Open returns the letters whose failures still stand.
-func (b *Queue) Open() []*Letter {
-	return slices.DeleteFunc(slices.Clone(b.Letters), func(letter *Letter) bool { return !letter.Open })
+func (q *Queue) Open() []*Letter {
+	return slices.DeleteFunc(slices.Clone(q.Letters), func(letter *Letter) bool { return !letter.Open })
 }
 
-// Find returns the letter with this name, or else an id's open or newest one.
-func (b *Queue) Find(name string) *Letter {
+// Select returns the named letters, or the open ones if none is named. A name
+// may also be a file's path, which is how a table shows its id.
+func (q *Queue) Select(names []string) ([]*Letter, error) {
+	if len(names) == 0 {
+		return q.Open(), nil
+	}
+	var chosen []*Letter
+	for _, name := range names {
+		letter := q.find(name)
+		if path, err := filepath.Abs(name); letter == nil && err == nil {
+			letter = q.find("file://" + filepath.ToSlash(path))
+		}
+		if letter == nil {
+			return nil, fmt.Errorf("there is no dead letter %q; name one by the LETTER or ID that `termflow dead-letters --all` lists", name)
+		}
+		chosen = append(chosen, letter)
+	}
+	return chosen, nil
+}
+
+// find returns the letter with this name, or else an id's open or newest one.
+func (q *Queue) find(name string) *Letter {
 	var open, newest *Letter
-	for _, letter := range b.Letters {
+	for _, letter := range q.Letters {
 		switch {
 		case letter.Name == name && name != "":
 			return letter
@@ -127,25 +142,22 @@ func (b *Queue) Find(name string) *Letter {
 // Shown is a letter with the record that failed.
 type Shown struct {
 	*Letter
-
-	Offloaded string `json:"offloaded,omitempty"`
-	Value     any    `json:"value"`
-	Error     string `json:"error,omitempty"`
+	records.Content
 }
 
 // Show fetches and decodes a letter's value.
-func (b *Queue) Show(ctx context.Context, letter *Letter) (Shown, error) {
-	record, found, err := b.fetch(ctx, letter)
+func (q *Queue) Show(ctx context.Context, letter *Letter) (Shown, error) {
+	record, found, err := q.fetch(ctx, letter)
 	if !found || err != nil {
-		return Shown{Letter: letter, Error: "the letter has expired"}, err
+		return Shown{letter, records.Content{Error: "the letter has expired"}}, err
 	}
-	decoded, err := records.Decode(ctx, b.pipeline, topology.DeadLetters, record)
-	return Shown{letter, decoded.Offloaded, decoded.Value, decoded.Error}, err
+	decoded, err := records.Decode(ctx, q.pipeline, topology.DeadLetters, record)
+	return Shown{letter, decoded.Content}, err
 }
 
-func (b *Queue) fetch(ctx context.Context, letter *Letter) (kafka.Record, bool, error) {
+func (q *Queue) fetch(ctx context.Context, letter *Letter) (kafka.Record, bool, error) {
 	if letter.Name == "" {
 		return kafka.Record{}, false, nil
 	}
-	return b.pipeline.Records.At(ctx, letter.record.Topic, letter.record.Partition, letter.record.Offset)
+	return q.pipeline.Records.At(ctx, letter.record.Topic, letter.record.Partition, letter.record.Offset)
 }
