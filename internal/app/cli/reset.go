@@ -86,8 +86,8 @@ func (r *resetter) reset(ctx context.Context, c *corpus.Corpus) error {
 	if err != nil {
 		return err
 	}
-	for _, note := range plan.Notes {
-		r.say("%s", note)
+	if plan.Warning != "" {
+		r.say("%s", plan.Warning)
 	}
 	if len(plan.Items) == 0 {
 		r.say("There is nothing of a pipeline named %s to delete.", c.Pipeline.Prefix())
@@ -106,12 +106,10 @@ func (r *resetter) reset(ctx context.Context, c *corpus.Corpus) error {
 
 // confirm lists the items and asks. A dry run declines without an error.
 func (r *resetter) confirm(ctx context.Context, items []reset.Item) (bool, error) {
-	w := output.New(r.out, r.flags.Output, output.Column{Name: "kind"}, output.Column{Name: "name"}, output.Column{Name: "detail"})
-	var err error
-	for _, item := range items {
-		err = errors.Join(err, w.Write(item, item.Kind, item.Name, item.Detail))
-	}
-	if err := errors.Join(err, w.Close()); err != nil {
+	err := list(r.console, r.flags.Output, columns("kind name detail"), items, func(item reset.Item) []any {
+		return []any{item.Kind, item.Name, item.Detail}
+	})
+	if err != nil {
 		return false, err
 	}
 	in, isFile := r.cmd.InOrStdin().(*os.File)

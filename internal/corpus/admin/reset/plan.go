@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -34,18 +35,20 @@ type Item struct {
 // Plan is all that a pipeline has left behind.
 type Plan struct {
 	Items []Item
-	// Notes say what could not be looked at.
-	Notes []string
+	// Warning says what could not be looked at, if anything.
+	Warning string
 
 	corpus *corpus.Corpus
 	// alone means that whatever the data folder holds is this pipeline's.
 	alone bool
-	// named holds every topic that the pipeline may have had.
-	named []topology.Topic
+	// epochs and named hold every epoch and topic that the pipeline may have had.
+	epochs []int
+	named  []topology.Topic
 
-	topics, groups, offloading, folders []string
-	epochs                              []int
-	index                               search.Index
+	// topics and groups are those of the pipeline that exist.
+	topics, groups []string
+	// deletions are what Execute does, in this order.
+	deletions []func(context.Context) error
 }
 
 // Survey finds what to delete, and refuses while the pipeline is at work. It
@@ -75,19 +78,43 @@ func Survey(ctx context.Context, c *corpus.Corpus, withIndex bool) (*Plan, error
 	if err := p.refuseWhileRunning(ctx); err != nil {
 		return nil, err
 	}
+	// The manifest goes first, so that nothing starts on what is left, and the settings
+	// last, so that after an interruption a new survey still finds the rest.
+	manifest, settings := c.Pipeline.Topic(topology.Manifest), c.Pipeline.Topic(topology.Settings)
+	p.scheduleTopics(func(topic string) bool { return topic == manifest })
 	if withIndex {
 		if err := p.findIndices(ctx); err != nil {
 			return nil, err
 		}
 	}
+	// After the indices, since a group may be the only sign that there are any.
+	for _, group := range p.groups {
+		p.schedule(func(ctx context.Context) error { return c.Pipeline.DeleteGroupOnceEmpty(ctx, group) })
+	}
 	if err := p.findOffloaded(ctx); err != nil {
 		return nil, s3.Explain(err)
 	}
+	p.schedule(func(ctx context.Context) error { return removeLifecycleRules(ctx, c.Pipeline) })
 	p.findCaches()
+	p.scheduleTopics(func(topic string) bool { return topic != settings })
+	p.scheduleTopics(func(topic string) bool { return topic == settings })
 	return p, nil
 }
 
 func (p *Plan) add(kind, name, detail string) { p.Items = append(p.Items, Item{kind, name, detail}) }
+
+func (p *Plan) schedule(deletion func(context.Context) error) {
+	p.deletions = append(p.deletions, deletion)
+}
+
+func (p *Plan) scheduleTopics(chosen func(topic string) bool) {
+	p.schedule(func(ctx context.Context) error { return p.deleteTopics(ctx, chosen) })
+}
+
+func (p *Plan) addFolder(kind, dir, detail string) {
+	p.add(kind, dir, detail)
+	p.schedule(func(context.Context) error { return os.RemoveAll(dir) })
+}
 
 var number = regexp.MustCompile(`\d{1,6}`)
 
@@ -95,20 +122,19 @@ var number = regexp.MustCompile(`\d{1,6}`)
 // start, which another pipeline's could share.
 func (p *Plan) match(topics, groups []string) {
 	c := p.corpus
-	epochs := []int{1}
 	for epoch := range int(c.Pipeline.Settings.Definition().GetLastEpoch()) + 1 { // one more may be half begun
-		epochs = append(epochs, epoch+1)
+		p.epochs = append(p.epochs, epoch+1)
 	}
 	// Without the definition, only the names tell which epochs there were.
 	for _, name := range slices.Concat(topics, groups) {
 		for _, digits := range number.FindAllString(name, -1) {
 			epoch, _ := strconv.Atoi(digits) // the pattern admits only numbers
 			if slices.Contains(topology.TopicNames(c.Pipeline.EpochTopics(epoch)), name) || slices.Contains(epochGroups(c, epoch), name) {
-				epochs = append(epochs, epoch)
+				p.epochs = append(p.epochs, epoch)
 			}
 		}
 	}
-	slices.Sort(epochs)
+	p.epochs = slices.Compact(slices.Sorted(slices.Values(p.epochs)))
 
 	p.named = slices.Concat(c.Pipeline.SharedTopics(), c.Pipeline.ExportTopics())
 	ownGroups := []string{c.Pipeline.RetriedGroup()}
@@ -118,7 +144,7 @@ func (p *Plan) match(topics, groups []string) {
 	for _, topic := range topics {
 		ownGroups = append(ownGroups, c.Pipeline.Stage(topology.InputRouter(topic)).Group)
 	}
-	for _, epoch := range slices.Compact(epochs) {
+	for _, epoch := range p.epochs {
 		p.named = append(p.named, c.Pipeline.EpochTopics(epoch)...)
 		ownGroups = append(ownGroups, epochGroups(c, epoch)...)
 	}
@@ -170,14 +196,11 @@ func (p *Plan) refuseWhileRunning(ctx context.Context) error {
 	return nil
 }
 
-func (p *Plan) findIndices(ctx context.Context) (err error) {
+func (p *Plan) findIndices(ctx context.Context) error {
 	c := p.corpus
 	elastic := c.Options.Elastic.Enabled()
-	filledElastic := slices.ContainsFunc(p.groups, func(group string) bool {
-		return slices.ContainsFunc(append(number.FindAllString(group, -1), "1"), func(digits string) bool {
-			epoch, _ := strconv.Atoi(digits) // the pattern admits only numbers
-			return group == c.Pipeline.EpochStage(epoch, topology.ElasticIndexer.Stage()).Group
-		})
+	filledElastic := slices.ContainsFunc(p.epochs, func(epoch int) bool {
+		return slices.Contains(p.groups, c.Pipeline.EpochStage(epoch, topology.ElasticIndexer.Stage()).Group)
 	})
 	for _, epoch := range c.Pipeline.Settings.Definition().GetEpochs() { // its group may have expired
 		filledElastic = filledElastic || slices.Contains(epoch.GetIndexers(), string(topology.ElasticIndexer))
@@ -189,16 +212,15 @@ func (p *Plan) findIndices(ctx context.Context) (err error) {
 		return nil
 	}
 	var epochs []search.Epoch
-	if p.index, err = c.Index(ctx); err == nil {
-		epochs, err = p.index.Epochs(ctx)
+	index, err := c.Index(ctx)
+	if err == nil {
+		epochs, err = index.Epochs(ctx)
 	}
 	if len(epochs) == 0 { // an embedded index with a damaged catalog lists none
 		if elastic || !p.alone || ctx.Err() != nil {
 			return err
 		}
-		dir := filepath.Join(c.Folder().Path(), "index")
-		p.folders = append(p.folders, dir)
-		p.add("index", dir, "embedded, and cannot be opened")
+		p.addFolder("index", filepath.Join(c.Folder().Path(), "index"), "embedded, and cannot be opened")
 		return nil
 	}
 	for _, epoch := range epochs {
@@ -207,7 +229,7 @@ func (p *Plan) findIndices(ctx context.Context) (err error) {
 		if !elastic && !ours && !p.alone {
 			continue
 		}
-		p.epochs = append(p.epochs, epoch.Number)
+		p.schedule(func(ctx context.Context) error { return index.Drop(ctx, epoch.Number) })
 		for _, kind := range search.Kinds() {
 			name, where := fmt.Sprintf("%s-%d", kind, epoch.Number), "embedded"
 			if elastic {
@@ -229,7 +251,7 @@ func (p *Plan) findOffloaded(ctx context.Context) error {
 		return err
 	}
 	if path == "" && c.Pipeline.Settings.Definition() == nil && len(p.topics) > 0 && !c.Options.Embedded() {
-		p.Notes = append(p.Notes, "The settings topic is gone, and with it the offload path; name that with --offload-path to have its values deleted too.")
+		p.Warning = "The settings topic is gone, and with it the offload path; name that with --offload-path to have its values deleted too."
 	}
 	if path == "" && !c.Options.Embedded() && !p.alone {
 		return nil // an embedded corpus here has topics with the same names
@@ -251,7 +273,9 @@ func (p *Plan) findOffloaded(ctx context.Context) error {
 		}
 		// A versioned bucket may hold old versions even where nothing is listed.
 		if objects > 0 || strings.HasPrefix(path, "s3://") {
-			p.offloading = append(p.offloading, topic.Name)
+			p.schedule(func(ctx context.Context) error {
+				return s3.Explain(c.Pipeline.Payloads.Codec.DeleteTopic(ctx, topic.Name))
+			})
 		}
 		if objects > 0 {
 			p.add("offloaded", p.location(path, prefix), display.Plural(objects, "object")+", "+display.Bytes(bytes))
@@ -276,11 +300,10 @@ func (p *Plan) findCaches() {
 	c := p.corpus
 	id := c.Pipeline.Settings.Definition().GetId()
 	for _, service := range []string{"loader", "tfidf"} {
-		stamps := cache.Stamps(c.Options.CacheDir(service))
-		for _, dir := range slices.Sorted(maps.Keys(stamps)) {
-			if id != "" && strings.Contains(stamps[dir], id) || p.alone && c.Options.Embedded() {
-				p.folders = append(p.folders, dir)
-				p.add("cache", dir, "")
+		owners := cache.Stamps(c.Options.CacheDir(service))
+		for _, dir := range slices.Sorted(maps.Keys(owners)) {
+			if id != "" && strings.Contains(owners[dir], id) || p.alone && c.Options.Embedded() {
+				p.addFolder("cache", dir, "")
 			}
 		}
 	}
