@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -35,19 +36,15 @@ need if an administrator creates them. The sources named are checked beside the 
 		con.progress.Set("checking")
 		findings, err := doctor.Examine(ctx, con.options, registry, sources, con.log)
 		con.progress.Clear()
-		w := output.New(con.out, format, output.Column{Name: "status"}, output.Column{Name: "check"}, output.Column{Name: "detail"})
-		failed := 0
-		for _, finding := range findings {
-			if finding.Verdict == doctor.Failed {
-				failed++
-			}
-			err = errors.Join(err, w.Write(finding, string(finding.Verdict), finding.Check, finding.Detail))
-		}
-		if err := errors.Join(err, w.Close()); err != nil {
+		err = errors.Join(err, list(con, format, columns("status check detail"), findings, func(f doctor.Finding) []any {
+			return []any{string(f.Verdict), f.Check, f.Detail}
+		}))
+		if err != nil {
 			return err
 		}
-		if failed > 0 {
-			return fmt.Errorf("%d of %s failed", failed, display.Plural(len(findings), "check"))
+		checks := display.Plural(len(findings), "check")
+		if failed := slices.DeleteFunc(findings, func(f doctor.Finding) bool { return f.Verdict != doctor.Failed }); len(failed) > 0 {
+			return fmt.Errorf("%d of %s failed", len(failed), checks)
 		}
 		con.say("Nothing is wrong.")
 		return nil

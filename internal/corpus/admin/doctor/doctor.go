@@ -71,7 +71,7 @@ func Examine(ctx context.Context, options corpus.Options, registry avro.Options,
 		defer func() { err = errors.Join(err, d.corpus.Close()) }()
 		d.checkKafka(ctx)
 	}
-	ctx = d.hurried(ctx)
+	ctx = d.withShortPatience(ctx)
 	d.checkOffloadPath(ctx)
 	d.checkSources(ctx, sources)
 	d.checkIndex(ctx)
@@ -80,8 +80,8 @@ func Examine(ctx context.Context, options corpus.Options, registry avro.Options,
 	return d.findings, ctx.Err()
 }
 
-// hurried shortens the patience with a cluster, once Kafka has had its chance to answer.
-func (d *doctor) hurried(ctx context.Context) context.Context {
+// withShortPatience shortens the patience with a cluster, once Kafka has had its chance to answer.
+func (d *doctor) withShortPatience(ctx context.Context) context.Context {
 	if d.options.Embedded() {
 		return ctx
 	}

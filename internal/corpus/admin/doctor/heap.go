@@ -44,10 +44,6 @@ func (d *doctor) heapFailures(ctx context.Context) ([]manifest.Failure, error) {
 		return nil, err
 	}
 	// Whether a letter still stands is in the manifest, which is long in a large corpus.
-	census := p.NewManifestView()
-	if err := census.Update(ctx); err != nil {
-		return nil, err
-	}
-	failures, err := census.Failures(ctx)
+	failures, err := p.NewManifestView().CurrentFailures(ctx)
 	return slices.DeleteFunc(failures, func(failure manifest.Failure) bool { return !overHeap(failure.Reason) }), err
 }

@@ -35,28 +35,28 @@ func (d *doctor) checkKafka(ctx context.Context) {
 		d.report("topics and groups", Skipped, "Kafka does not answer")
 		return
 	}
-	ctx = d.hurried(ctx)
+	ctx = d.withShortPatience(ctx)
 	d.run(ctx, "pipeline", func(ctx context.Context) (string, error) {
 		err := p.Open(ctx)
 		if errors.Is(err, pipeline.ErrNoPipeline) {
 			return p.Prefix() + " does not exist yet; the first service or `termflow run` creates it", d.checkNoLeftovers(ctx)
 		}
-		if active, noEpoch := p.Settings.Active(); err == nil && noEpoch == nil && p.Settings.Damaged(active.Number) {
+		if active, activeErr := p.Settings.Active(); err == nil && activeErr == nil && p.Settings.Damaged(active.Number) {
 			return "", fmt.Errorf("%s; run `termflow rebuild`", corpus.DamageReason)
 		}
 		return fmt.Sprintf("%s, with %s", p.Prefix(), display.Plural(p.Settings.Partitions(), "partition")), err
 	})
 	partitions, _ := p.PlannedPartitions(ctx) // the check of the documents topic reports the same error
 	topics, epochs := p.Settings.Topics(), p.Settings.Epochs()
-	unbegun := len(epochs) == 0
-	if unbegun {
+	noEpochYet := len(epochs) == 0
+	if noEpochYet {
 		topics, epochs = append(topics, p.EpochTopics(1)...), []settings.Epoch{{Number: 1}}
 	}
 	for _, topic := range topics {
-		awaited := p.Settings.Definition() == nil || unbegun && slices.Contains(p.EpochTopics(1), topic)
+		awaited := p.Settings.Definition() == nil || noEpochYet && slices.Contains(p.EpochTopics(1), topic)
 		d.checkTopic(ctx, topic, p.Spec(topic, partitions, brokers), partitions, awaited)
 	}
-	if !unbegun && !d.options.Embedded() {
+	if !noEpochYet && !d.options.Embedded() {
 		next := topology.TopicNames(p.EpochTopics(int(p.Settings.Definition().GetLastEpoch()) + 1))
 		d.report("next rebuild", Note, "creates %s, with the settings of the topics that they replace", strings.Join(next, ", "))
 	}
@@ -81,7 +81,7 @@ func (d *doctor) checkNoLeftovers(ctx context.Context) error {
 		return err
 	}
 	ends, err := p.Kafka.Ends(ctx, kafka.Layout{documents: cluster.Topics[documents].Partitions})
-	if slices.ContainsFunc(ends[documents], func(end int64) bool { return end > 0 }) {
+	if ends.Sum(documents) > 0 {
 		return fmt.Errorf("topic %s holds records but %s is empty or gone; run `termflow reset`, or choose another --prefix",
 			documents, p.Topic(topology.Settings))
 	}
@@ -97,7 +97,7 @@ func (d *doctor) checkTopic(ctx context.Context, topic topology.Topic, spec kafk
 	for _, name := range append([]string{"partitions", "replication"}, slices.Sorted(maps.Keys(spec.Config))...) {
 		pairs = append(pairs, name+"="+settings[name])
 	}
-	spelled := strings.Join(pairs, " ")
+	listed := strings.Join(pairs, " ")
 	d.run(ctx, "topic "+topic.Name, func(ctx context.Context) (string, error) {
 		cluster, err := p.Kafka.Describe(ctx, topic.Name)
 		if err != nil {
@@ -105,7 +105,7 @@ func (d *doctor) checkTopic(ctx context.Context, topic topology.Topic, spec kafk
 		}
 		absent = len(cluster.Topics) == 0
 		if absent && awaited {
-			return "missing; termflow creates it, or an administrator does, with " + spelled, nil
+			return "missing; termflow creates it, or an administrator does, with " + listed, nil
 		}
 		if err := p.Settings.CheckTopic(ctx, topic, partitions, cluster); err != nil {
 			return "", err
@@ -119,9 +119,9 @@ func (d *doctor) checkTopic(ctx context.Context, topic topology.Topic, spec kafk
 		}
 		configs, err := p.Kafka.TopicConfigs(ctx, []string{topic.Name})
 		if _, visible := configs[topic.Name]; !visible {
-			return "usable, but without DescribeConfigs its settings cannot be checked; it needs " + spelled, err
+			return "usable, but without DescribeConfigs its settings cannot be checked; it needs " + listed, err
 		}
-		return "usable; to create it again: " + spelled, err
+		return "usable; to create it again: " + listed, err
 	})
 	finding := &d.findings[len(d.findings)-1]
 	finding.Settings = settings

@@ -41,17 +41,18 @@ type collector struct {
 	*pipeline.Pipeline
 
 	options largemsg.CollectOptions
-	// deadLettered holds the values that the dead letters before lettersNext name.
-	deadLettered []string
-	lettersNext  []int64
+	report  func(Result) error
+	// deadLettered holds the values that the dead letters before deadLettersRead name.
+	deadLettered    []string
+	deadLettersRead []int64
 }
 
 // Collect reports on each topic that has offloaded values. The caller has checked
 // the topics, and that nothing is producing if there is no grace period.
 func Collect(ctx context.Context, p *pipeline.Pipeline, options Options, report func(Result) error) error {
-	k := &collector{Pipeline: p, options: largemsg.CollectOptions{Grace: options.Grace, DryRun: options.DryRun}}
+	c := &collector{Pipeline: p, report: report, options: largemsg.CollectOptions{Grace: options.Grace, DryRun: options.DryRun}}
 	if options.Grace == 0 {
-		k.options.Grace = largemsg.NoGrace
+		c.options.Grace = largemsg.NoGrace
 	}
 	// A stage that was paused across a rebuild may have uploaded to a retired epoch.
 	topics := p.SharedTopics()
@@ -59,36 +60,32 @@ func Collect(ctx context.Context, p *pipeline.Pipeline, options Options, report 
 		topics = append(topics, p.EpochTopics(epoch+1)...)
 	}
 	for _, topic := range topics {
-		result, err := k.collect(ctx, topic)
-		if err == nil && result != nil {
-			err = report(*result)
-		}
-		if err != nil {
+		if err := c.collect(ctx, topic); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// collect returns nil, without reading the topic, if it has no offloaded values.
-func (k *collector) collect(ctx context.Context, topic topology.Topic) (*Result, error) {
-	prefix, err := k.Payloads.Codec.TopicPrefix(topic.Name)
+// collect neither reads nor reports a topic that has no offloaded values.
+func (c *collector) collect(ctx context.Context, topic topology.Topic) error {
+	prefix, err := c.Payloads.Codec.TopicPrefix(topic.Name)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	found := errors.New("found a value")
-	if err := k.Payloads.Blobs.List(ctx, prefix, func(largemsg.Object) error { return found }); !errors.Is(err, found) {
-		return nil, s3.Explain(err)
+	if err := c.Payloads.Blobs.List(ctx, prefix, func(largemsg.Object) error { return found }); !errors.Is(err, found) {
+		return s3.Explain(err)
 	}
 	var kafkaErr error // kept apart, or a broker that is away would pass for S3
-	report, err := k.Payloads.Codec.Collect(ctx, topic.Name, func(ctx context.Context, keep func(string)) error {
-		kafkaErr = k.references(ctx, topic, keep)
+	report, err := c.Payloads.Codec.Collect(ctx, topic.Name, func(ctx context.Context, keep func(string)) error {
+		kafkaErr = c.references(ctx, topic, keep)
 		return kafkaErr
-	}, k.options)
+	}, c.options)
 	if err != nil {
-		return nil, cmp.Or(kafkaErr, s3.Explain(err))
+		return cmp.Or(kafkaErr, s3.Explain(err))
 	}
-	result := &Result{
+	result := Result{
 		Topic: topic.Name, InUse: report.Referenced, Waiting: report.Waiting, Shared: report.Shared,
 		Removed: len(report.Removed), RemovedKeys: []string{},
 	}
@@ -96,44 +93,44 @@ func (k *collector) collect(ctx context.Context, topic topology.Topic) (*Result,
 		result.RemovedBytes += object.Size
 		result.RemovedKeys = append(result.RemovedKeys, object.Key)
 	}
-	return result, nil
+	return c.report(result)
 }
 
 // references reads the dead letters last, since one is written while its
 // record is still there.
-func (k *collector) references(ctx context.Context, topic topology.Topic, keep func(uri string)) (err error) {
-	if slices.Contains(k.Settings.Topics(), topic) {
-		err := k.Records.ReadAll(ctx, topic.Name, func(record kafka.Record) error {
-			k.named(record, keep)
+func (c *collector) references(ctx context.Context, topic topology.Topic, keep func(uri string)) (err error) {
+	if slices.Contains(c.Settings.Topics(), topic) {
+		err := c.Records.ReadAll(ctx, topic.Name, func(record kafka.Record) error {
+			c.named(record, keep)
 			return nil
 		})
 		if err != nil {
 			return err
 		}
 	}
-	k.lettersNext, err = k.Records.ReadFrom(ctx, k.Topic(topology.DeadLetters), k.lettersNext, func(letter kafka.Record) error {
-		k.named(letter, func(uri string) { k.deadLettered = append(k.deadLettered, uri) })
+	c.deadLettersRead, err = c.Records.ReadFrom(ctx, c.Topic(topology.DeadLetters), c.deadLettersRead, func(letter kafka.Record) error {
+		c.named(letter, func(uri string) { c.deadLettered = append(c.deadLettered, uri) })
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	for _, uri := range k.deadLettered {
+	for _, uri := range c.deadLettered {
 		keep(uri)
 	}
 	// Had partitions been added or a topic recreated meanwhile, the read was not whole.
-	return k.Settings.Check(ctx)
+	return c.Settings.Check(ctx)
 }
 
 // named passes what a record refers to under either protocol: users write the
 // metadata topic, and a wrapped letter keeps the headers of its original.
-func (k *collector) named(record kafka.Record, keep func(uri string)) {
+func (c *collector) named(record kafka.Record, keep func(uri string)) {
 	encoded := largemsg.Record{Key: record.Key, Value: record.Value}
 	for _, header := range record.Headers {
 		encoded.Headers = append(encoded.Headers, largemsg.Header(header))
 	}
 	// What cannot be parsed names nothing.
-	key, value, _ := k.Payloads.Codec.Inspect(encoded)
+	key, value, _ := c.Payloads.Codec.Inspect(encoded)
 	flaggedKey, _ := largemsg.InspectValue(record.Key)
 	flaggedValue, _ := largemsg.InspectValue(record.Value)
 	for _, envelope := range []largemsg.Envelope{key, value, flaggedKey, flaggedValue} {
