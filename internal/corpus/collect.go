@@ -85,5 +85,5 @@ func (c *Corpus) tidy(ctx context.Context) {
 	if err != nil && ctx.Err() == nil {
 		c.Pipeline.Log.Warn("cannot compact the data folder; `termflow gc` tries again", zap.Error(err))
 	}
-	c.folder.NoteSize()
+	c.folder.RecordSize()
 }

@@ -98,6 +98,6 @@ func (c *Corpus) hasLostWrites(ctx context.Context) (bool, error) {
 	if shows, err := c.Pipeline.Progress.ShowsLoss(ctx); !shows {
 		return false, err
 	}
-	err := c.folder.NoteLoss() // recovery removes the evidence, and may be interrupted
+	err := c.folder.RecordLoss() // recovery removes the evidence, and may be interrupted
 	return err == nil, err
 }

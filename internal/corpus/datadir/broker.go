@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -76,8 +75,7 @@ func (f *Folder) serveBroker(listener net.Listener) (stop func() error, err erro
 	stopAnswering := f.answerCompactions()
 	return func() error {
 		stopAnswering()
-		cluster.Close()
-		clients.hangUp()
+		cluster.Close() // which hangs up on the clients, so they look for a new host
 		if err := f.syncStopped(); err != nil || !exists(f.spareDir()) {
 			return err
 		}
@@ -100,13 +98,11 @@ func newCluster(dir string, options ...kfake.Opt) (*kfake.Cluster, error) {
 	)...)
 }
 
-// brokerListener gives a Unix socket the host and port that Kafka's protocol
-// needs, and remembers its connections.
+// brokerListener gives a Unix socket the host and port that Kafka's protocol needs.
 type brokerListener struct {
 	net.Listener
 
 	ready chan struct{} // closed once writes are watched for
-	conns sync.Map
 }
 
 type brokerAddress struct{}
@@ -118,31 +114,5 @@ func (l *brokerListener) Addr() net.Addr { return brokerAddress{} }
 
 func (l *brokerListener) Accept() (net.Conn, error) {
 	<-l.ready
-	conn, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	tracked := &brokerConn{conn, l}
-	l.conns.Store(tracked, conn)
-	return tracked, nil
-}
-
-// hangUp tells clients at once that they need a new host.
-func (l *brokerListener) hangUp() {
-	for _, conn := range l.conns.Range {
-		if open, ok := conn.(net.Conn); ok {
-			_ = open.Close()
-		}
-	}
-}
-
-type brokerConn struct {
-	net.Conn
-
-	listener *brokerListener
-}
-
-func (c *brokerConn) Close() error {
-	c.listener.conns.Delete(c)
-	return c.Conn.Close()
+	return l.Listener.Accept()
 }

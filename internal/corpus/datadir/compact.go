@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -33,21 +32,21 @@ func (f *Folder) Compact(ctx context.Context, consumed Consumed) error {
 }
 
 // Grown reports whether the topics and their offloaded values have grown by a
-// factor since NoteSize, which keeps the cost of compacting in proportion to what
+// factor since RecordSize, which keeps the cost of compacting in proportion to what
 // was written. The first load has little to drop, and only sets the baseline.
 func (f *Folder) Grown(factor int64) bool {
 	const smallest = 4 << 20
 	stored, err := os.ReadFile(f.sizeFile())
 	baseline, parseErr := strconv.ParseInt(string(stored), 10, 64)
 	if err != nil || parseErr != nil {
-		f.NoteSize()
+		f.RecordSize()
 		return false
 	}
 	return f.size() >= factor*(baseline+smallest)
 }
 
-// NoteSize sets the baseline of Grown.
-func (f *Folder) NoteSize() {
+// RecordSize sets the baseline of Grown.
+func (f *Folder) RecordSize() {
 	_ = os.WriteFile(f.sizeFile(), strconv.AppendInt(nil, f.size(), 10), 0o600) // without it, Grown sets one
 }
 
@@ -62,7 +61,7 @@ func (f *Folder) compact(consumed Consumed) error {
 	if err := compactInto(next, current, consumed); err != nil {
 		return errors.Join(fmt.Errorf("cannot compact the topics: %w", err), os.RemoveAll(next))
 	}
-	defer f.NoteSize()
+	defer f.RecordSize()
 	return f.withFiles(func() error {
 		if err := os.Rename(current, old); err != nil {
 			return err
@@ -129,8 +128,8 @@ func trim(to, from partition, consumed []int64) error {
 // recoverCompaction clears up after a compaction, finished or not.
 func (f *Folder) recoverCompaction() error {
 	current, old := f.topicsDir(), f.topicsDir()+".old"
-	if _, err := os.Stat(current); errors.Is(err, fs.ErrNotExist) {
-		if err := os.Rename(old, current); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if !exists(current) {
+		if err := unlessMissing(os.Rename(old, current)); err != nil {
 			return err
 		}
 	}

@@ -35,12 +35,13 @@ func syncTree(root string) error {
 	return errors.Join(err, disk.SyncExisting(paths...))
 }
 
-// sizeOf adds up the files under some folders, which may change meanwhile.
+// sizeOf adds up some files, or those under some folders. They may change
+// meanwhile, so a missing one counts as empty.
 func sizeOf(roots ...string) (size int64) {
 	for _, root := range roots {
-		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() {
-				size += sizeOfFile(path)
+		_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
+			if info, err := os.Stat(path); err == nil && !info.IsDir() {
+				size += info.Size()
 			}
 			return nil
 		})
@@ -48,13 +49,16 @@ func sizeOf(roots ...string) (size int64) {
 	return size
 }
 
-// sizeOfFile takes a missing file for an empty one.
-func sizeOfFile(path string) int64 {
-	info, err := os.Stat(path)
-	if err != nil {
-		return 0
+// removeWhere removes the chosen entries of a folder, which need not exist.
+func removeWhere(dir string, chosen func(path string) bool) error {
+	entries, err := os.ReadDir(dir)
+	err = unlessMissing(err)
+	for _, entry := range entries {
+		if path := filepath.Join(dir, entry.Name()); chosen(path) {
+			err = errors.Join(err, os.RemoveAll(path))
+		}
 	}
-	return info.Size()
+	return err
 }
 
 func exists(path string) bool {

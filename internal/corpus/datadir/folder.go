@@ -34,10 +34,6 @@ const FormatVersion = 1
 // ErrBusy means that another process is writing to the folder.
 var ErrBusy = errors.New("another termflow is writing to the data folder")
 
-type marker struct {
-	Format int `json:"format"`
-}
-
 // Folder is an open data folder.
 type Folder struct {
 	path   string
@@ -49,10 +45,7 @@ type Folder struct {
 }
 
 // Exists reports whether path is a data folder.
-func Exists(path string) bool {
-	_, err := os.Stat(filepath.Join(path, source.DataMarker))
-	return err == nil
-}
+func Exists(path string) bool { return exists(filepath.Join(path, source.DataMarker)) }
 
 // Open opens a data folder, making one if there is none. It starts nothing yet.
 func Open(path string) (*Folder, error) {
@@ -71,13 +64,10 @@ func Open(path string) (*Folder, error) {
 
 func mark(path string) error {
 	file := filepath.Join(path, source.DataMarker)
-	stored, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && !json.Valid(stored) { // as after a power cut
+	var found struct{ Format int }
+	err := readJSON(file, &found)
+	if errors.Is(err, fs.ErrNotExist) || errors.As(err, new(*json.SyntaxError)) { // as after a power cut
 		return create(path, file)
-	}
-	var found marker
-	if err == nil {
-		err = json.Unmarshal(stored, &found)
 	}
 	if err != nil {
 		return fmt.Errorf("%w; check --data", err)
@@ -103,11 +93,8 @@ func create(path, file string) error {
 	if slices.ContainsFunc(entries, foreign) && !Exists(path) {
 		return errors.New("it holds other files; give --data a new or empty folder")
 	}
-	content, err := json.Marshal(marker{FormatVersion})
-	if err != nil {
-		return err
-	}
-	return errors.Join(os.WriteFile(file, append(content, '\n'), 0o600), disk.Sync(file, path))
+	content := fmt.Appendf(nil, "{\"format\":%d}\n", FormatVersion)
+	return errors.Join(os.WriteFile(file, content, 0o600), disk.Sync(file, path))
 }
 
 // Path returns the folder's absolute path.

@@ -3,12 +3,15 @@ package datadir_test
 import (
 	"crypto/rand"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/termflow/termflow/internal/corpus/datadir"
 	"github.com/termflow/termflow/internal/ingest/source"
@@ -94,6 +97,33 @@ func TestAnotherProcessTakesOverWhenTheHostExits(t *testing.T) {
 	guest.wantKeys("abc")
 	if epochs, err := guestIndex.Epochs(t.Context()); err != nil || len(epochs) != 1 {
 		t.Errorf("got %v, %v", epochs, err)
+	}
+}
+
+// An idle client would otherwise wait for a broker that is gone.
+func TestAHostThatStopsHangsUp(t *testing.T) {
+	t.Parallel()
+	path := t.TempDir()
+	host, guest := attach(t, path), attach(t, path)
+	conn, err := guest.DialBroker(t.Context(), "", "")
+	must(t, err)
+	defer conn.Close()
+	attach(t, path) // connections are accepted in order, so the broker now has the idle one
+	must(t, host.Close())
+	if _, err := conn.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFullDiskIsLoggedOnce(t *testing.T) {
+	t.Parallel()
+	core, logged := observer.New(zap.WarnLevel)
+	log := attach(t, t.TempDir()).Logger(zap.New(core))
+	log.Warn("cannot write", zap.Error(syscall.ENOSPC))
+	log.With(zap.String("stage", "tfidf")).Warn("nor can this", zap.Error(syscall.ENOSPC))
+	log.Warn("something else")
+	if all := logged.All(); len(all) != 2 || !strings.Contains(all[0].Message, "is full") || all[1].Message != "something else" {
+		t.Errorf("got %v", all)
 	}
 }
 

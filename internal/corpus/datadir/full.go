@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -38,32 +38,18 @@ func (f *Folder) fullError() error {
 // Logger returns a log that says once that the disk is full. The broker, the
 // blobs, the caches and the index would each keep saying so in their own words.
 func (f *Folder) Logger(log *zap.Logger) *zap.Logger {
-	return log.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core { return fullDiskLog{core, f, &outage{}} }))
+	return log.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core { return fullDiskLog{core, f, new(atomic.Pointer[time.Time])} }))
 }
 
 type fullDiskLog struct {
 	zapcore.Core
 	folder *Folder
-	outage *outage
-}
-
-// outage lasts while the warnings keep coming.
-type outage struct {
-	mu       sync.Mutex
-	lastSeen time.Time
-}
-
-func (o *outage) begins() bool {
-	const over = 2 * time.Minute
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	last := o.lastSeen
-	o.lastSeen = time.Now()
-	return o.lastSeen.Sub(last) > over
+	// lastFull is when a warning last found the disk full.
+	lastFull *atomic.Pointer[time.Time]
 }
 
 func (l fullDiskLog) With(fields []zapcore.Field) zapcore.Core {
-	return fullDiskLog{l.Core.With(fields), l.folder, l.outage}
+	return fullDiskLog{l.Core.With(fields), l.folder, l.lastFull}
 }
 
 func (l fullDiskLog) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
@@ -81,7 +67,9 @@ func (l fullDiskLog) Write(entry zapcore.Entry, fields []zapcore.Field) error {
 	if !saysSo && l.folder.Full() == nil {
 		return l.Core.Write(entry, fields)
 	}
-	if !l.outage.begins() {
+	const sameOutage = 2 * time.Minute // it lasts while the warnings keep coming
+	previous := l.lastFull.Swap(new(time.Now()))
+	if previous != nil && time.Since(*previous) <= sameOutage {
 		return nil
 	}
 	entry.Message = l.folder.fullError().Error()

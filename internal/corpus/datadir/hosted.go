@@ -145,7 +145,8 @@ func (h *hosted) pause(offline func() error) error {
 		return nil
 	}
 	err := h.stop()
-	if h.stop = nil; err == nil && offline != nil {
+	h.stop = nil
+	if err == nil && offline != nil {
 		err = offline()
 	}
 	return errors.Join(err, h.lock.Unlock())

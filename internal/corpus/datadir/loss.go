@@ -26,7 +26,7 @@ import (
 //   - a segment is shorter than at the last stop, or ends in damage;
 //   - a spare has more than its partition.
 //
-// It is noted on disk before the evidence is removed, so a second cut hides nothing.
+// It is recorded on disk before the evidence is removed, so a second cut hides nothing.
 
 func (f *Folder) lossFile() string     { return f.topicsDir() + ".loss" }
 func (f *Folder) unsyncedFile() string { return f.topicsDir() + ".unsynced" }
@@ -40,8 +40,8 @@ func (f *Folder) Loss() string {
 	return "loss " + strconv.Quote(string(name))
 }
 
-// NoteLoss gives Loss a new name.
-func (f *Folder) NoteLoss() error { return writeBytesSynced(f.lossFile(), []byte(rand.Text())) }
+// RecordLoss gives Loss a new name.
+func (f *Folder) RecordLoss() error { return writeBytesSynced(f.lossFile(), []byte(rand.Text())) }
 
 // markUnsynced must come before the broker's first write.
 func (f *Folder) markUnsynced() error {
@@ -63,7 +63,7 @@ func (f *Folder) syncStopped() error {
 func (f *Folder) mendFiles() error {
 	// After a SIGKILL the kernel still has every write.
 	if id, err := os.ReadFile(f.unsyncedFile()); err == nil && (len(id) == 0 || string(id) != pageCacheID(f.path)) {
-		if err := f.NoteLoss(); err != nil {
+		if err := f.RecordLoss(); err != nil {
 			return err
 		}
 		if err := os.Remove(f.unsyncedFile()); err != nil {
@@ -82,13 +82,13 @@ func (f *Folder) mendFiles() error {
 	}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	noteLoss := sync.OnceValue(f.NoteLoss)
+	recordLoss := sync.OnceValue(f.RecordLoss)
 	for _, p := range partitions {
 		group.Go(func() error {
-			if err := f.restoreFromSpare(p, noteLoss); err != nil {
+			if err := f.restoreFromSpare(p, recordLoss); err != nil {
 				return err
 			}
-			return p.cutDamage(noteLoss)
+			return p.cutDamage(recordLoss)
 		})
 	}
 	return group.Wait()
@@ -103,7 +103,7 @@ func (f *Folder) mendTopicList() ([]partition, error) {
 	if !json.Valid(spare) {
 		return nil, damage
 	}
-	if err := f.NoteLoss(); err != nil {
+	if err := f.RecordLoss(); err != nil {
 		return nil, err
 	}
 	if err := writeBytesSynced(filepath.Join(f.topicsDir(), topicsFile), spare); err != nil {
@@ -115,16 +115,9 @@ func (f *Folder) mendTopicList() ([]partition, error) {
 // mendStateFiles drops the broker's other files if they are damaged, since they
 // hold nothing of ours. Without meta.json, though, it would start anew.
 func (f *Folder) mendStateFiles() error {
-	entries, err := os.ReadDir(f.topicsDir())
-	for _, entry := range entries {
-		path := filepath.Join(f.topicsDir(), entry.Name())
-		if filepath.Ext(path) != ".json" {
-			continue
-		}
-		if content, readErr := os.ReadFile(path); readErr == nil && !json.Valid(content) {
-			err = errors.Join(err, os.Remove(path))
-		}
-	}
+	err := removeWhere(f.topicsDir(), func(path string) bool {
+		return filepath.Ext(path) == ".json" && errors.As(readJSON(path, new(json.RawMessage)), new(*json.SyntaxError))
+	})
 	if meta := filepath.Join(f.topicsDir(), "meta.json"); !exists(meta) {
 		err = errors.Join(err, writeBytesSynced(meta, []byte(`{"version":1,"cluster_id":"kfake"}`)))
 	}
@@ -133,20 +126,15 @@ func (f *Folder) mendStateFiles() error {
 
 // removeOrphans removes the partitions of topics whose creation was lost. A new
 // topic of that name would append to them.
-func (f *Folder) removeOrphans(partitions []partition) (err error) {
-	root := filepath.Join(f.topicsDir(), "partitions")
-	entries, _ := os.ReadDir(root) // a missing folder has none
-	for _, entry := range entries {
-		if dir := filepath.Join(root, entry.Name()); !slices.ContainsFunc(partitions, func(p partition) bool { return p.dir == dir }) {
-			err = errors.Join(err, os.RemoveAll(dir))
-		}
-	}
-	return err
+func (f *Folder) removeOrphans(partitions []partition) error {
+	return removeWhere(filepath.Join(f.topicsDir(), "partitions"), func(dir string) bool {
+		return !slices.ContainsFunc(partitions, func(p partition) bool { return p.dir == dir })
+	})
 }
 
 // cutDamage truncates each segment after its last good batch. kfake would do
 // that too, but would then append at the size that its snapshot has.
-func (p partition) cutDamage(noteLoss func() error) error {
+func (p partition) cutDamage(recordLoss func() error) error {
 	segments, err := p.segments()
 	if err != nil {
 		return err
@@ -157,14 +145,14 @@ func (p partition) cutDamage(noteLoss func() error) error {
 		if err != nil {
 			return err
 		}
-		if size < sizeOfFile(path) {
+		if size < sizeOf(path) {
 			damaged[path] = size
 		}
 	}
 	if len(damaged) == 0 && !p.shrunk() {
 		return nil
 	}
-	if err := noteLoss(); err != nil {
+	if err := recordLoss(); err != nil {
 		return err
 	}
 	for path, size := range damaged {

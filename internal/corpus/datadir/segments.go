@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -72,9 +71,6 @@ func readJSON(path string, into any) error {
 // segments lists the partition's segments, oldest first. They are named by offset.
 func (p partition) segments() ([]string, error) {
 	entries, err := os.ReadDir(p.dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
 	var paths []string
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name(), ".dat") {
@@ -82,7 +78,7 @@ func (p partition) segments() ([]string, error) {
 		}
 	}
 	slices.SortFunc(paths, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
-	return paths, err
+	return paths, unlessMissing(err)
 }
 
 // shrunk reports whether a segment is shorter than at the last stop, or gone.
@@ -95,7 +91,7 @@ func (p partition) shrunk() bool {
 	}
 	_ = readJSON(filepath.Join(p.dir, snapshotFile), &snapshot) // without one, there is nothing to compare
 	for _, segment := range snapshot.Segments {
-		if sizeOfFile(filepath.Join(p.dir, fmt.Sprintf("%d.dat", segment.BaseOffset))) < segment.Size {
+		if sizeOf(filepath.Join(p.dir, fmt.Sprintf("%d.dat", segment.BaseOffset))) < segment.Size {
 			return true
 		}
 	}
@@ -158,17 +154,13 @@ func scanBatches(segment io.Reader, visit func(*batch) error) (whole bool, err e
 		} else if err != nil {
 			return false, err
 		}
-		if !b.decode(b.raw[checksumEnd:]) {
+		if b.ReadFrom(b.raw) != nil || uint32(b.CRC) != crc32.Checksum(b.raw[checksumEnd:], castagnoli) {
 			return false, nil
 		}
 		if err := visit(&b); err != nil {
 			return false, err
 		}
 	}
-}
-
-func (b *batch) decode(checksummed []byte) bool {
-	return b.ReadFrom(b.raw) == nil && uint32(b.CRC) == crc32.Checksum(checksummed, castagnoli)
 }
 
 // measure returns the offset and the byte at which the undamaged start of some segments ends.

@@ -82,19 +82,15 @@ func (f *Folder) updateSpareList(partitions []partition) error {
 	if spared, err := readPartitions(f.spareDir()); err == nil && slices.EqualFunc(spared, partitions, sameTopic) {
 		return nil
 	}
-	entries, _ := os.ReadDir(f.spareDir()) // a missing folder has none
-	for _, entry := range entries {
-		path := filepath.Join(f.spareDir(), entry.Name())
-		if path != spareList && !slices.ContainsFunc(partitions, func(p partition) bool { return f.spareOf(p) == path }) {
-			err = errors.Join(err, os.Remove(path))
-		}
-	}
+	err = removeWhere(f.spareDir(), func(path string) bool {
+		return path != spareList && !slices.ContainsFunc(partitions, func(p partition) bool { return f.spareOf(p) == path })
+	})
 	return errors.Join(err, writeBytesSynced(spareList, list))
 }
 
 // restoreFromSpare replaces a partition that ends before its spare does. A spare
 // that is damaged itself is dropped, for the next SyncTopics to write again.
-func (f *Folder) restoreFromSpare(p partition, noteLoss func() error) error {
+func (f *Folder) restoreFromSpare(p partition, recordLoss func() error) error {
 	spare := f.spareOf(p)
 	if !exists(spare) {
 		return nil
@@ -106,12 +102,12 @@ func (f *Folder) restoreFromSpare(p partition, noteLoss func() error) error {
 		return err
 	}
 	if spareEnd > end {
-		if err := noteLoss(); err != nil {
+		if err := recordLoss(); err != nil {
 			return err
 		}
 		return p.replace(copyBatches([]string{spare}, everyBatch))
 	}
-	if spareSize < sizeOfFile(spare) {
+	if spareSize < sizeOf(spare) {
 		return os.Remove(spare)
 	}
 	return nil
