@@ -41,7 +41,7 @@ type history struct {
 	snapshotSize, patchSum int
 }
 
-// add notes a record, measured in terms plus what a record itself costs.
+// add counts a record, measured in terms plus what a record itself costs.
 func (h *history) add(record *pb.Share) {
 	const recordCost = 8
 	size := recordCost + len(record.GetTerms().GetDocuments()) + len(record.GetPhrases().GetDocuments())
@@ -106,7 +106,7 @@ func (t *Table) Apply(partition int, record *pb.Share) error {
 	return nil
 }
 
-// MarkGap notes a record that could not be read, so that the partition's owner
+// MarkGap says that a record could not be read, so that the partition's owner
 // publishes a snapshot.
 func (t *Table) MarkGap(partition int) {
 	t.mu.Lock()
@@ -114,7 +114,7 @@ func (t *Table) MarkGap(partition int) {
 	t.shares[partition].history.whole = false
 }
 
-// Advance notes how far a partition has been read, and wakes the subscribers.
+// Advance records how far a partition has been read, and wakes the subscribers.
 func (t *Table) Advance(partition int, next int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
