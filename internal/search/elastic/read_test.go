@@ -1,0 +1,97 @@
+package elastic
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/termflow/termflow/internal/search"
+)
+
+// Replies in the server's form, about the documents a and b.
+const (
+	keywordsOfA = `{"id":"a","title":"A","language":"en","time":"1851-10-18T00:00:00Z","metadata":{"n":1.0},"metadata_json":"{\"n\":1.00}","n":2,
+		"keywords":[{"term":"whale","word":"whales","count":3,"df":2,"score":2}],"phrases":[{"term":"white whale","score":1}]}`
+	keywordsOfB = `{"id":"b","time":"edited by hand","keywords":[{"term":"sea","score":4},{"term":"whale","word":"whaling","score":3}]}`
+	textOfA     = `{"id":"a","title":"A","language":"en","revision":"etag","size":17,"text":{"en":["The white ","whales."]}}`
+
+	keywordHits = `"hits":{"total":{"value":2},"hits":[{"_source":` + keywordsOfA + `},{"_source":` + keywordsOfB + `}]}`
+	idHits      = `{"hits":{"hits":[{"fields":{"id":["a"]}}]}}`
+	textHit     = `{"_index":"termflow-documents-1","_id":"ENTRY","_score":1.5,"_version":7,"_source":` + textOfA + `,
+		"highlight":{"text.en":["The white ` + matchStart + `whales` + matchEnd + `."]}}`
+	textHits  = `{"_scroll_id":"s","hits":{"total":{"value":1},"hits":[` + textHit + `]}}`
+	facetAggs = `"aggregations":{"facets":{"buckets":[{"key":"whale","doc_count":2,"first":{"hits":{"hits":[{"_source":` + keywordsOfA + `}]}}}]}}`
+)
+
+func fetched(source string) string { return `{"docs":[{"_id":"ENTRY","_source":` + source + `}]}` }
+
+// TestReads pins what each read asks of the server and makes of the replies.
+func TestReads(t *testing.T) {
+	var log bytes.Buffer
+	replies := make(chan string, 10)
+	index := served(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodHead { // a probe
+			return
+		}
+		body, _ := io.ReadAll(r.Body)
+		fmt.Fprintf(&log, "%s\n", bytes.TrimSpace(fmt.Appendf(nil, "%s %s %s", r.Method, r.URL.RequestURI(), body)))
+		select {
+		case reply := <-replies:
+			_, _ = w.Write(bytes.ReplaceAll([]byte(reply), []byte("ENTRY"), []byte(entryID("a"))))
+		default:
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	})
+	expect := func(name string, list ...string) {
+		fmt.Fprintf(&log, "# %s\n", name)
+		for _, reply := range list {
+			replies <- reply
+		}
+	}
+	record := func(result any, err error) {
+		t.Helper()
+		must(t, errors.Join(err, json.NewEncoder(&log).Encode(result)))
+	}
+	ctx, day := t.Context(), time.Date(1851, 10, 18, 0, 0, 0, 0, time.UTC)
+	window := search.Window{From: day, To: day.AddDate(0, 0, 2)}
+
+	expect("search", idHits, textHits, fetched(keywordsOfA))
+	record(index.Search(ctx, search.Query{Text: `the "white whale"`, Language: "en", IDPrefix: "a", Keywords: []string{"whale"}}))
+	expect("facets of a search", idHits, `{`+facetAggs+`}`)
+	base, facets, err := index.sampleFacets(ctx, live(), 5)
+	record([]any{base, facets}, err)
+	expect("browse", `{`+keywordHits+`,`+facetAggs+`}`)
+	record(index.Search(ctx, search.Query{Metadata: []search.Field{{Name: "n", Value: "1.00"}}, Offset: 3, Facets: 5}))
+	expect("get", `{"hits":{"hits":[`+textHit+`,{"_index":"termflow-keywords-1","_source":`+keywordsOfA+`}]}}`)
+	record(index.Get(ctx, "a"))
+	expect("similar", fetched(keywordsOfA), `{`+keywordHits+`}`)
+	record(index.Similar(ctx, "a", 0))
+	expect("term", `{`+keywordHits+`}`)
+	record(index.Term(ctx, "whale", 0))
+	expect("counts", `{"aggregations":{"indices":{"buckets":[
+		{"key":"termflow-documents-1","doc_count":3,"languages":{"buckets":[{"key":"en","doc_count":3}]},"earliest":{"value":-1.0E3},"latest":{"value":0.0}},
+		{"key":"termflow-keywords-1","doc_count":2,"languages":{"buckets":[]},"earliest":{"value":null},"latest":{"value":null}}]}}}`)
+	record(index.Counts(ctx))
+	expect("trending", `{"hits":{"total":{"value":2}}}`,
+		`{"aggregations":{"sample":{"doc_count":2,"terms":{"doc_count":2,"bg_count":9,"buckets":[{"key":"whale","doc_count":2},{"key":"gone","doc_count":2}]}}}}`,
+		`{"hits":{"total":{"value":9}},"aggregations":{"window":{"doc_count":2},"terms":{"buckets":[
+			{"doc_count":3,"window":{"doc_count":2,"shortest":`+idHits+`}},{"doc_count":4,"window":{"doc_count":2,"shortest":`+idHits+`}}]}}}`,
+		fetched(textOfA))
+	record(index.Trending(ctx, search.TrendQuery{Window: window}))
+	expect("series", `{"aggregations":{"steps":{"buckets":[
+		{"key":"one","doc_count":2,"terms":{"buckets":[{"doc_count":1}]}},{"key":"two","doc_count":0,"terms":{"buckets":[{"doc_count":0}]}}]}}}`)
+	record(index.Series(ctx, search.SeriesQuery{Window: window, Step: 24 * time.Hour, Terms: []string{"whale"}}))
+	expect("scan", `{}`, textHits, `{"_scroll_id":"s"}`, `{}`, `{}`)
+	var entries []search.Entry
+	err = index.Scan(ctx, 1, search.KindDocuments, func(entry search.Entry) error {
+		entries = append(entries, entry)
+		return nil
+	})
+	record(entries, err)
+	golden(t, "reads.txt", log.Bytes())
+}
