@@ -10,18 +10,12 @@ import "context"
 // DefaultPrefix gives the aliases termflow-documents and termflow-keywords.
 const DefaultPrefix = "termflow"
 
-// Index is one pipeline's indices. It is safe for concurrent use. No method
+// Index is one pipeline's indices. An epoch is a pair of them, one of each Kind,
+// and readers see the active one. It is safe for concurrent use. No method
 // retries or sleeps: that is left to the caller's loop.
 type Index interface {
-	Admin
-	Writer
 	Reader
-	Close() error
-}
 
-// Admin manages epochs. An epoch is a pair of indices, one of each Kind, and
-// readers see the active one.
-type Admin interface {
 	// Ping checks that the back end answers and accepts our credentials.
 	Ping(ctx context.Context) error
 
@@ -45,14 +39,13 @@ type Admin interface {
 	// Scan visits every live entry of one index, in no set order, including
 	// all writes acknowledged before the call. It stops at visit's first error.
 	Scan(ctx context.Context, epoch int, kind Kind, visit func(Entry) error) error
-}
 
-// Writer applies versioned writes.
-type Writer interface {
 	// Write applies each op unless the index holds a higher version of its
 	// entry, and always returns one outcome per op. The error is nil or wraps
 	// ErrIndexLost; every other failure is in the outcomes.
 	Write(ctx context.Context, epoch int, ops []Op) ([]Outcome, error)
+
+	Close() error
 }
 
 // Reader answers from the active epoch, or with ErrNoIndex if there is none.

@@ -37,11 +37,6 @@ func (k *Keywords) SimilarityTerms() []Keyword {
 	return terms
 }
 
-// Best returns the keywords that a hit shows.
-func (k *Keywords) Best() []Keyword {
-	return append([]Keyword{}, k.Keywords[:min(HitKeywords, len(k.Keywords))]...)
-}
-
 // Find returns the keyword with the term.
 func (k *Keywords) Find(term string) (Keyword, bool) {
 	for _, keyword := range k.Keywords {
@@ -52,21 +47,20 @@ func (k *Keywords) Find(term string) (Keyword, bool) {
 	return Keyword{}, false
 }
 
-// Hit presents the entry with a score.
+// Hit presents the entry with a score and its best keywords.
 func (k *Keywords) Hit(score float64) Hit {
-	return Hit{Header: k.Header, Score: score, Keywords: k.Best()}
+	return Hit{Header: k.Header, Score: score, Keywords: append([]Keyword{}, k.Keywords[:min(HitKeywords, len(k.Keywords))]...)}
 }
 
 // RankNeighbors orders the candidates by their cosine with k.
-func (k *Keywords) RankNeighbors(candidates []Keywords, limit int) []Neighbor {
+func (k *Keywords) RankNeighbors(candidates []*Keywords, limit int) []Neighbor {
 	scores := make(map[string]float64, len(k.Keywords))
 	for _, keyword := range k.Keywords {
 		scores[keyword.Term] = keyword.Score
 	}
 	norm := k.Norm()
 	neighbors := []Neighbor{}
-	for i := range candidates {
-		candidate := &candidates[i]
+	for _, candidate := range candidates {
 		var dot float64
 		var shared []Keyword
 		for _, keyword := range candidate.Keywords {
@@ -89,11 +83,11 @@ func (k *Keywords) RankNeighbors(candidates []Keywords, limit int) []Neighbor {
 }
 
 // RankByTerm orders the candidates by their score for term.
-func RankByTerm(term string, candidates []Keywords, limit int) []TermHit {
+func RankByTerm(term string, candidates []*Keywords, limit int) []TermHit {
 	hits := []TermHit{}
-	for i := range candidates {
-		if keyword, ok := candidates[i].Find(term); ok {
-			hits = append(hits, TermHit{Hit: candidates[i].Hit(keyword.Score), Keyword: keyword})
+	for _, candidate := range candidates {
+		if keyword, ok := candidate.Find(term); ok {
+			hits = append(hits, TermHit{Hit: candidate.Hit(keyword.Score), Keyword: keyword})
 		}
 	}
 	slices.SortFunc(hits, func(a, b TermHit) int { return compareHits(&a.Hit, &b.Hit) })

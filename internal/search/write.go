@@ -159,17 +159,6 @@ const (
 	Rejected
 )
 
-func (s WriteState) String() string {
-	switch s {
-	case Done:
-		return "done"
-	case Rejected:
-		return "rejected"
-	default:
-		return "retryable"
-	}
-}
-
 // Outcome is an op's state and, unless it is Done, the reason.
 type Outcome struct {
 	State WriteState
@@ -189,6 +178,14 @@ type Entry struct {
 	N        int64
 	Keywords []Keyword
 	Phrases  []Keyword
+}
+
+// NewEntry presents what an index of the kind holds on a document.
+func NewEntry(kind Kind, version int64, k *Keywords, text string) Entry {
+	if kind == KindDocuments {
+		return Entry{Header: k.Header, Version: version, TextHash: HashText(text)}
+	}
+	return Entry{Header: k.Header, Version: version, N: k.N, Keywords: k.Keywords, Phrases: k.Phrases}
 }
 
 // HashText returns the hash to compare with Entry.TextHash.

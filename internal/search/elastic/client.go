@@ -55,7 +55,7 @@ func Open(options Options, prefix string) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := olivere.NewSimpleClient(olivere.SetHttpClient(transport), olivere.SetRetrier(retryUnsent{}))
+	client, err := olivere.NewSimpleClient(olivere.SetHttpClient(transport), olivere.SetRetrier(olivere.RetrierFunc(retryUnsent)))
 	if err != nil {
 		return nil, err
 	}
@@ -64,9 +64,7 @@ func Open(options Options, prefix string) (*Index, error) {
 
 // retryUnsent retries only the request that the library refuses to send after a
 // network failure, which would otherwise hide the cluster's real state.
-type retryUnsent struct{}
-
-func (retryUnsent) Retry(_ context.Context, _ int, _ *http.Request, _ *http.Response, err error) (time.Duration, bool, error) {
+func retryUnsent(_ context.Context, _ int, _ *http.Request, _ *http.Response, err error) (time.Duration, bool, error) {
 	return 0, errors.Is(err, olivere.ErrNoClient), nil
 }
 

@@ -51,7 +51,7 @@ func (x *Index) indices(ctx context.Context) (map[string]indexState, error) {
 	return states, err
 }
 
-// Epochs implements search.Admin.
+// Epochs implements search.Index.
 func (x *Index) Epochs(ctx context.Context) ([]search.Epoch, error) {
 	states, err := x.indices(ctx)
 	if err != nil {
@@ -80,7 +80,7 @@ func (x *Index) Epochs(ctx context.Context) ([]search.Epoch, error) {
 	return epochs, nil
 }
 
-// Prepare implements search.Admin.
+// Prepare implements search.Index.
 func (x *Index) Prepare(ctx context.Context, epoch int, stamp search.Stamp) error {
 	if epoch < 0 {
 		return fmt.Errorf("the epoch %d is negative", epoch)
@@ -136,7 +136,7 @@ func (x *Index) checkEpoch(ctx context.Context, epoch int, stamp search.Stamp) (
 	return missing, nil
 }
 
-// Activate implements search.Admin.
+// Activate implements search.Index.
 func (x *Index) Activate(ctx context.Context, epoch int) error {
 	var actions []object
 	for _, kind := range search.Kinds() {
@@ -160,7 +160,7 @@ func (x *Index) changeAliases(ctx context.Context, actions ...object) error {
 	return nil
 }
 
-// Drop implements search.Admin. It spares an index that termflow did not make.
+// Drop implements search.Index. It spares an index that termflow did not make.
 func (x *Index) Drop(ctx context.Context, epoch int) error {
 	states, err := x.indices(ctx)
 	if err != nil {
@@ -178,7 +178,7 @@ func (x *Index) Drop(ctx context.Context, epoch int) error {
 	return nil
 }
 
-// Refresh implements search.Admin.
+// Refresh implements search.Index.
 func (x *Index) Refresh(ctx context.Context, epoch int) error {
 	return x.refresh(ctx, epoch, x.indexName(search.KindDocuments, epoch)+","+x.indexName(search.KindKeywords, epoch))
 }

@@ -12,7 +12,7 @@ func (x *Index) sampleFacets(ctx context.Context, query object, size int) (int64
 		return 0, nil, err
 	}
 	body := object{"query": object{"ids": object{"values": entryIDs(ids)}}, "size": 0, "aggs": facetAggregation(size)}
-	r, err := searchIn[facetBuckets](ctx, x, body, search.KindKeywords)
+	r, err := x.searchIn(ctx, body, search.KindKeywords)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -27,21 +27,12 @@ func facetAggregation(size int) object {
 	}}
 }
 
-type facetBuckets struct {
-	Facets struct {
-		Buckets []struct {
-			countBucket
-			First struct{ Hits hits }
-		}
-	}
-}
-
-func (b facetBuckets) facets() []search.Facet {
+func (b bucket) facets() []search.Facet {
 	var facets []search.Facet
-	for _, bucket := range b.Facets.Buckets {
-		for _, first := range bucket.First.Hits.keywords() {
-			keyword, _ := first.Find(bucket.Key)
-			facets = append(facets, search.Facet{Term: bucket.Key, Word: keyword.Word, Count: bucket.Count})
+	for _, term := range b.Facets.Buckets {
+		for _, first := range term.First.Hits.keywords() {
+			keyword, _ := first.Find(term.Key)
+			facets = append(facets, search.Facet{Term: term.Key, Word: keyword.Word, Count: term.Count})
 		}
 	}
 	return facets

@@ -12,23 +12,23 @@ import (
 
 // Get implements search.Reader.
 func (x *Index) Get(ctx context.Context, id string) (search.Detail, error) {
-	r, err := searchIn[none](ctx, x, object{
+	r, err := x.searchIn(ctx, object{
 		"query":   object{"ids": object{"values": []string{entryID(id)}}},
 		"_source": sourceFields("size", "n", "keywords", "phrases"),
 		// With nothing to mark, the highlighter returns the start of the text,
 		// so the rest stays on the server.
-		"highlight": object{"fields": object{"text.*": none{}}, "no_match_size": 2 * search.ExcerptBytes},
+		"highlight": object{"fields": object{"text.*": object{}}, "no_match_size": 2 * search.ExcerptBytes},
 	}, search.KindDocuments, search.KindKeywords)
 	if err != nil {
 		return search.Detail{}, err
 	}
 	detail := search.Detail{Keywords: []search.Keyword{}}
-	for i := range r.Hits.Hits {
-		if h := &r.Hits.Hits[i]; x.isDocuments(h.Index) {
-			detail.Header, detail.Size = h.Source.header(), h.Source.Size
+	for _, h := range r.Hits.Hits {
+		if entry := h.Source.decoded(); x.isDocuments(h.Index) {
+			detail.Header, detail.Size = entry.Header, h.Source.Size
 			detail.Excerpt = fulltext.Opening(strings.Join(h.fragments(), ""), search.ExcerptBytes)
 		} else {
-			detail.N, detail.Keywords, detail.Phrases = h.Source.N, append(detail.Keywords, h.Source.Keywords...), h.Source.Phrases
+			detail.N, detail.Keywords, detail.Phrases = entry.N, orEmpty(entry.Keywords), entry.Phrases
 		}
 	}
 	if detail.ID == "" {
@@ -55,7 +55,7 @@ func (x *Index) Similar(ctx context.Context, id string, limit int) ([]search.Nei
 	if found[key] == nil {
 		return nil, fmt.Errorf("%q: %w", id, search.ErrNotFound)
 	}
-	entry := found[key].keywords()
+	entry := found[key].decoded()
 	var products []object
 	for _, keyword := range entry.SimilarityTerms() {
 		products = append(products, rankFeature(keyword.Term, keyword.Score))
@@ -63,7 +63,7 @@ func (x *Index) Similar(ctx context.Context, id string, limit int) ([]search.Nei
 	if len(products) == 0 {
 		return []search.Neighbor{}, nil
 	}
-	r, err := searchIn[none](ctx, x, object{
+	r, err := x.searchIn(ctx, object{
 		"query": object{"function_score": object{
 			"query":              object{"bool": object{"should": products}},
 			"field_value_factor": object{"field": "norm", "modifier": "reciprocal", "missing": 1},
@@ -78,7 +78,7 @@ func (x *Index) Similar(ctx context.Context, id string, limit int) ([]search.Nei
 
 // rankFeature scores each entry by factor times its score for the term.
 func rankFeature(term string, factor float64) object {
-	return object{"rank_feature": object{"field": "scores." + featureName(term), "linear": none{}, "boost": factor}}
+	return object{"rank_feature": object{"field": "scores." + featureName(term), "linear": object{}, "boost": factor}}
 }
 
 // Term implements search.Reader.
@@ -92,7 +92,7 @@ func (x *Index) Term(ctx context.Context, term string, limit int) (search.TermRe
 	if term != "" {
 		query["should"] = rankFeature(term, 1)
 	}
-	r, err := searchIn[none](ctx, x, object{
+	r, err := x.searchIn(ctx, object{
 		"query": object{"bool": query}, "size": search.Candidates(limit), "sort": byScoreThenID(), "track_total_hits": true,
 	}, search.KindKeywords)
 	if err != nil {
@@ -101,32 +101,17 @@ func (x *Index) Term(ctx context.Context, term string, limit int) (search.TermRe
 	return search.TermResults{Total: r.Hits.Total.Value, Hits: search.RankByTerm(term, r.Hits.keywords(), limit)}, nil
 }
 
-type countBucket struct {
-	Key   string
-	Count int64 `json:"doc_count"`
-}
-
-type instant struct{ Value *float64 }
-
-func (i instant) time() time.Time {
-	if i.Value == nil {
+// timeOf reads the value of a min or max, which is null if no document has a time.
+func timeOf(milliseconds *float64) time.Time {
+	if milliseconds == nil {
 		return time.Time{}
 	}
-	return time.UnixMilli(int64(*i.Value)).UTC()
+	return time.UnixMilli(int64(*milliseconds)).UTC()
 }
 
 // Counts implements search.Reader.
 func (x *Index) Counts(ctx context.Context) (search.Counts, error) {
-	type aggregations struct {
-		Indices struct {
-			Buckets []struct {
-				countBucket
-				Languages        struct{ Buckets []countBucket }
-				Earliest, Latest instant
-			}
-		}
-	}
-	r, err := searchIn[aggregations](ctx, x, object{"size": 0, "aggs": object{"indices": object{
+	r, err := x.searchIn(ctx, object{"size": 0, "aggs": object{"indices": object{
 		"terms": object{"field": "_index"},
 		"aggs": object{
 			"languages": object{"terms": object{"field": "language", "size": 1000}},
@@ -143,7 +128,7 @@ func (x *Index) Counts(ctx context.Context) (search.Counts, error) {
 			counts.Keywords = index.Count
 			continue
 		}
-		counts.Documents, counts.Earliest, counts.Latest = index.Count, index.Earliest.time(), index.Latest.time()
+		counts.Documents, counts.Earliest, counts.Latest = index.Count, timeOf(index.Earliest.Value), timeOf(index.Latest.Value)
 		for _, language := range index.Languages.Buckets {
 			counts.Languages[language.Key] = language.Count
 		}

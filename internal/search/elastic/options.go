@@ -75,25 +75,30 @@ func parseNodes(urls []string) ([]node, error) {
 	return nodes, nil
 }
 
-func (o Options) checkAuth(nodes []node) error {
+// checkAuth allows one way to sign in at most, and returns what to do after a 401 or 403.
+func (o Options) checkAuth(nodes []node) (hint string, err error) {
 	var ways []string
-	if o.Username != "" || o.Password.IsSet() {
+	hint = "set --elasticsearch-username and --elasticsearch-password, --elasticsearch-api-key or --elasticsearch-sigv4"
+	if o.Username != "" {
 		ways = append(ways, "--elasticsearch-username")
+		hint = "check --elasticsearch-username and --elasticsearch-password"
+	} else if o.Password.IsSet() {
+		return "", errors.New("--elasticsearch-password needs --elasticsearch-username")
 	}
 	if o.APIKey.IsSet() {
 		ways = append(ways, "--elasticsearch-api-key")
+		hint = "check --elasticsearch-api-key"
 	}
 	if o.SigV4 {
 		ways = append(ways, "--elasticsearch-sigv4")
+		hint = "check the AWS credentials, --elasticsearch-aws-region and the domain's access policy"
 	}
 	if slices.ContainsFunc(nodes, func(n node) bool { return n.user != nil }) {
 		ways = append(ways, "a user in the --elasticsearch URL")
+		hint = "check the user and password in the --elasticsearch URL"
 	}
-	switch {
-	case o.Username == "" && o.Password.IsSet():
-		return errors.New("--elasticsearch-password needs --elasticsearch-username")
-	case len(ways) > 1:
-		return fmt.Errorf("%s are different ways to sign in: keep one", strings.Join(ways, " and "))
+	if len(ways) > 1 {
+		return "", fmt.Errorf("%s are different ways to sign in: keep one", strings.Join(ways, " and "))
 	}
-	return nil
+	return hint, nil
 }

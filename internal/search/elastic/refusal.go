@@ -47,7 +47,7 @@ func (r refusal) lacksPrivilege() bool {
 
 func (x *Index) rightsHint() string {
 	return fmt.Sprintf("%s, and the rights to the indices %s-*: loading takes manage, write and read, and searching takes read",
-		x.transport.credentialsHint(), x.prefix)
+		x.transport.credentialsHint, x.prefix)
 }
 
 func (x *Index) refusal(status int, details *olivere.ErrorDetails) *refusal {
@@ -62,7 +62,7 @@ func (x *Index) refusal(status int, details *olivere.ErrorDetails) *refusal {
 	case status == http.StatusUnauthorized:
 		// The server's words are left out: a proxy may quote the credentials.
 		r.cause = search.ErrDenied
-		r.message = fmt.Sprintf("%s wants other credentials (401): %s", address, x.transport.credentialsHint())
+		r.message = fmt.Sprintf("%s wants other credentials (401): %s", address, x.transport.credentialsHint)
 	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError,
 		r.kind == "cluster_block_exception", r.kind == "index_closed_exception":
 		r.cause = search.ErrUnavailable

@@ -12,15 +12,31 @@ import (
 	"github.com/termflow/termflow/internal/search"
 )
 
-// reply is the answer to a search whose aggregations have the shape A.
-type reply[A any] struct {
+// reply is the answer to a search.
+type reply struct {
 	ScrollID string `json:"_scroll_id"`
 	TimedOut bool   `json:"timed_out"`
 	Shards   struct {
 		Total, Successful int
 	} `json:"_shards"`
 	Hits         hits
-	Aggregations A
+	Aggregations bucket
+}
+
+// bucket is a set of documents and its aggregations, by the names that our requests give them.
+type bucket struct {
+	Key   string
+	Count int64 `json:"doc_count"`
+
+	Facets, Indices, Languages, Steps, Terms struct{ Buckets []bucket }
+
+	Earliest, Latest struct{ Value *float64 }
+	First            struct{ Hits hits }
+	Sample           struct{ Terms struct{ Buckets []bucket } }
+	Window           struct {
+		Count    int64 `json:"doc_count"`
+		Shortest struct{ Hits hits }
+	}
 }
 
 type hits struct {
@@ -40,16 +56,13 @@ type hit struct {
 
 // source is a stored entry of either index.
 type source struct {
-	ID, Title, Language, Revision string
-	Deleted                       bool
-	Time                          string
-	MetadataJSON                  string `json:"metadata_json"`
+	search.Keywords
 
-	Size int64
-	Text map[string]json.RawMessage
-
-	N                 int64
-	Keywords, Phrases []search.Keyword
+	Deleted      bool
+	Time         string `json:"time"` // a string, so that a damaged one does not fail the whole reply
+	MetadataJSON string `json:"metadata_json"`
+	Size         int64
+	Text         map[string]json.RawMessage
 }
 
 // sourceFields selects the header and more from an entry.
@@ -57,17 +70,12 @@ func sourceFields(more ...string) []string {
 	return append(more, "id", "deleted", "title", "language", "time", "revision", "metadata_json")
 }
 
-func (s *source) header() search.Header {
-	h := search.Header{ID: s.ID, Title: s.Title, Language: s.Language, Revision: s.Revision}
-	h.Time, _ = time.Parse(time.RFC3339Nano, s.Time) // absent means no time
-	if s.MetadataJSON != "" {
-		h.Metadata = json.RawMessage(s.MetadataJSON)
-	}
-	return h
-}
-
-func (s *source) keywords() search.Keywords {
-	return search.Keywords{Header: s.header(), N: s.N, Keywords: s.Keywords, Phrases: s.Phrases}
+// decoded returns the header and whatever keywords the entry has.
+func (s *source) decoded() *search.Keywords {
+	k := s.Keywords
+	k.Time, _ = time.Parse(time.RFC3339Nano, s.Time)             // absent means no time
+	k.Metadata = append(json.RawMessage(nil), s.MetadataJSON...) // nil if there is none
+	return &k
 }
 
 // text joins the passages. A field that someone has given another shape is
@@ -81,27 +89,32 @@ func (s *source) text() string {
 	return strings.Join(passages, "")
 }
 
-func (h hits) keywords() []search.Keywords {
-	entries := make([]search.Keywords, len(h.Hits))
+func (h hits) keywords() []*search.Keywords {
+	entries := make([]*search.Keywords, len(h.Hits))
 	for i := range h.Hits {
-		entries[i] = h.Hits[i].Source.keywords()
+		entries[i] = h.Hits[i].Source.decoded()
 	}
 	return entries
 }
 
+// ids returns the document ids, if they were asked for as doc values.
+func (h hits) ids() (ids []string) {
+	for i := range h.Hits {
+		ids = append(ids, h.Hits[i].Fields.ID...)
+	}
+	return ids
+}
+
 // checkShards refuses an answer to which some shard did not contribute.
-func (r *reply[A]) checkShards() error {
+func (r *reply) checkShards() error {
 	if r.TimedOut || r.Shards.Successful < r.Shards.Total {
 		return fmt.Errorf("%w: only %d of %d shards answered in time", search.ErrUnavailable, r.Shards.Successful, r.Shards.Total)
 	}
 	return nil
 }
 
-// none is the shape of no aggregations.
-type none struct{}
-
 // searchIn searches the active epoch's indices of the given kinds.
-func searchIn[A any](ctx context.Context, x *Index, body object, kinds ...search.Kind) (*reply[A], error) {
+func (x *Index) searchIn(ctx context.Context, body object, kinds ...search.Kind) (*reply, error) {
 	aliases := make([]string, len(kinds))
 	for i, kind := range kinds {
 		aliases[i] = x.alias(kind)
@@ -111,7 +124,7 @@ func searchIn[A any](ctx context.Context, x *Index, body object, kinds ...search
 		// Or a text's rank would depend on its shard. With one shard it is free.
 		params = url.Values{"search_type": {"dfs_query_then_fetch"}}
 	}
-	r := new(reply[A])
+	r := new(reply)
 	if err := x.call(ctx, http.MethodPost, "/"+strings.Join(aliases, ",")+"/_search", params, body, r); err != nil {
 		return nil, x.noIndexIfMissing(err)
 	}
@@ -122,7 +135,7 @@ func searchIn[A any](ctx context.Context, x *Index, body object, kinds ...search
 // query phase, which makes it the cheapest way to them.
 func (x *Index) fetch(ctx context.Context, kind search.Kind, entryIDs []string) (map[string]*source, error) {
 	if len(entryIDs) == 0 {
-		return map[string]*source{}, nil
+		return nil, nil
 	}
 	var reply struct {
 		Docs []struct {

@@ -18,18 +18,14 @@ const (
 	scrollPath     = "/_search/scroll"
 )
 
-// Scan implements search.Admin.
+// Scan implements search.Index.
 func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit func(search.Entry) error) error {
 	name := x.indexName(kind, epoch)
 	if err := x.refresh(ctx, epoch, name); err != nil {
 		return err
 	}
 	visitHit := func(h *hit) error {
-		entry := search.Entry{Header: h.Source.header(), Version: h.Version, N: h.Source.N, Keywords: h.Source.Keywords, Phrases: h.Source.Phrases}
-		if kind == search.KindDocuments {
-			entry.TextHash = search.HashText(h.Source.text())
-		}
-		return visit(entry)
+		return visit(search.NewEntry(kind, h.Version, h.Source.decoded(), h.Source.text()))
 	}
 	// Large texts come one at a time, which bounds a page on both sides.
 	large := object{"range": object{"size": object{"gt": largeTextBytes}}}
@@ -54,7 +50,7 @@ func (x *Index) scroll(ctx context.Context, index string, query object, size int
 		_ = x.call(ctx, http.MethodDelete, scrollPath, nil, object{"scroll_id": []string{scrollID}}, nil)
 	}()
 	for {
-		var page reply[none]
+		var page reply
 		if err := x.call(ctx, http.MethodPost, path, params, body, &page); err != nil {
 			return err
 		}

@@ -59,7 +59,7 @@ func (x *Index) Search(ctx context.Context, q search.Query) (search.Results, err
 func exact(kind, field, value string) object {
 	const longestTerm = 32766
 	if len(value) > longestTerm {
-		return object{"match_none": none{}}
+		return object{"match_none": object{}}
 	}
 	return object{kind: object{field: value}}
 }
@@ -128,7 +128,7 @@ func matchEvery(words string, phrases, fields []string, boost float64) object {
 func byScoreThenID() []any { return []any{"_score", object{"id": "asc"}} }
 
 func (x *Index) page(ctx context.Context, q search.Query, query, highlight object) (int64, []search.Hit, error) {
-	r, err := searchIn[none](ctx, x, object{
+	r, err := x.searchIn(ctx, object{
 		"query": query, "from": q.Offset, "size": q.Limit, "sort": byScoreThenID(), "track_total_hits": true,
 		"_source": sourceFields(), "highlight": highlight,
 	}, search.KindDocuments)
@@ -144,13 +144,12 @@ func (x *Index) page(ctx context.Context, q search.Query, query, highlight objec
 		return 0, nil, err
 	}
 	page := make([]search.Hit, len(ids))
-	for i := range page {
-		h := &r.Hits.Hits[i]
-		var keywords search.Keywords
-		if entry := scored[h.EntryID]; entry != nil {
-			keywords.Keywords = entry.Keywords
+	for i, h := range r.Hits.Hits {
+		entry := h.Source.decoded()
+		if found := scored[h.EntryID]; found != nil {
+			entry.Keywords = found.decoded().Keywords
 		}
-		page[i] = search.Hit{Header: h.Source.header(), Score: h.Score, Keywords: keywords.Best()}
+		page[i] = entry.Hit(h.Score)
 		for _, fragment := range h.fragments() {
 			if snippet := parseFragment(fragment); len(snippet) > 0 {
 				page[i].Snippets = append(page[i].Snippets, snippet)
@@ -164,15 +163,11 @@ func (x *Index) page(ctx context.Context, q search.Query, query, highlight objec
 // values, since an _id is stored compressed together with the text.
 func (x *Index) ids(ctx context.Context, kind search.Kind, body object) ([]string, error) {
 	body["stored_fields"], body["docvalue_fields"], body["track_total_hits"] = "_none_", []string{"id"}, false
-	r, err := searchIn[none](ctx, x, body, kind)
+	r, err := x.searchIn(ctx, body, kind)
 	if err != nil {
 		return nil, err
 	}
-	var ids []string
-	for i := range r.Hits.Hits {
-		ids = append(ids, r.Hits.Hits[i].Fields.ID...)
-	}
-	return ids, nil
+	return r.Hits.ids(), nil
 }
 
 func entryIDs(ids []string) []string {
@@ -210,7 +205,7 @@ func (x *Index) browse(ctx context.Context, q search.Query) (search.Results, err
 	if q.Facets > 0 {
 		body["aggs"] = facetAggregation(q.Facets)
 	}
-	r, err := searchIn[facetBuckets](ctx, x, body, search.KindKeywords)
+	r, err := x.searchIn(ctx, body, search.KindKeywords)
 	if err != nil {
 		return search.Results{}, err
 	}

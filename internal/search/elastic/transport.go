@@ -39,7 +39,9 @@ type transport struct {
 	nodes   []node
 	current atomic.Int64 // the node that answered last
 	http    *http.Transport
-	aws     *credentials.Credentials
+
+	aws             *credentials.Credentials
+	credentialsHint string
 
 	probePath string
 	probes    http.RoundTripper
@@ -51,14 +53,15 @@ func newTransport(options Options, probePath string) (*transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := options.checkAuth(nodes); err != nil {
+	hint, err := options.checkAuth(nodes)
+	if err != nil {
 		return nil, err
 	}
 	tlsConfig, err := tlsconfig.Load(tlsconfig.Files{CA: options.CAFile}, tlsFlags)
 	if err != nil {
 		return nil, err
 	}
-	t := &transport{options: options, nodes: nodes, http: &http.Transport{
+	t := &transport{options: options, nodes: nodes, credentialsHint: hint, http: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSClientConfig:     tlsConfig,
@@ -156,20 +159,4 @@ func (t *transport) sign(req *http.Request, body []byte) (*http.Request, error) 
 	sum := sha256.Sum256(body)
 	req.Header.Set("X-Amz-Content-Sha256", hex.EncodeToString(sum[:]))
 	return signer.SignV4WithServiceType(*req, keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken, t.options.AWSRegion, "es"), nil
-}
-
-// credentialsHint says what to check after a 401 or 403.
-func (t *transport) credentialsHint() string {
-	switch {
-	case t.options.Username != "":
-		return "check --elasticsearch-username and --elasticsearch-password"
-	case t.options.APIKey.IsSet():
-		return "check --elasticsearch-api-key"
-	case t.aws != nil:
-		return "check the AWS credentials, --elasticsearch-aws-region and the domain's access policy"
-	case t.nodes[0].user != nil:
-		return "check the user and password in the --elasticsearch URL"
-	default:
-		return "set --elasticsearch-username and --elasticsearch-password, --elasticsearch-api-key or --elasticsearch-sigv4"
-	}
 }

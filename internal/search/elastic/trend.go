@@ -3,10 +3,12 @@ package elastic
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/fulltext"
 )
 
 // trendSample is how many of a window's documents each shard reads to nominate
@@ -43,46 +45,29 @@ func (x *Index) Trending(ctx context.Context, q search.TrendQuery) (search.Trend
 	}
 	trends.Rank(q.Limit)
 
-	var ids []string
-	for _, trend := range trends.Terms {
-		if id := examples[trend.Term]; !slices.Contains(ids, id) {
-			ids = append(ids, id)
-		}
+	byExample := fulltext.GroupTrends(trends.Terms, func(term string) string { return examples[term] })
+	documents, err := x.fetch(ctx, search.KindDocuments, slices.Sorted(maps.Keys(byExample)))
+	for id, d := range documents {
+		x.analyzers.SetWords(byExample[id], d.Language, d.text())
 	}
-	documents, err := x.fetch(ctx, search.KindDocuments, ids)
-	if err != nil {
-		return search.Trends{}, err
-	}
-	for i := range trends.Terms {
-		trend := &trends.Terms[i]
-		trend.Word = trend.Term
-		if d := documents[examples[trend.Term]]; d != nil {
-			trend.Word = x.analyzers.Spelling(d.Language, d.text(), trend.Term)
-		}
-	}
-	return trends, nil
+	return trends, err
 }
 
 // candidateTerms asks the engine for candidates by the formula that ranks them.
 func (x *Index) candidateTerms(ctx context.Context, q search.TrendQuery) ([]string, error) {
-	type aggregations struct {
-		Sample struct {
-			Terms struct{ Buckets []countBucket }
-		}
-	}
-	count, err := searchIn[none](ctx, x, object{"size": 0, "query": within(q.Window), "track_total_hits": true}, search.KindDocuments)
+	count, err := x.searchIn(ctx, object{"size": 0, "query": within(q.Window), "track_total_hits": true}, search.KindDocuments)
 	if err != nil || count.Hits.Total.Value == 0 {
 		return nil, err
 	}
 	window := search.Trends{Documents: count.Hits.Total.Value}
 	size := 3*q.Limit + 30
 	significant := object{"significant_text": object{
-		"field": "terms", "size": size, "shard_size": 20 * size, "min_doc_count": window.MinDocuments(), "jlh": none{},
+		"field": "terms", "size": size, "shard_size": 20 * size, "min_doc_count": window.MinDocuments(), "jlh": object{},
 		// Without a filter the background would count replaced versions too.
 		"background_filter": live(),
 	}}
 	shuffled := object{"query": within(q.Window), "random_score": object{"seed": 1, "field": "_seq_no"}}
-	r, err := searchIn[aggregations](ctx, x, object{
+	r, err := x.searchIn(ctx, object{
 		"size": 0, "query": object{"function_score": shuffled},
 		"aggs": object{"sample": object{"sampler": object{"shard_size": trendSample}, "aggs": object{"terms": significant}}},
 	}, search.KindDocuments)
@@ -90,8 +75,8 @@ func (x *Index) candidateTerms(ctx context.Context, q search.TrendQuery) ([]stri
 		return nil, err
 	}
 	var terms []string
-	for _, bucket := range r.Aggregations.Sample.Terms.Buckets {
-		terms = append(terms, bucket.Key)
+	for _, term := range r.Aggregations.Sample.Terms.Buckets {
+		terms = append(terms, term.Key)
 	}
 	return terms, nil
 }
@@ -99,18 +84,6 @@ func (x *Index) candidateTerms(ctx context.Context, q search.TrendQuery) ([]stri
 // countTrends counts everything in one request, so the numbers agree. It also
 // returns for each term the _id of the window's shortest document that has it.
 func (x *Index) countTrends(ctx context.Context, window search.Window, terms []string) (search.Trends, map[string]string, error) {
-	type aggregations struct {
-		Window countBucket
-		Terms  struct {
-			Buckets []struct {
-				countBucket
-				Window struct {
-					countBucket
-					Shortest struct{ Hits hits }
-				}
-			}
-		}
-	}
 	aggs := object{"window": object{"filter": within(window)}}
 	if len(terms) > 0 {
 		shortest := object{"top_hits": object{"size": 1, "sort": []string{"size", "id"}, "stored_fields": "_none_", "docvalue_fields": []string{"id"}}}
@@ -119,7 +92,7 @@ func (x *Index) countTrends(ctx context.Context, window search.Window, terms []s
 			"aggs":    object{"window": object{"filter": within(window), "aggs": object{"shortest": shortest}}},
 		}
 	}
-	r, err := searchIn[aggregations](ctx, x, object{"size": 0, "track_total_hits": true, "aggs": aggs}, search.KindDocuments)
+	r, err := x.searchIn(ctx, object{"size": 0, "track_total_hits": true, "aggs": aggs}, search.KindDocuments)
 	if err != nil {
 		return search.Trends{}, nil, err
 	}
@@ -128,10 +101,10 @@ func (x *Index) countTrends(ctx context.Context, window search.Window, terms []s
 	}
 	trends := search.Trends{Documents: r.Aggregations.Window.Count, Corpus: r.Hits.Total.Value}
 	examples := make(map[string]string, len(terms))
-	for i, bucket := range r.Aggregations.Terms.Buckets {
-		trends.Terms = append(trends.Terms, search.Trend{Term: terms[i], Documents: bucket.Window.Count, Corpus: bucket.Count})
-		if found := bucket.Window.Shortest.Hits.Hits; len(found) > 0 && len(found[0].Fields.ID) > 0 {
-			examples[terms[i]] = entryID(found[0].Fields.ID[0])
+	for i, term := range r.Aggregations.Terms.Buckets {
+		trends.Terms = append(trends.Terms, search.Trend{Term: terms[i], Documents: term.Window.Count, Corpus: term.Count})
+		for _, id := range term.Window.Shortest.Hits.ids() {
+			examples[terms[i]] = entryID(id)
 		}
 	}
 	return trends, examples, nil
@@ -143,23 +116,15 @@ func (x *Index) Series(ctx context.Context, q search.SeriesQuery) ([]search.Buck
 	if err != nil {
 		return nil, err
 	}
-	type aggregations struct {
-		Steps struct {
-			Buckets []struct {
-				countBucket
-				Terms struct{ Buckets []countBucket }
-			}
-		}
-	}
 	ranges := make([]object, len(buckets))
-	for i, bucket := range buckets {
-		ranges[i] = object{"from": bucket.From.Format(time.RFC3339Nano), "to": bucket.To.Format(time.RFC3339Nano)}
+	for i, step := range buckets {
+		ranges[i] = object{"from": step.From.Format(time.RFC3339Nano), "to": step.To.Format(time.RFC3339Nano)}
 	}
 	steps := object{"date_range": object{"field": "time", "ranges": ranges}}
 	if len(q.Terms) > 0 {
 		steps["aggs"] = object{"terms": object{"filters": termFilters(q.Terms)}}
 	}
-	r, err := searchIn[aggregations](ctx, x, object{"size": 0, "query": within(q.Window), "aggs": object{"steps": steps}}, search.KindDocuments)
+	r, err := x.searchIn(ctx, object{"size": 0, "query": within(q.Window), "aggs": object{"steps": steps}}, search.KindDocuments)
 	if err != nil {
 		return nil, err
 	}

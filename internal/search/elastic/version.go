@@ -14,7 +14,7 @@ import (
 
 const noServerless = "termflow does not support the serverless offerings; use a hosted or self-managed cluster"
 
-// Ping implements search.Admin. It also refuses a server that termflow does not support.
+// Ping implements search.Index. It also refuses a server that termflow does not support.
 func (x *Index) Ping(ctx context.Context) error {
 	var reply struct {
 		Tagline string

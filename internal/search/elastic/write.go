@@ -35,7 +35,7 @@ type bulkWrite struct {
 	outage   atomic.Pointer[error] // once a whole request has failed, no more are sent
 }
 
-// Write implements search.Writer.
+// Write implements search.Index.
 func (x *Index) Write(ctx context.Context, epoch int, ops []search.Op) ([]search.Outcome, error) {
 	w := &bulkWrite{index: x, epoch: epoch, outcomes: make([]search.Outcome, len(ops)), slots: make(chan struct{}, bulksInFlight)}
 	var items []bulkItem

@@ -14,18 +14,21 @@ import (
 
 const rootFile = "root.bolt"
 
-// damageError is an index that cannot be trusted. It is search.ErrIndexLost to
-// those who write and search.ErrNoIndex to those who read.
-type damageError struct {
-	path  string
-	cause error
-	kind  error
+// lostError is an index that is gone or cannot be trusted. It is search.ErrIndexLost
+// to those who write and search.ErrNoIndex to those who read.
+type lostError struct {
+	path   string
+	damage error // nil if it is gone
+	kind   error
 }
 
-func (e *damageError) Unwrap() error { return e.kind }
+func (e *lostError) Unwrap() error { return e.kind }
 
-func (e *damageError) Error() string {
-	return fmt.Sprintf("the search index is damaged at %s (%v); `termflow run` mends it", e.path, e.cause)
+func (e *lostError) Error() string {
+	if e.damage == nil {
+		return fmt.Sprintf("%s is gone: %v", e.path, e.kind)
+	}
+	return fmt.Sprintf("the search index is damaged at %s (%v); `termflow run` mends it", e.path, e.damage)
 }
 
 // checkStore looks for files that a power cut has shortened or left ending in

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/blevesearch/bleve/v2/document"
 	bleve "github.com/blevesearch/bleve_index_api"
 
 	"github.com/termflow/termflow/internal/search"
@@ -14,7 +15,7 @@ import (
 
 // The fields of an entry. A deletion stub has only its id and its record.
 const (
-	fieldID       = "_id"
+	fieldID       = "_id"      // added by scorch
 	fieldRecord   = "record"   // stored: a record
 	fieldLive     = "live"     // the one term liveTerm
 	fieldLanguage = "language" // the one term languageTerm
@@ -59,9 +60,11 @@ type record struct {
 
 // entry is an op in the form that scorch indexes.
 type entry struct {
-	id     string
-	fields []*field
-	size   int // bytes of its stored values
+	*document.Document
+
+	version int64
+	size    int // bytes of its stored values
+	outcome *search.Outcome
 
 	// analyze, if set, fills in the text's terms and returns its number of
 	// words. It is put off until the op is known not to be stale.
@@ -70,8 +73,7 @@ type entry struct {
 
 func newEntry(op search.Op, analyzers *fulltext.Analyzers) (*entry, error) {
 	_, id := op.Target()
-	e := &entry{id: id}
-	e.add(fieldID, bleve.IndexField|bleve.StoreField, []byte(id)).addTerm(id, 1)
+	e := &entry{Document: document.NewDocument(id), version: op.Version, size: len(id)}
 	r := record{Version: op.Version, Deleted: op.Delete != nil}
 	var err error
 	switch {
@@ -94,8 +96,9 @@ func newEntry(op search.Op, analyzers *fulltext.Analyzers) (*entry, error) {
 }
 
 func (e *entry) add(name string, options bleve.FieldIndexingOptions, value []byte) *field {
-	f := &field{name: name, options: options, value: value}
-	e.fields, e.size = append(e.fields, f), e.size+len(value)
+	f := &field{TextField: document.NewTextFieldCustom(name, nil, value, options, nil)}
+	e.AddField(f)
+	e.size += len(value)
 	return f
 }
 
@@ -122,10 +125,11 @@ func (e *entry) addText(d *search.Document, analyzers *fulltext.Analyzers) {
 	for _, term := range analyzers.Terms("", d.Title) {
 		title.addTerm(term, 1)
 	}
-	layout := e.add(fieldLayout, bleve.StoreField, nil)
 	text := e.add(fieldText, bleve.IndexField|bleve.StoreField, fulltext.Bytes(d.Text))
 	e.analyze = func() int {
-		text.terms, text.length, layout.value = analyze(analyzers.Tokens(d.Language, d.Text), len(d.Text))
+		var order layout
+		text.terms, text.length, order = analyze(analyzers.Tokens(d.Language, d.Text), len(d.Text))
+		e.AddField(document.NewTextFieldCustom(fieldLayout, nil, order, bleve.StoreField, nil))
 		return text.length
 	}
 }
@@ -146,29 +150,12 @@ func (e *entry) addKeywords(k *search.Keywords, r *record) {
 	}
 }
 
-// The rest is what bleve.Document and bleve.Field ask for.
-
-func (e *entry) ID() string                                 { return e.id }
-func (e *entry) Size() int                                  { return e.size }
-func (e *entry) VisitComposite(bleve.CompositeFieldVisitor) {}
-func (e *entry) HasComposite() bool                         { return false }
-func (e *entry) NumPlainTextBytes() uint64                  { return 0 }
-func (e *entry) AddIDField()                                {}
-func (e *entry) StoredFieldsBytes() uint64                  { return 0 }
-func (e *entry) Indexed() bool                              { return true }
-
-func (e *entry) VisitFields(visit bleve.FieldVisitor) {
-	for _, f := range e.fields {
-		visit(f)
-	}
-}
-
+// field is one of Bleve's whose terms we give it.
 type field struct {
-	name    string
-	options bleve.FieldIndexingOptions
-	value   []byte
-	terms   bleve.TokenFrequencies
-	length  int
+	*document.TextField
+
+	terms  bleve.TokenFrequencies
+	length int
 }
 
 func (f *field) addTerm(term string, frequency int) {
@@ -182,12 +169,6 @@ func (f *field) addTerm(term string, frequency int) {
 	f.length++
 }
 
-func (f *field) Name() string                                     { return f.name }
-func (f *field) Value() []byte                                    { return f.value }
-func (f *field) ArrayPositions() []uint64                         { return nil }
-func (f *field) EncodedFieldType() byte                           { return 't' }
-func (f *field) Options() bleve.FieldIndexingOptions              { return f.options }
+func (f *field) Analyze()                                         {}
 func (f *field) AnalyzedLength() int                              { return f.length }
 func (f *field) AnalyzedTokenFrequencies() bleve.TokenFrequencies { return f.terms }
-func (f *field) NumPlainTextBytes() uint64                        { return 0 }
-func (f *field) Analyze()                                         {}

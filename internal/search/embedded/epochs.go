@@ -14,7 +14,7 @@ import (
 	"github.com/termflow/termflow/internal/search"
 )
 
-// Prepare implements search.Admin. A damaged index counts as missing.
+// Prepare implements search.Index. A damaged index counts as missing.
 func (x *Index) Prepare(ctx context.Context, epoch int, stamp search.Stamp) error {
 	if epoch < 0 {
 		return fmt.Errorf("the epoch %d is negative", epoch)
@@ -90,7 +90,7 @@ func (x *Index) complete(epoch int) error {
 	return nil
 }
 
-// Activate implements search.Admin.
+// Activate implements search.Index.
 func (x *Index) Activate(_ context.Context, epoch int) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -100,14 +100,14 @@ func (x *Index) Activate(_ context.Context, epoch int) error {
 	return x.change(func(c *catalog) { c.Active = &epoch })
 }
 
-// Refresh implements search.Admin. Writes are visible at once here.
+// Refresh implements search.Index. Writes are visible at once here.
 func (x *Index) Refresh(_ context.Context, epoch int) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	return x.complete(epoch)
 }
 
-// Drop implements search.Admin.
+// Drop implements search.Index.
 func (x *Index) Drop(_ context.Context, epoch int) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -132,7 +132,7 @@ func (x *Index) Drop(_ context.Context, epoch int) error {
 	})
 }
 
-// Epochs implements search.Admin. A damaged index counts as missing.
+// Epochs implements search.Index. A damaged index counts as missing.
 func (x *Index) Epochs(context.Context) ([]search.Epoch, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()

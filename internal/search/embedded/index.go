@@ -8,6 +8,7 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,7 +67,7 @@ func (x *Index) Close() error {
 	return err
 }
 
-// Ping implements search.Admin.
+// Ping implements search.Index.
 func (x *Index) Ping(context.Context) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -88,7 +89,7 @@ func (x *Index) store(epoch int, kind search.Kind) (*store, error) {
 	path := x.path(epoch, kind)
 	info, known := x.catalog.Epochs[epoch]
 	if !known || !storeExists(path) {
-		return nil, fmt.Errorf("%s is gone: %w", path, search.ErrIndexLost)
+		return nil, &lostError{path: path, kind: search.ErrIndexLost}
 	}
 	if info.Format != format {
 		return nil, &search.MismatchError{Index: path, HaveFormat: info.Format, WantFormat: format}
@@ -141,46 +142,36 @@ func (x *Index) change(edit func(*catalog)) error {
 
 // read runs a query on a view of each of the active epoch's indices.
 func read[T any](ctx context.Context, x *Index, query func(documents, keywords *view) (T, error)) (result T, err error) {
-	views, err := x.activeViews(ctx)
+	documents, keywords, err := x.activeViews(ctx)
 	if err != nil {
 		return result, err
 	}
-	defer views[0].close()
-	defer views[1].close()
-	result, err = query(views[0], views[1])
+	defer documents.close()
+	defer keywords.close()
+	answer, err := query(documents, keywords)
 	// A view that failed has answered with nothing, so its error comes first.
-	for _, v := range views {
-		if v.err != nil {
-			var none T
-			return none, v.err
-		}
+	if err := cmp.Or(documents.err, keywords.err, err); err != nil {
+		return result, err
 	}
-	return result, err
+	return answer, nil
 }
 
-func (x *Index) activeViews(ctx context.Context) (views []*view, err error) {
+func (x *Index) activeViews(ctx context.Context) (documents, keywords *view, err error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.catalog.damaged {
-		return nil, &damageError{x.dir, errors.New(catalogFile + " is incomplete"), search.ErrNoIndex}
+		return nil, nil, &lostError{x.dir, errors.New(catalogFile + " is incomplete"), search.ErrNoIndex}
 	}
 	if x.catalog.Active == nil {
-		return nil, search.ErrNoIndex
+		return nil, nil, search.ErrNoIndex
 	}
-	for _, kind := range search.Kinds() {
-		s, err := x.store(*x.catalog.Active, kind)
-		if damage, ok := errors.AsType[*damageError](err); ok {
-			damage.kind = search.ErrNoIndex
-		} else if errors.Is(err, search.ErrIndexLost) {
-			err = fmt.Errorf("%s is gone: %w", x.path(*x.catalog.Active, kind), search.ErrNoIndex)
-		}
-		if err != nil {
-			for _, v := range views {
-				v.close()
-			}
-			return nil, err
-		}
-		views = append(views, s.view(ctx))
+	epoch := *x.catalog.Active
+	err = x.complete(epoch)
+	if lost, ok := errors.AsType[*lostError](err); ok {
+		lost.kind = search.ErrNoIndex
 	}
-	return views, nil
+	if err != nil {
+		return nil, nil, err
+	}
+	return x.stores[x.path(epoch, search.KindDocuments)].view(ctx), x.stores[x.path(epoch, search.KindKeywords)].view(ctx), nil
 }

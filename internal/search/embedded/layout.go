@@ -111,9 +111,7 @@ const maxMarks = 20_000
 func (l layout) marks(clauses []clause) iter.Seq[fulltext.Mark] {
 	return func(yield func(fulltext.Mark) bool) {
 		wanted := slices.Concat(clauses...)
-		longest, found := len(wanted), make([]int, len(clauses))
-		slices.Sort(wanted)
-		wanted = slices.Compact(wanted)
+		found := make([]int, len(clauses))
 		// named[n] is the term numbered n, if the query has it.
 		var named []string
 		order := l.terms(func(term []byte, _ bool) {
@@ -134,7 +132,7 @@ func (l layout) marks(clauses []clause) iter.Seq[fulltext.Mark] {
 				run, starts = run[:0], starts[:0]
 				continue
 			}
-			tooOld := max(0, len(run)-longest)
+			tooOld := max(0, len(run)-len(wanted))
 			run, starts = append(slices.Delete(run, 0, tooOld), named[number]), append(slices.Delete(starts, 0, tooOld), start)
 			for i, c := range clauses {
 				first := len(run) - len(c)

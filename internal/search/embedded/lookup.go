@@ -3,6 +3,8 @@ package embedded
 import (
 	"context"
 	"fmt"
+	"slices"
+	"time"
 
 	bleve "github.com/blevesearch/bleve_index_api"
 
@@ -19,7 +21,7 @@ func (x *Index) Get(ctx context.Context, id string) (search.Detail, error) {
 		}
 		k := keywords.keywords(id)
 		return search.Detail{
-			Header: d.header(), Size: int64(len(d.text)), Excerpt: fulltext.Opening(d.text, search.ExcerptBytes),
+			Header: d.decoded().Header, Size: int64(len(d.text)), Excerpt: fulltext.Opening(d.text, search.ExcerptBytes),
 			N: k.N, Keywords: append([]search.Keyword{}, k.Keywords...), Phrases: k.Phrases,
 		}, nil
 	})
@@ -30,10 +32,10 @@ func (v *view) weighted(field, term string, factor float64) []match {
 	return v.scored(field, term, func(posting *bleve.TermFieldDoc, _ uint64) float64 { return factor * frequencyWeight(posting.Freq) })
 }
 
-func (v *view) candidates(matches []match, limit int) []search.Keywords {
-	var entries []search.Keywords
+func (v *view) candidates(matches []match, limit int) []*search.Keywords {
+	var entries []*search.Keywords
 	for _, r := range v.best(matches, search.Candidates(limit)) {
-		entries = append(entries, *v.keywords(r.id))
+		entries = append(entries, v.keywords(r.id))
 	}
 	return entries
 }
@@ -49,7 +51,7 @@ func (x *Index) Similar(ctx context.Context, id string, limit int) ([]search.Nei
 		if !ok {
 			return nil, fmt.Errorf("%q: %w", id, search.ErrNotFound)
 		}
-		entry := found.keywords()
+		entry := found.decoded()
 		var matches []match
 		for _, keyword := range entry.SimilarityTerms() {
 			matches = union(matches, keywords.weighted(fieldWeight, keyword.Term, keyword.Score))
@@ -81,13 +83,10 @@ func (x *Index) Counts(ctx context.Context) (search.Counts, error) {
 				counts.Languages[language] = n
 			}
 		}
-		for _, at := range documents.times() {
-			if counts.Earliest.IsZero() || at.Before(counts.Earliest) {
-				counts.Earliest = at
-			}
-			if at.After(counts.Latest) {
-				counts.Latest = at
-			}
+		var times []int64
+		documents.visitTimes(func(_ match, at int64) { times = append(times, at) })
+		if len(times) > 0 {
+			counts.Earliest, counts.Latest = time.UnixMilli(slices.Min(times)).UTC(), time.UnixMilli(slices.Max(times)).UTC()
 		}
 		return counts, nil
 	})

@@ -27,7 +27,15 @@ func init() { scorch.RegisterSegmentPlugin(&unmappingZap{}, true) }
 func (z *unmappingZap) MergeUsing(segments []segment.Segment, drops []*roaring.Bitmap, path string,
 	closing chan struct{}, stats segment.StatsReporter, config map[string]any,
 ) ([][]uint64, uint64, error) {
-	if mappedBytes(segments) > largeBytes {
+	var mappings [][]byte
+	size := 0
+	for _, s := range segments {
+		if file, ok := s.(*zap.Segment); ok {
+			mappings = append(mappings, file.Data())
+			size += len(file.Data())
+		}
+	}
+	if size > largeBytes {
 		if err := largeSegmentLock.Acquire(context.Background(), 1); err != nil {
 			return nil, 0, err
 		}
@@ -43,27 +51,12 @@ func (z *unmappingZap) MergeUsing(segments []segment.Segment, drops []*roaring.B
 			case <-merged:
 				return
 			case <-ticks:
-				unmap(segments)
+				// The pages stay in the system's cache, so getting one back reads no disk.
+				for _, data := range mappings {
+					_ = unix.Madvise(data, unix.MADV_DONTNEED) // only advice
+				}
 			}
 		}
 	})
 	return z.ZapPlugin.MergeUsing(segments, drops, path, closing, stats, config)
-}
-
-func mappedBytes(segments []segment.Segment) (size int) {
-	for _, s := range segments {
-		if file, ok := s.(*zap.Segment); ok {
-			size += len(file.Data())
-		}
-	}
-	return size
-}
-
-// unmap leaves the pages in the system's cache, so getting one back reads no disk.
-func unmap(segments []segment.Segment) {
-	for _, s := range segments {
-		if file, ok := s.(*zap.Segment); ok {
-			_ = unix.Madvise(file.Data(), unix.MADV_DONTNEED) // only advice
-		}
-	}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/termflow/termflow/internal/search"
 )
 
-// Scan implements search.Admin.
+// Scan implements search.Index.
 func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit func(search.Entry) error) error {
 	ids, err := readOne(ctx, x, epoch, kind, func(v *view) []string { return v.ids(v.postings(fieldLive, liveTerm)) })
 	if err != nil {
@@ -22,11 +22,7 @@ func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit fun
 		if found == nil || found.Deleted {
 			continue
 		}
-		entry := search.Entry{Header: found.header(), Version: found.Version, N: found.N, Keywords: found.Keywords, Phrases: found.Phrases}
-		if kind == search.KindDocuments {
-			entry.TextHash = search.HashText(found.text)
-		}
-		if err := visit(entry); err != nil {
+		if err := visit(search.NewEntry(kind, found.Version, found.decoded(), found.text)); err != nil {
 			return err
 		}
 	}

@@ -128,9 +128,9 @@ func (s *textSearch) run() search.Results {
 		d, _ := s.documents.live(r.id)
 		marks := slices.SortedStableFunc(d.layout.marks(clauses[d.Language]), func(a, b fulltext.Mark) int { return a.Start - b.Start })
 		marks = slices.DeleteFunc(marks, func(m fulltext.Mark) bool { return m.End > len(d.text) }) // a damaged text
-		results.Hits = append(results.Hits, search.Hit{
-			Header: d.header(), Score: r.score, Snippets: fulltext.Snippets(d.text, marks), Keywords: s.keywords.keywords(r.id).Best(),
-		})
+		hit := s.keywords.keywords(r.id).Hit(r.score)
+		hit.Header, hit.Snippets = d.decoded().Header, fulltext.Snippets(d.text, marks)
+		results.Hits = append(results.Hits, hit)
 	}
 	if q.Facets > 0 {
 		var sample []string

@@ -129,7 +129,7 @@ func openStore(path string, queue *bleve.AnalysisQueue) (s *store, err error) {
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EMFILE), disk.OutOfRoom(err):
 		return nil, fmt.Errorf("%w: %w", search.ErrUnavailable, err)
 	default:
-		return nil, &damageError{path, err, search.ErrIndexLost}
+		return nil, &lostError{path, err, search.ErrIndexLost}
 	}
 }
 

@@ -120,17 +120,12 @@ func (v *view) live(id string) (*stored, bool) {
 
 func (v *view) keywords(id string) *search.Keywords {
 	s, _ := v.live(id)
-	return s.keywords()
+	return s.decoded()
 }
 
-func (s *stored) header() search.Header {
-	h := search.Header{ID: s.id, Title: s.Title, Language: s.Language, Time: s.Time, Revision: s.Revision}
-	if s.Metadata != "" {
-		h.Metadata = json.RawMessage(s.Metadata)
-	}
-	return h
-}
-
-func (s *stored) keywords() *search.Keywords {
-	return &search.Keywords{Header: s.header(), N: s.N, Keywords: s.Keywords, Phrases: s.Phrases}
+// decoded returns the header and whatever keywords the entry has.
+func (s *stored) decoded() *search.Keywords {
+	metadata := append(json.RawMessage(nil), s.Metadata...) // nil if there is none
+	header := search.Header{ID: s.id, Title: s.Title, Language: s.Language, Time: s.Time, Metadata: metadata, Revision: s.Revision}
+	return &search.Keywords{Header: header, N: s.N, Keywords: s.Keywords, Phrases: s.Phrases}
 }

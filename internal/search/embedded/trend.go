@@ -3,31 +3,33 @@ package embedded
 import (
 	"cmp"
 	"context"
-	"iter"
 	"slices"
 	"strconv"
-	"time"
 
 	bleve "github.com/blevesearch/bleve_index_api"
 
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/fulltext"
 )
 
-// times yields the live documents that have a time, in order of number.
-func (v *view) times() iter.Seq2[match, time.Time] {
-	return func(yield func(match, time.Time) bool) {
-		live, more := v.postings(fieldLive, liveTerm), true
-		v.values(fieldTime, live, func(i int, value []byte) {
-			milliseconds, err := strconv.ParseInt(string(value), 10, 64)
-			if more && v.check(err) {
-				more = yield(live[i], time.UnixMilli(milliseconds).UTC())
-			}
-		})
-	}
+// visitTimes visits the live documents that have a time, in order of number.
+func (v *view) visitTimes(each func(m match, milliseconds int64)) {
+	live := v.postings(fieldLive, liveTerm)
+	v.values(fieldTime, live, func(i int, value []byte) {
+		if milliseconds, err := strconv.ParseInt(string(value), 10, 64); v.check(err) {
+			each(live[i], milliseconds)
+		}
+	})
 }
 
-func within(w search.Window, at time.Time) bool {
-	return at.UnixMilli() >= w.From.UnixMilli() && at.UnixMilli() < w.To.UnixMilli()
+// visitWindow visits a window's documents, each with its milliseconds from the start.
+func (v *view) visitWindow(w search.Window, each func(m match, offset int64)) {
+	from, to := w.From.UnixMilli(), w.To.UnixMilli()
+	v.visitTimes(func(m match, at int64) {
+		if at >= from && at < to {
+			each(m, at-from)
+		}
+	})
 }
 
 // visitTrendable visits the documents in which the term can trend.
@@ -52,40 +54,19 @@ func (x *Index) Trending(ctx context.Context, q search.TrendQuery) (search.Trend
 	defer lease.Release()
 	return read(ctx, x, func(documents, _ *view) (search.Trends, error) {
 		var window []match
-		for m, at := range documents.times() {
-			if within(q.Window, at) {
-				window = append(window, m)
-			}
-		}
+		documents.visitWindow(q.Window, func(m match, _ int64) { window = append(window, m) })
 		trends := search.Trends{Documents: int64(len(window)), Corpus: documents.count(fieldLive, liveTerm), Terms: []search.Trend{}}
 		if trends.Documents == trends.Corpus {
 			return trends, nil
 		}
 		stats := documents.windowStats(window)
 		rankTrends(documents, &trends, stats, q.Limit)
-		x.setWords(documents, trends.Terms, stats)
+		for id, group := range fulltext.GroupTrends(trends.Terms, func(term string) string { return stats[term].shortestID }) {
+			d, _ := documents.live(id)
+			x.analyzers.SetWords(group, d.Language, d.text)
+		}
 		return trends, nil
 	})
-}
-
-// setWords gives the trends their words, and reads each text once however many it gives.
-func (x *Index) setWords(documents *view, trends []search.Trend, stats map[string]*termStats) {
-	byDocument := map[string]map[string]*search.Trend{}
-	for i := range trends {
-		trend, id := &trends[i], stats[trends[i].Term].shortestID
-		if byDocument[id] == nil {
-			byDocument[id] = map[string]*search.Trend{}
-		}
-		byDocument[id][trend.Term], trend.Word = trend, trend.Term
-	}
-	for id, wanted := range byDocument {
-		d, _ := documents.live(id)
-		for term := range x.analyzers.Vocabulary(d.Language, d.text) {
-			if trend := wanted[term.Term]; trend != nil {
-				trend.Word = term.Word
-			}
-		}
-	}
 }
 
 // termStats is how a window uses a term. Its word comes from the shortest document.
@@ -148,12 +129,10 @@ func (x *Index) Series(ctx context.Context, q search.SeriesQuery) ([]search.Buck
 	}
 	return read(ctx, x, func(documents, _ *view) ([]search.Bucket, error) {
 		bucketOf := map[uint64]*search.Bucket{}
-		for m, at := range documents.times() {
-			if within(q.Window, at) {
-				bucketOf[m.number] = &buckets[(at.UnixMilli()-q.From.UnixMilli())/q.Step.Milliseconds()]
-				bucketOf[m.number].Documents++
-			}
-		}
+		documents.visitWindow(q.Window, func(m match, offset int64) {
+			bucketOf[m.number] = &buckets[offset/q.Step.Milliseconds()]
+			bucketOf[m.number].Documents++
+		})
 		for i, term := range q.Terms {
 			documents.visitTrendable(term, func(number uint64) {
 				if bucket := bucketOf[number]; bucket != nil {

@@ -66,18 +66,18 @@ type match struct {
 	score  float64
 }
 
-// visit walks the term's postings in order of their entries' numbers.
-func (v *view) visit(field, term string, frequencies bool, each func(posting *bleve.TermFieldDoc, total uint64)) {
+// visit counts the term's postings and, unless each is nil, walks them in order of their entries' numbers.
+func (v *view) visit(field, term string, frequencies bool, each func(posting *bleve.TermFieldDoc, total uint64)) (total uint64) {
 	if !v.ok() {
-		return
+		return 0
 	}
 	postings, err := v.reader.TermFieldReader(v.ctx, []byte(term), field, frequencies, frequencies, false)
 	if !v.check(err) {
-		return
+		return 0
 	}
-	total := postings.Count()
+	total = postings.Count()
 	var buffer bleve.TermFieldDoc
-	for {
+	for each != nil {
 		posting, err := postings.Next(&buffer)
 		if !v.check(err) || posting == nil {
 			break
@@ -85,6 +85,7 @@ func (v *view) visit(field, term string, frequencies bool, each func(posting *bl
 		each(posting, total)
 	}
 	v.check(postings.Close())
+	return total
 }
 
 // postings returns the entries that have the term, with no score.
@@ -105,18 +106,7 @@ func (v *view) scored(field, term string, score func(posting *bleve.TermFieldDoc
 	return matches
 }
 
-func (v *view) count(field, term string) int64 {
-	if !v.ok() {
-		return 0
-	}
-	postings, err := v.reader.TermFieldReader(v.ctx, []byte(term), field, false, false, false)
-	if !v.check(err) {
-		return 0
-	}
-	count := postings.Count()
-	v.check(postings.Close())
-	return int64(count)
-}
+func (v *view) count(field, term string) int64 { return int64(v.visit(field, term, false, nil)) }
 
 // languages lists every language that an entry has or recently had.
 func (v *view) languages() []string {

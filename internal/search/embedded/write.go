@@ -33,17 +33,10 @@ func init() {
 // and takes most of the time, and each worker has its own stem cache.
 const analysisWorkers = 2
 
-// pending is an op on its way into a batch.
-type pending struct {
-	*entry
-	version int64
-	outcome *search.Outcome
-}
-
-// Write implements search.Writer.
+// Write implements search.Index.
 func (x *Index) Write(ctx context.Context, epoch int, ops []search.Op) ([]search.Outcome, error) {
 	outcomes := make([]search.Outcome, len(ops))
-	batches, sizes := map[search.Kind][]pending{}, map[search.Kind]int{}
+	batches, sizes := map[search.Kind][]*entry{}, map[search.Kind]int{}
 	var lost error
 	flush := func(kind search.Kind) {
 		if len(batches[kind]) == 0 {
@@ -56,8 +49,8 @@ func (x *Index) Write(ctx context.Context, epoch int, ops []search.Op) ([]search
 		if errors.Is(outcome.Err, search.ErrIndexLost) {
 			lost = outcome.Err
 		}
-		for _, p := range batches[kind] {
-			*p.outcome = outcome
+		for _, e := range batches[kind] {
+			*e.outcome = outcome
 		}
 		batches[kind], sizes[kind] = nil, 0
 	}
@@ -75,7 +68,8 @@ func (x *Index) Write(ctx context.Context, epoch int, ops []search.Op) ([]search
 		if sizes[kind]+e.size+entryBytes > batchBytes {
 			flush(kind)
 		}
-		batches[kind] = append(batches[kind], pending{entry: e, version: op.Version, outcome: &outcomes[i]})
+		e.outcome = &outcomes[i]
+		batches[kind] = append(batches[kind], e)
 		sizes[kind] += e.size + entryBytes
 	}
 	for _, kind := range search.Kinds() {
@@ -86,7 +80,7 @@ func (x *Index) Write(ctx context.Context, epoch int, ops []search.Op) ([]search
 
 // commit writes those of the batch that are not stale, and returns once they
 // are on disk.
-func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch []pending) error {
+func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch []*entry) error {
 	s, err := x.use(epoch, kind)
 	if err != nil {
 		return err
@@ -100,33 +94,31 @@ func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch [
 		return err
 	}
 
-	newest := make(map[string]pending, len(batch))
-	for _, p := range batch {
-		if other, ok := newest[p.id]; !ok || p.version >= other.version {
-			newest[p.id] = p
+	newest := make(map[string]*entry, len(batch))
+	for _, e := range batch {
+		if other := newest[e.ID()]; other == nil || e.version >= other.version {
+			newest[e.ID()] = e
 		}
 	}
 	v := s.view(ctx)
 	totals := v.totals()
+	update := bleve.NewBatch()
 	var fresh []*entry
-	for id, p := range newest {
+	for id, e := range newest {
 		if old := v.load(id); old != nil {
-			if old.Version > p.version {
+			if old.Version > e.version {
 				continue
 			}
 			totals.words -= int64(old.layout.words())
 		}
-		fresh = append(fresh, p.entry)
+		fresh = append(fresh, e)
+		update.Update(e.Document)
 	}
 	v.close()
 	if v.err != nil || len(fresh) == 0 {
 		return v.err
 	}
 
-	update := bleve.NewBatch()
-	for _, e := range fresh {
-		update.Update(e)
-	}
 	totals.batches++
 	totals.words += analyzeAll(fresh)
 	update.SetInternal([]byte(totalsKey), totals.encode())

@@ -86,49 +86,49 @@ func orEmpty[T any](elements []T) []T {
 	return elements
 }
 
-// Ping implements search.Admin.
+// Ping implements search.Index.
 func (c *Client) Ping(ctx context.Context) error {
 	_, err := c.call(ctx, "ping", request{})
 	return err
 }
 
-// Prepare implements search.Admin.
+// Prepare implements search.Index.
 func (c *Client) Prepare(ctx context.Context, epoch int, stamp search.Stamp) error {
 	_, err := c.call(ctx, "prepare", request{Epoch: epoch, Stamp: stamp})
 	return err
 }
 
-// Activate implements search.Admin.
+// Activate implements search.Index.
 func (c *Client) Activate(ctx context.Context, epoch int) error {
 	_, err := c.call(ctx, "activate", request{Epoch: epoch})
 	return err
 }
 
-// Drop implements search.Admin.
+// Drop implements search.Index.
 func (c *Client) Drop(ctx context.Context, epoch int) error {
 	_, err := c.call(ctx, "drop", request{Epoch: epoch})
 	return err
 }
 
-// Epochs implements search.Admin.
+// Epochs implements search.Index.
 func (c *Client) Epochs(ctx context.Context) ([]search.Epoch, error) {
 	out, err := c.call(ctx, "epochs", request{})
 	return out.Epochs, err
 }
 
-// Refresh implements search.Admin.
+// Refresh implements search.Index.
 func (c *Client) Refresh(ctx context.Context, epoch int) error {
 	_, err := c.call(ctx, "refresh", request{Epoch: epoch})
 	return err
 }
 
-// Scan implements search.Admin.
+// Scan implements search.Index.
 func (c *Client) Scan(ctx context.Context, epoch int, kind search.Kind, visit func(search.Entry) error) error {
 	_, err := c.stream(ctx, "scan", request{Epoch: epoch, Kind: kind}, visit)
 	return err
 }
 
-// Write implements search.Writer.
+// Write implements search.Index.
 func (c *Client) Write(ctx context.Context, epoch int, ops []search.Op) ([]search.Outcome, error) {
 	out, err := c.call(ctx, "write", request{Epoch: epoch, Ops: ops})
 	outcomes := make([]search.Outcome, len(ops))
