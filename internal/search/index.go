@@ -49,7 +49,7 @@ type Index interface {
 }
 
 // Reader answers from the active epoch, or with ErrNoIndex if there is none.
-// A request that cannot be served as asked gives a *QueryError.
+// A request that cannot be served as asked gives a *QueryError. An empty list may be nil.
 type Reader interface {
 	// Search finds documents by their text and by filters.
 	Search(ctx context.Context, q Query) (Results, error)

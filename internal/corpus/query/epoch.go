@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 
 	"golang.org/x/sync/semaphore"
@@ -15,6 +16,7 @@ import (
 	"github.com/termflow/termflow/internal/ranking/scoring"
 	"github.com/termflow/termflow/internal/ranking/vector"
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/fulltext"
 	"github.com/termflow/termflow/pkg/nlp"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -26,7 +28,7 @@ type epoch struct {
 
 	pipeline  *pipeline.Pipeline
 	scorer    nlp.Scorer
-	analyzers chan *nlp.Analyzer // the idle ones
+	analyzers *fulltext.Analyzers
 
 	loading     *semaphore.Weighted
 	frequencies *shares.Follower
@@ -46,12 +48,13 @@ type directory struct {
 }
 
 func newEpoch(p *pipeline.Pipeline, of settings.Epoch) (*epoch, error) {
+	options := settings.AnalyzerOptions(of.Analysis)
 	scorer, err := scoring.Formula(of.Analysis).Scorer()
-	if err != nil {
+	if err := cmp.Or(err, options.Validate()); err != nil {
 		return nil, err
 	}
 	e := &epoch{
-		Epoch: of, pipeline: p, scorer: scorer, analyzers: make(chan *nlp.Analyzer, idleAnalyzers),
+		Epoch: of, pipeline: p, scorer: scorer, analyzers: &fulltext.Analyzers{Options: options, MaxIdle: idleAnalyzers},
 		loading: semaphore.NewWeighted(1), frequencies: shares.NewFollower(p, of.Number),
 	}
 	for range p.Settings.Partitions() {
@@ -74,27 +77,6 @@ func (e *epoch) use(ctx context.Context, use func(context.Context, *epoch) error
 		return err
 	}
 	return use(ctx, e)
-}
-
-// analyze lends out an analyzer with the epoch's settings, for a text of some size.
-func (e *epoch) analyze(size int, use func(*nlp.Analyzer)) (err error) {
-	var analyzer *nlp.Analyzer
-	select {
-	case analyzer = <-e.analyzers:
-	default:
-		if analyzer, err = nlp.New(settings.AnalyzerOptions(e.Analysis)); err != nil {
-			return err
-		}
-	}
-	use(analyzer)
-	if size > longText {
-		return nil
-	}
-	select {
-	case e.analyzers <- analyzer:
-	default:
-	}
-	return nil
 }
 
 func (e *epoch) vectorTopic() string { return e.pipeline.EpochTopic(e.Number, topology.TermCounts) }

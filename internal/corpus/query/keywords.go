@@ -140,10 +140,13 @@ func (e *Explorer) TextKeywordsWithin(ctx context.Context, text []byte, language
 		if err := reserve(ctx, active.textCost(text)); err != nil {
 			return err
 		}
-		return active.analyze(len(text), func(analyzer *nlp.Analyzer) {
-			answer = active.explain(analyzer.Analyze(text, language), top)
-			answer.Language = settings.LanguageOf(active.Analysis, language)
-		})
+		analyzer := active.analyzers.Take()
+		answer = active.explain(analyzer.Analyze(text, language), top)
+		answer.Language = settings.LanguageOf(active.Analysis, language)
+		if len(text) <= longText {
+			active.analyzers.Give(analyzer)
+		}
+		return nil
 	})
 	return answer, err
 }

@@ -91,7 +91,8 @@ func commonestWord(hits []search.TermHit) string {
 	counts, best := map[string]int{}, ""
 	for _, hit := range hits {
 		word := hit.Keyword.Word
-		if counts[word]++; counts[word] > counts[best] {
+		counts[word]++
+		if counts[word] > counts[best] {
 			best = word
 		}
 	}
@@ -120,24 +121,22 @@ func (e *Explorer) languages(ctx context.Context, active *epoch, query TermQuery
 // stem takes the first reading of a word that some document holds, and failing
 // that the first language's.
 func (e *epoch) stem(word string, languages []string) (Term, error) {
+	analyzer := e.analyzers.Take()
+	defer e.analyzers.Give(analyzer)
 	var readings [][]string
-	err := e.analyze(len(word), func(analyzer *nlp.Analyzer) {
-		for _, language := range languages {
-			var terms []string
-			for token := range analyzer.Tokens([]byte(word), language) {
-				if token.Kind == nlp.Content {
-					terms = append(terms, strings.Clone(token.Term))
-				}
+	for _, language := range languages {
+		var terms []string
+		for token := range analyzer.Tokens([]byte(word), language) {
+			if token.Kind == nlp.Content {
+				terms = append(terms, strings.Clone(token.Term))
 			}
-			readings = append(readings, terms)
 		}
-	})
-	if err != nil {
-		return Term{}, err
+		readings = append(readings, terms)
 	}
 	for i, terms := range readings {
 		if term := e.measure(strings.Join(terms, " ")); term.DF > 0 {
-			if term.Language = languages[i]; len(readings[0]) == 0 {
+			term.Language = languages[i]
+			if len(readings[0]) == 0 {
 				term.Note = "It is a stop word in the corpus's main language (" + languages[0] + "), so only other documents count."
 			}
 			return term, nil

@@ -55,13 +55,17 @@ func (f *Finder) Trending(ctx context.Context, period Period, limit int, withSer
 	if answer.Trends, err = index.Trending(ctx, search.TrendQuery{Window: answer.Window, Limit: limit}); err != nil {
 		return answer, err
 	}
-	if answer.Terms = listed(answer.Terms); len(answer.Terms) == 0 {
+	answer.Terms = listed(answer.Terms)
+	if len(answer.Terms) == 0 {
 		answer.Note = whyNoTrends(answer.Trends, counts)
 	}
 	if !withSeries || counts.Latest.IsZero() {
 		return answer, nil
 	}
 	answer.Series, err = index.Series(ctx, seriesAround(answer.Window, answer.Terms, counts))
+	for i, bucket := range answer.Series {
+		answer.Series[i].Counts = listed(bucket.Counts)
+	}
 	if _, unfit := errors.AsType[*search.QueryError](err); unfit {
 		return answer, nil // a window of centuries, or of milliseconds, has no neighbours to show
 	}

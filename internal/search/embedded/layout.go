@@ -69,7 +69,8 @@ func analyze(tokens iter.Seq[nlp.Token], size int) (bleve.TokenFrequencies, int,
 	return frequencies, words, append(encoded, order...)
 }
 
-// number reads the next number, or 0 at the end.
+// number reads the next number, or 0 at the end. Most take one byte, and without
+// the first case a phrase takes a sixth longer to find.
 func (l *layout) number() int {
 	if len(*l) > 0 && (*l)[0] < 0x80 {
 		n := (*l)[0]

@@ -78,14 +78,6 @@ func unavailable(ctx context.Context, err error) error {
 	return fmt.Errorf("%w: the process that holds it does not answer: %w", search.ErrUnavailable, err)
 }
 
-// orEmpty undoes gob's turning of an empty list into nil, which JSON would show.
-func orEmpty[T any](elements []T) []T {
-	if elements == nil {
-		return []T{}
-	}
-	return elements
-}
-
 // Ping implements search.Index.
 func (c *Client) Ping(ctx context.Context) error {
 	_, err := c.call(ctx, "ping", request{})
@@ -147,30 +139,24 @@ func (c *Client) Write(ctx context.Context, epoch int, ops []search.Op) ([]searc
 // Search implements search.Reader.
 func (c *Client) Search(ctx context.Context, q search.Query) (search.Results, error) {
 	out, err := c.call(ctx, "search", request{Query: q})
-	out.Results.Hits = orEmpty(out.Results.Hits)
-	for i, hit := range out.Results.Hits {
-		out.Results.Hits[i].Keywords = orEmpty(hit.Keywords)
-	}
 	return out.Results, err
 }
 
 // Get implements search.Reader.
 func (c *Client) Get(ctx context.Context, id string) (search.Detail, error) {
 	out, err := c.call(ctx, "get", request{Key: id})
-	out.Detail.Keywords = orEmpty(out.Detail.Keywords)
 	return out.Detail, err
 }
 
 // Similar implements search.Reader.
 func (c *Client) Similar(ctx context.Context, id string, limit int) ([]search.Neighbor, error) {
 	out, err := c.call(ctx, "similar", request{Key: id, Limit: limit})
-	return orEmpty(out.Neighbors), err
+	return out.Neighbors, err
 }
 
 // Term implements search.Reader.
 func (c *Client) Term(ctx context.Context, term string, limit int) (search.TermResults, error) {
 	out, err := c.call(ctx, "term", request{Key: term, Limit: limit})
-	out.Term.Hits = orEmpty(out.Term.Hits)
 	return out.Term, err
 }
 
@@ -183,15 +169,11 @@ func (c *Client) Counts(ctx context.Context) (search.Counts, error) {
 // Trending implements search.Reader.
 func (c *Client) Trending(ctx context.Context, q search.TrendQuery) (search.Trends, error) {
 	out, err := c.call(ctx, "trending", request{Trend: q})
-	out.Trends.Terms = orEmpty(out.Trends.Terms)
 	return out.Trends, err
 }
 
 // Series implements search.Reader.
 func (c *Client) Series(ctx context.Context, q search.SeriesQuery) ([]search.Bucket, error) {
 	out, err := c.call(ctx, "series", request{Series: q})
-	for i, bucket := range out.Buckets {
-		out.Buckets[i].Counts = orEmpty(bucket.Counts)
-	}
 	return out.Buckets, err
 }

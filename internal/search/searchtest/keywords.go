@@ -96,7 +96,7 @@ func keywordEdges(f *fixture, deleted string) {
 
 	neighbors, err = f.index.Similar(ctx, "flat", 0)
 	f.must(err)
-	f.equal("neighbors of a zero vector", neighbors, []search.Neighbor{})
+	f.alike("neighbors of a zero vector", neighbors, []search.Neighbor{})
 	for _, id := range []string{deleted, "unknown", ""} {
 		_, err = f.index.Similar(ctx, id, 0)
 		f.is("Similar to "+id, err, search.ErrNotFound)
@@ -104,7 +104,7 @@ func keywordEdges(f *fixture, deleted string) {
 	for _, term := range []string{"unknown", "", "*", "a..b "} {
 		results, err := f.index.Term(ctx, term, 0)
 		f.must(err)
-		f.equal("Term "+term, results, search.TermResults{Hits: []search.TermHit{}})
+		f.alike("Term "+term, results, search.TermResults{Hits: []search.TermHit{}})
 	}
 	_, err = f.index.Similar(ctx, "a", search.MaxLimit+1)
 	f.refused("Similar", err)

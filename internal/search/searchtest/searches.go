@@ -53,8 +53,8 @@ func searches(f *fixture) {
 		f.equal("header", hits[0].Header, moby)
 		f.equal("keywords", hits[0].Keywords, []search.Keyword{keyword("whale", 2), keyword("white", 1)})
 		f.equal("scores fall", hits[0].Score > hits[1].Score && hits[1].Score > 0, true)
-		f.equal("keywords before scoring", f.search(search.Query{Text: "prince"}).Hits[0].Keywords, []search.Keyword{})
-		f.equal("no hits", f.search(search.Query{Text: "narwhal"}), search.Results{Hits: []search.Hit{}})
+		f.alike("keywords before scoring", f.search(search.Query{Text: "prince"}).Hits[0].Keywords, []search.Keyword{})
+		f.alike("no hits", f.search(search.Query{Text: "narwhal"}), search.Results{Hits: []search.Hit{}})
 	})
 	f.run("counts", func(f *fixture) {
 		counts, err := f.index.Counts(f.Context())

@@ -65,6 +65,12 @@ func (f *fixture) equal(what string, got, want any) {
 	}
 }
 
+// alike is equal, but takes a nil list for an empty one.
+func (f *fixture) alike(what string, got, want any) {
+	f.Helper()
+	f.equal(what, fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
+}
+
 func brief(value any) string { return fmt.Sprintf("%.2000s", fmt.Sprintf("%+v", value)) }
 
 func (f *fixture) is(what string, err, want error) {

@@ -62,7 +62,7 @@ func (f *fixture) plantedIn(top int, documents, planted []int64) {
 
 func trends(f *fixture) {
 	f.start()
-	f.equal("trends of nothing", f.trending(weeks(0, 1)), search.Trends{Terms: []search.Trend{}})
+	f.alike("trends of nothing", f.trending(weeks(0, 1)), search.Trends{Terms: []search.Trend{}})
 	plant := func(version int64, w int, extra string) (ops []search.Op) {
 		for n := 7 * w; n < 7*w+7; n++ {
 			ops = append(ops, daily(version, n, extra))
@@ -88,13 +88,13 @@ func trends(f *fixture) {
 	}
 	f.write(deletions...)
 	f.plantedIn(-1, []int64{7, 7, 0, 7}, []int64{0, 0, 0, 0})
-	f.equal("trends of everything", f.trending(weeks(0, 4)), search.Trends{Documents: 21, Corpus: 21, Terms: []search.Trend{}})
+	f.alike("trends of everything", f.trending(weeks(0, 4)), search.Trends{Documents: 21, Corpus: 21, Terms: []search.Trend{}})
 
 	f.write(daily(4, 0, "lava"))
 	f.equal("a window of one document", f.trending(search.Window{From: firstWeek, To: firstWeek.Add(day)}).Terms[0].Word, "lava")
 	buckets, err := f.index.Series(f.Context(), search.SeriesQuery{Window: weeks(0, 1), Step: 5 * day})
 	f.must(err)
-	f.equal("a short last bucket", buckets[1:], []search.Bucket{
+	f.alike("a short last bucket", buckets[1:], []search.Bucket{
 		{Window: search.Window{From: firstWeek.Add(5 * day), To: firstWeek.Add(week)}, Documents: 2, Counts: []int64{}},
 	})
 

@@ -108,7 +108,7 @@ func roundTrip(f *fixture) {
 	f.equal("Get", detail, search.Detail{Header: header, Size: int64(len(odd)), Excerpt: odd, N: entry.N, Keywords: entry.Keywords, Phrases: entry.Phrases})
 	detail, err = f.index.Get(f.Context(), "undated")
 	f.must(err)
-	f.equal("Get of an empty document", detail, search.Detail{Header: search.Header{ID: "undated"}, N: 100, Keywords: []search.Keyword{}})
+	f.alike("Get of an empty document", detail, search.Detail{Header: search.Header{ID: "undated"}, N: 100, Keywords: []search.Keyword{}})
 	f.finds(search.Query{Text: "quoted", IDPrefix: header.ID[:1000]}, header.ID)
 
 	for _, k := range entry.Keywords {
