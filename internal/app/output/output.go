@@ -35,26 +35,21 @@ type Column struct {
 // Writer streams rows in one format. It is not safe for concurrent use.
 type Writer struct {
 	out     *bufio.Writer
-	columns int
-	format  format
-}
-
-type format interface {
-	write(value any, cells []any) error
-	flush() error
+	format  string
+	columns []Column
+	csv     *csv.Writer // uses out as its buffer
+	table   table
 }
 
 // New returns a writer of rows with these columns. Close it after the last row.
 func New(w io.Writer, opts Options, columns ...Column) *Writer {
 	out := bufio.NewWriterSize(w, 32<<10)
-	writer := &Writer{out: out, columns: len(columns)}
-	switch opts.Format {
-	case JSONL:
-		writer.format = &jsonLines{out}
-	case CSV:
-		writer.format = newCSVFile(out, columns)
-	default:
-		writer.format = &table{out: out, columns: columns, widths: make([]int, len(columns))}
+	writer := &Writer{
+		out: out, format: opts.Format, columns: columns, csv: csv.NewWriter(out),
+		table: table{out: out, columns: columns, widths: make([]int, len(columns))},
+	}
+	if opts.Format == CSV {
+		_ = writer.writeCSV(func(i int) string { return columns[i].Name }) // out keeps an error for the next call
 	}
 	return writer
 }
@@ -65,10 +60,28 @@ func New(w io.Writer, opts Options, columns ...Column) *Writer {
 // and shows a Size for people, while CSV keeps every digit. A nil cell or zero
 // time is empty, and a []string is joined with commas.
 func (w *Writer) Write(value any, cells ...any) error {
-	if _, isJSON := w.format.(*jsonLines); !isJSON && len(cells) != w.columns {
-		return fmt.Errorf("output: a row has %d cells for %d columns", len(cells), w.columns)
+	switch {
+	case w.format == JSONL:
+		line, err := JSONLine(value)
+		if err != nil {
+			return err
+		}
+		return w.WriteLine(line)
+	case len(cells) != len(w.columns):
+		return fmt.Errorf("output: a row has %d cells for %d columns", len(cells), len(w.columns))
+	case w.format == CSV:
+		return w.writeCSV(func(i int) string { return exactCell(cells[i]) })
+	default:
+		return w.table.write(cells)
 	}
-	return w.format.write(value, cells)
+}
+
+func (w *Writer) writeCSV(textOf func(column int) string) error {
+	record := make([]string, len(w.columns))
+	for i := range record {
+		record[i] = defuse(textOf(i))
+	}
+	return w.csv.Write(record)
 }
 
 // WriteLine adds a row of JSON Lines that JSONLine has already encoded.
@@ -79,7 +92,7 @@ func (w *Writer) WriteLine(line []byte) error {
 
 // Flush prints the rows so far, for a command that now waits for more.
 func (w *Writer) Flush() error {
-	if err := w.format.flush(); err != nil {
+	if err := w.table.flush(); err != nil {
 		return err
 	}
 	return w.out.Flush()
@@ -95,42 +108,4 @@ func JSONLine(value any) ([]byte, error) {
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(value)
 	return []byte(display.VisibleJSON(line.String())), err
-}
-
-type jsonLines struct{ out io.Writer }
-
-func (j *jsonLines) write(value any, _ []any) error {
-	line, err := JSONLine(value)
-	if err == nil {
-		_, err = j.out.Write(line)
-	}
-	return err
-}
-
-func (*jsonLines) flush() error { return nil }
-
-type csvFile struct {
-	out    *csv.Writer
-	record []string
-}
-
-func newCSVFile(out io.Writer, columns []Column) *csvFile {
-	c := &csvFile{out: csv.NewWriter(out), record: make([]string, len(columns))}
-	for i, column := range columns {
-		c.record[i] = defuse(column.Name)
-	}
-	_ = c.out.Write(c.record) // the buffer keeps an error for the next call
-	return c
-}
-
-func (c *csvFile) write(_ any, cells []any) error {
-	for i, cell := range cells {
-		c.record[i] = defuse(exactCell(cell))
-	}
-	return c.out.Write(c.record)
-}
-
-func (c *csvFile) flush() error {
-	c.out.Flush()
-	return c.out.Error()
 }

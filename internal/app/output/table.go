@@ -30,12 +30,13 @@ type tableCell struct {
 	width int
 }
 
-func (t *table) write(_ any, cells []any) error {
+func (t *table) write(cells []any) error {
 	if t.rows == 0 {
 		t.hold(func(i int) string { return strings.ToUpper(t.columns[i].Name) })
 	}
 	t.hold(func(i int) string { return readableCell(cells[i]) })
-	if t.rows++; t.rows < sampleRows {
+	t.rows++
+	if t.rows < sampleRows {
 		return nil
 	}
 	return t.flush()

@@ -61,7 +61,7 @@ func (h *holding) release() {
 	h.reply.Release()
 }
 
-// reserve is an explore.Reserve. A request that starts over gives up its first share.
+// reserve is a query.Reserve. A request that starts over gives up its first share.
 func (h *holding) reserve(ctx context.Context, cost int64) (err error) {
 	h.working.Release()
 	h.working, err = h.work.Acquire(ctx, cost)

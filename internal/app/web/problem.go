@@ -45,24 +45,15 @@ func (s *Server) diagnose(ctx context.Context, err error) problem {
 		return problem{http.StatusBadRequest, "bad_request", err.Error()}
 	case errors.Is(err, search.ErrNotFound):
 		return problem{http.StatusNotFound, "not_found", err.Error()}
-	case isAny(err, search.ErrNoIndex, search.ErrIndexLost, corpus.ErrIndexUnnamed):
+	case errors.Is(err, search.ErrNoIndex), errors.Is(err, search.ErrIndexLost), errors.Is(err, corpus.ErrIndexUnnamed):
 		return problem{http.StatusServiceUnavailable, "no_index", err.Error()}
-	case isAny(err, pipeline.ErrNoPipeline, settings.ErrNoEpoch):
+	case errors.Is(err, pipeline.ErrNoPipeline), errors.Is(err, settings.ErrNoEpoch):
 		return problem{http.StatusServiceUnavailable, "no_corpus", err.Error()}
-	case isAny(err, search.ErrUnavailable, search.ErrDenied):
+	case errors.Is(err, search.ErrUnavailable), errors.Is(err, search.ErrDenied):
 		return problem{http.StatusServiceUnavailable, "unavailable", err.Error()}
 	}
 	s.log.Error("cannot answer a request", zap.Error(err))
 	return problem{http.StatusInternalServerError, "internal", err.Error()}
-}
-
-func isAny(err error, targets ...error) bool {
-	for _, target := range targets {
-		if errors.Is(err, target) {
-			return true
-		}
-	}
-	return false
 }
 
 func writeProblem(w http.ResponseWriter, p problem) {

@@ -56,7 +56,8 @@ type watchedWriter struct {
 func (w watchedWriter) Write(content []byte) (written int, err error) {
 	for piece := range slices.Chunk(content, smallTransfer) {
 		n, err := w.to.Write(piece)
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, err
 		}
 		w.watch.moved()
