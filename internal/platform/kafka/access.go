@@ -31,17 +31,9 @@ func (r Rights) allow(operation kmsg.ACLOperation) bool {
 // TopicRights asks about an existing topic, without reading or writing it.
 func (c *Client) TopicRights(ctx context.Context, topic string) (Rights, error) {
 	rights := unknownRights
-	err := c.do(ctx, "reach Kafka", func(ctx context.Context) (err error) {
-		request := kmsg.NewPtrMetadataRequest()
-		request.Topics, request.IncludeTopicAuthorizedOperations = []kmsg.MetadataRequestTopic{{Topic: &topic}}, true
-		if request.Version, err = c.metadataVersion(ctx); err != nil {
-			return err
-		}
-		exchange := &metadataExchange{request: request}
-		if _, err := c.roundTrip(ctx, exchange); err != nil {
-			return err
-		}
-		for _, found := range exchange.response.Topics {
+	request := kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &topic}}, IncludeTopicAuthorizedOperations: true}
+	err := c.freshMetadata(ctx, request, func(response *kmsg.MetadataResponse) error {
+		for _, found := range response.Topics {
 			rights = Rights(found.AuthorizedOperations)
 		}
 		return nil
@@ -52,11 +44,7 @@ func (c *Client) TopicRights(ctx context.Context, topic string) (Rights, error) 
 // Groups names the consumer groups that this user may see.
 func (c *Client) Groups(ctx context.Context) ([]string, error) {
 	var names []string
-	err := c.do(ctx, "list groups", func(ctx context.Context) error {
-		response, err := c.kafka.ListGroups(ctx, &kafkago.ListGroupsRequest{})
-		if err != nil {
-			return err
-		}
+	err := call(ctx, c, "list groups", c.kafka.ListGroups, &kafkago.ListGroupsRequest{}, func(response *kafkago.ListGroupsResponse) error {
 		names = nil
 		for _, group := range response.Groups {
 			names = append(names, group.GroupID)
@@ -76,12 +64,11 @@ type Group struct {
 func (c *Client) DescribeGroup(ctx context.Context, name string) (Group, error) {
 	group := Group{Rights: unknownRights}
 	err := c.do(ctx, "describe groups", func(ctx context.Context) error {
-		message, err := c.roundTrip(ctx, &describegroups.Request{Groups: []string{name}, IncludeAuthorizedOperations: true})
+		response, err := send[*describegroups.Response](ctx, c, &describegroups.Request{Groups: []string{name}, IncludeAuthorizedOperations: true})
 		if err != nil {
 			return err
 		}
-		response, ok := message.(*describegroups.Response)
-		if !ok || len(response.Groups) != 1 {
+		if len(response.Groups) != 1 {
 			return fmt.Errorf("the broker's answer leaves out group %s", name)
 		}
 		found := response.Groups[0]

@@ -22,8 +22,8 @@ type TopicSpec struct {
 	Optional map[string]string
 }
 
-// without returns the topic as it is created where its optional settings are refused.
-func (s TopicSpec) without() TopicSpec {
+// withoutOptional returns the topic as it is created where its optional settings are refused.
+func (s TopicSpec) withoutOptional() TopicSpec {
 	s.Config = maps.Clone(s.Config)
 	maps.DeleteFunc(s.Config, func(name, _ string) bool { return s.Optional[name] != "" })
 	return s
@@ -36,13 +36,13 @@ func (c *Client) CreateTopics(ctx context.Context, specs []TopicSpec) error {
 	}
 	plainer := make([]TopicSpec, len(specs))
 	for i, spec := range specs {
-		plainer[i] = spec.without()
+		plainer[i] = spec.withoutOptional()
 	}
 	if err := c.create(ctx, plainer, false); err != nil {
 		return err
 	}
 	for _, spec := range specs {
-		c.waive(spec)
+		c.warnRefused(spec)
 	}
 	return nil
 }
@@ -53,8 +53,8 @@ func (c *Client) CreateTopics(ctx context.Context, specs []TopicSpec) error {
 func (c *Client) RefusesOptional(ctx context.Context, spec TopicSpec) (bool, error) {
 	known := true
 	for name := range spec.Optional {
-		_, waived := c.waived.Load(name)
-		known = known && waived
+		_, refused := c.refused.Load(name)
+		known = known && refused
 	}
 	if known {
 		return len(spec.Optional) > 0, nil
@@ -62,9 +62,9 @@ func (c *Client) RefusesOptional(ctx context.Context, spec TopicSpec) (bool, err
 	spec.Name += "-probe" // a topic that exists is refused before its settings are looked at
 	err := c.create(ctx, []TopicSpec{spec}, true)
 	if refusesSettings(err) {
-		err = c.create(ctx, []TopicSpec{spec.without()}, true)
+		err = c.create(ctx, []TopicSpec{spec.withoutOptional()}, true)
 		if err == nil {
-			c.waive(spec)
+			c.warnRefused(spec)
 			return true, nil
 		}
 	}
@@ -78,10 +78,10 @@ func refusesSettings(err error) bool {
 	return errors.Is(err, kafkago.InvalidConfiguration) || errors.Is(err, kafkago.PolicyViolation)
 }
 
-// waive warns once for each setting.
-func (c *Client) waive(spec TopicSpec) {
+// warnRefused warns once for each setting.
+func (c *Client) warnRefused(spec TopicSpec) {
 	for name, warning := range spec.Optional {
-		if _, warned := c.waived.LoadOrStore(name, true); !warned {
+		if _, warned := c.refused.LoadOrStore(name, true); !warned {
 			c.log.Warn(warning)
 		}
 	}
@@ -96,15 +96,7 @@ func (c *Client) create(ctx context.Context, specs []TopicSpec, validateOnly boo
 		}
 		request.Topics = append(request.Topics, topic)
 	}
-	client := c.kafka
-	if validateOnly {
-		client = &kafkago.Client{Addr: c.kafka.Addr, Transport: validator{c.transport}}
-	}
-	return c.do(ctx, "create topics", func(ctx context.Context) error {
-		response, err := client.CreateTopics(ctx, request)
-		if err != nil {
-			return err
-		}
+	return call(ctx, c, "create topics", c.kafka.CreateTopics, request, func(response *kafkago.CreateTopicsResponse) error {
 		return firstRefusal(response.Errors, kafkago.TopicAlreadyExists,
 			"cannot create topic %s; have an administrator create it (`termflow doctor` lists the settings): %w")
 	})
@@ -115,11 +107,8 @@ func (c *Client) DeleteTopics(ctx context.Context, topics []string) error {
 	if len(topics) == 0 {
 		return nil
 	}
-	return c.do(ctx, "delete topics", func(ctx context.Context) error {
-		response, err := c.kafka.DeleteTopics(ctx, &kafkago.DeleteTopicsRequest{Topics: topics})
-		if err != nil {
-			return err
-		}
+	request := &kafkago.DeleteTopicsRequest{Topics: topics}
+	return call(ctx, c, "delete topics", c.kafka.DeleteTopics, request, func(response *kafkago.DeleteTopicsResponse) error {
 		return firstRefusal(response.Errors, kafkago.UnknownTopicOrPartition, "cannot delete topic %s: %w")
 	})
 }
@@ -129,11 +118,8 @@ var ErrGroupInUse error = kafkago.NonEmptyGroup
 
 // DeleteGroup deletes a group and its offsets, if it exists.
 func (c *Client) DeleteGroup(ctx context.Context, group string) error {
-	return c.do(ctx, "delete groups", func(ctx context.Context) error {
-		response, err := c.kafka.DeleteGroups(ctx, &kafkago.DeleteGroupsRequest{GroupIDs: []string{group}})
-		if err != nil {
-			return err
-		}
+	request := &kafkago.DeleteGroupsRequest{GroupIDs: []string{group}}
+	return call(ctx, c, "delete groups", c.kafka.DeleteGroups, request, func(response *kafkago.DeleteGroupsResponse) error {
 		return firstRefusal(response.Errors, kafkago.GroupIdNotFound, "cannot delete group %s: %w")
 	})
 }
@@ -163,11 +149,7 @@ func (c *Client) TopicConfigs(ctx context.Context, topics []string) (map[string]
 			kafkago.DescribeConfigRequestResource{ResourceType: kafkago.ResourceTypeTopic, ResourceName: topic})
 	}
 	configs := map[string]map[string]string{}
-	err := c.do(ctx, "read topic settings", func(ctx context.Context) error {
-		response, err := c.kafka.DescribeConfigs(ctx, request)
-		if err != nil {
-			return err
-		}
+	err := call(ctx, c, "read topic settings", c.kafka.DescribeConfigs, request, func(response *kafkago.DescribeConfigsResponse) error {
 		for _, resource := range response.Resources {
 			if errors.Is(resource.Error, kafkago.TopicAuthorizationFailed) {
 				continue

@@ -21,7 +21,6 @@ import (
 	"github.com/segmentio/kafka-go/compress"
 	"github.com/segmentio/kafka-go/compress/snappy"
 	"github.com/segmentio/kafka-go/protocol"
-	"github.com/segmentio/kafka-go/protocol/fetch"
 	"github.com/segmentio/kafka-go/protocol/metadata"
 	"go.uber.org/zap"
 
@@ -35,8 +34,6 @@ const (
 	dialTimeout = 4 * time.Second
 	// requestTimeout lets a full batch cross a slow link. A silent broker is noticed far sooner.
 	requestTimeout = 2 * time.Minute
-	// longestHold keeps a fetch that waits for records from looking like silence.
-	longestHold = silence.Limit / 3
 	// rerouteEvery bounds how often errors may throw away the cached leaders.
 	rerouteEvery = 500 * time.Millisecond
 )
@@ -64,14 +61,14 @@ type Client struct {
 	retrier     *retry.Retrier
 	metrics     *metrics
 	compression kafkago.Compression
-	transport   *kafkago.Transport
+	transport   transport
 	kafka       *kafkago.Client
 	dialer      *kafkago.Dialer
 	watch       *hangWatch
 	spokeTLS    *atomic.Bool // whether any broker has shown a good certificate
 	rerouted    atomic.Int64
-	stages      readiness
-	waived      sync.Map // the optional topic settings that the broker has refused
+	stages      sync.Map // by group: why a running stage is not ready, or nil
+	refused     sync.Map // the optional topic settings that the broker has refused
 }
 
 // Open checks the options. It does not connect yet.
@@ -97,9 +94,9 @@ func Open(options Options, env Environment) (*Client, error) {
 		}
 	}
 	watch := newHangWatch(env, options.Brokers)
-	transport := &kafkago.Transport{
+	transport := transport{&kafkago.Transport{
 		Dial: watch.dial, DialTimeout: dialTimeout, ClientID: clientID, TLS: tlsConfig, SASL: mechanism,
-	}
+	}}
 	return &Client{
 		options:     options,
 		log:         env.Log,
@@ -132,13 +129,26 @@ func (c *Client) do(ctx context.Context, operation string, attempt func(context.
 	})
 }
 
+// call is do for a method of kafka-go's Client. An error from read fails the attempt too.
+func call[Request, Response any](ctx context.Context, c *Client, operation string,
+	method func(context.Context, Request) (Response, error), request Request, read func(Response) error,
+) error {
+	return c.do(ctx, operation, func(ctx context.Context) error {
+		response, err := method(ctx, request)
+		if err != nil {
+			return err
+		}
+		return read(response)
+	})
+}
+
 func (c *Client) try(ctx context.Context, attempt func(context.Context) error) error {
 	deadline := time.Now().Add(requestTimeout)
 	attemptCtx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	// kafka-go holds requests until it has asked for the brokers, and sends them
 	// even if that went unanswered, which doubles the wait. This reads its outcome.
-	_, err := c.roundTrip(attemptCtx, &metadata.Request{TopicNames: []string{}})
+	_, err := send[*metadata.Response](attemptCtx, c, &metadata.Request{TopicNames: []string{}})
 	if err == nil {
 		err = attempt(attemptCtx)
 	}
@@ -161,11 +171,14 @@ func (c *Client) reroute() {
 	}
 }
 
-func (c *Client) roundTrip(ctx context.Context, request protocol.Message) (protocol.Message, error) {
-	if poll, ok := request.(*fetch.Request); ok {
-		poll.MaxWaitTime = min(poll.MaxWaitTime, int32(longestHold.Milliseconds()))
+// send makes one attempt at a request that kafka-go's Client has no fit method for.
+func send[Response protocol.Message](ctx context.Context, c *Client, request protocol.Message) (Response, error) {
+	message, err := c.transport.RoundTrip(ctx, c.kafka.Addr, request)
+	response, ok := message.(Response)
+	if err == nil && !ok {
+		err = fmt.Errorf("the broker answered %T with %T", request, message)
 	}
-	return c.transport.RoundTrip(ctx, c.kafka.Addr, request)
+	return response, err
 }
 
 // explain adds the likely fix to the errors that people cause.

@@ -22,11 +22,8 @@ func (c *Client) Committed(ctx context.Context, group string, layout Layout) (ma
 		request.Topics[topic] = indexes(partitions)
 		commits[topic] = make([]Commit, partitions)
 	}
-	err := c.do(ctx, "read offsets from Kafka", func(ctx context.Context) error {
-		response, err := c.kafka.OffsetFetch(ctx, request)
+	err := call(ctx, c, "read offsets from Kafka", c.kafka.OffsetFetch, request, func(response *kafkago.OffsetFetchResponse) error {
 		switch {
-		case err != nil:
-			return err
 		case errors.Is(response.Error, kafkago.GroupIdNotFound):
 			return nil
 		case response.Error != nil:

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	kafkago "github.com/segmentio/kafka-go"
+
 	"github.com/termflow/termflow/internal/platform/silence"
 )
 
@@ -65,7 +67,7 @@ func (w *hangWatch) open(ctx context.Context, network, address string, watch fun
 	}
 	last, _ := w.hungAt.Load(address)
 	if at, ok := last.(time.Time); ok && w.shuns && time.Since(at) < shunFor {
-		return nil, &net.OpError{Op: "dial", Net: network, Addr: brokerAddress(address), Err: errHung}
+		return nil, &net.OpError{Op: "dial", Net: network, Addr: kafkago.TCP(address), Err: errHung}
 	}
 	conn, err := w.connect(ctx, network, address)
 	if err != nil {
@@ -83,11 +85,6 @@ func (w *hangWatch) open(ctx context.Context, network, address string, watch fun
 	})
 	return watched, nil
 }
-
-type brokerAddress string
-
-func (brokerAddress) Network() string  { return "tcp" }
-func (a brokerAddress) String() string { return string(a) }
 
 // watchedConn relies on every connection starting with a request that a broker answers at once.
 type watchedConn struct {

@@ -6,19 +6,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
-	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/protocol/fetch"
+
+	"github.com/termflow/termflow/internal/platform/silence"
 )
 
 const (
 	// fetchBytes bounds memory: a reader holds at most two fetches.
 	fetchBytes = 1 << 20
-	// fetchWait delays no record. It only says how often an idle reader asks again.
-	fetchWait = 5 * time.Second
+	// fetchWait delays no record. It only says how often an idle reader asks again,
+	// and is short enough not to look like silence.
+	fetchWait = silence.Limit / 3
 )
 
 // Batch is a stretch of one partition.
@@ -31,42 +34,33 @@ type Batch struct {
 
 // Read passes the records from one offset up to, but not including, another.
 func (c *Client) Read(ctx context.Context, topic string, partition int, from, to int64, visit func(Batch) error) error {
-	for from < to {
-		batch, err := c.Fetch(ctx, topic, partition, from)
-		if err != nil {
-			return err
-		}
-		if batch.Next > to {
-			keep, _ := slices.BinarySearchFunc(batch.Records, to, func(r Record, to int64) int { return cmp.Compare(r.Offset, to) })
-			batch = Batch{Records: batch.Records[:keep], Next: to}
-		}
-		if err := visit(batch); err != nil {
-			return err
-		}
-		from = batch.Next
-	}
-	return nil
+	return c.read(ctx, place{topic, partition}, span{from, to}, fetchBytes, visit)
 }
 
 // Follow passes every record from an offset on, until ctx ends or visit fails.
 func (c *Client) Follow(ctx context.Context, topic string, partition int, from int64, visit func(Batch) error) error {
-	return c.follow(ctx, place{topic, partition}, from, fetchBytes, visit)
+	return c.Read(ctx, topic, partition, from, math.MaxInt64, visit)
 }
 
-func (c *Client) follow(ctx context.Context, at place, from int64, maxBytes int32, visit func(Batch) error) error {
-	for {
-		batch, err := c.fetch(ctx, at, from, maxBytes)
+func (c *Client) read(ctx context.Context, at place, left span, maxBytes int32, visit func(Batch) error) error {
+	for left.from < left.to {
+		batch, err := c.fetch(ctx, at, left.from, maxBytes)
 		if err != nil {
 			return err
 		}
-		if batch.Next == from {
+		if batch.Next == left.from {
 			continue
+		}
+		if batch.Next > left.to {
+			batch.Records = slices.DeleteFunc(batch.Records, func(r Record) bool { return r.Offset >= left.to })
+			batch.Next = left.to
 		}
 		if err := visit(batch); err != nil {
 			return err
 		}
-		from = batch.Next
+		left.from = batch.Next
 	}
+	return nil
 }
 
 // Fetch returns the committed records that start at an offset, waiting a
@@ -95,9 +89,9 @@ func (c *Client) fetch(ctx context.Context, at place, from int64, maxBytes int32
 }
 
 func (c *Client) fetchOnce(ctx context.Context, at place, from int64, maxBytes int32) (*fetch.ResponsePartition, error) {
-	message, err := c.roundTrip(ctx, &fetch.Request{
+	response, err := send[*fetch.Response](ctx, c, &fetch.Request{
 		ReplicaID: -1, SessionEpoch: -1,
-		MaxWaitTime: int32(fetchWait / time.Millisecond), MinBytes: 1, MaxBytes: maxBytes,
+		MaxWaitTime: int32(fetchWait.Milliseconds()), MinBytes: 1, MaxBytes: maxBytes,
 		IsolationLevel: int8(kafkago.ReadCommitted),
 		Topics: []fetch.RequestTopic{{Topic: at.topic, Partitions: []fetch.RequestPartition{{
 			Partition:          int32(at.partition),
@@ -107,8 +101,7 @@ func (c *Client) fetchOnce(ctx context.Context, at place, from int64, maxBytes i
 	if err != nil {
 		return nil, err
 	}
-	response, ok := message.(*fetch.Response)
-	if !ok || len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
+	if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
 		return nil, errors.New("the broker answered a fetch without the partition")
 	}
 	partition := &response.Topics[0].Partitions[0]
@@ -140,10 +133,11 @@ func readCommitted(response *fetch.ResponsePartition, at place, from int64) (Bat
 		switch wire := reader.(type) {
 		case *protocol.ControlBatch:
 			keep = false
-			aborts.end(wire.ProducerID, wire.BaseOffset)
+			delete(aborts.advance(wire.BaseOffset), wire.ProducerID) // a marker ends its producer's transaction
 			batch.Next = max(batch.Next, wire.BaseOffset+1)
 		case *protocol.RecordBatch:
-			keep = !wire.Attributes.Transactional() || !aborts.covers(wire.ProducerID, wire.BaseOffset)
+			aborting := aborts.advance(wire.BaseOffset)
+			keep = !wire.Attributes.Transactional() || !aborting[wire.ProducerID]
 			batch.Next = max(batch.Next, wire.BaseOffset+1)
 		}
 		for {
@@ -202,20 +196,11 @@ func newAborts(transactions []fetch.ResponseTransaction) *aborts {
 	return &aborts{ahead: transactions, open: map[int64]bool{}}
 }
 
-func (a *aborts) advance(offset int64) {
+// advance moves on to an offset, and returns the producers whose aborted transaction is open there.
+func (a *aborts) advance(offset int64) map[int64]bool {
 	for len(a.ahead) > 0 && a.ahead[0].FirstOffset <= offset {
 		a.open[a.ahead[0].ProducerID] = true
 		a.ahead = a.ahead[1:]
 	}
-}
-
-func (a *aborts) covers(producer, offset int64) bool {
-	a.advance(offset)
-	return a.open[producer]
-}
-
-// end notes a marker, which closes whatever transaction its producer had open.
-func (a *aborts) end(producer, offset int64) {
-	a.advance(offset)
-	delete(a.open, producer)
+	return a.open
 }

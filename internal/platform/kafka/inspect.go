@@ -20,10 +20,7 @@ func (c *Client) inspect(ctx context.Context, partitions map[int]*Partition) err
 	for _, p := range partitions {
 		places = append(places, p.places...)
 	}
-	for {
-		if err := retry.Sleep(ctx, inspectEvery); err != nil {
-			return err
-		}
+	return retry.Every(ctx, inspectEvery, func() error {
 		ends, err := c.lookUp(ctx, places, kafkago.LastOffset)
 		if err != nil {
 			return err
@@ -35,11 +32,12 @@ func (c *Client) inspect(ctx context.Context, partitions map[int]*Partition) err
 			}
 			p.inspected <- ends
 		}
-	}
+		return nil
+	})
 }
 
 func (p *Partition) reportLag(ends map[place]int64) {
 	for topic, position := range p.positions {
-		p.client.metrics.lag(p.stage.Name, topic, p.Index).Set(float64(max(ends[place{topic, p.Index}]-position, 0)))
+		p.gauge(p.client.metrics.lags, topic).Set(float64(max(ends[place{topic, p.Index}]-position, 0)))
 	}
 }

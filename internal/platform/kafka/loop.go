@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -145,7 +146,7 @@ func (p *Partition) readInputs(ctx context.Context) (<-chan delivery, func()) {
 	var readers sync.WaitGroup
 	for topic, from := range p.positions {
 		readers.Go(func() {
-			err := p.client.follow(ctx, place{topic, p.Index}, from, cmp.Or(p.stage.FetchBytes, fetchBytes), func(batch Batch) error {
+			err := p.client.read(ctx, place{topic, p.Index}, span{from, math.MaxInt64}, cmp.Or(p.stage.FetchBytes, fetchBytes), func(batch Batch) error {
 				for _, part := range batch.split(p.client.options.BatchRecords) {
 					if err := deliver(delivery{topic: topic, batch: part}); err != nil {
 						return err
@@ -186,7 +187,7 @@ func (p *Partition) process(ctx context.Context, task Task, next delivery) error
 		if err := task.Process(ctx, records); err != nil {
 			return err
 		}
-		p.client.metrics.consume(p.stage.Name, next.topic, len(records), size)
+		p.client.metrics.consumed.add(len(records), size, p.stage.Name, next.topic)
 	}
 	p.positions[next.topic] = next.batch.Next
 	return nil

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
@@ -28,39 +29,37 @@ type Topic struct {
 
 // Describe asks the cluster about the named topics, or about all if none is named.
 func (c *Client) Describe(ctx context.Context, topics ...string) (Cluster, error) {
+	var request kmsg.MetadataRequest
+	for _, name := range topics {
+		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
+	}
 	var cluster Cluster
-	err := c.do(ctx, "reach Kafka", func(ctx context.Context) error {
-		version, err := c.metadataVersion(ctx)
-		if err != nil {
-			return err
-		}
-		request := kmsg.NewPtrMetadataRequest()
-		request.Version = version
-		for _, name := range topics {
-			request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
-		}
-		exchange := &metadataExchange{request: request}
-		if _, err := c.roundTrip(ctx, exchange); err != nil {
-			return err
-		}
-		cluster, err = clusterOf(&exchange.response)
+	err := c.freshMetadata(ctx, request, func(response *kmsg.MetadataResponse) (err error) {
+		cluster, err = clusterOf(response)
 		return err
 	})
 	return cluster, err
 }
 
-func (c *Client) metadataVersion(ctx context.Context) (int16, error) {
+// freshMetadata sends the request in the newest version that both sides know.
+func (c *Client) freshMetadata(ctx context.Context, request kmsg.MetadataRequest, read func(*kmsg.MetadataResponse) error) error {
 	const newestUsed = 12
-	response, err := c.kafka.ApiVersions(ctx, &kafkago.ApiVersionsRequest{})
-	if err != nil {
-		return 0, err
-	}
-	for _, api := range response.ApiKeys {
-		if api.ApiKey == int(protocol.Metadata) {
-			return int16(min(api.MaxVersion, newestUsed)), nil
+	return c.do(ctx, "reach Kafka", func(ctx context.Context) error {
+		versions, err := c.kafka.ApiVersions(ctx, &kafkago.ApiVersionsRequest{})
+		if err != nil {
+			return err
 		}
-	}
-	return 0, errors.New("the server does not answer as a Kafka broker")
+		i := slices.IndexFunc(versions.ApiKeys, func(api kafkago.ApiVersionsResponseApiKey) bool { return api.ApiKey == int(protocol.Metadata) })
+		if i < 0 {
+			return errors.New("the server does not answer as a Kafka broker")
+		}
+		request.Version = int16(min(versions.ApiKeys[i].MaxVersion, newestUsed))
+		exchange, err := send[*metadataExchange](ctx, c, &metadataExchange{request: request})
+		if err != nil {
+			return err
+		}
+		return read(&exchange.response)
+	})
 }
 
 func clusterOf(response *kmsg.MetadataResponse) (Cluster, error) {
@@ -85,7 +84,7 @@ func clusterOf(response *kmsg.MetadataResponse) (Cluster, error) {
 // metadataExchange sends a metadata request over a kafka-go connection.
 // kafka-go's own is answered from a cache, and is too old to carry topic ids.
 type metadataExchange struct {
-	request  *kmsg.MetadataRequest
+	request  kmsg.MetadataRequest
 	response kmsg.MetadataResponse
 }
 
@@ -96,7 +95,7 @@ func (*metadataExchange) Required(map[protocol.ApiKey]int16) bool { return true 
 func (e *metadataExchange) RawExchange(conn io.ReadWriter) (protocol.Message, error) {
 	const correlationBytes, largestResponse = 4, 256 << 20
 	formatter := kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID))
-	if _, err := conn.Write(formatter.AppendRequest(nil, e.request, 0)); err != nil {
+	if _, err := conn.Write(formatter.AppendRequest(nil, &e.request, 0)); err != nil {
 		return nil, err
 	}
 	var size uint32

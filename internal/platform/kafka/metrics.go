@@ -8,13 +8,12 @@ import (
 )
 
 type metrics struct {
-	produced        traffic
-	consumedRecords *prometheus.CounterVec
-	consumedBytes   *prometheus.CounterVec
-	suspects        *prometheus.CounterVec
-	restored        *prometheus.CounterVec
-	lags            *prometheus.GaugeVec
-	restoring       *prometheus.GaugeVec
+	produced  traffic
+	consumed  traffic
+	suspects  *prometheus.CounterVec
+	restored  *prometheus.CounterVec
+	lags      *prometheus.GaugeVec
+	restoring *prometheus.GaugeVec
 }
 
 type traffic struct{ records, bytes *prometheus.CounterVec }
@@ -32,12 +31,14 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 			records: counter("termflow_produced_records_total", "Records acknowledged by Kafka.", "topic"),
 			bytes:   counter("termflow_produced_bytes_total", "Uncompressed key and value bytes acknowledged by Kafka.", "topic"),
 		},
-		consumedRecords: counter("termflow_consumed_records_total", "Records processed.", "stage", "topic"),
-		consumedBytes:   counter("termflow_consumed_bytes_total", "Uncompressed key and value bytes processed.", "stage", "topic"),
-		suspects:        counter("termflow_redone_records_total", "Output records that their partition's owner had not written.", "topic"),
-		restored:        counter("termflow_restored_records_total", "Records replayed into the local cache.", "stage", "topic"),
-		lags:            gauge("termflow_lag_records", "Offsets between an owned input partition's position and its end."),
-		restoring:       gauge("termflow_restore_remaining_records", "Offsets left to replay into the local cache."),
+		consumed: traffic{
+			records: counter("termflow_consumed_records_total", "Records processed.", "stage", "topic"),
+			bytes:   counter("termflow_consumed_bytes_total", "Uncompressed key and value bytes processed.", "stage", "topic"),
+		},
+		suspects:  counter("termflow_redone_records_total", "Output records that their partition's owner had not written.", "topic"),
+		restored:  counter("termflow_restored_records_total", "Records replayed into the local cache.", "stage", "topic"),
+		lags:      gauge("termflow_lag_records", "Offsets between an owned input partition's position and its end."),
+		restoring: gauge("termflow_restore_remaining_records", "Offsets left to replay into the local cache."),
 	}
 }
 
@@ -45,23 +46,17 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 // the step with which each of them appears.
 func (m *metrics) declare(stage Stage) {
 	for _, topic := range stage.Inputs {
-		m.consumedRecords.WithLabelValues(stage.Name, topic)
-		m.consumedBytes.WithLabelValues(stage.Name, topic)
+		m.consumed.add(0, 0, stage.Name, topic)
 	}
 	for _, topic := range stage.Outputs {
-		m.produced.add(topic, 0, 0)
+		m.produced.add(0, 0, topic)
 		m.suspects.WithLabelValues(topic)
 	}
 }
 
-func (t traffic) add(topic string, records, bytes int) {
-	t.records.WithLabelValues(topic).Add(float64(records))
-	t.bytes.WithLabelValues(topic).Add(float64(bytes))
-}
-
-func (m *metrics) consume(stage, topic string, records, bytes int) {
-	m.consumedRecords.WithLabelValues(stage, topic).Add(float64(records))
-	m.consumedBytes.WithLabelValues(stage, topic).Add(float64(bytes))
+func (t traffic) add(records, bytes int, labels ...string) {
+	t.records.WithLabelValues(labels...).Add(float64(records))
+	t.bytes.WithLabelValues(labels...).Add(float64(bytes))
 }
 
 func keyAndValueBytes(records []Record) int {
@@ -72,12 +67,9 @@ func keyAndValueBytes(records []Record) int {
 	return size
 }
 
-func (m *metrics) lag(stage, topic string, partition int) prometheus.Gauge {
-	return m.lags.WithLabelValues(stage, topic, strconv.Itoa(partition))
-}
-
-func (m *metrics) restoreRemaining(stage, topic string, partition int) prometheus.Gauge {
-	return m.restoring.WithLabelValues(stage, topic, strconv.Itoa(partition))
+// gauge returns the partition's series of a gauge, for one of its topics.
+func (p *Partition) gauge(family *prometheus.GaugeVec, topic string) prometheus.Gauge {
+	return family.WithLabelValues(p.stage.Name, topic, strconv.Itoa(p.Index))
 }
 
 // forget drops a partition's gauges, which its next owner now reports.

@@ -79,13 +79,9 @@ func (c *Client) listOffsets(ctx context.Context, places []place, which int64) (
 	}
 	found := make(map[place]int64, len(places))
 	for _, request := range requests {
-		message, err := c.roundTrip(ctx, request)
+		response, err := send[*listoffsets.Response](ctx, c, request)
 		if err != nil {
 			return nil, err
-		}
-		response, ok := message.(*listoffsets.Response)
-		if !ok {
-			return nil, fmt.Errorf("the broker answered a request for offsets with %T", message)
 		}
 		for _, topic := range response.Topics {
 			for _, partition := range topic.Partitions {

@@ -98,7 +98,7 @@ func (p *Partition) SkipToEnd(topic string) {
 // is behind. Everything later reaches the task through Process or Redo.
 func (p *Partition) Restore(ctx context.Context, topic string, from int64, visit func(Batch) error) error {
 	to := p.Position(topic)
-	remaining := p.client.metrics.restoreRemaining(p.stage.Name, topic, p.Index)
+	remaining := p.gauge(p.client.metrics.restoring, topic)
 	defer remaining.Set(0)
 	restored := p.client.metrics.restored.WithLabelValues(p.stage.Name, topic)
 	return p.client.Read(ctx, topic, p.Index, from, to, func(batch Batch) error {

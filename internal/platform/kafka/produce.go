@@ -4,32 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol/produce"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/internal/platform/retry"
-	"github.com/termflow/termflow/internal/platform/silence"
 )
-
-// replicationWait is how long a leader may wait for its replicas. A write that
-// times out stays in the log, so each retry adds a copy and slows them further.
-// It is as long as it can be without passing for silence.
-const replicationWait = silence.Limit - 2*time.Second
-
-// patientWrites sets replicationWait. kafka-go asks for 500 ms, and can only
-// be told otherwise together with a deadline for the whole request.
-type patientWrites struct{ kafkago.RoundTripper }
-
-func (t patientWrites) RoundTrip(ctx context.Context, address net.Addr, request kafkago.Request) (kafkago.Response, error) {
-	if write, ok := request.(*produce.Request); ok {
-		write.Timeout = int32(replicationWait.Milliseconds())
-	}
-	return t.RoundTripper.RoundTrip(ctx, address, request)
-}
 
 // place is one partition of one topic.
 type place struct {
@@ -71,7 +51,8 @@ func (c *Client) Produce(ctx context.Context, records []Record) error {
 func batchLength(queue []*Record) int {
 	size := 0
 	for i, record := range queue {
-		if size += record.Size(); size > MaxRecordBytes {
+		size += record.Size()
+		if size > MaxRecordBytes {
 			return i
 		}
 	}
@@ -79,13 +60,12 @@ func batchLength(queue []*Record) int {
 }
 
 func (c *Client) produceBatch(ctx context.Context, to place, batch []*Record) error {
-	writer := &kafkago.Client{Addr: c.kafka.Addr, Transport: patientWrites{c.kafka.Transport}}
-	err := c.do(ctx, "write to Kafka", func(ctx context.Context) error {
+	return c.do(ctx, "write to Kafka", func(ctx context.Context) error {
 		wire := make([]kafkago.Record, len(batch))
 		for i, r := range batch {
 			wire[i] = kafkago.Record{Key: kafkago.NewBytes(r.Key), Value: kafkago.NewBytes(r.Value), Headers: r.Headers}
 		}
-		response, err := writer.Produce(ctx, &kafkago.ProduceRequest{
+		response, err := c.kafka.Produce(ctx, &kafkago.ProduceRequest{
 			Topic: to.topic, Partition: to.partition, RequiredAcks: kafkago.RequireAll,
 			Compression: c.compression, Records: kafkago.NewRecordReader(wire...),
 		})
@@ -100,18 +80,12 @@ func (c *Client) produceBatch(ctx context.Context, to place, batch []*Record) er
 		case response.Error != nil:
 			return fmt.Errorf("topic %s: %w", to.topic, response.Error)
 		}
+		size := 0
 		for i, record := range batch {
 			record.Offset = response.BaseOffset + int64(i)
+			size += len(record.Key) + len(record.Value)
 		}
+		c.metrics.produced.add(len(batch), size, to.topic)
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	size := 0
-	for _, record := range batch {
-		size += len(record.Key) + len(record.Value)
-	}
-	c.metrics.produced.add(to.topic, len(batch), size)
-	return nil
 }

@@ -85,10 +85,10 @@ func (c *Client) Run(ctx context.Context, stage Stage) error {
 		return fmt.Errorf("group %s: %w", stage.Group, err)
 	}
 	defer leave(group)
-	defer c.stages.remove(stage.Group)
+	defer c.stages.Delete(stage.Group)
 	c.metrics.declare(stage)
 
-	c.stages.set(stage.Group, fmt.Errorf("%s is joining its group", stage.Name))
+	c.stages.Store(stage.Group, fmt.Errorf("%s is joining its group", stage.Name))
 	for {
 		generation, err := retry.Value(ctx, c.retrier, "join the consumer group", func() (*kafkago.Generation, error) {
 			generation, err := group.Next(ctx)
@@ -148,7 +148,7 @@ func (c *Client) runGeneration(ctx context.Context, stage Stage, generation *kaf
 	partitions := c.assigned(stage, generation)
 	c.log.Info("partitions assigned", zap.String("stage", stage.Name), zap.Int("count", len(partitions)),
 		zap.Int32("generation", generation.ID))
-	c.stages.set(stage.Group, fmt.Errorf("%s is restoring its state", stage.Name))
+	c.stages.Store(stage.Group, fmt.Errorf("%s is restoring its state", stage.Name))
 
 	tasks, ctx := errgroup.WithContext(ctx)
 	var opening sync.WaitGroup
@@ -159,7 +159,7 @@ func (c *Client) runGeneration(ctx context.Context, stage Stage, generation *kaf
 	tasks.Go(func() error { return c.inspect(ctx, partitions) })
 	opening.Wait()
 	if ctx.Err() == nil {
-		c.stages.set(stage.Group, nil)
+		c.stages.Store(stage.Group, nil)
 	}
 	<-ctx.Done()
 	if err := tasks.Wait(); !errors.Is(err, errFenced) && !errors.Is(err, context.Canceled) {
@@ -190,39 +190,13 @@ func (c *Client) assigned(stage Stage, generation *kafkago.Generation) map[int]*
 }
 
 // Ready says why this client's stages are not working yet, or returns nil.
-func (c *Client) Ready() error { return c.stages.first() }
-
-// readiness holds, by group, the reason that a running stage is not ready.
-type readiness struct {
-	mu      sync.Mutex
-	waiting map[string]error
-}
-
-func (r *readiness) set(group string, reason error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.waiting == nil {
-		r.waiting = map[string]error{}
-	}
-	r.waiting[group] = reason
-}
-
-func (r *readiness) remove(group string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.waiting, group)
-}
-
-func (r *readiness) first() error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.waiting) == 0 {
-		return errors.New("no stage is running yet")
-	}
-	for _, reason := range r.waiting {
-		if reason != nil {
-			return reason
+func (c *Client) Ready() error {
+	unready := errors.New("no stage is running yet")
+	for _, reason := range c.stages.Range {
+		unready, _ = reason.(error)
+		if unready != nil {
+			break
 		}
 	}
-	return nil
+	return unready
 }
