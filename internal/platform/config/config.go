@@ -7,7 +7,7 @@
 //
 // The tags are flag, help, default, enum (a comma-separated list), min, max,
 // short (one letter) and placeholder (the value's name in help). A field is a
-// string, bool, int, int64, float64, time.Duration, []string, Bytes or Secret.
+// string, bool, int, float64, time.Duration, []string, Bytes or Secret.
 // Nested and embedded structs are walked.
 //
 // A wrong declaration is a bug in the program, so it panics at start.
@@ -116,7 +116,6 @@ func walk(options reflect.Value) []*setting {
 	var settings []*setting
 	for field, value := range options.Fields() {
 		switch name := field.Tag.Get("flag"); {
-		case name == "-":
 		case name != "":
 			s, err := declare(name, field.Tag, value)
 			if err != nil {

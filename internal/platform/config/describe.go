@@ -52,7 +52,8 @@ func Describe(sets ...*pflag.FlagSet) []Section {
 			}
 			i := slices.IndexFunc(sections, func(s Section) bool { return s.Name == names[0] })
 			if i < 0 {
-				i, sections = len(sections), append(sections, Section{Name: names[0]})
+				i = len(sections)
+				sections = append(sections, Section{Name: names[0]})
 			}
 			sections[i].Settings = append(sections[i].Settings, describe(flag))
 		})

@@ -2,22 +2,36 @@ package config
 
 import (
 	"math"
+	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
+// syntax is how values of one Go type are written.
+type syntax struct {
+	name   string
+	advice string
+	parse  func(text string) (any, error)
+}
+
+var syntaxes = map[reflect.Type]syntax{
+	reflect.TypeFor[string]():        {"string", "", func(s string) (any, error) { return s, nil }},
+	reflect.TypeFor[[]string]():      {"list", "", func(s string) (any, error) { return splitList(s), nil }},
+	reflect.TypeFor[Secret]():        {"secret", "", func(s string) (any, error) { return NewSecret(s), nil }},
+	reflect.TypeFor[bool]():          {"bool", "use true or false", parseBool},
+	reflect.TypeFor[int]():           {"int", "use a whole number", func(s string) (any, error) { return strconv.Atoi(s) }},
+	reflect.TypeFor[float64]():       {"number", "use a number such as 0.5", parseFloat},
+	reflect.TypeFor[Bytes]():         {"size", sizeAdvice, func(s string) (any, error) { return ParseBytes(s) }},
+	reflect.TypeFor[time.Duration](): {"duration", "use a duration with a unit, such as 500ms, 30s, 5m or 7d", func(s string) (any, error) { return ParseDuration(s) }},
+}
+
 // splitList splits at commas outside braces, so that a glob such as
 // *.{md,txt} stays one item.
 func splitList(text string) []string {
-	depth := 0
 	var items []string
-	add := func(item string) {
-		if trimmed := strings.TrimSpace(item); trimmed != "" {
-			items = append(items, trimmed)
-		}
-	}
-	start := 0
+	depth, start := 0, 0
 	for i, c := range text {
 		switch {
 		case c == '{':
@@ -25,12 +39,12 @@ func splitList(text string) []string {
 		case c == '}' && depth > 0:
 			depth--
 		case c == ',' && depth == 0:
-			add(text[start:i])
+			items = append(items, strings.TrimSpace(text[start:i]))
 			start = i + 1
 		}
 	}
-	add(text[start:])
-	return items
+	items = append(items, strings.TrimSpace(text[start:]))
+	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
 }
 
 func parseBool(text string) (any, error) {
@@ -51,8 +65,6 @@ func parseFloat(text string) (any, error) {
 	}
 	return value, err
 }
-
-func parseDuration(text string) (any, error) { return ParseDuration(text) }
 
 // ParseDuration adds days to Go's units, for retention and grace periods.
 func ParseDuration(text string) (time.Duration, error) {

@@ -1,14 +1,11 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 )
 
 // setting is one declared flag. It implements pflag.Value.
@@ -23,40 +20,8 @@ type setting struct {
 	given bool
 }
 
-// syntax is how values of one Go type are written.
-type syntax struct {
-	name   string
-	advice string
-	parse  func(text string) (any, error)
-}
-
-func syntaxOf(t reflect.Type) (syntax, bool) {
-	switch t {
-	case reflect.TypeFor[Secret]():
-		return syntax{"secret", "", func(s string) (any, error) { return NewSecret(s), nil }}, true
-	case reflect.TypeFor[Bytes]():
-		return syntax{"size", sizeAdvice, func(s string) (any, error) { return ParseBytes(s) }}, true
-	case reflect.TypeFor[time.Duration]():
-		return syntax{"duration", "use a duration with a unit, such as 500ms, 30s, 5m or 7d", parseDuration}, true
-	case reflect.TypeFor[[]string]():
-		return syntax{"list", "", func(s string) (any, error) { return splitList(s), nil }}, true
-	}
-	switch t.Kind() {
-	case reflect.String:
-		return syntax{"string", "", func(s string) (any, error) { return s, nil }}, true
-	case reflect.Bool:
-		return syntax{"bool", "use true or false", parseBool}, true
-	case reflect.Int, reflect.Int64:
-		return syntax{"int", "use a whole number", func(s string) (any, error) { return strconv.ParseInt(s, 10, t.Bits()) }}, true
-	case reflect.Float64:
-		return syntax{"number", "use a number such as 0.5", parseFloat}, true
-	default:
-		return syntax{}, false
-	}
-}
-
 func declare(name string, tag reflect.StructTag, field reflect.Value) (*setting, error) {
-	syntax, ok := syntaxOf(field.Type())
+	syntax, ok := syntaxes[field.Type()]
 	if !ok || !field.CanSet() {
 		return nil, fmt.Errorf("the field must be exported and of a supported type, not %s", field.Type())
 	}
@@ -69,10 +34,11 @@ func declare(name string, tag reflect.StructTag, field reflect.Value) (*setting,
 		if !field.CanInt() && !field.CanFloat() {
 			return nil, fmt.Errorf("%s needs a numeric field", key)
 		}
-		var err error
-		if *bound, err = s.parse(text); err != nil {
+		value, err := s.parse(text)
+		if err != nil {
 			return nil, fmt.Errorf("%s %q: %w", key, text, err)
 		}
+		*bound = value
 	}
 	if text := tag.Get("default"); text != "" {
 		if err := s.Set(text); err != nil {
@@ -94,8 +60,11 @@ func (s *setting) Set(text string) error {
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(s.checkRange(value), s.checkChoices(value)); err != nil {
-		return err
+	if s.min.IsValid() && less(value, s.min) || s.max.IsValid() && less(s.max, value) {
+		return fmt.Errorf("use a value that is %s", describeRange(s.tag.Get("min"), s.tag.Get("max")))
+	}
+	if slices.ContainsFunc(stringsOf(value), s.refuses) {
+		return fmt.Errorf("use one of %s", strings.Join(s.choices(), ", "))
 	}
 	if s.kind() == reflect.Slice && s.given {
 		value = reflect.ValueOf(slices.Concat(stringsOf(s.fields[0]), stringsOf(value)))
@@ -119,29 +88,13 @@ func (s *setting) parse(text string) (reflect.Value, error) {
 	if err != nil {
 		return reflect.Value{}, errors.New(s.syntax.advice)
 	}
-	return reflect.ValueOf(value).Convert(s.fields[0].Type()), nil
+	return reflect.ValueOf(value), nil
 }
 
-func (s *setting) checkRange(value reflect.Value) error {
-	if s.min.IsValid() && less(value, s.min) || s.max.IsValid() && less(s.max, value) {
-		return fmt.Errorf("use a value that is %s", describeRange(s.tag.Get("min"), s.tag.Get("max")))
-	}
-	return nil
-}
-
-func (s *setting) checkChoices(value reflect.Value) error {
-	choices := s.choices()
-	if len(choices) == 0 {
-		return nil
-	}
-	for _, item := range stringsOf(value) {
-		// A setting without a default may be put back to none.
-		optional := item == "" && s.tag.Get("default") == ""
-		if !optional && !slices.Contains(choices, item) {
-			return fmt.Errorf("use one of %s", strings.Join(choices, ", "))
-		}
-	}
-	return nil
+// refuses reports whether an item is none of the choices. A setting without a default may be put back to none.
+func (s *setting) refuses(item string) bool {
+	optional := item == "" && s.tag.Get("default") == ""
+	return len(s.choices()) > 0 && !optional && !slices.Contains(s.choices(), item)
 }
 
 func (s *setting) choices() []string  { return splitList(s.tag.Get("enum")) }
