@@ -51,13 +51,14 @@ func useOnce(ctx context.Context, log *zap.Logger, dir string, fs vfs.FS, work f
 	ctx, stopWaiting := context.WithCancel(ctx)
 	defer stopWaiting()
 	cache := &Cache{}
-	err := cache.open(log, dir, patientFS{
-		FS: fs, spoil: func() { cache.damaged.Store(true) },
+	err := cache.open(log, dir, waitingFS{
+		FS: fs, damaged: &cache.damaged,
 		await: func(write func() error) error { return awaitRoom(ctx, log, write) },
 	})
 	if err == nil {
 		err = work(cache)
-		if stopWaiting(); !cache.damaged.Load() {
+		stopWaiting()
+		if !cache.damaged.Load() {
 			err = errors.Join(err, cache.db.Flush())
 		}
 		err = errors.Join(err, cache.db.Close())
@@ -92,7 +93,8 @@ func (c *Cache) open(log *zap.Logger, dir string, fs vfs.FS) (err error) {
 		},
 	}
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
-	if c.db, err = pebble.Open(filepath.Join(dir, "db"), options); err != nil {
+	c.db, err = pebble.Open(filepath.Join(dir, "db"), options)
+	if err != nil {
 		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	return nil

@@ -2,6 +2,7 @@ package cache
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -26,24 +27,24 @@ func awaitRoom(ctx context.Context, log *zap.Logger, write func() error) error {
 	}
 }
 
-// patientFS hides a full disk from Pebble, which would end the process or retry
+// waitingFS hides a full disk from Pebble, which would end the process or retry
 // without pause, even in Open and Close. A write waits for room. Once the cache is
-// closing, it is dropped instead and the cache spoilt, to be restored from Kafka.
-type patientFS struct {
+// closing, it is dropped instead and the cache marked damaged, to be restored from Kafka.
+type waitingFS struct {
 	vfs.FS
-	await func(write func() error) error
-	spoil func()
+	await   func(write func() error) error
+	damaged *atomic.Bool
 }
 
-// dropped reports whether a write has found no room, and spoils the cache if so.
-func (fs patientFS) dropped(err error) bool {
+// dropped reports whether a write has found no room, and marks the cache damaged if so.
+func (fs waitingFS) dropped(err error) bool {
 	if disk.OutOfRoom(err) {
-		fs.spoil()
+		fs.damaged.Store(true)
 	}
 	return disk.OutOfRoom(err)
 }
 
-func (fs patientFS) Create(name string, category vfs.DiskWriteCategory) (file vfs.File, err error) {
+func (fs waitingFS) Create(name string, category vfs.DiskWriteCategory) (file vfs.File, err error) {
 	err = fs.await(func() (err error) {
 		file, err = fs.FS.Create(name, category)
 		return err
@@ -54,15 +55,15 @@ func (fs patientFS) Create(name string, category vfs.DiskWriteCategory) (file vf
 	if err != nil {
 		return nil, err
 	}
-	return patientFile{file, fs}, nil
+	return waitingFile{file, fs}, nil
 }
 
-type patientFile struct {
+type waitingFile struct {
 	vfs.File
-	fs patientFS
+	fs waitingFS
 }
 
-func (f patientFile) Write(p []byte) (written int, err error) {
+func (f waitingFile) Write(p []byte) (written int, err error) {
 	err = f.fs.await(func() error {
 		n, err := f.File.Write(p[written:])
 		written += n
@@ -75,10 +76,10 @@ func (f patientFile) Write(p []byte) (written int, err error) {
 }
 
 // A sync that has failed cannot be repeated, since the kernel forgets its pages.
-func (f patientFile) Sync() error     { return f.unlessDropped(f.File.Sync()) }
-func (f patientFile) SyncData() error { return f.unlessDropped(f.File.SyncData()) }
+func (f waitingFile) Sync() error     { return f.unlessDropped(f.File.Sync()) }
+func (f waitingFile) SyncData() error { return f.unlessDropped(f.File.SyncData()) }
 
-func (f patientFile) unlessDropped(err error) error {
+func (f waitingFile) unlessDropped(err error) error {
 	if f.fs.dropped(err) {
 		return nil
 	}

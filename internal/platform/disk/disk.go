@@ -27,7 +27,8 @@ func Replace(path string, write func(io.Writer) error) error {
 		return err
 	}
 	buffer := bufio.NewWriter(file)
-	if err = errors.Join(write(buffer), buffer.Flush(), file.Sync(), file.Close()); err == nil {
+	err = errors.Join(write(buffer), buffer.Flush(), file.Sync(), file.Close())
+	if err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {
@@ -38,25 +39,23 @@ func Replace(path string, write func(io.Writer) error) error {
 }
 
 // Sync syncs files and folders.
-func Sync(paths ...string) error { return together(paths, syncPath) }
+func Sync(paths ...string) error { return syncAll(paths, nil) }
 
 // SyncExisting is Sync for paths that need not exist.
-func SyncExisting(paths ...string) error {
-	return together(paths, func(path string) error {
-		if err := syncPath(path); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
-	})
-}
+func SyncExisting(paths ...string) error { return syncAll(paths, fs.ErrNotExist) }
 
-// together overlaps the syncs, since a disk takes many at once in little more time than one.
-func together(paths []string, sync func(string) error) error {
+// syncAll overlaps the syncs, since a disk takes many at once in little more time than one.
+func syncAll(paths []string, harmless error) error {
 	const atOnce = 16
 	var group errgroup.Group
 	group.SetLimit(atOnce)
 	for _, path := range paths {
-		group.Go(func() error { return sync(path) })
+		group.Go(func() error {
+			if err := syncPath(path); !errors.Is(err, harmless) {
+				return err
+			}
+			return nil
+		})
 	}
 	return group.Wait()
 }

@@ -159,10 +159,8 @@ func Permanent(err error) error {
 
 // Sleep waits for d, or returns ctx's error sooner.
 func Sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
 	select {
-	case <-timer.C:
+	case <-time.After(d):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

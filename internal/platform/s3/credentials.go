@@ -172,11 +172,9 @@ func reason(err error) string {
 
 // minioProvider implements credentials.Provider, whose caller holds a lock.
 type minioProvider struct {
-	origin  aws.CredentialsProvider
-	renewAt time.Time
+	credentials.Expiry
+	origin aws.CredentialsProvider
 }
-
-func (p *minioProvider) IsExpired() bool { return !time.Now().Before(p.renewAt) }
 
 func (p *minioProvider) RetrieveWithCredContext(*credentials.CredContext) (credentials.Value, error) {
 	return p.Retrieve()
@@ -187,11 +185,11 @@ func (p *minioProvider) Retrieve() (credentials.Value, error) {
 	if err != nil {
 		return credentials.Value{}, err
 	}
-	keep := rereadAfter
 	if keys.CanExpire {
-		keep = time.Until(keys.Expires) / 5 * 4
+		p.SetExpiration(keys.Expires, credentials.DefaultExpiryWindow) // a fifth of their life early
+	} else {
+		p.SetExpiration(time.Now().Add(rereadAfter), 0)
 	}
-	p.renewAt = time.Now().Add(keep)
 	return credentials.Value{
 		AccessKeyID: keys.AccessKeyID, SecretAccessKey: keys.SecretAccessKey, SessionToken: keys.SessionToken,
 		SignerType: credentials.SignatureV4,
