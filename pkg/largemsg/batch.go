@@ -2,6 +2,7 @@ package largemsg
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -27,30 +28,24 @@ func (c *Codec) EncodeBatch(ctx context.Context, records []Record) ([]Record, er
 	memory := c.newBudget()
 	uploads, ctx := errgroup.WithContext(ctx)
 	uploads.SetLimit(c.cfg.Parallelism)
-	encode := func(i int) (err error) {
-		if encoded[i], err = c.encode(ctx, records[i], plans[i]); err != nil {
-			return fmt.Errorf("record %d: %w", i, err)
-		}
-		return nil
-	}
-	var err error
-	for i := 0; i < len(records) && err == nil; i++ {
+	for i, rec := range records {
 		if plans[i] == (encodePlan{}) {
-			err = encode(i)
+			encoded[i], _ = c.encode(ctx, rec, plans[i]) // only an upload can fail
 			continue
 		}
-		var release func()
-		if release, err = memory.reserve(ctx, int64(len(records[i].Key)+len(records[i].Value))); err == nil {
-			uploads.Go(func() error {
-				defer release()
-				return encode(i)
-			})
+		release, err := memory.reserve(ctx, int64(len(rec.Key)+len(rec.Value)))
+		if err != nil {
+			return nil, cmp.Or(uploads.Wait(), err)
 		}
+		uploads.Go(func() (err error) {
+			defer release()
+			if encoded[i], err = c.encode(ctx, rec, plans[i]); err != nil {
+				return fmt.Errorf("record %d: %w", i, err)
+			}
+			return nil
+		})
 	}
-	if uploadErr := uploads.Wait(); uploadErr != nil {
-		return nil, uploadErr
-	}
-	if err != nil {
+	if err := uploads.Wait(); err != nil {
 		return nil, err
 	}
 	return encoded, nil
@@ -92,50 +87,44 @@ type fetch struct {
 	err     error
 	release func()
 	done    chan struct{} // nil if nothing is backed
+
+	// Memory is reserved in record order. Otherwise later records could take it
+	// all and wait to be yielded behind one that waits for memory.
+	turn, nextTurn chan struct{}
 }
 
 func (c *Codec) startFetches(ctx context.Context, records []Record, workers *sync.WaitGroup) []fetch {
 	fetches := make([]fetch, len(records))
-	var backed []*fetch
+	backed := make(chan *fetch, len(records))
+	turn := make(chan struct{})
+	close(turn)
 	for i, rec := range records {
 		f := &fetches[i]
 		f.sides[0], f.sides[1], f.err = c.Inspect(rec)
 		if f.sides[0].Backed() || f.sides[1].Backed() {
-			f.done, backed = make(chan struct{}), append(backed, f)
+			f.done = make(chan struct{})
+			f.turn, f.nextTurn = turn, make(chan struct{})
+			turn = f.nextTurn
+			backed <- f
 		}
 	}
-
-	// Memory is reserved in record order. Otherwise later records could take it
-	// all and wait to be yielded behind one that waits for memory.
-	type task struct {
-		*fetch
-		turn, nextTurn chan struct{}
-	}
-	tasks := make(chan task, len(backed))
-	turn := make(chan struct{})
-	close(turn)
-	for _, f := range backed {
-		next := make(chan struct{})
-		tasks <- task{f, turn, next}
-		turn = next
-	}
-	close(tasks)
+	close(backed)
 
 	memory := c.newBudget()
 	for range min(c.cfg.Parallelism, len(backed)) {
 		workers.Go(func() {
-			for t := range tasks {
-				size, err := c.backedSize(ctx, t.fetch)
-				<-t.turn
+			for f := range backed {
+				size, err := c.backedSize(ctx, f)
+				<-f.turn
 				if err == nil {
-					t.release, err = memory.reserve(ctx, size)
+					f.release, err = memory.reserve(ctx, size)
 				}
-				close(t.nextTurn)
+				close(f.nextTurn)
 				if err == nil {
-					err = c.readStored(ctx, t.fetch)
+					err = c.readStored(ctx, f)
 				}
-				t.err = err
-				close(t.done)
+				f.err = err
+				close(f.done)
 			}
 		})
 	}

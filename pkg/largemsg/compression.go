@@ -40,10 +40,8 @@ var compressionNames = [...]string{"none", "gzip", "snappy", "lz4", "zstd"}
 
 // ParseCompression reads one of none, gzip, snappy, lz4 and zstd.
 func ParseCompression(name string) (Compression, error) {
-	for c := NoCompression; c <= Zstd; c++ {
-		if name == c.String() {
-			return c, nil
-		}
+	if id := slices.Index(compressionNames[:], name); id >= 0 {
+		return Compression(id), nil
 	}
 	return 0, errorf(ErrConfig, "compression %q is not none, gzip, snappy, lz4 or zstd", name)
 }
@@ -64,8 +62,6 @@ func newCompressor(c Compression) (compressor, error) {
 	switch c {
 	case Gzip:
 		return gzip.NewWriter(nil), nil
-	case Snappy:
-		return &snappyWriter{}, nil
 	case LZ4:
 		// Java reads only independent blocks; this is the descriptor it writes.
 		w := lz4.NewWriter(nil)
@@ -79,6 +75,9 @@ func (c *Codec) compress(dst io.Writer, src io.Reader) (err error) {
 	if c.cfg.Compression == NoCompression {
 		_, err = io.Copy(dst, src)
 		return err
+	}
+	if c.cfg.Compression == Snappy {
+		return writeSnappy(dst, src)
 	}
 	w, pooled := c.compressors.Get().(compressor)
 	if !pooled {
@@ -127,18 +126,21 @@ func (c *Codec) decompressAll(env Envelope, stored io.Reader) ([]byte, error) {
 	return payload, nil
 }
 
-func (d *decompressor) Read(p []byte) (n int, err error) {
+func (d *decompressor) Read(p []byte) (int, error) {
 	if d.err != nil {
 		return 0, d.err
 	}
 	if d.payload == nil {
-		if d.payload, err = d.start(); err != nil {
+		payload, err := d.start()
+		if err != nil {
 			d.err = d.classify(noEOF(err))
 			return 0, d.err
 		}
+		d.payload = payload
 	}
-	n, err = d.payload.Read(p)
-	if d.size += int64(n); d.size > d.codec.cfg.MaxPayloadSize {
+	n, err := d.payload.Read(p)
+	d.size += int64(n)
+	if d.size > d.codec.cfg.MaxPayloadSize {
 		d.err = d.codec.payloadTooLarge(fmt.Sprintf("%q, decompressed,", d.env.URI))
 		return 0, d.err
 	}
@@ -176,7 +178,8 @@ func (d *decompressor) start() (_ io.Reader, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if d.zstd, _ = d.codec.zstdDecoders.Get().(*zstd.Decoder); d.zstd == nil {
+		d.zstd, _ = d.codec.zstdDecoders.Get().(*zstd.Decoder)
+		if d.zstd == nil {
 			if d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)); err != nil {
 				return nil, err
 			}
@@ -217,9 +220,7 @@ func skipPadding(r *bufio.Reader) error {
 		if err != nil {
 			return err
 		}
-		if _, err := r.Discard(len(padding)); err != nil {
-			return err
-		}
+		_, _ = r.Discard(len(padding)) // what was peeked is buffered
 	}
 }
 

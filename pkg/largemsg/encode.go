@@ -21,15 +21,9 @@ const (
 // means the byte flag and no compression, whatever the settings, and only the
 // threshold decides.
 func (c *Codec) EncodeValue(ctx context.Context, topic string, value []byte) ([]byte, error) {
-	env := Envelope{Inline: value}
-	if value != nil && len(value) >= c.cfg.Threshold {
-		var err error
-		if env, err = c.upload(ctx, topic, valuesFolder, value, NoCompression); err != nil {
-			return nil, err
-		}
-	}
-	if env.null() {
-		return nil, nil
+	env, err := c.wrap(ctx, topic, valuesFolder, value, c.reachesThreshold(value), NoCompression)
+	if err != nil || env.null() {
+		return nil, err
 	}
 	return env.appendFlagged(make([]byte, 0, env.flaggedLen())), nil
 }
@@ -50,14 +44,18 @@ type encodePlan struct{ key, value bool }
 
 // plan decides before any upload, so that a refused record leaves no orphan.
 func (c *Codec) plan(rec Record) (encodePlan, error) {
-	return c.planWith(rec, rec.Value != nil && len(rec.Value) >= c.cfg.Threshold)
+	return c.planWith(rec, c.reachesThreshold(rec.Value))
+}
+
+func (c *Codec) reachesThreshold(payload []byte) bool {
+	return payload != nil && len(payload) >= c.cfg.Threshold
 }
 
 func (c *Codec) planWith(rec Record, offloadValue bool) (encodePlan, error) {
 	// Only its own length decides for a key; else the same key could be inline
 	// in one record and backed in the next, and change partition.
 	p := encodePlan{
-		key:   c.cfg.Keys == OffloadKeys && rec.Key != nil && len(rec.Key) >= c.cfg.Threshold,
+		key:   c.cfg.Keys == OffloadKeys && c.reachesThreshold(rec.Key),
 		value: offloadValue,
 	}
 	if c.cfg.RecordLimit == 0 || c.recordSize(rec, p) <= c.cfg.RecordLimit {
@@ -100,26 +98,20 @@ func (c *Codec) recordSize(rec Record, p encodePlan) int {
 }
 
 func (c *Codec) encode(ctx context.Context, rec Record, p encodePlan) (Record, error) {
-	value := Envelope{Inline: rec.Value}
-	if p.value {
-		var err error
-		if value, err = c.upload(ctx, rec.Topic, valuesFolder, rec.Value, c.cfg.Compression); err != nil {
-			return Record{}, err
-		}
+	value, err := c.wrap(ctx, rec.Topic, valuesFolder, rec.Value, p.value, c.cfg.Compression)
+	if err != nil {
+		return Record{}, err
 	}
 	return c.encodeWithValue(ctx, rec, p, value)
 }
 
 func (c *Codec) encodeWithValue(ctx context.Context, rec Record, p encodePlan, value Envelope) (Record, error) {
-	var key Envelope // stays null for a plain key, which is left as it is
-	switch {
-	case p.key:
-		var err error
-		if key, err = c.upload(ctx, rec.Topic, keysFolder, rec.Key, NoCompression); err != nil {
-			return Record{}, fmt.Errorf("key: %w", err)
-		}
-	case c.cfg.Keys != PlainKeys:
-		key.Inline = rec.Key
+	key, err := c.wrap(ctx, rec.Topic, keysFolder, rec.Key, p.key, NoCompression)
+	if err != nil {
+		return Record{}, fmt.Errorf("key: %w", err)
+	}
+	if c.cfg.Keys == PlainKeys {
+		key = Envelope{} // like a null, it is left as it is
 	}
 
 	added := make([]Header, 0, 3)

@@ -1,6 +1,7 @@
 package largemsg
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -39,19 +40,17 @@ func (c *Config) setProperty(name, value string) (problem string) {
 		c.BasePath = value
 	case "max.byte.size":
 		size, err := strconv.Atoi(value)
-		if c.Threshold = size; size == 0 {
-			c.Threshold = OffloadAll
-		}
+		c.Threshold = cmp.Or(size, OffloadAll)
 		ok, problem = err == nil && size >= 0, "must be a number of bytes, 0 or more"
 	case "id.generator":
 		c.IDs, ok = javaIDGenerators[value]
 		problem = "must be one of " + strings.Join(slices.Sorted(maps.Keys(javaIDGenerators)), ", ")
 	case "use.headers":
-		var use bool
-		if use, ok = javaprops.Bool(value); use {
+		use, valid := javaprops.Bool(value)
+		if use {
 			c.Protocol = Headers
 		}
-		problem = "must be true or false"
+		ok, problem = valid, "must be true or false"
 	case "accept.no.headers":
 		c.AcceptNoHeaders, ok = javaprops.Bool(value)
 		problem = "must be true or false"

@@ -2,13 +2,14 @@ package largemsg
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/snappy/xerial"
 )
 
 // Kafka frames snappy as xerial's snappy-java does: a header, then blocks that
@@ -16,56 +17,28 @@ import (
 // buffers only, and reject Java's padding.
 const (
 	snappyMagic     = "\x82SNAPPY\x00"
-	snappyHeader    = snappyMagic + "\x00\x00\x00\x01\x00\x00\x00\x01"
+	snappyHeaderLen = len(snappyMagic) + 8 // with two version numbers
 	snappyLengthLen = 4
 	snappyBlockLen  = 32 << 10
 	// maxSnappyBlockLen bounds what a length field can make a reader allocate.
 	maxSnappyBlockLen = 4 << 20
 )
 
-type snappyWriter struct {
-	dst     io.Writer
-	started bool
-	pending []byte
-	out     []byte
-}
-
-func (w *snappyWriter) Reset(dst io.Writer) {
-	w.dst, w.started, w.pending = dst, false, w.pending[:0]
-}
-
-func (w *snappyWriter) Write(p []byte) (written int, err error) {
-	for written < len(p) && err == nil {
-		n := min(len(p)-written, snappyBlockLen-len(w.pending))
-		w.pending = append(w.pending, p[written:written+n]...)
-		written += n
-		if len(w.pending) == snappyBlockLen {
-			err = w.flush()
+// writeSnappy hands xerial one block at a time, and keeps only the first of the headers that it adds.
+func writeSnappy(dst io.Writer, src io.Reader) error {
+	var block bytes.Buffer
+	framed := make([]byte, 0, 2*snappyBlockLen)
+	for skip := 0; ; skip = snappyHeaderLen {
+		block.Reset()
+		n, err := block.ReadFrom(io.LimitReader(src, snappyBlockLen))
+		if err != nil {
+			return err
 		}
-	}
-	return written, err
-}
-
-func (w *snappyWriter) Close() error { return w.flush() }
-
-func (w *snappyWriter) flush() error {
-	if !w.started {
-		w.started = true
-		if _, err := io.WriteString(w.dst, snappyHeader); err != nil {
+		_, err = dst.Write(xerial.Encode(framed, block.Bytes())[skip:])
+		if err != nil || n < snappyBlockLen {
 			return err
 		}
 	}
-	if len(w.pending) == 0 {
-		return nil
-	}
-	if w.out == nil {
-		w.out = make([]byte, snappyLengthLen+s2.MaxEncodedLen(snappyBlockLen))
-	}
-	block := s2.EncodeSnappy(w.out[snappyLengthLen:], w.pending)
-	binary.BigEndian.PutUint32(w.out, uint32(len(block)))
-	w.pending = w.pending[:0]
-	_, err := w.dst.Write(w.out[:snappyLengthLen+len(block)])
-	return err
 }
 
 type snappyReader struct {
@@ -76,7 +49,7 @@ type snappyReader struct {
 }
 
 func newSnappyReader(src *bufio.Reader) (io.Reader, error) {
-	var header [len(snappyHeader)]byte
+	var header [snappyHeaderLen]byte
 	if _, err := io.ReadFull(src, header[:]); err != nil {
 		return nil, err
 	}

@@ -23,7 +23,8 @@ func (c *Codec) EncodeStream(ctx context.Context, rec Record, value io.Reader) (
 	if err != nil {
 		return Record{}, fmt.Errorf("read the value: %w", err)
 	}
-	if rec.Value = head; len(head) < inlineLimit {
+	rec.Value = head
+	if len(head) < inlineLimit {
 		return c.Encode(ctx, rec)
 	}
 	p, err := c.planWith(rec, true)
@@ -67,7 +68,8 @@ func (c *Codec) capped(payload io.Reader) io.Reader {
 	var size int64
 	return readerFunc(func(p []byte) (int, error) {
 		n, err := payload.Read(p)
-		if size += int64(n); size > c.cfg.MaxPayloadSize {
+		size += int64(n)
+		if size > c.cfg.MaxPayloadSize {
 			return 0, c.payloadTooLarge("the payload")
 		}
 		return n, err
@@ -109,7 +111,8 @@ func (c *Codec) uploadSpooled(ctx context.Context, folder Location, payload io.R
 
 	contentHash := c.cfg.IDs.newHash()
 	var size int64
-	if err = c.compress(io.MultiWriter(spool, contentHash), payload); err == nil {
+	err = c.compress(io.MultiWriter(spool, contentHash), payload)
+	if err == nil {
 		size, err = spool.Seek(0, io.SeekCurrent)
 	}
 	if err != nil {

@@ -10,9 +10,12 @@ import (
 	"github.com/google/uuid"
 )
 
-// upload stores a payload that is in memory. The compression is the codec's own
-// or none, in which case the payload is not copied.
-func (c *Codec) upload(ctx context.Context, topic, folder string, payload []byte, compression Compression) (Envelope, error) {
+// wrap keeps a payload that is in memory inline, or offloads it. The compression
+// is the codec's own or none, in which case the payload is not copied.
+func (c *Codec) wrap(ctx context.Context, topic, folder string, payload []byte, offload bool, compression Compression) (Envelope, error) {
+	if !offload {
+		return Envelope{Inline: payload}, nil
+	}
 	at, err := c.TopicPrefix(topic)
 	if err != nil {
 		return Envelope{}, err

@@ -18,7 +18,8 @@ func Select(properties map[string]string) map[string]string {
 	for _, prefix := range []string{oldPrefix, Prefix} {
 		for name, value := range properties {
 			name, ours := strings.CutPrefix(name, prefix)
-			if value = strings.TrimSpace(value); !ours || value == "" {
+			value = strings.TrimSpace(value)
+			if !ours || value == "" {
 				continue
 			}
 			if prefix == oldPrefix {
