@@ -16,21 +16,10 @@ func init() {
 	}
 }
 
+// fromBuild relies on the toolchain, which gives a build in a checkout a version that names its commit.
 func fromBuild(info *debug.BuildInfo) string {
-	if info == nil {
+	if info == nil || info.Main.Version == "" || info.Main.Version == "(devel)" {
 		return "dev"
 	}
-	if v := info.Main.Version; v != "" && v != "(devel)" {
-		return v
-	}
-	var revision, dirty string
-	for _, setting := range info.Settings {
-		switch {
-		case setting.Key == "vcs.revision":
-			revision = "-" + setting.Value[:min(12, len(setting.Value))]
-		case setting.Key == "vcs.modified" && setting.Value == "true":
-			dirty = "+dirty"
-		}
-	}
-	return "dev" + revision + dirty
+	return info.Main.Version
 }

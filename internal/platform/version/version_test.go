@@ -6,15 +6,14 @@ import (
 )
 
 func TestVersionFallsBackToBuildInfo(t *testing.T) {
-	checkout := []debug.BuildSetting{{Key: "vcs.revision", Value: "0123456789abcdef"}, {Key: "vcs.modified", Value: "true"}}
-	for want, info := range map[string]*debug.BuildInfo{
-		"dev":                    nil,
-		"v1.2.3":                 {Main: debug.Module{Version: "v1.2.3"}, Settings: checkout},
-		"dev-0123456789ab+dirty": {Main: debug.Module{Version: "(devel)"}, Settings: checkout},
-	} {
-		if got := fromBuild(info); got != want {
+	const checkout = "v0.0.0-20260101120000-0123456789ab+dirty"
+	for recorded, want := range map[string]string{"": "dev", "(devel)": "dev", "v1.2.3": "v1.2.3", checkout: checkout} {
+		if got := fromBuild(&debug.BuildInfo{Main: debug.Module{Version: recorded}}); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+	if got := fromBuild(nil); got != "dev" {
+		t.Errorf("got %q without build information", got)
 	}
 	if Version == "" {
 		t.Error("Version is empty")
