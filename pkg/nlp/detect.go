@@ -29,20 +29,17 @@ const (
 func DetectLanguage(text []byte) string {
 	var buffer [sampleWindows * (windowBytes + 1)]byte
 	sample := appendSample(buffer[:0], text)
-	if skipASCII(sample, 0) == len(sample) {
-		if isPlainlyEnglish(sample) {
-			return fallbackLanguage
+	if skipASCII(sample, 0) < len(sample) {
+		normal := strings.Map(plainRune, norm.NFKC.String(string(sample)))
+		if code := detectByScript(normal); code != "" {
+			return code
 		}
-		return detectLatin(string(sample))
+		sample = append(sample[:0], normal...)
 	}
-	normal := strings.Map(plainRune, norm.NFKC.String(string(sample)))
-	if code := detectByScript(normal); code != "" {
-		return code
-	}
-	if isPlainlyEnglish([]byte(normal)) {
+	if isPlainlyEnglish(sample) {
 		return fallbackLanguage
 	}
-	return detectLatin(normal)
+	return detectLatin(string(sample))
 }
 
 func appendSample(sample, text []byte) []byte {
@@ -162,7 +159,8 @@ func proseWords(sample string) []string {
 		}
 		_, size := utf8.DecodeRuneInString(word)
 		if rest := word[size:]; rest != "" && !strings.ContainsFunc(rest, func(r rune) bool { return !unicode.IsLower(r) }) {
-			if word = fold(strings.ToLower(word)); classes[word[0]]&(letter|nonASCII) != 0 {
+			word = fold(strings.ToLower(word))
+			if classes[word[0]]&(letter|nonASCII) != 0 {
 				words = append(words, word)
 			}
 		}

@@ -60,9 +60,10 @@ import (
 type language struct {
 	latin     bool
 	dotlessI  bool
-	stopList  []byte // in Snowball's format
-	moreStops string // what that list lacks
-	stopRule  func(l *language, word string) bool
+	stopList  []byte                   // in Snowball's format
+	moreStops string                   // what that list lacks
+	asListed  func(word string) string // respells a word as that list would
+	stopRule  func(word string) bool
 	stem      func(word string) string
 	clitics   func(word string) string
 
@@ -77,11 +78,11 @@ var languages = map[string]*language{
 	"cs": {latin: true, stopList: cs.CzechStopWords},
 	"da": {latin: true, stopList: da.DanishStopWords, stem: snowball(danish.Stem)},
 	"de": {latin: true, stopList: de.GermanStopWords, moreStops: moreGerman, stem: snowball(german.Stem)},
-	"el": {stopList: el.GreekStopWords, stopRule: isAccentedGreekStopWord},
+	"el": {stopList: el.GreekStopWords, asListed: withoutAccents},
 	"en": {latin: true, stopList: en.EnglishStopWords, moreStops: moreEnglish, stem: stemEnglish, clitics: withoutPossessive},
 	"es": {latin: true, stopList: es.SpanishStopWords, moreStops: moreSpanish, stem: kljensen(spanish.Stem)},
 	"eu": {latin: true, stopList: eu.BasqueStopWords},
-	"fa": {stopList: fa.PersianStopWords, stopRule: isPersianStopWord},
+	"fa": {stopList: fa.PersianStopWords, asListed: arabicForms.Replace},
 	"fi": {latin: true, stopList: fi.FinnishStopWords, stem: snowball(finnish.Stem)},
 	"fr": {latin: true, stopList: fr.FrenchStopWords, moreStops: moreFrench, stem: kljensen(french.Stem), clitics: elision(fr.FrenchArticles)},
 	"ga": {latin: true, stopList: ga.IrishStopWords, stem: snowball(irish.Stem), clitics: elision(ga.IrishArticles)},
@@ -98,7 +99,7 @@ var languages = map[string]*language{
 	"no": {latin: true, stopList: no.NorwegianStopWords, stem: kljensen(norwegian.Stem)},
 	"pl": {latin: true, stopList: pl.PolishStopWords},
 	"pt": {latin: true, stopList: pt.PortugueseStopWords, moreStops: morePortuguese, stem: snowball(portuguese.Stem)},
-	"ro": {latin: true, stopList: ro.RomanianStopWords, stopRule: isRomanianStopWord, stem: stemRomanian},
+	"ro": {latin: true, stopList: ro.RomanianStopWords, asListed: romanianCedillas.Replace, stem: stemRomanian},
 	"ru": {stopList: ru.RussianStopWords, moreStops: moreRussian, stem: stemRussian},
 	"sv": {latin: true, stopList: sv.SwedishStopWords, stem: kljensen(swedish.Stem)},
 	"ta": {stem: snowball(tamil.Stem)},
@@ -139,7 +140,7 @@ func (l *language) stops() map[string]bool {
 }
 
 func (l *language) isStopWord(word string) bool {
-	return l.stops()[word] || l.stopRule != nil && l.stopRule(l, word)
+	return l.stops()[word] || l.asListed != nil && l.stops()[l.asListed(word)] || l.stopRule != nil && l.stopRule(word)
 }
 
 func kljensen(stem func(word string, stemStopWords bool) string) func(string) string {

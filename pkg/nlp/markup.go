@@ -11,15 +11,10 @@ const maxMarkupName = 32
 func flagMarkup(text []byte, spans []span, end int) int {
 	for i := range spans {
 		s := &spans[i]
-		if s.start >= end {
-			if s.end == len(text) || !followsMarkupName[text[s.end]] {
-				continue
-			}
-			if end = markupEnd(text, s.start, s.end); s.start >= end {
-				continue
-			}
+		if s.start >= end && s.end < len(text) && followsMarkupName[text[s.end]] {
+			end = markupEnd(text, s.start, s.end)
 		}
-		s.markup = true
+		s.markup = s.start < end
 	}
 	return end
 }

@@ -95,7 +95,8 @@ func DistinctPhrases(ranked []Keyword, k int) []Keyword {
 		for _, pair := range pairs {
 			taken[pair] = true
 		}
-		if distinct = append(distinct, phrase); len(distinct) == k {
+		distinct = append(distinct, phrase)
+		if len(distinct) == k {
 			break
 		}
 	}

@@ -70,15 +70,7 @@ func (r *rules) word(spelling string) string {
 }
 
 // trimWord removes quotes, and the underscores of _emphasis_, from both ends.
-func trimWord(word string) string {
-	for word != "" && (word[0] == '_' || word[0] == '\'') {
-		word = word[1:]
-	}
-	for word != "" && (word[len(word)-1] == '_' || word[len(word)-1] == '\'') {
-		word = word[:len(word)-1]
-	}
-	return word
-}
+func trimWord(word string) string { return strings.Trim(word, "_'") }
 
 // term returns what a word counts as, and whether it counts.
 func (r *rules) term(word string) (string, Kind) {

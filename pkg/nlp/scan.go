@@ -25,19 +25,15 @@ type scanner struct {
 
 // scan calls consume with each batch of text's words until it returns false.
 func (s *scanner) scan(text []byte, consume func([]span) bool) {
-	if s.plain {
-		s.run(text, consume, s.splitPlain)
-	} else {
-		s.run(text, consume, s.splitStandard)
-	}
-}
-
-func (s *scanner) run(text []byte, consume func([]span) bool, split func()) {
 	if s.spans == nil {
 		s.spans = make([]span, 0, batchSpans)
 	}
 	*s = scanner{plain: s.plain, spans: s.spans[:0], text: text, consume: consume}
-	split()
+	if s.plain {
+		s.splitPlain()
+	} else {
+		s.splitStandard()
+	}
 	s.flush()
 	s.text, s.consume = nil, nil
 }

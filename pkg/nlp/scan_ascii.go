@@ -67,7 +67,8 @@ func (s *scanner) splitStandard() {
 		for edges != 0 {
 			if start < 0 {
 				start = base + bits.TrailingZeros64(edges)
-				if edges &= edges - 1; edges == 0 {
+				edges &= edges - 1
+				if edges == 0 {
 					break
 				}
 			}

@@ -35,7 +35,9 @@ func randomText(random *rand.Rand, pieces []string) []byte {
 func bothPaths(text []byte) (fast, slow []span) {
 	var s scanner
 	s.scan(text, func(spans []span) bool { fast = append(fast, spans...); return true })
-	s.run(text, func(spans []span) bool { slow = append(slow, spans...); return true }, func() { s.splitUnicode(0, len(text)) })
+	s = scanner{text: text, spans: s.spans, consume: func(spans []span) bool { slow = append(slow, spans...); return true }}
+	s.splitUnicode(0, len(text))
+	s.flush()
 	return fast, slow
 }
 

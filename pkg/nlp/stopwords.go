@@ -60,28 +60,20 @@ const (
 		aquel aquella aquello aquellos aquellas cómo dónde cuál después luego`
 )
 
-// isAccentedGreekStopWord looks past accents, which the Greek list does not have.
-func isAccentedGreekStopWord(greek *language, word string) bool {
-	return greek.stops()[strings.ReplaceAll(norm.NFD.String(word), "\u0301", "")]
+// withoutAccents is for the Greek list, which has none.
+func withoutAccents(word string) string {
+	return strings.ReplaceAll(norm.NFD.String(word), "\u0301", "")
 }
 
 // The Persian list is written with the Arabic forms of yeh and kaf.
 var arabicForms = strings.NewReplacer("ی", "ي", "ک", "ك")
 
-func isPersianStopWord(persian *language, word string) bool {
-	return persian.stops()[arabicForms.Replace(word)]
-}
-
-func isRomanianStopWord(romanian *language, word string) bool {
-	return romanian.stops()[romanianCedillas.Replace(word)]
-}
-
 // isJapaneseGrammar reports whether a bigram has hiragana, which mostly spells particles and endings.
-func isJapaneseGrammar(_ *language, bigram string) bool {
+func isJapaneseGrammar(bigram string) bool {
 	return strings.ContainsFunc(bigram, func(r rune) bool { return unicode.Is(unicode.Hiragana, r) })
 }
 
 // isChineseGrammar reports whether a bigram straddles the commonest particle.
-func isChineseGrammar(_ *language, bigram string) bool {
+func isChineseGrammar(bigram string) bool {
 	return strings.Contains(bigram, "的") && bigram != "目的"
 }
