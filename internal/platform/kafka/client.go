@@ -82,9 +82,12 @@ func Open(options Options, env Environment) (*Client, error) {
 	}
 	tlsConfig, tlsErr := options.tlsConfig()
 	mechanism, saslErr := options.mechanism()
-	compression, codecErr := options.compression()
-	if err := errors.Join(tlsErr, saslErr, codecErr); err != nil {
+	if err := errors.Join(tlsErr, saslErr); err != nil {
 		return nil, err
+	}
+	var compression kafkago.Compression
+	if err := compression.UnmarshalText([]byte(options.Compression)); err != nil {
+		return nil, fmt.Errorf("--compression: %w", err)
 	}
 	spokeTLS := new(atomic.Bool)
 	if tlsConfig != nil {

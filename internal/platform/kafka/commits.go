@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	kafkago "github.com/segmentio/kafka-go"
+
+	"github.com/termflow/termflow/internal/platform/retry"
 )
 
 // Commit is a group's position in one partition, zero if it has none.
@@ -42,17 +44,20 @@ func (c *Client) Committed(ctx context.Context, group string, layout Layout) (ma
 	return commits, err
 }
 
-func (c *Client) commitOnce(ctx context.Context, request *kafkago.OffsetCommitRequest) error {
-	response, err := c.kafka.OffsetCommit(ctx, request)
-	if err != nil {
-		return err
-	}
-	for topic, partitions := range response.Topics {
-		for _, p := range partitions {
-			if p.Error != nil {
-				return fmt.Errorf("group %s, topic %s: %w", request.GroupID, topic, p.Error)
+// commit fails with errFenced if the group has moved on without the member.
+func (c *Client) commit(ctx context.Context, request *kafkago.OffsetCommitRequest) error {
+	return call(ctx, c, "commit offsets to Kafka", c.kafka.OffsetCommit, request, func(response *kafkago.OffsetCommitResponse) error {
+		for topic, partitions := range response.Topics {
+			for _, p := range partitions {
+				if errors.Is(p.Error, kafkago.IllegalGeneration) || errors.Is(p.Error, kafkago.UnknownMemberId) ||
+					errors.Is(p.Error, kafkago.RebalanceInProgress) || errors.Is(p.Error, kafkago.GroupIdNotFound) {
+					return retry.Permanent(errFenced)
+				}
+				if p.Error != nil {
+					return fmt.Errorf("group %s, topic %s: %w", request.GroupID, topic, p.Error)
+				}
 			}
 		}
-	}
-	return nil
+		return nil
+	})
 }

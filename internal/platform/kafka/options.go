@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/sasl"
 	"github.com/segmentio/kafka-go/sasl/plain"
 	"github.com/segmentio/kafka-go/sasl/scram"
@@ -68,12 +67,4 @@ func (o *Options) mechanism() (sasl.Mechanism, error) {
 		return nil, errors.New("the Kafka user or password holds a character that SCRAM forbids; check --kafka-username and --kafka-password")
 	}
 	return mechanism, nil
-}
-
-func (o *Options) compression() (kafkago.Compression, error) {
-	var codec kafkago.Compression
-	if err := codec.UnmarshalText([]byte(o.Compression)); err != nil {
-		return 0, fmt.Errorf("--compression: %w", err)
-	}
-	return codec, nil
 }

@@ -2,14 +2,11 @@ package kafka
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
 
 	kafkago "github.com/segmentio/kafka-go"
-
-	"github.com/termflow/termflow/internal/platform/retry"
 )
 
 // Partition is a task's hold on one partition of all its stage's topics.
@@ -32,13 +29,6 @@ type Partition struct {
 
 	writing sync.Mutex // keeps acknowledged offsets in order
 	ledgers map[string]*ledger
-}
-
-func newPartition(c *Client, stage Stage, generation *kafkago.Generation, index int) *Partition {
-	return &Partition{
-		Index: index, client: c, stage: stage, generation: generation, inspected: make(chan map[place]int64, 1),
-		positions: map[string]int64{}, ledgers: map[string]*ledger{},
-	}
 }
 
 // Write produces records to this partition of their topics, fills in their
@@ -129,14 +119,7 @@ func (p *Partition) confirm(ctx context.Context) error {
 	for topic, commit := range commits {
 		request.Topics[topic] = []kafkago.OffsetCommit{{Partition: p.Index, Offset: commit.Offset, Metadata: commit.Metadata}}
 	}
-	err := p.client.do(ctx, "commit offsets to Kafka", func(ctx context.Context) error {
-		err := p.client.commitOnce(ctx, request)
-		if errors.Is(err, kafkago.IllegalGeneration) || errors.Is(err, kafkago.UnknownMemberId) ||
-			errors.Is(err, kafkago.RebalanceInProgress) || errors.Is(err, kafkago.GroupIdNotFound) {
-			return retry.Permanent(errFenced)
-		}
-		return err
-	})
+	err := p.client.commit(ctx, request)
 	if err == nil {
 		p.committed = commits
 	}

@@ -174,7 +174,10 @@ func (c *Client) assigned(stage Stage, generation *kafkago.Generation) map[int]*
 		for _, assignment := range assignments {
 			p := partitions[assignment.ID]
 			if p == nil {
-				p = newPartition(c, stage, generation, assignment.ID)
+				p = &Partition{
+					Index: assignment.ID, client: c, stage: stage, generation: generation, inspected: make(chan map[place]int64, 1),
+					positions: map[string]int64{}, ledgers: map[string]*ledger{},
+				}
 				partitions[assignment.ID] = p
 			}
 			p.places = append(p.places, place{topic, assignment.ID})
