@@ -32,6 +32,7 @@ oldest first, with offloaded values fetched. A null value is a deletion.`,
 		Args:    oneArgument("name one topic, such as documents, term-counts or scores"),
 	}
 	config.Bind(cmd.Flags(), "Records", &options)
+	command.AddCommonFlags(cmd, "format key limit")
 	return withCorpus(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error {
 		topic, err := records.Resolve(c.Pipeline, args[0])
 		if err != nil {

@@ -38,6 +38,7 @@ type console struct {
 func withConsole(cmd *cobra.Command, run func(ctx context.Context, con *console, args []string) error) *cobra.Command {
 	con := &console{cmd: cmd}
 	con.options.Bind(cmd.Flags())
+	command.AddCommonFlags(cmd, "data brokers prefix")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		con.out, con.progress = cmd.OutOrStdout(), output.NewProgress(cmd.ErrOrStderr())
 		defer con.progress.Clear()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/corpus/admin/deadletters"
@@ -48,6 +49,7 @@ func listLettersCommand(use, short string) *cobra.Command {
 	}
 	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
 	config.Bind(cmd.Flags(), "Dead letters", &options)
+	command.AddCommonFlags(cmd, "format all")
 	return withDeadLetters(cmd, func(_ context.Context, con *console, _ *corpus.Corpus, queue *deadletters.Queue, _ []string) error {
 		listed := queue.Open()
 		summary := fmt.Sprintf("%s; --all lists %s more.", display.Plural(len(listed), "open dead letter"), display.Count(len(queue.Letters)-len(listed)))
@@ -70,6 +72,7 @@ func showLetterCommand() *cobra.Command {
 	var format output.Options
 	cmd := &cobra.Command{Use: "show LETTER|ID", Short: "Show a dead letter's headers and the record that failed", Args: cobra.ExactArgs(1)}
 	config.Bind(cmd.Flags(), "Dead letters", &format)
+	command.AddCommonFlags(cmd, "format")
 	return withDeadLetters(cmd, func(ctx context.Context, con *console, _ *corpus.Corpus, queue *deadletters.Queue, args []string) error {
 		chosen, err := queue.Select(args)
 		if err != nil {
@@ -115,6 +118,7 @@ The exit status is 3 if some cannot be retried, or fail again.`,
 	}
 	config.Bind(cmd.Flags(), "Dead letters", &format)
 	config.Bind(cmd.Flags(), "Schema Registry", &registry)
+	command.AddCommonFlags(cmd, "format")
 	return withDeadLetters(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, queue *deadletters.Queue, args []string) error {
 		chosen, err := queue.Select(args)
 		if err != nil {

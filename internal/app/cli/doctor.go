@@ -28,6 +28,7 @@ need if an administrator creates them. The sources named are checked beside the 
 	}
 	config.Bind(cmd.Flags(), "Doctor", &format)
 	config.Bind(cmd.Flags(), "Schema Registry", &registry)
+	command.AddCommonFlags(cmd, "format elasticsearch offload-path s3-endpoint schema-registry")
 	return withConsole(cmd, func(ctx context.Context, con *console, args []string) error {
 		sources, err := source.ParseAll(args)
 		if err != nil {

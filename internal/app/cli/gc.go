@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/corpus/admin/gc"
@@ -25,6 +26,7 @@ func gcCommand() *cobra.Command {
 It is safe beside running services.`,
 	}
 	config.Bind(cmd.Flags(), "Collection", &options)
+	command.AddCommonFlags(cmd, "format grace dry-run s3-endpoint")
 	return withCorpus(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, _ []string) error {
 		w := output.New(con.out, options.Output, output.Column{Name: "topic"}, output.Column{Name: "in use", Right: true},
 			output.Column{Name: "waiting", Right: true}, output.Column{Name: "removed", Right: true}, output.Column{Name: "bytes", Right: true})

@@ -41,6 +41,7 @@ file's path. Without one, it scores --text or standard input, which does not joi
 		Args: cobra.MaximumNArgs(1),
 	}
 	config.Bind(cmd.Flags(), "Keywords", &options)
+	command.AddCommonFlags(cmd, "format top text language")
 	return withExplorer(cmd, func(ctx context.Context, con *console, explorer *query.Explorer, args []string) error {
 		answer, err := options.ask(ctx, explorer, cmd.InOrStdin(), args)
 		if err != nil {

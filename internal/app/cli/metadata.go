@@ -47,6 +47,7 @@ Metadata may come before its document. FILE may be - for standard input.`,
   termflow metadata import reports.jsonl --base s3://bucket/reports`,
 	}
 	config.Bind(cmd.Flags(), "Import", &options)
+	command.AddCommonFlags(cmd, "id-field base list-field encoding format")
 	return withConsole(cmd, func(ctx context.Context, con *console, args []string) error {
 		if err := options.Validate(); err != nil {
 			return command.Usage(err)

@@ -36,6 +36,7 @@ switch, so restart them with the new ones.`,
 	config.Bind(cmd.Flags(), "Rebuild", &options)
 	config.Bind(cmd.Flags(), "Analysis", &analysis)
 	config.Bind(cmd.Flags(), "Scoring", &scoring)
+	command.AddCommonFlags(cmd, "analyzer language stop-words phrases numbers tf idf norm abandon elasticsearch")
 	return withCorpus(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, _ []string) error {
 		c.Options.NoIndex = options.NoIndex
 		var err error

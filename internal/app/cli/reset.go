@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/corpus/admin/reset"
@@ -41,6 +42,7 @@ func resetCommand() *cobra.Command {
 It works on a damaged pipeline too, and if it is interrupted, the same command finishes the job.`,
 	}
 	config.Bind(cmd.Flags(), "Reset", &r.flags)
+	command.AddCommonFlags(cmd, "format yes dry-run no-index elasticsearch")
 	return withConsole(cmd, r.run)
 }
 

@@ -36,6 +36,5 @@ func Root() *cobra.Command {
 		doctorCommand(),
 		resetCommand(),
 	)
-	showCommonFlags(root)
 	return root
 }

@@ -27,6 +27,7 @@ the loading, and "termflow status --wait" tells when they are done. If the corpu
 and nothing is running, scan does the loading itself.`,
 	}
 	config.Bind(cmd.Flags(), "Scan", &options)
+	command.AddCommonFlags(cmd, "format allow-empty s3-endpoint")
 	return withStartingCorpus(cmd, hasSources, func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error {
 		scopes, err := source.ParseAll(args)
 		if err != nil {

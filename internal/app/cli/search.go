@@ -37,6 +37,7 @@ With an empty query, it lists the documents that pass the filters.`,
   termflow search '"white whale" ship' --source books --metadata author=Melville`,
 	}
 	config.Bind(cmd.Flags(), "Search", &options)
+	command.AddCommonFlags(cmd, "format limit offset source keyword language metadata elasticsearch")
 	// Not a list setting, which would split a value at its commas.
 	cmd.Flags().Var((*repeated)(&metadata), "metadata", "Only documents with this metadata value. Give the flag once for each.")
 	return withFinder(cmd, func(ctx context.Context, con *console, finder *query.Finder, args []string) (err error) {

@@ -33,6 +33,7 @@ func serveCommand() *cobra.Command {
 	}
 	config.Bind(cmd.Flags(), "Web", &options)
 	config.Bind(cmd.Flags(), "Operations", &ops)
+	command.AddCommonFlags(cmd, "listen token token-file allow-anonymous allowed-hosts elasticsearch")
 	return withConsole(cmd, func(ctx context.Context, con *console, _ []string) error {
 		if err := options.Web.Validate(options.Listen); err != nil {
 			return command.Usage(err)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/corpus/query"
 	"github.com/termflow/termflow/internal/platform/config"
@@ -20,6 +21,7 @@ func similarCommand() *cobra.Command {
 		Args:    oneArgument("name one document, by its id or its path"),
 	}
 	config.Bind(cmd.Flags(), "Similar", &options)
+	command.AddCommonFlags(cmd, "format limit elasticsearch")
 	return withFinder(cmd, func(ctx context.Context, con *console, finder *query.Finder, args []string) error {
 		neighbors, err := finder.Similar(ctx, args[0], options.Limit)
 		if err != nil {

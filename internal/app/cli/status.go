@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/platform/config"
@@ -26,6 +27,7 @@ func statusCommand() *cobra.Command {
 		Use: "status", Short: "Show each stage's lag, the corpus's size and failures, and whether it has settled", Args: cobra.NoArgs,
 	}
 	config.Bind(cmd.Flags(), "Status", &options)
+	command.AddCommonFlags(cmd, "format wait timeout no-index elasticsearch")
 	anyState := func(*corpus.Corpus) error { return nil }
 	return withStartingCorpus(cmd, anyState, func(ctx context.Context, con *console, c *corpus.Corpus, _ []string) error {
 		c.Options.NoIndex = options.NoIndex

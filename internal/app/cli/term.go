@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/corpus/query"
 	"github.com/termflow/termflow/internal/platform/config"
@@ -26,6 +27,7 @@ func termCommand() *cobra.Command {
 		Args:    oneArgument("give one word to look up"),
 	}
 	config.Bind(cmd.Flags(), "Term", &options)
+	command.AddCommonFlags(cmd, "format limit language elasticsearch")
 	return withExplorer(cmd, func(ctx context.Context, con *console, explorer *query.Explorer, args []string) error {
 		term, err := explorer.Term(ctx, query.TermQuery{Word: args[0], Language: options.code(), Limit: options.Limit})
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/corpus/query"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/display"
@@ -36,6 +37,7 @@ By default the window is the week that ends with the latest document.`,
 		Args: cobra.NoArgs,
 	}
 	config.Bind(cmd.Flags(), "Trending", &options)
+	command.AddCommonFlags(cmd, "since until window format limit elasticsearch")
 	withFinder(cmd, func(ctx context.Context, con *console, finder *query.Finder, _ []string) error {
 		trending, err := finder.Trending(ctx, options.Period, options.Limit, false)
 		if err != nil {

@@ -35,6 +35,7 @@ published. The exit status is 1 if there are differences, and 0 once --repair ha
 		Example: "  termflow verify\n  termflow verify s3://bucket/reports --repair",
 	}
 	config.Bind(cmd.Flags(), "Verify", &options)
+	command.AddCommonFlags(cmd, "format repair timeout no-index elasticsearch s3-endpoint")
 	return withCorpus(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error {
 		named, err := source.ParseAll(args)
 		if err != nil {

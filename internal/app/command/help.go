@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -15,32 +14,15 @@ import (
 
 const commonAnnotation = "termflow-common-flags"
 
-// everyService is what a deployment has to decide for each of its services.
-const everyService = " brokers offload-path data prefix ops-listen log-level version"
-
-var serviceFlags = map[string]string{
-	"termflow-loader":    "source scan-interval include exclude text-field input-topic s3-endpoint" + everyService,
-	"termflow-tokenizer": "analyzer language stop-words phrases s3-endpoint" + everyService,
-	"termflow-tfidf":     "top tolerance language phrases export s3-endpoint" + everyService,
-	"termflow-indexer":   "elasticsearch elasticsearch-username elasticsearch-password-file elasticsearch-shards s3-endpoint" + everyService,
+// AddCommonFlags names flags, separated by spaces, that a command's --help shows.
+// A command without any shows all its flags.
+func AddCommonFlags(cmd *cobra.Command, names string) {
+	cmd.Annotations = map[string]string{commonAnnotation: cmd.Annotations[commonAnnotation] + " " + names}
 }
 
-// SetCommonFlags names the flags that --help shows, for the commands under
-// root. The keys are paths such as "dead-letters list", and the values are
-// names separated by spaces. A command without an entry shows all its flags.
-func SetCommonFlags(root *cobra.Command, flags map[string]string) {
-	for path, names := range flags {
-		cmd, rest, err := root.Find(strings.Fields(path))
-		if err != nil || len(rest) > 0 {
-			panic(fmt.Sprintf("command: %s has no command %q", root.Name(), path))
-		}
-		cmd.Annotations = map[string]string{commonAnnotation: names}
-	}
-}
-
-// CommonFlags returns the names of the flags that the command's --help shows, or none if it shows all.
+// CommonFlags returns the names that AddCommonFlags was given.
 func CommonFlags(cmd *cobra.Command) []string {
-	return strings.Fields(cmp.Or(cmd.Annotations[commonAnnotation], serviceFlags[cmd.Name()]))
+	return strings.Fields(cmd.Annotations[commonAnnotation])
 }
 
 // setUpHelp gives root and the commands under it a short --help and a full --help-all.

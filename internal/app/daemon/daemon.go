@@ -36,17 +36,15 @@ type Work func(context.Context) error
 // returns its work. Its errors are usage errors.
 type SetUp func(Process) (Work, error)
 
-// Command returns a service's command. bind declares the service's own flags.
-func Command(name, short string, bind func(*cobra.Command), setUp SetUp) *cobra.Command {
+// Command completes the command of a service whose own flags are declared.
+func Command(cmd *cobra.Command, setUp SetUp) *cobra.Command {
 	var options connect.Options
 	var ops observe.OpsOptions
-	cmd := &cobra.Command{
-		Use: "termflow-" + name, Short: short, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return run(cmd, &options, ops, setUp) },
-	}
-	bind(cmd)
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return run(cmd, &options, ops, setUp) }
 	config.Bind(cmd.Flags(), "Operations", &ops)
 	options.Bind(cmd.Flags())
+	command.AddCommonFlags(cmd, "brokers offload-path s3-endpoint data prefix ops-listen log-level version")
 	return cmd
 }
 

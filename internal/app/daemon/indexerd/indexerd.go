@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/daemon"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
@@ -17,8 +18,10 @@ import (
 // Command returns the command of termflow-indexer.
 func Command() *cobra.Command {
 	var options elastic.Options
-	bind := func(cmd *cobra.Command) { config.Bind(cmd.Flags(), "Elasticsearch", &options) }
-	return daemon.Command("indexer", "Write documents and scores to Elasticsearch", bind, func(process daemon.Process) (daemon.Work, error) {
+	cmd := &cobra.Command{Use: "termflow-indexer", Short: "Write documents and scores to Elasticsearch"}
+	config.Bind(cmd.Flags(), "Elasticsearch", &options)
+	command.AddCommonFlags(cmd, "elasticsearch elasticsearch-username elasticsearch-password-file elasticsearch-shards")
+	return daemon.Command(cmd, func(process daemon.Process) (daemon.Work, error) {
 		if !options.Enabled() {
 			return nil, errors.New("the indexer needs --elasticsearch")
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/daemon"
 	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/ingest/source"
@@ -30,13 +31,13 @@ func Command() *cobra.Command {
 	var reading loader.ReadOptions
 	var inputs router.Options
 	var registry avro.Options
-	bind := func(cmd *cobra.Command) {
-		config.Bind(cmd.Flags(), "Loading", &options)
-		config.Bind(cmd.Flags(), "Reading", &reading)
-		config.Bind(cmd.Flags(), "Input topics", &inputs)
-		config.Bind(cmd.Flags(), "Schema Registry", &registry)
-	}
-	return daemon.Command("loader", "Read objects and publish their documents", bind, func(process daemon.Process) (daemon.Work, error) {
+	cmd := &cobra.Command{Use: "termflow-loader", Short: "Read objects and publish their documents"}
+	config.Bind(cmd.Flags(), "Loading", &options)
+	config.Bind(cmd.Flags(), "Reading", &reading)
+	config.Bind(cmd.Flags(), "Input topics", &inputs)
+	config.Bind(cmd.Flags(), "Schema Registry", &registry)
+	command.AddCommonFlags(cmd, "source scan-interval include exclude text-field input-topic")
+	return daemon.Command(cmd, func(process daemon.Process) (daemon.Work, error) {
 		sources, err := source.ParseAll(options.Sources)
 		if err == nil && len(sources)+len(inputs.Topics) == 0 {
 			err = errors.New("the loader reads only what it is told it may; set --source to s3://bucket/prefix or a folder, or name an --input-topic")

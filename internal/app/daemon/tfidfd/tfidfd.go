@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/daemon"
 	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/pipeline/settings"
@@ -21,13 +22,13 @@ func Command() *cobra.Command {
 	var options tfidf.Options
 	var exportOptions exporter.Options
 	var registry avro.Options
-	bind := func(cmd *cobra.Command) {
-		config.Bind(cmd.Flags(), "Analysis", &analysisOptions)
-		config.Bind(cmd.Flags(), "Scoring", &options)
-		config.Bind(cmd.Flags(), "Export", &exportOptions)
-		config.Bind(cmd.Flags(), "Schema Registry", &registry)
-	}
-	return daemon.Command("tfidf", "Count document frequencies and keep scores in step", bind, func(process daemon.Process) (daemon.Work, error) {
+	cmd := &cobra.Command{Use: "termflow-tfidf", Short: "Count document frequencies and keep scores in step"}
+	config.Bind(cmd.Flags(), "Analysis", &analysisOptions)
+	config.Bind(cmd.Flags(), "Scoring", &options)
+	config.Bind(cmd.Flags(), "Export", &exportOptions)
+	config.Bind(cmd.Flags(), "Schema Registry", &registry)
+	command.AddCommonFlags(cmd, "top tolerance language phrases export")
+	return daemon.Command(cmd, func(process daemon.Process) (daemon.Work, error) {
 		daemon.DefaultGOGC(daemon.VocabularyGOGC)
 		p := process.Pipeline
 		instance := tfidf.New(p, options, process.Options.CacheDir("tfidf"), p.Registry)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/daemon"
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/platform/config"
@@ -15,8 +16,10 @@ import (
 // Command returns the command of termflow-tokenizer.
 func Command() *cobra.Command {
 	var options settings.AnalysisOptions
-	bind := func(cmd *cobra.Command) { config.Bind(cmd.Flags(), "Analysis", &options) }
-	return daemon.Command("tokenizer", "Turn documents into term vectors", bind, func(process daemon.Process) (daemon.Work, error) {
+	cmd := &cobra.Command{Use: "termflow-tokenizer", Short: "Turn documents into term vectors"}
+	config.Bind(cmd.Flags(), "Analysis", &options)
+	command.AddCommonFlags(cmd, "analyzer language stop-words phrases")
+	return daemon.Command(cmd, func(process daemon.Process) (daemon.Work, error) {
 		daemon.DefaultGOGC(daemon.VocabularyGOGC)
 		p := process.Pipeline
 		analysis, err := options.Analysis()
