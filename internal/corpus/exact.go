@@ -14,6 +14,7 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/shares"
 	"github.com/termflow/termflow/internal/pipeline/topology"
+	"github.com/termflow/termflow/internal/platform/disk"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/ranking/scoring"
@@ -29,7 +30,7 @@ var errDamaged = errors.New("an offloaded value is damaged or missing, even afte
 type Printer struct {
 	// Encode is called concurrently and in any order.
 	Encode func(id string, scores *pb.Scores) ([]byte, error)
-	// Print gets the results in id order. They are valid only during the call.
+	// Print gets the results in id order.
 	Print func(id string, encoded []byte) error
 	// Flush follows the last of them.
 	Flush func() error
@@ -53,11 +54,11 @@ func (c *Corpus) printExactScores(ctx context.Context, epoch settings.Epoch, top
 	if err != nil {
 		return err
 	}
-	results, err := newSpool(printer)
+	results, err := disk.NewSpool() // with --top 0, the scores outgrow the corpus
 	if err != nil {
 		return err
 	}
-	defer results.close()
+	defer results.Close()
 
 	var lostVector atomic.Bool
 	readers, readCtx := errgroup.WithContext(ctx)
@@ -68,7 +69,7 @@ func (c *Corpus) printExactScores(ctx context.Context, epoch settings.Epoch, top
 			if err != nil {
 				return err
 			}
-			s := &partitionScorer{c, ranker, frequencies.Table, selected, results, map[string]bool{}}
+			s := &partitionScorer{c.Pipeline.Payloads, ranker, frequencies.Table, selected, printer, results, map[string]bool{}}
 			err = c.Pipeline.Kafka.Read(readCtx, topic, partition, 0, end, func(batch kafka.Batch) error { return s.scoreBatch(readCtx, batch) })
 			if len(s.lost) > 0 {
 				lostVector.Store(true)
@@ -82,39 +83,67 @@ func (c *Corpus) printExactScores(ctx context.Context, epoch settings.Epoch, top
 	if lostVector.Load() {
 		return cmp.Or(c.Pipeline.Settings.MarkDamaged(ctx, epoch.Number), errDamaged)
 	}
-	return errors.Join(results.print(), printer.Flush())
+	return errors.Join(printer.printAll(results), printer.Flush())
+}
+
+func (p Printer) printAll(results *disk.Spool) error {
+	for _, id := range results.Keys() {
+		encoded, err := results.Get(id)
+		if err == nil {
+			err = p.Print(id, encoded)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // partitionScorer scores one partition of term-counts.
 type partitionScorer struct {
-	corpus   *Corpus
+	payloads *payload.Store
 	ranker   *scoring.Ranker
 	table    *frequency.Table
 	selected func(id string) bool
-	results  *spool
+	printer  Printer
+	results  *disk.Spool
 	lost     map[string]bool // the ids whose latest vector so far is damaged or missing
 }
 
 func (s *partitionScorer) scoreBatch(ctx context.Context, batch kafka.Batch) error {
-	for _, record := range kafka.Latest(batch.Records) {
-		id := string(record.Key)
+	for _, rec := range kafka.Latest(batch.Records) {
+		id := string(rec.Key)
 		if !s.selected(id) {
 			continue
 		}
 		delete(s.lost, id)
-		scores, err := s.corpus.score(ctx, s.ranker, s.table, record)
-		switch {
+		s.results.Delete(id)
+		if rec.Value == nil {
+			continue
+		}
+		switch err := s.payloads.With(ctx, rec, func(payload []byte) error { return s.score(id, payload) }); {
 		case payload.IsLostValue(err):
 			s.lost[id] = true
 		case payload.Unreadable(err): // tfidf does not count it either
 		case err != nil:
 			return err
 		}
-		if err := s.results.put(id, scores); err != nil {
-			return err
-		}
 	}
 	return nil
+}
+
+func (s *partitionScorer) score(id string, payload []byte) error {
+	counts, err := vector.DecodeTermCounts(payload)
+	if err != nil {
+		return record.BadData(err)
+	}
+	var scores *pb.Scores
+	s.table.View(func(corpus frequency.View) { scores = s.ranker.Score(counts, corpus) })
+	encoded, err := s.printer.Encode(id, scores)
+	if err != nil {
+		return err
+	}
+	return s.results.Put(id, encoded)
 }
 
 // hasLostShare tells a table that lacks a lost value from one that was read
@@ -132,18 +161,4 @@ func (c *Corpus) hasLostShare(ctx context.Context, epoch settings.Epoch, table *
 		return err
 	})
 	return lost, err
-}
-
-func (c *Corpus) score(ctx context.Context, ranker *scoring.Ranker, table *frequency.Table, rec kafka.Record) (scores *pb.Scores, err error) {
-	if rec.Value == nil {
-		return nil, nil //nolint:nilnil // a deleted document has no scores
-	}
-	err = c.Pipeline.Payloads.With(ctx, rec, func(payload []byte) error {
-		counts, err := vector.DecodeTermCounts(payload)
-		if err == nil {
-			table.View(func(corpus frequency.View) { scores = ranker.Score(counts, corpus) })
-		}
-		return record.BadData(err)
-	})
-	return scores, err
 }

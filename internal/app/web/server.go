@@ -6,7 +6,6 @@ import (
 	"context"
 	"embed"
 	"fmt"
-	"io"
 	"io/fs"
 	"net"
 	"net/http"
@@ -20,7 +19,7 @@ import (
 
 	"github.com/termflow/termflow/internal/app/daemon"
 	"github.com/termflow/termflow/internal/corpus/query"
-	"github.com/termflow/termflow/internal/platform/display"
+	"github.com/termflow/termflow/internal/platform/observe"
 )
 
 const (
@@ -72,18 +71,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.explorer.Follow(groupCtx) })
-	group.Go(func() error {
-		if err := server.Serve(listener); groupCtx.Err() == nil {
-			return fmt.Errorf("the web server stopped: %w", err)
-		}
-		return nil
-	})
-	<-groupCtx.Done()
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
-	defer cancel()
-	if server.Shutdown(grace) != nil {
-		_ = server.Close() // a slow request must not hold up the exit
-	}
+	group.Go(func() error { return observe.ServeUntilDone(groupCtx, server, listener, shutdownGrace) })
 	return group.Wait()
 }
 
@@ -92,9 +80,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	path := request.URL.Path
 	switch {
 	case path == "/healthz":
-		probe(w, nil)
+		observe.Probe(w, nil)
 	case path == "/readyz":
-		probe(w, s.explorer.Ready())
+		observe.Probe(w, s.explorer.Ready())
 	case !s.options.knownHost(request.Host):
 		writeProblem(w, problem{http.StatusForbidden, "unknown_host",
 			fmt.Sprintf("this server does not answer to the name %q; add it to --allowed-hosts", request.Host)})
@@ -108,13 +96,4 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		w.Header().Set("Cache-Control", "no-cache") // or an upgrade could mix old scripts with new
 		s.page.ServeHTTP(w, request)
 	}
-}
-
-func probe(w http.ResponseWriter, trouble error) {
-	w.Header().Set("Cache-Control", "no-store")
-	if trouble != nil {
-		http.Error(w, "not ready: "+display.Visible(trouble.Error()), http.StatusServiceUnavailable)
-		return
-	}
-	_, _ = io.WriteString(w, "ok\n")
 }

@@ -20,9 +20,11 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/platform/disk"
+	"github.com/termflow/termflow/internal/platform/observe"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/embedded"
 	"github.com/termflow/termflow/internal/search/remote"
@@ -149,15 +151,13 @@ func (f *Folder) serveIndex(listener net.Listener) (stop func() error, err error
 		return nil, err
 	}
 	server := &http.Server{Handler: remote.Handler(f.local), ReadHeaderTimeout: time.Minute}
-	go func() { _ = server.Serve(listener) }() // it ends with an error when stopped
+	ctx, stopServing := context.WithCancel(context.Background())
+	var serving errgroup.Group
+	// Other commands' requests may finish; their next one finds a new host.
+	serving.Go(func() error { return observe.ServeUntilDone(ctx, server, listener, 5*time.Second) })
 	return func() error {
-		// Let other commands' requests finish; their next one finds a new host.
-		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-		defer cancel()
-		if server.Shutdown(ctx) != nil {
-			_ = server.Close() // the index is closed either way
-		}
-		return f.local.Close()
+		stopServing()
+		return errors.Join(serving.Wait(), f.local.Close())
 	}, nil
 }
 

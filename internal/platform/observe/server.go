@@ -51,8 +51,8 @@ type Server struct {
 // restart does not cure someone else's outage.
 func NewServer(opts OpsOptions, registry *prometheus.Registry, ready func() error, log *zap.Logger) *Server {
 	s := &Server{opts: opts, mux: http.NewServeMux(), log: log}
-	s.Handle("GET /healthz", check(func() error { return nil }))
-	s.Handle("GET /readyz", check(ready))
+	s.mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { Probe(w, nil) })
+	s.mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) { Probe(w, ready()) })
 	s.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{
 		ErrorLog: zap.NewStdLog(log), ErrorHandling: promhttp.ContinueOnError,
 	}))
@@ -97,29 +97,34 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		WriteTimeout:      time.Minute, // pprof extends it by a profile's length
 		IdleTimeout:       2 * time.Minute,
 	}
+	return ServeUntilDone(ctx, server, listener, shutdownGrace)
+}
+
+// ServeUntilDone serves until ctx ends, and then gives the requests in hand a
+// moment to finish. A slow one, such as a profile, must not hold up the exit.
+func ServeUntilDone(ctx context.Context, server *http.Server, listener net.Listener, grace time.Duration) error {
 	stopped := make(chan error, 1)
 	go func() { stopped <- server.Serve(listener) }()
 	select {
 	case err := <-stopped:
-		return fmt.Errorf("the operations server stopped: %w", err)
+		return fmt.Errorf("the server on %s stopped: %w", listener.Addr(), err)
 	case <-ctx.Done():
 	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	finishing, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 	defer cancel()
-	if server.Shutdown(grace) != nil {
-		_ = server.Close() // a running profile must not hold up the exit
+	if server.Shutdown(finishing) != nil {
+		_ = server.Close()
 	}
 	<-stopped
 	return nil
 }
 
-func check(healthy func() error) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Cache-Control", "no-store")
-		if err := healthy(); err != nil {
-			http.Error(w, "not ready: "+display.Visible(err.Error()), http.StatusServiceUnavailable)
-			return
-		}
-		_, _ = io.WriteString(w, "ok\n")
-	})
+// Probe answers a health check, with the trouble if there is any.
+func Probe(w http.ResponseWriter, trouble error) {
+	w.Header().Set("Cache-Control", "no-store")
+	if trouble != nil {
+		http.Error(w, "not ready: "+display.Visible(trouble.Error()), http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = io.WriteString(w, "ok\n")
 }

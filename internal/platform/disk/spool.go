@@ -1,0 +1,82 @@
+package disk
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+)
+
+// Spool is a map whose values are in a temporary file, so that memory grows only
+// with the keys. It is safe for concurrent use.
+type Spool struct {
+	file *os.File
+
+	mu      sync.RWMutex
+	size    int64
+	extents map[string]extent
+}
+
+type extent struct{ offset, size int64 }
+
+// NewSpool returns an empty spool. Close it afterwards.
+func NewSpool() (*Spool, error) {
+	file, err := os.CreateTemp("", "termflow-spool-")
+	if err != nil {
+		return nil, spoolError(err)
+	}
+	_ = os.Remove(file.Name()) // where that works on an open file, not even SIGKILL leaves it behind
+	return &Spool{file: file, extents: map[string]extent{}}, nil
+}
+
+func spoolError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot keep interim results in a temporary file; point TMPDIR at a folder with room for them: %w", err)
+}
+
+// Close removes the file.
+func (s *Spool) Close() {
+	_ = s.file.Close()
+	_ = os.Remove(s.file.Name())
+}
+
+// Put sets a key's value.
+func (s *Spool) Put(key string, value []byte) error {
+	s.mu.Lock()
+	at := extent{s.size, int64(len(value))}
+	s.extents[key] = at
+	s.size += at.size
+	s.mu.Unlock()
+	_, err := s.file.WriteAt(value, at.offset)
+	return spoolError(err)
+}
+
+// Delete removes a key.
+func (s *Spool) Delete(key string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.extents, key)
+}
+
+// Get returns a key's value, or nil if it has none.
+func (s *Spool) Get(key string) ([]byte, error) {
+	s.mu.RLock()
+	at, found := s.extents[key]
+	s.mu.RUnlock()
+	if !found {
+		return nil, nil
+	}
+	value := make([]byte, at.size)
+	_, err := s.file.ReadAt(value, at.offset)
+	return value, spoolError(err)
+}
+
+// Keys lists the keys in order.
+func (s *Spool) Keys() []string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.Sorted(maps.Keys(s.extents))
+}
