@@ -39,8 +39,9 @@ func openEmbedded(b *testing.B, data string) *corpus.Corpus {
 	b.Helper()
 	options := config.Defaults[corpus.Options]()
 	options.Local.Data = data
-	c, err := corpus.Open(b.Context(), options, zap.NewNop())
+	c, err := corpus.Connect(b.Context(), options, zap.NewNop(), nil, false)
 	must(b, err)
+	must(b, c.Open(b.Context()))
 	return c
 }
 

@@ -57,9 +57,12 @@ func (c *Corpus) services(ch *chain, index search.Index) []pipeline.Service {
 	return services
 }
 
-// resumeChain returns a chain for the active epoch, with the settings that it was
-// last scored with. An embedded one has the remembered sources. Close it afterwards.
+// resumeChain makes this process the writer, and returns a chain for the active epoch, with the
+// settings that it was last scored with. An embedded one has the remembered sources. Close it afterwards.
 func (c *Corpus) resumeChain(ctx context.Context) (ch *chain, err error) {
+	if err := c.LockWriter(); err != nil {
+		return nil, err
+	}
 	ch = &chain{loader: config.Defaults[loader.Options](), tfidf: config.Defaults[tfidf.Options]()}
 	if ch.epoch, err = c.Pipeline.Settings.Active(); err != nil {
 		return nil, err
@@ -147,13 +150,10 @@ func (c *Corpus) Drain(ctx context.Context) (drained bool, err error) {
 	if !c.Options.Embedded() {
 		return false, nil
 	}
-	if err := c.LockWriter(); errors.Is(err, datadir.ErrBusy) {
+	ch, err := c.resumeChain(ctx)
+	if errors.Is(err, datadir.ErrBusy) {
 		return false, nil
 	} else if err != nil {
-		return false, err
-	}
-	ch, err := c.resumeChain(ctx)
-	if err != nil {
 		return false, err
 	}
 	defer ch.close()

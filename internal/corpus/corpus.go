@@ -125,18 +125,6 @@ func Connect(ctx context.Context, options Options, log *zap.Logger, registry pro
 	return c, nil
 }
 
-// Open connects to an existing corpus and opens its pipeline.
-func Open(ctx context.Context, options Options, log *zap.Logger) (*Corpus, error) {
-	c, err := Connect(ctx, options, log, nil, false)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.Open(ctx); err != nil {
-		return nil, errors.Join(err, c.Close())
-	}
-	return c, nil
-}
-
 // Folder returns the data folder, or nil if a cluster is used without one.
 func (c *Corpus) Folder() *datadir.Folder { return c.folder }
 

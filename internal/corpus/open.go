@@ -21,18 +21,22 @@ func (c *Corpus) Open(ctx context.Context) error {
 	return c.recoverLoss(ctx)
 }
 
-// OpenOnceReady is Open for a command that is often run right after the services were
-// started. On a cluster it gives them a moment to create the pipeline and satisfy ready.
-func (c *Corpus) OpenOnceReady(ctx context.Context, ready func() error) error {
+// OpenOnceStarted opens the corpus and checks its topics, for a command that is often run
+// right after the services were started. On a cluster it gives them a moment to create
+// the pipeline and, if need be, to record their sources.
+func (c *Corpus) OpenOnceStarted(ctx context.Context, needSources bool) error {
 	const patience, pause = 5 * time.Second, 200 * time.Millisecond
 	for deadline := time.Now().Add(patience); ; {
 		err := c.Open(ctx)
-		if err == nil {
-			err = ready()
-		} else if !errors.Is(err, pipeline.ErrNoPipeline) {
+		switch {
+		case err == nil && needSources && len(c.Pipeline.Settings.Definition().GetSources()) == 0:
+			err = errors.New("the corpus has no sources; start a loader with --source, or use `termflow run`")
+		case err == nil:
+			return c.Pipeline.Settings.Check(ctx)
+		case !errors.Is(err, pipeline.ErrNoPipeline):
 			return err
 		}
-		if err == nil || c.Options.Embedded() || time.Now().After(deadline) || retry.Sleep(ctx, pause) != nil {
+		if c.Options.Embedded() || time.Now().After(deadline) || retry.Sleep(ctx, pause) != nil {
 			return err
 		}
 	}
@@ -43,13 +47,11 @@ func (c *Corpus) Create(ctx context.Context) error {
 	if !c.Options.Embedded() {
 		return c.Pipeline.Create(ctx)
 	}
-	switch err := c.Open(ctx); {
-	case err == nil:
-		return c.Pipeline.Create(ctx)
-	case !errors.Is(err, pipeline.ErrNoPipeline):
-		return err
+	opened := c.Open(ctx)
+	if opened != nil && !errors.Is(opened, pipeline.ErrNoPipeline) {
+		return opened
 	}
-	if err := c.Pipeline.Create(ctx); err != nil {
+	if err := c.Pipeline.Create(ctx); err != nil || opened == nil {
 		return err
 	}
 	return c.recoverLoss(ctx) // or a loss from before a reset would count against what is loaded next

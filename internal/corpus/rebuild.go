@@ -24,7 +24,7 @@ type RebuildRequest struct {
 // that have the same settings, and then switches to it. Searches see the old epoch
 // until then. After an interruption, the same call resumes.
 func (c *Corpus) Rebuild(ctx context.Context, request RebuildRequest) (settings.Epoch, error) {
-	ch, err := c.lockAndResume(ctx)
+	ch, err := c.resumeChain(ctx)
 	if err != nil {
 		return settings.Epoch{}, err
 	}
@@ -45,7 +45,7 @@ func (c *Corpus) Rebuild(ctx context.Context, request RebuildRequest) (settings.
 
 // AbandonRebuild drops the epoch of a rebuild that was interrupted.
 func (c *Corpus) AbandonRebuild(ctx context.Context) error {
-	ch, err := c.lockAndResume(ctx)
+	ch, err := c.resumeChain(ctx)
 	if err != nil {
 		return err
 	}
@@ -54,13 +54,6 @@ func (c *Corpus) AbandonRebuild(ctx context.Context) error {
 		return err
 	}
 	return c.finish(ctx, ch)
-}
-
-func (c *Corpus) lockAndResume(ctx context.Context) (*chain, error) {
-	if err := c.LockWriter(); err != nil {
-		return nil, err
-	}
-	return c.resumeChain(ctx)
 }
 
 func (c *Corpus) beginRebuild(ctx context.Context, ch *chain, analysis *pb.Analysis) (err error) {
@@ -105,4 +98,34 @@ func (c *Corpus) chooseEpoch(ctx context.Context, ch *chain, analysis *pb.Analys
 		return c.Pipeline.Settings.AbandonRebuild(ctx) // we are the only writer, so nobody is working on it
 	}
 	return nil
+}
+
+// keepingUp tells when a new epoch is as fresh as it will get. Under steady
+// traffic nothing ever settles, and the lag says little, since it grows with the
+// traffic and with every sweep. So the stages are timed in laps: one ends when
+// they have dealt with all that their topics held at its start.
+type keepingUp struct {
+	// window is longer than rescoring may wait. The stages must keep up for this
+	// long, and a longer lap shows that they do not.
+	window time.Duration
+
+	since, lapBegan time.Time
+	lapStart        *progress.Report
+	laps            int
+}
+
+// observe takes the next measure, and reports whether the epoch has kept up for long enough.
+func (k *keepingUp) observe(now time.Time, progress *progress.Report) bool {
+	// trickle lets a rebuild end while a few records wait for a service that is stopped.
+	const trickle = 50
+	if k.lapStart != nil && progress.Swept() && progress.Lag() > trickle && !progress.Passed(k.lapStart) {
+		return false
+	}
+	k.laps++
+	if k.lapStart == nil || !progress.Swept() || now.Sub(k.lapBegan) > k.window {
+		k.since, k.laps = now, 0
+	}
+	k.lapStart, k.lapBegan = progress, now
+	// Each lap takes a document at least one stage further.
+	return k.laps >= len(progress.Stages) && now.Sub(k.since) > k.window
 }

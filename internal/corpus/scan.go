@@ -16,17 +16,17 @@ type ScanRequest struct {
 	Options loader.ScanOptions
 }
 
-// Scan asks the loader for everything that is new, changed or gone. If nothing else
-// would, it does the loading too, and then reports all that is failing.
+// Scan opens the corpus, and asks the loader for everything that is new, changed or gone. If
+// nothing else would, it does the loading too, and then reports all that is failing.
 func (c *Corpus) Scan(ctx context.Context, request ScanRequest) (loader.Report, error) {
+	if err := c.OpenOnceStarted(ctx, true); err != nil {
+		return loader.Report{}, err
+	}
 	catalog, scopes, err := c.OpenScopes(request.Scopes)
 	if err != nil {
 		return loader.Report{}, err
 	}
 	defer catalog.Close()
-	if err := c.Pipeline.Settings.Check(ctx); err != nil {
-		return loader.Report{}, err
-	}
 	c.Options.Observer.Step("listing")
 	scanner := loader.NewScanner(c.Pipeline, catalog, request.Options)
 	report, scanErr := scanner.Scan(ctx, scopes)

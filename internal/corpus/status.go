@@ -64,13 +64,13 @@ func (c *Corpus) measure(ctx context.Context, status *Status) (err error) {
 	if err != nil {
 		return err
 	}
-	progress, err := c.Pipeline.Progress.Measure(ctx, epochs[0].Number, indexer)
+	report, err := c.Pipeline.Progress.Measure(ctx, epochs[0].Number, indexer)
 	if err != nil {
 		return err
 	}
 	status.Epoch, status.Analysis = epochs[0].Number, settings.Format(epochs[0].Analysis)
-	status.Stages, status.Rescoring, status.Settled = progress.Stages, progress.Rescoring, progress.Settled()
-	status.Vocabulary = progress.Latest().Vocabulary
+	status.Stages, status.Rescoring, status.Settled = report.Stages, report.Rescoring, report.Settled()
+	status.Vocabulary = report.Latest().Vocabulary
 	return nil
 }
 

@@ -65,16 +65,13 @@ func (c *Corpus) settledNow(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	c.Options.Observer.Progress(report)
-	if !report.Settled() {
-		return false, nil
-	}
 	// A script's next step is often a search, which should see every write.
-	if indexer == topology.ElasticIndexer && c.Options.Elastic.Enabled() {
+	if report.Settled() && indexer == topology.ElasticIndexer && c.Options.Elastic.Enabled() {
 		index, err := c.Index(ctx)
 		if err == nil {
 			err = index.Refresh(ctx, epoch.Number)
 		}
 		return err == nil, err
 	}
-	return true, nil
+	return report.Settled(), nil
 }

@@ -55,8 +55,15 @@ func (p *Pipeline) superviseAll(ctx context.Context, services []Service, epochs 
 
 // supervise keeps running the jobs that a service asks for, as members of the group.
 func (p *Pipeline) supervise(ctx context.Context, group *errgroup.Group, service Service, epochs func() []settings.Epoch) error {
-	if err := p.prepare(ctx, service); err != nil {
-		return err
+	if service.Analysis != nil {
+		if err := p.Settings.Begin(ctx, service.Analysis); err != nil {
+			return err
+		}
+	}
+	if service.Prepare != nil {
+		if err := service.Prepare(ctx); err != nil {
+			return err
+		}
 	}
 	running := map[string]func(){}
 	for {
@@ -83,18 +90,6 @@ func (p *Pipeline) supervise(ctx context.Context, group *errgroup.Group, service
 			return ctx.Err()
 		}
 	}
-}
-
-func (p *Pipeline) prepare(ctx context.Context, service Service) error {
-	if service.Analysis != nil {
-		if err := p.Settings.Begin(ctx, service.Analysis); err != nil {
-			return err
-		}
-	}
-	if service.Prepare == nil {
-		return nil
-	}
-	return service.Prepare(ctx)
 }
 
 // start runs a job in the group. The function it returns stops the job and waits for it.

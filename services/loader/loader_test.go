@@ -78,8 +78,7 @@ func (r *rig) outcome() (int64, string) {
 		return err == nil && backlog == 0
 	})
 	view := r.NewManifestView()
-	must(r.t, view.Update(ctx))
-	failures, err := view.Failures(ctx)
+	failures, err := view.CurrentFailures(ctx)
 	must(r.t, err)
 	return view.Totals(func(string) bool { return true }).Documents, fmt.Sprint(failures)
 }

@@ -69,8 +69,14 @@ func oneArgument(advice string) cobra.PositionalArgs {
 	}
 }
 
+// printOne prints a value as a JSON line, or its cells as a row.
+func printOne(con *console, format output.Options, columns []output.Column, value any, cells ...any) error {
+	return list(con, format, columns, []any{value}, func(any) []any { return cells })
+}
+
 // list prints each item as a JSON line, or its cells as a row.
 func list[T any](con *console, format output.Options, columns []output.Column, items []T, cells func(T) []any) error {
+	con.progress.Clear()
 	w := output.New(con.out, format, columns...)
 	for _, item := range items {
 		if err := w.Write(item, cells(item)...); err != nil {
@@ -81,7 +87,7 @@ func list[T any](con *console, format output.Options, columns []output.Column, i
 }
 
 func columns(names string) []output.Column {
-	numeric := strings.Fields("score count tf df n idf norm documents corpus")
+	numeric := strings.Fields("score count tf df n idf norm documents corpus listed changed deleted partition offset")
 	var all []output.Column
 	for name := range strings.FieldsSeq(names) {
 		all = append(all, output.Column{Name: name, Right: slices.Contains(numeric, name)})

@@ -42,9 +42,8 @@ oldest first, with offloaded values fetched. A null value is a deletion.`,
 			return err
 		}
 		const widestValue = 200
-		w := output.New(con.out, output.Options{Format: options.Format}, output.Column{Name: "partition", Right: true},
-			output.Column{Name: "offset", Right: true}, output.Column{Name: "key"}, output.Column{Name: "error"},
-			output.Column{Name: "value", MaxWidth: widestValue})
+		w := output.New(con.out, output.Options{Format: options.Format},
+			append(columns("partition offset key error"), output.Column{Name: "value", MaxWidth: widestValue})...)
 		printed, enough := 0, errors.New("enough")
 		err = c.Pipeline.Records.ReadAll(ctx, topic.Name, func(record kafka.Record) error {
 			if options.Key != "" && !records.HasKey(topic.Role, record, options.Key) {

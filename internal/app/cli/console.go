@@ -61,25 +61,20 @@ type corpusAction func(ctx context.Context, con *console, c *corpus.Corpus, args
 
 // withCorpus is withConsole for a command that works on an existing corpus.
 func withCorpus(cmd *cobra.Command, run corpusAction) *cobra.Command {
-	return withConsole(cmd, func(ctx context.Context, con *console, args []string) error {
-		c, err := corpus.Open(ctx, con.options, con.log)
-		if err != nil {
+	return withConnection(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error {
+		if err := c.Open(ctx); err != nil {
 			return err
 		}
-		return closing(c, run(ctx, con, c, args))
+		return run(ctx, con, c, args)
 	})
 }
 
-// withStartingCorpus is withCorpus for a command that is often run right after
-// the services were started, and needs them to have satisfied ready.
-func withStartingCorpus(cmd *cobra.Command, ready func(*corpus.Corpus) error, run corpusAction) *cobra.Command {
+// withConnection is withCorpus for a command that opens the pipeline itself.
+func withConnection(cmd *cobra.Command, run corpusAction) *cobra.Command {
 	return withConsole(cmd, func(ctx context.Context, con *console, args []string) error {
 		c, err := corpus.Connect(ctx, con.options, con.log, nil, false)
 		if err != nil {
 			return err
-		}
-		if err := c.OpenOnceReady(ctx, func() error { return ready(c) }); err != nil {
-			return closing(c, err)
 		}
 		return closing(c, run(ctx, con, c, args))
 	})

@@ -89,7 +89,7 @@ func showLetterCommand() *cobra.Command {
 		}
 		row := func(name string, value any) {
 			if value != "" {
-				err = errors.Join(err, w.Write(nil, name, value))
+				w.Row(name, value)
 			}
 		}
 		row("letter", shown.Name)
@@ -103,7 +103,7 @@ func showLetterCommand() *cobra.Command {
 		row("offloaded", shown.Offloaded)
 		row("error", shown.Error)
 		row("value", jsonCell{shown.Value})
-		return errors.Join(err, w.Close())
+		return w.Close()
 	})
 }
 

@@ -36,7 +36,6 @@ need if an administrator creates them. The sources named are checked beside the 
 		}
 		con.progress.Set("checking")
 		findings, err := doctor.Examine(ctx, con.options, registry, sources, con.log)
-		con.progress.Clear()
 		err = errors.Join(err, list(con, format, columns("status check detail"), findings, func(f doctor.Finding) []any {
 			return []any{string(f.Verdict), f.Check, f.Detail}
 		}))

@@ -120,7 +120,7 @@ func (i *importer) run(ctx context.Context, rows []metadata.Row, unread error) e
 		}
 	}
 	if i.flags.DryRun {
-		err = i.print(entries)
+		err = list(i.console, i.flags.Output, columns("id metadata"), entries, func(e metadata.Entry) []any { return []any{e.ID, string(e.Metadata)} })
 	} else {
 		err = i.publish(ctx, entries)
 	}
@@ -133,16 +133,6 @@ func (i *importer) run(ctx context.Context, rows []metadata.Row, unread error) e
 	}
 	i.summarise(entries, view)
 	return outcome
-}
-
-func (i *importer) print(entries []metadata.Entry) error {
-	w := output.New(i.out, i.flags.Output, output.Column{Name: "id"}, output.Column{Name: "metadata"})
-	for _, entry := range entries {
-		if err := w.Write(entry, entry.ID, string(entry.Metadata)); err != nil {
-			return errors.Join(err, w.Close())
-		}
-	}
-	return w.Close()
 }
 
 func (i *importer) publish(ctx context.Context, entries []metadata.Entry) error {

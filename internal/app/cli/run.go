@@ -8,14 +8,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/spf13/pflag"
+
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/corpus"
+	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/services/loader"
+	"github.com/termflow/termflow/services/loader/router"
 	"github.com/termflow/termflow/services/tfidf"
+	"github.com/termflow/termflow/services/tfidf/exporter"
 )
 
 // indexOptions is shared by the commands that can do without an index.
@@ -98,4 +103,37 @@ func (r *runner) request(args []string) (corpus.LoadRequest, error) {
 		Sources: sources, Read: r.reading, Scan: r.flags.Scan, Loader: r.flags.Loader,
 		Analysis: analysis, Scoring: r.scoring, External: external, Printer: r.printer(),
 	}, errors.Join(sourcesErr, analysisErr, r.reading.Validate(), externalErr)
+}
+
+// externalOptions are the flags of `termflow run` for topics that others write or read.
+type externalOptions struct {
+	input struct {
+		router.Options
+
+		Retire []string `flag:"retire-input-topic" placeholder:"TOPIC" help:"Stop reading a topic that an earlier run named. Its documents stay."`
+	}
+	output   exporter.Options
+	registry avro.Options
+}
+
+func (e *externalOptions) bind(flags *pflag.FlagSet) {
+	config.Bind(flags, "Input topics", &e.input)
+	config.Bind(flags, "Export", &e.output)
+	config.Bind(flags, "Schema Registry", &e.registry)
+}
+
+// request looks at the flags alone. Its errors are usage errors.
+func (e *externalOptions) request(args []string, embedded bool) (external corpus.ExternalTopics, err error) {
+	if len(args)+len(e.input.Topics)+len(e.input.Retire) == 0 {
+		return external, errors.New("name a folder, a file or s3://bucket/prefix to load")
+	}
+	if embedded && len(e.input.Topics) > 0 {
+		return external, errors.New("--input-topic needs --brokers, since no other producer can reach the embedded broker")
+	}
+	external = corpus.ExternalTopics{Retire: e.input.Retire, ChangeExport: len(e.output.Topics) > 0, Registry: e.registry}
+	if external.Inputs, err = e.input.Inputs(e.registry); err != nil {
+		return external, err
+	}
+	external.Export, err = e.output.Export(e.registry)
+	return external, err
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -34,50 +33,36 @@ func (r *runner) lineOf(id string, scores *pb.Scores) *keywordsLine {
 }
 
 func (r *runner) printer() corpus.Printer {
-	names, write := "document language keywords", writeKeywordsRow
+	names, writeRows := "document language keywords", writeKeywordsRow
 	if r.flags.Output.Format == output.CSV {
-		names, write = "id title language kind term word count df score", writeKeywordsCSV
+		names, writeRows = "id title language kind term word count df score", writeKeywordsCSV
 	}
-	var columns []output.Column
-	for name := range strings.FieldsSeq(names) {
-		columns = append(columns, output.Column{Name: name})
-	}
-	w := output.New(r.out, r.flags.Output, columns...)
-	printer := r.rowPrinter(w, write)
+	w := output.New(r.out, r.flags.Output, columns(names)...)
 	if r.flags.Output.Format == output.JSONL {
-		printer = r.jsonPrinter(w)
+		// Whole lines are made on every core, since no line depends on another.
+		return corpus.Printer{
+			Encode: func(id string, scores *pb.Scores) ([]byte, error) { return output.JSONLine(r.lineOf(id, scores)) },
+			Print:  func(_ string, line []byte) error { return w.WriteLine(line) },
+			Flush:  w.Close,
+		}
 	}
-	printer.Flush = w.Close
-	return printer
-}
-
-// jsonPrinter makes whole lines on every core, since no line depends on another.
-func (r *runner) jsonPrinter(w *output.Writer) corpus.Printer {
-	return corpus.Printer{
-		Encode: func(id string, scores *pb.Scores) ([]byte, error) { return output.JSONLine(r.lineOf(id, scores)) },
-		Print:  func(_ string, line []byte) error { return w.WriteLine(line) },
-	}
-}
-
-func (r *runner) rowPrinter(w *output.Writer, write func(*output.Writer, *keywordsLine) error) corpus.Printer {
 	return corpus.Printer{
 		Encode: func(_ string, scores *pb.Scores) ([]byte, error) { return proto.Marshal(scores) },
 		Print: func(id string, encoded []byte) error {
 			scores := &pb.Scores{}
-			if err := proto.Unmarshal(encoded, scores); err != nil {
-				return err
-			}
-			return write(w, r.lineOf(id, scores))
+			err := proto.Unmarshal(encoded, scores)
+			writeRows(w, r.lineOf(id, scores))
+			return err
 		},
+		Flush: w.Close,
 	}
 }
 
-func writeKeywordsRow(w *output.Writer, line *keywordsLine) error {
-	err := w.Write(nil, shortID(line.ID), line.Language, scoredWords(line.Keywords))
-	if err != nil || len(line.Phrases) == 0 {
-		return err
+func writeKeywordsRow(w *output.Writer, line *keywordsLine) {
+	w.Row(shortID(line.ID), line.Language, scoredWords(line.Keywords))
+	if len(line.Phrases) > 0 {
+		w.Row(nil, nil, scoredWords(line.Phrases))
 	}
-	return w.Write(nil, nil, nil, scoredWords(line.Phrases))
 }
 
 func scoredWords(keywords []search.Keyword) []string {
@@ -89,19 +74,14 @@ func scoredWords(keywords []search.Keyword) []string {
 }
 
 // writeKeywordsCSV writes a row per keyword, and one for a document that has none.
-func writeKeywordsCSV(w *output.Writer, line *keywordsLine) error {
+func writeKeywordsCSV(w *output.Writer, line *keywordsLine) {
 	if len(line.Keywords) == 0 {
-		return w.Write(nil, line.ID, line.Title, line.Language, nil, nil, nil, nil, nil, nil)
+		w.Row(line.ID, line.Title, line.Language, nil, nil, nil, nil, nil, nil)
 	}
-	var err error
-	writeAll := func(kind string, keywords []search.Keyword) {
-		for _, k := range keywords {
-			if err == nil {
-				err = w.Write(nil, line.ID, line.Title, line.Language, kind, k.Term, k.Word, k.Count, k.DF, k.Score)
-			}
-		}
+	for _, k := range line.Keywords {
+		w.Row(line.ID, line.Title, line.Language, "keyword", k.Term, k.Word, k.Count, k.DF, k.Score)
 	}
-	writeAll("keyword", line.Keywords)
-	writeAll("phrase", line.Phrases)
-	return err
+	for _, k := range line.Phrases {
+		w.Row(line.ID, line.Title, line.Language, "phrase", k.Term, k.Word, k.Count, k.DF, k.Score)
+	}
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +27,7 @@ and nothing is running, scan does the loading itself.`,
 	}
 	config.Bind(cmd.Flags(), "Scan", &options)
 	command.AddCommonFlags(cmd, "format allow-empty s3-endpoint")
-	return withStartingCorpus(cmd, hasSources, func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error {
+	return withConnection(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error {
 		scopes, err := source.ParseAll(args)
 		if err != nil {
 			return command.Usage(err)
@@ -37,19 +36,9 @@ and nothing is running, scan does the loading itself.`,
 		if err != nil {
 			return err
 		}
-		con.progress.Clear()
-		w := output.New(con.out, options.Output,
-			output.Column{Name: "listed", Right: true}, output.Column{Name: "changed", Right: true}, output.Column{Name: "deleted", Right: true})
-		if err := errors.Join(w.Write(report, report.Listed, report.Changed, report.Deleted), w.Close()); err != nil {
+		if err := printOne(con, options.Output, columns("listed changed deleted"), report, report.Listed, report.Changed, report.Deleted); err != nil {
 			return err
 		}
 		return con.nameFailures(report.Failures)
 	})
-}
-
-func hasSources(c *corpus.Corpus) error {
-	if len(c.Pipeline.Settings.Definition().GetSources()) == 0 {
-		return errors.New("the corpus has no sources; start a loader with --source, or use `termflow run`")
-	}
-	return nil
 }

@@ -110,18 +110,17 @@ func printHits(con *console, format output.Options, hits []search.Hit) error {
 	}
 	// A snippet is too wide for a column, so each hit gets lines of its own.
 	const width = 110
-	w := output.New(con.out, format, output.Column{Name: "score", Right: true}, output.Column{Name: "document"})
-	var err error
+	w := output.New(con.out, format, columns("score document")...)
 	for _, hit := range hits {
-		err = errors.Join(err, w.Write(nil, hit.Score, titled(hit.Header)))
+		w.Row(hit.Score, titled(hit.Header))
 		if len(hit.Snippets) > 0 {
-			err = errors.Join(err, w.Write(nil, nil, "  "+display.Truncate(marked(hit.Snippets[0]), width)))
+			w.Row(nil, "  "+display.Truncate(marked(hit.Snippets[0]), width))
 		}
 		if len(hit.Keywords) > 0 {
-			err = errors.Join(err, w.Write(nil, nil, "  "+display.Truncate("keywords: "+strings.Join(words(hit.Keywords), ", "), width)))
+			w.Row(nil, "  "+display.Truncate("keywords: "+strings.Join(words(hit.Keywords), ", "), width))
 		}
 	}
-	return errors.Join(err, w.Close())
+	return w.Close()
 }
 
 // marked puts brackets round the matches, and starts shortly before the first.

@@ -28,10 +28,9 @@ func statusCommand() *cobra.Command {
 	}
 	config.Bind(cmd.Flags(), "Status", &options)
 	command.AddCommonFlags(cmd, "format wait timeout no-index elasticsearch")
-	anyState := func(*corpus.Corpus) error { return nil }
-	return withStartingCorpus(cmd, anyState, func(ctx context.Context, con *console, c *corpus.Corpus, _ []string) error {
+	return withConnection(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, _ []string) error {
 		c.Options.NoIndex = options.NoIndex
-		if err := c.Pipeline.Settings.Check(ctx); err != nil {
+		if err := c.OpenOnceStarted(ctx, false); err != nil {
 			return err
 		}
 		var waitErr error
@@ -57,35 +56,33 @@ func statusCommand() *cobra.Command {
 }
 
 func printStatus(con *console, format output.Options, status *corpus.Status) error {
-	w := output.New(con.out, format, output.Column{Name: "name"}, output.Column{Name: "value"})
+	w := output.New(con.out, format, columns("name value")...)
 	if format.Format == output.JSONL {
 		return errors.Join(w.Write(status), w.Close())
 	}
-	var err error
-	row := func(name string, value any) { err = errors.Join(err, w.Write(nil, name, value)) }
-	row("pipeline", status.Pipeline)
-	row("settled", status.Settled)
+	w.Row("pipeline", status.Pipeline)
+	w.Row("settled", status.Settled)
 	for _, source := range status.Sources {
-		row("source", source)
+		w.Row("source", source)
 	}
-	row("analysis", strings.Join(status.Analysis, " "))
-	row("partitions", status.Partitions)
-	row("epoch", status.Epoch)
+	w.Row("analysis", strings.Join(status.Analysis, " "))
+	w.Row("partitions", status.Partitions)
+	w.Row("epoch", status.Epoch)
 	if status.Rebuilding > 0 {
-		row("rebuilding into epoch", status.Rebuilding)
+		w.Row("rebuilding into epoch", status.Rebuilding)
 	}
-	row("documents", status.Documents)
-	row("bytes", output.Size(status.Bytes))
-	row("vocabulary", status.Vocabulary)
-	row("offloaded", status.Offloaded)
-	row("skipped", status.Skipped)
-	row("failed", status.Failed)
+	w.Row("documents", status.Documents)
+	w.Row("bytes", output.Size(status.Bytes))
+	w.Row("vocabulary", status.Vocabulary)
+	w.Row("offloaded", status.Offloaded)
+	w.Row("skipped", status.Skipped)
+	w.Row("failed", status.Failed)
 	if status.Kept > 0 {
-		row("kept at their last good version", status.Kept)
+		w.Row("kept at their last good version", status.Kept)
 	}
 	for _, stage := range status.Stages {
-		row(stage.Name+" lag", stage.Lag+stage.Unaccounted)
+		w.Row(stage.Name+" lag", stage.Lag+stage.Unaccounted)
 	}
-	row("partitions rescoring", status.Rescoring)
-	return errors.Join(err, w.Close())
+	w.Row("partitions rescoring", status.Rescoring)
+	return w.Close()
 }

@@ -48,7 +48,7 @@ func termCommand() *cobra.Command {
 func printTerm(con *console, format output.Options, term *query.Term) error {
 	switch format.Format {
 	case output.JSONL:
-		return list(con, format, nil, []*query.Term{term}, func(*query.Term) []any { return nil })
+		return printOne(con, format, nil, term)
 	case output.CSV:
 		hits := term.Hits
 		if len(hits) == 0 {
@@ -61,9 +61,7 @@ func printTerm(con *console, format output.Options, term *query.Term) error {
 			return []any{term.Word, term.Term, term.DF, term.N, term.IDF, hit.ID, hit.Title, hit.Keyword.Count, hit.Score}
 		})
 	}
-	err := list(con, format, columns("word term df n idf"), []*query.Term{term}, func(*query.Term) []any {
-		return []any{term.Word, term.Term, term.DF, term.N, term.IDF}
-	})
+	err := printOne(con, format, columns("word term df n idf"), term, term.Word, term.Term, term.DF, term.N, term.IDF)
 	if err != nil || len(term.Hits) == 0 {
 		return err
 	}

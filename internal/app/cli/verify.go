@@ -101,7 +101,6 @@ func printDifferences(con *console, format output.Options, left, earlier []verif
 	for _, difference := range left {
 		rows = append(rows, row{difference, false})
 	}
-	con.progress.Clear()
 	return list(con, format, columns("place subject repaired problem"), rows, func(r row) []any {
 		return []any{string(r.Place), idCell(format, r.Subject), r.Repaired, r.Problem}
 	})

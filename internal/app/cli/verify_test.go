@@ -38,8 +38,9 @@ func tamperWith(t *testing.T, d *clitest.Fixture, tamper func(*corpus.Corpus)) {
 	t.Helper()
 	options := config.Defaults[corpus.Options]()
 	options.Local.Data = d.Data
-	c, err := corpus.Open(t.Context(), options, zap.NewNop())
+	c, err := corpus.Connect(t.Context(), options, zap.NewNop(), nil, false)
 	op.Must(t, err)
+	op.Must(t, c.Open(t.Context()))
 	defer func() { op.Must(t, c.Close()) }()
 	tamper(c)
 }

@@ -19,8 +19,6 @@ func readableCell(cell any) string {
 	switch value := cell.(type) {
 	case float64:
 		return strconv.FormatFloat(value, 'f', 3, 64)
-	case float32:
-		return readableCell(float64(value))
 	case Size:
 		return display.Bytes(value)
 	case time.Time:

@@ -4,6 +4,7 @@ package output
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -39,6 +40,7 @@ type Writer struct {
 	columns []Column
 	csv     *csv.Writer // uses out as its buffer
 	table   table
+	err     error // the first of Row
 }
 
 // New returns a writer of rows with these columns. Close it after the last row.
@@ -76,6 +78,9 @@ func (w *Writer) Write(value any, cells ...any) error {
 	}
 }
 
+// Row is Write for a table or a CSV file, and leaves any error for Close to report.
+func (w *Writer) Row(cells ...any) { w.err = cmp.Or(w.err, w.Write(nil, cells...)) }
+
 func (w *Writer) writeCSV(textOf func(column int) string) error {
 	record := make([]string, len(w.columns))
 	for i := range record {
@@ -90,16 +95,8 @@ func (w *Writer) WriteLine(line []byte) error {
 	return err
 }
 
-// Flush prints the rows so far, for a command that now waits for more.
-func (w *Writer) Flush() error {
-	if err := w.table.flush(); err != nil {
-		return err
-	}
-	return w.out.Flush()
-}
-
 // Close prints what is left. It does not close the underlying writer.
-func (w *Writer) Close() error { return w.Flush() }
+func (w *Writer) Close() error { return cmp.Or(w.err, w.table.flush(), w.out.Flush()) }
 
 // JSONLine returns a value as it is printed in JSON Lines.
 func JSONLine(value any) ([]byte, error) {

@@ -129,17 +129,17 @@ func (q *Queue) shrink(ctx context.Context, letter *kafka.Record) error {
 // reloadLost dead-letters a record whose value is lost, and has its document
 // published again, which closes the letter.
 func (q *Queue) reloadLost(ctx context.Context, stage kafka.Stage, rec kafka.Record, cause error) error {
-	id := string(rec.Key)
+	id, documents := string(rec.Key), q.Settings.Topology.Topic(topology.Documents)
 	if rec.Topic == q.Settings.Topology.Topic(topology.Inbox) || record.CheckID(id) != nil {
 		return q.Send(ctx, stage, rec, cause) // only its producer can send it again
 	}
-	if rec.Header(record.HeaderDocumentOffset) == "" && rec.Topic != q.Settings.Topology.Topic(topology.Documents) {
+	if rec.Header(record.HeaderDocumentOffset) == "" && rec.Topic != documents {
 		// A sweep's scores do not say which version they are of, so any later one ends the failure.
-		ends, err := q.Settings.Kafka.Ends(ctx, kafka.Layout{q.Settings.Topology.Topic(topology.Documents): q.Settings.Partitions()})
+		ends, err := q.Settings.Kafka.Ends(ctx, kafka.Layout{documents: q.Settings.Partitions()})
 		if err != nil {
 			return err
 		}
-		rec.SetHeader(record.HeaderDocumentOffset, strconv.AppendInt(nil, ends[q.Settings.Topology.Topic(topology.Documents)][rec.Partition]-1, 10))
+		rec.SetHeader(record.HeaderDocumentOffset, strconv.AppendInt(nil, ends[documents][rec.Partition]-1, 10))
 	}
 	if err := q.Send(ctx, stage, rec, cause); err != nil {
 		return err

@@ -22,17 +22,12 @@ type Failure struct {
 	Reason string `json:"reason"`
 }
 
-// CurrentFailures is Update followed by Failures.
+// CurrentFailures updates the view, and lists what is failing, by id: the manifest's failed
+// objects, and the dead letters that neither a newer version nor a retry has overtaken.
 func (v *View) CurrentFailures(ctx context.Context) ([]Failure, error) {
 	if err := v.Update(ctx); err != nil {
 		return nil, err
 	}
-	return v.Failures(ctx)
-}
-
-// Failures lists what is failing now, by id: the manifest's failed objects, and
-// the dead letters that neither a newer version nor a retry has overtaken.
-func (v *View) Failures(ctx context.Context) ([]Failure, error) {
 	failures, metadata := map[string]Failure{}, map[string]kafka.Record{}
 	_, err := v.deadLetters.Read(ctx, func(letter kafka.Record, dismissed bool) error {
 		if !dismissed && v.IsOpen(letter) {
@@ -73,7 +68,7 @@ func (v *View) IsOpen(letter kafka.Record) bool {
 		return entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED
 	}
 	if inGroup(v.topology.Stage(topology.MetadataRouter)) {
-		return true // only the metadata topic can tell, and Failures asks it
+		return true // only the metadata topic can tell, and CurrentFailures asks it
 	}
 	if slices.ContainsFunc(v.settings.SharedStages(), inGroup) {
 		// The record never became a version of anything; a later one makes up for it.

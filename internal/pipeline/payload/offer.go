@@ -1,6 +1,7 @@
 package payload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -26,19 +27,15 @@ func (e *RefusedError) Error() string {
 // It waits out an outage, but returns a *RefusedError at once, so that the
 // records behind this one need not wait.
 func (s *Store) Offer(ctx context.Context, rec *kafka.Record, payload []byte) error {
-	var reason string
+	var refused error
 	err := s.useStore(ctx, "offload a value", func() error {
 		err := s.encode(ctx, rec, payload)
-		reason = refusal(err)
-		if reason != "" {
-			return nil
+		if reason := refusal(err); reason != "" {
+			refused, err = &RefusedError{reason}, nil
 		}
 		return err
 	})
-	if reason != "" {
-		return &RefusedError{reason}
-	}
-	return err
+	return cmp.Or(refused, err)
 }
 
 // refusal returns the store's reason, or "" for an outage. The reason leaves out

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -71,10 +71,8 @@ func (s *Store) BeginRebuild(ctx context.Context, analysis *pb.Analysis) (Epoch,
 
 func (s *Store) addEpoch(ctx context.Context, definition *pb.Definition, analysis *pb.Analysis) error {
 	definition.LastEpoch++
-	ids, err := s.createTopics(ctx, s.Topology.EpochTopics(int(definition.GetLastEpoch())), int(definition.GetPartitions()))
-	maps.Copy(definition.GetTopicIds(), ids)
 	definition.Epochs = append(definition.Epochs, &pb.Epoch{Number: definition.GetLastEpoch(), Analysis: analysis})
-	return err
+	return s.addTopics(ctx, definition, s.Topology.EpochTopics(int(definition.GetLastEpoch())))
 }
 
 // AbandonRebuild retires the epoch that is being built, if there is one.
@@ -90,13 +88,12 @@ func (s *Store) AbandonRebuild(ctx context.Context) error {
 // Promote makes an epoch the only live one.
 func (s *Store) Promote(ctx context.Context, number int) error {
 	return s.Update(ctx, func(definition *pb.Definition) error {
-		for _, epoch := range definition.GetEpochs() {
-			if int(epoch.GetNumber()) == number {
-				s.keepEpoch(definition, epoch)
-				return nil
-			}
+		epoch := findEpoch(definition, number)
+		if epoch == nil {
+			return fmt.Errorf("epoch %d was abandoned for another rebuild", number)
 		}
-		return fmt.Errorf("epoch %d was abandoned for another rebuild", number)
+		s.keepEpoch(definition, epoch)
+		return nil
 	})
 }
 
@@ -110,4 +107,31 @@ func (s *Store) keepEpoch(definition *pb.Definition, keep *pb.Epoch) {
 		}
 	}
 	definition.Epochs = []*pb.Epoch{keep}
+}
+
+// RecordLoss notes that the broker's lost writes have been dealt with. The active
+// epoch is marked as damaged: its offsets would be used twice, and the index would
+// ignore the second use.
+func (s *Store) RecordLoss(ctx context.Context, loss string, dismissed []int64) error {
+	return s.Update(ctx, func(definition *pb.Definition) error {
+		definition.RecoveredLoss, definition.Dismissed = loss, dismissed
+		if err := s.skipForgottenEpochs(ctx, definition); err != nil || len(definition.GetEpochs()) == 0 {
+			return err
+		}
+		active := definition.GetEpochs()[0]
+		active.Damaged = true
+		s.keepEpoch(definition, active)
+		return s.addTopics(ctx, definition, s.Topology.EpochTopics(int(active.GetNumber())))
+	})
+}
+
+// skipForgottenEpochs retires the epochs whose start the settings topic has lost.
+func (s *Store) skipForgottenEpochs(ctx context.Context, definition *pb.Definition) error {
+	for {
+		cluster, err := s.Kafka.Describe(ctx, topology.TopicNames(s.Topology.EpochTopics(int(definition.GetLastEpoch())+1))...)
+		if err != nil || len(cluster.Topics) == 0 {
+			return err
+		}
+		definition.LastEpoch++
+	}
 }

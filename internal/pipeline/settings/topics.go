@@ -2,10 +2,13 @@ package settings
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
@@ -47,14 +50,18 @@ func (s *Store) EnsureTopics(ctx context.Context) error {
 		return nil
 	}
 	return s.Update(ctx, func(definition *pb.Definition) error {
-		topics := s.missingTopics(definition)
-		if len(topics) == 0 {
-			return nil
-		}
-		ids, err := s.createTopics(ctx, topics, int(definition.GetPartitions()))
-		maps.Copy(definition.GetTopicIds(), ids)
-		return err
+		return s.addTopics(ctx, definition, s.missingTopics(definition))
 	})
+}
+
+// addTopics creates topics, and records them in a definition that is being changed.
+func (s *Store) addTopics(ctx context.Context, definition *pb.Definition, topics []topology.Topic) error {
+	if len(topics) == 0 {
+		return nil
+	}
+	ids, err := s.createTopics(ctx, topics, int(definition.GetPartitions()))
+	maps.Copy(definition.GetTopicIds(), ids)
+	return err
 }
 
 // createTopics creates those that are missing, so that topics made by an
@@ -135,4 +142,39 @@ func (s *Store) Layout(ctx context.Context, topics ...string) (kafka.Layout, err
 		}
 	}
 	return layout, nil
+}
+
+func (s *Store) exported(export *pb.Export) []topology.Topic {
+	var topics []topology.Topic
+	for _, topic := range export.GetTopics() {
+		role := topology.ExportRole(topic.GetRole())
+		topics = append(topics, topology.Topic{Name: s.Topology.Topic(role), Role: role})
+	}
+	return topics
+}
+
+// SetExport creates an export's topics and records it, filling in the ids. With
+// nil, it ends the export and leaves the topics as they are.
+func (s *Store) SetExport(ctx context.Context, wanted *pb.Export) error {
+	export := proto.CloneOf(wanted)
+	if export != nil {
+		topics := s.exported(export)
+		ids, err := s.createTopics(ctx, topics, s.Partitions())
+		if err != nil {
+			return err
+		}
+		for i, topic := range export.GetTopics() {
+			topic.TopicId = ids[topics[i].Name]
+		}
+	}
+	return s.Update(ctx, func(definition *pb.Definition) error {
+		if export != nil {
+			export.Id = definition.GetExport().GetId()
+			if !proto.Equal(export, definition.GetExport()) {
+				export.Id = rand.Text()
+			}
+		}
+		definition.Export = proto.CloneOf(export)
+		return nil
+	})
 }

@@ -125,8 +125,7 @@ func latest[T any, M interface {
 func (e *cluster) failures() map[string]string {
 	e.t.Helper()
 	view := e.NewManifestView()
-	e.must(view.Update(e.ctx()))
-	failures, err := view.Failures(e.ctx())
+	failures, err := view.CurrentFailures(e.ctx())
 	e.must(err)
 	reasons := map[string]string{}
 	for _, failure := range failures {
