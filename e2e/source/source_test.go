@@ -42,7 +42,7 @@ func viewOf(t *testing.T, opts s3.Options, location string) view {
 		t.Fatal(err)
 	}
 	reader := source.NewReader(s3.Lazy(opts))
-	reader.Confine([]source.Source{s}, nil)
+	reader.Confine(s, nil)
 	return view{reader, s}
 }
 
@@ -96,9 +96,6 @@ func TestListingAndReadingAgree(t *testing.T) {
 		if opened, text, err := v.read(t.Context(), id); err != nil || text != want || opened != objects[id] {
 			t.Errorf("%q: listed %+v, opened %+v with %d bytes, %v", key, objects[id], opened, len(text), err)
 		}
-		if described, err := v.Stat(t.Context(), id); err != nil || described != objects[id] {
-			t.Errorf("%q: listed %+v, described %+v, %v", key, objects[id], described, err)
-		}
 	}
 
 	id := v.source.String() + "/a.txt"
@@ -106,7 +103,7 @@ func TestListingAndReadingAgree(t *testing.T) {
 		t.Errorf("one object as the source gave %v, %v", single, err)
 	}
 	put(t, bucket, "docs/a.txt", "A.TXT", minio.PutObjectOptions{})
-	if edited, err := v.Stat(t.Context(), id); err != nil || edited.Fingerprint == objects[id].Fingerprint {
+	if edited, _, err := v.read(t.Context(), id); err != nil || edited.Fingerprint == objects[id].Fingerprint {
 		t.Errorf("an edit of the same size gave %+v, %v", edited, err)
 	}
 }
@@ -146,9 +143,8 @@ func TestWhatIsMissing(t *testing.T) {
 	} {
 		v := viewOf(t, settings(t), c.source)
 		id := v.source.String() + "/" + c.key
-		_, text, openErr := v.read(t.Context(), id)
-		if _, statErr := v.Stat(t.Context(), id); !errors.Is(openErr, c.want) || !errors.Is(statErr, c.want) {
-			t.Errorf("%s: Open gave %q, %v and Stat %v, want %v", id, text, openErr, statErr, c.want)
+		if _, text, err := v.read(t.Context(), id); !errors.Is(err, c.want) {
+			t.Errorf("%s: got %q, %v, want %v", id, text, err, c.want)
 		}
 	}
 	if _, err := viewOf(t, settings(t), bucket+"-absent").list(t.Context()); !errors.Is(err, source.ErrNoSource) {
@@ -183,8 +179,7 @@ func TestWrongSettingsAreAnOutageWithItsFix(t *testing.T) {
 		v := viewOf(t, opts, bucket)
 		_, listErr := v.list(t.Context())
 		_, _, openErr := v.read(t.Context(), "s3://"+bucket+"/a")
-		_, statErr := v.Stat(t.Context(), "s3://"+bucket+"/a")
-		for _, err := range []error{listErr, openErr, statErr} {
+		for _, err := range []error{listErr, openErr} {
 			aboutData := errors.Is(err, source.ErrNotFound) || errors.Is(err, source.ErrNoSource) || errors.As(err, new(*source.UnreadableError))
 			if text := fmt.Sprint(err); aboutData || !strings.Contains(text, fix) || strings.Contains(text, "hunter2") {
 				t.Errorf("got %v, want an outage that names %s", err, fix)

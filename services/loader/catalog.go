@@ -137,7 +137,7 @@ func (c *Catalog) openRoot(p *pipeline.Pipeline, described *pb.Source) (*Root, e
 	if root.filter, err = source.NewFilter(reading.FilterOptions, c.own...); err != nil {
 		return nil, err
 	}
-	root.reader.Confine([]source.Source{location}, root.filter)
+	root.reader.Confine(location, root.filter)
 	// Sources with the same settings share an extractor, and so a PDF engine.
 	if root.extractor = c.extractors[root.digest]; root.extractor == nil {
 		if root.extractor, err = extract.New(reading.Options); err != nil {

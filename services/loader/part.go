@@ -52,7 +52,7 @@ func (p Part) List(ctx context.Context, yield func(source.Object) error) (source
 		}
 	}
 	return root.reader.List(ctx, p.Scope, filter, func(object source.Object) error {
-		if !p.Holds(object.ID) || narrowed && !source.Allowed([]source.Source{root.Source}, root.filter, object.ID) {
+		if !p.Holds(object.ID) || narrowed && !root.reader.Allows(object.ID) {
 			return nil
 		}
 		return yield(object)

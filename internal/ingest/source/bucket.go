@@ -19,15 +19,8 @@ import (
 // etagFormat starts the fingerprints that come from an ETag.
 const etagFormat = "e1:"
 
-func (r *Reader) connect() (*minio.Client, error) {
-	if r.client == nil {
-		return nil, errors.New("S3 is not set up: see --s3-endpoint")
-	}
-	return r.client()
-}
-
 func (r *Reader) listBucket(ctx context.Context, s Source, filter *Filter, yield func(Object) error) error {
-	client, err := r.connect()
+	client, err := r.client()
 	if err != nil {
 		return err
 	}
@@ -89,8 +82,8 @@ func firstKey(ctx context.Context, client *minio.Client, bucket, prefix, after s
 	return minio.ObjectInfo{}, ctx.Err()
 }
 
-func (r *Reader) getObject(ctx context.Context, l location, read bool) (Object, io.ReadCloser, error) {
-	client, err := r.connect()
+func (r *Reader) openObject(ctx context.Context, l location) (Object, io.ReadCloser, error) {
+	client, err := r.client()
 	if err != nil {
 		return Object{}, nil, err
 	}
@@ -101,16 +94,14 @@ func (r *Reader) getObject(ctx context.Context, l location, read bool) (Object, 
 		return Object{}, nil, &UnreadableError{l.id(), "its key is blank or not UTF-8", "copy it to another key"}
 	}
 	if mayBeRewritten(l.path) {
-		return getListed(ctx, client, l, read)
+		return openListed(ctx, client, l)
 	}
-	object, content, err := fetch(ctx, client, l, read)
+	object, content, err := fetch(ctx, client, l)
 	switch {
 	case err == nil && object.Size == 0 && !strings.HasPrefix(object.Fingerprint, etagFormat):
 		// This is how SeaweedFS serves a folder, which is no object.
-		if read {
-			_ = content.Close()
-		}
-		return getListed(ctx, client, l, read)
+		_ = content.Close()
+		return openListed(ctx, client, l)
 	case err == nil:
 		return object, content, nil
 	case !concernsObject(err):
@@ -118,22 +109,20 @@ func (r *Reader) getObject(ctx context.Context, l location, read bool) (Object, 
 	default:
 		// A 404 may come from a proxy and a 403 from wrong keys. Before either
 		// deletes or fails a document, a listing has to bear it out.
-		return getListed(ctx, client, l, read)
+		return openListed(ctx, client, l)
 	}
 }
 
-// getListed reads an object only as a listing shows it.
-func getListed(ctx context.Context, client *minio.Client, l location, read bool) (Object, io.ReadCloser, error) {
+// openListed reads an object only as a listing shows it.
+func openListed(ctx context.Context, client *minio.Client, l location) (Object, io.ReadCloser, error) {
 	listed, found, err := lookUp(ctx, client, l)
 	switch {
 	case err != nil:
 		return Object{}, nil, bucketError(l, err)
 	case !found:
 		return Object{}, nil, notFound(l, "does not exist")
-	case !read:
-		return listed, nil, nil
 	}
-	object, content, err := fetch(ctx, client, l, true)
+	object, content, err := fetch(ctx, client, l)
 	switch {
 	case err == nil && object.Fingerprint == listed.Fingerprint:
 		return object, content, nil
@@ -150,11 +139,7 @@ func getListed(ctx context.Context, client *minio.Client, l location, read bool)
 	return listed, nil, unreadableObject(l, err)
 }
 
-func fetch(ctx context.Context, client *minio.Client, l location, read bool) (Object, io.ReadCloser, error) {
-	if !read {
-		info, err := client.StatObject(ctx, l.bucket, l.path, minio.StatObjectOptions{})
-		return bucketObject(l, info), nil, err
-	}
+func fetch(ctx context.Context, client *minio.Client, l location) (Object, io.ReadCloser, error) {
 	// Core makes the request at once; Client.GetObject waits for the first read.
 	body, info, _, err := minio.Core{Client: client}.GetObject(ctx, l.bucket, l.path, minio.GetObjectOptions{})
 	if err != nil {
@@ -200,7 +185,7 @@ func (r *Reader) IsOutage(ctx context.Context, id string, err error) bool {
 	if response, ok := errors.AsType[minio.ErrorResponse](err); ok && isServerWide(response) {
 		return true
 	}
-	client, err := r.connect()
+	client, err := r.client()
 	if err == nil {
 		_, _, err = lookUp(ctx, client, l)
 	}

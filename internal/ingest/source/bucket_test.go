@@ -36,7 +36,7 @@ func newStore(t *testing.T, keys ...string) *store {
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
 	s.reader = NewReader(s3.Lazy(s3.Options{Endpoint: server.URL, Region: "us-east-1", Anonymous: true}))
-	s.reader.Confine(must(ParseAll([]string{"s3://docs", "s3://absent"})), nil)
+	s.reader.Confine(must(Parse("s3://docs")), nil)
 	return s
 }
 
@@ -126,7 +126,7 @@ func TestOpenTakesOneRequest(t *testing.T) {
 
 func TestAServerThatTidiesPathsCannotLeadOutside(t *testing.T) {
 	s := newStore(t, "public/../secret2", "secret", "secret2")
-	s.reader.Confine([]Source{must(Parse("s3://docs/public"))}, nil)
+	s.reader.Confine(must(Parse("s3://docs/public")), nil)
 	s.inject(func(_ http.ResponseWriter, r *http.Request) bool {
 		r.URL.Path = path.Clean(r.URL.Path)
 		return false
@@ -149,21 +149,21 @@ func TestErrorClasses(t *testing.T) {
 		return true
 	}
 	for name, c := range map[string]struct {
-		id               string
-		fault            fault
-		open, stat, text string
+		id          string
+		fault       fault
+		class, text string
 	}{
-		"deleted":            {"s3://docs/gone", nil, "not found", "not found", "s3://docs/gone"},
-		"deleted and denied": {"s3://docs/gone", objects(403, "AccessDenied"), "not found", "not found", "s3://docs/gone"},
-		"no bucket":          {"s3://absent/a", nil, "no source", "no source", `bucket "absent"`},
-		"a proxy's 404":      {"s3://docs/a", proxy, "no source", "no source", "--s3-endpoint"},
-		"denied":             {"s3://docs/a", objects(403, "AccessDenied"), "unreadable", "ok", "s3:GetObject"},
-		"archived":           {"s3://docs/a", objects(403, "InvalidObjectState"), "unreadable", "ok", "archived; restore it"},
-		"customer key":       {"s3://docs/a", objects(400, "InvalidRequest"), "unreadable", "ok", "InvalidRequest"},
-		"all denied":         {"s3://docs/a", always(403, "AccessDenied"), "outage", "outage", "denied access"},
-		"wrong secret":       {"s3://docs/a", always(403, "SignatureDoesNotMatch"), "outage", "outage", "--s3-secret-key"},
-		"throttled":          {"s3://docs/a", objects(429, "SlowDown"), "outage", "outage", "overloaded"},
-		"failing":            {"s3://docs/a", objects(501, "NotImplemented"), "outage", "outage", "failing"},
+		"deleted":            {"s3://docs/gone", nil, "not found", "s3://docs/gone"},
+		"deleted and denied": {"s3://docs/gone", objects(403, "AccessDenied"), "not found", "s3://docs/gone"},
+		"no bucket":          {"s3://absent/a", nil, "no source", `bucket "absent"`},
+		"a proxy's 404":      {"s3://docs/a", proxy, "no source", "--s3-endpoint"},
+		"denied":             {"s3://docs/a", objects(403, "AccessDenied"), "unreadable", "s3:GetObject"},
+		"archived":           {"s3://docs/a", objects(403, "InvalidObjectState"), "unreadable", "archived; restore it"},
+		"customer key":       {"s3://docs/a", objects(400, "InvalidRequest"), "unreadable", "InvalidRequest"},
+		"all denied":         {"s3://docs/a", always(403, "AccessDenied"), "outage", "denied access"},
+		"wrong secret":       {"s3://docs/a", always(403, "SignatureDoesNotMatch"), "outage", "--s3-secret-key"},
+		"throttled":          {"s3://docs/a", objects(429, "SlowDown"), "outage", "overloaded"},
+		"failing":            {"s3://docs/a", objects(501, "NotImplemented"), "outage", "failing"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -171,11 +171,11 @@ func TestErrorClasses(t *testing.T) {
 			if c.fault != nil {
 				s.inject(c.fault)
 			}
+			s.reader.Confine(must(Parse(c.id[:strings.LastIndexByte(c.id, '/')])), nil)
 			object, _, err := read(t, s.reader, c.id)
-			wantClass(t, err, c.open, c.text)
-			described, err := s.reader.Stat(t.Context(), c.id)
-			if wantClass(t, err, c.stat, ""); described != object {
-				t.Errorf("Open described %+v and Stat %+v", object, described)
+			wantClass(t, err, c.class, c.text)
+			if (object.Fingerprint != "") != (c.class == "unreadable") {
+				t.Errorf("described as %+v", object)
 			}
 		})
 	}

@@ -13,7 +13,8 @@ import (
 // Should a file turn into a pipe after it was checked, opening must not hang.
 const openFlags = os.O_RDONLY | syscall.O_NONBLOCK
 
-func (r *Reader) getFile(ctx context.Context, f folder, l location, read bool, lastSize int64) (Object, io.ReadCloser, error) {
+func (r *Reader) openFile(ctx context.Context, l location, lastSize int64) (Object, io.ReadCloser, error) {
+	f := folder{r.source, r.filter.orDefault()}
 	root, err := f.statRoot()
 	if err != nil {
 		return Object{}, nil, err
@@ -22,10 +23,7 @@ func (r *Reader) getFile(ctx context.Context, f folder, l location, read bool, l
 	if err != nil {
 		return Object{}, nil, r.fileError(f, l, err)
 	}
-	r.rememberDevice(f.source, root)
-	if !read {
-		return fileObject(l, info), nil, nil
-	}
+	r.devices.Store(f.source, deviceOf(root))
 	file, err := f.open(target)
 	if err != nil {
 		return fileObject(l, info), nil, r.fileError(f, l, err)
@@ -82,7 +80,7 @@ func (r *Reader) fileError(f folder, l location, err error) error {
 		switch {
 		case !isEmptyFolder(f.source.root.path):
 			return notFound(l, "does not exist")
-		case r.onOtherDevice(f.source, root):
+		case r.onOtherDevice(root):
 			return classify(ErrNoSource, "%s is an empty mount point: mount its disk again", f.source)
 		}
 		return classify(ErrEmptySource, "%s does not exist", l.id())

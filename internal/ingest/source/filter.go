@@ -46,14 +46,6 @@ func NewFilter(opts FilterOptions, own ...string) (*Filter, error) {
 	return f, err
 }
 
-// Allowed reports whether id names an object that lies in one of the sources
-// and passes the filter. It looks at the names alone; Open also checks links
-// and data folders.
-func Allowed(sources []Source, filter *Filter, id string) bool {
-	l, ok := parseID(id)
-	return ok && slices.ContainsFunc(sources, func(s Source) bool { return filter.orDefault().allows(s, l) })
-}
-
 func (f *Filter) orDefault() *Filter {
 	if f == nil {
 		return &Filter{}

@@ -17,21 +17,6 @@ import (
 type folder struct {
 	source Source
 	filter *Filter
-	// notOwned holds folders lately found not to be termflow's own. It may be nil.
-	notOwned *recentSet
-}
-
-// owns is the filter's ownsFolder, which would otherwise cost more than reading
-// a small file does.
-func (f folder) owns(name string, info fs.FileInfo) bool {
-	if f.notOwned.has(name) {
-		return false
-	}
-	owned := f.filter.ownsFolder(name, info)
-	if !owned {
-		f.notOwned.add(name)
-	}
-	return owned
 }
 
 // notDocumentError is why a folder entry is passed over.
@@ -59,7 +44,7 @@ func (f folder) statRoot() (fs.FileInfo, error) {
 		return nil, f.source.missing()
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the source: %w", err)
-	case info.IsDir() && f.owns(root.path, info):
+	case info.IsDir() && f.filter.ownsFolder(root.path, info):
 		return nil, ownStorage(f.source)
 	case !info.IsDir() && !info.Mode().IsRegular():
 		return nil, &UnreadableError{root.id(), "it is a pipe, socket or device", "save its content to a file and name that"}
@@ -81,7 +66,7 @@ func (f folder) checkParents(relative string) error {
 			return err
 		case info.Mode()&fs.ModeSymlink != 0:
 			return errBehindLink
-		case f.owns(parent, info):
+		case f.filter.ownsFolder(parent, info):
 			return errOwnFile
 		}
 	}
@@ -131,8 +116,8 @@ func (f folder) follow(link string) (string, fs.FileInfo, error) {
 
 // onOtherDevice spots what a vanished disk leaves behind: its mount point, on
 // another device than the source was.
-func (r *Reader) onOtherDevice(s Source, root fs.FileInfo) bool {
-	last, known := r.devices.Load(s)
+func (r *Reader) onOtherDevice(root fs.FileInfo) bool {
+	last, known := r.devices.Load(r.source)
 	return known && last != deviceOf(root)
 }
 
@@ -144,12 +129,6 @@ func isEmptyFolder(name string) bool {
 	defer func() { _ = dir.Close() }()
 	_, err = dir.Readdirnames(1)
 	return errors.Is(err, io.EOF)
-}
-
-func (r *Reader) rememberDevice(s Source, root fs.FileInfo) {
-	if last, _ := r.devices.Load(s); last != deviceOf(root) {
-		r.devices.Store(s, deviceOf(root))
-	}
 }
 
 func isGone(err error) bool {

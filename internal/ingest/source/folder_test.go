@@ -26,10 +26,18 @@ func tree(tb testing.TB, names ...string) string {
 	return root
 }
 
-func readerOf(paths ...string) *Reader {
+func readerOf(path string) *Reader {
 	r := NewReader(nil)
-	r.Confine(must(ParseAll(paths)), nil)
+	r.Confine(must(Parse(path)), nil)
 	return r
+}
+
+// described is the version of a file that a listing shows now.
+func described(t *testing.T, path string) Object {
+	t.Helper()
+	objects, _, err := list(t, NewReader(nil), must(Parse(path)), nil)
+	check(t, err)
+	return objects[0]
 }
 
 // withoutRoot makes permissions count when the tests run as root, as in CI.
@@ -138,7 +146,7 @@ func TestUnreadablePartsAreNamedAndTheRestGoesOn(t *testing.T) {
 	lock(t, root+"/z.txt", 0)
 	object, _, err := read(t, r, s.String()+"/z.txt")
 	wantClass(t, err, "unreadable", "permission denied")
-	if object != must(r.Stat(t.Context(), object.ID)) {
+	if object != described(t, root+"/z.txt") {
 		t.Errorf("the failure describes %+v", object)
 	}
 
@@ -164,7 +172,7 @@ func TestAVanishedSourceIsNotADeletion(t *testing.T) {
 	check(t, os.Remove(root))
 	_, _, err = read(t, r, id)
 	wantClass(t, err, "no source", root)
-	_, _, err = read(t, readerOf(root, filepath.Dir(root)), id)
+	_, _, err = read(t, readerOf(filepath.Dir(root)), id)
 	wantClass(t, err, "not found", "a.txt")
 
 	for path, fix := range map[string]string{root: "mounted", root + "/*.txt": "--include", root + "/../a%20b": "without % escapes"} {

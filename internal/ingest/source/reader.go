@@ -2,11 +2,9 @@ package source
 
 import (
 	"context"
-	"errors"
 	"io"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -56,32 +54,21 @@ func (l Listing) Covers(id string) bool {
 	})
 }
 
-// Reader lists and reads sources. It is safe for concurrent use.
+// Reader lists sources, and reads the objects of one. It is safe for concurrent use.
 type Reader struct {
 	client func() (*minio.Client, error)
-	scope  atomic.Pointer[scope]
+	source Source
+	filter *Filter
 	// devices holds, by Source, the device on which a folder was last seen.
 	devices sync.Map
 }
 
-type scope struct {
-	sources  []Source
-	filter   *Filter
-	notOwned recentSet
-}
-
 // NewReader returns a reader that calls client whenever it needs S3. It opens
-// nothing until Confine has named the sources.
-func NewReader(client func() (*minio.Client, error)) *Reader {
-	r := &Reader{client: client}
-	r.Confine(nil, nil)
-	return r
-}
+// nothing until Confine has named a source.
+func NewReader(client func() (*minio.Client, error)) *Reader { return &Reader{client: client} }
 
-// Confine sets what Open and Stat may reach, replacing what was set before.
-func (r *Reader) Confine(sources []Source, filter *Filter) {
-	r.scope.Store(&scope{sources: slices.Clone(sources), filter: filter.orDefault()})
-}
+// Confine sets what Open may reach. Call it before the reader is shared.
+func (r *Reader) Confine(s Source, filter *Filter) { r.source, r.filter = s, filter }
 
 // List calls yield for each object of the source that passes the filter, as it
 // is found, and stops at yield's first error. The listing is whole exactly when
@@ -103,7 +90,7 @@ func (r *Reader) List(ctx context.Context, s Source, filter *Filter, yield func(
 	if s.IsS3() {
 		err = r.listBucket(ctx, s, filter, count)
 	} else {
-		err = r.listFolder(ctx, &walk{folder{source: s, filter: filter}, &listing, count})
+		err = r.listFolder(ctx, &walk{folder{s, filter}, &listing, count})
 	}
 	if err == nil {
 		// minio ends a cancelled listing as if it were complete.
@@ -125,42 +112,22 @@ func ownStorage(s Source) error {
 // lastSize is the size of the version that this one would replace, or 0. A file
 // that has just become shorter is given time to be written again.
 func (r *Reader) Open(ctx context.Context, id string, lastSize int64) (Object, io.ReadCloser, error) {
-	return r.get(ctx, id, true, lastSize)
-}
-
-// Stat describes an object without reading it. Its errors are those of Open,
-// but it may not notice that the content is unreadable.
-func (r *Reader) Stat(ctx context.Context, id string) (Object, error) {
-	object, _, err := r.get(ctx, id, false, 0)
-	return object, err
-}
-
-func (r *Reader) get(ctx context.Context, id string, read bool, lastSize int64) (Object, io.ReadCloser, error) {
 	if err := ctx.Err(); err != nil {
 		return Object{}, nil, err
 	}
-	scope := r.scope.Load()
-	l, valid := parseID(id)
-	// Sources may overlap. The object is gone when none has it and one that is
-	// still there says so.
-	var gone error
-	for _, s := range scope.sources {
-		if !valid || !scope.filter.allows(s, l) {
-			continue
-		}
-		if s.IsS3() {
-			return r.getObject(ctx, l, read)
-		}
-		object, content, err := r.getFile(ctx, folder{s, scope.filter, &scope.notOwned}, l, read, lastSize)
-		if !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrNoSource) {
-			return object, content, err
-		}
-		if !errors.Is(gone, ErrNotFound) {
-			gone = err
-		}
+	switch l, _ := parseID(id); {
+	case !r.Allows(id):
+		return Object{}, nil, classify(ErrNotAllowed, "%q is outside the configured sources or filtered out: add its source, or change --include, --exclude or --hidden", id)
+	case r.source.IsS3():
+		return r.openObject(ctx, l)
+	default:
+		return r.openFile(ctx, l, lastSize)
 	}
-	if gone != nil {
-		return Object{}, nil, gone
-	}
-	return Object{}, nil, classify(ErrNotAllowed, "%q is outside the configured sources or filtered out: add its source, or change --include, --exclude or --hidden", id)
+}
+
+// Allows reports whether id names an object that lies in the source and passes
+// the filter. It looks at the names alone; Open also checks links and data folders.
+func (r *Reader) Allows(id string) bool {
+	l, ok := parseID(id)
+	return ok && r.filter.orDefault().allows(r.source, l)
 }

@@ -41,7 +41,7 @@ func TestAFileIsReadAsItWasWhenOpened(t *testing.T) {
 		if growing, err := Growing(t.Context(), content, true); string(text) != "content" || growing != c.growing || err != nil {
 			t.Errorf("%s: read %q; growing is %v, %v", name, text, growing, err)
 		}
-		if changed := c.during != nil || c.after != nil; changed == (object == must(r.Stat(t.Context(), object.ID))) {
+		if changed := c.during != nil || c.after != nil; changed == (object == described(t, object.ID)) {
 			t.Errorf("%s: the fingerprint does not tell the next scan whether to read it again", name)
 		}
 		check(t, content.Close())

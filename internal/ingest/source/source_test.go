@@ -71,11 +71,11 @@ func read(tb testing.TB, r *Reader, id string) (Object, string, error) {
 	return object, string(text), err
 }
 
-// wantListed checks the names in a listing, and that Open and Stat describe
+// wantListed checks the names in a listing, and that Open describes
 // each object as the listing does.
 func wantListed(t *testing.T, r *Reader, s Source, filter *Filter, want ...string) Listing {
 	t.Helper()
-	r.Confine([]Source{s}, filter)
+	r.Confine(s, filter)
 	objects, listing, err := list(t, r, s, filter)
 	if err != nil || !listing.Whole || listing.Objects != len(objects) {
 		t.Fatalf("got %+v, %v", listing, err)
@@ -85,9 +85,6 @@ func wantListed(t *testing.T, r *Reader, s Source, filter *Filter, want ...strin
 		names = append(names, strings.TrimPrefix(strings.TrimPrefix(listed.ID, s.String()), "/"))
 		if opened, text, err := read(t, r, listed.ID); err != nil || opened != listed || int64(len(text)) != listed.Size {
 			t.Errorf("listed %+v, opened %+v with %q, %v", listed, opened, text, err)
-		}
-		if described, err := r.Stat(t.Context(), listed.ID); err != nil || described != listed {
-			t.Errorf("listed %+v, described %+v, %v", listed, described, err)
 		}
 	}
 	slices.Sort(names)
@@ -213,9 +210,9 @@ func TestFilter(t *testing.T) {
 			wantListed(t, store.reader, s, filter, c.want...)
 			for _, name := range all {
 				id := s.String() + "/" + name
-				_, err := store.reader.Stat(t.Context(), id)
-				if want := slices.Contains(c.want, name); Allowed([]Source{s}, filter, id) != want || errors.Is(err, ErrNotAllowed) == want {
-					t.Errorf("%+v: %s should be allowed: %v; Stat gave %v", c.opts, id, want, err)
+				_, _, err := read(t, store.reader, id)
+				if want := slices.Contains(c.want, name); store.reader.Allows(id) != want || errors.Is(err, ErrNotAllowed) == want {
+					t.Errorf("%+v: %s should be allowed: %v; Open gave %v", c.opts, id, want, err)
 				}
 			}
 		}

@@ -44,7 +44,7 @@ func (r *Reader) listFolder(ctx context.Context, w *walk) error {
 	if !os.SameFile(before, after) {
 		return classify(ErrChanged, "%s was replaced or unmounted while it was listed", w.source)
 	}
-	r.rememberDevice(w.source, after)
+	r.devices.Store(w.source, deviceOf(after))
 	return nil
 }
 

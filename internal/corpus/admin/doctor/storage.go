@@ -101,7 +101,7 @@ func (d *doctor) probeSource(ctx context.Context, s source.Source) (string, erro
 		return "", err
 	}
 	reader, enough := source.NewReader(d.pipeline.S3), errors.New("enough")
-	reader.Confine([]source.Source{s}, filter)
+	reader.Confine(s, filter)
 	var tries int
 	var readErr error
 	listing, err := reader.List(ctx, s, filter, func(object source.Object) error {
