@@ -3,6 +3,7 @@ package charset
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"strings"
 	"unicode/utf8"
@@ -11,13 +12,14 @@ import (
 	"github.com/wlynxg/chardet/lookup"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/transform"
 )
 
 const (
 	// HeadSize is how many leading bytes decide whether data is text.
 	HeadSize = 8 << 10
-	// sampleSize bounds what the detector reads, which it does at 8 MB/s.
+	// sampleSize bounds what chardet reads: at its 8 MB/s, a large file would take half a minute.
 	sampleSize = 64 << 10
 )
 
@@ -31,6 +33,9 @@ var aliases = strings.NewReplacer("latin-", "latin", "cp932", "sjis", "cp949", "
 // Lookup finds an encoding by name, and returns nil for an unknown one. The
 // web's meaning comes first, by which Latin-1 is Windows-1252.
 func Lookup(name string) encoding.Encoding {
+	if name == "" {
+		return nil
+	}
 	name = strings.ToLower(strings.TrimSpace(name))
 	for _, label := range []string{name, aliases.Replace(strings.ReplaceAll(name, "_", "-"))} {
 		if enc, err := htmlindex.Get(label); err == nil && enc != encoding.Replacement {
@@ -45,22 +50,22 @@ func Lookup(name string) encoding.Encoding {
 
 // Decode returns data as clean UTF-8 (see Clean), reusing its memory where it
 // can. What is not Unicode is read in the encoding that it declares, else in
-// the one that the user chose, else in one that is guessed and returned.
+// the one that the user chose, else in the one that chardet guesses, which is returned.
 func Decode(data []byte, declared, chosen string) (text []byte, guessed string, err error) {
-	name := wideEncoding(data)
-	switch {
-	case name != "":
-	case utf8.Valid(data) && !isISO2022JP(data):
-		return Clean(data), "", nil
-	case Lookup(declared) != nil && !strings.Contains(strings.ToLower(declared), "utf"): // the bytes have disproved that
-		name = declared
-	case chosen != "":
-		name = chosen
-	default:
-		guessed = chardet.Detect(sample(data)).Charset
-		name = guessed
+	if strings.Contains(strings.ToLower(declared), "utf") {
+		declared = "" // Unicode shows in the bytes, and editors leave its label on text that they convert
 	}
-	enc := Lookup(name)
+	enc := cmp.Or(Lookup(declared), Lookup(chosen))
+	switch wide := wideEncoding(data); {
+	case wide != nil:
+		enc = wide
+	case enc == japanese.ISO2022JP && !chardet.HighByteDetector(data): // its seven bits pass for UTF-8
+	case utf8.Valid(data):
+		return Clean(data), "", nil
+	case enc == nil:
+		guessed = chardet.Detect(sample(data)).Charset
+		enc = Lookup(guessed)
+	}
 	if enc == nil {
 		return nil, "", ErrUnknown
 	}
@@ -76,25 +81,20 @@ func sample(data []byte) []byte {
 	return data[:min(len(data), sampleSize)]
 }
 
-// isISO2022JP spots the seven-bit encoding of Japanese mail, which would pass for ASCII.
-func isISO2022JP(data []byte) bool {
-	return bytes.Contains(data, []byte("\x1b$B")) && !chardet.HighByteDetector(data)
-}
-
 // IsWide reports whether data is UTF-16 or UTF-32, in which ASCII marks cannot
 // be seen before decoding.
-func IsWide(data []byte) bool { return wideEncoding(data) != "" }
+func IsWide(data []byte) bool { return wideEncoding(data) != nil }
 
-func wideEncoding(data []byte) string {
+func wideEncoding(data []byte) encoding.Encoding {
 	head := data[:min(len(data), 1024)]
 	// Without a NUL or a byte-order mark, there is no need to ask the detector.
-	if bytes.IndexByte(head, 0) < 0 && !hasPrefixAt(head, 0, "\xff\xfe") && !hasPrefixAt(head, 0, "\xfe\xff") {
-		return ""
+	if bytes.IndexByte(head, 0) < 0 && !bytes.HasPrefix(head, []byte("\xff\xfe")) && !bytes.HasPrefix(head, []byte("\xfe\xff")) {
+		return nil
 	}
 	if name := chardet.Detect(head).Charset; strings.HasPrefix(name, "UTF-16") || strings.HasPrefix(name, "UTF-32") {
-		return name
+		return Lookup(name)
 	}
-	return ""
+	return nil
 }
 
 // IsText judges by the first HeadSize bytes whether data is text in some
@@ -102,8 +102,8 @@ func wideEncoding(data []byte) string {
 // it allows a few. In random bytes, a tenth are.
 func IsText(data []byte) bool {
 	head := data[:min(len(data), HeadSize)]
-	if name := wideEncoding(head); name != "" {
-		head, _ = Lookup(name).NewDecoder().Bytes(head) // decoders replace what they cannot read
+	if wide := wideEncoding(head); wide != nil {
+		head, _ = wide.NewDecoder().Bytes(head) // decoders replace what they cannot read
 	}
 	if unpadded := bytes.TrimRight(head, "\x00"); bytes.HasSuffix(unpadded, []byte("\n")) {
 		head = unpadded

@@ -1,65 +1,35 @@
 package charset
 
-import "bytes"
-
-const (
-	esc = 0x1b
-	bom = "\uFEFF"
+import (
+	"bytes"
+	"regexp"
 )
 
-// Clean edits valid UTF-8 in place: line ends become LF, NULs become spaces,
-// and byte-order marks and terminal colour codes go.
+const esc = 0x1b
+
+var (
+	colourCode = regexp.MustCompile(`\x1b(?:\[[0-?]*[@-~])?`)
+	// A file converted twice ends its lines in CR CR LF. No replacement is longer than what it replaces.
+	replacements = [][2]string{{"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}, {"\x00", " "}, {"\uFEFF", ""}}
+)
+
+// Clean edits valid UTF-8: line ends become LF, NULs become spaces, and byte-order
+// marks and terminal colour codes go. It works in place, as a text may take 256 MB.
 func Clean(text []byte) []byte {
-	for bytes.HasPrefix(text, []byte(bom)) {
-		text = text[len(bom):]
-	}
-	if bytes.IndexByte(text, '\r') < 0 && bytes.IndexByte(text, 0) < 0 &&
-		bytes.IndexByte(text, esc) < 0 && !bytes.Contains(text, []byte(bom)) {
-		return text
-	}
-	n := 0
-	for i := 0; i < len(text); i++ {
-		b := text[i]
-		switch b {
-		case '\r':
-			// A file converted twice ends its lines in CR CR LF.
-			if hasPrefixAt(text, i+1, "\n") || hasPrefixAt(text, i+1, "\r\n") {
-				continue
-			}
-			b = '\n'
-		case 0:
-			b = ' '
-		case esc:
-			i += controlSequenceLen(text[i+1:])
-			continue
-		case bom[0]:
-			if hasPrefixAt(text, i, bom) {
-				i += len(bom) - 1
-				continue
-			}
+	for _, pair := range replacements {
+		old, replacement, out := []byte(pair[0]), pair[1], text[:0]
+		for at := bytes.Index(text, old); at >= 0; at = bytes.Index(text, old) {
+			out = append(append(out, text[:at]...), replacement...)
+			text = text[at+len(old):]
 		}
-		text[n] = b
-		n++
+		text = append(out, text...)
 	}
-	return text[:n]
-}
-
-func hasPrefixAt(text []byte, i int, prefix string) bool {
-	return len(text)-i >= len(prefix) && string(text[i:i+len(prefix)]) == prefix
-}
-
-// controlSequenceLen measures the "[1;31m" that may follow an escape byte.
-func controlSequenceLen(rest []byte) int {
-	if len(rest) == 0 || rest[0] != '[' {
-		return 0
-	}
-	for i := 1; i < len(rest); i++ {
-		switch b := rest[i]; {
-		case b >= '@' && b <= '~':
-			return i + 1
-		case b < '0' || b > '?':
-			return 0
+	for rest, out := text, text[:0]; ; {
+		code := colourCode.FindIndex(rest)
+		if code == nil {
+			return append(out, rest...)
 		}
+		out = append(out, rest[:code[0]]...)
+		rest = rest[code[1]:]
 	}
-	return 0
 }
