@@ -76,7 +76,8 @@ func (j *job) unpack(data []byte, open decompressor, out *bytes.Buffer, keep, li
 	defer r.Close()
 	for chunk := make([]byte, 32<<10); ; {
 		n, err := r.Read(chunk)
-		if size += int64(n); size > limit {
+		size += int64(n)
+		if size > limit {
 			return 0, j.tooLarge()
 		}
 		if size <= keep {

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -12,57 +13,38 @@ import (
 const epubContainer = "META-INF/container.xml"
 
 // readEPUB reads a book's chapters in reading order, without its table of contents.
-func (c *container) readEPUB() (markup.Page, error) {
+func (c *container) readEPUB() markup.Page {
 	var root string
-	if err := c.scan(epubContainer, func(t markup.Token) {
-		if root == "" && starts(t, "rootfile") {
-			root = c.resolve("", t.Attribute("full-path"))
-		}
-	}); err != nil {
-		return markup.Page{}, err
+	c.elements(epubContainer, "rootfile", func(t markup.Token) { root = cmp.Or(root, c.resolve("", t.Attribute("full-path"))) })
+	chapters := c.chapters(root)
+	// Free books encrypt their fonts too, so only the chapters count.
+	locked := map[string]bool{}
+	c.elements("META-INF/encryption.xml", "CipherReference", func(t markup.Token) { locked[c.resolve("", t.Attribute("URI"))] = true })
+	if slices.ContainsFunc(chapters, func(chapter string) bool { return locked[chapter] }) {
+		c.fail(encrypted(c.kind))
 	}
-	chapters, err := c.chapters(root)
-	if err != nil {
-		return markup.Page{}, err
-	}
-	if err := c.refuseDRM(chapters); err != nil {
-		return markup.Page{}, err
-	}
-	if err := c.afford(chapters...); err != nil {
-		return markup.Page{}, err
-	}
+	c.fail(c.afford(chapters...))
 	var out markup.Builder
 	for _, chapter := range chapters {
-		source, err := c.text(chapter)
-		if err != nil {
-			return markup.Page{}, err
-		}
+		source := c.text(chapter)
 		// A chapter's head repeats the book's title or holds a file name.
-		page, err := markup.HTML(withoutHead(source), c.check)
-		if err != nil {
-			return markup.Page{}, err
+		if _, body, found := bytes.Cut(source, []byte("</head>")); found {
+			source = body
 		}
-		out.WriteVerbatim(page.Text)
-		out.Break()
+		page, err := markup.HTML(source, c.check)
+		c.fail(err)
+		out.WriteLine(page.Text)
 	}
-	title, err := c.title(root)
-	return markup.Page{Title: title, Text: out.Bytes()}, err
+	return markup.Page{Title: c.title(root), Text: out.Bytes()}
 }
 
-func withoutHead(source []byte) []byte {
-	if _, body, found := bytes.Cut(source, []byte("</head>")); found {
-		return body
-	}
-	return source
-}
-
-func (c *container) chapters(root string) ([]string, error) {
+func (c *container) chapters(root string) []string {
 	var (
 		pages    = map[string]string{}
 		chapters []string
 		hasSpine bool
 	)
-	err := c.scan(root, func(t markup.Token) {
+	c.scan(root, func(t markup.Token) {
 		switch {
 		case starts(t, "item") && len(pages) < maxZipMembers:
 			navigation := slices.Contains(strings.Fields(t.Attribute("properties")), "nav")
@@ -77,22 +59,8 @@ func (c *container) chapters(root string) ([]string, error) {
 			}
 		}
 	})
-	if err == nil && !hasSpine {
-		err = corrupt(c.kind, errors.New("it lists no chapters"))
+	if !hasSpine {
+		c.fail(corrupt(c.kind, errors.New("it lists no chapters")))
 	}
-	return chapters, err
-}
-
-// refuseDRM looks at the chapters alone, since free books encrypt their fonts too.
-func (c *container) refuseDRM(chapters []string) error {
-	locked := map[string]bool{}
-	err := c.scanIfPresent("META-INF/encryption.xml", func(t markup.Token) {
-		if starts(t, "CipherReference") && len(locked) < maxZipMembers {
-			locked[c.resolve("", t.Attribute("URI"))] = true
-		}
-	})
-	if err == nil && slices.ContainsFunc(chapters, func(chapter string) bool { return locked[chapter] }) {
-		return encrypted(c.kind)
-	}
-	return err
+	return chapters
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"strings"
 	"sync"
@@ -55,6 +56,7 @@ func TestFormatIsChosenByContentThenName(t *testing.T) {
 		{"word.dat.gz", gzipped(t, docx(t, "<w:p><w:t>inside</w:t></w:p>")), "", "inside"},
 		{"meta.html", encoded(t, "iso-8859-15", `<meta http-equiv="Content-Type" content="text/html; charset=ISO-8859-15">5 €`), "", "5 €"},
 		{"prolog.xml", encoded(t, "windows-1250", `<?xml version="1.0" encoding="windows-1250"?><a>č</a>`), "", "č"},
+		{"seven-bits.html", encoded(t, "iso-2022-jp", `<meta charset="iso-2022-jp">日本語`), "", "日本語"},
 		{"resaved.html", `<meta charset="windows-1252">café`, "", "café"},
 	} {
 		if doc := extractOne(t, c.name, c.data); doc.Title != c.title || words(doc.Text) != c.text {
@@ -187,6 +189,9 @@ func TestAParsersPanicIsAFailureButTheCallersIsNot(t *testing.T) {
 }
 
 func TestResultIgnoresSizeHintAndChunkingAndOtherCallers(t *testing.T) {
+	cache := t.TempDir() // where the PDF engine would keep its compiled form
+	t.Setenv("XDG_CACHE_HOME", cache)
+	t.Setenv("HOME", cache)
 	e, text := newExtractor(t, Options{}), strings.Repeat("naïve café\n", 2000)
 	var wg sync.WaitGroup
 	for _, data := range []string{text, zstded(t, text), encoded(t, "latin1", text)} {
@@ -202,7 +207,7 @@ func TestResultIgnoresSizeHintAndChunkingAndOtherCallers(t *testing.T) {
 		}
 	}
 	wg.Wait()
-	if e.pdf.Started() {
+	if written, err := os.ReadDir(cache); err != nil || len(written) > 0 {
 		t.Error("the PDF engine started without a PDF")
 	}
 }

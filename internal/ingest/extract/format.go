@@ -28,7 +28,7 @@ type format struct {
 	decompress decompressor
 	parse      func([]byte, markup.Check) (markup.Page, error) // takes decoded text
 	read       func(*job, object, emitFunc) error              // takes the bytes as they are
-	unzip      func(*container) (markup.Page, error)           // takes a zip that has part
+	unzip      func(*container) markup.Page                    // takes a zip that has part
 
 	// part is the member that marks a zip as this format, or the folder of an Office file's main part.
 	part string

@@ -153,7 +153,7 @@ func (j *job) readPDF(obj object, emit emitFunc) error {
 	if err := j.holdWorking(j.pdf.Memory(obj.data)); err != nil {
 		return err
 	}
-	content, err := j.pdf.Read(j.ctx, obj.data, pdf.Limits{Time: j.timer, Text: j.unpacked})
+	page, err := j.pdf.Read(j.ctx, obj.data, j.timer, j.unpacked)
 	switch {
 	case errors.Is(err, pdf.ErrEncrypted):
 		return encrypted("PDF")
@@ -170,10 +170,10 @@ func (j *job) readPDF(obj object, emit emitFunc) error {
 	case err != nil:
 		return fmt.Errorf("read PDF: %w", err)
 	}
-	if err := j.spend(int64(len(content.Text))); err != nil {
+	if err := j.spend(int64(len(page.Text))); err != nil {
 		return err
 	}
-	return emitPage(markup.Page{Title: content.Title, Text: content.Text}, emit)
+	return emitPage(page, emit)
 }
 
 // check ends work that was cancelled or has run out of time.
@@ -181,7 +181,7 @@ func (j *job) check() error {
 	if err := j.ctx.Err(); err != nil {
 		return fmt.Errorf("extract: %w", err)
 	}
-	if j.timer.Expired() {
+	if j.timer.Expired.Err() != nil {
 		return j.tooSlow()
 	}
 	return nil
@@ -216,9 +216,6 @@ func (j *job) tooSlow() error {
 const maxTitleLen = 1024
 
 func cleanTitle(title string) string {
-	if title == "" {
-		return ""
-	}
 	words := strings.FieldsFunc(shorten(strings.TrimSpace(title), maxTitleLen), func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r) || r == '\uFEFF'
 	})

@@ -124,9 +124,9 @@ func jsonStrings(text []byte, _ markup.Check) (markup.Page, error) {
 		}
 		end = min(end, len(rest))
 		value := rest[start:end]
-		if rest = strings.TrimLeft(rest[min(end+1, len(rest)):], " \t\n"); !strings.HasPrefix(rest, ":") {
-			out.WriteVerbatim([]byte(jsonText([]byte(value + `"`))))
-			out.Break()
+		rest = strings.TrimLeft(rest[min(end+1, len(rest)):], " \t\n")
+		if !strings.HasPrefix(rest, ":") {
+			out.WriteLine([]byte(jsonText([]byte(value + `"`))))
 		}
 	}
 }

@@ -38,8 +38,8 @@ func (j *job) readMail(obj object, emit emitFunc) error {
 		mailbox  = len(messages) > 1 || obj.ext() == ".mbox"
 	)
 	for i, raw := range messages {
-		l := letter{job: j, obj: obj, bad: &bad}
-		doc, id, err := l.read(raw)
+		m := mailReader{job: j, obj: obj, bad: &bad}
+		doc, id, err := m.read(raw)
 		if failed, ok := errors.AsType[*Failed](err); ok && mailbox && !failed.limit {
 			bad.add(fmt.Sprintf("message %d", i+1), failed.Cause, failed.Fix)
 			continue
@@ -48,7 +48,8 @@ func (j *job) readMail(obj object, emit emitFunc) error {
 			return err
 		}
 		if mailbox {
-			if doc.Row = id; !strings.Contains(id, "@") || keyFault(id) != "" || keys[id] {
+			doc.Row = id
+			if !strings.Contains(id, "@") || keyFault(id) != "" || keys[id] {
 				doc.Row = strconv.Itoa(i + 1)
 			}
 			keys[doc.Row] = true
@@ -86,28 +87,28 @@ func splitMailbox(data []byte) [][]byte {
 	return append(messages, data[start:])
 }
 
-// letter gathers the text of one message: subject, body and attachments.
-type letter struct {
+// mailReader gathers the text of one message: subject, body and attachments.
+type mailReader struct {
 	*job
 	obj object
 	out markup.Builder
 	bad *faults
 }
 
-func (l *letter) read(raw []byte) (doc Document, id string, err error) {
+func (m *mailReader) read(raw []byte) (doc Document, id string, err error) {
 	entity, err := message.Read(bytes.NewReader(raw))
 	if unreadable(err) {
 		return Document{}, "", corrupt("e-mail", errors.New("its headers cannot be read"))
 	}
-	doc.Title = l.headerText(entity.Header.Get("Subject"))
+	doc.Title = m.headerText(entity.Header.Get("Subject"))
 	if date, err := mail.ParseDate(entity.Header.Get("Date")); err == nil {
 		doc.Time = date.UTC()
 	}
-	l.write([]byte(doc.Title))
-	if err := l.readEntity(entity, 0); err != nil {
+	m.out.WriteLine([]byte(doc.Title))
+	if err := m.readEntity(entity, 0); err != nil {
 		return Document{}, "", err
 	}
-	doc.Text = charset.Clean(l.out.Bytes())
+	doc.Text = charset.Clean(m.out.Bytes())
 	return doc, strings.Trim(entity.Header.Get("Message-Id"), "<> "), nil
 }
 
@@ -117,35 +118,30 @@ func unreadable(err error) bool {
 	return err != nil && !message.IsUnknownCharset(err) && !message.IsUnknownEncoding(err)
 }
 
-func (l *letter) write(text []byte) {
-	l.out.WriteVerbatim(text)
-	l.out.Break()
-}
-
 // headerText replaces what it cannot decode, which is no reason to lose the message.
-func (l *letter) headerText(value string) string {
+func (m *mailReader) headerText(value string) string {
 	decoder := mime.WordDecoder{CharsetReader: func(name string, r io.Reader) (io.Reader, error) {
 		raw, _ := io.ReadAll(r) // from memory
-		text, err := l.decode(raw, name)
+		text, err := m.decode(raw, name)
 		return bytes.NewReader(text), err
 	}}
 	if decoded, err := decoder.DecodeHeader(value); err == nil {
 		value = decoded
 	}
-	text, err := l.decode([]byte(value), "")
+	text, err := m.decode([]byte(value), "")
 	if err != nil {
 		return strings.ToValidUTF8(value, "\uFFFD")
 	}
 	return string(text)
 }
 
-func (l *letter) readEntity(entity *message.Entity, depth int) error {
-	if err := l.check(); err != nil {
+func (m *mailReader) readEntity(entity *message.Entity, depth int) error {
+	if err := m.check(); err != nil {
 		return err
 	}
 	mediaType, params, _ := entity.Header.ContentType() // a malformed one is read as text
 	if parts := entity.MultipartReader(); parts != nil {
-		return l.readParts(parts, mediaType == "multipart/alternative", depth+1)
+		return m.readParts(parts, mediaType == "multipart/alternative", depth+1)
 	}
 	if mediaType == "application/pgp-encrypted" || strings.HasSuffix(mediaType, "pkcs7-mime") && params["smime-type"] != "signed-data" {
 		return encrypted("e-mail")
@@ -155,36 +151,36 @@ func (l *letter) readEntity(entity *message.Entity, depth int) error {
 		return corrupt("e-mail", err)
 	}
 	disposition, dispositionParams, _ := entity.Header.ContentDisposition()
-	name := l.headerText(cmp.Or(dispositionParams["filename"], params["name"]))
+	name := m.headerText(cmp.Or(dispositionParams["filename"], params["name"]))
 	switch {
 	case strings.HasSuffix(mediaType, "-signature"), slices.Contains(notProse, mediaType):
 		return nil
 	case mediaType == "message/rfc822":
-		return l.attach(cmp.Or(name, "message")+".eml", body, "")
+		return m.attach(cmp.Or(name, "message")+".eml", body, "")
 	case name != "" || disposition == "attachment" && mediaType != "text/html":
-		return l.attach(name, body, params["charset"])
+		return m.attach(name, body, params["charset"])
 	case strings.HasPrefix(mediaType, "text/html"):
-		source, err := l.decode(body, cmp.Or(params["charset"], declaredCharset(body)))
+		source, err := m.decode(body, cmp.Or(params["charset"], declaredCharset(body)))
 		if err != nil {
 			return err
 		}
-		page, err := markup.HTML(source, l.check)
-		l.write(page.Text)
+		page, err := markup.HTML(source, m.check)
+		m.out.WriteLine(page.Text)
 		return err
 	case strings.HasPrefix(mediaType, "text/plain"), !strings.Contains(mediaType, "/"):
-		text, err := l.decode(body, params["charset"])
-		l.write(text)
+		text, err := m.decode(body, params["charset"])
+		m.out.WriteLine(text)
 		return err
 	}
-	return l.attach(name, body, params["charset"])
+	return m.attach(name, body, params["charset"])
 }
 
 // readParts reads all parts, or of alternatives the first that says anything.
-func (l *letter) readParts(parts message.MultipartReader, alternatives bool, depth int) error {
+func (m *mailReader) readParts(parts message.MultipartReader, alternatives bool, depth int) error {
 	if depth > maxMultipartDepth {
 		return corrupt("e-mail", fmt.Errorf("its parts are nested over %d deep", maxMultipartDepth))
 	}
-	for start := len(l.out.Bytes()); ; {
+	for start := len(m.out.Bytes()); ; {
 		part, err := parts.NextPart()
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a message that was cut off
 			return nil
@@ -192,10 +188,10 @@ func (l *letter) readParts(parts message.MultipartReader, alternatives bool, dep
 		if unreadable(err) {
 			return corrupt("e-mail", errors.New("it is cut off, or its parts are malformed"))
 		}
-		if err := l.readEntity(part, depth); err != nil {
+		if err := m.readEntity(part, depth); err != nil {
 			return err
 		}
-		if alternatives && len(bytes.TrimSpace(l.out.Bytes()[start:])) > 0 {
+		if alternatives && len(bytes.TrimSpace(m.out.Bytes()[start:])) > 0 {
 			return nil
 		}
 	}
@@ -203,20 +199,20 @@ func (l *letter) readParts(parts message.MultipartReader, alternatives bool, dep
 
 // attach adds an attachment's text. One that is no document is left out; one
 // that cannot be read is named, and the message still counts.
-func (l *letter) attach(name string, data []byte, declared string) error {
-	inner := object{name: name, data: data, depth: l.obj.depth + 1, charset: declared, attached: true}
-	err := l.screen(inner)
+func (m *mailReader) attach(name string, data []byte, declared string) error {
+	inner := object{name: name, data: data, depth: m.obj.depth + 1, charset: declared, attached: true}
+	err := m.screen(inner)
 	if err == nil {
-		if err := l.enter(l.obj); err != nil {
+		if err := m.enter(m.obj); err != nil {
 			return err
 		}
-		err = l.job.read(inner, func(doc Document) error {
-			l.write(doc.Text)
+		err = m.job.read(inner, func(doc Document) error {
+			m.out.WriteLine(doc.Text)
 			return nil
 		})
 	}
 	if failed, ok := errors.AsType[*Failed](err); ok && !failed.limit {
-		l.bad.add("attachment "+quote(name), failed.Cause, failed.Fix)
+		m.bad.add("attachment "+quote(name), failed.Cause, failed.Fix)
 		return nil
 	}
 	if _, skipped := errors.AsType[*Skipped](err); skipped {

@@ -46,6 +46,13 @@ func TestMail(t *testing.T) {
 	}
 }
 
+func TestMailIsRecognisedByHeadersLongerThanTheHead(t *testing.T) {
+	data := envelope + strings.Repeat("Received: from one relay\n\tby the next\n", 500) + "Subject: Hello\n\nbody"
+	if got := words(extractOne(t, "message", data).Text); got != "Hello body" {
+		t.Errorf("got %.60q", got)
+	}
+}
+
 func TestAMemoIsNotMail(t *testing.T) {
 	const memo = "From: the kitchen\nSubject: soup\n\nIt is ready.\n"
 	if got := extractOne(t, "memo.txt", memo).Text; string(got) != memo {

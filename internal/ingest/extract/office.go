@@ -18,15 +18,15 @@ type relationship struct {
 	id, kind, target string
 }
 
-func (c *container) relationships(part string) ([]relationship, error) {
+func (c *container) relationships(part string) []relationship {
 	dir, file := path.Split(part)
 	var found []relationship
-	err := c.scanIfPresent(dir+"_rels/"+file+".rels", func(t markup.Token) {
-		if starts(t, "Relationship") && t.Attribute("TargetMode") != "External" && len(found) < maxZipMembers {
+	c.elements(dir+"_rels/"+file+".rels", "Relationship", func(t markup.Token) {
+		if t.Attribute("TargetMode") != "External" {
 			found = append(found, relationship{t.Attribute("Id"), path.Base(t.Attribute("Type")), c.resolve(part, t.Attribute("Target"))})
 		}
 	})
-	return found, err
+	return found
 }
 
 // resolve finds the member that a link in another member points to.
@@ -42,27 +42,23 @@ func (c *container) resolve(from, link string) string {
 }
 
 // officeMainPart is empty for a zip that is no Office file.
-func (c *container) officeMainPart() (string, error) {
-	links, err := c.relationships("")
-	if err != nil {
-		return "", err
-	}
-	for _, link := range links {
+func (c *container) officeMainPart() string {
+	for _, link := range c.relationships("") {
 		if link.kind == "officeDocument" {
-			return link.target, nil
+			return link.target
 		}
 	}
 	for _, usual := range []string{"word/document.xml", "ppt/presentation.xml"} {
 		if c.has(usual) {
-			return usual, nil
+			return usual
 		}
 	}
-	return "", nil
+	return ""
 }
 
 // readDOCX reads the body and its notes. Running headers and comments are no
 // part of the text.
-func (c *container) readDOCX() (markup.Page, error) {
+func (c *container) readDOCX() markup.Page {
 	parts := []string{c.main}
 	for _, notes := range []string{"word/footnotes.xml", "word/endnotes.xml"} {
 		if c.has(notes) {
@@ -73,19 +69,11 @@ func (c *container) readDOCX() (markup.Page, error) {
 }
 
 // readPPTX reads the slides in the order shown, each with its speaker's notes.
-func (c *container) readPPTX() (markup.Page, error) {
-	slides, err := c.slides(c.main)
-	if err != nil {
-		return markup.Page{}, err
-	}
+func (c *container) readPPTX() markup.Page {
 	var parts []string
-	for _, slide := range slides {
-		links, err := c.relationships(slide)
-		if err != nil {
-			return markup.Page{}, err
-		}
+	for _, slide := range c.slides() {
 		parts = append(parts, slide)
-		for _, link := range links {
+		for _, link := range c.relationships(slide) {
 			if link.kind == "notesSlide" || link.kind == "diagramData" {
 				parts = append(parts, link.target)
 			}
@@ -94,27 +82,20 @@ func (c *container) readPPTX() (markup.Page, error) {
 	return c.readOfficeParts(parts)
 }
 
-func (c *container) slides(main string) ([]string, error) {
-	links, err := c.relationships(main)
-	if err != nil {
-		return nil, err
-	}
+func (c *container) slides() []string {
 	targets := map[string]string{}
-	for _, link := range links {
+	for _, link := range c.relationships(c.main) {
 		targets[link.id] = link.target
 	}
 	var slides []string
-	err = c.scanIfPresent(main, func(t markup.Token) {
-		if !starts(t, "sldId") {
-			return
-		}
+	c.elements(c.main, "sldId", func(t markup.Token) {
 		if id := t.Attribute("*:id"); targets[id] != "" {
 			slides = append(slides, targets[id])
 			delete(targets, id)
 		}
 	})
-	if err != nil || len(slides) > 0 {
-		return slides, err
+	if len(slides) > 0 {
+		return slides
 	}
 	// Without a list, the names give the order: slide9 comes before slide10.
 	for name := range c.members {
@@ -123,35 +104,29 @@ func (c *container) slides(main string) ([]string, error) {
 		}
 	}
 	slices.SortFunc(slides, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
-	return slides, nil
+	return slides
 }
 
-func (c *container) readOfficeParts(parts []string) (markup.Page, error) {
-	if err := c.afford(parts...); err != nil {
-		return markup.Page{}, err
-	}
+func (c *container) readOfficeParts(parts []string) markup.Page {
+	c.fail(c.afford(parts...))
 	var text officeText
 	for _, part := range parts {
-		if err := c.scan(part, text.visit); err != nil {
-			return markup.Page{}, err
-		}
+		c.scan(part, text.visit)
 	}
-	title, err := c.title(officeProperties)
+	title := c.title(officeProperties)
 	if title == "PowerPoint Presentation" || title == "Word Document" { // what templates leave there
 		title = ""
 	}
-	return markup.Page{Title: cmp.Or(strings.TrimSpace(title), text.title), Text: text.out.Bytes()}, err
+	return markup.Page{Title: cmp.Or(strings.TrimSpace(title), text.title.Text), Text: text.out.Bytes()}
 }
 
 // officeText reads WordprocessingML and DrawingML, which both keep their text
 // in <t> and split words over runs at will.
 type officeText struct {
-	out     markup.Builder
-	inText  bool
-	hidden  int
-	title   string // the first paragraph styled or placed as one
-	inTitle bool
-	titleAt int
+	out    markup.Builder
+	inText bool
+	hidden int
+	title  markup.Span // the first paragraph styled or placed as one
 }
 
 func (o *officeText) visit(t markup.Token) {
@@ -179,12 +154,12 @@ func (o *officeText) visit(t markup.Token) {
 	case "br", "cr":
 		o.out.Break()
 	case "pStyle", "ph":
-		if role := cmp.Or(t.Attribute("*:val"), t.Attribute("type")); o.title == "" && (strings.EqualFold(role, "title") || role == "ctrTitle") {
-			o.inTitle, o.titleAt = true, len(o.out.Bytes())
+		if role := cmp.Or(t.Attribute("*:val"), t.Attribute("type")); strings.EqualFold(role, "title") || role == "ctrTitle" {
+			o.title.Begin(&o.out)
 		}
 	case "p":
-		if o.inTitle && t.Kind == markup.End {
-			o.title, o.inTitle = string(o.out.Bytes()[o.titleAt:]), false
+		if t.Kind == markup.End {
+			o.title.End(&o.out)
 		}
 		o.out.Break()
 	}

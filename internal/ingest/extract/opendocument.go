@@ -5,19 +5,13 @@ import "github.com/termflow/termflow/internal/ingest/extract/markup"
 const odfManifest = "META-INF/manifest.xml"
 
 // readODF reads OpenDocument texts, and presentations, which are written alike.
-func (c *container) readODF() (markup.Page, error) {
-	var locked bool
-	if err := c.scanIfPresent(odfManifest, func(t markup.Token) { locked = locked || starts(t, "encryption-data") }); err != nil {
-		return markup.Page{}, err
-	}
-	if locked {
-		return markup.Page{}, encrypted(c.kind)
-	}
+func (c *container) readODF() markup.Page {
+	c.elements(odfManifest, "encryption-data", func(markup.Token) { c.fail(encrypted(c.kind)) })
 	var (
 		out                markup.Builder
 		paragraphs, hidden int
 	)
-	err := c.scan("content.xml", func(t markup.Token) {
+	c.scan("content.xml", func(t markup.Token) {
 		if t.Kind == markup.Text {
 			if paragraphs > 0 && hidden == 0 {
 				out.Write(t.Text)
@@ -38,9 +32,5 @@ func (c *container) readODF() (markup.Page, error) {
 			out.Space()
 		}
 	})
-	if err != nil {
-		return markup.Page{}, err
-	}
-	title, err := c.title("meta.xml")
-	return markup.Page{Title: title, Text: out.Bytes()}, err
+	return markup.Page{Title: c.title("meta.xml"), Text: out.Bytes()}
 }

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -14,14 +15,6 @@ import (
 // Version rises whenever the same bytes and options start to give another
 // result, which makes the loader read every object again.
 const Version = 2
-
-// The defaults repeat the tags below for callers that fill Options themselves.
-const (
-	defaultMaxObjectSize   = 256_000_000
-	defaultMaxExpandedSize = 512_000_000
-	defaultMaxNesting      = 4
-	defaultMaxExtractTime  = 2 * time.Minute
-)
 
 // Options says how objects become documents. A limit left at zero takes its
 // default.
@@ -50,18 +43,11 @@ func (o Options) Digest() string {
 }
 
 func (o Options) withDefaults() Options {
-	if o.MaxObjectSize == 0 {
-		o.MaxObjectSize = defaultMaxObjectSize
-	}
-	if o.MaxExpandedSize == 0 {
-		o.MaxExpandedSize = defaultMaxExpandedSize
-	}
-	if o.MaxNesting == 0 {
-		o.MaxNesting = defaultMaxNesting
-	}
-	if o.MaxExtractTime == 0 {
-		o.MaxExtractTime = defaultMaxExtractTime
-	}
+	defaults := config.Defaults[Options]()
+	o.MaxObjectSize = cmp.Or(o.MaxObjectSize, defaults.MaxObjectSize)
+	o.MaxExpandedSize = cmp.Or(o.MaxExpandedSize, defaults.MaxExpandedSize)
+	o.MaxNesting = cmp.Or(o.MaxNesting, defaults.MaxNesting)
+	o.MaxExtractTime = cmp.Or(o.MaxExtractTime, defaults.MaxExtractTime)
 	return o
 }
 

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -63,9 +64,8 @@ type faults struct {
 }
 
 func (f *faults) add(where, cause, fix string) {
-	if f.count++; f.count == 1 {
-		f.fix = fix
-	}
+	f.count++
+	f.fix = cmp.Or(f.fix, fix)
 	if f.count <= maxNamedFaults {
 		f.named = append(f.named, where+": "+cause)
 	}

@@ -1,11 +1,14 @@
 package extract
 
 import (
+	"bufio"
 	"bytes"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/emersion/go-message/textproto"
 )
 
 // To mimetype, a text that mentions %PDF- is a PDF, one that starts with <b> a
@@ -48,12 +51,12 @@ func isPackage(obj object) bool {
 }
 
 func isMail(obj object) bool {
-	return looksLikeMail(obj.head()) && formatOfName(obj.name) == &plainText
+	return formatOfName(obj.name) == &plainText && looksLikeMail(obj.head())
 }
 
 // declaredCharset finds the encoding in an XML declaration or a meta element, if the text needs one.
 func declaredCharset(data []byte) string {
-	if utf8.Valid(data) {
+	if utf8.Valid(data) && bytes.IndexByte(data, 0x1b) < 0 { // ISO-2022-JP is escapes and ASCII
 		return ""
 	}
 	if found := charsetDeclaration.FindSubmatch(data[:min(len(data), 4096)]); found != nil {
@@ -68,26 +71,8 @@ func looksLikeMail(head []byte) bool {
 	if hasPrefix(head, mboxSeparator) {
 		_, head, _ = bytes.Cut(head, []byte("\n"))
 	}
-	var sender, other bool
-	for line := range bytes.Lines(head) {
-		if hasPrefix(line, "\n", "\r\n") || !bytes.HasSuffix(line, []byte("\n")) {
-			break
-		}
-		if hasPrefix(line, " ", "\t") {
-			continue
-		}
-		key, value, found := bytes.Cut(line, []byte(":"))
-		if !found || bytes.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
-			return false
-		}
-		switch string(bytes.ToLower(key)) {
-		case "from":
-			sender = sender || bytes.IndexByte(value, '@') >= 0
-		case "received", "return-path", "mime-version":
-			sender = true
-		case "subject", "date", "message-id", "delivered-to":
-			other = true
-		}
-	}
-	return sender && other
+	wholeLines := head[:bytes.LastIndexByte(head, '\n')+1]
+	header, err := textproto.ReadHeader(bufio.NewReader(bytes.NewReader(wholeLines)))
+	hasSender := strings.Contains(header.Get("From"), "@") || slices.ContainsFunc([]string{"Received", "Return-Path", "Mime-Version"}, header.Has)
+	return err == nil && hasSender && slices.ContainsFunc([]string{"Subject", "Date", "Message-Id", "Delivered-To"}, header.Has)
 }

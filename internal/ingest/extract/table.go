@@ -74,7 +74,8 @@ func tableFrom(r csvReader, wanted string, minColumns int) table {
 		}
 		sample, after = append(sample, rec), append(after, r)
 		width := len(rec.cells)
-		if widths[width]++; widths[width] >= widths[usual] {
+		widths[width]++
+		if widths[width] >= widths[usual] {
 			usual = width
 		}
 	}

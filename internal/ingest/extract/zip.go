@@ -15,13 +15,17 @@ import (
 // maxZipMembers bounds the memory of a zip's directory, which is read at once.
 const maxZipMembers = 100_000
 
-// container is an opened zip that holds one document.
+// container is an opened zip that holds one document. Like a bufio.Scanner it
+// keeps its first error, after which every member reads as empty.
 type container struct {
 	*job
 	kind    string // for messages
 	members map[string]*zip.File
 	main    string // an Office file's main part
+	err     error
 }
+
+func (c *container) fail(err error) { c.err = cmp.Or(c.err, err) }
 
 // readZip lets the members decide the format, whatever the name has promised.
 func (j *job) readZip(obj object, emit emitFunc) error {
@@ -32,9 +36,9 @@ func (j *job) readZip(obj object, emit emitFunc) error {
 	for _, f := range formats {
 		if f.unzip != nil && (c.has(f.part) && c.main == "" || strings.HasPrefix(c.main, f.part)) {
 			c.kind = f.name
-			page, err := f.unzip(c)
-			if err != nil {
-				return err
+			page := f.unzip(c)
+			if c.err != nil {
+				return c.err
 			}
 			return emitPage(page, emit)
 		}
@@ -65,8 +69,8 @@ func (j *job) openZip(obj object) (*container, error) {
 			c.members[memberKey(member.Name)] = member
 		}
 	}
-	c.main, err = c.officeMainPart()
-	return c, err
+	c.main = c.officeMainPart()
+	return c, c.err
 }
 
 // memberKey forgives the letter case and the backslashes of careless writers.
@@ -82,9 +86,10 @@ func (c *container) afford(names ...string) error {
 	left := c.unpacked
 	for _, name := range names {
 		if member := c.members[memberKey(name)]; member != nil {
-			if left -= statedSize(member); left < 0 {
-				return c.tooLarge()
-			}
+			left -= statedSize(member)
+		}
+		if left < 0 {
+			return c.tooLarge()
 		}
 	}
 	return nil
@@ -93,7 +98,14 @@ func (c *container) afford(names ...string) error {
 func statedSize(member *zip.File) int64 { return int64(min(member.UncompressedSize64, math.MaxInt64)) }
 
 // text returns a member as UTF-8.
-func (c *container) text(name string) ([]byte, error) {
+func (c *container) text(name string) (text []byte) {
+	if c.err == nil {
+		text, c.err = c.unpackMember(name)
+	}
+	return text
+}
+
+func (c *container) unpackMember(name string) ([]byte, error) {
 	const (
 		encryptedFlag = 1
 		maxRatio      = 1040 // deflate cannot do better
@@ -128,36 +140,42 @@ func (c *container) text(name string) ([]byte, error) {
 }
 
 // scan visits the XML tokens of a member.
-func (c *container) scan(name string, visit func(markup.Token)) error {
-	text, err := c.text(name)
-	if err != nil {
-		return err
-	}
-	return explainXML(markup.ScanXML(text, c.check, visit))
+func (c *container) scan(name string, visit func(markup.Token)) {
+	c.fail(explainXML(markup.ScanXML(c.text(name), c.check, visit)))
 }
 
-// scanIfPresent is scan for a member that a document may lack.
-func (c *container) scanIfPresent(name string, visit func(markup.Token)) error {
-	if !c.has(name) {
-		return nil
+// elements visits the start tags of one name in a member that a document may
+// lack. They list members, so there cannot rightly be more of them.
+func (c *container) elements(member, name string, visit func(markup.Token)) {
+	if !c.has(member) {
+		return
 	}
-	return c.scan(name, visit)
+	left := maxZipMembers
+	c.scan(member, func(t markup.Token) {
+		if starts(t, name) && left > 0 {
+			left--
+			visit(t)
+		}
+	})
 }
 
-// title returns the first Dublin Core title in a metadata member.
-func (c *container) title(name string) (string, error) {
+// title returns the first Dublin Core title in a metadata member, if there is one.
+func (c *container) title(member string) string {
+	if !c.has(member) {
+		return ""
+	}
 	var (
 		title  []byte
 		inside bool
 	)
-	err := c.scanIfPresent(name, func(t markup.Token) {
+	c.scan(member, func(t markup.Token) {
 		if t.Kind != markup.Text {
 			inside = starts(t, "title") && len(title) == 0
 		} else if inside {
 			title = append(title, t.Text...)
 		}
 	})
-	return string(title), err
+	return string(title)
 }
 
 func starts(t markup.Token, name string) bool {

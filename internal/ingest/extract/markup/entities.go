@@ -70,7 +70,8 @@ func (e *expander) expand(text []byte, depth int) error {
 			e.out, text = append(e.out, '&'), rest
 			continue
 		}
-		if e.budget -= len(value); e.budget < 0 || depth == maxEntityDepth {
+		e.budget -= len(value)
+		if e.budget < 0 || depth == maxEntityDepth {
 			return ErrEntityBomb
 		}
 		if err := e.expand(value, depth+1); err != nil {

@@ -19,15 +19,13 @@ func HTML(source []byte, check Check) (Page, error) {
 	p := htmlPage{out: builderFor(source)}
 	z := html.NewTokenizer(bytes.NewReader(source))
 	z.AllowCDATA(true)
-	for n := 1; ; n++ {
-		if n%checkEvery == 0 {
-			if err := check(); err != nil {
-				return Page{}, err
-			}
+	for {
+		if err := check(); err != nil {
+			return Page{}, err
 		}
 		switch kind := z.Next(); kind {
 		case html.ErrorToken: // reading from memory, that is the end
-			return Page{Title: cmp.Or(p.title.text, p.heading.text), Text: p.out.Bytes()}, nil
+			return Page{Title: cmp.Or(p.title.Text, p.heading.Text), Text: p.out.Bytes()}, nil
 		case html.TextToken:
 			p.text(z.Text())
 		case html.StartTagToken, html.SelfClosingTagToken:
@@ -45,7 +43,7 @@ type htmlPage struct {
 	open           []string
 	hiddenFrom     int // how many elements were open once the hidden one was; 0 when none is
 	preformatted   int
-	title, heading span
+	title, heading Span
 }
 
 func (p *htmlPage) text(text []byte) {
@@ -73,11 +71,7 @@ func (p *htmlPage) start(z *html.Tokenizer, selfClosing bool) {
 	if len(p.open) >= maxOpen && tag != atom.Script && tag != atom.Style {
 		return
 	}
-	if tag == 0 {
-		p.open = append(p.open, string(name))
-	} else {
-		p.open = append(p.open, tag.String())
-	}
+	p.open = append(p.open, atom.String(name))
 	if p.hiddenFrom == 0 && (isHidden(tag) || hasAttributes && !holdsPage(tag) && hasHidingAttribute(z)) {
 		p.hiddenFrom = len(p.open)
 	}
@@ -86,9 +80,9 @@ func (p *htmlPage) start(z *html.Tokenizer, selfClosing bool) {
 		p.preformatted++
 	case p.hiddenFrom > 0:
 	case tag == atom.Title:
-		p.title.begin(&p.out)
+		p.title.Begin(&p.out)
 	case tag == atom.H1:
-		p.heading.begin(&p.out)
+		p.heading.Begin(&p.out)
 	}
 }
 
@@ -134,9 +128,9 @@ func (p *htmlPage) closeTo(depth int) {
 		case "pre":
 			p.preformatted--
 		case "title":
-			p.title.end(&p.out)
+			p.title.End(&p.out)
 		case "h1":
-			p.heading.end(&p.out)
+			p.heading.End(&p.out)
 		}
 	}
 	p.open = p.open[:depth]

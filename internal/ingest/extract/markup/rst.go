@@ -19,11 +19,8 @@ func RST(source []byte, _ Check) (Page, error) {
 		whole := rest
 		line, rest = cutLine(rest)
 		lineEnd := whole[len(line) : len(whole)-len(rest)]
-		indent := 0
-		for indent < len(line) && line[indent] <= ' ' {
-			indent++
-		}
-		body, start := line[indent:], len(out)
+		body := bytes.TrimLeft(line, " \t\v\f")
+		indent, start := len(line)-len(body), len(out)
 		if len(body) > 0 && indent <= skipBelow {
 			skipBelow = -1
 		}
@@ -80,7 +77,8 @@ func explicitMarkup(line []byte) ([]byte, blockContent) {
 		return line, proseContent
 	}
 	if hasPrefix(line, "|") { // a substitution's definition
-		line = bytes.TrimSpace(after(line[1:], "|"))
+		_, line, _ = bytes.Cut(line[1:], []byte("|"))
+		line = bytes.TrimSpace(line)
 	}
 	name, argument, found := bytes.Cut(line, []byte("::"))
 	name = bytes.TrimSpace(name)
@@ -109,7 +107,7 @@ func optionText(line []byte) []byte {
 	case "caption", "synopsis", "alt":
 		return value
 	}
-	if hasPrefix(value, "`") || bytes.IndexByte(line, '`') >= 0 { // a role, so the content has begun
+	if bytes.IndexByte(line, '`') >= 0 { // a role, so the content has begun
 		return line
 	}
 	return nil

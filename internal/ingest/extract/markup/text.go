@@ -15,12 +15,9 @@ type Page struct {
 	Text  []byte
 }
 
-// Check is called now and then during long work. Its error stops the work and
-// is returned as it is.
+// Check is called for every token or piece. Its error stops the work and is
+// returned as it is.
 type Check func() error
-
-// checkEvery is the number of tokens or lines between calls of a Check.
-const checkEvery = 1024
 
 // Builder joins runs of text, with single spaces and line breaks between them.
 type Builder struct {
@@ -67,6 +64,12 @@ func (b *Builder) WriteVerbatim(text []byte) {
 	b.text = append(b.text, text...)
 }
 
+// WriteLine adds text with its white space, and ends the line.
+func (b *Builder) WriteLine(text []byte) {
+	b.WriteVerbatim(text)
+	b.Break()
+}
+
 // Space ends the word.
 func (b *Builder) Space() {
 	if b.pending == 0 {
@@ -80,22 +83,24 @@ func (b *Builder) Break() { b.pending = '\n' }
 // Bytes returns the text so far.
 func (b *Builder) Bytes() []byte { return b.text }
 
-// span remembers where a title stands in a Builder.
-type span struct {
+// Span remembers where a title stands in a Builder.
+type Span struct {
 	start int
 	open  bool
-	text  string
+	Text  string
 }
 
-func (s *span) begin(b *Builder) {
-	if s.text == "" && !s.open {
+// Begin starts the span, unless an earlier one had text.
+func (s *Span) Begin(b *Builder) {
+	if s.Text == "" && !s.open {
 		s.start, s.open = len(b.text), true
 	}
 }
 
-func (s *span) end(b *Builder) {
+// End ends the span, if it is open.
+func (s *Span) End(b *Builder) {
 	if s.open {
-		s.text, s.open = string(bytes.TrimSpace(b.text[s.start:])), false
+		s.Text, s.open = string(bytes.TrimSpace(b.text[s.start:])), false
 	}
 }
 
@@ -106,12 +111,6 @@ func cutLine(text []byte) (line, rest []byte) {
 
 func hasPrefix(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
-}
-
-// after returns what follows the first marker, or nothing without one.
-func after(text []byte, marker string) []byte {
-	_, rest, _ := bytes.Cut(text, []byte(marker))
-	return rest
 }
 
 func unescape(text []byte) []byte {

@@ -1,6 +1,9 @@
 package markup
 
-import "bytes"
+import (
+	"bytes"
+	"cmp"
+)
 
 // XML reads a document of any vocabulary. Element edges separate words, but
 // for the few names that commonly mark up part of one.
@@ -11,7 +14,7 @@ func XML(source []byte, check Check) (Page, error) {
 	}
 	var (
 		out           = builderFor(source)
-		title         span
+		title         Span
 		depth, hidden int
 		inFeedText    bool
 		embeddedErr   error
@@ -44,17 +47,14 @@ func XML(source []byte, check Check) (Page, error) {
 			inFeedText = t.Kind == Start
 		case "title":
 			if t.Kind == End {
-				title.end(&out)
+				title.End(&out)
 			} else if depth <= maxTitleDepth {
-				title.begin(&out)
+				title.Begin(&out)
 			}
 		}
 		out.Break()
 	})
-	if err == nil {
-		err = embeddedErr
-	}
-	return Page{Title: title.text, Text: out.Bytes()}, err
+	return Page{Title: title.Text, Text: out.Bytes()}, cmp.Or(err, embeddedErr)
 }
 
 // maxTitleDepth reaches the title of a TEI header; a deeper one names a part.

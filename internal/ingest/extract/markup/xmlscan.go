@@ -49,11 +49,9 @@ func (t Token) Attribute(name string) string {
 // such as the < in "1 < 2", is text, and the scan goes on after it.
 func ScanXML(source []byte, check Check, visit func(Token)) error {
 	r := newXMLReader(source)
-	for n := 1; ; n++ {
-		if n%checkEvery == 0 {
-			if err := check(); err != nil {
-				return err
-			}
+	for {
+		if err := check(); err != nil {
+			return err
 		}
 		start := r.rest()
 		token, err := r.next()

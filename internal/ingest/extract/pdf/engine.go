@@ -29,17 +29,10 @@ const (
 type Engine struct {
 	memory int64
 
-	mu     sync.Mutex
-	launch *launch // nil until needed, and again after a failed start
+	mu     sync.Mutex  // held throughout a start
+	pool   pdfium.Pool // nil until a start has succeeded
+	cache  wazero.CompilationCache
 	closed bool
-}
-
-// launch is one attempt to start; its other fields are set once done is closed.
-type launch struct {
-	done  chan struct{}
-	pool  pdfium.Pool
-	cache wazero.CompilationCache
-	err   error
 }
 
 // NewEngine returns an Engine that gives each file about that many bytes of memory.
@@ -47,98 +40,78 @@ func NewEngine(memory int64) *Engine {
 	return &Engine{memory: min(max(memory, minMemory), maxMemory)}
 }
 
-// Started reports whether a file has made the Engine start.
-func (e *Engine) Started() bool {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.launch != nil
-}
-
 // Close releases PDFium; no Read may be running. It does not wait for a start
 // that every caller has given up on.
 func (e *Engine) Close() error {
-	e.mu.Lock()
-	l := e.launch
-	e.launch, e.closed = nil, true
-	e.mu.Unlock()
-	if l == nil {
-		return nil
+	if e.mu.TryLock() {
+		return e.releaseAndUnlock()
 	}
-	select {
-	case <-l.done:
-		return l.release()
-	default:
-		go func() {
-			<-l.done
-			_ = l.release() // nobody is left to tell
-		}()
-		return nil
+	go func() {
+		e.mu.Lock()
+		_ = e.releaseAndUnlock() // nobody is left to tell
+	}()
+	return nil
+}
+
+func (e *Engine) releaseAndUnlock() error {
+	defer e.mu.Unlock()
+	var err error
+	if e.pool != nil {
+		err = e.pool.Close()
 	}
+	if e.cache != nil {
+		err = errors.Join(err, e.cache.Close(context.Background()))
+	}
+	e.pool, e.cache, e.closed = nil, nil, true
+	return err
 }
 
 // instance waits for PDFium and for a free slot. Each file gets a new instance,
 // so none can affect the next.
 func (e *Engine) instance(ctx context.Context) (pdfium.Pdfium, error) {
-	e.mu.Lock()
-	if e.closed {
-		e.mu.Unlock()
-		return nil, errors.New("the PDF engine is closed")
-	}
-	if e.launch == nil {
-		e.launch = &launch{done: make(chan struct{})}
-		go e.launch.run(context.WithoutCancel(ctx), e.memory)
-	}
-	l := e.launch
-	e.mu.Unlock()
-
+	started := make(chan error, 1)
+	go func() { started <- e.start(context.WithoutCancel(ctx)) }()
 	select {
 	case <-ctx.Done():
 		return nil, ctx.Err()
-	case <-l.done:
-	}
-	if l.err != nil {
-		e.mu.Lock()
-		if e.launch == l {
-			e.launch = nil
+	case err := <-started:
+		if err != nil {
+			return nil, fmt.Errorf("start the PDF engine: %w", err)
 		}
-		e.mu.Unlock()
-		return nil, fmt.Errorf("start the PDF engine: %w", l.err)
 	}
-	instance, err := l.pool.GetInstanceWithContext(ctx)
+	instance, err := e.pool.GetInstanceWithContext(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("start a PDF reader: %w", errors.Join(ctx.Err(), err))
 	}
 	return instance, nil
 }
 
-// run compiles PDFium, which takes seconds unless the cache holds the result.
-// A cache that is missing, read-only or damaged only costs that time.
-func (l *launch) run(ctx context.Context, memory int64) {
-	defer close(l.done)
+// start compiles PDFium once, which takes seconds unless the cache holds the
+// result. A cache that is missing, read-only or damaged only costs that time.
+func (e *Engine) start(ctx context.Context) (err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return errors.New("it is closed")
+	}
+	if e.pool != nil {
+		return nil
+	}
 	ctx = experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0))
 	ctx = experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(newMemory))
 	config := wazero.NewRuntimeConfig().
 		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-		WithMemoryLimitPages(uint32(memory / wasmPageSize)).
+		WithMemoryLimitPages(uint32(e.memory / wasmPageSize)).
 		WithCloseOnContextDone(true) // lets the time limit stop a page midway
-	if l.cache = openCache(); l.cache != nil {
-		if l.pool, l.err = newPool(ctx, config.WithCompilationCache(l.cache)); l.err == nil {
-			return
+	if cache := openCache(); cache != nil {
+		e.pool, err = newPool(ctx, config.WithCompilationCache(cache))
+		if err == nil {
+			e.cache = cache
+			return nil
 		}
-		_ = l.cache.Close(ctx)
-		l.cache = nil
+		_ = cache.Close(ctx)
 	}
-	l.pool, l.err = newPool(ctx, config)
-}
-
-func (l *launch) release() error {
-	if l.pool == nil {
-		return nil
-	}
-	err := l.pool.Close()
-	if l.cache != nil {
-		err = errors.Join(err, l.cache.Close(context.Background()))
-	}
+	e.pool, err = newPool(ctx, config)
 	return err
 }
 

@@ -2,17 +2,18 @@ package pdf
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/klippa-app/go-pdfium"
 	pdfiumerrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/requests"
 
+	"github.com/termflow/termflow/internal/ingest/extract/markup"
 	"github.com/termflow/termflow/internal/ingest/extract/worktime"
 )
 
@@ -26,32 +27,20 @@ var (
 	ErrTooSlow   = errors.New("takes too long")
 )
 
-// Limits bound the reading of one file.
-type Limits struct {
-	// Time does not run until the engine has started and has a slot for the file.
-	Time *worktime.Timer
-	Text int64
-}
-
-// Content is what a file says.
-type Content struct {
-	Title string
-	Text  []byte
-}
-
-// Read returns the text of all pages, with a blank line after each.
-func (e *Engine) Read(ctx context.Context, data []byte, limits Limits) (content Content, err error) {
+// Read returns the text of all pages, with a blank line after each. The timer
+// does not run until the engine has started and has a slot for the file.
+func (e *Engine) Read(ctx context.Context, data []byte, timer *worktime.Timer, maxText int64) (content markup.Page, err error) {
 	var instance pdfium.Pdfium
-	err = limits.Time.Exclude(func() error {
+	err = timer.Exclude(func() error {
 		instance, err = e.instance(ctx)
 		return err
 	})
 	if err != nil {
-		return Content{}, err
+		return markup.Page{}, err
 	}
 	timed, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer limits.Time.AfterFunc(cancel)()
+	defer context.AfterFunc(timer.Expired, cancel)()
 	killed := make(chan struct{})
 	spare := context.AfterFunc(timed, func() {
 		defer close(killed)
@@ -63,35 +52,34 @@ func (e *Engine) Read(ctx context.Context, data []byte, limits Limits) (content 
 			return
 		}
 		<-killed
-		if err = ctx.Err(); err == nil {
-			err = ErrTooSlow
-		}
+		err = cmp.Or(ctx.Err(), ErrTooSlow)
 	}()
-	return readDocument(instance, data, limits.Text)
+	return readDocument(instance, data, maxText)
 }
 
-func readDocument(instance pdfium.Pdfium, data []byte, maxText int64) (Content, error) {
+func readDocument(instance pdfium.Pdfium, data []byte, maxText int64) (markup.Page, error) {
 	// Through a reader, images that make up most of a large file are never copied.
 	opened, err := instance.OpenDocument(&requests.OpenDocument{FileReader: bytes.NewReader(data), FileReaderSize: int64(len(data))})
 	if err != nil {
-		return Content{}, classify(err)
+		return markup.Page{}, classify(err)
 	}
 	pages, err := instance.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
 	if err != nil {
-		return Content{}, classify(err)
+		return markup.Page{}, classify(err)
 	}
-	var content Content
+	var content markup.Page
 	for i := range pages.PageCount {
 		text, err := pageText(instance, requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: i}})
 		if err != nil {
-			return Content{}, fmt.Errorf("page %d: %w", i+1, classify(err))
+			return markup.Page{}, fmt.Errorf("page %d: %w", i+1, classify(err))
 		}
-		if content.Text = append(appendText(content.Text, text), "\n\n"...); int64(len(content.Text)) > maxText {
-			return Content{}, ErrTooLong
+		content.Text = append(content.Text, strings.Map(visible, text)+"\n\n"...)
+		if int64(len(content.Text)) > maxText {
+			return markup.Page{}, ErrTooLong
 		}
 	}
 	if !bytes.ContainsFunc(content.Text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
-		return Content{}, ErrNoText
+		return markup.Page{}, ErrNoText
 	}
 	// A file without readable metadata simply has no title.
 	title, err := instance.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: opened.Document, Tag: "Title"})
@@ -101,6 +89,7 @@ func readDocument(instance pdfium.Pdfium, data []byte, maxText int64) (Content, 
 	return content, nil
 }
 
+// pageText takes a page at once. The library's GetPageText calls into the module for every character.
 func pageText(instance pdfium.Pdfium, page requests.Page) (string, error) {
 	loaded, err := instance.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})
 	if err != nil {
@@ -122,18 +111,15 @@ func pageText(instance pdfium.Pdfium, page requests.Page) (string, error) {
 	return text, err
 }
 
-func appendText(out []byte, text string) []byte {
-	for _, r := range text {
-		switch {
-		case r == '\r':
-		case r == '\x02' || r == '\uFFFE': // how PDFium marks a hyphen that broke a word over two lines
-		case r < ' ' && r != '\n':
-			out = append(out, ' ')
-		default:
-			out = utf8.AppendRune(out, r)
-		}
+// visible is for strings.Map.
+func visible(r rune) rune {
+	switch {
+	case r == '\r', r == '\x02', r == '\uFFFE': // PDFium puts the last two for a hyphen that broke a word over two lines
+		return -1
+	case r < ' ' && r != '\n':
+		return ' '
 	}
-	return out
+	return r
 }
 
 func classify(err error) error {
