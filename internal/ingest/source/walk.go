@@ -1,12 +1,14 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 )
 
 // walk is one listing of a local source.
@@ -25,15 +27,11 @@ func (r *Reader) listFolder(ctx context.Context, w *walk) error {
 	if !before.IsDir() {
 		return w.yield(fileObject(root, before))
 	}
-	entries, err := os.ReadDir(root.path)
+	// With the slash, a root that is a link is followed.
+	err = filepath.WalkDir(root.path+"/", func(name string, entry fs.DirEntry, err error) error {
+		return cmp.Or(ctx.Err(), w.visit(location{path: path.Clean(name)}, entry, err))
+	})
 	if err != nil {
-		if problem := unreadable(root, err); problem != nil {
-			problem.Fix = "let the user that runs termflow read it"
-			return problem
-		}
-		return fmt.Errorf("cannot list the source: %w", err)
-	}
-	if err := w.visit(ctx, "", entries); err != nil {
 		return err
 	}
 	// Had the root gone away meanwhile, its sub-folders would have looked deleted.
@@ -48,45 +46,37 @@ func (r *Reader) listFolder(ctx context.Context, w *walk) error {
 	return nil
 }
 
-func (w *walk) visit(ctx context.Context, parent string, entries []fs.DirEntry) error {
-	for _, entry := range entries {
-		relative := path.Join(parent, entry.Name())
-		l := location{path: path.Join(w.source.root.path, relative)}
-		var err error
-		switch {
-		case entry.IsDir():
-			err = w.descend(ctx, relative, l)
-		case w.filter.allows(w.source, l):
-			if _, info, problem := w.resolve(relative); problem != nil {
-				w.recordProblem(l, problem)
-			} else {
-				err = w.yield(fileObject(l, info))
-			}
+// visit is called for each entry, and again with err for a folder that cannot be read to its end.
+func (w *walk) visit(l location, entry fs.DirEntry, err error) error {
+	switch relative, _ := w.source.relative(l); {
+	case relative == "" && err == nil:
+	case relative == "":
+		if problem := unreadable(l, err); problem != nil {
+			problem.Fix = "let the user that runs termflow read it"
+			return problem
 		}
-		if err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
-}
-
-func (w *walk) descend(ctx context.Context, relative string, l location) error {
-	if w.filter.rejects(relative, true) {
-		return nil
-	}
-	info, err := os.Lstat(l.path)
-	if err != nil {
+		return fmt.Errorf("cannot list the source: %w", err)
+	case err != nil:
 		w.recordProblem(l, err)
-		return nil
+	case entry.IsDir():
+		if w.filter.rejects(relative, true) {
+			return fs.SkipDir
+		}
+		info, err := entry.Info()
+		if err != nil {
+			w.recordProblem(l, err)
+		}
+		if err != nil || !info.IsDir() || w.filter.ownsFolder(l.path, info) {
+			return fs.SkipDir
+		}
+	case w.filter.allows(w.source, l):
+		_, info, err := w.resolve(relative)
+		if err == nil {
+			return w.yield(fileObject(l, info))
+		}
+		w.recordProblem(l, err)
 	}
-	if !info.IsDir() || w.filter.ownsFolder(l.path, info) {
-		return nil
-	}
-	entries, err := os.ReadDir(l.path)
-	if err != nil {
-		w.recordProblem(l, err) // the entries read before the error still count
-	}
-	return w.visit(ctx, relative, entries)
+	return nil
 }
 
 // recordProblem records why an entry yields nothing, unless it was simply deleted.
