@@ -79,7 +79,8 @@ func (w *walker) fail(reason string) {
 }
 
 func (w *walker) walk(schema hamba.Schema, wanted []want, depth int) {
-	if w.budget--; w.budget < 0 || depth > deepestNesting {
+	w.budget--
+	if w.budget < 0 || depth > deepestNesting {
 		w.fail("it nests or repeats values beyond the limit")
 	}
 	if w.err != nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"strings"
-	"unsafe"
 
 	"github.com/termflow/termflow/internal/ingest/extract/markup"
 )
@@ -83,27 +82,20 @@ func jsonRows(text string) rowSeq {
 func nextJSON(text string, spread bool) (string, error) {
 	if spread {
 		decoder := json.NewDecoder(strings.NewReader(text))
-		err := decoder.Decode(&anyJSON{})
+		err := decoder.Decode(new(json.RawMessage))
 		return text[:decoder.InputOffset()], err
 	}
 	line, _, _ := strings.Cut(text, "\n")
 	if value := strings.TrimRight(line, ", \t"); value != "" {
 		line = value
 	}
-	raw := unsafe.Slice(unsafe.StringData(line), len(line)) //nolint:gosec // only read
-	if json.Valid(raw) {
-		return line, nil
-	}
-	return line, json.Unmarshal(raw, &anyJSON{})
+	return line, json.Unmarshal([]byte(line), new(json.RawMessage))
 }
-
-// anyJSON accepts a valid value without building it.
-type anyJSON struct{}
-
-func (*anyJSON) UnmarshalJSON([]byte) error { return nil }
 
 // jsonStrings returns the string values of JSON that is read as one document,
 // without keys and escapes. Anything else under that name is plain text.
+// It finds the strings itself: Decoder.Token is six times slower on prose, and
+// would take 40 s over a file of numbers at the size limit.
 func jsonStrings(text []byte, _ markup.Check) (markup.Page, error) {
 	rest := skipJSONFiller(asString(text))
 	if !strings.HasPrefix(rest, "{") && !strings.HasPrefix(rest, "[") {

@@ -14,7 +14,8 @@ import (
 const maxOpen = 512
 
 // HTML reads a page or a fragment, without its scripts, styles and navigation.
-// It works on tokens, since a tree costs many times the page in memory.
+// It works on tokens, since html.Parse cannot be interrupted, and its tree takes
+// eight times the page in memory.
 func HTML(source []byte, check Check) (Page, error) {
 	p := htmlPage{out: builderFor(source)}
 	z := html.NewTokenizer(bytes.NewReader(source))
