@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -103,7 +104,7 @@ func shareFound(want, got map[string]int) float64 {
 
 // shareRecognised saves passages of that many characters in an encoding, declaring
 // nothing, and returns the share of those with non-ASCII text that read back right.
-// None may be misread in silence.
+// None may be misread in silence, unless its bytes are valid UTF-8.
 func shareRecognised(t *testing.T, e *extract.Extractor, text []byte, name string, length int) float64 {
 	t.Helper()
 	const passages = 300
@@ -125,9 +126,11 @@ func shareRecognised(t *testing.T, e *extract.Extractor, text []byte, name strin
 			return nil
 		})
 		total++
-		if bytes.Equal(doc.Text, want) {
+		switch {
+		case bytes.Equal(doc.Text, want):
 			right++
-		} else if doc.GuessedEncoding == "" && (err == nil || !strings.Contains(err.Error(), "--encoding")) {
+		case utf8.Valid(saved) && bytes.Equal(doc.Text, saved): // a character or two can be valid UTF-8 by chance
+		case doc.GuessedEncoding == "" && (err == nil || !strings.Contains(err.Error(), "--encoding")):
 			t.Errorf("%s: got %.60q and %v, and no word of a guess", name, doc.Text, err)
 		}
 	}
