@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"iter"
 	"sync"
 
@@ -25,7 +26,7 @@ func (c *Codec) EncodeBatch(ctx context.Context, records []Record) ([]Record, er
 	}
 
 	encoded := make([]Record, len(records))
-	memory := c.newBudget()
+	memory := semaphore.NewWeighted(c.cfg.BatchMemory)
 	uploads, ctx := errgroup.WithContext(ctx)
 	uploads.SetLimit(c.cfg.Parallelism)
 	for i, rec := range records {
@@ -33,7 +34,7 @@ func (c *Codec) EncodeBatch(ctx context.Context, records []Record) ([]Record, er
 			encoded[i], _ = c.encode(ctx, rec, plans[i]) // only an upload can fail
 			continue
 		}
-		release, err := memory.reserve(ctx, int64(len(rec.Key)+len(rec.Value)))
+		release, err := c.reserve(ctx, memory, int64(len(rec.Key)+len(rec.Value)))
 		if err != nil {
 			return nil, cmp.Or(uploads.Wait(), err)
 		}
@@ -69,8 +70,7 @@ func (c *Codec) DecodeBatch(ctx context.Context, records []Record) iter.Seq2[Rec
 			if f.done != nil {
 				<-f.done
 			}
-			decoded, err := c.finishFetch(rec, f)
-			if !yield(decoded, err) {
+			if !yield(c.finishFetch(rec, f)) {
 				return
 			}
 			if f.release != nil {
@@ -110,14 +110,14 @@ func (c *Codec) startFetches(ctx context.Context, records []Record, workers *syn
 	}
 	close(backed)
 
-	memory := c.newBudget()
+	memory := semaphore.NewWeighted(c.cfg.BatchMemory)
 	for range min(c.cfg.Parallelism, len(backed)) {
 		workers.Go(func() {
 			for f := range backed {
 				size, err := c.backedSize(ctx, f)
 				<-f.turn
 				if err == nil {
-					f.release, err = memory.reserve(ctx, size)
+					f.release, err = c.reserve(ctx, memory, size)
 				}
 				close(f.nextTurn)
 				if err == nil {
@@ -151,9 +151,7 @@ func (c *Codec) readStored(ctx context.Context, f *fetch) error {
 			if err != nil {
 				return err
 			}
-			f.stored[i], err = object.readAll()
-			object.close()
-			if err != nil {
+			if f.stored[i], err = object.readAll(); err != nil {
 				return err
 			}
 		}
@@ -172,7 +170,7 @@ func (c *Codec) finishFetch(rec Record, f *fetch) (_ Record, err error) {
 		case !env.Backed():
 			payloads[i] = env.Inline
 		case env.Compression != NoCompression:
-			if payloads[i], err = c.decompressAll(env, bytes.NewReader(payloads[i])); err != nil {
+			if payloads[i], err = c.decompressAll(env, io.NopCloser(bytes.NewReader(payloads[i]))); err != nil {
 				return rec, err
 			}
 		}
@@ -180,20 +178,11 @@ func (c *Codec) finishFetch(rec Record, f *fetch) (_ Record, err error) {
 	return Record{Topic: rec.Topic, Key: payloads[0], Value: payloads[1], Headers: ownHeaders(rec.Headers, 0)}, nil
 }
 
-type budget struct {
-	total int64
-	free  *semaphore.Weighted
-}
-
-func (c *Codec) newBudget() budget {
-	return budget{total: c.cfg.BatchMemory, free: semaphore.NewWeighted(c.cfg.BatchMemory)}
-}
-
-// reserve gives a record that is larger than the budget all of it.
-func (b budget) reserve(ctx context.Context, size int64) (release func(), err error) {
-	size = min(size, b.total)
-	if err := b.free.Acquire(ctx, size); err != nil {
+// reserve gives a record that is larger than the batch's memory all of it.
+func (c *Codec) reserve(ctx context.Context, memory *semaphore.Weighted, size int64) (release func(), err error) {
+	size = min(size, c.cfg.BatchMemory)
+	if err := memory.Acquire(ctx, size); err != nil {
 		return nil, errorf(ErrUnavailable, "the batch was stopped: %w", err)
 	}
-	return func() { b.free.Release(size) }, nil
+	return func() { memory.Release(size) }, nil
 }

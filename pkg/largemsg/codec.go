@@ -27,8 +27,7 @@ type Record struct {
 // modifies its input, though results may share memory with it.
 type Codec struct {
 	cfg     Config
-	base    Location // zero without a base path
-	allowed []Location
+	allowed []Location // the base path first, if there is one
 
 	// These hold megabytes of tables each, so they are reused.
 	compressors, zstdDecoders sync.Pool
@@ -40,14 +39,11 @@ func New(cfg Config) (*Codec, error) {
 		return nil, err
 	}
 	c := &Codec{cfg: cfg.withDefaults()}
+	paths := cfg.AllowedPaths
 	if cfg.BasePath != "" {
-		base, err := parseBasePath(cfg.BasePath, cfg.Store.Scheme())
-		if err != nil {
-			return nil, err
-		}
-		c.base, c.allowed = base, []Location{base}
+		paths = append([]string{cfg.BasePath}, paths...)
 	}
-	for _, path := range cfg.AllowedPaths {
+	for _, path := range paths {
 		prefix, err := parseBasePath(path, cfg.Store.Scheme())
 		if err != nil {
 			return nil, err
@@ -59,13 +55,14 @@ func New(cfg Config) (*Codec, error) {
 
 // TopicPrefix returns the prefix of all objects this codec writes for a topic.
 func (c *Codec) TopicPrefix(topic string) (Location, error) {
-	if c.base.Bucket == "" {
+	if c.cfg.BasePath == "" {
 		return Location{}, errorf(ErrConfig, "topic %q has no place for large payloads; set a base path", topic)
 	}
 	if topic == "" || len(topic) > maxTopicLength || isDotSegment(topic) || strings.ContainsFunc(topic, notInName) {
 		return Location{}, errorf(ErrConfig, "%q is not a Kafka topic name", topic)
 	}
-	return Location{Bucket: c.base.Bucket, Key: c.base.Key + topic + "/"}, nil
+	base := c.allowed[0]
+	return Location{Bucket: base.Bucket, Key: base.Key + topic + "/"}, nil
 }
 
 // DeleteTopic removes all of a topic's objects under the base path, keys and

@@ -1,10 +1,15 @@
 package largemsg
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -120,9 +125,8 @@ func (c *Codec) Collect(ctx context.Context, topic string, references References
 func (c *Codec) listPayloads(ctx context.Context, prefix Location) (map[string]Object, error) {
 	objects := map[string]Object{}
 	err := c.cfg.Store.List(ctx, prefix, func(o Object) error {
-		name := strings.TrimPrefix(o.Key, prefix.Key)
-		slash := strings.LastIndexByte(name, '/')
-		if folder, id := name[:slash+1], name[slash+1:]; id != "" && (folder == keysFolder || folder == valuesFolder) {
+		folder, id := path.Split(strings.TrimPrefix(o.Key, prefix.Key))
+		if id != "" && (folder == keysFolder || folder == valuesFolder) {
 			objects[o.Key] = o
 		}
 		return nil
@@ -155,4 +159,61 @@ func (c *Codec) removeObjects(ctx context.Context, prefix Location, objects []Ob
 		return storeError("delete under", c.uri(prefix), err)
 	}
 	return nil
+}
+
+const (
+	marksName    = "gc-marks.json"
+	marksVersion = 1
+)
+
+// marks says since when each object, named relative to the topic's prefix, has
+// been seen unreferenced.
+//
+// Collectors share one object without locking, and the last write wins. Every
+// mark is something a collector really saw, so a lost write is as if that
+// collector had not run, and never shortens the time between two sightings.
+type marks map[string]time.Time
+
+type marksFile struct {
+	Version           int   `json:"version"`
+	UnreferencedSince marks `json:"unreferenced_since"`
+}
+
+func (c *Codec) readMarks(ctx context.Context, prefix Location) (marks, error) {
+	at := Location{Bucket: prefix.Bucket, Key: prefix.Key + marksName}
+	body, _, err := c.cfg.Store.Open(ctx, at)
+	if errors.Is(err, ErrNotFound) {
+		return marks{}, nil
+	}
+	if err != nil {
+		return nil, storeError("read", c.uri(at), err)
+	}
+	data, err := io.ReadAll(body)
+	if err := errors.Join(err, body.Close()); err != nil {
+		return nil, storeError("read", c.uri(at), err)
+	}
+
+	var file marksFile
+	readable := json.Unmarshal(data, &file) == nil
+	switch {
+	case file.Version > marksVersion:
+		return nil, errorf(ErrCorrupt, "%q has format %d and this collector knows %d; upgrade it", c.uri(at), file.Version, marksVersion)
+	case !readable || file.Version != marksVersion:
+		return marks{}, nil // losing marks only restarts the grace period
+	default:
+		return file.UnreferencedSince, nil
+	}
+}
+
+func (c *Codec) writeMarks(ctx context.Context, prefix Location, current marks) error {
+	at := Location{Bucket: prefix.Bucket, Key: prefix.Key + marksName}
+	if len(current) == 0 {
+		return c.removeObjects(ctx, prefix, []Object{{Key: at.Key}})
+	}
+	data, err := json.Marshal(marksFile{Version: marksVersion, UnreferencedSince: current})
+	if err != nil {
+		return err
+	}
+	_, err = c.put(ctx, at, bytes.NewReader(data), int64(len(data)), NoCompression)
+	return err
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -48,7 +47,7 @@ func ParseCompression(name string) (Compression, error) {
 
 func (c Compression) String() string {
 	if c > Zstd {
-		return "compression " + strconv.Itoa(int(c))
+		return fmt.Sprintf("compression %d", c)
 	}
 	return compressionNames[c]
 }
@@ -103,22 +102,22 @@ func (c *Codec) compress(dst io.Writer, src io.Reader) (err error) {
 type decompressor struct {
 	codec   *Codec
 	env     Envelope
+	object  io.Closer
 	source  *errorTrap
 	stored  *bufio.Reader
 	payload io.Reader // nil before the first read
 	zstd    *zstd.Decoder
-	size    int64
 	err     error
 }
 
-func (c *Codec) decompress(env Envelope, stored io.Reader) *decompressor {
-	source := &errorTrap{r: stored}
-	return &decompressor{codec: c, env: env, source: source, stored: bufio.NewReaderSize(source, readBufferSize)}
+func (c *Codec) decompress(env Envelope, object io.ReadCloser) *decompressor {
+	source := &errorTrap{r: object}
+	return &decompressor{codec: c, env: env, object: object, source: source, stored: bufio.NewReaderSize(source, readBufferSize)}
 }
 
-func (c *Codec) decompressAll(env Envelope, stored io.Reader) ([]byte, error) {
-	d := c.decompress(env, stored)
-	defer d.close()
+func (c *Codec) decompressAll(env Envelope, object io.ReadCloser) ([]byte, error) {
+	d := c.decompress(env, object)
+	defer d.Close()
 	payload, err := io.ReadAll(d)
 	if err != nil {
 		return nil, err
@@ -136,14 +135,9 @@ func (d *decompressor) Read(p []byte) (int, error) {
 			d.err = d.classify(noEOF(err))
 			return 0, d.err
 		}
-		d.payload = payload
+		d.payload = d.codec.capped(payload, fmt.Sprintf("%q, decompressed,", d.env.URI))
 	}
 	n, err := d.payload.Read(p)
-	d.size += int64(n)
-	if d.size > d.codec.cfg.MaxPayloadSize {
-		d.err = d.codec.payloadTooLarge(fmt.Sprintf("%q, decompressed,", d.env.URI))
-		return 0, d.err
-	}
 	if errors.Is(err, io.EOF) {
 		err = skipPadding(d.stored)
 	}
@@ -194,6 +188,8 @@ func (d *decompressor) start() (_ io.Reader, err error) {
 // decoder just like a cut object.
 func (d *decompressor) classify(err error) error {
 	switch {
+	case errors.Is(err, ErrTooLarge):
+		return err
 	case d.source.err != nil:
 		return d.source.err
 	case errors.Is(err, io.EOF):
@@ -203,11 +199,12 @@ func (d *decompressor) classify(err error) error {
 	}
 }
 
-func (d *decompressor) close() {
+func (d *decompressor) Close() error {
 	if d.zstd != nil && d.zstd.Reset(nil) == nil {
 		d.codec.zstdDecoders.Put(d.zstd)
 	}
 	d.zstd, d.err = nil, io.ErrClosedPipe
+	return d.object.Close()
 }
 
 // skipPadding returns io.EOF if only zeros are left.

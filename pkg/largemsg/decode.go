@@ -65,7 +65,6 @@ func (c *Codec) Fetch(ctx context.Context, env Envelope) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer object.close()
 	if env.Compression == NoCompression {
 		return object.readAll()
 	}
@@ -84,20 +83,9 @@ func (c *Codec) Open(ctx context.Context, env Envelope) (io.ReadCloser, error) {
 		return nil, err
 	}
 	if env.Compression == NoCompression {
-		return readCloser{object, object.close}, nil
+		return object, nil
 	}
-	payload := c.decompress(env, object)
-	return readCloser{payload, func() { payload.close(); object.close() }}, nil
-}
-
-type readCloser struct {
-	io.Reader
-	release func()
-}
-
-func (r readCloser) Close() error {
-	r.release()
-	return nil
+	return c.decompress(env, object), nil
 }
 
 func (c *Codec) checkStoredSize(env Envelope, size int64) error {

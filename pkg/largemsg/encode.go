@@ -1,8 +1,12 @@
 package largemsg
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
+
+	"github.com/google/uuid"
 
 	"github.com/termflow/termflow/pkg/largemsg/internal/wire"
 )
@@ -44,19 +48,11 @@ type encodePlan struct{ key, value bool }
 
 // plan decides before any upload, so that a refused record leaves no orphan.
 func (c *Codec) plan(rec Record) (encodePlan, error) {
-	return c.planWith(rec, c.reachesThreshold(rec.Value))
-}
-
-func (c *Codec) reachesThreshold(payload []byte) bool {
-	return payload != nil && len(payload) >= c.cfg.Threshold
-}
-
-func (c *Codec) planWith(rec Record, offloadValue bool) (encodePlan, error) {
 	// Only its own length decides for a key; else the same key could be inline
 	// in one record and backed in the next, and change partition.
 	p := encodePlan{
 		key:   c.cfg.Keys == OffloadKeys && c.reachesThreshold(rec.Key),
-		value: offloadValue,
+		value: c.reachesThreshold(rec.Value),
 	}
 	if c.cfg.RecordLimit == 0 || c.recordSize(rec, p) <= c.cfg.RecordLimit {
 		return p, nil
@@ -66,6 +62,10 @@ func (c *Codec) planWith(rec Record, offloadValue bool) (encodePlan, error) {
 		return p, errorf(ErrTooLarge, "a record for topic %q takes %d bytes even without its value, over the limit of %d; shorten its key or headers", rec.Topic, size, c.cfg.RecordLimit)
 	}
 	return p, nil
+}
+
+func (c *Codec) reachesThreshold(payload []byte) bool {
+	return payload != nil && len(payload) >= c.cfg.Threshold
 }
 
 // recordSize is an upper bound of a batch that holds only the encoded record.
@@ -123,6 +123,7 @@ func (c *Codec) encodeWithValue(ctx context.Context, rec Record, p encodePlan, v
 			rec.Value, added = value.bare(), append(added, byteHeader(wire.ValueFlag, value.flag()))
 		}
 	} else {
+		// Every record passes here, so key and value share one allocation.
 		buf := make([]byte, 0, key.flaggedLen()+value.flaggedLen())
 		if !key.null() {
 			buf = key.appendFlagged(buf)
@@ -168,4 +169,45 @@ func (e Envelope) flaggedLen() int {
 
 func (e Envelope) appendFlagged(buf []byte) []byte {
 	return append(append(append(buf, e.flag()), e.URI...), e.Inline...)
+}
+
+// wrap keeps a payload that is in memory inline, or offloads it. The compression
+// is the codec's own or none, in which case the payload is not copied.
+func (c *Codec) wrap(ctx context.Context, topic, folder string, payload []byte, offload bool, compression Compression) (Envelope, error) {
+	if !offload {
+		return Envelope{Inline: payload}, nil
+	}
+	at, err := c.TopicPrefix(topic)
+	if err != nil {
+		return Envelope{}, err
+	}
+	if int64(len(payload)) > c.cfg.MaxPayloadSize {
+		return Envelope{}, c.payloadTooLarge(fmt.Sprintf("a payload of %d bytes for topic %q", len(payload), topic))
+	}
+	if compression != NoCompression {
+		var compressed bytes.Buffer
+		if err := c.compress(&compressed, bytes.NewReader(payload)); err != nil {
+			return Envelope{}, err
+		}
+		payload = compressed.Bytes()
+	}
+	if contentHash := c.cfg.IDs.newHash(); contentHash != nil {
+		contentHash.Write(payload)
+		at.Key += folder + hashID(contentHash)
+	} else {
+		at.Key += folder + uuid.NewString()
+	}
+	return c.put(ctx, at, bytes.NewReader(payload), int64(len(payload)), compression)
+}
+
+func (c *Codec) put(ctx context.Context, at Location, body io.Reader, size int64, compression Compression) (Envelope, error) {
+	uri := c.uri(at)
+	if err := c.cfg.Store.Put(ctx, at, body, size); err != nil {
+		return Envelope{}, storeError("write", uri, err)
+	}
+	return Envelope{URI: uri, Compression: compression}, nil
+}
+
+func (c *Codec) payloadTooLarge(what string) error {
+	return errorf(ErrTooLarge, "%s is over the limit of %d bytes; raise the maximum payload size", what, c.cfg.MaxPayloadSize)
 }

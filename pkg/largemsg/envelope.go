@@ -113,16 +113,11 @@ func lastHeader(headers []Header, name string) (value []byte, found bool) {
 }
 
 func isFormatHeader(h Header) bool {
-	switch h.Key {
-	case wire.KeyFlag, wire.ValueFlag, wire.Compression, wire.OneDotCompression:
-		return true
-	default:
-		return false
-	}
+	return h.Key == wire.KeyFlag || h.Key == wire.ValueFlag || h.Key == wire.Compression || h.Key == wire.OneDotCompression
 }
 
 // ownHeaders returns the application's headers with room to append some more,
-// allocating only if there is something to drop or add.
+// allocating only if there is something to drop or add, since every record passes here.
 func ownHeaders(headers []Header, room int) []Header {
 	kept := 0
 	for _, h := range headers {

@@ -38,11 +38,9 @@ func hasRandomID(key string) bool {
 // generatorOf tells from the shape of an object's name what made it.
 func generatorOf(key string) IDGenerator {
 	id := idOf(key)
-	if strings.Trim(id, "0123456789abcdef") == "" {
-		for _, g := range [...]IDGenerator{SHA256Hash, MurmurHash} {
-			if len(id) == g.idLength() {
-				return g
-			}
+	for _, g := range [...]IDGenerator{SHA256Hash, MurmurHash} {
+		if len(id) == g.idLength() && strings.Trim(id, "0123456789abcdef") == "" {
+			return g
 		}
 	}
 	return RandomUUID

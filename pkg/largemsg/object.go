@@ -30,7 +30,7 @@ func (c *Codec) openObject(ctx context.Context, env Envelope) (*objectReader, er
 	}
 	r := &objectReader{uri: env.URI, key: at.Key, body: body, left: size}
 	if err := c.checkStoredSize(env, size); err != nil {
-		r.close()
+		r.Close()
 		return nil, err
 	}
 	if !c.cfg.SkipHashCheck {
@@ -52,12 +52,8 @@ func (r *objectReader) Read(p []byte) (int, error) {
 	if r.hash != nil {
 		r.hash.Write(p[:n])
 	}
-	switch {
-	case err == nil || r.left == 0:
-	case errors.Is(err, io.EOF):
-		r.err = storeError("read", r.uri, io.ErrUnexpectedEOF)
-	default:
-		r.err = storeError("read", r.uri, err)
+	if err != nil && r.left != 0 {
+		r.err = storeError("read", r.uri, noEOF(err))
 	}
 	return n, r.err
 }
@@ -69,7 +65,9 @@ func (r *objectReader) finish() error {
 	return io.EOF
 }
 
+// readAll reads the object into one buffer of its size, and closes it.
 func (r *objectReader) readAll() ([]byte, error) {
+	defer r.Close()
 	data := make([]byte, r.left)
 	if _, err := io.ReadFull(r, data); err != nil {
 		return nil, err
@@ -80,5 +78,8 @@ func (r *objectReader) readAll() ([]byte, error) {
 	return data, nil
 }
 
-// close has no error to report: whatever was read has been checked.
-func (r *objectReader) close() { _ = r.body.Close() }
+// Close has no error to report: whatever was read has been checked.
+func (r *objectReader) Close() error {
+	_ = r.body.Close()
+	return nil
+}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/google/uuid"
 )
 
 // EncodeStream is [Codec.Encode] for a value of unknown length, which it reads
@@ -27,11 +29,11 @@ func (c *Codec) EncodeStream(ctx context.Context, rec Record, value io.Reader) (
 	if len(head) < inlineLimit {
 		return c.Encode(ctx, rec)
 	}
-	p, err := c.planWith(rec, true)
+	p, err := c.plan(rec)
 	if err != nil {
 		return Record{}, err
 	}
-	payload := &errorTrap{r: c.capped(io.MultiReader(bytes.NewReader(head), value))}
+	payload := &errorTrap{r: c.capped(io.MultiReader(bytes.NewReader(head), value), "the payload")}
 	env, err := c.uploadStream(ctx, rec.Topic, payload)
 	if payload.err != nil {
 		return Record{}, fmt.Errorf("read the value: %w", payload.err)
@@ -64,13 +66,14 @@ func (c *Codec) DecodeStream(ctx context.Context, rec Record) (Record, io.ReadCl
 	return rec, stream, nil
 }
 
-func (c *Codec) capped(payload io.Reader) io.Reader {
+// capped fails, naming what, once payload has passed the maximum size.
+func (c *Codec) capped(payload io.Reader, what string) io.Reader {
 	var size int64
 	return readerFunc(func(p []byte) (int, error) {
 		n, err := payload.Read(p)
 		size += int64(n)
 		if size > c.cfg.MaxPayloadSize {
-			return 0, c.payloadTooLarge("the payload")
+			return 0, c.payloadTooLarge(what)
 		}
 		return n, err
 	})
@@ -85,7 +88,7 @@ func (c *Codec) uploadStream(ctx context.Context, topic string, payload io.Reade
 	if c.cfg.IDs != RandomUUID {
 		return c.uploadSpooled(ctx, at, payload)
 	}
-	at.Key += newID(nil)
+	at.Key += uuid.NewString()
 	if c.cfg.Compression == NoCompression {
 		return c.put(ctx, at, payload, -1, NoCompression)
 	}
@@ -118,6 +121,6 @@ func (c *Codec) uploadSpooled(ctx context.Context, folder Location, payload io.R
 	if err != nil {
 		return Envelope{}, errorf(ErrUnavailable, "spool a payload to name it by its hash: %w", err)
 	}
-	folder.Key += newID(contentHash)
+	folder.Key += hashID(contentHash)
 	return c.put(ctx, folder, io.NewSectionReader(spool, 0, size), size, c.cfg.Compression)
 }

@@ -4,6 +4,7 @@
 package folderstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,14 +39,14 @@ func (s *Store) Open(ctx context.Context, at largemsg.Location) (io.ReadCloser, 
 	if err != nil {
 		return nil, 0, err
 	}
-	defer release(root)
+	defer root.Close()
 	file, err := root.Open(name)
 	if err != nil {
 		return nil, 0, classify(err)
 	}
 	info, err := regular(file.Stat())
 	if err != nil {
-		release(file)
+		file.Close()
 		return nil, 0, err
 	}
 	return file, info.Size(), nil
@@ -57,7 +58,7 @@ func (s *Store) Stat(ctx context.Context, at largemsg.Location) (largemsg.Object
 	if err != nil {
 		return largemsg.Object{}, err
 	}
-	defer release(root)
+	defer root.Close()
 	info, err := regular(root.Stat(name))
 	if err != nil {
 		return largemsg.Object{}, err
@@ -72,7 +73,7 @@ func (s *Store) List(ctx context.Context, prefix largemsg.Location, visit func(l
 	if err != nil {
 		return unlessGone(err)
 	}
-	defer release(root)
+	defer root.Close()
 	return fs.WalkDir(root.FS(), path.Dir(name), func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return unlessGone(err)
@@ -85,10 +86,8 @@ func (s *Store) List(ctx context.Context, prefix largemsg.Location, visit func(l
 		if err != nil {
 			return unlessGone(err)
 		}
-		if err := visit(largemsg.Object{Key: key, Size: info.Size(), Modified: info.ModTime()}); err != nil {
-			return err
-		}
-		return ctx.Err()
+		err = visit(largemsg.Object{Key: key, Size: info.Size(), Modified: info.ModTime()})
+		return cmp.Or(err, ctx.Err())
 	})
 }
 
@@ -124,7 +123,7 @@ func (s *Store) remove(ctx context.Context, at largemsg.Location, remove func(*o
 	if err != nil {
 		return unlessGone(err)
 	}
-	defer release(root)
+	defer root.Close()
 	return unlessGone(remove(root, name))
 }
 
@@ -166,6 +165,3 @@ func unlessGone(err error) error {
 func gone(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
 }
-
-// release closes what was only read from.
-func release(c io.Closer) { _ = c.Close() }

@@ -1,6 +1,7 @@
 package folderstore
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -35,14 +36,11 @@ func (s *Store) Put(ctx context.Context, at largemsg.Location, body io.Reader, s
 	if err != nil {
 		return err
 	}
-	defer release(root)
+	defer root.Close()
 	s.sweepOnce.Do(func() { sweepAbandoned(root) })
 
 	partial := path.Join(partialFolder, rand.Text())
-	err = writeSynced(root, partial, body, size)
-	if err == nil {
-		err = ctx.Err()
-	}
+	err = cmp.Or(writeSynced(root, partial, body, size), ctx.Err())
 	if err == nil {
 		err = publish(root, partial, name)
 	}
@@ -95,7 +93,7 @@ func syncFolder(root *os.Root, name string) error {
 	if err != nil {
 		return err
 	}
-	defer release(folder)
+	defer folder.Close()
 	return folder.Sync()
 }
 

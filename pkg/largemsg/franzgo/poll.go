@@ -28,7 +28,7 @@ func (c *Client) PollRecords(ctx context.Context, maxPollRecords int) kgo.Fetche
 		records[i] = ToRecord(r)
 	}
 
-	var failures []*RecordError
+	var failures kgo.Fetch
 	withheld := map[*kgo.Record]bool{}
 	rewind := map[string]map[int32]kgo.EpochOffset{}
 	next := 0
@@ -42,7 +42,9 @@ func (c *Client) PollRecords(ctx context.Context, maxPollRecords int) kgo.Fetche
 		case err == nil:
 			*r = *WithRecord(r, decoded)
 		default:
-			withheld[r], failures = true, append(failures, &RecordError{Record: r, Err: err})
+			withheld[r] = true
+			failure := kgo.FetchPartition{Partition: r.Partition, Err: &RecordError{Record: r, Err: err}}
+			failures.Topics = append(failures.Topics, kgo.FetchTopic{Topic: r.Topic, Partitions: []kgo.FetchPartition{failure}})
 			if errors.Is(err, largemsg.ErrUnavailable) {
 				if rewind[r.Topic] == nil {
 					rewind[r.Topic] = map[int32]kgo.EpochOffset{}
@@ -51,14 +53,15 @@ func (c *Client) PollRecords(ctx context.Context, maxPollRecords int) kgo.Fetche
 			}
 		}
 	}
-	if len(failures) == 0 {
+	if len(withheld) == 0 {
 		return fetches
 	}
 	c.SetOffsets(rewind)
-	return append(without(fetches, withheld), errorFetch(failures))
+	dropRecords(fetches, withheld)
+	return append(fetches, failures)
 }
 
-func without(fetches kgo.Fetches, withheld map[*kgo.Record]bool) kgo.Fetches {
+func dropRecords(fetches kgo.Fetches, withheld map[*kgo.Record]bool) {
 	for _, fetch := range fetches {
 		for _, topic := range fetch.Topics {
 			for i := range topic.Partitions {
@@ -67,16 +70,4 @@ func without(fetches kgo.Fetches, withheld map[*kgo.Record]bool) kgo.Fetches {
 			}
 		}
 	}
-	return fetches
-}
-
-func errorFetch(failures []*RecordError) kgo.Fetch {
-	var fetch kgo.Fetch
-	for _, failure := range failures {
-		fetch.Topics = append(fetch.Topics, kgo.FetchTopic{
-			Topic:      failure.Record.Topic,
-			Partitions: []kgo.FetchPartition{{Partition: failure.Record.Partition, Err: failure}},
-		})
-	}
-	return fetch
 }

@@ -4,6 +4,7 @@ package memstore
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -21,12 +22,8 @@ type Store struct {
 }
 
 type object struct {
-	data     []byte
-	modified time.Time
-}
-
-func (o object) describe(key string) largemsg.Object {
-	return largemsg.Object{Key: key, Size: int64(len(o.data)), Modified: o.modified}
+	largemsg.Object
+	data []byte
 }
 
 // New returns an empty store.
@@ -47,15 +44,12 @@ func (s *Store) Put(ctx context.Context, at largemsg.Location, body io.Reader, s
 		data = make([]byte, size)
 		_, err = io.ReadFull(body, data)
 	}
-	if err != nil {
-		return err
-	}
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.objects[at] = object{data: data, modified: time.Now()}
+	s.objects[at] = object{largemsg.Object{Key: at.Key, Size: int64(len(data)), Modified: time.Now()}, data}
 	return nil
 }
 
@@ -65,16 +59,13 @@ func (s *Store) Open(ctx context.Context, at largemsg.Location) (io.ReadCloser, 
 	if err != nil {
 		return nil, 0, err
 	}
-	return io.NopCloser(bytes.NewReader(o.data)), int64(len(o.data)), nil
+	return io.NopCloser(bytes.NewReader(o.data)), o.Size, nil
 }
 
 // Stat implements [largemsg.Store].
 func (s *Store) Stat(ctx context.Context, at largemsg.Location) (largemsg.Object, error) {
 	o, err := s.get(ctx, at)
-	if err != nil {
-		return largemsg.Object{}, err
-	}
-	return o.describe(at.Key), nil
+	return o.Object, err
 }
 
 func (s *Store) get(ctx context.Context, at largemsg.Location) (object, error) {
@@ -96,11 +87,8 @@ func (s *Store) List(ctx context.Context, prefix largemsg.Location, visit func(l
 	snapshot := maps.Clone(s.objects)
 	s.mu.RUnlock()
 	for at, o := range snapshot {
-		if ctx.Err() != nil {
-			break
-		}
-		if under(prefix, at) {
-			if err := visit(o.describe(at.Key)); err != nil {
+		if ctx.Err() == nil && under(prefix, at) {
+			if err := visit(o.Object); err != nil {
 				return err
 			}
 		}

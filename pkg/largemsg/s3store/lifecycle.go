@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -122,15 +123,14 @@ func expiryRule(id, prefix string, days int) rule {
 }
 
 func (s *Store) getLifecycle(ctx context.Context, bucket string) (lifecycle, error) {
-	var config lifecycle
 	body, header, err := s.lifecycleRequest(ctx, http.MethodGet, bucket, nil, nil)
 	if minio.ToErrorResponse(err).Code == "NoSuchLifecycleConfiguration" {
-		return config, nil
+		return lifecycle{}, nil
 	}
 	if err != nil {
-		return config, err
+		return lifecycle{}, err
 	}
-	config.transitionSize = header.Get(transitionSizeHeader)
+	config := lifecycle{transitionSize: header.Get(transitionSizeHeader)}
 	err = xml.Unmarshal(body, &config)
 	return config, err
 }
@@ -163,9 +163,7 @@ func (s *Store) lifecycleRequest(ctx context.Context, method, bucket string, hea
 	if err != nil {
 		return nil, nil, withoutURL(err)
 	}
-	if header != nil {
-		request.Header = header
-	}
+	maps.Copy(request.Header, header)
 	response, err := s.client.CredContext().Client.Do(request)
 	if err != nil {
 		return nil, nil, withoutURL(err)
