@@ -81,6 +81,7 @@ func isPlainlyEnglish(sample []byte) bool {
 
 func markerSlot(packed uint64) uint64 { return packed * 0x9e3779b97f4a7c15 >> 54 }
 
+// englishMarkers is an array, not a map, because each word of each text's sample is looked up in it.
 var englishMarkers = func() (table [1 << 10]uint64) {
 	for word := range strings.FieldsSeq(`the and of that this with from which are be it or not you have has
 		been were they their there would should can when what its his she than these into our your`) {

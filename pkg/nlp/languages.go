@@ -121,13 +121,6 @@ func (l *language) forWord(word string) *language {
 	return l
 }
 
-func (l *language) withoutClitics(word string) string {
-	if l.clitics == nil {
-		return word
-	}
-	return l.clitics(word)
-}
-
 // stops returns the folded stop words, which are parsed at first use.
 func (l *language) stops() map[string]bool {
 	l.parse.Do(func() {
@@ -157,7 +150,10 @@ func snowball(stem func(*snowballstem.Env) bool) func(string) string {
 
 // stemEnglish spares the stemmer, which takes microseconds, the words that it cannot change.
 func stemEnglish(word string) string {
-	if !hasEnglishEnding(word) && !strings.Contains(word, "'") {
+	endsIn := func(ending string) bool {
+		return word[len(word)-1] == ending[len(ending)-1] && strings.HasSuffix(word, ending)
+	}
+	if !slices.ContainsFunc(englishEndings, endsIn) && !strings.Contains(word, "'") {
 		return word
 	}
 	return english.Stem(word, true)
@@ -165,12 +161,6 @@ func stemEnglish(word string) string {
 
 // englishEndings are how the suffixes of the Porter2 algorithm end.
 var englishEndings = strings.Fields("s e y ed ing al er ator ion ism ful ic ant ent ll li ci ti ogi")
-
-func hasEnglishEnding(word string) bool {
-	return slices.ContainsFunc(englishEndings, func(ending string) bool {
-		return word[len(word)-1] == ending[len(ending)-1] && strings.HasSuffix(word, ending)
-	})
-}
 
 // stemRussian treats ё as е, which most texts write for it.
 func stemRussian(word string) string {

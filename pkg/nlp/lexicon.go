@@ -19,19 +19,16 @@ type lexicon struct {
 	}
 }
 
-func newLexicon(r *rules) *lexicon {
-	lex := &lexicon{rules: r}
-	lex.init()
-	return lex
-}
-
 // resolve sets the word of each span.
 func (l *lexicon) resolve(text []byte, spans []span) {
 	for _, i := range l.resolveQuickly(text, spans) {
-		if s := &spans[i]; s.markup {
+		s := &spans[i]
+		spelling := text[s.start:s.end]
+		// A table of numbers must not fill the cache. The few short ones are quicker to look up.
+		if s.markup || len(spelling) > 3 && l.rules.dropsNumbers && isASCIINumber(spelling) {
 			s.word = noWord
 		} else {
-			s.word = l.resolveSlowly(text[s.start:s.end])
+			s.word = l.learn(spelling)
 		}
 	}
 }
@@ -71,14 +68,6 @@ func (l *lexicon) resolveQuickly(text []byte, spans []span) []uint16 {
 		missed += int((difference | -difference) >> 63)
 	}
 	return l.batch.missed[:missed]
-}
-
-func (l *lexicon) resolveSlowly(spelling []byte) uint32 {
-	// A table of numbers must not fill the cache. The few short ones are quicker to look up.
-	if len(spelling) > 3 && l.rules.dropsNumbers && isASCIINumber(spelling) {
-		return noWord
-	}
-	return l.learn(spelling)
 }
 
 // learn returns the word that a spelling stands for, or noWord.

@@ -30,19 +30,19 @@ func newRules(options Options, code string) *rules {
 	case "tr":
 		r.lower = cases.Lower(textlanguage.Turkish)
 	}
-	stops, splitter := map[string]bool{}, scanner{plain: r.plain}
+	r.userStops = map[string]bool{}
+	splitter := scanner{plain: r.plain}
 	for _, stop := range options.StopWords {
 		splitter.scan([]byte(stop), func(spans []span) bool {
 			for _, s := range spans {
 				if word := r.word(stop[s.start:s.end]); word != "" {
 					term, _ := r.term(word)
-					stops[term] = true
+					r.userStops[term] = true
 				}
 			}
 			return true
 		})
 	}
-	r.userStops = stops
 	return r
 }
 
@@ -64,7 +64,9 @@ func (r *rules) word(spelling string) string {
 	}
 	word = trimWord(word)
 	if r.language != nil && strings.Contains(word, "'") {
-		word = trimWord(r.language.forWord(word).withoutClitics(word))
+		if withoutClitics := r.language.forWord(word).clitics; withoutClitics != nil {
+			word = trimWord(withoutClitics(word))
+		}
 	}
 	return word
 }
@@ -133,6 +135,7 @@ func isIgnorable(r rune) bool {
 		unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point))
 }
 
+// isASCII is asked several times about each new word, so it decodes no runes.
 func isASCII(s string) bool {
 	for i := range len(s) {
 		if s[i] >= utf8.RuneSelf {

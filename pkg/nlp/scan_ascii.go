@@ -52,7 +52,8 @@ const (
 
 // splitStandard finds the words that splitUnicode would find in the whole text, but sends only the
 // stretches that touch a non-ASCII byte through it. It marks the word bytes of 64 bytes at a time
-// in a bit mask, and reads the words off the places where the mask changes.
+// in a bit mask, and reads the words off the places where the mask changes. That spares a branch on
+// every byte of the corpus.
 func (s *scanner) splitStandard() {
 	text := s.text
 	asciiEnd := skipASCII(text, 0)

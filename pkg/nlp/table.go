@@ -30,7 +30,8 @@ func (e *entry) halves() (low, high uint64) {
 }
 
 // table interns strings as dense ids. It holds no pointers for the collector to follow, and ids
-// rise in order of first use, which keeps common words close together.
+// rise in order of first use, which keeps common words close together. Every word of every text
+// is looked up here, in batches that a Go map could not serve: see resolveQuickly.
 type table struct {
 	slots    []uint32 // open addressing: an id, with the high bits of its hash in the bits it does not need
 	entries  []entry
@@ -46,12 +47,12 @@ const (
 	firstID
 )
 
-func (t *table) init() {
+func newTable() table {
+	t := table{seed: [2]uint64{rand.Uint64(), rand.Uint64()}, longSeed: maphash.MakeSeed()}
 	t.slots = make([]uint32, 1<<10)
 	t.entries = make([]entry, firstID, 1<<9)
 	t.entries[noWord].kind = Noise
-	t.seed = [2]uint64{rand.Uint64(), rand.Uint64()}
-	t.longSeed = maphash.MakeSeed()
+	return t
 }
 
 // size counts strings, and long ones by their weight.
