@@ -28,13 +28,8 @@ func (k *Keywords) Norm() float64 {
 
 // SimilarityTerms returns the keywords by which similar documents are looked for.
 func (k *Keywords) SimilarityTerms() []Keyword {
-	var terms []Keyword
-	for _, keyword := range k.Keywords[:min(maxSimilarityTerms, len(k.Keywords))] {
-		if keyword.Score > 0 {
-			terms = append(terms, keyword)
-		}
-	}
-	return terms
+	best := slices.Clone(k.Keywords[:min(maxSimilarityTerms, len(k.Keywords))])
+	return slices.DeleteFunc(best, func(keyword Keyword) bool { return keyword.Score <= 0 })
 }
 
 // Find returns the keyword with the term.

@@ -16,8 +16,8 @@ const (
 	// on one document. The embedded index keeps to it too.
 	MaxRequestBytes = 100 << 20
 
-	// maxTermBytes is Lucene's limit on an indexed value.
-	maxTermBytes = 32766
+	// MaxTermBytes is Lucene's limit on an indexed value.
+	MaxTermBytes = 32766
 )
 
 // Header is what both indices know about a document.
@@ -106,32 +106,24 @@ func (op Op) Validate() error {
 		return fmt.Errorf("the version %d is negative", op.Version)
 	case id == "":
 		return errors.New("the document id is empty")
-	case len(id) > maxTermBytes:
-		return fmt.Errorf("the document id has %d bytes and the index takes %d at most; shorten it", len(id), maxTermBytes)
+	case len(id) > MaxTermBytes:
+		return fmt.Errorf("the document id has %d bytes and the index takes %d at most; shorten it", len(id), MaxTermBytes)
 	case !utf8.ValidString(id):
 		return errors.New("the document id is not valid UTF-8; rename the document")
-	case op.Document != nil:
-		return validateText(op.Document.Text)
+	case op.Document != nil && len(op.Document.Text) > MaxRequestBytes:
+		return TooLarge(len(op.Document.Text))
+	case op.Document != nil && !utf8.ValidString(op.Document.Text):
+		return errors.New("the text is not valid UTF-8")
 	case op.Keywords != nil:
 		return errors.Join(validateKeywords(op.Keywords.Keywords), validateKeywords(op.Keywords.Phrases))
 	}
 	return nil
 }
 
-func validateText(text string) error {
-	if len(text) > MaxRequestBytes {
-		return TooLarge(len(text))
-	}
-	if !utf8.ValidString(text) {
-		return errors.New("the text is not valid UTF-8")
-	}
-	return nil
-}
-
 func validateKeywords(list []Keyword) error {
 	for _, k := range list {
-		if k.Term == "" || len(k.Term)+len(k.Word) >= maxTermBytes {
-			return fmt.Errorf("the keyword %.40q is empty or longer than %d bytes", k.Term, maxTermBytes)
+		if k.Term == "" || len(k.Term)+len(k.Word) >= MaxTermBytes {
+			return fmt.Errorf("the keyword %.40q is empty or longer than %d bytes", k.Term, MaxTermBytes)
 		}
 		if !(k.Score >= 0 && k.Score <= math.MaxFloat32) {
 			return fmt.Errorf("the keyword %q has the score %v, which the index cannot hold", k.Term, k.Score)

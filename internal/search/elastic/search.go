@@ -57,8 +57,7 @@ func (x *Index) Search(ctx context.Context, q search.Query) (search.Results, err
 // exact is a term or prefix query for a user's value. One that is longer than
 // Lucene can index matches nothing, and Elasticsearch 8 would refuse it.
 func exact(kind, field, value string) object {
-	const longestTerm = 32766
-	if len(value) > longestTerm {
+	if len(value) > search.MaxTermBytes {
 		return object{"match_none": object{}}
 	}
 	return object{kind: object{field: value}}

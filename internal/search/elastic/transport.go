@@ -134,18 +134,15 @@ func (t *transport) address(req *http.Request, to node, body []byte) (*http.Requ
 	case t.options.Username != "":
 		req.SetBasicAuth(t.options.Username, t.options.Password.Reveal())
 	case t.options.APIKey.IsSet():
-		req.Header.Set("Authorization", "ApiKey "+encodeAPIKey(t.options.APIKey.Reveal()))
+		key := t.options.APIKey.Reveal()
+		if strings.Contains(key, ":") { // id:key, not yet encoded
+			key = base64.StdEncoding.EncodeToString([]byte(key))
+		}
+		req.Header.Set("Authorization", "ApiKey "+key)
 	case t.aws != nil:
 		return t.sign(req, body)
 	}
 	return req, nil
-}
-
-func encodeAPIKey(key string) string {
-	if strings.Contains(key, ":") {
-		return base64.StdEncoding.EncodeToString([]byte(key))
-	}
-	return key
 }
 
 func (t *transport) sign(req *http.Request, body []byte) (*http.Request, error) {

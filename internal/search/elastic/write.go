@@ -109,16 +109,13 @@ func (w *bulkWrite) send(ctx context.Context, items []bulkItem) {
 		w.markRetryable(items, err)
 		return
 	}
-	var oversize error
 	for i, item := range items {
 		outcome := w.outcome(reply.Items[i].Index.Status, reply.Items[i].Index.Error)
-		w.outcomes[item.op] = outcome
-		if outcome.Err != nil && oversize == nil {
-			oversize = w.index.tooLarge(refusalOf(outcome.Err), len(body), len(items))
+		if reason := w.index.tooLarge(refusalOf(outcome.Err), len(body), len(items)); reason != nil {
+			w.split(ctx, items, reason)
+			return
 		}
-	}
-	if oversize != nil {
-		w.split(ctx, items, oversize)
+		w.outcomes[item.op] = outcome
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -55,10 +56,19 @@ func readCatalog(dir string) (catalog, error) {
 	return c, nil
 }
 
-func (c catalog) write(dir string) error {
-	return disk.Replace(filepath.Join(dir, catalogFile), func(w io.Writer) error {
+// change applies an edit to the catalog, on disk first.
+func (x *Index) change(edit func(*catalog)) error {
+	next := x.catalog
+	next.Epochs, next.damaged = maps.Clone(next.Epochs), false
+	edit(&next)
+	err := disk.Replace(filepath.Join(x.dir, catalogFile), func(w io.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")
-		return encoder.Encode(c)
+		return encoder.Encode(next)
 	})
+	if err != nil {
+		return cannotWrite(x.dir, err)
+	}
+	x.catalog = next
+	return nil
 }

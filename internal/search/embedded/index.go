@@ -12,7 +12,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -59,9 +58,10 @@ func (x *Index) Close() error {
 		return nil
 	}
 	var err error
-	for path := range x.stores {
-		err = errors.Join(err, x.closeStore(path))
+	for _, s := range x.stores {
+		err = errors.Join(err, s.close())
 	}
+	clear(x.stores)
 	x.queue.Close()
 	x.queue = nil
 	return err
@@ -115,29 +115,13 @@ func (x *Index) use(epoch int, kind search.Kind) (*store, error) {
 	return s, err
 }
 
-func (x *Index) closeStore(path string) error {
-	s := x.stores[path]
-	if s == nil {
-		return nil
+// remove closes an index, if it is open, and deletes it.
+func (x *Index) remove(path string) (err error) {
+	if s := x.stores[path]; s != nil {
+		delete(x.stores, path)
+		err = s.close()
 	}
-	delete(x.stores, path)
-	return s.close()
-}
-
-func (x *Index) remove(path string) error {
-	return errors.Join(x.closeStore(path), os.RemoveAll(path))
-}
-
-// change applies an edit to the catalog, on disk first.
-func (x *Index) change(edit func(*catalog)) error {
-	next := x.catalog
-	next.Epochs, next.damaged = maps.Clone(next.Epochs), false
-	edit(&next)
-	if err := next.write(x.dir); err != nil {
-		return cannotWrite(x.dir, err)
-	}
-	x.catalog = next
-	return nil
+	return errors.Join(err, os.RemoveAll(path))
 }
 
 // read runs a query on a view of each of the active epoch's indices.

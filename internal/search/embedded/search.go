@@ -81,7 +81,7 @@ func browse(keywords *view, q search.Query) search.Results {
 // facets takes each term's word from the first document that has it.
 func facets(keywords *view, matches []match, size int) []search.Facet {
 	counts := map[string]int64{}
-	keywords.values(fieldScore, matches, func(_ int, term []byte) { counts[string(term)]++ })
+	keywords.values(fieldScore, matches, func(_ match, term []byte) { counts[string(term)]++ })
 	terms := slices.SortedFunc(maps.Keys(counts), func(a, b string) int {
 		return cmp.Or(cmp.Compare(counts[b], counts[a]), strings.Compare(a, b))
 	})

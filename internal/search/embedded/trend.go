@@ -14,10 +14,9 @@ import (
 
 // visitTimes visits the live documents that have a time, in order of number.
 func (v *view) visitTimes(each func(m match, milliseconds int64)) {
-	live := v.postings(fieldLive, liveTerm)
-	v.values(fieldTime, live, func(i int, value []byte) {
+	v.values(fieldTime, v.postings(fieldLive, liveTerm), func(m match, value []byte) {
 		if milliseconds, err := strconv.ParseInt(string(value), 10, 64); v.check(err) {
-			each(live[i], milliseconds)
+			each(m, milliseconds)
 		}
 	})
 }

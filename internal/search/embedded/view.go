@@ -26,11 +26,9 @@ type view struct {
 // keeping it open meanwhile.
 func (s *store) view(ctx context.Context) *view {
 	s.users.Add(1)
-	v := &view{ctx: ctx, store: s}
 	reader, err := s.engine.Reader()
-	if v.check(err) {
-		v.reader = reader
-	}
+	v := &view{ctx: ctx, store: s, reader: reader}
+	v.check(err)
 	return v
 }
 
@@ -130,7 +128,7 @@ func (v *view) languages() []string {
 }
 
 // values visits the doc values of the matches, fastest in order of number.
-func (v *view) values(field string, matches []match, each func(i int, value []byte)) {
+func (v *view) values(field string, matches []match, each func(m match, value []byte)) {
 	if !v.ok() {
 		return
 	}
@@ -138,7 +136,7 @@ func (v *view) values(field string, matches []match, each func(i int, value []by
 	var id bleve.IndexInternalID
 	for i := 0; v.check(err) && i < len(matches); i++ {
 		id = bleve.NewIndexInternalID(id, matches[i].number)
-		err = values.VisitDocValues(id, func(_ string, value []byte) { each(i, value) })
+		err = values.VisitDocValues(id, func(_ string, value []byte) { each(matches[i], value) })
 	}
 }
 
@@ -194,15 +192,12 @@ func (v *view) best(matches []match, n int) []ranked {
 // overwrites a.
 func intersect(a, b []match) []match {
 	both := a[:0]
-	for len(a) > 0 && len(b) > 0 {
-		switch {
-		case a[0].number < b[0].number:
-			a = a[1:]
-		case a[0].number > b[0].number:
+	for _, m := range a {
+		for len(b) > 0 && b[0].number < m.number {
 			b = b[1:]
-		default:
-			both = append(both, match{number: a[0].number, score: a[0].score + b[0].score})
-			a, b = a[1:], b[1:]
+		}
+		if len(b) > 0 && b[0].number == m.number {
+			both = append(both, match{number: m.number, score: m.score + b[0].score})
 		}
 	}
 	return both

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"runtime"
 	"runtime/debug"
-	"sync"
 	"sync/atomic"
 
 	bleve "github.com/blevesearch/bleve_index_api"
 	zap "github.com/blevesearch/zapx/v17"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/termflow/termflow/internal/platform/parallel"
 	"github.com/termflow/termflow/internal/search"
 )
 
@@ -120,7 +120,7 @@ func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch [
 	}
 
 	totals.batches++
-	totals.words += analyzeAll(fresh)
+	totals.words += analyzeAll(ctx, fresh)
 	update.SetInternal([]byte(totalsKey), totals.encode())
 	if fresh[0].size > largeBytes {
 		return s.saveLong(ctx, update)
@@ -153,18 +153,13 @@ func (s *store) saveLong(ctx context.Context, batch *bleve.Batch) error {
 }
 
 // analyzeAll analyzes the entries' texts and returns the number of their words.
-func analyzeAll(entries []*entry) int64 {
-	var next, words atomic.Int64
-	var workers sync.WaitGroup
-	for range analysisWorkers {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(entries)); i = next.Add(1) - 1 {
-				if analyze := entries[i].analyze; analyze != nil {
-					words.Add(int64(analyze()))
-				}
-			}
-		})
-	}
-	workers.Wait()
+func analyzeAll(ctx context.Context, entries []*entry) int64 {
+	var words atomic.Int64
+	_ = parallel.Each(ctx, len(entries), analysisWorkers, func(_ context.Context, i int) error {
+		if analyze := entries[i].analyze; analyze != nil {
+			words.Add(int64(analyze()))
+		}
+		return nil
+	})
 	return words.Load()
 }
