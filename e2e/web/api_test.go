@@ -187,7 +187,7 @@ func checkDocuments(t *testing.T, c *client, folder string) {
 		t.Errorf("a filtered search: %+v", narrowed)
 	}
 	whales := "id=" + url.QueryEscape(filepath.Join(folder, "whales.txt"))
-	if got := ask[query.Keywords](c, "keywords?top=1&"+whales); got.Keywords[0].Term != "whale" || got.N != 5 || len(got.Phrases) != 1 {
+	if got := ask[query.Explanation](c, "keywords?top=1&"+whales); got.Keywords[0].Term != "whale" || got.N != 5 || len(got.Phrases) != 1 {
 		t.Errorf("keywords: %+v", got)
 	}
 	if got := ask[query.Neighbors](c, "similar?"+whales); len(got.Hits) != 1 || got.Hits[0].Title != "ships.txt" {
@@ -213,7 +213,7 @@ func checkCorpus(t *testing.T, c *client) {
 	if got := ask[search.Counts](c, "counts"); got.Documents != 5 {
 		t.Errorf("counts: %+v", got)
 	}
-	status := ask[query.Status](c, "status")
+	status := ask[query.Overview](c, "status")
 	if !status.Settled || status.Documents != 5 || status.OffloadedBytes < 5e6 || len(status.Failures) != 1 {
 		t.Errorf("status: %+v", status)
 	}

@@ -177,7 +177,7 @@ func TestAnswersWithoutAnIndex(t *testing.T) {
 	fixture.Start("Serving on", "serve", "--listen", "127.0.0.1:0")
 
 	for id, want := range clitest.Keywords(t, run.Stdout) {
-		got := answered[query.Keyword](t, fixture, "keywords", id, "--top", "0")
+		got := answered[query.ExplainedKeyword](t, fixture, "keywords", id, "--top", "0")
 		if len(got) != len(want) {
 			t.Fatalf("%s has %d keywords, and run printed %d", id, len(got), len(want))
 		}

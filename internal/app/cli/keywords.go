@@ -26,7 +26,7 @@ type keywordsOptions struct {
 // explainedLine is one line of `keywords --format jsonl`.
 type explainedLine struct {
 	Kind string `json:"kind"`
-	query.Keyword
+	query.ExplainedKeyword
 }
 
 func keywordsCommand() *cobra.Command {
@@ -51,22 +51,22 @@ file's path. Without one, it scores --text or standard input, which does not joi
 	})
 }
 
-func (o *keywordsOptions) ask(ctx context.Context, explorer *query.Explorer, input io.Reader, args []string) (query.Keywords, error) {
+func (o *keywordsOptions) ask(ctx context.Context, explorer *query.Explorer, input io.Reader, args []string) (query.Explanation, error) {
 	switch named := len(args) == 1 && args[0] != "-"; {
 	case named && o.Text != "":
-		return query.Keywords{}, command.Usage(errors.New("give a document or --text, not both"))
+		return query.Explanation{}, command.Usage(errors.New("give a document or --text, not both"))
 	case named:
-		return explorer.Keywords(ctx, args[0], o.Top)
+		return explorer.Explain(ctx, args[0], o.Top, query.Unlimited)
 	case o.Text != "" && o.Text != "-":
 		input = strings.NewReader(o.Text)
 	case len(args) == 0 && o.Text == "" && isDevice(input):
-		return query.Keywords{}, command.Usage(errors.New("name a document, or give a text with --text or on standard input"))
+		return query.Explanation{}, command.Usage(errors.New("name a document, or give a text with --text or on standard input"))
 	}
 	text, err := query.ReadText(input)
 	if err != nil {
-		return query.Keywords{}, err
+		return query.Explanation{}, err
 	}
-	return explorer.TextKeywords(ctx, text, o.code(), o.Top)
+	return explorer.ExplainText(ctx, text, o.code(), o.Top, query.Unlimited)
 }
 
 // isDevice reports whether input is a terminal, or nothing, rather than a pipe or a file.
@@ -79,7 +79,7 @@ func isDevice(input io.Reader) bool {
 	return err == nil && info.Mode()&os.ModeCharDevice != 0
 }
 
-func printExplained(con *console, format output.Options, answer *query.Keywords) error {
+func printExplained(con *console, format output.Options, answer *query.Explanation) error {
 	var lines []explainedLine
 	for _, keyword := range answer.Keywords {
 		lines = append(lines, explainedLine{"keyword", keyword})

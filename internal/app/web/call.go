@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"maps"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -21,45 +20,39 @@ var (
 	lists    = []string{"metadata", "keyword"}
 )
 
-// call is a request whose parameters have been checked.
+// call is one request to the API, and the memory that it holds.
 type call struct {
-	values  url.Values
-	body    []byte
-	reserve query.Reserve
+	holding
+
+	explorer *query.Explorer
+	values   url.Values
+	body     []byte
 }
 
-// newCall refuses a parameter that the route does not know, since a misspelt
+// parseParameters refuses one that the route does not know, since a misspelt
 // filter would otherwise give results that look right.
-func newCall(request *http.Request, known []string) (*call, error) {
-	values, err := url.ParseQuery(request.URL.RawQuery)
+func parseParameters(rawQuery string, known []string) (url.Values, error) {
+	values, err := url.ParseQuery(rawQuery)
 	if err != nil {
 		return nil, search.BadQuery("the query string cannot be read (%v); percent-encode each value", err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if !slices.Contains(known, name) {
+		given, value := values[name], values.Get(name)
+		_, notNumber := strconv.ParseInt(value, 10, 32)
+		switch {
+		case !slices.Contains(known, name):
 			return nil, search.BadQuery("there is no parameter %q here; this route takes %s", name, cmp.Or(strings.Join(known, ", "), "none"))
-		}
-		if err := checkParameter(name, values[name]); err != nil {
-			return nil, err
+		case len(given) > 1 && !slices.Contains(lists, name):
+			return nil, search.BadQuery("the parameter %s is given %d times; give it once", name, len(given))
+		case slices.ContainsFunc(given, func(value string) bool { return !utf8.ValidString(value) }):
+			return nil, search.BadQuery("the parameter %s is not UTF-8; encode it as that", name)
+		case slices.Contains(numbers, name) && notNumber != nil:
+			return nil, search.BadQuery("the parameter %s must be a whole number within its limit, not %q", name, value)
+		case slices.Contains(switches, name) && value != "true" && value != "false":
+			return nil, search.BadQuery("the parameter %s must be true or false, not %q", name, value)
 		}
 	}
-	return &call{values: values}, nil
-}
-
-func checkParameter(name string, values []string) error {
-	value := values[0]
-	_, notNumber := strconv.ParseInt(value, 10, 32)
-	switch {
-	case len(values) > 1 && !slices.Contains(lists, name):
-		return search.BadQuery("the parameter %s is given %d times; give it once", name, len(values))
-	case slices.ContainsFunc(values, func(value string) bool { return !utf8.ValidString(value) }):
-		return search.BadQuery("the parameter %s is not UTF-8; encode it as that", name)
-	case slices.Contains(numbers, name) && notNumber != nil:
-		return search.BadQuery("the parameter %s must be a whole number within its limit, not %q", name, value)
-	case slices.Contains(switches, name) && value != "true" && value != "false":
-		return search.BadQuery("the parameter %s must be true or false, not %q", name, value)
-	}
-	return nil
+	return values, nil
 }
 
 func (c *call) text(name string) string { return c.values.Get(name) }

@@ -23,14 +23,14 @@ type reply struct {
 
 	// With many keywords, body is the JSON without them.
 	body              []byte
-	keywords, phrases []query.Keyword
+	keywords, phrases []query.ExplainedKeyword
 }
 
 func newReply(status int, answer any) (reply, error) {
 	r := reply{status: status}
-	if many, ok := answer.(query.Keywords); ok && len(many.Keywords)+len(many.Phrases) > keywordsAtOnce {
+	if many, ok := answer.(query.Explanation); ok && len(many.Keywords)+len(many.Phrases) > keywordsAtOnce {
 		r.size, r.keywords, r.phrases = many.Size(), many.Keywords, many.Phrases
-		many.Keywords, many.Phrases = []query.Keyword{}, nil
+		many.Keywords, many.Phrases = []query.ExplainedKeyword{}, nil
 		answer = many
 	}
 	body, err := json.Marshal(answer)
@@ -66,7 +66,7 @@ func (r reply) send(w http.ResponseWriter, body io.Writer) error {
 }
 
 // writeList writes the opening and the list's elements.
-func writeList(w io.Writer, opening string, list []query.Keyword) error {
+func writeList(w io.Writer, opening string, list []query.ExplainedKeyword) error {
 	if _, err := io.WriteString(w, opening); err != nil {
 		return err
 	}

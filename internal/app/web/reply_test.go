@@ -11,15 +11,15 @@ import (
 )
 
 func TestLongListsAreSentInPiecesAsTheSameJSON(t *testing.T) {
-	list := func(length int) []query.Keyword {
-		keywords := make([]query.Keyword, length)
+	list := func(length int) []query.ExplainedKeyword {
+		keywords := make([]query.ExplainedKeyword, length)
 		for i := range keywords {
-			keywords[i] = query.Keyword{Term: fmt.Sprint("t<]", i), Score: 1 / float64(i+1)}
+			keywords[i] = query.ExplainedKeyword{Term: fmt.Sprint("t<]", i), Score: 1 / float64(i+1)}
 		}
 		return keywords
 	}
 	for _, lengths := range [][2]int{{0, 0}, {3, 2}, {1001, 0}, {2000, 1}, {0, 2500}} {
-		answer := query.Keywords{Title: "]}", Keywords: list(lengths[0]), Phrases: list(lengths[1])}
+		answer := query.Explanation{Title: "]}", Keywords: list(lengths[0]), Phrases: list(lengths[1])}
 		want, _ := json.Marshal(answer)
 		got := httptest.NewRecorder()
 		r, err := newReply(http.StatusOK, answer)

@@ -147,7 +147,7 @@ func TestServerFollowsWritersAndRebuilds(t *testing.T) {
 	fixture.Do("run", fixture.Docs, "--no-index")
 	api := serve(t, fixture) + "/api/v1/"
 	keywords := api + "keywords?id=" + url.QueryEscape(fixture.ID("whales.txt"))
-	if got := get[query.Keywords](t, keywords); got.N != 2 || got.Keywords[0].Term != "whale" {
+	if got := get[query.Explanation](t, keywords); got.N != 2 || got.Keywords[0].Term != "whale" {
 		t.Fatalf("at first: %+v", got)
 	}
 
@@ -156,7 +156,7 @@ func TestServerFollowsWritersAndRebuilds(t *testing.T) {
 	fixture.Remove("ships.txt")
 	fixture.Write("port.txt", "The harbour is quiet.")
 	fixture.Do("run", fixture.Docs)
-	if got := get[query.Keywords](t, keywords).Keywords[0]; got.Count != 3 || got.DF != 2 || math.Abs(got.Score-math.Log(1.5)) > 1e-12 {
+	if got := get[query.Explanation](t, keywords).Keywords[0]; got.Count != 3 || got.DF != 2 || math.Abs(got.Score-math.Log(1.5)) > 1e-12 {
 		t.Errorf("after an update: %+v", got)
 	}
 	send(t, "GET", api+"keywords?id="+url.QueryEscape(fixture.ID("ships.txt")), "").want(t, 404, "no document")
@@ -198,7 +198,7 @@ func TestWatchingRunServes(t *testing.T) {
 		t.Errorf("unclear: %s", result.Stderr)
 	}
 	stop := fixture.Start("Watching for changes", "run", fixture.Docs, "--watch", "--listen", address)
-	if got := get[query.Status](t, "http://"+address+"/api/v1/status"); got.Documents != 2 || got.Idle {
+	if got := get[query.Overview](t, "http://"+address+"/api/v1/status"); got.Documents != 2 || got.Idle {
 		t.Errorf("status: %+v", got)
 	}
 	for _, args := range [][]string{{"search", "harbour"}, {"term", "harbour"}} {

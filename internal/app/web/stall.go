@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/termflow/termflow/internal/platform/admit"
@@ -19,34 +18,29 @@ var errStalled = fmt.Errorf("the upload stalled for %s while other requests were
 // watch cuts off a transfer that stands still while its memory is wanted.
 type watch struct {
 	timer   *time.Timer
-	done    chan struct{}
-	watcher sync.WaitGroup
-	cut     bool
+	stopped chan bool
 }
 
 func watchTransfer(setDeadline func(time.Time) error, leases ...*admit.Lease) *watch {
-	w := &watch{timer: time.NewTimer(stallTime), done: make(chan struct{})}
-	w.watcher.Go(func() {
-		for !w.cut {
+	w := &watch{timer: time.NewTimer(stallTime), stopped: make(chan bool)}
+	go func() {
+		for cut := false; ; {
 			select {
-			case <-w.done:
+			case w.stopped <- cut:
 				return
 			case <-w.timer.C:
-				w.cut = slices.ContainsFunc(leases, (*admit.Lease).Wanted) && setDeadline(time.Now()) == nil
+				cut = cut || slices.ContainsFunc(leases, (*admit.Lease).Wanted) && setDeadline(time.Now()) == nil
 				w.timer.Reset(stallTime)
 			}
 		}
-	})
+	}()
 	return w
 }
 
 func (w *watch) moved() { w.timer.Reset(stallTime) }
 
-func (w *watch) stop() (wasCut bool) {
-	close(w.done)
-	w.watcher.Wait()
-	return w.cut
-}
+// stop must be called once. The watch then touches neither the leases nor the deadline.
+func (w *watch) stop() (wasCut bool) { return <-w.stopped }
 
 type watchedWriter struct {
 	to    io.Writer

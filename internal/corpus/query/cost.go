@@ -25,7 +25,8 @@ const scoringCost = 48
 // Reserve waits until work that may take so many bytes can begin.
 type Reserve func(ctx context.Context, cost int64) error
 
-func unlimited(context.Context, int64) error { return nil }
+// Unlimited is the Reserve of a caller that has the memory to itself.
+func Unlimited(context.Context, int64) error { return nil }
 
 // textCost returns the most memory that scoring a text takes. A repeated word
 // takes none, and leaving those out lets long ordinary texts be scored side by
@@ -60,8 +61,8 @@ func (e *epoch) vectorCost(ctx context.Context, record kafka.Record) int64 {
 }
 
 // Size estimates the memory that the answer holds.
-func (k *Keywords) Size() (size int64) {
-	for _, list := range [][]Keyword{k.Keywords, k.Phrases} {
+func (e *Explanation) Size() (size int64) {
+	for _, list := range [][]ExplainedKeyword{e.Keywords, e.Phrases} {
 		for _, keyword := range list {
 			size += int64(int(unsafe.Sizeof(keyword)) + len(keyword.Term) + len(keyword.Word))
 		}

@@ -64,17 +64,17 @@ func newEpoch(p *pipeline.Pipeline, of settings.Epoch) (*epoch, error) {
 	return e, nil
 }
 
-func (e *epoch) use(ctx context.Context, use func(context.Context, *epoch) error) error {
+func useEpoch[T any](ctx context.Context, e *epoch, use func(context.Context, *epoch) (T, error)) (none T, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(e.retired, cancel)()
 	if err := e.loading.Acquire(ctx, 1); err != nil {
-		return err
+		return none, err
 	}
-	err := e.frequencies.Load(ctx)
+	err = e.frequencies.Load(ctx)
 	e.loading.Release(1)
 	if err != nil {
-		return err
+		return none, err
 	}
 	return use(ctx, e)
 }

@@ -80,7 +80,7 @@ func (e *Explorer) Follow(ctx context.Context) error {
 	}
 	return e.corpus.Pipeline.Guard(ctx, func(ctx context.Context) error {
 		for {
-			err := e.withEpoch(ctx, func(context.Context, *epoch) error { return nil })
+			_, err := withEpoch(ctx, e, func(_ context.Context, active *epoch) (*epoch, error) { return active, nil })
 			if err == nil || errors.Is(err, settings.ErrNoEpoch) {
 				e.loaded.Store(true)
 			} else if ctx.Err() == nil {
@@ -112,19 +112,20 @@ func (e *Explorer) Trouble() error { return e.corpus.Pipeline.Retrier.Trouble() 
 
 // withEpoch calls use with the active epoch and its frequencies as of now. It
 // starts over if a rebuild retires the epoch meanwhile.
-func (e *Explorer) withEpoch(ctx context.Context, use func(context.Context, *epoch) error) error {
+func withEpoch[T any](ctx context.Context, e *Explorer, use func(context.Context, *epoch) (T, error)) (none T, err error) {
 	active, err := e.activeEpoch(ctx)
 	for err == nil {
-		failure := active.use(ctx, use)
+		answer, failure := useEpoch(ctx, active, use)
 		if failure == nil || ctx.Err() != nil {
-			return failure
+			return answer, failure
 		}
 		tried := active
-		if active, err = e.activeEpoch(ctx); active == tried {
-			return failure
+		active, err = e.activeEpoch(ctx)
+		if active == tried {
+			return none, failure
 		}
 	}
-	return err
+	return none, err
 }
 
 func (e *Explorer) activeEpoch(ctx context.Context) (*epoch, error) {

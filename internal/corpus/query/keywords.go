@@ -2,6 +2,7 @@ package query
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -23,9 +24,9 @@ const MaxTextBytes = 10_000_000
 // ErrTextTooLong refuses a text of more than MaxTextBytes.
 var ErrTextTooLong = search.BadQuery("the text is over the limit of %s; shorten it, or load it with `termflow run`", display.Bytes(MaxTextBytes))
 
-// Keywords is the best terms of a document or a text, scored against the
+// Explanation is the best terms of a document or a text, scored against the
 // frequencies of this moment.
-type Keywords struct {
+type Explanation struct {
 	ID       string `json:"id,omitempty"`
 	Title    string `json:"title,omitempty"`
 	Language string `json:"language"`
@@ -38,8 +39,8 @@ type Keywords struct {
 	Terms    int `json:"terms"`
 	MaxCount int `json:"max_count"`
 
-	Keywords []Keyword `json:"keywords"`
-	Phrases  []Keyword `json:"phrases,omitempty"`
+	Keywords []ExplainedKeyword `json:"keywords"`
+	Phrases  []ExplainedKeyword `json:"phrases,omitempty"`
 }
 
 // Formula names the corpus's variant of TF-IDF, in the words of its flags.
@@ -51,8 +52,8 @@ type Formula struct {
 	IDFText string `json:"idf_text"`
 }
 
-// Keyword is a score with its working: Score = TF × IDF / Norm.
-type Keyword struct {
+// ExplainedKeyword is a score with its working: Score = TF × IDF / Norm.
+type ExplainedKeyword struct {
 	Term  string  `json:"term"`
 	Word  string  `json:"word"`
 	Count int     `json:"count"`
@@ -64,32 +65,25 @@ type Keyword struct {
 	Score float64 `json:"score"`
 }
 
-// Keywords explains a document's top keywords, or all its terms if top is 0.
-func (e *Explorer) Keywords(ctx context.Context, id string, top int) (Keywords, error) {
-	return e.KeywordsWithin(ctx, id, top, unlimited)
-}
-
-// KeywordsWithin is Keywords for a caller that shares memory out.
-func (e *Explorer) KeywordsWithin(ctx context.Context, id string, top int, reserve Reserve) (answer Keywords, err error) {
+// Explain scores a document's top keywords, or all its terms if top is 0.
+func (e *Explorer) Explain(ctx context.Context, id string, top int, reserve Reserve) (Explanation, error) {
 	if err := checkTop(top); err != nil {
-		return answer, err
+		return Explanation{}, err
 	}
-	err = e.withEpoch(ctx, func(ctx context.Context, active *epoch) (err error) {
-		answer, err = lookUp(id, func(id string) (Keywords, error) {
+	return withEpoch(ctx, e, func(ctx context.Context, active *epoch) (Explanation, error) {
+		return lookUp(id, func(id string) (Explanation, error) {
 			counts, err := active.vector(ctx, id, reserve)
 			if err != nil {
-				return Keywords{}, err
+				return Explanation{}, err
 			}
-			keywords := active.explain(nlp.Vector{
+			answer := active.explain(nlp.Vector{
 				Language: counts.GetDescription().GetLanguage(),
 				Terms:    vector.Unpack(counts.GetTerms()), Phrases: vector.Unpack(counts.GetPhrases()),
 			}, top)
-			keywords.ID, keywords.Title = id, counts.GetDescription().GetTitle()
-			return keywords, nil
+			answer.ID, answer.Title = id, counts.GetDescription().GetTitle()
+			return answer, nil
 		})
-		return err
 	})
-	return answer, err
 }
 
 // ReadText reads a pasted text, in whatever encoding it was saved.
@@ -119,36 +113,28 @@ func DecodeText(text []byte) ([]byte, error) {
 	return text, nil
 }
 
-// TextKeywords scores a text against the corpus without adding it, so a term
+// ExplainText scores a text against the corpus without adding it, so a term
 // that no document holds has a df of 0. An empty language is detected.
-func (e *Explorer) TextKeywords(ctx context.Context, text []byte, language string, top int) (Keywords, error) {
-	return e.TextKeywordsWithin(ctx, text, language, top, unlimited)
-}
-
-// TextKeywordsWithin is TextKeywords for a caller that shares memory out.
-func (e *Explorer) TextKeywordsWithin(ctx context.Context, text []byte, language string, top int, reserve Reserve) (answer Keywords, err error) {
-	if err := checkTop(top); err != nil {
-		return answer, err
-	}
-	if language, err = checkLanguage(language); err != nil {
-		return answer, err
+func (e *Explorer) ExplainText(ctx context.Context, text []byte, language string, top int, reserve Reserve) (Explanation, error) {
+	language, err := checkLanguage(language)
+	if err := cmp.Or(checkTop(top), err); err != nil {
+		return Explanation{}, err
 	}
 	if language == "" {
 		language = nlp.DetectLanguage(text)
 	}
-	err = e.withEpoch(ctx, func(ctx context.Context, active *epoch) error {
+	return withEpoch(ctx, e, func(ctx context.Context, active *epoch) (Explanation, error) {
 		if err := reserve(ctx, active.textCost(text)); err != nil {
-			return err
+			return Explanation{}, err
 		}
 		analyzer := active.analyzers.Take()
-		answer = active.explain(analyzer.Analyze(text, language), top)
+		answer := active.explain(analyzer.Analyze(text, language), top)
 		answer.Language = settings.LanguageOf(active.Analysis, language)
 		if len(text) <= longText {
 			active.analyzers.Give(analyzer)
 		}
-		return nil
+		return answer, nil
 	})
-	return answer, err
 }
 
 func checkTop(top int) error {
@@ -170,8 +156,8 @@ func (e *epoch) formula() Formula {
 	return Formula{TF: e.Analysis.GetTf(), IDF: e.Analysis.GetIdf(), Norm: e.Analysis.GetNorm(), IDFText: e.scorer.DescribeIDF()}
 }
 
-func (e *epoch) explain(vector nlp.Vector, top int) Keywords {
-	answer := Keywords{Language: vector.Language, Formula: e.formula(), Terms: len(vector.Terms), MaxCount: nlp.MaxCount(vector.Terms)}
+func (e *epoch) explain(vector nlp.Vector, top int) Explanation {
+	answer := Explanation{Language: vector.Language, Formula: e.formula(), Terms: len(vector.Terms), MaxCount: nlp.MaxCount(vector.Terms)}
 	answer.Working = e.scorer.Describe(display.Count(answer.MaxCount) + " (the largest count)")
 	// Only the looking up holds the table still: ranking a long text takes seconds.
 	var termDFs, phraseDFs []int64
@@ -186,12 +172,12 @@ func (e *epoch) explain(vector nlp.Vector, top int) Keywords {
 }
 
 // rank adds their working to the scores that the pipeline would publish.
-func (e *epoch) rank(unit frequency.Unit, terms []nlp.Term, n int64, dfs []int64, top int) []Keyword {
+func (e *epoch) rank(unit frequency.Unit, terms []nlp.Term, n int64, dfs []int64, top int) []ExplainedKeyword {
 	best, norm := scoring.Top(e.scorer, unit, terms, dfs, n, top)
 	largest := nlp.MaxCount(terms)
-	keywords := make([]Keyword, len(best))
+	keywords := make([]ExplainedKeyword, len(best))
 	for i, k := range best {
-		keywords[i] = Keyword{
+		keywords[i] = ExplainedKeyword{
 			Term: k.Term, Word: k.Word, Count: k.Count, TF: e.scorer.TF(k.Count, largest),
 			DF: k.DF, N: n, IDF: e.scorer.IDF(n, k.DF), Norm: norm, Score: k.Score,
 		}

@@ -16,8 +16,8 @@ const (
 	maxFailures = 100
 )
 
-// Status is the state of the pipeline. Its Failures are the first hundred by id.
-type Status struct {
+// Overview is the state of the pipeline. Its Failures are the first hundred by id.
+type Overview struct {
 	corpus.Status
 
 	// Time is when it was measured, so that two of them give a throughput.
@@ -31,17 +31,17 @@ type Status struct {
 type monitor struct {
 	turn     *semaphore.Weighted
 	manifest *manifest.View
-	latest   Status
+	latest   Overview
 }
 
-// Status measures the pipeline, at most twice a second.
-func (e *Explorer) Status(ctx context.Context) (Status, error) {
+// Overview measures the pipeline, at most twice a second.
+func (e *Explorer) Overview(ctx context.Context) (Overview, error) {
 	if !e.opened.Load() {
-		return Status{}, errNotOpen
+		return Overview{}, errNotOpen
 	}
 	m := &e.monitor
 	if err := m.turn.Acquire(ctx, 1); err != nil {
-		return Status{}, err
+		return Overview{}, err
 	}
 	defer m.turn.Release(1)
 	if time.Since(m.latest.Time) < statusLife {
@@ -49,9 +49,9 @@ func (e *Explorer) Status(ctx context.Context) (Status, error) {
 	}
 	measured, err := e.measure(ctx)
 	if err != nil {
-		return Status{}, err
+		return Overview{}, err
 	}
-	m.latest = Status{Status: *measured, Time: time.Now(), Idle: e.corpus.Options.Embedded() && !e.corpus.Folder().HasWriter()}
+	m.latest = Overview{Status: *measured, Time: time.Now(), Idle: e.corpus.Options.Embedded() && !e.corpus.Folder().HasWriter()}
 	m.latest.Failures = measured.Failures[:min(len(measured.Failures), maxFailures)]
 	if trouble := e.Trouble(); trouble != nil {
 		m.latest.Trouble = trouble.Error()
@@ -59,15 +59,12 @@ func (e *Explorer) Status(ctx context.Context) (Status, error) {
 	return m.latest, nil
 }
 
-func (e *Explorer) measure(ctx context.Context) (status *corpus.Status, err error) {
-	measure := func(ctx context.Context, _ *epoch) (err error) {
-		status, err = e.corpus.Status(ctx, e.monitor.manifest)
-		return err
-	}
+func (e *Explorer) measure(ctx context.Context) (*corpus.Status, error) {
 	if len(e.corpus.Pipeline.Settings.Epochs()) == 0 {
-		err = measure(ctx, nil)
-	} else {
-		err = e.withEpoch(ctx, measure) // so that a rebuild cannot leave it waiting for old topics
+		return e.corpus.Status(ctx, e.monitor.manifest)
 	}
-	return status, err
+	// Within an epoch, so that a rebuild cannot leave it waiting for old topics.
+	return withEpoch(ctx, e, func(ctx context.Context, _ *epoch) (*corpus.Status, error) {
+		return e.corpus.Status(ctx, e.monitor.manifest)
+	})
 }

@@ -44,16 +44,15 @@ func (e *Explorer) Term(ctx context.Context, query TermQuery) (answer Term, err 
 	if query, err = query.normalize(); err != nil {
 		return answer, err
 	}
-	err = e.withEpoch(ctx, func(ctx context.Context, active *epoch) error {
+	answer, err = withEpoch(ctx, e, func(ctx context.Context, active *epoch) (Term, error) {
 		if query.Term != "" {
-			answer = active.measure(query.Term)
-			return nil
+			return active.measure(query.Term), nil
 		}
 		languages, err := e.languages(ctx, active, query)
-		if err == nil {
-			answer, err = active.stem(query.Word, languages)
+		if err != nil {
+			return Term{}, err
 		}
-		return err
+		return active.stem(query.Word, languages)
 	})
 	if err != nil {
 		return answer, err
