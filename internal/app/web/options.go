@@ -3,10 +3,14 @@ package web
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"crypto/subtle"
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -78,4 +82,33 @@ func complete(address string) string {
 func isLoopback(host string) bool {
 	ip, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
+}
+
+// knownHost stops DNS rebinding, in which a web site points its own name at
+// this server to read it through a visitor's browser. That takes a name, so IP
+// addresses pass.
+func (o *Options) knownHost(header string) bool {
+	host, _, err := net.SplitHostPort(header)
+	if err != nil {
+		host = strings.Trim(header, "[]")
+	}
+	host = strings.ToLower(strings.TrimSuffix(host, "."))
+	if _, err := netip.ParseAddr(host); err == nil || host == "localhost" {
+		return true
+	}
+	return slices.ContainsFunc(o.AllowedHosts, func(allowed string) bool {
+		allowed = strings.ToLower(allowed)
+		domain, wild := strings.CutPrefix(allowed, "*")
+		return host == allowed || wild && strings.HasSuffix(host, domain)
+	})
+}
+
+func (o *Options) authorized(request *http.Request) bool {
+	if !o.Token.IsSet() {
+		return true
+	}
+	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
+	// Hashes have one length, so the comparison's time says nothing of the token's.
+	have, want := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(o.Token.Reveal()))
+	return subtle.ConstantTimeCompare(have[:], want[:]) == 1 && strings.EqualFold(scheme, "Bearer")
 }

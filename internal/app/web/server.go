@@ -29,6 +29,18 @@ const (
 	shutdownGrace  = 2 * time.Second
 )
 
+// contentSecurityPolicy lets the page load only its own files. Trusted types
+// make the browser refuse every way of turning a string into markup.
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+
+func secure(header http.Header) {
+	header.Set("Content-Security-Policy", contentSecurityPolicy)
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "no-referrer")
+	header.Set("Cross-Origin-Resource-Policy", "same-origin")
+}
+
 //go:embed openapi.json page
 var files embed.FS
 
