@@ -45,20 +45,20 @@ func TestATrimmedLogKeepsItsOffsetsAndWhatIsUnread(t *testing.T) {
 	must(t, p.kafka.CreateTopics(ctx, []kafka.TopicSpec{{Name: "log", Partitions: 1, Replication: 1}}))
 	bounds := func(ctx context.Context, consumed datadir.Consumed) string {
 		must(t, p.Compact(ctx, consumed))
-		starts, err := p.kafka.Starts(ctx, kafka.Layout{"log": 1})
+		trimmed, err := p.kafka.Fetch(ctx, "log", 0, 0) // it skips to the first offset that is left
 		must(t, err)
 		ends, err := p.kafka.Ends(ctx, kafka.Layout{"log": 1})
 		must(t, err)
-		return fmt.Sprint(starts["log"], ends["log"])
+		return fmt.Sprint(len(trimmed.Records), trimmed.Next, ends["log"])
 	}
 	p.writeOld("log", "a", "b", "c")
-	if got := bounds(ctx, nil); got != "[2] [3]" {
+	if got := bounds(ctx, nil); got != "0 2 [3]" {
 		t.Errorf("once all has expired: %s", got)
 	}
 	for range 4 {
 		must(t, p.kafka.Produce(ctx, []kafka.Record{{Topic: "log", Value: []byte("v")}}))
 	}
-	if got := bounds(ctx, datadir.Consumed{"log": {5}}); got != "[5] [7]" || p.Loss() != "" {
+	if got := bounds(ctx, datadir.Consumed{"log": {5}}); got != "0 5 [7]" || p.Loss() != "" {
 		t.Errorf("once some is consumed: %s, and the loss %q", got, p.Loss())
 	}
 }

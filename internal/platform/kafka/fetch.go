@@ -127,18 +127,26 @@ func readCommitted(response *fetch.ResponsePartition, at place, from int64) (Bat
 	if batches == nil {
 		return batch, nil
 	}
-	aborts := newAborts(response.AbortedTransactions)
+	aborts := response.AbortedTransactions
+	slices.SortFunc(aborts, func(a, b fetch.ResponseTransaction) int { return cmp.Compare(a.FirstOffset, b.FirstOffset) })
+	aborting := map[int64]bool{} // the producers that are inside an aborted transaction
+	advance := func(baseOffset int64) {
+		for len(aborts) > 0 && aborts[0].FirstOffset <= baseOffset {
+			aborting[aborts[0].ProducerID] = true
+			aborts = aborts[1:]
+		}
+		batch.Next = max(batch.Next, baseOffset+1)
+	}
 	for _, reader := range batches.Records {
 		keep := true
 		switch wire := reader.(type) {
 		case *protocol.ControlBatch:
+			advance(wire.BaseOffset)
 			keep = false
-			delete(aborts.advance(wire.BaseOffset), wire.ProducerID) // a marker ends its producer's transaction
-			batch.Next = max(batch.Next, wire.BaseOffset+1)
+			delete(aborting, wire.ProducerID) // a marker ends its producer's transaction
 		case *protocol.RecordBatch:
-			aborting := aborts.advance(wire.BaseOffset)
+			advance(wire.BaseOffset)
 			keep = !wire.Attributes.Transactional() || !aborting[wire.ProducerID]
-			batch.Next = max(batch.Next, wire.BaseOffset+1)
 		}
 		for {
 			record, err := readRecord(reader, at)
@@ -182,25 +190,4 @@ func readBytes(pooled protocol.Bytes) ([]byte, error) {
 	}
 	data, err := protocol.ReadAll(pooled)
 	return data, errors.Join(err, pooled.Close())
-}
-
-// aborts tracks which producers are inside an aborted transaction while a
-// response is walked in offset order.
-type aborts struct {
-	ahead []fetch.ResponseTransaction
-	open  map[int64]bool
-}
-
-func newAborts(transactions []fetch.ResponseTransaction) *aborts {
-	slices.SortFunc(transactions, func(a, b fetch.ResponseTransaction) int { return cmp.Compare(a.FirstOffset, b.FirstOffset) })
-	return &aborts{ahead: transactions, open: map[int64]bool{}}
-}
-
-// advance moves on to an offset, and returns the producers whose aborted transaction is open there.
-func (a *aborts) advance(offset int64) map[int64]bool {
-	for len(a.ahead) > 0 && a.ahead[0].FirstOffset <= offset {
-		a.open[a.ahead[0].ProducerID] = true
-		a.ahead = a.ahead[1:]
-	}
-	return a.open
 }

@@ -39,9 +39,15 @@ func contentOf(record *Record) content {
 
 // wrote notes a record that the owner wrote. Records come in offset order.
 func (l *ledger) wrote(record *Record) {
-	l.acknowledge(record.Offset)
-	if len(l.ahead) == 0 {
+	offset, last := record.Offset, len(l.ahead)-1
+	switch {
+	case last < 0 && offset == l.checkpoint:
+		l.checkpoint++
 		return
+	case last >= 0 && offset == l.ahead[last].to:
+		l.ahead[last].to++
+	default:
+		l.ahead = append(l.ahead, span{offset, offset + 1})
 	}
 	if l.written == nil {
 		l.written = map[content]int64{}
@@ -53,18 +59,6 @@ func (l *ledger) wrote(record *Record) {
 // when a write timed out but landed. Redoing those would load a slow cluster further.
 func (l *ledger) repeated(suspect Record) bool {
 	return l.written[contentOf(&suspect)] > suspect.Offset
-}
-
-func (l *ledger) acknowledge(offset int64) {
-	last := len(l.ahead) - 1
-	switch {
-	case last < 0 && offset == l.checkpoint:
-		l.checkpoint++
-	case last >= 0 && offset == l.ahead[last].to:
-		l.ahead[last].to++
-	default:
-		l.ahead = append(l.ahead, span{offset, offset + 1})
-	}
 }
 
 // gap returns the first suspect offsets of a partition known to reach end.

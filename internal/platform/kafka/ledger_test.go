@@ -18,7 +18,7 @@ func TestLedgerSuspectsExactlyWhatWasNotAcknowledged(t *testing.T) {
 			if random.IntN(3) == 0 {
 				want = append(want, offset)
 			} else {
-				l.acknowledge(offset)
+				l.wrote(&Record{Offset: offset})
 			}
 			if random.IntN(8) > 0 && offset < end-1 {
 				continue

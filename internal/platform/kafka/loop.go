@@ -10,8 +10,9 @@ import (
 	"sync"
 	"time"
 
-	kafkago "github.com/segmentio/kafka-go"
 	"go.uber.org/zap"
+
+	"github.com/termflow/termflow/internal/platform/retry"
 )
 
 // delivery is a batch from one input, or the error that ended its reader.
@@ -24,7 +25,7 @@ type delivery struct {
 // run owns the partition until ctx ends, then finishes its batch and commits.
 func (p *Partition) run(ctx context.Context, opened func()) error {
 	defer p.client.metrics.forget(p)
-	task, ends, err := p.open(ctx)
+	task, err := p.open(ctx)
 	opened()
 	if err != nil {
 		return err
@@ -47,6 +48,7 @@ func (p *Partition) run(ctx context.Context, opened func()) error {
 	tick := time.NewTimer(time.Hour)
 	defer tick.Stop()
 
+	ends := p.openedAt
 	for ctx.Err() == nil {
 		if err := p.account(work, task, ends); err != nil {
 			return err
@@ -87,16 +89,16 @@ func (p *Partition) drainTime(ctx context.Context) time.Duration {
 	return drainTimeout
 }
 
-func (p *Partition) open(ctx context.Context) (Task, map[place]int64, error) {
-	ends, err := p.client.lookUp(ctx, p.places, kafkago.LastOffset)
+func (p *Partition) open(ctx context.Context) (Task, error) {
+	ends, err := p.client.endsOf(ctx, p.places)
 	if err != nil {
-		return Task{}, nil, err
+		return Task{}, err
 	}
 	p.reportLag(ends)
 	for topic := range p.positions {
 		commits, err := p.client.Committed(ctx, p.stage.Group, Layout{topic: p.Index + 1})
 		if err != nil {
-			return Task{}, nil, err
+			return Task{}, err
 		}
 		p.metadata = commits[topic][p.Index].Metadata
 		break // every input has the same
@@ -107,7 +109,7 @@ func (p *Partition) open(ctx context.Context) (Task, map[place]int64, error) {
 	}
 	for at, end := range ends {
 		if position := p.Position(at.topic); position > end {
-			return Task{}, nil, fmt.Errorf(
+			return Task{}, fmt.Errorf(
 				"group %s is at offset %d of topic %s, partition %d, which ends at %d: the topic was recreated or lost data; run `termflow reset` and load again",
 				p.stage.Group, position, at.topic, at.partition, end)
 		}
@@ -117,7 +119,7 @@ func (p *Partition) open(ctx context.Context) (Task, map[place]int64, error) {
 	}
 	task, err := p.stage.Open(ctx, p)
 	p.newMetadata = task.CommitMetadata
-	return task, ends, err
+	return task, err
 }
 
 // startOver forgets offsets that were committed under another tag, or of which only some are left.
@@ -131,7 +133,8 @@ func (p *Partition) startOver(tag string) {
 	}
 }
 
-// readInputs fetches each input one batch ahead of the task.
+// readInputs fetches each input one batch ahead of the task, and cuts what it
+// gets into batches of at most --batch-records.
 func (p *Partition) readInputs(ctx context.Context) (<-chan delivery, func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	deliveries := make(chan delivery)
@@ -143,16 +146,19 @@ func (p *Partition) readInputs(ctx context.Context) (<-chan delivery, func()) {
 			return ctx.Err()
 		}
 	}
+	most := p.client.options.BatchRecords
 	var readers sync.WaitGroup
 	for topic, from := range p.positions {
 		readers.Go(func() {
 			err := p.client.read(ctx, place{topic, p.Index}, span{from, math.MaxInt64}, cmp.Or(p.stage.FetchBytes, fetchBytes), func(batch Batch) error {
-				for _, part := range batch.split(p.client.options.BatchRecords) {
-					if err := deliver(delivery{topic: topic, batch: part}); err != nil {
+				for len(batch.Records) > most {
+					first := Batch{Records: batch.Records[:most:most], Next: batch.Records[most-1].Offset + 1}
+					if err := deliver(delivery{topic: topic, batch: first}); err != nil {
 						return err
 					}
+					batch.Records = batch.Records[most:]
 				}
-				return nil
+				return deliver(delivery{topic: topic, batch: batch})
 			})
 			if ctx.Err() == nil {
 				_ = deliver(delivery{err: err}) // fails only when the loop is stopping anyway
@@ -163,19 +169,6 @@ func (p *Partition) readInputs(ctx context.Context) (<-chan delivery, func()) {
 		cancel()
 		readers.Wait()
 	}
-}
-
-// split cuts a batch into ones of at most size records.
-func (b Batch) split(size int) []Batch {
-	if len(b.Records) <= size {
-		return []Batch{b}
-	}
-	var parts []Batch
-	for records := range slices.Chunk(b.Records, size) {
-		parts = append(parts, Batch{Records: records, Next: records[len(records)-1].Offset + 1})
-	}
-	parts[len(parts)-1].Next = b.Next
-	return parts
 }
 
 func (p *Partition) process(ctx context.Context, task Task, next delivery) error {
@@ -230,6 +223,33 @@ func (p *Partition) redo(ctx context.Context, task Task, topic string, gap span)
 			}
 		}
 		p.ledgers[topic].settle(batch.Next)
+		return nil
+	})
+}
+
+// inspectEvery is how often owners look for records that landed in their
+// outputs behind their backs.
+const inspectEvery = time.Second
+
+// inspect keeps telling the partitions where their topics end. It asks once for
+// all of them, since a request costs the broker far more than a partition in it.
+func (c *Client) inspect(ctx context.Context, partitions map[int]*Partition) error {
+	var places []place
+	for _, p := range partitions {
+		places = append(places, p.places...)
+	}
+	return retry.Every(ctx, inspectEvery, func() error {
+		ends, err := c.endsOf(ctx, places)
+		if err != nil {
+			return err
+		}
+		for _, p := range partitions {
+			select {
+			case <-p.inspected: // a busy partition wants only the latest
+			default:
+			}
+			p.inspected <- ends
+		}
 		return nil
 	})
 }

@@ -78,3 +78,9 @@ func (m *metrics) forget(p *Partition) {
 	m.lags.DeletePartialMatch(labels)
 	m.restoring.DeletePartialMatch(labels)
 }
+
+func (p *Partition) reportLag(ends map[place]int64) {
+	for topic, position := range p.positions {
+		p.gauge(p.client.metrics.lags, topic).Set(float64(max(ends[place{topic, p.Index}]-position, 0)))
+	}
+}

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,16 +14,6 @@ import (
 
 // Layout gives the partition count of some topics.
 type Layout map[string]int
-
-func (l Layout) places() []place {
-	var all []place
-	for topic, partitions := range l {
-		for partition := range partitions {
-			all = append(all, place{topic, partition})
-		}
-	}
-	return all
-}
 
 // Offsets holds an offset for each partition of some topics.
 type Offsets map[string][]int64
@@ -38,35 +29,30 @@ func (o Offsets) Sum(topic string) int64 {
 
 // Ends returns where each partition's committed records end.
 func (c *Client) Ends(ctx context.Context, layout Layout) (Offsets, error) {
-	return c.boundaries(ctx, layout, kafkago.LastOffset)
-}
-
-// Starts returns each partition's first retained offset.
-func (c *Client) Starts(ctx context.Context, layout Layout) (Offsets, error) {
-	return c.boundaries(ctx, layout, kafkago.FirstOffset)
-}
-
-func (c *Client) boundaries(ctx context.Context, layout Layout, which int64) (Offsets, error) {
-	found, err := c.lookUp(ctx, layout.places(), which)
-	if err != nil {
-		return nil, err
-	}
+	var places []place
 	offsets := Offsets{}
 	for topic, partitions := range layout {
 		offsets[topic] = make([]int64, partitions)
+		for partition := range partitions {
+			places = append(places, place{topic, partition})
+		}
 	}
-	for at, offset := range found {
-		offsets[at.topic][at.partition] = offset
+	ends, err := c.endsOf(ctx, places)
+	if err != nil {
+		return nil, err
+	}
+	for at, end := range ends {
+		offsets[at.topic][at.partition] = end
 	}
 	return offsets, nil
 }
 
-func (c *Client) lookUp(ctx context.Context, places []place, which int64) (found map[place]int64, err error) {
+func (c *Client) endsOf(ctx context.Context, places []place) (found map[place]int64, err error) {
 	if len(places) == 0 {
 		return map[place]int64{}, nil
 	}
 	err = c.do(ctx, "read offsets from Kafka", func(ctx context.Context) error {
-		found, err = c.listOffsets(ctx, places, which)
+		found, err = c.listOffsets(ctx, places, kafkago.LastOffset)
 		return err
 	})
 	return found, err
@@ -142,4 +128,38 @@ func (c *Client) offsetRequests(ctx context.Context, places []place, which int64
 		}
 	}
 	return requests, nil
+}
+
+// Commit is a group's position in one partition, zero if it has none.
+type Commit struct {
+	Offset   int64
+	Metadata string // see Task.CommitMetadata
+}
+
+// Committed returns a group's position in each partition of some topics.
+func (c *Client) Committed(ctx context.Context, group string, layout Layout) (map[string][]Commit, error) {
+	request := &kafkago.OffsetFetchRequest{GroupID: group, Topics: map[string][]int{}}
+	commits := map[string][]Commit{}
+	for topic, partitions := range layout {
+		request.Topics[topic] = indexes(partitions)
+		commits[topic] = make([]Commit, partitions)
+	}
+	err := call(ctx, c, "read offsets from Kafka", c.kafka.OffsetFetch, request, func(response *kafkago.OffsetFetchResponse) error {
+		switch {
+		case errors.Is(response.Error, kafkago.GroupIdNotFound):
+			return nil
+		case response.Error != nil:
+			return fmt.Errorf("group %s: %w", group, response.Error)
+		}
+		for topic, partitions := range response.Topics {
+			for _, p := range partitions {
+				if p.Error != nil {
+					return fmt.Errorf("group %s, topic %s: %w", group, topic, p.Error)
+				}
+				commits[topic][p.Partition] = Commit{Offset: max(p.CommittedOffset, 0), Metadata: p.Metadata}
+			}
+		}
+		return nil
+	})
+	return commits, err
 }

@@ -2,11 +2,15 @@ package kafka
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
 
 	kafkago "github.com/segmentio/kafka-go"
+
+	"github.com/termflow/termflow/internal/platform/retry"
 )
 
 // Partition is a task's hold on one partition of all its stage's topics.
@@ -110,6 +114,7 @@ func (p *Partition) commit(ctx context.Context) error {
 }
 
 // confirm stores the positions, which proves that we still own the partition.
+// It fails with errFenced if the group has moved on without us.
 func (p *Partition) confirm(ctx context.Context) error {
 	commits := p.commits()
 	request := &kafkago.OffsetCommitRequest{
@@ -119,11 +124,21 @@ func (p *Partition) confirm(ctx context.Context) error {
 	for topic, commit := range commits {
 		request.Topics[topic] = []kafkago.OffsetCommit{{Partition: p.Index, Offset: commit.Offset, Metadata: commit.Metadata}}
 	}
-	err := p.client.commit(ctx, request)
-	if err == nil {
+	return call(ctx, p.client, "commit offsets to Kafka", p.client.kafka.OffsetCommit, request, func(response *kafkago.OffsetCommitResponse) error {
+		for topic, partitions := range response.Topics {
+			for _, answer := range partitions {
+				if errors.Is(answer.Error, kafkago.IllegalGeneration) || errors.Is(answer.Error, kafkago.UnknownMemberId) ||
+					errors.Is(answer.Error, kafkago.RebalanceInProgress) || errors.Is(answer.Error, kafkago.GroupIdNotFound) {
+					return retry.Permanent(errFenced)
+				}
+				if answer.Error != nil {
+					return fmt.Errorf("group %s, topic %s: %w", p.stage.Group, topic, answer.Error)
+				}
+			}
+		}
 		p.committed = commits
-	}
-	return err
+		return nil
+	})
 }
 
 func (p *Partition) commits() map[string]Commit {
