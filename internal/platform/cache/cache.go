@@ -17,7 +17,7 @@ import (
 	"go.uber.org/zap"
 )
 
-// formatVersion is part of every stamp, so changing a cache's layout costs a
+// formatVersion is part of every identity, so changing a cache's layout costs a
 // restore instead of a migration.
 const formatVersion = 1
 

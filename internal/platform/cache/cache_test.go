@@ -11,9 +11,9 @@ import (
 	"github.com/termflow/termflow/internal/platform/cache"
 )
 
-func use(t *testing.T, root, stamp string, work func(*cache.Cache) error) {
+func use(t *testing.T, root, identity string, work func(*cache.Cache) error) {
 	t.Helper()
-	if err := cache.Use(t.Context(), zap.NewNop(), cache.Claim{Root: root, Identity: stamp}, work); err != nil {
+	if err := cache.Use(t.Context(), zap.NewNop(), cache.Claim{Root: root, Identity: identity}, work); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -23,9 +23,9 @@ func fill(c *cache.Cache) error {
 }
 
 // contents reads a table back as "position entries".
-func contents(t *testing.T, root, stamp string) (text string) {
+func contents(t *testing.T, root, identity string) (text string) {
 	t.Helper()
-	use(t, root, stamp, func(c *cache.Cache) error {
+	use(t, root, identity, func(c *cache.Cache) error {
 		position, err := c.Table(0, 'a').Position()
 		if text = fmt.Sprint(position); err != nil {
 			return err
@@ -120,10 +120,10 @@ func TestOneEpochLeavesAnothersCacheAloneUntilThatIsRetired(t *testing.T) {
 	if err := cache.Use(t.Context(), zap.NewNop(), rebuilding, fill); err != nil {
 		t.Fatal(err)
 	}
-	if stamps := cache.Stamps(root); len(stamps) != 2 {
-		t.Fatalf("during the rebuild: %q", stamps)
+	if identities := cache.Identities(root); len(identities) != 2 {
+		t.Fatalf("during the rebuild: %q", identities)
 	}
-	if got, stamps := contents(t, root, "epoch 2"), cache.Stamps(root); got != "7 k=v" || len(stamps) != 1 {
-		t.Errorf("after it: %q in %q", got, stamps)
+	if got, identities := contents(t, root, "epoch 2"), cache.Identities(root); got != "7 k=v" || len(identities) != 1 {
+		t.Errorf("after it: %q in %q", got, identities)
 	}
 }

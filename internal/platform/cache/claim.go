@@ -19,41 +19,42 @@ type Claim struct {
 	Root string
 	// Identity says whose data the cache holds.
 	Identity string
-	// Live holds the stamps of other caches that are still needed, even while
+	// Live holds the identities of other caches that are still needed, even while
 	// nothing has them open. Any other that is not in use is deleted.
 	Live []string
 
 	fs vfs.FS // a test's, in place of the system's
 }
 
-func fullStamp(stamp string) string { return fmt.Sprintf("format %d, %s\n", formatVersion, stamp) }
+// identityFile, in a cache's folder, holds its versioned identity.
+const identityFile = "stamp"
 
-// hold calls use with a locked folder that has the stamp, and may be empty.
+func versioned(identity string) string {
+	return fmt.Sprintf("format %d, %s\n", formatVersion, identity)
+}
+
+// hold calls use with a locked folder that has the identity, and may be empty.
 func (c Claim) hold(use func(dir string) error) error {
 	dir, lock, err := c.lock()
 	if err != nil {
 		return fmt.Errorf("cannot keep a cache in %s; check --data: %w", c.Root, err)
 	}
 	defer lock.Close()
-	if readStamp(dir) != fullStamp(c.Identity) {
-		if err := wipe(dir, fullStamp(c.Identity)); err != nil {
+	if readIdentity(dir) != versioned(c.Identity) {
+		if err := wipe(dir, versioned(c.Identity)); err != nil {
 			return fmt.Errorf("cannot clear the cache in %s; check --data: %w", dir, err)
 		}
 	}
 	return use(dir)
 }
 
-// lock prefers a folder that has the stamp already, and otherwise takes a new one.
+// lock prefers a folder that has the identity already, and otherwise takes a new one.
 func (c Claim) lock() (string, *flock.Flock, error) {
 	if err := errors.Join(os.MkdirAll(c.Root, 0o700), c.deleteRetired()); err != nil {
 		return "", nil, err
 	}
-	stamps := Stamps(c.Root)
-	for _, dir := range slices.Sorted(maps.Keys(stamps)) {
-		if stamps[dir] != fullStamp(c.Identity) {
-			continue
-		}
-		if lock, err := tryLock(dir, stamps[dir]); lock != nil || err != nil {
+	for _, dir := range slices.Sorted(maps.Keys(Identities(c.Root))) {
+		if lock, err := tryLock(dir, versioned(c.Identity)); lock != nil || err != nil {
 			return dir, lock, err
 		}
 	}
@@ -66,12 +67,12 @@ func (c Claim) lock() (string, *flock.Flock, error) {
 }
 
 func (c Claim) deleteRetired() error {
-	for dir, stamp := range Stamps(c.Root) {
-		live := stamp == fullStamp(c.Identity) || slices.ContainsFunc(c.Live, func(live string) bool { return stamp == fullStamp(live) })
-		if live || stamp == "" {
+	for dir, identity := range Identities(c.Root) {
+		matches := func(live string) bool { return identity == versioned(live) }
+		if identity == "" || matches(c.Identity) || slices.ContainsFunc(c.Live, matches) {
 			continue
 		}
-		lock, err := tryLock(dir, stamp)
+		lock, err := tryLock(dir, identity)
 		if lock != nil {
 			err = errors.Join(os.RemoveAll(dir), lock.Close())
 		}
@@ -82,39 +83,39 @@ func (c Claim) deleteRetired() error {
 	return nil
 }
 
-// tryLock returns no lock if the folder is in use or has another stamp.
-func tryLock(dir, stamp string) (*flock.Flock, error) {
+// tryLock returns no lock if the folder is in use or has another identity.
+func tryLock(dir, identity string) (*flock.Flock, error) {
 	lock := flock.New(dir + ".lock")
-	if readStamp(dir) != stamp {
+	if readIdentity(dir) != identity {
 		return nil, nil //nolint:nilnil // locking it for an instant could turn its owner away
 	}
 	locked, err := lock.TryLock()
-	if locked && readStamp(dir) == stamp {
+	if locked && readIdentity(dir) == identity {
 		return lock, nil
 	}
 	return nil, errors.Join(err, lock.Close())
 }
 
-func readStamp(dir string) string {
-	stamp, _ := os.ReadFile(filepath.Join(dir, "stamp"))
-	return string(stamp)
+func readIdentity(dir string) string {
+	identity, _ := os.ReadFile(filepath.Join(dir, identityFile))
+	return string(identity)
 }
 
-func wipe(dir, stamp string) error {
+func wipe(dir, identity string) error {
 	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, "stamp"), []byte(stamp), 0o600)
+	return os.WriteFile(filepath.Join(dir, identityFile), []byte(identity), 0o600)
 }
 
-// Stamps says whose data each of the caches under root holds, by folder.
-func Stamps(root string) map[string]string {
-	stamps := map[string]string{}
+// Identities says whose data each of the caches under root holds, by folder.
+func Identities(root string) map[string]string {
+	identities := map[string]string{}
 	entries, _ := os.ReadDir(root) // a missing root holds none
 	for _, entry := range entries {
 		if dir := filepath.Join(root, entry.Name()); entry.IsDir() {
-			stamps[dir] = readStamp(dir)
+			identities[dir] = readIdentity(dir)
 		}
 	}
-	return stamps
+	return identities
 }

@@ -300,7 +300,7 @@ func (p *Plan) findCaches() {
 	c := p.corpus
 	id := c.Pipeline.Settings.Definition().GetId()
 	for _, service := range []string{"loader", "tfidf"} {
-		owners := cache.Stamps(c.Options.CacheDir(service))
+		owners := cache.Identities(c.Options.CacheDir(service))
 		for _, dir := range slices.Sorted(maps.Keys(owners)) {
 			if id != "" && strings.Contains(owners[dir], id) || p.alone && c.Options.Embedded() {
 				p.addFolder("cache", dir, "")
