@@ -42,7 +42,7 @@ func Bind(flags *pflag.FlagSet, section string, options any) {
 		}
 		if s.secret() {
 			file := flags.VarPF(&secretFile{secret: s, flag: flag}, s.name+fileSuffix, "", "Read --"+s.name+" from this file.")
-			file.Annotations = map[string][]string{sectionAnnotation: {section}}
+			file.Annotations = flag.Annotations
 		}
 	}
 }
@@ -127,4 +127,20 @@ func walk(options reflect.Value) []*setting {
 		}
 	}
 	return settings
+}
+
+// Arguments spells out the settings that differ from their defaults, in a form
+// that parses back to the same values. Secrets are left out.
+func Arguments(flags *pflag.FlagSet) []string {
+	var args []string
+	flags.VisitAll(func(flag *pflag.Flag) {
+		s, ok := flag.Value.(*setting)
+		if !ok || s.secret() || s.String() == flag.DefValue {
+			return
+		}
+		for _, value := range stringsOf(s.fields[0]) {
+			args = append(args, "--"+flag.Name+"="+value)
+		}
+	})
+	return args
 }

@@ -99,10 +99,7 @@ func (s Setting) Meaning() string {
 	if len(s.Choices) > 0 {
 		text += " One of: " + strings.Join(s.Choices, ", ") + "."
 	}
-	if limits := describeRange(s.Min, s.Max); limits != "" {
-		text += " " + sentence(limits)
-	}
-	return strings.TrimSpace(text)
+	return strings.TrimSpace(text + " " + sentence(describeRange(s.Min, s.Max)))
 }
 
 func sentence(text string) string {

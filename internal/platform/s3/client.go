@@ -80,7 +80,7 @@ func New(opts Options) (*minio.Client, error) {
 		BucketLookup: lookup,
 		MaxRetries:   attempts,
 
-		Transport:          regions{newTransport(tlsConfig, opts.timeout()), cmp.Or(opts.region(), s3utils.GetRegionFromURL(*endpoint))},
+		Transport:          minioTransport{newTransport(tlsConfig, opts.timeout()), cmp.Or(opts.region(), s3utils.GetRegionFromURL(*endpoint))},
 		CustomRegionViaURL: func(url.URL) string { return "" },
 	})
 	if err != nil {

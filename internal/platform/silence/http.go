@@ -1,6 +1,7 @@
 package silence
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -43,7 +44,9 @@ func NewTransport(base *http.Transport, limit time.Duration) *Transport {
 // RoundTrip implements http.RoundTripper.
 func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	e := &exchange{transport: t, request: request, name: request.Method + " " + request.URL.String()}
-	if err := t.refusal(e.name); err != nil {
+	found, _ := t.lost.Load(e.name)
+	lost, _ := found.(error)
+	if err := cmp.Or(lost, t.watch.Down()); err != nil {
 		if request.Body != nil {
 			_ = request.Body.Close() // as a RoundTripper must
 		}
@@ -59,14 +62,6 @@ func (t *Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	e.body, response.Body = response.Body, e
 	return response, nil
-}
-
-func (t *Transport) refusal(name string) error {
-	found, _ := t.lost.Load(name)
-	if err, ok := found.(error); ok {
-		return err
-	}
-	return t.watch.Down()
 }
 
 // exchange is one request, and then the body of its answer.

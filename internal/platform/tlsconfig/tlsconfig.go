@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -103,6 +104,14 @@ func Explain(err error, flags Flags) string {
 	if err == nil {
 		return ""
 	}
+	turnOn, turnOff := "use https:// in "+flags.Address, "use http:// or the TLS port in "+flags.Address
+	if flags.Enable != "" {
+		turnOn, turnOff = "set "+flags.Enable, "leave out "+flags.Enable+", or name the TLS port in "+flags.Address
+	}
+	giveCertificate := "set " + flags.Cert + " and " + flags.Key
+	if flags.Cert == "" {
+		giveCertificate = "use an address that does not need one in " + flags.Address
+	}
 	// Not every client library wraps its errors, so their text counts too.
 	says := func(text string) bool { return strings.Contains(err.Error(), text) }
 	var host x509.HostnameError
@@ -118,13 +127,13 @@ func Explain(err error, flags Flags) string {
 		return "the server's certificate has expired or is not yet valid: renew it, or correct this machine's clock"
 	case errors.As(err, new(tls.RecordHeaderError)), errors.Is(err, http.ErrSchemeMismatch),
 		says("does not look like a TLS handshake"), says("HTTP response to HTTPS client"):
-		return "the server does not speak TLS on this port: " + flags.turnOff()
+		return "the server does not speak TLS on this port: " + turnOff
 	case says("HTTP request to an HTTPS server"), says("plain HTTP request was sent to HTTPS port"), says(`malformed HTTP response "\x15\x03`):
-		return "the server expects TLS on this port: " + flags.turnOn()
+		return "the server expects TLS on this port: " + turnOn
 	case says("remote error: tls: certificate required"):
-		return "the server requires a client certificate: " + flags.giveCertificate()
+		return "the server requires a client certificate: " + giveCertificate
 	case says("remote error: tls: bad certificate"), says("remote error: tls: unknown certificate"), says("remote error: tls: expired certificate"):
-		return "the server wants a valid client certificate from a CA it trusts: " + flags.giveCertificate()
+		return "the server wants a valid client certificate from a CA it trusts: " + giveCertificate
 	case says("tls: protocol version not supported"), says("tls: server selected unsupported protocol version"):
 		return "the server offers no TLS version from 1.2 up: enable one on the server"
 	case errors.As(err, new(*tls.CertificateVerificationError)):
@@ -135,7 +144,7 @@ func Explain(err error, flags Flags) string {
 }
 
 func namesOf(cert *x509.Certificate) string {
-	names := append([]string(nil), cert.DNSNames...)
+	names := slices.Clone(cert.DNSNames)
 	for _, ip := range cert.IPAddresses {
 		names = append(names, ip.String())
 	}
@@ -143,25 +152,4 @@ func namesOf(cert *x509.Certificate) string {
 		return "no host name"
 	}
 	return fmt.Sprintf("%q", names)
-}
-
-func (f Flags) turnOn() string {
-	if f.Enable != "" {
-		return "set " + f.Enable
-	}
-	return "use https:// in " + f.Address
-}
-
-func (f Flags) turnOff() string {
-	if f.Enable != "" {
-		return "leave out " + f.Enable + ", or name the TLS port in " + f.Address
-	}
-	return "use http:// or the TLS port in " + f.Address
-}
-
-func (f Flags) giveCertificate() string {
-	if f.Cert == "" {
-		return "use an address that does not need one in " + f.Address
-	}
-	return "set " + f.Cert + " and " + f.Key
 }
