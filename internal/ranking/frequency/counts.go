@@ -40,21 +40,17 @@ func (c *counts) set(id uint32, value int32) {
 		p.narrow = new([pageTerms]uint8)
 	}
 	if p.wide == nil && uint32(value) > math.MaxUint8 {
-		p.widen()
+		p.wide = new([pageTerms]int32)
+		for i, count := range p.narrow {
+			p.wide[i] = int32(count)
+		}
+		p.narrow = nil
 	}
 	if p.wide != nil {
 		p.wide[id%pageTerms] = value
 	} else {
 		p.narrow[id%pageTerms] = uint8(value)
 	}
-}
-
-func (p *page) widen() {
-	wide := new([pageTerms]int32)
-	for i, count := range p.narrow {
-		wide[i] = int32(count)
-	}
-	*p = page{wide: wide}
 }
 
 // end returns an id from which on all counts are zero.

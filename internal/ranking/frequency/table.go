@@ -199,7 +199,9 @@ func (c View) Size() int64 {
 
 // DF returns the number of live documents that hold a term.
 func (c View) DF(kind Unit, term string) int64 {
-	return c.df(kind, c.table.vocabularies[kind].find(term))
+	vocabulary := &c.table.vocabularies[kind]
+	id, _ := vocabulary.probe(term, vocabulary.hash(term))
+	return c.df(kind, id)
 }
 
 // AppendDFs appends the DF of each term, several times faster than asking for each.

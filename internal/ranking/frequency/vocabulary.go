@@ -56,11 +56,6 @@ func (v *vocabulary) probe(term string, hash uint32) (id uint32, empty *slot) {
 	}
 }
 
-func (v *vocabulary) find(term string) uint32 {
-	id, _ := v.probe(term, v.hash(term))
-	return id
-}
-
 func (v *vocabulary) intern(term string, hash uint32) uint32 {
 	id, empty := v.probe(term, hash)
 	if id != unknown {

@@ -91,13 +91,6 @@ func Top(scorer nlp.Scorer, unit frequency.Unit, terms []nlp.Term, dfs []int64, 
 	return nlp.DistinctPhrases(all, k), norm
 }
 
-// everyScore ranks all of a vector, with the phrases that Top leaves out.
-func (r *Ranker) everyScore(unit frequency.Unit, packed *pb.Vector, corpus Frequencies) []nlp.Keyword {
-	terms := vector.Unpack(packed)
-	all, _ := r.scorer.Rank(terms, corpus.Size(), corpus.AppendDFs(nil, unit, terms), 0)
-	return all
-}
-
 // Drifted reports whether published scores of this vector break the guarantee:
 // one is off by more than the tolerance, or a term left out beats one of them
 // by more than that.
@@ -134,7 +127,10 @@ func (r *Ranker) listDrifted(published []*pb.Keyword, unit frequency.Unit, packe
 	slack := r.options.Tolerance * exact[0].Score
 	drifted, certain := compare(published, exact, exact, slack)
 	if !certain {
-		drifted, _ = compare(published, r.everyScore(unit, packed, corpus), exact, slack)
+		// Every score is needed, even of the phrases that Top leaves out.
+		terms := vector.Unpack(packed)
+		all, _ := r.scorer.Rank(terms, corpus.Size(), corpus.AppendDFs(nil, unit, terms), 0)
+		drifted, _ = compare(published, all, exact, slack)
 	}
 	return drifted
 }

@@ -48,22 +48,13 @@ func AppendTerms(terms []nlp.Term, packed *pb.Vector, floor int) []nlp.Term {
 	stems, words := packed.GetTerms(), packed.GetWords()
 	for _, count := range packed.GetCounts() {
 		var term, word string
-		term, stems = cutEntry(stems)
-		word, words = cutEntry(words)
+		term, stems, _ = strings.Cut(stems, "\n")
+		word, words, _ = strings.Cut(words, "\n")
 		if int(count) >= floor {
 			terms = append(terms, nlp.Term{Term: term, Word: cmp.Or(word, term), Count: int(count)})
 		}
 	}
 	return terms
-}
-
-// cutEntry takes the first entry off a packed list.
-func cutEntry(list string) (entry, rest string) {
-	if list != "" && list[0] == '\n' { // as most words are
-		return "", list[1:]
-	}
-	entry, rest, _ = strings.Cut(list, "\n")
-	return entry, rest
 }
 
 // AppendPacked adds an entry to a packed list of strings.
