@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/progress"
 	"github.com/termflow/termflow/internal/pipeline/record"
@@ -89,6 +87,7 @@ func (o *owner) restore(ctx context.Context) error {
 	return nil
 }
 
+// mirrorScores takes unreadable scores for none, so that the next sweep replaces them.
 func (o *owner) mirrorScores(ctx context.Context, batch kafka.Batch) error {
 	var changes []cache.Change
 	for _, record := range kafka.Latest(batch.Records) {
@@ -98,10 +97,7 @@ func (o *owner) mirrorScores(ctx context.Context, batch kafka.Batch) error {
 				change.Value = payload
 				return nil
 			})
-			if payload.Unreadable(err) {
-				change.Value, err = proto.Marshal(unreadableScores())
-			}
-			if err != nil {
+			if err != nil && !payload.Unreadable(err) {
 				return err
 			}
 		}

@@ -1,9 +1,12 @@
 package tfidf
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
+	"time"
 
+	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 )
 
@@ -35,4 +38,22 @@ func (s *Instance) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	})
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(answer) //nolint:errchkjson // a failed write means that the client has gone
+}
+
+// offerForQueries has this epoch answer queries, once its frequencies are whole
+// and whenever no other does.
+func (r *run) offerForQueries(ctx context.Context) error {
+	err := r.frequencies.CatchUp(ctx)
+	for err == nil {
+		r.queried.CompareAndSwap(nil, r)
+		err = retry.Sleep(ctx, time.Second)
+	}
+	return err
+}
+
+func (s *Instance) state() frequency.State {
+	if r := s.queried.Load(); r != nil {
+		return r.frequencies.State()
+	}
+	return frequency.State{}
 }

@@ -146,22 +146,16 @@ func (s *schedule) wait(now time.Time, state frequency.State, backlog func() (in
 		return quietPeriod - still, nil
 	}
 	ahead, err := backlog()
-	s.noteBacklog(now, ahead, state.Documents)
-	if ahead == 0 || overdue && !s.inBulkLoad(now) {
+	if ahead > max(trickleBacklog, state.Documents/100) || ahead < s.tail {
+		s.tail, s.tailMoved = ahead, now
+	}
+	inBulkLoad := now.Sub(s.tailMoved) < drainPatience // or in the shrinking tail of one
+	if ahead == 0 || overdue && !inBulkLoad {
 		s.longLoad = false
 		return 0, err
 	}
 	return min(recheckEvery+waited/100, time.Second), err
 }
-
-func (s *schedule) noteBacklog(now time.Time, backlog, documents int64) {
-	if backlog > max(trickleBacklog, documents/100) || backlog < s.tail {
-		s.tail, s.tailMoved = backlog, now
-	}
-}
-
-// inBulkLoad reports whether the backlog is a bulk load, or the shrinking tail of one.
-func (s *schedule) inBulkLoad(now time.Time) bool { return now.Sub(s.tailMoved) < drainPatience }
 
 func (s *schedule) beginSweep(against frequency.State) {
 	s.against = against

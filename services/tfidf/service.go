@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/internal/pipeline"
@@ -24,7 +25,6 @@ import (
 	"github.com/termflow/termflow/internal/platform/cache"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/retry"
-	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/ranking/scoring"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -47,15 +47,17 @@ type Instance struct {
 	pipeline *pipeline.Pipeline
 	options  Options
 	cacheDir string
-	metrics  *metrics
 	// queried is the follower that answers queries: that of the oldest running epoch.
 	queried atomic.Pointer[run]
+
+	scored       *prometheus.CounterVec
+	sweepSeconds prometheus.Histogram
 }
 
 // New returns an instance that keeps its state under cacheDir.
 func New(p *pipeline.Pipeline, options Options, cacheDir string, registry prometheus.Registerer) *Instance {
 	s := &Instance{pipeline: p, options: options, cacheDir: cacheDir}
-	s.metrics = newMetrics(registry, s.state)
+	s.registerMetrics(registry)
 	return s
 }
 
@@ -99,7 +101,7 @@ func (s *Instance) work(ctx context.Context, stage kafka.Stage, epoch settings.E
 		group.Go(func() error { return r.frequencies.Follow(ctx) })
 		group.Go(func() error { return p.Kafka.Run(ctx, r.stage) })
 		group.Go(func() error { return r.offerForQueries(ctx) })
-		group.Go(func() error { return r.evictReleased(ctx) })
+		group.Go(func() error { return retry.Every(ctx, time.Second, r.dropReleased) })
 		return group.Wait()
 	})
 }
@@ -108,22 +110,7 @@ func (s *Instance) cacheIdentity(epoch settings.Epoch) string {
 	return fmt.Sprintf("pipeline %s, epoch %d", s.pipeline.Settings.Definition().GetId(), epoch.Number)
 }
 
-// offerForQueries has this epoch answer queries, once its frequencies are whole
-// and whenever no other does.
-func (r *run) offerForQueries(ctx context.Context) error {
-	err := r.frequencies.CatchUp(ctx)
-	for err == nil {
-		r.queried.CompareAndSwap(nil, r)
-		err = retry.Sleep(ctx, time.Second)
-	}
-	return err
-}
-
-// evictReleased drops the state of partitions that went to another instance for good.
-func (r *run) evictReleased(ctx context.Context) error {
-	return retry.Every(ctx, time.Second, r.dropReleased)
-}
-
+// dropReleased drops the state of partitions that went to another instance for good.
 func (r *run) dropReleased() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -144,7 +131,7 @@ func (r *run) hold(index int) (*store, func()) {
 	defer r.mu.Unlock()
 	held := r.partitions[index]
 	if held == nil {
-		held = newStore(r.cache, index)
+		held = &store{vectors: r.cache.Table(index, 'v'), published: r.cache.Table(index, 's')}
 		r.partitions[index] = held
 	}
 	held.releasedAt = time.Time{}
@@ -155,9 +142,20 @@ func (r *run) hold(index int) (*store, func()) {
 	}
 }
 
-func (s *Instance) state() frequency.State {
-	if r := s.queried.Load(); r != nil {
-		return r.frequencies.State()
+func (s *Instance) registerMetrics(registry prometheus.Registerer) {
+	factory := promauto.With(registry)
+	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "termflow_corpus_documents", Help: "Live documents in the whole corpus."},
+		func() float64 { return float64(s.state().Documents) })
+	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "termflow_corpus_terms", Help: "Distinct terms in the whole corpus."},
+		func() float64 { return float64(s.state().Vocabulary) })
+	s.scored = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "termflow_scored_documents_total", Help: "Scores records written, by reason: changed, drifted or redone.",
+	}, []string{"reason"})
+	s.sweepSeconds = factory.NewHistogram(prometheus.HistogramOpts{
+		Name: "termflow_sweep_seconds", Help: "Time spent on one sweep of one partition.",
+		Buckets: prometheus.ExponentialBuckets(0.01, 4, 9),
+	})
+	for _, reason := range []string{reasonChanged, reasonDrifted, reasonRedone} {
+		s.scored.WithLabelValues(reason) // exported as zero from the start
 	}
-	return frequency.State{}
 }

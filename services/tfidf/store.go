@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/termflow/termflow/internal/platform/cache"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/ranking/vector"
@@ -29,10 +27,6 @@ type store struct {
 type storedVector struct {
 	offset int64
 	counts *pb.TermCounts
-}
-
-func newStore(c *cache.Cache, partition int) *store {
-	return &store{vectors: c.Table(partition, 'v'), published: c.Table(partition, 's')}
 }
 
 // count builds the tally from what is on disk, unless that is done.
@@ -100,20 +94,3 @@ func decodeVector(value []byte) (storedVector, error) {
 	}
 	return storedVector{offset, counts}, nil
 }
-
-// lastScores returns what was last published for a document, or nil.
-func lastScores(published cache.Cursor, id string) (*pb.Scores, error) {
-	value, err := published.Get(id)
-	if value == nil || err != nil {
-		return nil, err
-	}
-	scores := &pb.Scores{}
-	if proto.Unmarshal(value, scores) != nil {
-		scores = unreadableScores()
-	}
-	return scores, nil
-}
-
-// unreadableScores stands for a published record of unknown content. It matches
-// no vector, so it gets replaced.
-func unreadableScores() *pb.Scores { return &pb.Scores{VectorOffset: -1} }

@@ -2,10 +2,15 @@ package tfidf
 
 import (
 	"context"
+	"sync"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/cache"
 	"github.com/termflow/termflow/internal/ranking/frequency"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
 // sweepStep is how long a sweep runs before new documents get their turn.
@@ -49,7 +54,7 @@ func (o *owner) tick(ctx context.Context) (time.Duration, error) {
 	o.sweep.cost += time.Since(began)
 	if done {
 		o.schedule.endSweep(time.Now(), o.sweep.cost)
-		o.metrics.sweepSeconds.Observe(o.sweep.cost.Seconds())
+		o.sweepSeconds.Observe(o.sweep.cost.Seconds())
 	}
 	return 0, nil
 }
@@ -75,11 +80,12 @@ func (o *owner) checkDrift(ctx context.Context, mirror cache.Cursor, id string, 
 	if err != nil {
 		return err
 	}
-	published, err := lastScores(mirror, id)
+	last, err := mirror.Get(id)
 	if err != nil {
 		return err
 	}
-	if published == nil || published.GetVectorOffset() != stored.offset {
+	published := &pb.Scores{}
+	if last == nil || proto.Unmarshal(last, published) != nil || published.GetVectorOffset() != stored.offset {
 		return o.queue(ctx, id, stored, nil, reasonChanged)
 	}
 	var drifted bool
@@ -88,4 +94,30 @@ func (o *owner) checkDrift(ctx context.Context, mirror cache.Cursor, id string, 
 		return nil
 	}
 	return o.queue(ctx, id, stored, nil, reasonDrifted)
+}
+
+// backlogGauge lets all of an instance's partitions share one look upstream.
+type backlogGauge struct {
+	mu       sync.Mutex
+	records  int64
+	lookedAt time.Time
+}
+
+// upstreamBacklog counts the records that are still on their way to being counted.
+func (r *run) upstreamBacklog(ctx context.Context) (int64, error) {
+	gauge, p := &r.backlog, r.pipeline
+	gauge.mu.Lock()
+	defer gauge.mu.Unlock()
+	validFor := quietPeriod
+	if gauge.records > trickleBacklog {
+		validFor = recheckEvery
+	}
+	if time.Since(gauge.lookedAt) < validFor {
+		return gauge.records, nil
+	}
+	records, err := p.Progress.Backlog(ctx, append(p.Settings.SharedStages(), p.EpochStage(r.epoch.Number, topology.Tokenizer), r.stage)...)
+	if err == nil {
+		gauge.records, gauge.lookedAt = records, time.Now()
+	}
+	return records, err
 }

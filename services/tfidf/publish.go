@@ -2,6 +2,9 @@ package tfidf
 
 import (
 	"context"
+	"fmt"
+	"strconv"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -52,7 +55,7 @@ func (o *owner) queue(ctx context.Context, id string, stored storedVector, heade
 			return err
 		}
 	}
-	o.metrics.scored.WithLabelValues(reason).Inc()
+	o.scored.WithLabelValues(reason).Inc()
 	o.outbox.records = append(o.outbox.records, rec)
 	o.outbox.mirror = append(o.outbox.mirror, cache.Change{ID: id, Value: payload})
 	o.outbox.bytes += len(id) + len(payload)
@@ -72,4 +75,37 @@ func (o *owner) flush(ctx context.Context) error {
 		return err
 	}
 	return o.published.Apply(o.partition.Position(o.topic(topology.Scores)), pending.mirror...)
+}
+
+// shareBatch publishes what a batch did to the frequencies, unless more of a
+// bulk load is right behind it. A share that is held back at a crash is not
+// lost: the next owner counts the vectors and publishes the difference.
+func (o *owner) shareBatch(ctx context.Context, batch []kafka.Record) error {
+	if len(batch) < bulkBatch || o.schedule.inSweep() {
+		return o.publishShare(ctx)
+	}
+	documents, index := o.pipeline.Topic(topology.Documents), o.partition.Index
+	ends, err := o.pipeline.Kafka.Ends(ctx, kafka.Layout{documents: index + 1})
+	if err != nil {
+		return err
+	}
+	last, err := strconv.ParseInt(batch[len(batch)-1].Header(record.HeaderDocumentOffset), 10, 64)
+	if err != nil || last+1 >= ends[documents][index] || !o.schedule.holdShare(time.Now()) {
+		return o.publishShare(ctx)
+	}
+	return nil
+}
+
+func (o *owner) publishShare(ctx context.Context) error {
+	o.schedule.releaseShare()
+	share := o.tally.Next()
+	if share == nil {
+		return nil
+	}
+	key := fmt.Appendf(nil, "%d/%d", o.partition.Index, share.GetSequence())
+	record := kafka.Record{Topic: o.topic(topology.Frequencies), Key: key}
+	if err := o.pipeline.Payloads.SetMessage(ctx, &record, share); err != nil {
+		return err
+	}
+	return o.partition.Write(ctx, []kafka.Record{record})
 }
