@@ -15,10 +15,6 @@ import (
 // Prepare creates an epoch's indices if they are new. If they are lost it keeps
 // trying, like any outage, until a rebuild ends the epoch.
 func (s *Instance) Prepare(ctx context.Context, epoch settings.Epoch) error {
-	return s.prepare(ctx, epoch, stopAtRefusal)
-}
-
-func (s *Instance) prepare(ctx context.Context, epoch settings.Epoch, judge judge) error {
 	stamp := search.Stamp{PipelineID: s.pipeline.Settings.Definition().GetId(), Settings: strings.Join(settings.Format(epoch.Analysis), " ")}
 	return s.pipeline.Retrier.Do(ctx, "prepare the index", func() error {
 		lost, err := s.Lost(ctx, epoch)
@@ -31,15 +27,15 @@ func (s *Instance) prepare(ctx context.Context, epoch settings.Epoch, judge judg
 		if _, mismatch := errors.AsType[*search.MismatchError](err); mismatch {
 			return retry.Permanent(err)
 		}
-		return judge(err)
+		return s.stopAtRefusal(err)
 	})
 }
 
 // showOnceActive waits until the epoch is the pipeline's active one, and shows it.
-func (s *Instance) showOnceActive(ctx context.Context, epoch settings.Epoch, judge judge) error {
+func (s *Instance) showOnceActive(ctx context.Context, epoch settings.Epoch) error {
 	for {
 		if active, err := s.pipeline.Settings.Active(); err == nil && active.Number == epoch.Number {
-			return s.show(ctx, epoch, judge)
+			return s.Show(ctx, epoch)
 		}
 		if err := retry.Sleep(ctx, time.Second); err != nil {
 			return err
@@ -50,11 +46,7 @@ func (s *Instance) showOnceActive(ctx context.Context, epoch settings.Epoch, jud
 // Show points searches at an epoch and all its writes so far, unless they see
 // a newer one, and drops the indices of earlier epochs.
 func (s *Instance) Show(ctx context.Context, epoch settings.Epoch) error {
-	return s.show(ctx, epoch, stopAtRefusal)
-}
-
-func (s *Instance) show(ctx context.Context, epoch settings.Epoch, judge judge) error {
-	return s.pipeline.Retrier.Do(ctx, "switch the index", func() error { return judge(s.switchTo(ctx, epoch)) })
+	return s.pipeline.Retrier.Do(ctx, "switch the index", func() error { return s.stopAtRefusal(s.switchTo(ctx, epoch)) })
 }
 
 func (s *Instance) switchTo(ctx context.Context, epoch settings.Epoch) error {
@@ -80,7 +72,7 @@ func (s *Instance) DropRetired(ctx context.Context) error {
 			return err
 		}
 		last := int(s.pipeline.Settings.Definition().GetLastEpoch())
-		return stopAtRefusal(s.dropWhere(ctx, existing, func(number int) bool {
+		return s.stopAtRefusal(s.dropWhere(ctx, existing, func(number int) bool {
 			return number <= last && !s.pipeline.Settings.IsLive(number)
 		}))
 	})

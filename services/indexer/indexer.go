@@ -31,6 +31,7 @@ type Instance struct {
 	index    search.Index
 	kind     topology.Indexer
 	latency  prometheus.Histogram
+	daemon   bool // set only in a run's own copy
 }
 
 // New returns an instance that fills an index of the given kind.
@@ -47,43 +48,35 @@ func New(p *pipeline.Pipeline, index search.Index, kind topology.Indexer, regist
 
 // run is the service at work on one epoch.
 type run struct {
-	*Instance
+	Instance
 
 	epoch settings.Epoch
 	stage kafka.Stage
-	judge judge
 	// wrote is set once the index has taken a write.
 	wrote atomic.Bool
 }
 
-// A judge marks the errors that are not to be waited out.
-type judge func(error) error
-
-func stopAtRefusal(err error) error {
-	if errors.Is(err, search.ErrRefused) {
+// stopAtRefusal marks a refusal as not to be waited out, except in a daemon.
+func (s *Instance) stopAtRefusal(err error) error {
+	if !s.daemon && errors.Is(err, search.ErrRefused) {
 		return retry.Permanent(err)
 	}
 	return err
 }
 
-func waitOut(err error) error { return err }
-
 // Service indexes every epoch's documents and scores. If the index refuses to be set
 // up, a command ends with the cause and the fix. A daemon logs those and waits, since
 // to exit over a rebuild's new indices would stop the active ones too.
 func (s *Instance) Service(daemon bool) pipeline.Service {
-	judge := stopAtRefusal
-	if daemon {
-		judge = waitOut
-	}
 	return pipeline.Service{Stage: s.kind.Stage(), Work: func(ctx context.Context, stage kafka.Stage, epoch settings.Epoch) error {
-		r := &run{Instance: s, epoch: epoch, stage: stage, judge: judge}
+		r := &run{Instance: *s, epoch: epoch, stage: stage}
+		r.daemon = daemon
 		return r.work(ctx)
 	}}
 }
 
 func (r *run) work(ctx context.Context) error {
-	if err := r.prepare(ctx, r.epoch, r.judge); err != nil {
+	if err := r.Prepare(ctx, r.epoch); err != nil {
 		return err
 	}
 	if err := r.pipeline.Settings.AddIndexer(ctx, r.epoch.Number, r.kind); err != nil {
@@ -94,7 +87,7 @@ func (r *run) work(ctx context.Context) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return r.pipeline.Kafka.Run(ctx, r.stage) })
-	group.Go(func() error { return r.showOnceActive(ctx, r.epoch, r.judge) })
+	group.Go(func() error { return r.showOnceActive(ctx, r.epoch) })
 	group.Go(func() error { return r.keepPinging(ctx) })
 	return group.Wait()
 }
@@ -151,7 +144,7 @@ func (r *run) write(ctx context.Context, pending []write) error {
 		if r.wrote.Load() {
 			return err // the rights were there, and a cluster that restarts can forget them for a while
 		}
-		return r.judge(err)
+		return r.stopAtRefusal(err)
 	})
 	if err != nil || len(rejected) == 0 {
 		return err
