@@ -54,9 +54,9 @@ func (o *owner) receive(ctx context.Context, records []kafka.Record, todo jobs) 
 			if record.PartitionOf(received.GetId(), o.Pipeline.Settings.Partitions()) != o.partition.Index {
 				return record.BadData(errors.New("the copy is not in its id's partition; only the loader may write to the inbox"))
 			}
-			loser, err := o.accept(received, rec, todo)
-			if loser != nil {
-				superseded = append(superseded, kafka.Record{Topic: rec.Topic, Key: record.CopyKey(loser)})
+			older, err := o.accept(received, rec, todo)
+			if older != nil {
+				superseded = append(superseded, kafka.Record{Topic: rec.Topic, Key: record.CopyKey(older)})
 			}
 			return err
 		})

@@ -47,7 +47,10 @@ func (s *Instance) work(ctx context.Context, stage kafka.Stage, _ settings.Epoch
 	}
 	return cache.Use(ctx, p.Log, cache.Claim{Root: s.CacheDir, Identity: "pipeline " + p.Settings.Definition().GetId()}, func(c *cache.Cache) error {
 		stage.Open = func(ctx context.Context, partition *kafka.Partition) (kafka.Task, error) {
-			o := newOwner(s, c, stage, partition)
+			o := &owner{
+				Instance: s, stage: stage, partition: partition,
+				manifest: c.Table(partition.Index, 'm'), inbox: c.Table(partition.Index, 'i'),
+			}
 			restore := o.restore
 			if partition.OffsetsLost() {
 				restore = o.reconcile

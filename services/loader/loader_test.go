@@ -31,7 +31,9 @@ func openCatalog(t *testing.T, p *pipeline.Pipeline, location string) *loader.Ca
 	t.Helper()
 	sources, err := source.ParseAll([]string{location})
 	must(t, err)
-	catalog, err := loader.OpenCatalog(p, loader.Describe(sources, new(config.Defaults[loader.ReadOptions]())))
+	reading := config.Defaults[loader.ReadOptions]()
+	reading.TextField = "text"
+	catalog, err := loader.OpenCatalog(p, loader.Describe(sources, &reading))
 	must(t, err)
 	t.Cleanup(func() { _ = catalog.Close() })
 	return catalog
@@ -119,6 +121,23 @@ func TestASourceThatVanishesDeletesNothing(t *testing.T) {
 	}
 	if documents, failures := r.outcome(); documents != 1 || failures != "[]" {
 		t.Errorf("once it is back: %d documents, and %s", documents, failures)
+	}
+}
+
+// An entry that outlived its rows' entries would say that they are loaded.
+func TestAnObjectEntersTheManifestAfterItsRows(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "docs/rows.jsonl")
+	must(t, os.WriteFile(filepath.Join(r.root, "docs/rows.jsonl"), []byte(strings.Repeat(`{"text":"words"}`+"\n", 50)), 0o600))
+	r.scan()
+	r.outcome()
+	var ids []string
+	must(t, r.Records.ReadAll(kafkatest.Context(t), r.Topic(topology.Manifest), func(rec kafka.Record) error {
+		ids = append(ids, string(rec.Key))
+		return nil
+	}))
+	if len(ids) != 51 || ids[50] != r.id("docs/rows.jsonl") {
+		t.Errorf("got %v", ids)
 	}
 }
 

@@ -119,6 +119,6 @@ func (o *owner) republish(ctx context.Context, out *publisher, old described, pa
 		return err
 	}
 	old.entry.Document = &pb.Publication{Digest: xxhash.Sum64(payload), Offloaded: !record.IsInline(rec.Value), Size: int64(len(payload))}
-	out.entry(old.id, old.entry)
+	out.addEntries(map[string]*pb.ManifestEntry{old.id: old.entry})
 	return out.document(ctx, rec, old.entry.GetDocument())
 }

@@ -29,13 +29,6 @@ type owner struct {
 	hasCopies bool        // spares most pipelines two lookups a document
 }
 
-func newOwner(s *Instance, c *cache.Cache, stage kafka.Stage, partition *kafka.Partition) *owner {
-	return &owner{
-		Instance: s, stage: stage, partition: partition,
-		manifest: c.Table(partition.Index, 'm'), inbox: c.Table(partition.Index, 'i'),
-	}
-}
-
 // restore brings the cache up to the group's offsets, reading only what it lacks.
 func (o *owner) restore(ctx context.Context) error {
 	manifestFrom, manifestErr := o.manifest.Position()
@@ -81,11 +74,13 @@ func decodeEntry(value []byte) *pb.ManifestEntry {
 	return entry
 }
 
-// job is all that one batch asks about one object.
+// job is all that one batch asks about one object, and what the manifest holds of it.
 type job struct {
 	object string
-	record kafka.Record      // one that asked, for a dead letter
-	entry  *pb.ManifestEntry // the manifest's for the object, or nil
+	record kafka.Record // one that asked, for a dead letter
+	// entry is the manifest's for the object, or nil. A refresh puts it in entries, with those of its rows.
+	entry   *pb.ManifestEntry
+	entries map[string]*pb.ManifestEntry
 	// listed is the fingerprint that every request agreed on, or "".
 	listed     string
 	forced     map[string]bool // the object's or its rows' ids
@@ -104,13 +99,10 @@ func (js jobs) add(id string, request *pb.Request, rec kafka.Record) *job {
 	object := record.ObjectOf(id)
 	j := js[object]
 	if j == nil {
-		j = &job{object: object, record: rec, listed: request.GetFingerprint()}
+		j = &job{object: object, record: rec, listed: request.GetFingerprint(), forced: map[string]bool{}}
 		js[object] = j
 	}
 	if request.GetForce() {
-		if j.forced == nil {
-			j.forced = map[string]bool{}
-		}
 		j.forced[id] = true
 	}
 	if request.GetForce() || request.GetFingerprint() != j.listed {
@@ -128,7 +120,7 @@ func (o *owner) process(ctx context.Context, records []kafka.Record) error {
 	if err := collect(ctx, records, todo); err != nil {
 		return err
 	}
-	out := &publisher{owner: o}
+	out := &publisher{owner: o, entries: map[string]*pb.ManifestEntry{}}
 	if err := o.applyMetadata(ctx, out, todo); err != nil {
 		return err
 	}

@@ -14,13 +14,6 @@ import (
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
-// known is what a job asks, and what the manifest holds of its object and the rows.
-type known struct {
-	*job
-
-	entries map[string]*pb.ManifestEntry
-}
-
 // seen is what a look at the object has found.
 type seen struct {
 	// entry is how the reading ended. Without one, missing says why, and source where.
@@ -64,7 +57,7 @@ var errOutside = errors.New("it lies outside the loader's sources; add its bucke
 //  4. A forced id is written to both topics, whatever they seem to hold. If the object
 //     cannot be read, the manifest remembers the id until it can.
 //  5. Nothing else is written twice, so repeating a request changes nothing.
-func plan(before known, now seen) diff {
+func plan(before *job, now seen) diff {
 	const fix = "bring it back, or scan it with --allow-empty to delete its documents"
 	// With nothing of a source's to protect, a deletion is always right.
 	protected := !before.allowEmpty && !before.entry.GetForeign() && (before.entry != nil || !before.foreign)
@@ -74,7 +67,7 @@ func plan(before known, now seen) diff {
 		return keepUnreachable(before, now)
 	case protected && errors.Is(now.missing, source.ErrNoSource) && (before.entry != nil || forced):
 		return postpone(before, now, postponed(fmt.Errorf("its source %s has vanished; %s", now.source, fix)))
-	case protected && errors.Is(now.missing, source.ErrEmptySource) && before.hasDocuments() && before.expectsObject():
+	case protected && errors.Is(now.missing, source.ErrEmptySource) && len(before.publications()) > 0 && before.expectsObject():
 		return postpone(before, now, postponed(fmt.Errorf("its source %s has turned up empty; %s", now.source, fix)))
 	case now.entry.GetPostponed() != nil && !before.entry.GetForeign(): // a foreign version was deleted by its producer
 		return postpone(before, now, now.entry)
@@ -87,7 +80,7 @@ func plan(before known, now seen) diff {
 }
 
 // replace deletes the documents that are no more, and brings the manifest up to date.
-func replace(before known, now seen) diff {
+func replace(before *job, now seen) diff {
 	d := diff{entries: map[string]*pb.ManifestEntry{}}
 	for id := range idsOf(before, now) {
 		var entry *pb.ManifestEntry
@@ -110,7 +103,7 @@ func replace(before known, now seen) diff {
 }
 
 // keep gives the object this entry, and deletes nothing.
-func keep(before known, now seen, object *pb.ManifestEntry) diff {
+func keep(before *job, now seen, object *pb.ManifestEntry) diff {
 	d := diff{entries: map[string]*pb.ManifestEntry{}}
 	for id := range idsOf(before, now) {
 		entry := object
@@ -127,7 +120,7 @@ func keep(before known, now seen, object *pb.ManifestEntry) diff {
 
 // postpone records a failure that may pass. Scans may meet it again and again, so
 // only a new reason gets a dead letter.
-func postpone(before known, now seen, entry *pb.ManifestEntry) diff {
+func postpone(before *job, now seen, entry *pb.ManifestEntry) diff {
 	if len(now.published) > 0 {
 		entry.Size = before.entry.GetSize()
 		entry.Reason += ". Its last good version is kept, and the next scan tries again"
@@ -146,7 +139,7 @@ func postpone(before known, now seen, entry *pb.ManifestEntry) diff {
 }
 
 // keepUnreachable is for an object that no scan reaches.
-func keepUnreachable(before known, now seen) diff {
+func keepUnreachable(before *job, now seen) diff {
 	var d diff
 	if before.entry != nil {
 		entry := proto.CloneOf(before.entry)
@@ -169,7 +162,7 @@ func withoutDigits(reason string) string {
 }
 
 // idsOf returns all that the topics may hold of the object.
-func idsOf(before known, now seen) map[string]bool {
+func idsOf(before *job, now seen) map[string]bool {
 	ids := map[string]bool{before.object: true}
 	for id := range now.published {
 		ids[id] = true
@@ -190,11 +183,11 @@ func sameEntry(a, b *pb.ManifestEntry) bool {
 }
 
 // isForced reports whether this job forces an id, or an earlier one did and could not be served.
-func (k known) isForced(id string) bool { return k.forced[id] || k.entries[id].GetForcePending() }
+func (j *job) isForced(id string) bool { return j.forced[id] || j.entries[id].GetForcePending() }
 
-func (k known) publications() map[string]*pb.Publication {
+func (j *job) publications() map[string]*pb.Publication {
 	published := map[string]*pb.Publication{}
-	for id, entry := range k.entries {
+	for id, entry := range j.entries {
 		if entry.GetDocument() != nil {
 			published[id] = entry.GetDocument()
 		}
@@ -202,18 +195,9 @@ func (k known) publications() map[string]*pb.Publication {
 	return published
 }
 
-func (k known) hasDocuments() bool {
-	for _, entry := range k.entries {
-		if entry.GetDocument() != nil {
-			return true
-		}
-	}
-	return false
-}
-
 // expectsObject reports whether the job takes the object's existence for granted. A
 // notification does not, nor does a scan that has missed the object.
 func (j *job) expectsObject() bool {
 	_, request, _ := parseRequest(j.record)
-	return j.forced != nil || j.described != nil || request.GetFingerprint() != ""
+	return len(j.forced) > 0 || j.described != nil || request.GetFingerprint() != ""
 }

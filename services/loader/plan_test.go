@@ -102,8 +102,8 @@ func TestPlan(t *testing.T) {
 		"forced earlier, readable again":   {job{}, pending, seen{entry: version(loaded, "v1")}, found{"o": fresh}, "o=loaded,v1,doc2"},
 		"forced earlier, still unreadable": {job{}, pending, seen{entry: away("1")}, nil, "o=failed,doc1,pending letter"},
 	} {
-		c.job.object, c.job.entry = "o", c.before["o"]
-		before := known{job: &c.job, entries: c.before}
+		before := &c.job
+		before.object, before.entry, before.entries = "o", c.before["o"], c.before
 		c.now.published, c.now.live = before.publications(), map[string]bool{}
 		for id, publication := range c.found {
 			c.now.published[id], c.now.live[id] = publication, true

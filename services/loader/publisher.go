@@ -1,8 +1,8 @@
 package loader
 
 import (
-	"bytes"
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -25,8 +25,7 @@ type publisher struct {
 	publications []*pb.Publication // of documents, to be given their offsets
 	bytes        int
 	err          error
-	ids          []string
-	entries      []*pb.ManifestEntry
+	entries      map[string]*pb.ManifestEntry // with nil for a deletion
 }
 
 // document queues a record for the documents topic.
@@ -41,11 +40,10 @@ func (p *publisher) document(ctx context.Context, record kafka.Record, publicati
 	return p.err
 }
 
-// entry queues a manifest entry, or its deletion if it is nil.
-func (p *publisher) entry(id string, entry *pb.ManifestEntry) {
+func (p *publisher) addEntries(entries map[string]*pb.ManifestEntry) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.ids, p.entries = append(p.ids, id), append(p.entries, entry)
+	maps.Copy(p.entries, entries)
 }
 
 func (p *publisher) flush(ctx context.Context) {
@@ -63,13 +61,17 @@ func (p *publisher) flush(ctx context.Context) {
 // finish writes the rest, once the readers are done.
 func (p *publisher) finish(ctx context.Context) error {
 	p.flush(ctx)
-	if p.err != nil || len(p.ids) == 0 {
+	if p.err != nil || len(p.entries) == 0 {
 		return p.err
 	}
 	topic, now := p.Pipeline.Topic(topology.Manifest), timestamppb.Now()
-	records := make([]kafka.Record, len(p.ids))
-	for i, entry := range p.entries {
-		records[i] = kafka.Record{Topic: topic, Key: []byte(p.ids[i])}
+	// An object's entry says that its rows are loaded, so a lost tail must take it
+	// before theirs. Their ids are longer than its own.
+	ids := slices.SortedFunc(maps.Keys(p.entries), func(a, b string) int { return len(b) - len(a) })
+	records := make([]kafka.Record, len(ids))
+	for i, id := range ids {
+		records[i] = kafka.Record{Topic: topic, Key: []byte(id)}
+		entry := p.entries[id]
 		if entry == nil {
 			continue
 		}
@@ -81,15 +83,8 @@ func (p *publisher) finish(ctx context.Context) error {
 			return err
 		}
 	}
-	// An object's entry says that its rows are loaded, so a lost tail must take it before theirs.
-	slices.SortStableFunc(records, rowsFirst)
 	if err := p.partition.Write(ctx, records); err != nil {
 		return err
 	}
 	return p.mirror(p.partition.Position(topic), records)
-}
-
-func rowsFirst(a, b kafka.Record) int {
-	isRow := func(rec kafka.Record) int { return min(bytes.Count(rec.Key, []byte(record.RowSeparator)), 1) }
-	return isRow(b) - isRow(a)
 }

@@ -3,8 +3,6 @@ package loader
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 
 	"go.uber.org/zap"
 
@@ -144,9 +142,6 @@ func (o *owner) reloadDisputed(ctx context.Context, disputed map[string]*pb.Publ
 	if err := o.Pipeline.Requests.RedoByReload(ctx, o.partition, suspects); err != nil {
 		return err
 	}
-	out := &publisher{owner: o}
-	for _, id := range slices.Sorted(maps.Keys(entries)) {
-		out.entry(id, entries[id])
-	}
+	out := &publisher{owner: o, entries: entries}
 	return out.finish(ctx)
 }

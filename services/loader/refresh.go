@@ -19,40 +19,38 @@ import (
 // the documents as it reads them, and leaves every decision to plan.
 type refresh struct {
 	*owner
-	*job
+	job // a copy, so that the entries of its rows are freed once it is done
 
-	out    *publisher
-	before known
-	seen   seen
+	out  *publisher
+	seen seen
 	// setPayload waits for the offload store, unless a scan can come back to the object.
 	setPayload func(context.Context, *kafka.Record, []byte) error
 }
 
 // refresh publishes the difference between an object as it is and the manifest.
 func (o *owner) refresh(ctx context.Context, out *publisher, j *job) error {
-	before, err := o.loadManifest(j)
-	if err != nil {
+	r := &refresh{owner: o, job: *j, out: out, setPayload: o.Pipeline.Payloads.Set}
+	if err := o.loadEntries(&r.job); err != nil {
 		return err
 	}
-	r := &refresh{owner: o, job: j, out: out, before: before, setPayload: o.Pipeline.Payloads.Set}
-	r.seen = seen{published: before.publications(), live: map[string]bool{}}
+	r.seen = seen{published: r.publications(), live: map[string]bool{}}
 	if err := r.read(ctx); err != nil {
 		return err
 	}
-	return r.writeDiff(ctx, plan(r.before, r.seen))
+	return r.writeDiff(ctx, plan(&r.job, r.seen))
 }
 
-func (o *owner) loadManifest(j *job) (known, error) {
-	before := known{job: j, entries: map[string]*pb.ManifestEntry{}}
+func (o *owner) loadEntries(j *job) error {
+	j.entries = map[string]*pb.ManifestEntry{}
 	if j.entry != nil {
-		before.entries[j.object] = j.entry
+		j.entries[j.object] = j.entry
 	} else if len(j.forced) == 0 {
 		// A new object needs no search for rows. A late write can leave rows without
 		// their object, but the ledger finds it, and that forces a reload.
-		return before, nil
+		return nil
 	}
-	return before, o.manifest.Scan(j.object+record.RowSeparator, "", func(id string, value []byte) error {
-		before.entries[id] = decodeEntry(value)
+	return o.manifest.Scan(j.object+record.RowSeparator, "", func(id string, value []byte) error {
+		j.entries[id] = decodeEntry(value)
 		return nil
 	})
 }
@@ -70,8 +68,8 @@ func (r *refresh) read(ctx context.Context) (err error) {
 		return nil
 	}
 	var lastSize int64
-	if r.before.hasDocuments() {
-		lastSize = r.before.entry.GetSize()
+	if len(r.seen.published) > 0 {
+		lastSize = r.job.entry.GetSize()
 	}
 	r.setPayload = r.Pipeline.Payloads.Offer
 	r.seen.entry, err = root.Read(ctx, r.Pipeline, r.object, lastSize, Sink{
@@ -104,7 +102,7 @@ func (r *refresh) publish(ctx context.Context, id string, document *pb.Document,
 		return record.BadData(err)
 	}
 	digest := xxhash.Sum64(payload)
-	if old := r.seen.published[id]; old == nil || old.GetDigest() != digest || r.before.isForced(id) {
+	if old := r.seen.published[id]; old == nil || old.GetDigest() != digest || r.isForced(id) {
 		rec := kafka.Record{Topic: r.Pipeline.Topic(topology.Documents), Key: []byte(id)}
 		if err := r.setPayload(ctx, &rec, payload); err != nil {
 			return err
@@ -135,8 +133,6 @@ func (r *refresh) writeDiff(ctx context.Context, d diff) error {
 			return err
 		}
 	}
-	for id, entry := range d.entries {
-		r.out.entry(id, entry)
-	}
+	r.out.addEntries(d.entries)
 	return nil
 }

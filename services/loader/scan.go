@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/minio/minio-go/v7"
+
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
@@ -157,12 +159,8 @@ func (s *scan) compare(ctx context.Context, part Part, object source.Object) err
 		return nil
 	}
 	entry, fingerprint := s.manifest.Entry(object.ID), part.Root.fingerprint(object)
-	switch {
-	case entry.GetForeign():
-		return nil
-	case entry.GetFingerprint() == fingerprint && !s.waiting[object.ID]:
-		return nil
-	case !s.pace.admit(object.ID, entry, fingerprint, s.waiting[object.ID]):
+	upToDate := entry.GetFingerprint() == fingerprint && !s.waiting[object.ID]
+	if entry.GetForeign() || upToDate || !s.pace.admit(object.ID, entry, fingerprint, s.waiting[object.ID]) {
 		return nil
 	}
 	s.report.Changed++
@@ -180,4 +178,26 @@ func (s *scan) request(ctx context.Context, id string, request *pb.Request) erro
 func (s *scan) flush(ctx context.Context) error {
 	defer clear(s.requests)
 	return s.pipeline.Requests.Send(ctx, s.requests)
+}
+
+// Missing is a source that does not exist.
+type Missing struct {
+	Source source.Source
+	Err    error
+}
+
+// Probe makes sure that each source can be listed, without listing it whole.
+// One that does not exist is no error, since it may have been loaded before.
+func Probe(ctx context.Context, s3 func() (*minio.Client, error), sources []source.Source) ([]Missing, error) {
+	var missing []Missing
+	reader, found := source.NewReader(s3), errors.New("found an object")
+	for _, s := range sources {
+		switch _, err := reader.List(ctx, s, nil, func(source.Object) error { return found }); {
+		case errors.Is(err, source.ErrNoSource):
+			missing = append(missing, Missing{s, err})
+		case err != nil && !errors.Is(err, found):
+			return nil, err
+		}
+	}
+	return missing, nil
 }
