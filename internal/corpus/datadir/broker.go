@@ -105,12 +105,8 @@ type brokerListener struct {
 	ready chan struct{} // closed once writes are watched for
 }
 
-type brokerAddress struct{}
-
-func (brokerAddress) Network() string { return "tcp" }
-func (brokerAddress) String() string  { return BrokerAddress }
-
-func (l *brokerListener) Addr() net.Addr { return brokerAddress{} }
+// Addr uses UnixAddr only because that prints whatever name it is given.
+func (l *brokerListener) Addr() net.Addr { return &net.UnixAddr{Net: "tcp", Name: BrokerAddress} }
 
 func (l *brokerListener) Accept() (net.Conn, error) {
 	<-l.ready
