@@ -12,7 +12,6 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/pipeline/topology"
-	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 	"github.com/termflow/termflow/services/loader/router"
 )
@@ -30,25 +29,23 @@ func (q *Queue) Retry(ctx context.Context, registry avro.Options, chosen []*Lett
 	if err != nil {
 		return nil, nil, err
 	}
-	var requests []kafka.Record
+	requests := map[string]*pb.Request{}
 	for _, letter := range chosen {
 		request, err := q.retry(ctx, routes, letter)
 		if reason, cannot := errors.AsType[cannotError](err); cannot {
 			refused = append(refused, manifest.Failure{ID: letter.ID, Stage: letter.Stage, Reason: "cannot be retried: " + reason.Error()})
 			continue
 		}
-		if err == nil && request != nil {
-			var rec kafka.Record
-			rec, err = q.pipeline.Requests.New(letter.ID, request)
-			requests = append(requests, rec)
-		}
 		if err != nil {
 			return nil, nil, err
+		}
+		if request != nil && !requests[letter.ID].GetForce() {
+			requests[letter.ID] = request
 		}
 		letter.retried = true
 		retried = append(retried, letter)
 	}
-	if err := q.pipeline.Kafka.Produce(ctx, requests); err != nil {
+	if err := q.pipeline.Requests.Send(ctx, requests); err != nil {
 		return nil, nil, err
 	}
 	return retried, refused, q.dismissHandled(ctx)

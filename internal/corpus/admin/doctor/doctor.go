@@ -126,17 +126,14 @@ func (d *doctor) checkFolder() {
 
 // probeFolder writes in a folder, or in the nearest one above it that exists.
 func probeFolder(dir string) error {
-	for {
-		file, err := os.CreateTemp(dir, ".termflow-probe-")
-		if errors.Is(err, os.ErrNotExist) && filepath.Dir(dir) != dir {
-			dir = filepath.Dir(dir)
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		return errors.Join(file.Close(), os.Remove(file.Name()))
+	file, err := os.CreateTemp(dir, ".termflow-probe-")
+	if errors.Is(err, os.ErrNotExist) && filepath.Dir(dir) != dir {
+		return probeFolder(filepath.Dir(dir))
 	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Close(), os.Remove(file.Name()))
 }
 
 func (d *doctor) connect(ctx context.Context, log *zap.Logger) (err error) {

@@ -12,7 +12,10 @@ import (
 	"strings"
 
 	"github.com/termflow/termflow/internal/ingest/source"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/topology"
+	"github.com/termflow/termflow/internal/platform/display"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/s3"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/elastic"
@@ -109,7 +112,8 @@ func (d *doctor) probeSource(ctx context.Context, s source.Source) (string, erro
 		if _, content, readErr = reader.Open(ctx, object.ID, 0); readErr == nil {
 			_ = content.Close() // it was only opened
 		}
-		if tries++; readErr == nil || tries == mostTries {
+		tries++
+		if readErr == nil || tries == mostTries {
 			return enough
 		}
 		return nil
@@ -164,7 +168,8 @@ func (d *doctor) probeIndex(ctx context.Context, index search.Index, kind topolo
 	}
 	active, activeErr := p.Settings.Active()
 	if activeErr != nil {
-		if len(epochs) > 0 && d.passed("pipeline") && p.Settings.Definition() == nil {
+		opened := slices.ContainsFunc(d.findings, func(f Finding) bool { return f.Check == "pipeline" && f.Verdict == OK })
+		if len(epochs) > 0 && opened && p.Settings.Definition() == nil {
 			return "", errors.New("it holds the indices of an earlier pipeline of this name; run `termflow reset`, or choose another --prefix")
 		}
 		return "nothing more can be checked without a pipeline", nil
@@ -200,6 +205,37 @@ func probeWrite(ctx context.Context, index search.Index, epoch int) error {
 	return err
 }
 
-func (d *doctor) passed(check string) bool {
-	return slices.ContainsFunc(d.findings, func(f Finding) bool { return f.Check == check && f.Verdict == OK })
+// checkHeap reports the documents that the search server has too little memory
+// for. Other dead letters are faults of documents, and this one is the server's.
+// No probe could find it, short of writing as large a document.
+func (d *doctor) checkHeap(ctx context.Context) {
+	if d.corpus == nil || d.pipeline.Settings.Definition() == nil {
+		return
+	}
+	if indexer, _ := d.corpus.Indexer(ctx); indexer != topology.ElasticIndexer { // an error means an embedded one
+		return
+	}
+	d.run(ctx, "index heap", func(ctx context.Context) (string, error) {
+		failures, err := d.heapFailures(ctx)
+		if err != nil || len(failures) == 0 {
+			return "no document is set aside as too large for it", err
+		}
+		return "", fmt.Errorf("%s cannot be searched, such as %s, which is %s; then run `termflow dead-letters retry`",
+			display.Plural(len(failures), "document"), failures[0].ID, failures[0].Reason)
+	})
+}
+
+func (d *doctor) heapFailures(ctx context.Context) ([]manifest.Failure, error) {
+	p, found := d.pipeline, false
+	overHeap := func(reason string) bool { return strings.HasPrefix(reason, elastic.TooLargeForHeap) }
+	_, err := p.DeadLetters.Read(ctx, func(letter kafka.Record, dismissed bool) error {
+		found = found || !dismissed && overHeap(letter.Header(kafka.HeaderMessage))
+		return nil
+	})
+	if err != nil || !found {
+		return nil, err
+	}
+	// Whether a letter still stands is in the manifest, which is long in a large corpus.
+	failures, err := p.NewManifestView().CurrentFailures(ctx)
+	return slices.DeleteFunc(failures, func(failure manifest.Failure) bool { return !overHeap(failure.Reason) }), err
 }

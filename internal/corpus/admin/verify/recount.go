@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
@@ -16,6 +17,7 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/display"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/ranking/vector"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/pkg/nlp"
@@ -26,43 +28,28 @@ import (
 // readersPerCore hides S3's latency, while the analyzers keep each core busy.
 const readersPerCore = 4
 
-// listedPart is a part of the sources whose listing can prove a deletion.
-type listedPart struct {
-	loader.Part
-
-	listing source.Listing
-}
-
-// recounter reads and analyses what the pass covers.
-type recounter struct {
-	*pass
-
-	analyzers chan *nlp.Analyzer
-	readers   *errgroup.Group
-}
-
 func (p *pass) recount(ctx context.Context) error {
-	r := &recounter{pass: p, analyzers: make(chan *nlp.Analyzer, runtime.GOMAXPROCS(0))}
-	for range cap(r.analyzers) {
+	p.analyzers = make(chan *nlp.Analyzer, runtime.GOMAXPROCS(0))
+	defer func() { p.analyzers = nil }() // frees their stem caches
+	for range cap(p.analyzers) {
 		analyzer, err := nlp.New(settings.AnalyzerOptions(p.epoch.Analysis))
 		if err != nil {
 			return err
 		}
-		r.analyzers <- analyzer
+		p.analyzers <- analyzer
 	}
 	readers, readCtx := errgroup.WithContext(ctx)
-	readers.SetLimit(readersPerCore * cap(r.analyzers))
-	r.readers = readers
+	readers.SetLimit(readersPerCore * cap(p.analyzers))
 	scopes := p.Scopes
 	if scopes == nil {
 		scopes = p.Catalog.Sources()
 	}
 	for _, part := range p.Catalog.Parts(scopes) {
-		r.list(readCtx, part)
+		p.list(readCtx, readers, part)
 	}
 	for id, held := range p.foreign {
 		if held.live && p.inScope(id) {
-			readers.Go(func() error { return r.readForeign(readCtx, id, held) })
+			readers.Go(func() error { return p.readForeign(readCtx, id, held) })
 		}
 	}
 	return errors.Join(readers.Wait(), ctx.Err())
@@ -72,31 +59,31 @@ func (p *pass) inScope(id string) bool {
 	return p.Scopes == nil || slices.ContainsFunc(p.Scopes, func(s source.Source) bool { return s.Contains(record.ObjectOf(id)) })
 }
 
-func (r *recounter) list(ctx context.Context, part loader.Part) {
+func (p *pass) list(ctx context.Context, readers *errgroup.Group, part loader.Part) {
 	listing, err := part.List(ctx, func(object source.Object) error {
 		// A foreign document stands in for the object with its id.
-		if !record.IsRow(object.ID) && !r.foreign[object.ID].live {
-			r.readers.Go(func() error { return r.readObject(ctx, part.Root, object.ID) })
+		if !record.IsRow(object.ID) && !p.foreign[object.ID].live {
+			readers.Go(func() error { return p.readObject(ctx, part.Root, object.ID) })
 		}
 		return nil
 	})
-	if err == nil && listing.Objects == 0 && len(listing.Unreadable) == 0 && r.hasLoaded(part) {
+	if err == nil && listing.Objects == 0 && len(listing.Unreadable) == 0 && p.hasLoaded(part) {
 		err = fmt.Errorf("%s has turned up empty; check that it is mounted, or delete its documents with `termflow scan --allow-empty`", part.Scope)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if err != nil {
-		r.report.Unlisted = append(r.report.Unlisted, err)
+		p.report.Unlisted = append(p.report.Unlisted, err)
 		return
 	}
-	r.listed = append(r.listed, listedPart{part, listing})
+	p.listed = append(p.listed, func(object string) bool { return part.Holds(object) && listing.Covers(object) })
 	for _, unreadable := range listing.Unreadable {
-		r.report.Unread = append(r.report.Unread, manifest.Failure{ID: unreadable.ID, Stage: "verify", Reason: unreadable.Reason()})
+		p.report.Unread = append(p.report.Unread, manifest.Failure{ID: unreadable.ID, Stage: "verify", Reason: unreadable.Reason()})
 	}
 }
 
-func (r *recounter) hasLoaded(part loader.Part) bool {
-	for id, entry := range r.view.All() {
+func (p *pass) hasLoaded(part loader.Part) bool {
+	for id, entry := range p.view.All() {
 		if !entry.GetForeign() && part.Holds(record.ObjectOf(id)) {
 			return true
 		}
@@ -104,11 +91,11 @@ func (r *recounter) hasLoaded(part loader.Part) bool {
 	return false
 }
 
-func (r *recounter) readObject(ctx context.Context, root *loader.Root, object string) error {
+func (p *pass) readObject(ctx context.Context, root *loader.Root, object string) error {
 	var emitted []string
-	entry, err := root.Read(ctx, r.pipeline, object, 0, loader.Sink{
+	entry, err := root.Read(ctx, p.pipeline, object, 0, loader.Sink{
 		Begin: func() {
-			r.truth.remove(emitted...)
+			p.truth.remove(emitted...)
 			emitted = nil
 		},
 		Emit: func(id string, document *pb.Document, text []byte) error {
@@ -116,59 +103,59 @@ func (r *recounter) readObject(ctx context.Context, root *loader.Root, object st
 				return record.BadData(err)
 			}
 			emitted = append(emitted, id)
-			return r.analyse(id, document.GetDescription(), text)
+			return p.analyse(id, document.GetDescription(), text)
 		},
 	})
-	known := r.view.Entry(object)
+	known := p.view.Entry(object)
 	same, failed := entry.GetFingerprint() == known.GetFingerprint(), entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED
 	knownToFail := known.GetOutcome() == pb.Outcome_OUTCOME_FAILED
 	switch {
 	case errors.Is(err, source.ErrNoSource), errors.Is(err, source.ErrEmptySource):
-		r.keepPublished(object, emitted, err.Error())
+		p.keepPublished(object, emitted, err.Error())
 	case errors.Is(err, source.ErrNotFound), errors.Is(err, source.ErrNotAllowed):
-		r.markRead(object, true)
+		p.markRead(object, true)
 	case err != nil:
 		return err
 	case entry.GetPostponed() != nil && knownToFail:
-		r.keepPublished(object, emitted, "") // its last good version stays, and `status` names it
+		p.keepPublished(object, emitted, "") // its last good version stays, and `status` names it
 	case entry.GetPostponed() != nil:
-		r.keepPublished(object, emitted, entry.GetReason())
+		p.keepPublished(object, emitted, entry.GetReason())
 	case failed && !knownToFail && (same || known == nil && emitted == nil):
 		// The loader may have rights that we lack, or be yet to find this failure.
-		r.keepPublished(object, emitted, entry.GetReason())
+		p.keepPublished(object, emitted, entry.GetReason())
 	case knownToFail && !failed && same:
-		r.keepPublished(object, emitted, "") // it waits for a retry
+		p.keepPublished(object, emitted, "") // it waits for a retry
 	default:
-		r.markRead(object, true)
+		p.markRead(object, true)
 	}
 	return nil
 }
 
 // keepPublished makes an object's documents count as they were published.
-func (r *recounter) keepPublished(object string, emitted []string, reason string) {
-	r.truth.remove(emitted...)
-	r.markRead(object, false)
-	r.mu.Lock()
-	defer r.mu.Unlock()
+func (p *pass) keepPublished(object string, emitted []string, reason string) {
+	p.truth.remove(emitted...)
+	p.markRead(object, false)
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if reason != "" {
-		r.report.Unread = append(r.report.Unread, manifest.Failure{ID: object, Stage: "verify", Reason: reason})
+		p.report.Unread = append(p.report.Unread, manifest.Failure{ID: object, Stage: "verify", Reason: reason})
 	}
 }
 
-func (r *recounter) markRead(object string, trusted bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.read[object] = trusted
-	r.Corpus.Options.Observer.Step("recounted " + display.Plural(len(r.read), "object"))
+func (p *pass) markRead(object string, trusted bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.read[object] = trusted
+	p.Corpus.Options.Observer.Step("recounted " + display.Plural(len(p.read), "object"))
 }
 
-func (r *recounter) readForeign(ctx context.Context, id string, held newest) error {
-	record, _, err := r.pipeline.Records.At(ctx, r.pipeline.Topic(topology.Inbox), held.partition, held.offset)
+func (p *pass) readForeign(ctx context.Context, id string, held newest) error {
+	record, _, err := p.pipeline.Records.At(ctx, p.pipeline.Topic(topology.Inbox), held.partition, held.offset)
 	if err != nil {
 		return err
 	}
-	knownToFail := r.view.Entry(id).GetOutcome() == pb.Outcome_OUTCOME_FAILED
-	damage, err := withDecoded(ctx, r.pass, record, decodeCopy, func(found *pb.Copy) error {
+	knownToFail := p.view.Entry(id).GetOutcome() == pb.Outcome_OUTCOME_FAILED
+	damage, err := withDecoded(ctx, p, record, decodeCopy, func(found *pb.Copy) error {
 		if found.GetDocument() == nil {
 			knownToFail = false // a failed version is no document, and that can be checked
 			return nil
@@ -178,31 +165,31 @@ func (r *recounter) readForeign(ctx context.Context, id string, held newest) err
 			description = &pb.Description{}
 		}
 		loader.Complete(description, text)
-		return r.analyse(id, description, text)
+		return p.analyse(id, description, text)
 	})
 	if damage == nil && !knownToFail {
-		r.markRead(id, true)
+		p.markRead(id, true)
 	} else {
-		r.keepPublished(id, []string{id}, "")
+		p.keepPublished(id, []string{id}, "")
 	}
 	return err
 }
 
 // analyse does the loader's join and the tokenizer's work on one document.
-func (r *recounter) analyse(id string, description *pb.Description, text []byte) error {
-	if r.excused[id] {
+func (p *pass) analyse(id string, description *pb.Description, text []byte) error {
+	if p.excused[id] {
 		return nil
 	}
-	if joined := r.metadata[id].metadata; joined != "" {
+	if joined := p.metadata[id].metadata; joined != "" {
 		description.MetadataJson = joined
 	}
 	description.Title = strings.ToValidUTF8(description.GetTitle(), "\uFFFD")
-	analyzer := <-r.analyzers
+	analyzer := <-p.analyzers
 	analysed := analyzer.Analyze(text, description.GetLanguage())
 	counts := &pb.TermCounts{Description: description, Terms: vector.Pack(analysed.Terms), Phrases: vector.Pack(analysed.Phrases)}
-	r.analyzers <- analyzer
-	description.Language = settings.LanguageOf(r.epoch.Analysis, description.GetLanguage())
-	return r.truth.put(id, counts, search.HashText(string(text)))
+	p.analyzers <- analyzer
+	description.Language = settings.LanguageOf(p.epoch.Analysis, description.GetLanguage())
+	return p.truth.put(id, counts, search.HashText(string(text)))
 }
 
 // proven reports whether the recount says for certain what an id should hold,
@@ -212,16 +199,51 @@ func (p *pass) proven(id string) bool {
 		return false
 	}
 	object := record.ObjectOf(id)
-	if trusted, read := p.read[id]; read {
-		return trusted
-	}
-	if trusted, read := p.read[object]; read {
-		return trusted
+	for _, name := range []string{id, object} {
+		if trusted, read := p.read[name]; read {
+			return trusted
+		}
 	}
 	if p.Catalog.RootOf(object) == nil {
 		// What the loader read from a source that it no longer has cannot be checked.
 		known := p.view.Entry(object)
 		return p.Scopes == nil && (known == nil || known.GetForeign())
 	}
-	return slices.ContainsFunc(p.listed, func(part listedPart) bool { return part.Holds(object) && part.listing.Covers(object) })
+	return slices.ContainsFunc(p.listed, func(covers func(string) bool) bool { return covers(object) })
+}
+
+// newest describes a copy. A foreign document's text stays in the topic.
+type newest struct {
+	origin    *pb.Origin
+	metadata  string
+	live      bool // a version, even one that failed, and no deletion
+	partition int
+	offset    int64
+}
+
+// readInbox passes over the records that the loader cannot read either.
+func (p *pass) readInbox(ctx context.Context) error {
+	p.metadata, p.foreign = map[string]newest{}, map[string]newest{}
+	return p.pipeline.Records.ReadAll(ctx, p.pipeline.Topic(topology.Inbox), func(rec kafka.Record) error {
+		_, err := withDecoded(ctx, p, rec, decodeCopy, func(found *pb.Copy) error {
+			copies := p.foreign
+			if found.GetKind() == pb.Kind_KIND_METADATA {
+				copies = p.metadata
+			}
+			live := found.GetDocument() != nil || found.GetFailure() != ""
+			if held, known := copies[found.GetId()]; !known || record.CompareOrigins(found.GetOrigin(), held.origin) >= 0 {
+				copies[found.GetId()] = newest{found.GetOrigin(), found.GetMetadataJson(), live, rec.Partition, rec.Offset}
+			}
+			return nil
+		})
+		return err
+	})
+}
+
+func decodeCopy(payload []byte) (*pb.Copy, error) {
+	found := &pb.Copy{}
+	if err := proto.Unmarshal(payload, found); err != nil {
+		return nil, err
+	}
+	return found, record.CheckID(found.GetId())
 }

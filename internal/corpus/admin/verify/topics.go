@@ -87,14 +87,11 @@ func (p *pass) compareTopic(ctx context.Context, role topology.Role, place Place
 	return verdicts, nil
 }
 
-// errDeletion is the damage of a record that has no value to decode.
-var errDeletion = errors.New("the record is a deletion")
-
 // withDecoded calls use with a record's message, within the memory budget. If the
 // record is at fault it returns the damage instead; err is then an outage or use's.
 func withDecoded[M any](ctx context.Context, p *pass, rec kafka.Record, decode func([]byte) (M, error), use func(M) error) (damage, err error) {
 	if rec.Value == nil {
-		return errDeletion, nil
+		return errors.New("the record is a deletion"), nil
 	}
 	err = p.pipeline.Payloads.With(ctx, rec, func(payload []byte) error {
 		message, err := decode(payload)

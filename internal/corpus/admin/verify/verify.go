@@ -96,12 +96,14 @@ type pass struct {
 	// metadata and foreign hold the inbox's newest copy of each id's metadata and document.
 	metadata, foreign map[string]newest
 	truth             *truth
+	analyzers         chan *nlp.Analyzer
 	// scores holds the verdicts on the scores topic, by partition and id.
 	scores []map[string]verdict
 
 	mu     sync.Mutex
 	report Report
-	listed []listedPart
+	// listed tells, for each part that was listed, whether that would have shown an object.
+	listed []func(object string) bool
 	// read tells, of each object that was listed, whether reading it gave the truth.
 	read map[string]bool
 }
