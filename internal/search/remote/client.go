@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 
 	"github.com/termflow/termflow/internal/search"
 )
@@ -34,39 +35,45 @@ func (c *Client) Close() error {
 	return nil
 }
 
-func (c *Client) call(ctx context.Context, method string, in request) (response, error) {
-	return c.stream(ctx, method, in, func(search.Entry) error { return nil })
+// ask calls a method that has a result.
+func ask[T any](ctx context.Context, c *Client, method string, in request) (result T, err error) {
+	err = c.call(ctx, method, in, &result)
+	return result, err
 }
 
-func (c *Client) stream(ctx context.Context, method string, in request, visit func(search.Entry) error) (response, error) {
+func (c *Client) call(ctx context.Context, method string, in request, result any) error {
 	var body bytes.Buffer
 	if err := gob.NewEncoder(&body).Encode(in); err != nil {
-		return response{}, err
+		return err
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://localhost"+Path+method, &body)
 	if err != nil {
-		return response{}, err
+		return err
 	}
 	resp, err := c.transport.RoundTrip(req)
 	if err != nil {
-		return response{}, unavailable(ctx, err)
+		return unavailable(ctx, err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		return response{}, fmt.Errorf("%w: the process that holds it answered %s; it may be another version of termflow, or have no index",
+		return fmt.Errorf("%w: the process that holds it answered %s; it may be another version of termflow, or have no index",
 			search.ErrUnavailable, resp.Status)
 	}
 	for decoder := gob.NewDecoder(resp.Body); ; {
 		var out response
-		if err := decoder.Decode(&out); err != nil {
-			return response{}, unavailable(ctx, err)
+		err := decoder.Decode(&out)
+		if err == nil && result != nil {
+			err = decoder.Decode(result)
+		}
+		if err != nil {
+			return unavailable(ctx, err)
 		}
 		if out.Entry == nil {
 			_, _ = io.Copy(io.Discard, resp.Body) // lets the connection be used again
-			return out, out.Failure.toError()
+			return out.Err
 		}
-		if err := visit(*out.Entry); err != nil {
-			return response{}, err
+		if err := in.visit(*out.Entry); err != nil {
+			return err
 		}
 	}
 }
@@ -80,100 +87,79 @@ func unavailable(ctx context.Context, err error) error {
 
 // Ping implements search.Index.
 func (c *Client) Ping(ctx context.Context) error {
-	_, err := c.call(ctx, "ping", request{})
-	return err
+	return c.call(ctx, "ping", request{}, nil)
 }
 
 // Prepare implements search.Index.
 func (c *Client) Prepare(ctx context.Context, epoch int, stamp search.Stamp) error {
-	_, err := c.call(ctx, "prepare", request{Epoch: epoch, Stamp: stamp})
-	return err
+	return c.call(ctx, "prepare", request{Epoch: epoch, Stamp: stamp}, nil)
 }
 
 // Activate implements search.Index.
 func (c *Client) Activate(ctx context.Context, epoch int) error {
-	_, err := c.call(ctx, "activate", request{Epoch: epoch})
-	return err
+	return c.call(ctx, "activate", request{Epoch: epoch}, nil)
 }
 
 // Drop implements search.Index.
 func (c *Client) Drop(ctx context.Context, epoch int) error {
-	_, err := c.call(ctx, "drop", request{Epoch: epoch})
-	return err
+	return c.call(ctx, "drop", request{Epoch: epoch}, nil)
 }
 
 // Epochs implements search.Index.
 func (c *Client) Epochs(ctx context.Context) ([]search.Epoch, error) {
-	out, err := c.call(ctx, "epochs", request{})
-	return out.Epochs, err
+	return ask[[]search.Epoch](ctx, c, "epochs", request{})
 }
 
 // Refresh implements search.Index.
 func (c *Client) Refresh(ctx context.Context, epoch int) error {
-	_, err := c.call(ctx, "refresh", request{Epoch: epoch})
-	return err
+	return c.call(ctx, "refresh", request{Epoch: epoch}, nil)
 }
 
 // Scan implements search.Index.
 func (c *Client) Scan(ctx context.Context, epoch int, kind search.Kind, visit func(search.Entry) error) error {
-	_, err := c.stream(ctx, "scan", request{Epoch: epoch, Kind: kind}, visit)
-	return err
+	return c.call(ctx, "scan", request{Epoch: epoch, Kind: kind, visit: visit}, nil)
 }
 
 // Write implements search.Index.
 func (c *Client) Write(ctx context.Context, epoch int, ops []search.Op) ([]search.Outcome, error) {
-	out, err := c.call(ctx, "write", request{Epoch: epoch, Ops: ops})
-	outcomes := make([]search.Outcome, len(ops))
-	for i := range outcomes {
-		outcomes[i].Err = err
-		if i < len(out.Outcomes) {
-			outcomes[i] = search.Outcome{State: out.Outcomes[i].Status, Err: out.Outcomes[i].Failure.toError()}
-		}
+	outcomes, err := ask[[]search.Outcome](ctx, c, "write", request{Epoch: epoch, Ops: ops})
+	if err != nil && !errors.Is(err, search.ErrIndexLost) { // no answer came
+		return slices.Repeat([]search.Outcome{{State: search.Retryable, Err: err}}, len(ops)), nil
 	}
-	if errors.Is(err, search.ErrIndexLost) {
-		return outcomes, err
-	}
-	return outcomes, nil
+	return outcomes, err
 }
 
 // Search implements search.Reader.
 func (c *Client) Search(ctx context.Context, q search.Query) (search.Results, error) {
-	out, err := c.call(ctx, "search", request{Query: q})
-	return out.Results, err
+	return ask[search.Results](ctx, c, "search", request{Query: q})
 }
 
 // Get implements search.Reader.
 func (c *Client) Get(ctx context.Context, id string) (search.Detail, error) {
-	out, err := c.call(ctx, "get", request{Key: id})
-	return out.Detail, err
+	return ask[search.Detail](ctx, c, "get", request{Key: id})
 }
 
 // Similar implements search.Reader.
 func (c *Client) Similar(ctx context.Context, id string, limit int) ([]search.Neighbor, error) {
-	out, err := c.call(ctx, "similar", request{Key: id, Limit: limit})
-	return out.Neighbors, err
+	return ask[[]search.Neighbor](ctx, c, "similar", request{Key: id, Limit: limit})
 }
 
 // Term implements search.Reader.
 func (c *Client) Term(ctx context.Context, term string, limit int) (search.TermResults, error) {
-	out, err := c.call(ctx, "term", request{Key: term, Limit: limit})
-	return out.Term, err
+	return ask[search.TermResults](ctx, c, "term", request{Key: term, Limit: limit})
 }
 
 // Counts implements search.Reader.
 func (c *Client) Counts(ctx context.Context) (search.Counts, error) {
-	out, err := c.call(ctx, "counts", request{})
-	return out.Counts, err
+	return ask[search.Counts](ctx, c, "counts", request{})
 }
 
 // Trending implements search.Reader.
 func (c *Client) Trending(ctx context.Context, q search.TrendQuery) (search.Trends, error) {
-	out, err := c.call(ctx, "trending", request{Trend: q})
-	return out.Trends, err
+	return ask[search.Trends](ctx, c, "trending", request{Trend: q})
 }
 
 // Series implements search.Reader.
 func (c *Client) Series(ctx context.Context, q search.SeriesQuery) ([]search.Bucket, error) {
-	out, err := c.call(ctx, "series", request{Series: q})
-	return out.Buckets, err
+	return ask[[]search.Bucket](ctx, c, "series", request{Series: q})
 }

@@ -18,7 +18,7 @@ func Handler(index search.Index) http.Handler {
 		}
 		ctx, encoder := r.Context(), gob.NewEncoder(w)
 		w.Header().Set("Content-Type", "application/octet-stream")
-		var out response
+		var result any
 		var err error
 		switch r.PathValue("method") {
 		case "ping":
@@ -30,7 +30,7 @@ func Handler(index search.Index) http.Handler {
 		case "drop":
 			err = index.Drop(ctx, in.Epoch)
 		case "epochs":
-			out.Epochs, err = index.Epochs(ctx)
+			result, err = index.Epochs(ctx)
 		case "refresh":
 			err = index.Refresh(ctx, in.Epoch)
 		case "scan":
@@ -38,29 +38,31 @@ func Handler(index search.Index) http.Handler {
 		case "write":
 			var outcomes []search.Outcome
 			outcomes, err = index.Write(ctx, in.Epoch, in.Ops)
-			for _, o := range outcomes {
-				out.Outcomes = append(out.Outcomes, outcome{Status: o.State, Failure: toFailure(o.Err)})
+			for i := range outcomes {
+				outcomes[i].Err = toFailure(outcomes[i].Err)
 			}
+			result = outcomes
 		case "search":
-			out.Results, err = index.Search(ctx, in.Query)
+			result, err = index.Search(ctx, in.Query)
 		case "get":
-			out.Detail, err = index.Get(ctx, in.Key)
+			result, err = index.Get(ctx, in.Key)
 		case "similar":
-			out.Neighbors, err = index.Similar(ctx, in.Key, in.Limit)
+			result, err = index.Similar(ctx, in.Key, in.Limit)
 		case "term":
-			out.Term, err = index.Term(ctx, in.Key, in.Limit)
+			result, err = index.Term(ctx, in.Key, in.Limit)
 		case "counts":
-			out.Counts, err = index.Counts(ctx)
+			result, err = index.Counts(ctx)
 		case "trending":
-			out.Trends, err = index.Trending(ctx, in.Trend)
+			result, err = index.Trending(ctx, in.Trend)
 		case "series":
-			out.Buckets, err = index.Series(ctx, in.Series)
+			result, err = index.Series(ctx, in.Series)
 		default:
 			http.NotFound(w, r)
 			return
 		}
-		out.Failure = toFailure(err)
-		_ = encoder.Encode(out) // the client notices a missing last response
+		if encoder.Encode(response{Err: toFailure(err)}) == nil && result != nil {
+			_ = encoder.Encode(result) // the client notices whatever is missing
+		}
 	})
 	return mux
 }

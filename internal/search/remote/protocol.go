@@ -9,13 +9,15 @@ package remote
 
 import (
 	"context"
+	"encoding/gob"
 	"errors"
+	"slices"
 
 	"github.com/termflow/termflow/internal/search"
 )
 
 // Path is where the handler expects to be mounted. It names the protocol's version.
-const Path = "/search/v1/"
+const Path = "/search/v2/"
 
 // request holds the arguments of any method.
 type request struct {
@@ -28,27 +30,22 @@ type request struct {
 	Limit  int
 	Trend  search.TrendQuery
 	Series search.SeriesQuery
+
+	visit func(search.Entry) error // Scan's, which stays with the client
 }
 
-// response holds the results of any method. Scan sends one for each entry and
-// then a last one without, so a stream that breaks is not taken for a whole one.
+// response is followed by the method's result, if it has one. Scan first sends a
+// response for each entry, so a stream that breaks is not taken for a whole one.
 type response struct {
-	Failure   *failure
-	Epochs    []search.Epoch
-	Entry     *search.Entry
-	Outcomes  []outcome
-	Results   search.Results
-	Detail    search.Detail
-	Neighbors []search.Neighbor
-	Term      search.TermResults
-	Counts    search.Counts
-	Trends    search.Trends
-	Buckets   []search.Bucket
+	Entry *search.Entry
+	Err   error
 }
 
-type outcome struct {
-	Status  search.WriteState
-	Failure *failure
+// Gob must know the types that an error field can hold.
+func init() {
+	gob.RegisterName("failure", &failure{})
+	gob.RegisterName("query", &search.QueryError{})
+	gob.RegisterName("mismatch", &search.MismatchError{})
 }
 
 // sentinels names the errors that keep their identity.
@@ -67,11 +64,10 @@ var sentinels = map[string]error{
 type failure struct {
 	Message   string
 	Sentinels []string
-	Query     *search.QueryError
-	Mismatch  *search.MismatchError
+	Cause     error // a *search.QueryError, a *search.MismatchError or nil
 }
 
-func toFailure(err error) *failure {
+func toFailure(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -81,32 +77,17 @@ func toFailure(err error) *failure {
 			f.Sentinels = append(f.Sentinels, name)
 		}
 	}
-	f.Query, _ = errors.AsType[*search.QueryError](err)
-	f.Mismatch, _ = errors.AsType[*search.MismatchError](err)
-	return f
-}
-
-func (f *failure) toError() error {
-	if f == nil {
-		return nil
+	if query, ok := errors.AsType[*search.QueryError](err); ok {
+		f.Cause = query
+	} else if mismatch, ok := errors.AsType[*search.MismatchError](err); ok {
+		f.Cause = mismatch
 	}
 	return f
 }
 
 func (f *failure) Error() string { return f.Message }
+func (f *failure) Unwrap() error { return f.Cause }
 
-func (f *failure) Unwrap() []error {
-	var causes []error
-	for _, name := range f.Sentinels {
-		if sentinel := sentinels[name]; sentinel != nil {
-			causes = append(causes, sentinel)
-		}
-	}
-	if f.Query != nil {
-		causes = append(causes, f.Query)
-	}
-	if f.Mismatch != nil {
-		causes = append(causes, f.Mismatch)
-	}
-	return causes
+func (f *failure) Is(target error) bool {
+	return slices.ContainsFunc(f.Sentinels, func(name string) bool { return errors.Is(sentinels[name], target) })
 }
