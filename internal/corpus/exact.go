@@ -7,8 +7,6 @@ import (
 	"runtime"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/pipeline/settings"
@@ -16,6 +14,7 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/disk"
 	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/parallel"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/ranking/scoring"
 	"github.com/termflow/termflow/internal/ranking/vector"
@@ -50,10 +49,6 @@ func (c *Corpus) printExactScores(ctx context.Context, epoch settings.Epoch, top
 		return cmp.Or(c.Pipeline.Settings.MarkDamaged(ctx, epoch.Number), errDamaged)
 	}
 	topic := c.Pipeline.EpochTopic(epoch.Number, topology.TermCounts)
-	ends, err := c.Pipeline.Kafka.Ends(ctx, kafka.Layout{topic: c.Pipeline.Settings.Partitions()})
-	if err != nil {
-		return err
-	}
 	results, err := disk.NewSpool() // with --top 0, the scores outgrow the corpus
 	if err != nil {
 		return err
@@ -61,23 +56,19 @@ func (c *Corpus) printExactScores(ctx context.Context, epoch settings.Epoch, top
 	defer results.Close()
 
 	var lostVector atomic.Bool
-	readers, readCtx := errgroup.WithContext(ctx)
-	readers.SetLimit(runtime.GOMAXPROCS(0))
-	for partition, end := range ends[topic] {
-		readers.Go(func() error {
-			ranker, err := scoring.NewRanker(epoch.Analysis, scoring.Options{Top: top})
-			if err != nil {
-				return err
-			}
-			s := &partitionScorer{c.Pipeline.Payloads, ranker, frequencies.Table, selected, printer, results, map[string]bool{}}
-			err = c.Pipeline.Kafka.Read(readCtx, topic, partition, 0, end, func(batch kafka.Batch) error { return s.scoreBatch(readCtx, batch) })
-			if len(s.lost) > 0 {
-				lostVector.Store(true)
-			}
+	err = parallel.Each(ctx, c.Pipeline.Settings.Partitions(), runtime.GOMAXPROCS(0), func(ctx context.Context, partition int) error {
+		ranker, err := scoring.NewRanker(epoch.Analysis, scoring.Options{Top: top})
+		if err != nil {
 			return err
-		})
-	}
-	if err := readers.Wait(); err != nil {
+		}
+		s := &partitionScorer{c.Pipeline.Payloads, ranker, frequencies.Table, selected, printer, results, map[string]bool{}}
+		err = c.Pipeline.Kafka.ReadToEnd(ctx, topic, partition, 0, func(batch kafka.Batch) error { return s.scoreBatch(ctx, batch) })
+		if len(s.lost) > 0 {
+			lostVector.Store(true)
+		}
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	if lostVector.Load() {

@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -67,7 +68,7 @@ func (p *publisher) finish(ctx context.Context) error {
 	topic, now := p.Pipeline.Topic(topology.Manifest), timestamppb.Now()
 	// An object's entry says that its rows are loaded, so a lost tail must take it
 	// before theirs. Their ids are longer than its own.
-	ids := slices.SortedFunc(maps.Keys(p.entries), func(a, b string) int { return len(b) - len(a) })
+	ids := slices.SortedFunc(maps.Keys(p.entries), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	records := make([]kafka.Record, len(ids))
 	for i, id := range ids {
 		records[i] = kafka.Record{Topic: topic, Key: []byte(id)}

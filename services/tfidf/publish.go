@@ -84,13 +84,12 @@ func (o *owner) shareBatch(ctx context.Context, batch []kafka.Record) error {
 	if len(batch) < bulkBatch || o.schedule.inSweep() {
 		return o.publishShare(ctx)
 	}
-	documents, index := o.pipeline.Topic(topology.Documents), o.partition.Index
-	ends, err := o.pipeline.Kafka.Ends(ctx, kafka.Layout{documents: index + 1})
+	end, err := o.pipeline.Kafka.End(ctx, o.pipeline.Topic(topology.Documents), o.partition.Index)
 	if err != nil {
 		return err
 	}
 	last, err := strconv.ParseInt(batch[len(batch)-1].Header(record.HeaderDocumentOffset), 10, 64)
-	if err != nil || last+1 >= ends[documents][index] || !o.schedule.holdShare(time.Now()) {
+	if err != nil || last+1 >= end || !o.schedule.holdShare(time.Now()) {
 		return o.publishShare(ctx)
 	}
 	return nil

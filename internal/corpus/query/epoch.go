@@ -81,11 +81,6 @@ func useEpoch[T any](ctx context.Context, e *epoch, use func(context.Context, *e
 
 func (e *epoch) vectorTopic() string { return e.pipeline.EpochTopic(e.Number, topology.TermCounts) }
 
-func (e *epoch) vectorEnds(ctx context.Context) ([]int64, error) {
-	ends, err := e.pipeline.Kafka.Ends(ctx, kafka.Layout{e.vectorTopic(): len(e.vectors)})
-	return ends[e.vectorTopic()], err
-}
-
 // vector returns a live document's term vector, or search.ErrNotFound.
 func (e *epoch) vector(ctx context.Context, id string, reserve Reserve) (counts *pb.TermCounts, err error) {
 	partition := record.PartitionOf(id, len(e.vectors))
@@ -121,11 +116,7 @@ func (e *epoch) locate(ctx context.Context, partition int, id string) (int64, er
 		return 0, err
 	}
 	defer d.turn.Release(1)
-	ends, err := e.vectorEnds(ctx)
-	if err != nil {
-		return 0, err
-	}
-	err = e.pipeline.Kafka.Read(ctx, e.vectorTopic(), partition, d.next, ends[partition], func(batch kafka.Batch) error {
+	err := e.pipeline.Kafka.ReadToEnd(ctx, e.vectorTopic(), partition, d.next, func(batch kafka.Batch) error {
 		for _, record := range batch.Records {
 			if record.Value == nil {
 				delete(d.offsets, string(record.Key))
@@ -147,12 +138,12 @@ func (e *epoch) locate(ctx context.Context, partition int, id string) (int64, er
 // that has no index to ask.
 func (e *epoch) sampleLanguages(ctx context.Context) (map[string]int64, error) {
 	const enough = 1000
-	ends, err := e.vectorEnds(ctx)
+	ends, err := e.pipeline.Kafka.Ends(ctx, kafka.Layout{e.vectorTopic(): len(e.vectors)})
 	if err != nil {
 		return nil, err
 	}
 	languages, sampled := map[string]int64{}, 0
-	for partition, end := range ends {
+	for partition, end := range ends[e.vectorTopic()] {
 		err := e.pipeline.Kafka.Read(ctx, e.vectorTopic(), partition, 0, min(end, int64(enough-sampled)), func(batch kafka.Batch) error {
 			for _, rec := range batch.Records {
 				if counts := (&pb.TermCounts{}); record.UnmarshalInline(rec.Value, counts) == nil {

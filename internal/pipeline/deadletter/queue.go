@@ -89,6 +89,14 @@ func (q *Queue) Consume(ctx context.Context, stage kafka.Stage, rec kafka.Record
 	return err == nil, err
 }
 
+// ID names what a letter is about: its document or, if its key is no id, the place of its record.
+func ID(letter kafka.Record) string {
+	if id := string(letter.Key); record.CheckID(id) == nil {
+		return id
+	}
+	return letter.Header(kafka.HeaderTopic) + "/" + letter.Header(kafka.HeaderPartition) + "@" + letter.Header(kafka.HeaderOffset)
+}
+
 // Send sets a record aside with the reason.
 func (q *Queue) Send(ctx context.Context, stage kafka.Stage, failed kafka.Record, cause error) error {
 	letter := kafka.DeadLetter(failed, stage.Name, cause)
@@ -135,11 +143,11 @@ func (q *Queue) reloadLost(ctx context.Context, stage kafka.Stage, rec kafka.Rec
 	}
 	if rec.Header(record.HeaderDocumentOffset) == "" && rec.Topic != documents {
 		// A sweep's scores do not say which version they are of, so any later one ends the failure.
-		ends, err := q.Settings.Kafka.Ends(ctx, kafka.Layout{documents: q.Settings.Partitions()})
+		end, err := q.Settings.Kafka.End(ctx, documents, rec.Partition)
 		if err != nil {
 			return err
 		}
-		rec.SetHeader(record.HeaderDocumentOffset, strconv.AppendInt(nil, ends[documents][rec.Partition]-1, 10))
+		rec.SetHeader(record.HeaderDocumentOffset, strconv.AppendInt(nil, end-1, 10))
 	}
 	if err := q.Send(ctx, stage, rec, cause); err != nil {
 		return err

@@ -31,11 +31,7 @@ func (v *View) CurrentFailures(ctx context.Context) ([]Failure, error) {
 	failures, metadata := map[string]Failure{}, map[string]kafka.Record{}
 	_, err := v.deadLetters.Read(ctx, func(letter kafka.Record, dismissed bool) error {
 		if !dismissed && v.IsOpen(letter) {
-			id := string(letter.Key)
-			if record.CheckID(id) != nil {
-				id = fmt.Sprintf("%s/%s@%s",
-					letter.Header(kafka.HeaderTopic), letter.Header(kafka.HeaderPartition), letter.Header(kafka.HeaderOffset))
-			}
+			id := deadletter.ID(letter)
 			failures[id] = Failure{id, letter.Header(kafka.HeaderDescription), letter.Header(kafka.HeaderMessage)}
 			delete(metadata, id)
 			if letter.Header(deadletter.HeaderGroup) == v.topology.Stage(topology.MetadataRouter).Group {

@@ -8,12 +8,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"net/http"
 	"slices"
 	"syscall"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/minio/minio-go/v7"
 
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/pipeline/topology"
@@ -115,11 +119,7 @@ func (s *Store) With(ctx context.Context, rec kafka.Record, use func(payload []b
 // the leader has dropped its record, but each replica compacts by itself, so a new
 // leader may still have that. A record is therefore judged by whether it was replaced.
 func (s *Store) explainMissing(ctx context.Context, rec kafka.Record, missing error) error {
-	ends, err := s.Kafka.Ends(ctx, kafka.Layout{rec.Topic: rec.Partition + 1})
-	if err != nil {
-		return err
-	}
-	err = s.Kafka.Read(ctx, rec.Topic, rec.Partition, rec.Offset+1, ends[rec.Topic][rec.Partition], func(batch kafka.Batch) error {
+	err := s.Kafka.ReadToEnd(ctx, rec.Topic, rec.Partition, rec.Offset+1, func(batch kafka.Batch) error {
 		if slices.ContainsFunc(batch.Records, func(later kafka.Record) bool { return bytes.Equal(later.Key, rec.Key) }) {
 			return ErrSuperseded
 		}
@@ -171,4 +171,47 @@ func (s *Store) checkDigest(rec kafka.Record, uri string, payload []byte) error 
 		return record.BadData(lostValueError{fmt.Errorf("the offloaded value %s is damaged: it is not what was stored", uri)})
 	}
 	return nil
+}
+
+// RefusedError means that the offload store answers, but will not take a value
+// until someone does something about it.
+type RefusedError struct{ Reason string }
+
+func (e *RefusedError) Error() string {
+	return "the offload store refuses it (" + e.Reason + "); check the permissions, quota and size limits of --offload-path"
+}
+
+// Offer is Set for a stage that can come back to a record later.
+// It waits out an outage, but returns a *RefusedError at once, so that the
+// records behind this one need not wait.
+func (s *Store) Offer(ctx context.Context, rec *kafka.Record, payload []byte) error {
+	var refused error
+	err := s.useStore(ctx, "offload a value", func() error {
+		err := s.encode(ctx, rec, payload)
+		if reason := refusal(err); reason != "" {
+			refused, err = &RefusedError{reason}, nil
+		}
+		return err
+	})
+	return cmp.Or(refused, err)
+}
+
+// refusal returns the store's reason, or "" for an outage. The reason leaves out
+// the value's location, which is new at each attempt.
+func refusal(err error) string {
+	if response, ok := errors.AsType[minio.ErrorResponse](err); ok {
+		codes := []string{minio.AccessDenied, "AllAccessDisabled", minio.EntityTooLarge, "QuotaExceeded", "XMinioAdminBucketQuotaExceeded"}
+		if slices.Contains(codes, response.Code) {
+			return response.Code
+		}
+		if response.StatusCode == http.StatusRequestEntityTooLarge || response.StatusCode == http.StatusInsufficientStorage {
+			return http.StatusText(response.StatusCode)
+		}
+	}
+	for _, cause := range []error{largemsg.ErrNotAllowed, largemsg.ErrTooLarge, fs.ErrPermission, syscall.EROFS, syscall.EFBIG} {
+		if errors.Is(err, cause) {
+			return cause.Error()
+		}
+	}
+	return ""
 }

@@ -103,15 +103,10 @@ func (s *Store) Locations(definition *pb.Definition) []string {
 		return []string{filepath.Join(cmp.Or(path, s.Folder), "blobs")}
 	}
 	// By topic, since the path may be a whole bucket that also holds documents.
-	var locations []string
-	for _, topic := range s.Topology.SharedTopics() {
-		locations = append(locations, path+topic.Name)
-	}
 	const futureEpochs = 16 // a running loader keeps this list through rebuilds
-	for epoch := range int(definition.GetLastEpoch()) + futureEpochs {
-		for _, topic := range s.Topology.EpochTopics(epoch + 1) {
-			locations = append(locations, path+topic.Name)
-		}
+	var locations []string
+	for _, topic := range s.Topology.TopicsUpTo(definition.GetLastEpoch() + futureEpochs) {
+		locations = append(locations, path+topic.Name)
 	}
 	return locations
 }

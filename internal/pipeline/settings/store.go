@@ -64,15 +64,10 @@ func (s *Store) Load(ctx context.Context) error {
 
 // Refresh reads what is new in the settings topic.
 func (s *Store) Refresh(ctx context.Context) error {
-	topic := s.Topology.Topic(topology.Settings)
-	ends, err := s.Kafka.Ends(ctx, kafka.Layout{topic: 1})
-	if err != nil {
-		return err
-	}
 	s.mu.Lock()
 	from := s.next
 	s.mu.Unlock()
-	return s.Kafka.Read(ctx, topic, 0, from, ends[topic][0], s.apply)
+	return s.Kafka.ReadToEnd(ctx, s.Topology.Topic(topology.Settings), 0, from, s.apply)
 }
 
 func (s *Store) apply(batch kafka.Batch) error {

@@ -108,10 +108,7 @@ func (s *Store) awaitTopics(ctx context.Context, topics []topology.Topic) (kafka
 
 // IsOwn reports whether a topic is one of the pipeline's, now or in a later epoch.
 func (s *Store) IsOwn(topic string) bool {
-	own := slices.Concat(s.Topology.SharedTopics(), s.Topology.ExportTopics())
-	for epoch := range int(s.Definition().GetLastEpoch()) + 1 {
-		own = append(own, s.Topology.EpochTopics(epoch+1)...)
-	}
+	own := slices.Concat(s.Topology.TopicsUpTo(s.Definition().GetLastEpoch()+1), s.Topology.ExportTopics())
 	return slices.Contains(topology.TopicNames(own), topic)
 }
 

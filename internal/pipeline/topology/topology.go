@@ -86,6 +86,15 @@ func (t *Topology) SharedTopics() []Topic { return t.topics(firstEpoch, t.roles(
 // EpochTopics lists an epoch's own topics.
 func (t *Topology) EpochTopics(epoch int) []Topic { return t.topics(epoch, t.roles(true)) }
 
+// TopicsUpTo lists the shared topics, and those of every epoch up to this one, live or not.
+func (t *Topology) TopicsUpTo(lastEpoch uint32) []Topic {
+	topics := t.SharedTopics()
+	for epoch := range int(lastEpoch) {
+		topics = append(topics, t.EpochTopics(epoch+1)...)
+	}
+	return topics
+}
+
 // ExportTopics lists the topics that can be exported, whether or not they are.
 func (t *Topology) ExportTopics() []Topic { return t.topics(firstEpoch, Exports) }
 

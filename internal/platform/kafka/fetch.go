@@ -37,6 +37,15 @@ func (c *Client) Read(ctx context.Context, topic string, partition int, from, to
 	return c.read(ctx, place{topic, partition}, span{from, to}, fetchBytes, visit)
 }
 
+// ReadToEnd is Read up to where the partition ends now.
+func (c *Client) ReadToEnd(ctx context.Context, topic string, partition int, from int64, visit func(Batch) error) error {
+	end, err := c.End(ctx, topic, partition)
+	if err != nil {
+		return err
+	}
+	return c.Read(ctx, topic, partition, from, end, visit)
+}
+
 // Follow passes every record from an offset on, until ctx ends or visit fails.
 func (c *Client) Follow(ctx context.Context, topic string, partition int, from int64, visit func(Batch) error) error {
 	return c.Read(ctx, topic, partition, from, math.MaxInt64, visit)

@@ -47,6 +47,12 @@ func (c *Client) Ends(ctx context.Context, layout Layout) (Offsets, error) {
 	return offsets, nil
 }
 
+// End is Ends for one partition.
+func (c *Client) End(ctx context.Context, topic string, partition int) (int64, error) {
+	ends, err := c.endsOf(ctx, []place{{topic, partition}})
+	return ends[place{topic, partition}], err
+}
+
 func (c *Client) endsOf(ctx context.Context, places []place) (found map[place]int64, err error) {
 	if len(places) == 0 {
 		return map[place]int64{}, nil

@@ -178,13 +178,8 @@ func (o *owner) lookAhead(ctx context.Context, position int64) error {
 	if o.ahead != nil {
 		return nil
 	}
-	client, topic := o.pipeline.Kafka, o.stage.Inputs[0]
-	ends, err := client.Ends(ctx, kafka.Layout{topic: o.partition.Index + 1})
-	if err != nil {
-		return err
-	}
 	o.ahead = map[string]bool{}
-	return client.Read(ctx, topic, o.partition.Index, position, ends[topic][o.partition.Index], func(batch kafka.Batch) error {
+	return o.pipeline.Kafka.ReadToEnd(ctx, o.stage.Inputs[0], o.partition.Index, position, func(batch kafka.Batch) error {
 		for _, record := range batch.Records {
 			o.ahead[string(record.Key)] = true
 		}

@@ -13,7 +13,6 @@ import (
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/deadletter"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
-	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -66,12 +65,8 @@ func Read(ctx context.Context, p *pipeline.Pipeline) (*Queue, error) {
 
 func newLetter(rec kafka.Record, dismissed bool) *Letter {
 	rec.Value = nil
-	id := string(rec.Key)
-	if record.CheckID(id) != nil {
-		id = fmt.Sprintf("%s/%s@%s", rec.Header(kafka.HeaderTopic), rec.Header(kafka.HeaderPartition), rec.Header(kafka.HeaderOffset))
-	}
 	return &Letter{
-		Name: fmt.Sprintf("%d@%d", rec.Partition, rec.Offset), Time: rec.Time.UTC(), ID: id,
+		Name: fmt.Sprintf("%d@%d", rec.Partition, rec.Offset), Time: rec.Time.UTC(), ID: deadletter.ID(rec),
 		Stage: rec.Header(kafka.HeaderDescription), Reason: rec.Header(kafka.HeaderMessage),
 		Headers: records.Headers(rec), record: rec, dismissed: dismissed,
 	}

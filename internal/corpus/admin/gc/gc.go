@@ -55,11 +55,7 @@ func Collect(ctx context.Context, p *pipeline.Pipeline, options Options, report 
 		c.options.Grace = largemsg.NoGrace
 	}
 	// A stage that was paused across a rebuild may have uploaded to a retired epoch.
-	topics := p.SharedTopics()
-	for epoch := range int(p.Settings.Definition().GetLastEpoch()) {
-		topics = append(topics, p.EpochTopics(epoch+1)...)
-	}
-	for _, topic := range topics {
+	for _, topic := range p.TopicsUpTo(p.Settings.Definition().GetLastEpoch()) {
 		if err := c.collect(ctx, topic); err != nil {
 			return err
 		}

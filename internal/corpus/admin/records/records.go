@@ -102,10 +102,7 @@ func Decode(ctx context.Context, p *pipeline.Pipeline, role topology.Role, rec k
 
 // OriginRole returns the role that a dead letter's topic has or had, or none if it is not the pipeline's.
 func OriginRole(p *pipeline.Pipeline, letter kafka.Record) topology.Role {
-	topics := p.SharedTopics()
-	for epoch := range int(p.Settings.Definition().GetLastEpoch()) {
-		topics = append(topics, p.EpochTopics(epoch+1)...)
-	}
+	topics := p.TopicsUpTo(p.Settings.Definition().GetLastEpoch())
 	if i := slices.IndexFunc(topics, func(t topology.Topic) bool { return t.Name == letter.Header(kafka.HeaderTopic) }); i >= 0 {
 		return topics[i].Role
 	}

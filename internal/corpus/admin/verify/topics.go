@@ -44,18 +44,14 @@ type judge func(ctx context.Context, ranker *scoring.Ranker, rec kafka.Record) (
 func (p *pass) compareTopic(ctx context.Context, role topology.Role, place Place, judge judge) ([]map[string]verdict, error) {
 	p.Corpus.Options.Observer.Step("comparing " + role.Name)
 	topic := p.pipeline.EpochTopic(p.epoch.Number, role)
-	ends, err := p.pipeline.Kafka.Ends(ctx, kafka.Layout{topic: p.partitions})
-	if err != nil {
-		return nil, err
-	}
 	verdicts := make([]map[string]verdict, p.partitions)
-	err = parallel.Each(ctx, p.partitions, runtime.GOMAXPROCS(0), func(ctx context.Context, partition int) error {
+	err := parallel.Each(ctx, p.partitions, runtime.GOMAXPROCS(0), func(ctx context.Context, partition int) error {
 		ranker, err := scoring.NewRanker(p.epoch.Analysis, p.scoring)
 		if err != nil {
 			return err
 		}
 		verdicts[partition] = map[string]verdict{}
-		return p.pipeline.Kafka.Read(ctx, topic, partition, 0, ends[topic][partition], func(batch kafka.Batch) error {
+		return p.pipeline.Kafka.ReadToEnd(ctx, topic, partition, 0, func(batch kafka.Batch) error {
 			for _, rec := range kafka.Latest(batch.Records) {
 				found, err := judge(ctx, ranker, rec)
 				if err != nil {
