@@ -156,12 +156,12 @@ func (e *epoch) stem(word string, languages []string) (Term, error) {
 }
 
 func (e *epoch) measure(term string) Term {
-	kind := frequency.Terms
+	unit := frequency.Terms
 	if strings.Contains(term, " ") {
-		kind = frequency.Phrases
+		unit = frequency.Phrases
 	}
 	answer := Term{Term: term, Formula: e.formula()}
-	e.frequencies.View(func(corpus frequency.View) { answer.N, answer.DF = corpus.Size(), corpus.DF(kind, term) })
+	e.frequencies.View(func(corpus frequency.View) { answer.N, answer.DF = corpus.Size(), corpus.DF(unit, term) })
 	answer.IDF = e.scorer.IDF(answer.N, answer.DF)
 	return answer
 }

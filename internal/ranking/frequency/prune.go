@@ -15,32 +15,32 @@ const leastPruned = 1 << 14
 // or have yet to publish that it does not. Finding those takes a pass over all
 // counts, so it waits until such terms have grown by half the live vocabulary.
 func (t *Table) prune() {
-	for kind := range t.vocabularies {
-		v := &t.vocabularies[kind]
+	for unit := range t.vocabularies {
+		v := &t.vocabularies[unit]
 		unpublished := int64(len(v.total)) - v.live
 		v.spared = min(v.spared, unpublished)
 		if unpublished > 2*v.spared+max(v.live/2, leastPruned) {
-			t.pruneKind(Unit(kind))
+			t.pruneUnit(Unit(unit))
 			v.spared = int64(len(v.total)) - v.live
 		}
 	}
 }
 
-func (t *Table) pruneKind(kind Unit) {
+func (t *Table) pruneUnit(unit Unit) {
 	var all []*counts
 	var stale []*staleTerms
 	for i := range t.shares {
-		all = append(all, &t.shares[i].counts[kind])
+		all = append(all, &t.shares[i].counts[unit])
 	}
 	t.tallies = slices.DeleteFunc(t.tallies, func(pointer weak.Pointer[Tally]) bool {
 		tally := pointer.Value()
 		if tally != nil {
-			all, stale = append(all, &tally.counts[kind]), append(stale, &tally.stale[kind])
+			all, stale = append(all, &tally.counts[unit]), append(stale, &tally.stale[unit])
 		}
 		return tally == nil
 	})
 
-	v := &t.vocabularies[kind]
+	v := &t.vocabularies[unit]
 	needed := make([]bool, len(v.total))
 	for _, c := range all {
 		for id := range c.nonZero() {

@@ -96,7 +96,7 @@ func TestCountsStayExactThroughPruning(t *testing.T) {
 
 func checkFrequencies(t *testing.T, tally *frequency.Tally, live [][]*pb.TermCounts) {
 	t.Helper()
-	for kind, packed := range []func(*pb.TermCounts) *pb.Vector{(*pb.TermCounts).GetTerms, (*pb.TermCounts).GetPhrases} {
+	for unit, packed := range []func(*pb.TermCounts) *pb.Vector{(*pb.TermCounts).GetTerms, (*pb.TermCounts).GetPhrases} {
 		want, published, own := map[string]int64{}, map[string]int64{}, map[string]int64{}
 		for _, documents := range live {
 			for _, d := range documents {
@@ -106,10 +106,10 @@ func checkFrequencies(t *testing.T, tally *frequency.Tally, live [][]*pb.TermCou
 			}
 		}
 		tally.View(func(c frequency.View) {
-			c.Each(frequency.Unit(kind), func(term string, df int64) { published[term], own[term] = df, c.DF(frequency.Unit(kind), term) })
+			c.Each(frequency.Unit(unit), func(term string, df int64) { published[term], own[term] = df, c.DF(frequency.Unit(unit), term) })
 		})
 		if !maps.Equal(published, want) || !maps.Equal(own, want) {
-			t.Fatalf("the frequencies of kind %d differ from a recount: %d terms, want %d", kind, len(published), len(want))
+			t.Fatalf("the frequencies of unit %d differ from a recount: %d terms, want %d", unit, len(published), len(want))
 		}
 	}
 }

@@ -18,16 +18,16 @@ import (
 // Unit separates words from phrases, which have frequencies of their own.
 type Unit int
 
-// The kinds of term.
+// The units that are counted.
 const (
 	Terms Unit = iota
 	Phrases
-	kinds
+	units
 )
 
 // share is what one partition has published.
 type share struct {
-	counts    [kinds]counts
+	counts    [units]counts
 	documents int64
 	history   history
 	next      int64 // how far its partition of the topic has been read
@@ -57,7 +57,7 @@ func (h *history) add(record *pb.Share) {
 // Table is the sum of all shares. It is safe for concurrent use.
 type Table struct {
 	mu           sync.RWMutex
-	vocabularies [kinds]vocabulary
+	vocabularies [units]vocabulary
 	shares       []share
 	tallies      []weak.Pointer[Tally] // which share the vocabularies' ids, until their owners drop them
 	documents    int64
@@ -68,14 +68,14 @@ type Table struct {
 // NewTable returns an empty table.
 func NewTable(partitions int) *Table {
 	t := &Table{shares: make([]share, partitions), subscribers: map[chan struct{}]struct{}{}}
-	for kind := range t.vocabularies {
-		t.vocabularies[kind] = newVocabulary()
+	for unit := range t.vocabularies {
+		t.vocabularies[unit] = newVocabulary()
 	}
 	return t
 }
 
-func frequenciesOf(record *pb.Share) [kinds]*pb.Frequencies {
-	return [kinds]*pb.Frequencies{record.GetTerms(), record.GetPhrases()}
+func frequenciesOf(record *pb.Share) [units]*pb.Frequencies {
+	return [units]*pb.Frequencies{record.GetTerms(), record.GetPhrases()}
 }
 
 // Apply takes the next record of a partition.
@@ -88,8 +88,8 @@ func (t *Table) Apply(partition int, record *pb.Share) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	share := &t.shares[partition]
-	for kind, frequencies := range frequenciesOf(record) {
-		vocabulary, own := &t.vocabularies[kind], &share.counts[kind]
+	for unit, frequencies := range frequenciesOf(record) {
+		vocabulary, own := &t.vocabularies[unit], &share.counts[unit]
 		if record.GetSequence() == 0 {
 			for id := range own.nonZero() {
 				vocabulary.replace(own, id, 0)
@@ -198,41 +198,41 @@ func (c View) Size() int64 {
 }
 
 // DF returns the number of live documents that hold a term.
-func (c View) DF(kind Unit, term string) int64 {
-	vocabulary := &c.table.vocabularies[kind]
+func (c View) DF(unit Unit, term string) int64 {
+	vocabulary := &c.table.vocabularies[unit]
 	id, _ := vocabulary.probe(term, vocabulary.hash(term))
-	return c.df(kind, id)
+	return c.df(unit, id)
 }
 
 // AppendDFs appends the DF of each term, several times faster than asking for each.
-func (c View) AppendDFs(dfs []int64, kind Unit, terms []nlp.Term) []int64 {
-	vocabulary := &c.table.vocabularies[kind]
+func (c View) AppendDFs(dfs []int64, unit Unit, terms []nlp.Term) []int64 {
+	vocabulary := &c.table.vocabularies[unit]
 	var group lookups
 	for some := range slices.Chunk(terms, groupSize) {
 		for i := range some {
 			group.add(vocabulary, some[i].Term)
 		}
 		for _, id := range vocabulary.resolveGroup(&group, false) {
-			dfs = append(dfs, c.df(kind, id))
+			dfs = append(dfs, c.df(unit, id))
 		}
 	}
 	return dfs
 }
 
-func (c View) df(kind Unit, id uint32) int64 {
+func (c View) df(unit Unit, id uint32) int64 {
 	if id == unknown {
 		return 0
 	}
-	df := c.table.vocabularies[kind].total[id]
+	df := c.table.vocabularies[unit].total[id]
 	if c.own != nil {
-		df += c.own.counts[kind].at(id) - c.table.shares[c.own.partition].counts[kind].at(id)
+		df += c.own.counts[unit].at(id) - c.table.shares[c.own.partition].counts[unit].at(id)
 	}
 	return int64(df)
 }
 
 // Each visits every term that some document holds, with its published df.
-func (c View) Each(kind Unit, visit func(term string, df int64)) {
-	vocabulary := &c.table.vocabularies[kind]
+func (c View) Each(unit Unit, visit func(term string, df int64)) {
+	vocabulary := &c.table.vocabularies[unit]
 	for id, df := range vocabulary.total {
 		if df != 0 {
 			visit(string(vocabulary.term(uint32(id))), int64(df))

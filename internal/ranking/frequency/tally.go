@@ -14,13 +14,13 @@ import (
 type Tally struct {
 	table     *Table
 	partition int
-	counts    [kinds]counts
+	counts    [units]counts
 	documents int64
 
 	// published is the document count last written, and stale holds the terms
 	// that have been touched since.
 	published     int64
-	stale         [kinds]staleTerms
+	stale         [units]staleTerms
 	history       history
 	forceSnapshot bool
 }
@@ -56,8 +56,8 @@ func (s *staleTerms) add(id uint32, published int32) {
 }
 
 func (t *Tally) forgetStale() {
-	for kind := range t.stale {
-		stale := &t.stale[kind]
+	for unit := range t.stale {
+		stale := &t.stale[unit]
 		for _, term := range stale.list {
 			stale.listed[term.id/64] = 0
 		}
@@ -75,9 +75,9 @@ func (t *Tally) count(document *pb.TermCounts, step int32) {
 	t.table.mu.Lock()
 	defer t.table.mu.Unlock()
 	t.documents += int64(step)
-	for kind, vector := range [kinds]*pb.Vector{document.GetTerms(), document.GetPhrases()} {
-		own, stale := &t.counts[kind], &t.stale[kind]
-		t.table.vocabularies[kind].resolve(vector.GetTerms(), func(_ int, id uint32) {
+	for unit, vector := range [units]*pb.Vector{document.GetTerms(), document.GetPhrases()} {
+		own, stale := &t.counts[unit], &t.stale[unit]
+		t.table.vocabularies[unit].resolve(vector.GetTerms(), func(_ int, id uint32) {
 			before := own.at(id)
 			stale.add(id, before)
 			own.set(id, before+step)
@@ -103,11 +103,11 @@ func (t *Tally) Reconcile() {
 	t.published, t.history = share.documents, share.history
 	t.forceSnapshot = share.next > 0 && !share.history.whole
 	t.forgetStale()
-	for kind, own := range t.counts {
-		published := share.counts[kind]
+	for unit, own := range t.counts {
+		published := share.counts[unit]
 		for id := range max(own.end(), published.end()) {
 			if own.at(id) != published.at(id) {
-				t.stale[kind].add(id, published.at(id))
+				t.stale[unit].add(id, published.at(id))
 			}
 		}
 	}
@@ -132,7 +132,7 @@ func (t *Tally) Next() *pb.Share {
 	const patchesPerSnapshot = 4
 	record, listed := &pb.Share{Sequence: t.history.sequence + 1, Documents: t.documents}, t.changed
 	if t.forceSnapshot || !t.history.whole || t.history.patchSum > patchesPerSnapshot*t.history.snapshotSize {
-		record.Sequence, listed = 0, func(kind Unit) termCounts { return t.counts[kind].nonZero() }
+		record.Sequence, listed = 0, func(unit Unit) termCounts { return t.counts[unit].nonZero() }
 	}
 	record.Terms, record.Phrases = t.pack(Terms, listed(Terms)), t.pack(Phrases, listed(Phrases))
 	t.published, t.forceSnapshot = t.documents, false
@@ -150,10 +150,10 @@ func isEmpty(terms termCounts) bool {
 	return true
 }
 
-func (t *Tally) changed(kind Unit) termCounts {
+func (t *Tally) changed(unit Unit) termCounts {
 	return func(yield func(uint32, int32) bool) {
-		for _, stale := range t.stale[kind].list {
-			if count := t.counts[kind].at(stale.id); count != stale.published && !yield(stale.id, count) {
+		for _, stale := range t.stale[unit].list {
+			if count := t.counts[unit].at(stale.id); count != stale.published && !yield(stale.id, count) {
 				return
 			}
 		}
@@ -161,8 +161,8 @@ func (t *Tally) changed(kind Unit) termCounts {
 }
 
 // pack measures before it writes, since a snapshot may run to many megabytes.
-func (t *Tally) pack(kind Unit, terms termCounts) *pb.Frequencies {
-	vocabulary := &t.table.vocabularies[kind]
+func (t *Tally) pack(unit Unit, terms termCounts) *pb.Frequencies {
+	vocabulary := &t.table.vocabularies[unit]
 	length, size := 0, 0
 	for id := range terms {
 		length, size = length+1, size+len(vocabulary.term(id))+1

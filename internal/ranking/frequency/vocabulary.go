@@ -10,7 +10,7 @@ import (
 // unknown is the id of a term that the vocabulary lacks.
 const unknown = math.MaxUint32
 
-// vocabulary numbers the terms of one kind. A term keeps its number until the
+// vocabulary numbers the terms of one unit. A term keeps its number until the
 // table is pruned.
 //
 // It is a hash table of its own because a lookup is all cache misses, which a
