@@ -101,16 +101,14 @@ func (r *Reader) openObject(ctx context.Context, l location) (Object, io.ReadClo
 	case err == nil && object.Size == 0 && !strings.HasPrefix(object.Fingerprint, etagFormat):
 		// This is how SeaweedFS serves a folder, which is no object.
 		_ = content.Close()
-		return openListed(ctx, client, l)
 	case err == nil:
 		return object, content, nil
 	case !concernsObject(err):
 		return Object{}, nil, bucketError(l, err)
-	default:
-		// A 404 may come from a proxy and a 403 from wrong keys. Before either
-		// deletes or fails a document, a listing has to bear it out.
-		return openListed(ctx, client, l)
 	}
+	// A 404 may come from a proxy and a 403 from wrong keys. Before either
+	// deletes or fails a document, a listing has to bear it out.
+	return openListed(ctx, client, l)
 }
 
 // openListed reads an object only as a listing shows it.

@@ -14,7 +14,7 @@ import (
 const openFlags = os.O_RDONLY | syscall.O_NONBLOCK
 
 func (r *Reader) openFile(ctx context.Context, l location, lastSize int64) (Object, io.ReadCloser, error) {
-	f := folder{r.source, r.filter.orDefault()}
+	f := folder{r.source, r.filter}
 	root, err := f.statRoot()
 	if err != nil {
 		return Object{}, nil, err
@@ -62,7 +62,7 @@ func (f folder) open(relative string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = root.Close() }()
+	defer root.Close()
 	return root.OpenFile(relative, openFlags, 0)
 }
 
@@ -77,10 +77,10 @@ func (r *Reader) fileError(f folder, l location, err error) error {
 		return notFound(l, string(reason))
 	}
 	if isGone(err) {
-		switch {
+		switch device, known := r.devices.Load(f.source); {
 		case !isEmptyFolder(f.source.root.path):
 			return notFound(l, "does not exist")
-		case r.onOtherDevice(root):
+		case known && device != deviceOf(root): // a vanished disk leaves its mount point, on another device
 			return classify(ErrNoSource, "%s is an empty mount point: mount its disk again", f.source)
 		}
 		return classify(ErrEmptySource, "%s does not exist", l.id())

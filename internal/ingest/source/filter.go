@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -34,23 +35,10 @@ type Filter struct {
 // the data folder and the offload path, which are never read; empty ones are
 // ignored.
 func NewFilter(opts FilterOptions, own ...string) (*Filter, error) {
-	f := &Filter{hidden: opts.Hidden}
-	var err error
-	if f.include, err = compileGlobs("--include", opts.Include); err != nil {
-		return nil, err
-	}
-	if f.exclude, err = compileGlobs("--exclude", opts.Exclude); err != nil {
-		return nil, err
-	}
-	f.own, err = ParseAll(slices.DeleteFunc(slices.Clone(own), func(s string) bool { return s == "" }))
-	return f, err
-}
-
-func (f *Filter) orDefault() *Filter {
-	if f == nil {
-		return &Filter{}
-	}
-	return f
+	include, includeErr := compileGlobs("--include", opts.Include)
+	exclude, excludeErr := compileGlobs("--exclude", opts.Exclude)
+	owned, ownErr := ParseAll(slices.DeleteFunc(slices.Clone(own), func(s string) bool { return s == "" }))
+	return &Filter{include, exclude, opts.Hidden, owned}, cmp.Or(includeErr, excludeErr, ownErr)
 }
 
 func (f *Filter) allows(s Source, l location) bool {

@@ -114,19 +114,12 @@ func (f folder) follow(link string) (string, fs.FileInfo, error) {
 	}
 }
 
-// onOtherDevice spots what a vanished disk leaves behind: its mount point, on
-// another device than the source was.
-func (r *Reader) onOtherDevice(root fs.FileInfo) bool {
-	last, known := r.devices.Load(r.source)
-	return known && last != deviceOf(root)
-}
-
 func isEmptyFolder(name string) bool {
 	dir, err := os.OpenFile(name, openFlags, 0)
 	if err != nil {
 		return false
 	}
-	defer func() { _ = dir.Close() }()
+	defer dir.Close()
 	_, err = dir.Readdirnames(1)
 	return errors.Is(err, io.EOF)
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -68,14 +69,14 @@ type Reader struct {
 func NewReader(client func() (*minio.Client, error)) *Reader { return &Reader{client: client} }
 
 // Confine sets what Open may reach. Call it before the reader is shared.
-func (r *Reader) Confine(s Source, filter *Filter) { r.source, r.filter = s, filter }
+func (r *Reader) Confine(s Source, filter *Filter) { r.source, r.filter = s, cmp.Or(filter, &Filter{}) }
 
 // List calls yield for each object of the source that passes the filter, as it
 // is found, and stops at yield's first error. The listing is whole exactly when
 // the error is nil.
 func (r *Reader) List(ctx context.Context, s Source, filter *Filter, yield func(Object) error) (Listing, error) {
 	listing := Listing{source: s}
-	filter = filter.orDefault()
+	filter = cmp.Or(filter, &Filter{})
 	if filter.owns(s.root) {
 		return listing, ownStorage(s)
 	}
@@ -92,10 +93,8 @@ func (r *Reader) List(ctx context.Context, s Source, filter *Filter, yield func(
 	} else {
 		err = r.listFolder(ctx, &walk{folder{s, filter}, &listing, count})
 	}
-	if err == nil {
-		// minio ends a cancelled listing as if it were complete.
-		err = ctx.Err()
-	}
+	// minio ends a cancelled listing as if it were complete.
+	err = cmp.Or(err, ctx.Err())
 	listing.Whole = err == nil
 	return listing, err
 }
@@ -129,5 +128,5 @@ func (r *Reader) Open(ctx context.Context, id string, lastSize int64) (Object, i
 // the filter. It looks at the names alone; Open also checks links and data folders.
 func (r *Reader) Allows(id string) bool {
 	l, ok := parseID(id)
-	return ok && r.filter.orDefault().allows(r.source, l)
+	return ok && r.filter.allows(r.source, l)
 }

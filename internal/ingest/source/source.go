@@ -85,7 +85,7 @@ func parseFileURL(rest string) (location, error) {
 
 func parsePrefix(rest string) (location, error) {
 	bucket, prefix, _ := strings.Cut(rest, "/")
-	if strings.Contains(bucket, "@") || strings.Contains(bucket, ":") {
+	if strings.ContainsAny(bucket, "@:") {
 		return location{}, errors.New("s3:// is followed by the bucket alone: the server goes in --s3-endpoint and keys in --s3-access-key and --s3-secret-key")
 	}
 	if err := checkBucket(bucket); err != nil {

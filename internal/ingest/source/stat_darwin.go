@@ -9,15 +9,7 @@ import (
 // changeTime is when the file last changed in any way. Unlike the modification
 // time, no program can set it back.
 func changeTime(info fs.FileInfo) time.Time {
-	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-		return time.Unix(stat.Ctimespec.Unix())
-	}
-	return info.ModTime()
+	return time.Unix(info.Sys().(*syscall.Stat_t).Ctimespec.Unix()) //nolint:errcheck // package os gives no other type
 }
 
-func deviceOf(info fs.FileInfo) any {
-	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-		return stat.Dev
-	}
-	return nil
-}
+func deviceOf(info fs.FileInfo) any { return info.Sys().(*syscall.Stat_t).Dev } //nolint:errcheck // as above
