@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -26,7 +27,7 @@ import (
 // maxTitleBytes keeps a title, which every later record carries, from being a text.
 const maxTitleBytes = 4096
 
-// fill gives a copy its content. The record's own faults are a *pipeline.BadDataError.
+// fill gives a copy its content. The record's own faults are a *record.BadDataError.
 func (r *route) fill(ctx context.Context, copied *pb.Copy, rec kafka.Record, readings [][]byte) (err error) {
 	if r.kind == pb.Kind_KIND_METADATA {
 		copied.MetadataJson, err = CheckMetadata(readings[0])
@@ -249,4 +250,36 @@ func (r *route) fromFields(fields map[string]avro.Value) (*pb.Document, error) {
 		document.Description.Time = timestamppb.New(stated.Time)
 	}
 	return document, nil
+}
+
+// MaxMetadataBytes bounds a document's metadata, which every later record of
+// the document carries.
+const MaxMetadataBytes = 64 << 10
+
+var errMetadataTooLarge = fmt.Errorf("the metadata is over the limit of %d KiB; keep only the fields to filter by", MaxMetadataBytes>>10)
+
+// trimJSON drops what may stand before a JSON value.
+func trimJSON(payload []byte) []byte {
+	return bytes.TrimLeft(bytes.TrimPrefix(payload, []byte("\uFEFF")), " \t\r\n")
+}
+
+// CheckMetadata returns a JSON object in compact form, or "" for one that has no fields.
+func CheckMetadata(payload []byte) (string, error) {
+	if len(payload) > MaxMetadataBytes {
+		return "", errMetadataTooLarge
+	}
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, trimJSON(payload)); err != nil {
+		return "", fmt.Errorf(`the metadata is not JSON (%w); write an object such as {"author": "Melville"}`, err)
+	}
+	switch object := compact.String(); {
+	case object == "{}" || object == "null":
+		return "", nil
+	case object[0] != '{':
+		return "", errors.New(`the metadata is not a JSON object; write one such as {"author": "Melville"}`)
+	case !utf8.ValidString(object):
+		return "", errors.New("the metadata is not UTF-8; write JSON in that encoding")
+	default:
+		return object, nil
+	}
 }

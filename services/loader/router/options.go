@@ -51,7 +51,8 @@ func (o *Options) Inputs(registry avro.Options) ([]*pb.Input, error) {
 	var inputs []*pb.Input
 	for _, entry := range o.Topics {
 		topic, format, _ := strings.Cut(entry, ":")
-		switch format = cmp.Or(format, o.Format); {
+		format = cmp.Or(format, o.Format)
+		switch {
 		case !topicPattern.MatchString(topic):
 			return nil, fmt.Errorf("--input-topic %q is not a topic's name; those have only letters, digits, '.', '_' and '-'", topic)
 		case !slices.Contains([]string{auto, formatText, formatJSON, formatProtobuf, formatAvro}, format):
