@@ -45,7 +45,7 @@ func extractCorpus(b *testing.B) []string {
 			return err
 		}
 		defer file.Close()
-		err = extractor.Extract(b.Context(), path, file, -1, func(document extract.Document) error {
+		err = extractor.Read(b.Context(), extract.Input{Name: path, Content: file, Size: -1}, func(document extract.Document) error {
 			texts = append(texts, string(document.Text))
 			return nil
 		})

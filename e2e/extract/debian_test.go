@@ -61,7 +61,7 @@ func run(t *testing.T, dir, program string, args ...string) []byte {
 
 func read(t *testing.T, e *extract.Extractor, name string, data []byte) (doc extract.Document) {
 	t.Helper()
-	must(t, e.Extract(t.Context(), name, bytes.NewReader(data), int64(len(data)), func(d extract.Document) error {
+	must(t, e.Read(t.Context(), extract.Input{Name: name, Content: bytes.NewReader(data), Size: int64(len(data))}, func(d extract.Document) error {
 		doc = d
 		return nil
 	}))

@@ -121,7 +121,7 @@ func shareRecognised(t *testing.T, e *extract.Extractor, text []byte, name strin
 			continue
 		}
 		var doc extract.Document
-		err = e.Extract(t.Context(), "passage.txt", bytes.NewReader(saved), -1, func(d extract.Document) error {
+		err = e.Read(t.Context(), extract.Input{Name: "passage.txt", Content: bytes.NewReader(saved), Size: -1}, func(d extract.Document) error {
 			doc = d
 			return nil
 		})

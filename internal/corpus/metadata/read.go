@@ -53,10 +53,11 @@ type Row struct {
 func Read(data []byte, options Options) ([]Row, error) {
 	var rows []Row
 	named := false
-	err := extract.ReadRows(data, extract.RowOptions{Encoding: options.Encoding, Column: options.IDField}, func(found extract.Row) error {
+	err := extract.ReadRows(data, options.Encoding, options.IDField, func(found extract.Row) error {
 		id, hasID := found.Get(options.IDField)
 		row := Row{Line: found.Line, Name: strings.Clone(id.Value), GuessedEncoding: found.GuessedEncoding}
-		if row.Metadata, row.Problem = options.object(found, id); id.Value == "" {
+		row.Metadata, row.Problem = options.object(found, id)
+		if id.Value == "" {
 			row.Problem = fmt.Errorf("it has no value for %q; give it the document's id or path", options.IDField)
 		}
 		if id.Value != "" || row.Metadata != nil { // spreadsheets leave rows of empty cells
@@ -64,9 +65,6 @@ func Read(data []byte, options Options) ([]Row, error) {
 		}
 		return nil
 	})
-	if failed, ok := errors.AsType[*extract.Failed](err); ok && strings.Contains(failed.Cause, "no column") {
-		failed.Fix = "set --id-field to the one that names the documents"
-	}
 	if len(rows) == 0 && err == nil {
 		return nil, errors.New("it holds no rows; check the export that made it")
 	}

@@ -2,7 +2,6 @@ package metadata
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -12,11 +11,8 @@ import (
 	"strings"
 
 	"github.com/termflow/termflow/internal/ingest/source"
-	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/record"
-	"github.com/termflow/termflow/internal/pipeline/topology"
-	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -140,26 +136,4 @@ func isFile(id string) bool {
 	}
 	info, err := os.Stat(name)
 	return err == nil && !info.IsDir()
-}
-
-// Publish writes entries to the metadata topic, placed as the Java client would place them.
-func Publish(ctx context.Context, p *pipeline.Pipeline, entries []Entry) error {
-	topic := p.Topic(topology.Metadata)
-	cluster, err := p.Kafka.Describe(ctx, topic)
-	if err != nil {
-		return err
-	}
-	partitions := cluster.Topics[topic].Partitions
-	if partitions == 0 {
-		return fmt.Errorf("topic %s does not exist; create it again, compacted", topic)
-	}
-	records := make([]kafka.Record, len(entries))
-	for i, entry := range entries {
-		key := []byte(entry.ID)
-		records[i] = kafka.Record{Topic: topic, Partition: kafka.PartitionFor(key, partitions), Key: key, Value: entry.Metadata}
-	}
-	if err := p.Kafka.Produce(ctx, records); err != nil {
-		return err
-	}
-	return p.Settings.Sync()
 }

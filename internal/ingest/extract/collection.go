@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,7 +85,7 @@ func (j *job) readCollection(kind rowsKind, text []byte, emit emitFunc) error {
 }
 
 func (c *collection) take(row Row) error {
-	switch decoration := c.decorationOf(row, c.rows == 0); {
+	switch decoration := c.decorationOf(row); {
 	case decoration == "totals" && c.idOf(row) != "":
 		c.foot = append(c.foot, row)
 		return nil
@@ -103,7 +104,7 @@ func (c *collection) take(row Row) error {
 
 func (c *collection) add(row Row) error {
 	c.rows++
-	doc, failed := c.document(row, c.rows)
+	doc, failed := c.document(row)
 	if failed != nil {
 		c.bad.add(row.where(), failed.Cause, failed.Fix)
 		return nil //nolint:nilerr // a bad row is named at the end, and the others count
@@ -112,35 +113,32 @@ func (c *collection) add(row Row) error {
 	return c.emit(doc)
 }
 
-func (j *job) rowsOf(kind rowsKind, text string, leftOut *faults) (rowSeq, error) {
+func (j *job) rowsOf(kind rowsKind, text string, leftOut *faults) (iter.Seq[Row], error) {
 	if startsLikeJSON(text) {
 		return jsonRows(text), nil
 	}
-	t, failed := findTable(text, j.opts.TextField)
+	t, err := findTable(text, j.opts.TextField)
 	if kind == lineRows && len(t.header) < 2 {
 		return jsonRows(text), nil // its first line is bad
 	}
-	if failed != nil {
-		failed.Fix = "set --text-field to one of its columns, or exclude the file"
-		return nil, failed
+	const fix = "set %s to one of its columns, or exclude the file"
+	if err != nil {
+		return nil, &Failed{Cause: err.Error(), Fix: fmt.Sprintf(fix, "--text-field")}
 	}
 	// Rows may lack a title or a time, so only the header can show a misspelt name.
 	for _, option := range [][2]string{{"--id-field", j.opts.IDField}, {"--title-field", j.opts.TitleField}, {"--time-field", j.opts.TimeField}} {
 		flag, name := option[0], option[1]
-		if name != "" && t.header != nil && !slices.ContainsFunc(t.header, func(column string) bool { return strings.EqualFold(column, name) }) {
-			return nil, &Failed{
-				Cause: fmt.Sprintf("line %d: no column is named %s (found %s)", t.line, quote(name), quoteAll(t.header)),
-				Fix:   "set " + flag + " to one of its columns, or exclude the file",
-			}
+		if name != "" && t.header != nil && !hasColumn(t.header, name) {
+			return nil, &Failed{Cause: fmt.Sprintf("line %d: %v", t.line, noColumn(name, t.header)), Fix: fmt.Sprintf(fix, flag)}
 		}
 	}
 	for _, line := range t.rowsAbove {
 		leftOut.add(Row{Line: line}.where(), fmt.Sprintf("above the header on line %d", t.line), "")
 	}
-	return t.rows(), nil
+	return t.rows, nil
 }
 
-func (c *collection) document(row Row, number int) (Document, *Failed) {
+func (c *collection) document(row Row) (Document, *Failed) {
 	if row.fault != "" {
 		return Document{}, &Failed{Cause: row.fault, Fix: row.fix}
 	}
@@ -152,7 +150,7 @@ func (c *collection) document(row Row, number int) (Document, *Failed) {
 	if !isText {
 		return Document{}, &Failed{Cause: "field " + quote(field.Name) + " holds objects, not text", Fix: "point --text-field at a string, as in " + c.opts.TextField + ".body"}
 	}
-	doc := Document{Row: strconv.Itoa(number), Text: charset.Clean([]byte(text))}
+	doc := Document{Row: strconv.Itoa(c.rows), Text: charset.Clean([]byte(text))}
 	if c.opts.TitleField != "" {
 		field, _ := row.Get(c.opts.TitleField)
 		doc.Title, _ = textOf(field)
@@ -220,4 +218,51 @@ func missingField(row Row, flag, name string) *Failed {
 		Cause: fmt.Sprintf("no field %s (found %s)", quote(name), cmp.Or(quoteAll(names), "none")),
 		Fix:   "add it to the row, or set " + flag + " to a field that every row has",
 	}
+}
+
+// Spreadsheets put rows around their data that have no text: units under the
+// header, and totals at the foot. A real row without text can look just like
+// them, so one with an id of its own gets the benefit of the doubt, and every
+// row that is left out is reported.
+
+const digits = "0123456789"
+
+var totalsLabels = []string{"total", "totals", "grand total", "sum", "summe"}
+
+// decorationOf names what a row seems to be, or returns "" for data.
+func (c *collection) decorationOf(row Row) string {
+	if text, found := row.Get(c.opts.TextField); !found || text.Value != "" || text.JSON != "" {
+		return ""
+	}
+	var values []string
+	for _, field := range row.Fields {
+		if field.Value != "" {
+			values = append(values, strings.ToLower(field.Value))
+		}
+	}
+	id, first := c.idOf(row), c.rows == 0
+	hasFigures := slices.ContainsFunc(values, func(value string) bool { return strings.ContainsAny(value, digits) })
+	if len(values) > 0 && slices.Contains(totalsLabels, strings.TrimSuffix(values[0], ":")) {
+		// In the id column the label must stand out: beside figures, under ids that are no words.
+		if id == "" || strings.EqualFold(id, values[0]) && hasFigures && !first && !c.wordIDs {
+			return "totals"
+		}
+		return ""
+	}
+	const longestUnit = 12
+	title, _ := row.Get(c.opts.TitleField)
+	if first && row.Fields[0].Value == "" && title.Value == "" && !hasFigures && strings.Trim(id, "-") == "" &&
+		!slices.ContainsFunc(values, func(value string) bool { return len(value) > longestUnit }) {
+		return "units"
+	}
+	return ""
+}
+
+// idOf returns a row's id as it is written, or "".
+func (c *collection) idOf(row Row) string {
+	if c.opts.IDField == "" {
+		return ""
+	}
+	id, _ := row.Get(c.opts.IDField)
+	return id.Value
 }

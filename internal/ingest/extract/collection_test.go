@@ -162,7 +162,7 @@ func TestRowTimes(t *testing.T) {
 
 func TestReadRows(t *testing.T) {
 	read := func(data string) (rows []Row, err error) {
-		err = ReadRows([]byte(data), RowOptions{}, func(row Row) error { rows = append(rows, row); return nil })
+		err = ReadRows([]byte(data), "", "", func(row Row) error { rows = append(rows, row); return nil })
 		return rows, err
 	}
 	rows, err := read("Authors\r\n\r\nid;name;team\r\na;Zo\xeb;x\r\nb;1;2;3\r\nc;;y\r\n")
@@ -179,7 +179,7 @@ func TestReadRows(t *testing.T) {
 		t.Errorf("got %v, %v; want %v", rows, err, want)
 	}
 	stop := errors.New("stop")
-	if err := ReadRows([]byte("id\na"), RowOptions{}, func(Row) error { return stop }); !errors.Is(err, stop) {
+	if err := ReadRows([]byte("id\na"), "", "", func(Row) error { return stop }); !errors.Is(err, stop) {
 		t.Errorf("got %v, want the error of yield", err)
 	}
 }

@@ -44,12 +44,12 @@ func (o object) unwrapped(data []byte) object {
 	return o
 }
 
-func (j *job) decompress(obj object, open decompressor) (object, error) {
+func (j *job) readCompressed(obj object, open decompressor, emit emitFunc) error {
 	if err := j.enter(obj); err != nil {
-		return object{}, err
+		return err
 	}
 	if err := j.holdWorking(zstdWindow(obj.data)); err != nil {
-		return object{}, err
+		return err
 	}
 	var out bytes.Buffer
 	size, err := j.unpack(obj.data, open, &out, unpackAtOnce, j.unpacked)
@@ -61,9 +61,9 @@ func (j *job) decompress(obj object, open decompressor) (object, error) {
 		_, err = j.unpack(obj.data, open, &out, size, size)
 	}
 	if err != nil {
-		return object{}, err
+		return err
 	}
-	return obj.unwrapped(out.Bytes()), nil
+	return j.read(obj.unwrapped(out.Bytes()), emit)
 }
 
 // unpack returns the size of a stream's output, up to a limit, and writes to
@@ -98,4 +98,21 @@ func (j *job) unpack(data []byte, open decompressor, out *bytes.Buffer, keep, li
 			return 0, err
 		}
 	}
+}
+
+// zstdWindow returns the history that a zstd stream's decoder allocates, going
+// by its first frame, or 0 for any other data.
+func zstdWindow(data []byte) int64 {
+	var header zstd.Header
+	for header.Decode(data) == nil {
+		if !header.Skippable {
+			size := header.WindowSize
+			if header.SingleSegment {
+				size = header.FrameContentSize
+			}
+			return int64(min(size, maxZstdWindow))
+		}
+		data = data[min(int64(header.HeaderSize)+int64(header.SkippableSize), int64(len(data))):]
+	}
+	return 0
 }

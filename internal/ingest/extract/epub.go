@@ -23,7 +23,7 @@ func (c *container) readEPUB() markup.Page {
 	if slices.ContainsFunc(chapters, func(chapter string) bool { return locked[chapter] }) {
 		c.fail(encrypted(c.kind))
 	}
-	c.fail(c.afford(chapters...))
+	c.fail(c.checkSizes(chapters...))
 	var out markup.Builder
 	for _, chapter := range chapters {
 		source := c.text(chapter)

@@ -38,7 +38,7 @@ type Extractor struct {
 
 // New checks the options. It starts nothing.
 func New(opts Options) (*Extractor, error) {
-	if err := opts.validate(); err != nil {
+	if err := opts.Validate(); err != nil {
 		return nil, err
 	}
 	opts = opts.withDefaults()
@@ -46,7 +46,7 @@ func New(opts Options) (*Extractor, error) {
 	return &Extractor{opts: opts, pdf: pdf.NewEngine(int64(opts.MaxExpandedSize) / 2)}, nil
 }
 
-// Close releases the PDF engine, if a PDF started it. No Extract may be running.
+// Close releases the PDF engine, if a PDF started it. No Read may be running.
 func (e *Extractor) Close() error { return e.pdf.Close() }
 
 // Input is an object to read. Its functions may be nil.
@@ -82,9 +82,4 @@ func (e *Extractor) Read(ctx context.Context, in Input, emit func(Document) erro
 		err = j.run(object{name: in.Name, data: data}, emit)
 	}
 	return j.unlessUnfinished(err)
-}
-
-// Extract is Read for an object that is finished, outside any memory budget.
-func (e *Extractor) Extract(ctx context.Context, name string, r io.Reader, size int64, emit func(Document) error) error {
-	return e.Read(ctx, Input{Name: name, Content: r, Size: size}, emit)
 }

@@ -119,7 +119,7 @@ func TestBinariesAreSkippedFromTheirFirstBytes(t *testing.T) {
 		{"photo.zst", zstded(t, png+filler), reasonImage},
 	} {
 		r := io.MultiReader(strings.NewReader(c.head+filler), iotest.ErrReader(errors.New("read too far")))
-		err := newExtractor(t, Options{}).Extract(t.Context(), c.name, r, 5<<30, func(Document) error { return errors.New("emitted") })
+		err := newExtractor(t, Options{}).Read(t.Context(), Input{Name: c.name, Content: r, Size: 5 << 30}, func(Document) error { return errors.New("emitted") })
 		if skipped, ok := errors.AsType[*Skipped](err); !ok || skipped.Reason != c.reason {
 			t.Errorf("%s: got %v, want skipped as %s", c.name, err, c.reason)
 		}
@@ -164,10 +164,10 @@ func TestOutagesAreNeverFailures(t *testing.T) {
 	} {
 		for _, cut := range []error{io.ErrUnexpectedEOF, fmt.Errorf("get: %w", io.EOF)} {
 			r := io.MultiReader(strings.NewReader(data[:len(data)/2]), iotest.ErrReader(cut))
-			check(name+" cut off", e.Extract(t.Context(), name, r, int64(len(data)), discard), cut)
+			check(name+" cut off", e.Read(t.Context(), Input{Name: name, Content: r, Size: int64(len(data))}, discard), cut)
 		}
-		check(name+" emit", e.Extract(t.Context(), name, strings.NewReader(data), -1, func(Document) error { return outage }), outage)
-		check(name+" cancelled", e.Extract(cancelled, name, strings.NewReader(data), -1, discard), context.Canceled)
+		check(name+" emit", e.Read(t.Context(), Input{Name: name, Content: strings.NewReader(data), Size: -1}, func(Document) error { return outage }), outage)
+		check(name+" cancelled", e.Read(cancelled, Input{Name: name, Content: strings.NewReader(data), Size: -1}, discard), context.Canceled)
 	}
 }
 
@@ -185,7 +185,7 @@ func TestAParsersPanicIsAFailureButTheCallersIsNot(t *testing.T) {
 			t.Errorf("recovered %v, want the panic of emit", p)
 		}
 	}()
-	_ = j.Extract(t.Context(), "a.txt", strings.NewReader("text"), 4, func(Document) error { panic("mine") })
+	_ = j.Read(t.Context(), Input{Name: "a.txt", Content: strings.NewReader("text"), Size: 4}, func(Document) error { panic("mine") })
 }
 
 func TestResultIgnoresSizeHintAndChunkingAndOtherCallers(t *testing.T) {
@@ -199,7 +199,7 @@ func TestResultIgnoresSizeHintAndChunkingAndOtherCallers(t *testing.T) {
 			wg.Go(func() {
 				var got string
 				r := iotest.DataErrReader(iotest.HalfReader(strings.NewReader(data)))
-				err := e.Extract(t.Context(), "a", r, size, func(doc Document) error { got = string(doc.Text); return nil })
+				err := e.Read(t.Context(), Input{Name: "a", Content: r, Size: size}, func(doc Document) error { got = string(doc.Text); return nil })
 				if err != nil || got != text {
 					t.Errorf("size %d: got %d bytes and %v, want %d", size, len(got), err, len(text))
 				}
@@ -265,7 +265,7 @@ func BenchmarkExtract(b *testing.B) {
 			b.SetBytes(int64(len(data)))
 			b.ReportAllocs()
 			for b.Loop() {
-				must(b, e.Extract(b.Context(), c.name, strings.NewReader(data), int64(len(data)), discard))
+				must(b, e.Read(b.Context(), Input{Name: c.name, Content: strings.NewReader(data), Size: int64(len(data))}, discard))
 			}
 		})
 	}

@@ -35,7 +35,7 @@ func must(t testing.TB, err error) {
 func extractAll(t testing.TB, opts Options, name, data string) ([]Document, error) {
 	t.Helper()
 	var docs []Document
-	err := newExtractor(t, opts).Extract(t.Context(), name, strings.NewReader(data), int64(len(data)), func(doc Document) error {
+	err := newExtractor(t, opts).Read(t.Context(), Input{Name: name, Content: strings.NewReader(data), Size: int64(len(data))}, func(doc Document) error {
 		docs = append(docs, doc)
 		return nil
 	})

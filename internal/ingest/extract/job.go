@@ -31,7 +31,8 @@ type job struct {
 	ctx      context.Context
 	in       Input
 	timer    *worktime.Timer
-	memory   footprint
+	held     int64  // memory for the object and all that has been unpacked from it
+	working  int64  // the most memory that a decoder has needed, since they run one at a time
 	unpacked int64  // bytes that may still be unpacked
 	guessed  string // see Document.GuessedEncoding
 }
@@ -70,11 +71,7 @@ func (j *job) read(obj object, emit emitFunc) error {
 	}
 	switch {
 	case f.decompress != nil:
-		inner, err := j.decompress(obj, f.decompress)
-		if err != nil {
-			return err
-		}
-		return j.read(inner, emit)
+		return j.readCompressed(obj, f.decompress, emit)
 	case f.unzip != nil:
 		return j.readZip(obj, emit)
 	case f.binary:
@@ -194,6 +191,24 @@ func (j *job) spend(n int64) error {
 	}
 	j.unpacked -= n
 	return j.hold(n)
+}
+
+// hold waits for room for n more bytes of data, before they are allocated.
+func (j *job) hold(n int64) error {
+	j.held += n
+	if j.in.Reserve == nil {
+		return nil
+	}
+	return j.timer.Exclude(func() error { return j.in.Reserve(j.held + j.working) })
+}
+
+// holdWorking waits for room for a decoder that needs n bytes.
+func (j *job) holdWorking(n int64) error {
+	if n <= j.working {
+		return nil
+	}
+	j.working = n
+	return j.hold(0)
 }
 
 // enter allows one more layer below obj.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"iter"
 	"strings"
 
 	"github.com/termflow/termflow/internal/ingest/extract/markup"
@@ -34,7 +35,7 @@ func startsLikeJSON(text string) bool {
 
 // jsonRows reads JSON Lines, and what people take for it: an array of objects,
 // or objects spread over several lines.
-func jsonRows(text string) rowSeq {
+func jsonRows(text string) iter.Seq[Row] {
 	return func(yield func(Row) bool) {
 		rest := skipJSONFiller(text)
 		first, _, _ := strings.Cut(rest, "\n")

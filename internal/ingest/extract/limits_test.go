@@ -16,11 +16,11 @@ func TestObjectSizeLimitIsExact(t *testing.T) {
 	e := newExtractor(t, Options{MaxObjectSize: 20_000})
 	text := strings.Repeat("a", 20_001)
 	for _, size := range []int64{-1, 5, 20_000} {
-		must(t, e.Extract(t.Context(), "a.txt", strings.NewReader(text[1:]), size, discard))
-		_ = wantFailed(t, e.Extract(t.Context(), "a.txt", strings.NewReader(text), size, discard), "20KB", "--max-object-size")
+		must(t, e.Read(t.Context(), Input{Name: "a.txt", Content: strings.NewReader(text[1:]), Size: size}, discard))
+		_ = wantFailed(t, e.Read(t.Context(), Input{Name: "a.txt", Content: strings.NewReader(text), Size: size}, discard), "20KB", "--max-object-size")
 	}
 	r := strings.NewReader(text)
-	if _ = wantFailed(t, e.Extract(t.Context(), "a.txt", r, r.Size(), discard), "--max-object-size"); r.Len() < 10_000 {
+	if _ = wantFailed(t, e.Read(t.Context(), Input{Name: "a.txt", Content: r, Size: r.Size()}, discard), "--max-object-size"); r.Len() < 10_000 {
 		t.Errorf("read %d bytes of an object known to be too large", int(r.Size())-r.Len())
 	}
 }

@@ -3,10 +3,13 @@ package extract
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
+
+	"github.com/gabriel-vasile/mimetype"
 
 	"github.com/termflow/termflow/internal/ingest/extract/charset"
 )
@@ -34,10 +37,10 @@ func (j *job) load() ([]byte, error) {
 			return nil, pastLimit("--max-object-size", "larger than the limit of %v", j.opts.MaxObjectSize)
 		}
 		if ended {
-			return data.Bytes(), j.hold(max(int64(data.Len())-j.memory.data, 0))
+			return data.Bytes(), j.hold(max(int64(data.Len())-j.held, 0))
 		}
 		room = min(room, limit, math.MaxInt64/2)
-		if err := j.hold(room - j.memory.data); err != nil {
+		if err := j.hold(room - j.held); err != nil {
 			return nil, err
 		}
 		// Buffer.Grow would round up past what has been reserved.
@@ -57,4 +60,55 @@ func (j *job) fill(data *bytes.Buffer, n int64) (ended bool, err error) {
 		return false, fmt.Errorf("read %s: %w", j.in.Name, err)
 	}
 	return int64(data.Len()) < n, nil
+}
+
+// screen decides from an object's first bytes whether it is worth reading,
+// looking through compression. It returns nil, a *Skipped or a *Failed.
+func (j *job) screen(obj object) error {
+	f := formatOf(obj)
+	if f.decompress == nil {
+		return refusal(obj, f)
+	}
+	if err := j.holdWorking(zstdWindow(obj.data)); err != nil {
+		return err
+	}
+	inner := obj.unwrapped(peek(obj.data, f.decompress))
+	// Zeros say nothing, and are how a bomb starts: the limits will judge it.
+	if inner.depth > j.opts.MaxNesting || len(bytes.TrimLeft(inner.data, "\x00")) == 0 {
+		return nil
+	}
+	return j.screen(inner)
+}
+
+// refusal says why an object of that format is not read, or returns nil. One
+// whose name promised a document is damaged, and not just other data.
+func refusal(obj object, f *format) error {
+	switch promised := formatOfName(obj.name); {
+	case !promised.isBinary() || f.isBinary():
+	case len(obj.data) == 0:
+		return corrupt(promised.name, errors.New("it is empty"))
+	case f == &otherBinary:
+		return corrupt(promised.name, errors.New("it does not start like one"))
+	case isA(mimetype.Detect(obj.data), ole):
+		return &Failed{Cause: "the " + promised.name + " is encrypted or in the old binary format", Fix: "save a copy in the current format without a password"}
+	}
+	if f.isSkipped() {
+		return &Skipped{Reason: f.name}
+	}
+	return nil
+}
+
+// peek unpacks the first bytes of a stream that may be cut or damaged; reading
+// it in full will name the damage.
+func peek(data []byte, open decompressor) []byte {
+	r, err := open(bytes.NewReader(data[:min(len(data), 2*zstdBlockSize)]))
+	if err != nil {
+		return nil
+	}
+	defer r.Close()
+	head, err := io.ReadAll(io.LimitReader(r, charset.HeadSize))
+	if err != nil {
+		return nil
+	}
+	return head
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/termflow/termflow/internal/ingest/extract/markup"
 )
 
-const officeProperties = "docProps/core.xml"
-
 // relationship links one part of an Office file to another.
 type relationship struct {
 	id, kind, target string
@@ -108,12 +106,12 @@ func (c *container) slides() []string {
 }
 
 func (c *container) readOfficeParts(parts []string) markup.Page {
-	c.fail(c.afford(parts...))
+	c.fail(c.checkSizes(parts...))
 	var text officeText
 	for _, part := range parts {
 		c.scan(part, text.visit)
 	}
-	title := c.title(officeProperties)
+	title := c.title("docProps/core.xml")
 	if title == "PowerPoint Presentation" || title == "Word Document" { // what templates leave there
 		title = ""
 	}
@@ -171,4 +169,35 @@ func nest(depth int, t markup.Token) int {
 		return depth + 1
 	}
 	return max(depth-1, 0)
+}
+
+// readODF reads OpenDocument texts, and presentations, which are written alike.
+func (c *container) readODF() markup.Page {
+	c.elements("META-INF/manifest.xml", "encryption-data", func(markup.Token) { c.fail(encrypted(c.kind)) })
+	var (
+		out                markup.Builder
+		paragraphs, hidden int
+	)
+	c.scan("content.xml", func(t markup.Token) {
+		if t.Kind == markup.Text {
+			if paragraphs > 0 && hidden == 0 {
+				out.Write(t.Text)
+			}
+			return
+		}
+		switch t.Name {
+		case "tracked-changes", "annotation", "note-citation", "ruby-text", "binary-data":
+			hidden = nest(hidden, t)
+		case "p", "h":
+			paragraphs = nest(paragraphs, t)
+			fallthrough
+		case "line-break", "frame", "title", "desc":
+			if hidden == 0 {
+				out.Break()
+			}
+		case "s", "tab":
+			out.Space()
+		}
+	})
+	return markup.Page{Title: c.title("meta.xml"), Text: out.Bytes()}
 }

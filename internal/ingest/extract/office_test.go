@@ -13,7 +13,7 @@ func TestZippedFormats(t *testing.T) {
 			<w:r><w:t xml:space="preserve">che </w:t><w:t>a</w:t><w:tab/><w:t>b</w:t><w:br/><w:t>e</w:t><w:noBreakHyphen/><w:t>mail</w:t></w:r></w:p>
 			<w:p><w:del><w:delText>deleted</w:delText></w:del><w:instrText>PAGEREF</w:instrText>
 			<mc:Choice><w:t>box</w:t></mc:Choice><mc:Fallback><w:t>box</w:t></mc:Fallback></w:p>`,
-			"word/footnotes.xml", "<w:p><w:t>note</w:t></w:p>", "word/header1.xml", "<w:t>running</w:t>", officeProperties, properties),
+			"word/footnotes.xml", "<w:p><w:t>note</w:t></w:p>", "word/header1.xml", "<w:t>running</w:t>", "docProps/core.xml", properties),
 			"Fish & chips", "cache a b e-mail box note"},
 		{"styled.docx", docx(t, `<w:p><w:t>Draft</w:t></w:p><w:p><w:pPr><w:pStyle w:val="Title"/></w:pPr><w:t>Plan</w:t></w:p><w:p><w:t>Body</w:t></w:p>`),
 			"Plan", "Draft Plan Body"},
@@ -43,7 +43,7 @@ func TestZippedFormats(t *testing.T) {
 func TestEncryptedBooksAndTextsFail(t *testing.T) {
 	for name, data := range map[string]string{
 		"a.epub": epub(t, "META-INF/encryption.xml", `<enc:CipherReference URI="OPS/one.xhtml"/>`),
-		"a.odt":  zipped(t, "content.xml", noise(100), odfManifest, "<manifest:encryption-data/>"),
+		"a.odt":  zipped(t, "content.xml", noise(100), "META-INF/manifest.xml", "<manifest:encryption-data/>"),
 	} {
 		_, err := extractAll(t, Options{}, name, data)
 		_ = wantFailed(t, err, "encrypted")

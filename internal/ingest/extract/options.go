@@ -3,7 +3,6 @@ package extract
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"time"
@@ -39,7 +38,7 @@ func (o Options) Digest() string {
 		o.TextField, o.IDField, o.TitleField, o.TimeField, o.Encoding,
 		int64(o.MaxObjectSize), int64(o.MaxExpandedSize), o.MaxNesting, int64(o.MaxExtractTime))
 	sum := sha256.Sum256(settings)
-	return hex.EncodeToString(sum[:6])
+	return fmt.Sprintf("%x", sum[:6])
 }
 
 func (o Options) withDefaults() Options {
@@ -51,7 +50,8 @@ func (o Options) withDefaults() Options {
 	return o
 }
 
-func (o Options) validate() error {
+// Validate reports a setting that cannot work.
+func (o Options) Validate() error {
 	if o.TextField == "" && o.IDField+o.TitleField+o.TimeField != "" {
 		return errors.New("--id-field, --title-field and --time-field describe the rows of a collection: add --text-field")
 	}

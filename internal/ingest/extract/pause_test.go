@@ -33,7 +33,7 @@ func TestAPauseDoesNotCountAgainstTheTimeLimit(t *testing.T) {
 	const limit, childMark = 3 * time.Second, "PAUSED_BY_TEST"
 	if os.Getenv(childMark) != "" {
 		page := strings.Repeat("<p>a", 2000)
-		must(t, newExtractor(t, Options{MaxExtractTime: limit}).Extract(&pausingContext{Context: t.Context()}, "a.html", strings.NewReader(page), int64(len(page)), discard))
+		must(t, newExtractor(t, Options{MaxExtractTime: limit}).Read(&pausingContext{Context: t.Context()}, Input{Name: "a.html", Content: strings.NewReader(page), Size: int64(len(page))}, discard))
 		return
 	}
 	t.Parallel()

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"iter"
 	"strings"
 	"unsafe"
 
@@ -68,38 +67,29 @@ func (r Row) named(name string) (Field, bool) {
 	return Field{}, false
 }
 
-// RowOptions say how ReadRows reads a file.
-type RowOptions struct {
-	// Encoding is as in Options.
-	Encoding string
-	// Column, if set, is one that a CSV or TSV header must have. It makes the
-	// header certain where a title stands above it.
-	Column string
-}
-
 // ReadRows calls yield for each row of a CSV, TSV or JSON Lines file, whichever
 // its content shows it to be, with the encodings and dialects that collections
 // have. It takes data over. Rows that cannot be read are passed by, and named
 // at the end in a *Failed. An error from yield ends it and is returned as it is.
-func ReadRows(data []byte, opts RowOptions, yield func(Row) error) error {
-	if err := CheckEncoding(opts.Encoding); err != nil {
-		return err
-	}
+//
+// encoding has passed CheckEncoding. idField, if set, is a column that a header
+// must have, which makes the header certain where a title stands above it.
+func ReadRows(data []byte, encoding, idField string, yield func(Row) error) error {
 	if !charset.IsText(data) {
 		return &Failed{Cause: "not a text file", Fix: "save it as CSV, TSV or JSON Lines, uncompressed"}
 	}
-	data, guessed, err := charset.Decode(data, "", opts.Encoding)
+	data, guessed, err := charset.Decode(data, "", encoding)
 	if err != nil {
 		return undecodable(err)
 	}
 	text := asString(data)
 	rows := jsonRows(text)
 	if !startsLikeJSON(text) {
-		table, failed := findTable(text, opts.Column)
-		if failed != nil {
-			return failed
+		table, err := findTable(text, idField)
+		if err != nil {
+			return &Failed{Cause: err.Error(), Fix: "set --id-field to the one that names the documents"}
 		}
-		rows = table.rows()
+		rows = table.rows
 	}
 	var bad faults
 	for row := range rows {
@@ -114,9 +104,6 @@ func ReadRows(data []byte, opts RowOptions, yield func(Row) error) error {
 }
 
 func (r Row) where() string { return fmt.Sprintf("line %d", r.Line) }
-
-// rowSeq may be ranged over more than once.
-type rowSeq = iter.Seq[Row]
 
 // asString spares a collection a second copy of itself. Nothing writes to text afterwards.
 func asString(text []byte) string {

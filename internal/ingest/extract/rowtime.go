@@ -3,6 +3,7 @@ package extract
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"strconv"
 	"strings"
@@ -13,11 +14,8 @@ import (
 // 300 µs a date, or five minutes for a million rows, and adds 7 MB to the program.
 // A time without a zone is UTC, so the result is the same on every machine.
 
-var (
-	// ErrAmbiguousDate reports a date such as 01/02/2024.
-	ErrAmbiguousDate = errors.New("could have its day or its month first")
-	errNotATime      = errors.New("is not a date or time")
-)
+// ErrAmbiguousDate reports a date such as 01/02/2024.
+var ErrAmbiguousDate = errors.New("could have its day or its month first")
 
 const fixTime = "write times like 2024-01-31 or 2024-01-31T09:30:00Z"
 
@@ -49,13 +47,12 @@ func readTime(value string, fileOrder func() dateOrder) (time.Time, error) {
 		return t, nil
 	}
 	asDayFirst, asMonthFirst, order := parseLocalDate(value)
-	if order == 0 {
-		return time.Time{}, fmt.Errorf("%s %w", quote(value), errNotATime)
-	}
-	if asDayFirst.Equal(asMonthFirst) {
+	switch {
+	case order == 0:
+		return time.Time{}, fmt.Errorf("%s is not a date or time", quote(value))
+	case asDayFirst.Equal(asMonthFirst):
 		return asDayFirst, nil
-	}
-	if order == eitherFirst {
+	case order == eitherFirst:
 		order = fileOrder()
 	}
 	switch order {
@@ -69,7 +66,7 @@ func readTime(value string, fileOrder func() dateOrder) (time.Time, error) {
 }
 
 // orderOf returns the readings that all dates in a field allow.
-func orderOf(rows rowSeq, name string) dateOrder {
+func orderOf(rows iter.Seq[Row], name string) dateOrder {
 	allowed := eitherFirst
 	for row := range rows {
 		field, _ := row.Get(name)
@@ -98,7 +95,8 @@ func parseLocalDate(value string) (asDayFirst, asMonthFirst time.Time, orders da
 	if ok {
 		orders |= dayFirst
 	}
-	if asMonthFirst, ok = parseWithClock(value, "1/2/2006", "1-2-2006", "1/2/06"); ok {
+	asMonthFirst, ok = parseWithClock(value, "1/2/2006", "1-2-2006", "1/2/06")
+	if ok {
 		orders |= monthFirst
 	}
 	return asDayFirst, asMonthFirst, orders

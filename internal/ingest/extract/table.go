@@ -27,7 +27,7 @@ type table struct {
 
 // findTable picks the separator that gives the most regular table under a
 // header that has the wanted column, if one is wanted.
-func findTable(text, wanted string) (table, *Failed) {
+func findTable(text, wanted string) (table, error) {
 	start, separators := csvReader{rest: text, line: 1, buffer: bufio.NewReader(nil)}, ",\t;|"
 	if first, rest, _ := strings.Cut(text, "\n"); len(first) == len("sep=;") && strings.EqualFold(first[:4], "sep=") {
 		start.rest, start.line, separators = rest, 2, first[4:] // Excel's hint
@@ -47,14 +47,11 @@ func findTable(text, wanted string) (table, *Failed) {
 	}
 	if first, hasRows := start.next(); best.header == nil && hasRows {
 		if wanted != "" {
-			if guessed, failed := findTable(text, ""); failed == nil {
+			if guessed, err := findTable(text, ""); err == nil {
 				first.cells = guessed.header
 			}
 		}
-		return table{}, &Failed{
-			Cause: fmt.Sprintf("no column is named %s (found %s)", quote(wanted), quoteAll(first.cells)),
-			Fix:   "name a column of its header, or exclude the file",
-		}
+		return table{}, noColumn(wanted, first.cells)
 	}
 	return best, nil
 }
@@ -81,7 +78,7 @@ func tableFrom(r csvReader, wanted string, minColumns int) table {
 	}
 	at := slices.IndexFunc(sample, func(rec record) bool {
 		if wanted != "" {
-			return len(rec.cells) >= minColumns && slices.ContainsFunc(rec.cells, func(cell string) bool { return strings.EqualFold(cell, wanted) })
+			return len(rec.cells) >= minColumns && hasColumn(rec.cells, wanted)
 		}
 		return usual >= minColumns && looksLikeHeader(rec, usual)
 	})
@@ -104,6 +101,14 @@ func tableFrom(r csvReader, wanted string, minColumns int) table {
 	return t
 }
 
+func hasColumn(header []string, name string) bool {
+	return slices.ContainsFunc(header, func(column string) bool { return strings.EqualFold(column, name) })
+}
+
+func noColumn(name string, header []string) error {
+	return fmt.Errorf("no column is named %s (found %s)", quote(name), quoteAll(header))
+}
+
 // looksLikeHeader passes over titles, comments and rows of group names, which
 // are narrow or mostly empty.
 func looksLikeHeader(rec record, usualWidth int) bool {
@@ -116,20 +121,13 @@ func looksLikeHeader(rec record, usualWidth int) bool {
 	return len(rec.cells) >= usualWidth && 2*named > rec.filled() && named >= min(2, usualWidth) && !strings.HasPrefix(rec.cells[0], "# ")
 }
 
-func (t table) rows() rowSeq {
-	return func(yield func(Row) bool) {
-		for r := t.body; ; {
-			rec, ok := r.next()
-			if !ok {
-				return
-			}
-			// Files that were joined with cat repeat their header.
-			if len(t.header) > 1 && slices.Equal(rec.cells, t.header) {
-				continue
-			}
-			if !yield(t.row(rec)) {
-				return
-			}
+// rows may be ranged over more than once.
+func (t table) rows(yield func(Row) bool) {
+	for rec, ok := t.body.next(); ok; rec, ok = t.body.next() {
+		// Files that were joined with cat repeat their header.
+		isHeader := len(t.header) > 1 && slices.Equal(rec.cells, t.header)
+		if !isHeader && !yield(t.row(rec)) {
+			return
 		}
 	}
 }

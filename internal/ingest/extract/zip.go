@@ -80,9 +80,9 @@ func memberKey(name string) string {
 
 func (c *container) has(name string) bool { return c.members[memberKey(name)] != nil }
 
-// afford refuses members that together pass the limit before any is unpacked.
+// checkSizes refuses members that together pass the limit before any is unpacked.
 // Their stated sizes can be trusted, as archive/zip reads no further.
-func (c *container) afford(names ...string) error {
+func (c *container) checkSizes(names ...string) error {
 	left := c.unpacked
 	for _, name := range names {
 		if member := c.members[memberKey(name)]; member != nil {
@@ -117,7 +117,7 @@ func (c *container) unpackMember(name string) ([]byte, error) {
 	if member.Flags&encryptedFlag != 0 {
 		return nil, encrypted(c.kind)
 	}
-	if err := cmp.Or(c.check(), c.afford(name)); err != nil {
+	if err := cmp.Or(c.check(), c.checkSizes(name)); err != nil {
 		return nil, err
 	}
 	damaged := func(err error) error { return corrupt(c.kind, fmt.Errorf("part %s: %w", quote(name), err)) }

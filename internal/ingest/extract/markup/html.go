@@ -193,7 +193,7 @@ func hasHidingAttribute(z *html.Tokenizer) bool {
 		case "class", "id":
 			for word := range bytes.FieldsSeq(value) {
 				// Generators make an id from each heading, "Navigation" included.
-				if isNavigationName(word) && (string(key) == "class" || hasPrefix(word, "navbar") || string(word) == "nav") {
+				if slices.Contains(navigationNames, string(word)) && (string(key) == "class" || hasPrefix(word, "navbar") || string(word) == "nav") {
 					return true
 				}
 			}
@@ -202,12 +202,6 @@ func hasHidingAttribute(z *html.Tokenizer) bool {
 	return false
 }
 
-// isNavigationName knows what pages from before <nav>, DocBook and Sphinx call
+// navigationNames is what pages from before <nav>, DocBook and Sphinx call
 // their navigation.
-func isNavigationName(word []byte) bool {
-	switch string(word) {
-	case "nav", "navbar", "navigation", "navheader", "navfooter", "breadcrumb", "breadcrumbs", "headerlink", "skip-link":
-		return true
-	}
-	return false
-}
+var navigationNames = []string{"nav", "navbar", "navigation", "navheader", "navfooter", "breadcrumb", "breadcrumbs", "headerlink", "skip-link"}

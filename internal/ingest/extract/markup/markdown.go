@@ -186,7 +186,8 @@ func tagName(tag []byte) atom.Atom {
 // frontMatter keeps the prose of a leading YAML or TOML block and returns what follows it.
 func (m *markdown) frontMatter(source []byte) []byte {
 	marker, rest := cutLine(source)
-	if marker = bytes.TrimSpace(marker); string(marker) != "---" && string(marker) != "+++" {
+	marker = bytes.TrimSpace(marker)
+	if string(marker) != "---" && string(marker) != "+++" {
 		return source
 	}
 	block, body, found := bytes.Cut(rest, append([]byte("\n"), marker...))
@@ -199,7 +200,7 @@ func (m *markdown) frontMatter(source []byte) []byte {
 		if i := bytes.IndexAny(line, ":="); i > 0 && isLetter(line[0]) {
 			key := string(bytes.ToLower(bytes.TrimSpace(line[:i])))
 			line = bytes.Trim(line[i+1:], " \t\n\"'>|")
-			inProse = key == "title" || key == "description" || key == "summary" || key == "abstract" || key == "tags" || key == "keywords"
+			inProse = slices.Contains([]string{"title", "description", "summary", "abstract", "tags", "keywords"}, key)
 			if key == "title" {
 				m.title = string(line)
 			}

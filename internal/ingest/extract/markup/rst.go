@@ -14,11 +14,8 @@ func RST(source []byte, _ Check) (Page, error) {
 		codeBelow = -1   // lines indented further than this are literal
 		inOptions bool
 	)
-	for rest := source; len(rest) > 0; {
-		var line []byte
-		whole := rest
-		line, rest = cutLine(rest)
-		lineEnd := whole[len(line) : len(whole)-len(rest)]
+	for whole := range bytes.Lines(source) {
+		line := bytes.TrimSuffix(whole, []byte("\n"))
 		body := bytes.TrimLeft(line, " \t\v\f")
 		indent, start := len(line)-len(body), len(out)
 		if len(body) > 0 && indent <= skipBelow {
@@ -57,7 +54,7 @@ func RST(source []byte, _ Check) (Page, error) {
 			out = appendInlineRST(out, line)
 		}
 		previous = out[start:]
-		out = append(out, lineEnd...)
+		out = append(out, whole[len(line):]...)
 	}
 	return Page{Title: title, Text: out}, nil
 }

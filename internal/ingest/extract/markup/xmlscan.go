@@ -14,19 +14,19 @@ const MaxTagSize = 4 << 20
 // ErrLongTag reports a tag that passes MaxTagSize.
 var ErrLongTag = errors.New("tag too long")
 
-// Kind says what a Token is.
-type Kind uint8
+// TokenKind says what a Token is.
+type TokenKind uint8
 
 // An empty element gives a Start and an End.
 const (
-	Start Kind = iota
+	Start TokenKind = iota
 	End
 	Text
 )
 
 // Token is a piece of XML. It is valid only during its visit.
 type Token struct {
-	Kind Kind
+	Kind TokenKind
 	// Name is an element's name without its prefix.
 	Name string
 	// Text has its entities decoded.

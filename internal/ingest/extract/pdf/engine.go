@@ -103,7 +103,7 @@ func (e *Engine) start(ctx context.Context) (err error) {
 		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
 		WithMemoryLimitPages(uint32(e.memory / wasmPageSize)).
 		WithCloseOnContextDone(true) // lets the time limit stop a page midway
-	if cache := openCache(); cache != nil {
+	if cache, err := openCache(); err == nil {
 		e.pool, err = newPool(ctx, config.WithCompilationCache(cache))
 		if err == nil {
 			e.cache = cache
@@ -115,16 +115,12 @@ func (e *Engine) start(ctx context.Context) (err error) {
 	return err
 }
 
-func openCache() wazero.CompilationCache {
+func openCache() (wazero.CompilationCache, error) {
 	dir, err := os.UserCacheDir()
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	cache, err := wazero.NewCompilationCacheWithDir(filepath.Join(dir, "termflow", "pdf-engine"))
-	if err != nil {
-		return nil
-	}
-	return cache
+	return wazero.NewCompilationCacheWithDir(filepath.Join(dir, "termflow", "pdf-engine"))
 }
 
 func newPool(ctx context.Context, config wazero.RuntimeConfig) (pdfium.Pool, error) {

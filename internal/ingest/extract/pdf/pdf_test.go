@@ -57,7 +57,7 @@ func open(t *testing.T, opts extract.Options) func(context.Context, []byte) (ext
 		}
 	})
 	return func(ctx context.Context, data []byte) (doc extract.Document, err error) {
-		err = e.Extract(ctx, "misnamed.txt", bytes.NewReader(data), -1, func(d extract.Document) error { doc = d; return nil })
+		err = e.Read(ctx, extract.Input{Name: "misnamed.txt", Content: bytes.NewReader(data), Size: -1}, func(d extract.Document) error { doc = d; return nil })
 		return doc, err
 	}
 }

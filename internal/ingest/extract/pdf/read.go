@@ -42,12 +42,12 @@ func (e *Engine) Read(ctx context.Context, data []byte, timer *worktime.Timer, m
 	defer cancel()
 	defer context.AfterFunc(timer.Expired, cancel)()
 	killed := make(chan struct{})
-	spare := context.AfterFunc(timed, func() {
+	stopKiller := context.AfterFunc(timed, func() {
 		defer close(killed)
 		_ = instance.Kill() // the interrupted call reports the outcome
 	})
 	defer func() {
-		if spare() {
+		if stopKiller() {
 			_ = instance.Close() // it is discarded even when closing its document fails
 			return
 		}

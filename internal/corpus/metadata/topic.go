@@ -2,6 +2,7 @@ package metadata
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -11,6 +12,28 @@ import (
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
+
+// Publish writes entries to the metadata topic, placed as the Java client would place them.
+func Publish(ctx context.Context, p *pipeline.Pipeline, entries []Entry) error {
+	topic := p.Topic(topology.Metadata)
+	cluster, err := p.Kafka.Describe(ctx, topic)
+	if err != nil {
+		return err
+	}
+	partitions := cluster.Topics[topic].Partitions
+	if partitions == 0 {
+		return fmt.Errorf("topic %s does not exist; create it again, compacted", topic)
+	}
+	records := make([]kafka.Record, len(entries))
+	for i, entry := range entries {
+		key := []byte(entry.ID)
+		records[i] = kafka.Record{Topic: topic, Partition: kafka.PartitionFor(key, partitions), Key: key, Value: entry.Metadata}
+	}
+	if err := p.Kafka.Produce(ctx, records); err != nil {
+		return err
+	}
+	return p.Settings.Sync()
+}
 
 // Rescue writes back what the metadata topic has lost and the inbox still has
 // copies of. It also moves each partition past those copies' offsets, since they
