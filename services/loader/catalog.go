@@ -23,6 +23,12 @@ type ReadOptions struct {
 	extract.Options
 }
 
+// Validate reports a pattern or an extraction setting that cannot work.
+func (r *ReadOptions) Validate() error {
+	_, err := source.NewFilter(r.FilterOptions)
+	return cmp.Or(err, r.Options.Validate())
+}
+
 // bound returns the default options, and flags that fill them.
 func bound() (*ReadOptions, *pflag.FlagSet) {
 	reading, flags := &ReadOptions{}, pflag.NewFlagSet("", pflag.ContinueOnError)
@@ -30,24 +36,14 @@ func bound() (*ReadOptions, *pflag.FlagSet) {
 	return reading, flags
 }
 
-// Flags returns the settings that differ from their defaults. Flag names are
-// kept from release to release, which makes them a safe form to store.
-func (r *ReadOptions) Flags() []string {
-	copied, flags := bound()
-	*copied = *r
-	return config.Arguments(flags)
-}
-
-func parseReadOptions(args []string) (*ReadOptions, error) {
-	reading, flags := bound()
-	return reading, flags.Parse(args)
-}
-
-// Describe pairs sources with how to read them.
+// Describe pairs sources with the settings that differ from their defaults.
+// Flag names are kept from release to release, which makes them a safe form to store.
 func Describe(sources []source.Source, reading *ReadOptions) []*pb.Source {
+	copied, flags := bound()
+	*copied = *reading
 	described := make([]*pb.Source, len(sources))
 	for i, s := range sources {
-		described[i] = &pb.Source{Location: s.String(), Flags: reading.Flags()}
+		described[i] = &pb.Source{Location: s.String(), Flags: config.Arguments(flags)}
 	}
 	return described
 }
@@ -57,10 +53,7 @@ func Describe(sources []source.Source, reading *ReadOptions) []*pb.Source {
 func AddSources(ctx context.Context, p *pipeline.Pipeline, sources []*pb.Source) error {
 	return p.Settings.Update(ctx, func(definition *pb.Definition) error {
 		definition.Sources = slices.DeleteFunc(definition.GetSources(), func(old *pb.Source) bool {
-			return slices.ContainsFunc(sources, func(added *pb.Source) bool {
-				outer, err := source.Parse(added.GetLocation())
-				return err == nil && within(old.GetLocation(), outer)
-			})
+			return withinAny(old.GetLocation(), sources)
 		})
 		definition.Sources = append(definition.Sources, sources...)
 		slices.SortFunc(definition.GetSources(), func(a, b *pb.Source) int { return cmp.Compare(a.GetLocation(), b.GetLocation()) })
@@ -70,10 +63,7 @@ func AddSources(ctx context.Context, p *pipeline.Pipeline, sources []*pb.Source)
 
 // HasSource reports whether a source is one of the pipeline's, or lies within one.
 func HasSource(p *pipeline.Pipeline, s source.Source) bool {
-	return slices.ContainsFunc(p.Settings.Definition().GetSources(), func(remembered *pb.Source) bool {
-		outer, err := source.Parse(remembered.GetLocation())
-		return err == nil && within(s.String(), outer)
-	})
+	return withinAny(s.String(), p.Settings.Definition().GetSources())
 }
 
 // RemoveSources removes remembered sources, once their documents have been deleted.
@@ -83,6 +73,13 @@ func RemoveSources(ctx context.Context, p *pipeline.Pipeline, gone []source.Sour
 			return slices.ContainsFunc(gone, func(s source.Source) bool { return s.String() == old.GetLocation() })
 		})
 		return nil
+	})
+}
+
+func withinAny(location string, sources []*pb.Source) bool {
+	return slices.ContainsFunc(sources, func(s *pb.Source) bool {
+		outer, err := source.Parse(s.GetLocation())
+		return err == nil && within(location, outer)
 	})
 }
 
@@ -116,7 +113,7 @@ func OpenCatalog(p *pipeline.Pipeline, sources []*pb.Source) (*Catalog, error) {
 	for _, described := range sources {
 		root, err := c.openRoot(p, described)
 		if err != nil {
-			return nil, errors.Join(fmt.Errorf("source %s: %w", described.GetLocation(), err), c.Close())
+			return nil, fmt.Errorf("source %s: %w", described.GetLocation(), err)
 		}
 		c.roots = append(c.roots, root)
 	}
@@ -129,8 +126,8 @@ func (c *Catalog) openRoot(p *pipeline.Pipeline, described *pb.Source) (*Root, e
 	if err != nil {
 		return nil, err
 	}
-	reading, err := parseReadOptions(described.GetFlags())
-	if err != nil {
+	reading, flags := bound()
+	if err := flags.Parse(described.GetFlags()); err != nil {
 		return nil, err
 	}
 	root := &Root{Source: location, reader: source.NewReader(p.S3), digest: reading.Digest()}
@@ -139,25 +136,11 @@ func (c *Catalog) openRoot(p *pipeline.Pipeline, described *pb.Source) (*Root, e
 	}
 	root.reader.Confine(location, root.filter)
 	// Sources with the same settings share an extractor, and so a PDF engine.
-	if root.extractor = c.extractors[root.digest]; root.extractor == nil {
-		if root.extractor, err = extract.New(reading.Options); err != nil {
-			return nil, err
-		}
-		c.extractors[root.digest] = root.extractor
+	if c.extractors[root.digest] == nil {
+		c.extractors[root.digest], err = extract.New(reading.Options)
 	}
-	return root, nil
-}
-
-// Validate reports a pattern or an extraction setting that cannot work.
-func (r *ReadOptions) Validate() error {
-	if _, err := source.NewFilter(r.FilterOptions); err != nil {
-		return err
-	}
-	extractor, err := extract.New(r.Options)
-	if err != nil {
-		return err
-	}
-	return extractor.Close()
+	root.extractor = c.extractors[root.digest]
+	return root, err
 }
 
 // Close releases the extractors.

@@ -180,24 +180,17 @@ func (r *reading) attempt(ctx context.Context) error {
 
 func (r *reading) emit(found extract.Document) error {
 	r.guessed = cmp.Or(r.guessed, found.GuessedEncoding)
-	title, at := found.Title, found.Time
-	if title == "" {
-		title = record.RowID(path.Base(r.id), found.Row)
-	}
+	description := &pb.Description{Title: cmp.Or(found.Title, record.RowID(path.Base(r.id), found.Row))}
+	at := found.Time
 	if at.IsZero() && found.Row == "" {
 		at = r.object.ModTime
 	}
-	r.sinkErr = r.sink.Emit(record.RowID(r.id, found.Row), &pb.Document{Description: describe(title, at, found.Text)}, found.Text)
-	return r.sinkErr
-}
-
-func describe(title string, at time.Time, text []byte) *pb.Description {
-	description := &pb.Description{Title: title}
 	if !at.IsZero() {
 		description.Time = timestamppb.New(at)
 	}
-	Complete(description, text)
-	return description
+	Complete(description, found.Text)
+	r.sinkErr = r.sink.Emit(record.RowID(r.id, found.Row), &pb.Document{Description: description}, found.Text)
+	return r.sinkErr
 }
 
 // Complete fills in what the loader works out from a document's text: its
