@@ -7,9 +7,6 @@ package search
 
 import "context"
 
-// DefaultPrefix gives the aliases termflow-documents and termflow-keywords.
-const DefaultPrefix = "termflow"
-
 // Index is one pipeline's indices. An epoch is a pair of them, one of each Kind,
 // and readers see the active one. It is safe for concurrent use. No method
 // retries or sleeps: that is left to the caller's loop.

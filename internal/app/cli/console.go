@@ -39,15 +39,13 @@ func withConsole(cmd *cobra.Command, run func(ctx context.Context, con *console,
 	con := &console{cmd: cmd}
 	con.options.Bind(cmd.Flags())
 	command.AddCommonFlags(cmd, "data brokers prefix")
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		con.out, con.progress = cmd.OutOrStdout(), output.NewProgress(cmd.ErrOrStderr())
 		defer con.progress.Clear()
 		if !cmd.Flags().Changed("log-level") {
 			con.options.Log.Level = "warn" // the services' routine would drown the summary
 		}
-		if con.log, err = observe.NewLogger(con.options.Log, con.progress); err != nil {
-			return command.Usage(err)
-		}
+		con.log = observe.NewLogger(con.options.Log, con.progress)
 		if err := con.options.Pipeline.Topology.Validate(); err != nil {
 			return command.Usage(err)
 		}

@@ -52,10 +52,7 @@ func run(cmd *cobra.Command, options *connect.Options, ops observe.OpsOptions, s
 	if len(options.Kafka.Brokers) == 0 {
 		return command.Usage(errors.New("a service needs --brokers; to run without Kafka, use `termflow run`"))
 	}
-	log, err := observe.NewLogger(options.Log, cmd.ErrOrStderr())
-	if err != nil {
-		return command.Usage(err)
-	}
+	log := observe.NewLogger(options.Log, cmd.ErrOrStderr())
 	registry := observe.NewRegistry()
 	p, err := options.New(log, registry, connect.Local{})
 	if err != nil {

@@ -2,8 +2,6 @@
 package observe
 
 import (
-	"cmp"
-	"fmt"
 	"io"
 	"strings"
 
@@ -13,7 +11,7 @@ import (
 	"github.com/termflow/termflow/internal/platform/display"
 )
 
-// LogOptions shapes the log. The zero value is the default.
+// LogOptions shapes the log. The zero value is the default, and the flags admit no wrong one.
 type LogOptions struct {
 	Level  string `flag:"log-level" default:"info" enum:"debug,info,warn,error" placeholder:"LEVEL" help:"Least severe message to log."`
 	Format string `flag:"log-format" default:"console" enum:"console,json" placeholder:"FORMAT" help:"Log lines for people, or for a collector."`
@@ -21,28 +19,19 @@ type LogOptions struct {
 
 // NewLogger returns a logger that writes each entry to w as one line, whatever
 // users' text is in its message or fields.
-func NewLogger(opts LogOptions, w io.Writer) (*zap.Logger, error) {
-	level, err := zapcore.ParseLevel(cmp.Or(opts.Level, "info"))
-	if err != nil {
-		return nil, fmt.Errorf("--log-level: %q is not a level: use debug, info, warn or error", opts.Level)
-	}
+func NewLogger(opts LogOptions, w io.Writer) *zap.Logger {
+	level, _ := zapcore.ParseLevel(opts.Level)
 	layout := zapcore.EncoderConfig{
 		TimeKey: "time", LevelKey: "level", NameKey: "logger", MessageKey: "message",
 		EncodeTime: zapcore.TimeEncoderOfLayout("2006-01-02T15:04:05.000Z07:00"), EncodeDuration: zapcore.StringDurationEncoder,
 		EncodeLevel: zapcore.LowercaseLevelEncoder, ConsoleSeparator: " ",
 	}
-	var encoder zapcore.Encoder
-	var lines safeLines
-	switch opts.Format {
-	case "json":
-		encoder, lines = zapcore.NewJSONEncoder(layout), safeLines{w, display.VisibleJSON}
-	case "console", "":
+	encoder, lines := zapcore.NewJSONEncoder(layout), safeLines{w, display.VisibleJSON}
+	if opts.Format != "json" {
 		layout.EncodeLevel = zapcore.CapitalLevelEncoder
 		encoder, lines = zapcore.NewConsoleEncoder(layout), safeLines{w, display.Visible}
-	default:
-		return nil, fmt.Errorf("--log-format: %q is not a format: use console or json", opts.Format)
 	}
-	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(lines)), level)), nil
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(lines)), level))
 }
 
 // safeLines relies on zap handing over each entry in a single Write.

@@ -11,17 +11,17 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/spf13/pflag"
 	"go.uber.org/zap"
+
+	"github.com/termflow/termflow/internal/platform/config"
 )
 
 func TestAnEntryIsOneHarmlessLine(t *testing.T) {
 	const text = "a\nERROR forged\x1b[2J\u009b\u202e"
 	for _, format := range []string{"console", "json"} {
 		var out strings.Builder
-		log, err := NewLogger(LogOptions{Level: "warn", Format: format}, &out)
-		if err != nil {
-			t.Fatal(err)
-		}
+		log := NewLogger(LogOptions{Level: "warn", Format: format}, &out)
 		log.Info("too quiet")
 		log.With(zap.String("id", text)).Warn(text, zap.Error(errors.New(text)))
 		line := strings.TrimSuffix(out.String(), "\n")
@@ -33,8 +33,10 @@ func TestAnEntryIsOneHarmlessLine(t *testing.T) {
 			t.Errorf("got %+v, %v", entry, err)
 		}
 	}
-	for flag, opts := range map[string]LogOptions{"--log-level": {Level: "loud"}, "--log-format": {Format: "xml"}} {
-		if _, err := NewLogger(opts, io.Discard); err == nil || !strings.Contains(err.Error(), flag) {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	config.Bind(flags, "", &LogOptions{})
+	for flag, value := range map[string]string{"--log-level": "loud", "--log-format": "xml"} {
+		if err := flags.Parse([]string{flag, value}); err == nil || !strings.Contains(err.Error(), flag) {
 			t.Errorf("got %v, want an error about %s", err, flag)
 		}
 	}

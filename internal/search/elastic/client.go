@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"time"
 
 	olivere "github.com/olivere/elastic/v7"
@@ -37,16 +36,8 @@ var _ search.Index = (*Index)(nil)
 // used, since some write parameters that current servers refuse.
 type object = map[string]any
 
-var validPrefix = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,199}$`)
-
-// Open checks the options without touching the network. An empty prefix means
-// search.DefaultPrefix.
+// Open checks the options without touching the network. The prefix is a pipeline's, and so fit to name an index.
 func Open(options Options, prefix string) (*Index, error) {
-	prefix = cmp.Or(prefix, search.DefaultPrefix)
-	if !validPrefix.MatchString(prefix) {
-		return nil, fmt.Errorf("the prefix %q cannot name an index: use lower-case letters, digits, dots, dashes and underscores, "+
-			"starting with a letter or digit", prefix)
-	}
 	defaults := config.Defaults[Options]()
 	options.Shards = cmp.Or(options.Shards, defaults.Shards)
 	options.BulkSize = cmp.Or(options.BulkSize, defaults.BulkSize)

@@ -26,7 +26,7 @@ func served(t *testing.T, options Options, handler http.HandlerFunc) *Index {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	options.URLs = append(options.URLs, server.URL)
-	index, err := Open(options, "")
+	index, err := Open(options, "termflow")
 	must(t, err)
 	return index
 }
@@ -185,13 +185,10 @@ func TestBadOptionsAreNamedWithoutSecrets(t *testing.T) {
 		{Options{URLs: []string{"http://me:hunter2@localhost"}, APIKey: secret}, "keep one"},
 		{Options{URLs: url, CAFile: "missing.pem"}, "--elasticsearch-ca-file"},
 	} {
-		_, err := Open(test.options, "")
+		_, err := Open(test.options, "termflow")
 		if err == nil || !strings.Contains(err.Error(), test.says) || strings.Contains(err.Error()+test.options.Address(), "hunter2") {
 			t.Errorf("got %v at %s, want %q and no secret", err, test.options.Address(), test.says)
 		}
-	}
-	if _, err := Open(Options{URLs: url}, "Team*"); err == nil {
-		t.Error("a pattern was taken as a prefix")
 	}
 }
 

@@ -120,7 +120,7 @@ func TestUnsupportedServersAreRefusedByName(t *testing.T) {
 			}
 		}
 	}
-	if _, err := Open(Options{URLs: []string{"https://abc.eu-west-1.aoss.amazonaws.com"}}, ""); err == nil || !strings.Contains(err.Error(), "OpenSearch Serverless") {
+	if _, err := Open(Options{URLs: []string{"https://abc.eu-west-1.aoss.amazonaws.com"}}, "termflow"); err == nil || !strings.Contains(err.Error(), "OpenSearch Serverless") {
 		t.Errorf("got %v", err)
 	}
 }

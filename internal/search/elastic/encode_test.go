@@ -41,7 +41,7 @@ func must(t *testing.T, err error) {
 }
 
 func defaultIndex() *Index {
-	return &Index{prefix: search.DefaultPrefix, options: config.Defaults[Options]()}
+	return &Index{prefix: "termflow", options: config.Defaults[Options]()}
 }
 
 func TestMappings(t *testing.T) {
