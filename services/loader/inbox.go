@@ -46,9 +46,8 @@ func (o *owner) held(kind pb.Kind, id string) (heldCopy, error) {
 func (o *owner) receive(ctx context.Context, records []kafka.Record, todo jobs) error {
 	var superseded []kafka.Record
 	for _, rec := range records {
-		_, err := o.Pipeline.DeadLetters.Consume(ctx, o.stage, rec, func(payload []byte) error {
-			received := &pb.Copy{}
-			if err := errors.Join(proto.Unmarshal(payload, received), record.CheckID(received.GetId())); err != nil {
+		_, err := o.Pipeline.DeadLetters.Consume(ctx, o.stage, rec, record.Decoding(func(received *pb.Copy) error {
+			if err := record.CheckID(received.GetId()); err != nil {
 				return record.BadData(fmt.Errorf("not a termflow.v1.Copy: %w", err))
 			}
 			if record.PartitionOf(received.GetId(), o.Pipeline.Settings.Partitions()) != o.partition.Index {
@@ -59,7 +58,7 @@ func (o *owner) receive(ctx context.Context, records []kafka.Record, todo jobs) 
 				superseded = append(superseded, kafka.Record{Topic: rec.Topic, Key: record.CopyKey(older)})
 			}
 			return err
-		})
+		}))
 		if err != nil {
 			return err
 		}
@@ -169,13 +168,7 @@ func (r *refresh) withCopyAt(ctx context.Context, offset int64, use func(*pb.Doc
 	if !found || err != nil {
 		return err
 	}
-	err = r.Pipeline.Payloads.With(ctx, rec, func(payload []byte) error {
-		fetched := &pb.Copy{}
-		if err := proto.Unmarshal(payload, fetched); err != nil {
-			return record.BadData(err)
-		}
-		return use(fetched.GetDocument())
-	})
+	err = r.Pipeline.Payloads.With(ctx, rec, record.Decoding(func(fetched *pb.Copy) error { return use(fetched.GetDocument()) }))
 	if errors.Is(err, payload.ErrSuperseded) {
 		return nil
 	}

@@ -24,6 +24,21 @@ func BadData(cause error) error {
 	return &BadDataError{cause}
 }
 
+// Decoding turns a function of a message into one of its payload. A payload that
+// is no such message is bad data.
+func Decoding[T any, M interface {
+	*T
+	proto.Message
+}](use func(M) error) func(payload []byte) error {
+	return func(payload []byte) error {
+		message := M(new(T))
+		if err := proto.Unmarshal(payload, message); err != nil {
+			return BadData(fmt.Errorf("not a %s: %w", proto.MessageName(message), err))
+		}
+		return use(message)
+	}
+}
+
 // MarshalInline encodes a message that is too small ever to need offloading.
 func MarshalInline(message proto.Message) ([]byte, error) {
 	return proto.MarshalOptions{}.MarshalAppend([]byte{inlineFlag}, message)

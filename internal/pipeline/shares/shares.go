@@ -6,7 +6,6 @@ import (
 
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/payload"
@@ -95,13 +94,9 @@ func (f *Follower) eachPartition(ctx context.Context, read func(context.Context,
 // apply passes over a record that cannot be read. A snapshot makes up for it:
 // one that is already further on, or one that the partition's owner will write.
 func (f *Follower) apply(ctx context.Context, rec kafka.Record) error {
-	err := f.pipeline.Payloads.With(ctx, rec, func(payload []byte) error {
-		share := &pb.Share{}
-		if err := proto.Unmarshal(payload, share); err != nil {
-			return record.BadData(err)
-		}
+	err := f.pipeline.Payloads.With(ctx, rec, record.Decoding(func(share *pb.Share) error {
 		return record.BadData(f.Apply(rec.Partition, share))
-	})
+	}))
 	if payload.Unreadable(err) {
 		f.pipeline.Log.Info("passing over an unreadable share", zap.Int("partition", rec.Partition),
 			zap.Int64("offset", rec.Offset), zap.Error(err))

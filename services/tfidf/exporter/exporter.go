@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	hamba "github.com/hamba/avro/v2"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/pipeline"
@@ -66,10 +65,8 @@ func (e *exporter) checkTopics(ctx context.Context) error {
 	return nil
 }
 
-func (e *exporter) run(ctx context.Context) (err error) {
-	if e.schema, err = hamba.ParseWithCache(scoreSchema, "", &hamba.SchemaCache{}); err != nil {
-		return err
-	}
+func (e *exporter) run(ctx context.Context) error {
+	e.schema = hamba.MustParse(scoreSchema)
 	e.stage.Open = func(_ context.Context, partition *kafka.Partition) (kafka.Task, error) {
 		o := &owner{exporter: e, partition: partition}
 		return kafka.Task{Process: o.process, Redo: o.redo}, nil
@@ -124,14 +121,10 @@ func (o *owner) process(ctx context.Context, records []kafka.Record) error {
 	var pending []kafka.Record
 	for _, rec := range kafka.Latest(records) {
 		var exported []kafka.Record
-		live, err := o.pipeline.DeadLetters.Consume(ctx, o.stage, rec, func(payload []byte) (err error) {
-			scores := &pb.Scores{}
-			if err := proto.Unmarshal(payload, scores); err != nil {
-				return record.BadData(fmt.Errorf("not a termflow.v1.Scores: %w", err))
-			}
+		live, err := o.pipeline.DeadLetters.Consume(ctx, o.stage, rec, record.Decoding(func(scores *pb.Scores) (err error) {
 			exported, err = o.records(rec.Key, scores.GetKeywords())
 			return record.BadData(err)
-		})
+		}))
 		if err == nil && !live {
 			exported, err = o.records(rec.Key, nil)
 		}
