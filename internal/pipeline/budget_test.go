@@ -30,14 +30,15 @@ func withBudget(t *testing.T, size config.Bytes) *pipeline.Pipeline {
 	return p
 }
 
-func TestReserveWaitsForRoom(t *testing.T) {
+func TestAClaimWaitsForRoom(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := withBudget(t, 10*mib)
 		reserve := func(size int64) chan func() {
 			granted := make(chan func(), 1)
 			go func() {
-				release, _ := p.Payloads.Reserve(t.Context(), size)
-				granted <- release
+				claim := p.Payloads.NewClaim()
+				_ = claim.GrowTo(t.Context(), size)
+				granted <- claim.Release
 			}()
 			synctest.Wait()
 			return granted

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"sync"
+
+	"github.com/termflow/termflow/pkg/largemsg"
 )
 
 // smallPayload is bounded by fetch sizes and worker counts, not by the budget.
@@ -40,10 +42,20 @@ type Claim struct {
 // NewClaim returns a claim that holds nothing. Release it afterwards.
 func (s *Store) NewClaim() *Claim { return &Claim{budget: s.budget} }
 
-// Reserve waits until a payload of this size fits the memory budget.
-func (s *Store) Reserve(ctx context.Context, size int64) (release func(), err error) {
-	claim := s.NewClaim()
-	return claim.Release, claim.GrowTo(ctx, size)
+// Fetch reads an offloaded value once the claim holds room for it.
+func (c *Claim) Fetch(ctx context.Context, codec *largemsg.Codec, envelope largemsg.Envelope) ([]byte, error) {
+	size, err := codec.Size(ctx, envelope)
+	if err != nil {
+		return nil, err
+	}
+	if envelope.Compression != largemsg.NoCompression {
+		const typicalRatio = 4
+		size *= typicalRatio
+	}
+	if err := c.GrowTo(ctx, size); err != nil {
+		return nil, err
+	}
+	return codec.Fetch(ctx, envelope)
 }
 
 // GrowTo waits until the claim holds at least size bytes. If ctx ends first, it

@@ -46,14 +46,21 @@ func (s *Store) Set(ctx context.Context, rec *kafka.Record, payload []byte) erro
 	return s.useStore(ctx, "offload a value", func() error { return s.encode(ctx, rec, payload) })
 }
 
+// CodecRecord returns a record as the codec takes it.
+func CodecRecord(rec kafka.Record) largemsg.Record {
+	converted := largemsg.Record{Topic: rec.Topic, Key: rec.Key, Value: rec.Value}
+	for _, header := range rec.Headers {
+		converted.Headers = append(converted.Headers, largemsg.Header(header))
+	}
+	return converted
+}
+
 // encode is one attempt at Set.
 func (s *Store) encode(ctx context.Context, rec *kafka.Record, payload []byte) error {
-	plain := largemsg.Record{Topic: rec.Topic, Key: rec.Key, Value: payload}
+	plain := CodecRecord(*rec)
+	plain.Value = payload
 	if payload == nil {
 		plain.Value = []byte{} // an empty message is not a deletion
-	}
-	for _, header := range rec.Headers {
-		plain.Headers = append(plain.Headers, largemsg.Header(header))
 	}
 	encoded, err := s.Codec.Encode(ctx, plain)
 	rec.Value = encoded.Value
@@ -86,18 +93,10 @@ func (s *Store) With(ctx context.Context, rec kafka.Record, use func(payload []b
 		return use(envelope.Inline)
 	}
 	var payload []byte
-	release := func() {}
-	defer func() { release() }()
-	err = s.useStore(ctx, "fetch an offloaded value", func() error {
-		size, err := s.Codec.Size(ctx, envelope)
-		if err != nil {
-			return err
-		}
-		release()
-		if release, err = s.Reserve(ctx, size); err != nil {
-			return err
-		}
-		if payload, err = s.Codec.Fetch(ctx, envelope); errors.Is(err, syscall.EIO) {
+	claim := s.NewClaim()
+	defer claim.Release()
+	err = s.useStore(ctx, "fetch an offloaded value", func() (err error) {
+		if payload, err = claim.Fetch(ctx, s.Codec, envelope); errors.Is(err, syscall.EIO) {
 			// A bad sector under one file is no outage, and would hold up its partition for ever.
 			return lostValueError{fmt.Errorf("the offloaded value %s cannot be read: %w", envelope.URI, syscall.EIO)}
 		}

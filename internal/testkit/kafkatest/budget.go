@@ -11,7 +11,7 @@ import (
 func BudgetHasRoom(p *pipeline.Pipeline, size int64) bool {
 	impatient, cancel := context.WithCancel(context.Background())
 	cancel()
-	release, err := p.Payloads.Reserve(impatient, size)
-	release()
-	return err == nil
+	claim := p.Payloads.NewClaim()
+	defer claim.Release()
+	return claim.GrowTo(impatient, size) == nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/kafka"
@@ -42,7 +43,7 @@ func (r *route) withPayload(ctx context.Context, rec kafka.Record, use func(read
 	if framing == auto && !byHeader && value[0] == inlineFlag {
 		return checked(value[1:], value)
 	}
-	envelope, err := inspect(rec)
+	_, envelope, err := r.pipeline.Payloads.Codec.Inspect(payload.CodecRecord(rec))
 	if err != nil {
 		return record.BadData(err)
 	}
@@ -52,41 +53,16 @@ func (r *route) withPayload(ctx context.Context, rec kafka.Record, use func(read
 	return r.fetch(ctx, envelope, use)
 }
 
-func inspect(record kafka.Record) (largemsg.Envelope, error) {
-	codec, err := largemsg.New(largemsg.Config{})
-	if err != nil {
-		return largemsg.Envelope{}, err
-	}
-	encoded := largemsg.Record{Topic: record.Topic, Key: record.Key, Value: record.Value}
-	for _, header := range record.Headers {
-		encoded.Headers = append(encoded.Headers, largemsg.Header(header))
-	}
-	_, envelope, err := codec.Inspect(encoded)
-	return envelope, err
-}
-
 // fetch reads a backed value within the memory budget.
 func (r *route) fetch(ctx context.Context, envelope largemsg.Envelope, use func(...[]byte) error) error {
 	codec, err := r.codecFor(envelope.URI)
 	if err != nil {
 		return err
 	}
-	release := func() {}
-	defer func() { release() }()
+	claim := r.pipeline.Payloads.NewClaim()
+	defer claim.Release()
 	payload, err := retry.Value(ctx, r.pipeline.Retrier, "fetch a producer's offloaded value", func() ([]byte, error) {
-		size, err := codec.Size(ctx, envelope)
-		if err != nil {
-			return nil, r.judge(err)
-		}
-		if envelope.Compression != largemsg.NoCompression {
-			const typicalRatio = 4
-			size *= typicalRatio
-		}
-		release()
-		if release, err = r.pipeline.Payloads.Reserve(ctx, size); err != nil {
-			return nil, err
-		}
-		payload, err := codec.Fetch(ctx, envelope)
+		payload, err := claim.Fetch(ctx, codec, envelope)
 		return payload, r.judge(err)
 	})
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/s3"
@@ -121,12 +122,8 @@ func (c *collector) references(ctx context.Context, topic topology.Topic, keep f
 // named passes what a record refers to under either protocol: users write the
 // metadata topic, and a wrapped letter keeps the headers of its original.
 func (c *collector) named(record kafka.Record, keep func(uri string)) {
-	encoded := largemsg.Record{Key: record.Key, Value: record.Value}
-	for _, header := range record.Headers {
-		encoded.Headers = append(encoded.Headers, largemsg.Header(header))
-	}
 	// What cannot be parsed names nothing.
-	key, value, _ := c.Payloads.Codec.Inspect(encoded)
+	key, value, _ := c.Payloads.Codec.Inspect(payload.CodecRecord(record))
 	flaggedKey, _ := largemsg.InspectValue(record.Key)
 	flaggedValue, _ := largemsg.InspectValue(record.Value)
 	for _, envelope := range []largemsg.Envelope{key, value, flaggedKey, flaggedValue} {
