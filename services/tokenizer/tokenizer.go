@@ -25,10 +25,8 @@ const fetchBytes = 256 << 10
 
 type run struct {
 	pipeline *pipeline.Pipeline
-	epoch    settings.Epoch
 	stage    kafka.Stage
-	// analyzers holds one per core. Each keeps its stem cache between documents.
-	analyzers chan *nlp.Analyzer
+	counter  *Counter
 }
 
 // Service tokenizes the epochs that have this analysis, or all if it is nil.
@@ -42,17 +40,11 @@ func Service(p *pipeline.Pipeline, analysis *pb.Analysis) pipeline.Service {
 }
 
 func work(ctx context.Context, p *pipeline.Pipeline, stage kafka.Stage, epoch settings.Epoch) error {
-	s := &run{
-		pipeline: p, epoch: epoch, stage: stage,
-		analyzers: make(chan *nlp.Analyzer, runtime.GOMAXPROCS(0)),
+	counter, err := NewCounter(epoch.Analysis)
+	if err != nil {
+		return err
 	}
-	for range cap(s.analyzers) {
-		analyzer, err := nlp.New(settings.AnalyzerOptions(epoch.Analysis))
-		if err != nil {
-			return err
-		}
-		s.analyzers <- analyzer
-	}
+	s := &run{pipeline: p, stage: stage, counter: counter}
 	s.stage.FetchBytes = fetchBytes
 	s.stage.Open = func(_ context.Context, partition *kafka.Partition) (kafka.Task, error) {
 		return kafka.Task{
@@ -66,7 +58,7 @@ func work(ctx context.Context, p *pipeline.Pipeline, stage kafka.Stage, epoch se
 func (s *run) process(ctx context.Context, partition *kafka.Partition, documents []kafka.Record) error {
 	documents = kafka.Latest(documents)
 	vectors := make([]kafka.Record, len(documents))
-	err := parallel.Each(ctx, len(documents), cap(s.analyzers), func(ctx context.Context, i int) (err error) {
+	err := parallel.Each(ctx, len(documents), runtime.GOMAXPROCS(0), func(ctx context.Context, i int) (err error) {
 		vectors[i], err = s.tokenize(ctx, documents[i])
 		return err
 	})
@@ -88,40 +80,21 @@ func (s *run) tokenize(ctx context.Context, document kafka.Record) (kafka.Record
 		if err := record.CheckID(string(document.Key)); err != nil {
 			return record.BadData(err)
 		}
-		counts, err := s.count(payload)
+		decoded, text, err := record.DecodeDocument(payload)
 		if err != nil {
 			return record.BadData(err)
 		}
+		counts, err := s.counter.Count(decoded.GetDescription(), text)
+		if err != nil {
+			return err
+		}
+		record.CopyUserFields(counts, decoded)
 		return s.pipeline.Payloads.SetMessage(ctx, &counted, counts)
 	})
 	if !live {
 		counted.Value = nil
 	}
 	return counted, err
-}
-
-func (s *run) count(payload []byte) (counts *pb.TermCounts, err error) {
-	document, text, err := record.DecodeDocument(payload)
-	if err != nil {
-		return nil, err
-	}
-	analyzer := <-s.analyzers
-	defer func() {
-		// A text that crashed the analyzer would block its partition for good.
-		if cause := recover(); cause != nil {
-			counts, err = nil, fmt.Errorf("the analyzer failed on this text; please report it: %v", cause)
-			analyzer, _ = nlp.New(settings.AnalyzerOptions(s.epoch.Analysis)) // work has checked the options
-		}
-		s.analyzers <- analyzer
-	}()
-	description := document.GetDescription()
-	analysed := analyzer.Analyze(text, description.GetLanguage())
-	if description != nil {
-		description.Language = settings.LanguageOf(s.epoch.Analysis, description.GetLanguage())
-	}
-	counts = &pb.TermCounts{Description: description, Terms: vector.Pack(analysed.Terms), Phrases: vector.Pack(analysed.Phrases)}
-	record.CopyUserFields(counts, document)
-	return counts, nil
 }
 
 // redo leaves out the suspects whose documents are still ahead of us, as after
@@ -133,4 +106,42 @@ func (s *run) redo(ctx context.Context, partition *kafka.Partition, suspects []k
 		return err == nil && offset >= position
 	})
 	return s.pipeline.Requests.RedoByReload(ctx, partition, suspects)
+}
+
+// Counter turns texts into term vectors. It is safe for concurrent use.
+type Counter struct {
+	analysis *pb.Analysis
+	// analyzers holds one per core. Each keeps its stem cache between documents.
+	analyzers chan *nlp.Analyzer
+}
+
+// NewCounter returns a counter for an epoch's analysis.
+func NewCounter(analysis *pb.Analysis) (*Counter, error) {
+	c := &Counter{analysis, make(chan *nlp.Analyzer, runtime.GOMAXPROCS(0))}
+	for range cap(c.analyzers) {
+		analyzer, err := nlp.New(settings.AnalyzerOptions(analysis))
+		if err != nil {
+			return nil, err
+		}
+		c.analyzers <- analyzer
+	}
+	return c, nil
+}
+
+// Count returns a text's vector, and sets the description's language to the one it counts as.
+func (c *Counter) Count(description *pb.Description, text []byte) (counts *pb.TermCounts, err error) {
+	analyzer := <-c.analyzers
+	defer func() {
+		// A text that crashed the analyzer would block its partition for good.
+		if cause := recover(); cause != nil {
+			counts, err = nil, record.BadData(fmt.Errorf("the analyzer failed on this text; please report it: %v", cause))
+			analyzer, _ = nlp.New(settings.AnalyzerOptions(c.analysis)) // NewCounter has checked the options
+		}
+		c.analyzers <- analyzer
+	}()
+	analysed := analyzer.Analyze(text, description.GetLanguage())
+	if description != nil {
+		description.Language = settings.LanguageOf(c.analysis, description.GetLanguage())
+	}
+	return &pb.TermCounts{Description: description, Terms: vector.Pack(analysed.Terms), Phrases: vector.Pack(analysed.Phrases)}, nil
 }

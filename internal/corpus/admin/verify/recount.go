@@ -14,32 +14,25 @@ import (
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/record"
-	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/internal/platform/kafka"
-	"github.com/termflow/termflow/internal/ranking/vector"
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/pkg/nlp"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 	"github.com/termflow/termflow/services/loader"
+	"github.com/termflow/termflow/services/tokenizer"
 )
 
 // readersPerCore hides S3's latency, while the analyzers keep each core busy.
 const readersPerCore = 4
 
-func (p *pass) recount(ctx context.Context) error {
-	p.analyzers = make(chan *nlp.Analyzer, runtime.GOMAXPROCS(0))
-	defer func() { p.analyzers = nil }() // frees their stem caches
-	for range cap(p.analyzers) {
-		analyzer, err := nlp.New(settings.AnalyzerOptions(p.epoch.Analysis))
-		if err != nil {
-			return err
-		}
-		p.analyzers <- analyzer
+func (p *pass) recount(ctx context.Context) (err error) {
+	if p.counter, err = tokenizer.NewCounter(p.epoch.Analysis); err != nil {
+		return err
 	}
+	defer func() { p.counter = nil }() // frees its stem caches
 	readers, readCtx := errgroup.WithContext(ctx)
-	readers.SetLimit(readersPerCore * cap(p.analyzers))
+	readers.SetLimit(readersPerCore * runtime.GOMAXPROCS(0))
 	scopes := p.Scopes
 	if scopes == nil {
 		scopes = p.Catalog.Sources()
@@ -184,11 +177,10 @@ func (p *pass) analyse(id string, description *pb.Description, text []byte) erro
 		description.MetadataJson = joined
 	}
 	description.Title = strings.ToValidUTF8(description.GetTitle(), "\uFFFD")
-	analyzer := <-p.analyzers
-	analysed := analyzer.Analyze(text, description.GetLanguage())
-	counts := &pb.TermCounts{Description: description, Terms: vector.Pack(analysed.Terms), Phrases: vector.Pack(analysed.Phrases)}
-	p.analyzers <- analyzer
-	description.Language = settings.LanguageOf(p.epoch.Analysis, description.GetLanguage())
+	counts, err := p.counter.Count(description, text)
+	if err != nil {
+		return err
+	}
 	return p.truth.put(id, counts, search.HashText(string(text)))
 }
 

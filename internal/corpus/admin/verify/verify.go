@@ -21,6 +21,7 @@ import (
 	"github.com/termflow/termflow/internal/ranking/scoring"
 	"github.com/termflow/termflow/pkg/nlp"
 	"github.com/termflow/termflow/services/loader"
+	"github.com/termflow/termflow/services/tokenizer"
 )
 
 // Place is where a difference was found.
@@ -96,7 +97,7 @@ type pass struct {
 	// metadata and foreign hold the inbox's newest copy of each id's metadata and document.
 	metadata, foreign map[string]newest
 	truth             *truth
-	analyzers         chan *nlp.Analyzer
+	counter           *tokenizer.Counter
 	// scores holds the verdicts on the scores topic, by partition and id.
 	scores []map[string]verdict
 
