@@ -226,27 +226,23 @@ func (c *Corpus) finish(ctx context.Context, ch *chain) error {
 // finishExport exports an epoch that has only just become the active one. A
 // watch needs none of this, since its chain is still running.
 func (c *Corpus) finishExport(ctx context.Context, ch *chain) error {
-	const pause = 50 * time.Millisecond
 	p := c.Pipeline
 	export := p.Settings.Definition().GetExport()
 	if export == nil || ch.watching {
 		return nil
 	}
-	exported := func(ctx context.Context) (bool, error) {
-		stages, err := p.Progress.MeasureStages(ctx, p.EpochStage(ch.epoch.Number, topology.Exporter(export)))
-		return err == nil && stages[0].Lag+stages[0].Unaccounted == 0, err
+	behind := errors.New("the export is behind")
+	check := func(ctx context.Context) error {
+		report, err := p.Progress.MeasureStages(ctx, p.EpochStage(ch.epoch.Number, topology.Exporter(export)))
+		if report.Lag() > 0 {
+			return behind
+		}
+		return err
 	}
-	if done, err := exported(ctx); done || err != nil {
+	if err := check(ctx); !errors.Is(err, behind) {
 		return err
 	}
 	return p.RunWhile(ch.patient(ctx), ch.epoch, []pipeline.Service{exporter.Service(p)}, func(ctx context.Context) error {
-		for {
-			if done, err := exported(ctx); done || err != nil {
-				return err
-			}
-			if err := retry.Sleep(ctx, pause); err != nil {
-				return err
-			}
-		}
+		return retry.While(ctx, retry.Forever, behind, func() error { return check(ctx) })
 	})
 }

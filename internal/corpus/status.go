@@ -51,10 +51,11 @@ func (c *Corpus) Status(ctx context.Context, view *manifest.View) (*Status, erro
 	return status, err
 }
 
-func (c *Corpus) measure(ctx context.Context, status *Status) (err error) {
+func (c *Corpus) measure(ctx context.Context, status *Status) error {
 	epochs := c.Pipeline.Settings.Epochs()
 	if len(epochs) == 0 {
-		status.Stages, err = c.Pipeline.Progress.MeasureStages(ctx, c.Pipeline.Settings.SharedStages()...)
+		report, err := c.Pipeline.Progress.MeasureStages(ctx, c.Pipeline.Settings.SharedStages()...)
+		status.Stages = report.Stages
 		return err
 	}
 	if len(epochs) > 1 {

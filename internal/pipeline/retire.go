@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/termflow/termflow/internal/pipeline/topology"
@@ -48,16 +47,7 @@ func (p *Pipeline) dropEpoch(ctx context.Context, number int) error {
 // DeleteGroupOnceEmpty gives running services time to notice that their epoch is
 // over, and the members of a killed process time to expire.
 func (p *Pipeline) DeleteGroupOnceEmpty(ctx context.Context, group string) error {
-	const patience, pause = time.Minute, 100 * time.Millisecond
-	for deadline := time.Now().Add(patience); ; {
-		err := p.Kafka.DeleteGroup(ctx, group)
-		if !errors.Is(err, kafka.ErrGroupInUse) || time.Now().After(deadline) {
-			return err
-		}
-		if err := retry.Sleep(ctx, pause); err != nil {
-			return err
-		}
-	}
+	return retry.While(ctx, time.Minute, kafka.ErrGroupInUse, func() error { return p.Kafka.DeleteGroup(ctx, group) })
 }
 
 // Recover gives up all state that may rest on writes that the broker has lost. No

@@ -20,37 +20,30 @@ type Meter struct{ Settings *settings.Store }
 // only after its outputs are written, so no work can hide between two stages.
 func (m *Meter) Measure(ctx context.Context, epoch int, indexer topology.Indexer) (Report, error) {
 	stages := m.Settings.Existing(append(m.Settings.SharedStages(), m.Settings.EpochStages(epoch, indexer)...))
-	commits, ends, err := m.offsets(ctx, stages)
-	if err != nil {
-		return Report{}, err
+	report, err := m.MeasureStages(ctx, stages...)
+	tfidf := slices.IndexFunc(stages, func(stage kafka.Stage) bool { return stage.Name == topology.TFIDF.Name })
+	if err != nil || tfidf < 0 {
+		return report, err
 	}
-	report := Report{Commits: commits, Ends: ends}
-	for i, stage := range stages {
-		report.Stages = append(report.Stages, stageProgress(stage, commits[i], ends))
-		if stage.Group != m.Settings.Topology.EpochStage(epoch, topology.TFIDF).Group {
-			continue
+	names := m.Settings.Topology
+	latest := report.Ends.Sum(names.EpochTopic(epoch, topology.Frequencies))
+	for _, commit := range report.Commits[tfidf][names.EpochTopic(epoch, topology.TermCounts)] {
+		mark := ParseWatermark(commit.Metadata)
+		if mark.Swept != latest || m.Settings.Damaged(epoch) {
+			report.Rescoring++
 		}
-		latest := ends.Sum(m.Settings.Topology.EpochTopic(epoch, topology.Frequencies))
-		for _, commit := range commits[i][m.Settings.Topology.EpochTopic(epoch, topology.TermCounts)] {
-			mark := ParseWatermark(commit.Metadata)
-			if mark.Swept != latest || m.Settings.Damaged(epoch) {
-				report.Rescoring++
-			}
-			report.Watermarks = append(report.Watermarks, mark)
-		}
+		report.Watermarks = append(report.Watermarks, mark)
 	}
 	return report, nil
 }
 
-// MeasureStages says how far each of some stages has come.
-func (m *Meter) MeasureStages(ctx context.Context, stages ...kafka.Stage) ([]Stage, error) {
-	commits, ends, err := m.offsets(ctx, stages)
-	if err != nil {
-		return nil, err
+// MeasureStages says how far each of some stages has come. Its report has no watermarks.
+func (m *Meter) MeasureStages(ctx context.Context, stages ...kafka.Stage) (report Report, err error) {
+	if report.Commits, report.Ends, err = m.offsets(ctx, stages); err != nil {
+		return Report{}, err
 	}
-	report := make([]Stage, len(stages))
 	for i, stage := range stages {
-		report[i] = stageProgress(stage, commits[i], ends)
+		report.Stages = append(report.Stages, stageProgress(stage, report.Commits[i], report.Ends))
 	}
 	return report, nil
 }
@@ -59,7 +52,7 @@ func (m *Meter) MeasureStages(ctx context.Context, stages ...kafka.Stage) ([]Sta
 func (m *Meter) Backlog(ctx context.Context, stages ...kafka.Stage) (int64, error) {
 	report, err := m.MeasureStages(ctx, stages...)
 	var backlog int64
-	for _, stage := range report {
+	for _, stage := range report.Stages {
 		backlog += stage.Lag
 	}
 	return backlog, err

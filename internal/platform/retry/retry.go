@@ -167,6 +167,19 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
+// While repeats an attempt for as long as it fails with notYet, and patience lasts.
+func While(ctx context.Context, patience time.Duration, notYet error, attempt func() error) error {
+	const pause = 50 * time.Millisecond
+	for began := time.Now(); ; {
+		if err := attempt(); !errors.Is(err, notYet) || patience != Forever && time.Since(began) > patience {
+			return err
+		}
+		if err := Sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
 // Every calls step after each interval, until ctx ends or step fails.
 func Every(ctx context.Context, interval time.Duration, step func() error) error {
 	for {

@@ -15,8 +15,6 @@ import (
 	"github.com/termflow/termflow/pkg/largemsg/s3store"
 )
 
-const patience, pause = time.Minute, 100 * time.Millisecond
-
 // Execute deletes what the plan lists.
 func (p *Plan) Execute(ctx context.Context) error {
 	// Someone may have started a service while the question was on the screen.
@@ -40,18 +38,14 @@ func (p *Plan) deleteTopics(ctx context.Context, chosen func(string) bool) error
 	if err := p.corpus.Pipeline.Kafka.DeleteTopics(ctx, topics); err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(patience); ; {
+	lingering := errors.New("a deleted topic is still there, or has come back; stop whatever writes to the pipeline's topics")
+	return retry.While(ctx, time.Minute, lingering, func() error {
 		cluster, err := p.corpus.Pipeline.Kafka.Describe(ctx, topics...)
-		if err != nil || len(cluster.Topics) == 0 {
-			return err
+		if len(cluster.Topics) > 0 {
+			return lingering
 		}
-		if time.Now().After(deadline) {
-			return errors.New("a deleted topic is still there, or has come back; stop whatever writes to the pipeline's topics")
-		}
-		if err := retry.Sleep(ctx, pause); err != nil {
-			return err
-		}
-	}
+		return err
+	})
 }
 
 // removeLifecycleRules removes the rules that gc has set, where this user may.
