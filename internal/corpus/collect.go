@@ -9,7 +9,6 @@ import (
 	"github.com/termflow/termflow/internal/corpus/admin/gc"
 	"github.com/termflow/termflow/internal/corpus/datadir"
 	"github.com/termflow/termflow/internal/pipeline/topology"
-	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
 // Collect removes the offloaded values that no record names any more, and reports on each topic.
@@ -60,15 +59,11 @@ func (c *Corpus) prepareToCollect(ctx context.Context, options gc.Options) error
 // the loader has served.
 func (c *Corpus) Compact(ctx context.Context) error {
 	requests := c.Pipeline.Topic(topology.Sources)
-	commits, err := c.Pipeline.Kafka.Committed(ctx, c.Pipeline.Stage(topology.Loader).Group, kafka.Layout{requests: c.Pipeline.Settings.Partitions()})
+	served, err := c.Pipeline.Kafka.Positions(ctx, c.Pipeline.Stage(topology.Loader).Group, requests, c.Pipeline.Settings.Partitions())
 	if err != nil {
 		return err
 	}
-	consumed := datadir.Consumed{}
-	for _, commit := range commits[requests] {
-		consumed[requests] = append(consumed[requests], commit.Offset)
-	}
-	return c.folder.Compact(ctx, consumed)
+	return c.folder.Compact(ctx, datadir.Consumed{requests: served})
 }
 
 // The factors by which a data folder must have grown to be tidied. That stops

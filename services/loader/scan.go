@@ -80,14 +80,19 @@ func (s *Scanner) Scan(ctx context.Context, scopes []source.Source) (Report, err
 // finished with. The manifest may not know them, yet they may be deleted again.
 func (s *Scanner) waiting(ctx context.Context) (map[string]bool, error) {
 	p := s.pipeline
-	ids := map[string]bool{}
-	return ids, p.Records.ReadUnprocessed(ctx, p.Stage(topology.Loader).Group, p.Topic(topology.Sources), func(rec kafka.Record) error {
+	topic, ids := p.Topic(topology.Sources), map[string]bool{}
+	from, err := p.Kafka.Positions(ctx, p.Stage(topology.Loader).Group, topic, p.Settings.Partitions())
+	if err != nil {
+		return nil, err
+	}
+	_, err = p.Records.ReadFrom(ctx, topic, from, func(rec kafka.Record) error {
 		named, _, _ := parseRequest(rec) // the loader dead-letters a bad one
 		for _, id := range named {
 			ids[record.ObjectOf(id)] = true
 		}
 		return nil
 	})
+	return ids, err
 }
 
 // scan is one call of Scan.

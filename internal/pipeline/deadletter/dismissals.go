@@ -20,13 +20,8 @@ func (q *Queue) Dismissals(ctx context.Context) ([]int64, error) {
 		return slices.Clone(dismissed), nil
 	}
 	// The first release kept them as a group's offsets, which expire.
-	topic := q.Settings.Topology.Topic(topology.DeadLetters)
-	commits, err := q.Settings.Kafka.Committed(ctx, q.Settings.Topology.RetriedGroup(), kafka.Layout{topic: q.Settings.Partitions()})
-	dismissed := make([]int64, q.Settings.Partitions())
-	for partition, commit := range commits[topic] {
-		dismissed[partition] = commit.Offset
-	}
-	return dismissed, err
+	names := q.Settings.Topology
+	return q.Settings.Kafka.Positions(ctx, names.RetriedGroup(), names.Topic(topology.DeadLetters), q.Settings.Partitions())
 }
 
 // Dismiss closes the letters before these offsets. It never reopens any.

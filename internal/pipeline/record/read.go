@@ -50,24 +50,6 @@ func (r *Reader) ReadFrom(ctx context.Context, topic string, from []int64, visit
 	return ends[topic], nil
 }
 
-// ReadUnprocessed passes the records of one of our topics that lie beyond a group's offsets.
-func (r *Reader) ReadUnprocessed(ctx context.Context, group, topic string, visit func(kafka.Record) error) error {
-	layout, err := r.Layout(ctx, topic)
-	if err != nil {
-		return err
-	}
-	commits, err := r.Kafka.Committed(ctx, group, layout)
-	if err != nil {
-		return err
-	}
-	var from []int64
-	for _, commit := range commits[topic] {
-		from = append(from, commit.Offset)
-	}
-	_, err = r.ReadFrom(ctx, topic, from, visit)
-	return err
-}
-
 // At fetches one record, if it is still there.
 func (r *Reader) At(ctx context.Context, topic string, partition int, offset int64) (record kafka.Record, found bool, err error) {
 	err = r.Kafka.Read(ctx, topic, partition, offset, offset+1, func(batch kafka.Batch) error {

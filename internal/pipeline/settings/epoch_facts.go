@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/termflow/termflow/internal/pipeline/topology"
-	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -54,9 +53,8 @@ func (s *Store) Indexed(ctx context.Context, epoch int, indexer topology.Indexer
 		return true, nil
 	}
 	// The first release left no trace of it but the group's offsets.
-	layout := kafka.Layout{s.Topology.Topic(topology.Documents): s.Partitions()}
-	commits, err := s.Kafka.Committed(ctx, s.Topology.EpochStage(epoch, indexer.Stage()).Group, layout)
-	return slices.ContainsFunc(commits[s.Topology.Topic(topology.Documents)], func(commit kafka.Commit) bool { return commit.Offset > 0 }), err
+	positions, err := s.Kafka.Positions(ctx, s.Topology.EpochStage(epoch, indexer.Stage()).Group, s.Topology.Topic(topology.Documents), s.Partitions())
+	return slices.ContainsFunc(positions, func(position int64) bool { return position > 0 }), err
 }
 
 // MarkDamaged records that an epoch has lost records or values. It never

@@ -142,6 +142,16 @@ type Commit struct {
 	Metadata string // see Task.CommitMetadata
 }
 
+// Positions is Committed for the offsets of one topic.
+func (c *Client) Positions(ctx context.Context, group, topic string, partitions int) ([]int64, error) {
+	commits, err := c.Committed(ctx, group, Layout{topic: partitions})
+	positions := make([]int64, partitions)
+	for partition, commit := range commits[topic] {
+		positions[partition] = commit.Offset
+	}
+	return positions, err
+}
+
 // Committed returns a group's position in each partition of some topics.
 func (c *Client) Committed(ctx context.Context, group string, layout Layout) (map[string][]Commit, error) {
 	request := &kafkago.OffsetFetchRequest{GroupID: group, Topics: map[string][]int{}}
