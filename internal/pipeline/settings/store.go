@@ -140,17 +140,13 @@ func (s *Store) Create(ctx context.Context, partitions int, offloadPath string) 
 	}
 	// Looked at before the definition is, so that another instance that has
 	// just created the pipeline and begun to load is not mistaken for leftovers.
-	ends, err := s.Kafka.Ends(ctx, kafka.Layout{s.Topology.Topic(topology.Documents): partitions})
-	if err != nil {
-		return err
-	}
+	leftovers := s.CheckNoLeftovers(ctx)
 	return s.Update(ctx, func(definition *pb.Definition) error {
 		if definition.GetId() != "" {
 			return nil
 		}
-		if ends.Sum(s.Topology.Topic(topology.Documents)) > 0 {
-			return fmt.Errorf("topic %s holds records but %s is empty, so it was deleted or recreated; run `termflow reset`, or choose another --prefix",
-				s.Topology.Topic(topology.Documents), s.Topology.Topic(topology.Settings))
+		if leftovers != nil {
+			return leftovers
 		}
 		definition.FormatVersion = FormatVersion
 		definition.Id = rand.Text()
@@ -159,4 +155,19 @@ func (s *Store) Create(ctx context.Context, partitions int, offloadPath string) 
 		definition.OffloadPath = offloadPath
 		return nil
 	})
+}
+
+// CheckNoLeftovers refuses documents that no definition accounts for.
+func (s *Store) CheckNoLeftovers(ctx context.Context) error {
+	documents := s.Topology.Topic(topology.Documents)
+	cluster, err := s.Kafka.Describe(ctx, documents)
+	if err != nil {
+		return err
+	}
+	ends, err := s.Kafka.Ends(ctx, kafka.Layout{documents: cluster.Topics[documents].Partitions})
+	if ends.Sum(documents) > 0 {
+		return fmt.Errorf("topic %s holds records but %s is empty, so it was deleted or recreated; run `termflow reset`, or choose another --prefix",
+			documents, s.Topology.Topic(topology.Settings))
+	}
+	return err
 }

@@ -39,7 +39,7 @@ func (d *doctor) checkKafka(ctx context.Context) {
 	d.run(ctx, "pipeline", func(ctx context.Context) (string, error) {
 		err := p.Open(ctx)
 		if errors.Is(err, pipeline.ErrNoPipeline) {
-			return p.Prefix() + " does not exist yet; the first service or `termflow run` creates it", d.checkNoLeftovers(ctx)
+			return p.Prefix() + " does not exist yet; the first service or `termflow run` creates it", p.Settings.CheckNoLeftovers(ctx)
 		}
 		if active, activeErr := p.Settings.Active(); err == nil && activeErr == nil && p.Settings.Damaged(active.Number) {
 			return "", fmt.Errorf("%s; run `termflow rebuild`", corpus.DamageReason)
@@ -71,21 +71,6 @@ func (d *doctor) checkKafka(ctx context.Context) {
 	for _, stage := range append(stages, kafka.Stage{Group: p.RetriedGroup()}) {
 		d.checkGroup(ctx, stage)
 	}
-}
-
-func (d *doctor) checkNoLeftovers(ctx context.Context) error {
-	p := d.pipeline
-	documents := p.Topic(topology.Documents)
-	cluster, err := p.Kafka.Describe(ctx, documents)
-	if err != nil || len(cluster.Topics) == 0 {
-		return err
-	}
-	ends, err := p.Kafka.Ends(ctx, kafka.Layout{documents: cluster.Topics[documents].Partitions})
-	if ends.Sum(documents) > 0 {
-		return fmt.Errorf("topic %s holds records but %s is empty or gone; run `termflow reset`, or choose another --prefix",
-			documents, p.Topic(topology.Settings))
-	}
-	return err
 }
 
 // checkTopic takes a missing topic for no fault if termflow is yet to create it.
