@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/corpus/query"
@@ -40,7 +39,7 @@ func (o languageOptions) code() string {
 func withFinder(cmd *cobra.Command, run func(ctx context.Context, con *console, finder *query.Finder, args []string) error) *cobra.Command {
 	return withConsole(cmd, func(ctx context.Context, con *console, args []string) error {
 		return corpus.WithIndex(ctx, con.options, func(index search.Index) error {
-			return blameQuery(run(ctx, con, query.NewFinder(index), args))
+			return run(ctx, con, query.NewFinder(index), args)
 		})
 	})
 }
@@ -48,15 +47,8 @@ func withFinder(cmd *cobra.Command, run func(ctx context.Context, con *console, 
 // withExplorer is withCorpus for a command that needs the live frequencies.
 func withExplorer(cmd *cobra.Command, run func(ctx context.Context, con *console, explorer *query.Explorer, args []string) error) *cobra.Command {
 	return withCorpus(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error {
-		return blameQuery(run(ctx, con, query.New(c), args))
+		return run(ctx, con, query.New(c), args)
 	})
-}
-
-func blameQuery(err error) error {
-	if _, bad := errors.AsType[*search.QueryError](err); bad {
-		return command.Usage(err)
-	}
-	return err
 }
 
 // oneArgument accepts exactly one argument, and otherwise says what to give.

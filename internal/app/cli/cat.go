@@ -16,14 +16,12 @@ import (
 	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
-type catOptions struct {
-	Format string `flag:"format" default:"jsonl" enum:"table,jsonl,csv" placeholder:"FORMAT" help:"How results are printed."`
-	Key    string `flag:"key" placeholder:"ID" help:"Print only the records with this key, and those of its rows."`
-	Limit  int    `flag:"limit" min:"0" help:"Stop after this many records; 0 means all."`
-}
-
 func catCommand() *cobra.Command {
-	var options catOptions
+	var options struct {
+		Format string `flag:"format" default:"jsonl" enum:"table,jsonl,csv" placeholder:"FORMAT" help:"How results are printed."`
+		Key    string `flag:"key" placeholder:"ID" help:"Print only the records with this key, and those of its rows."`
+		Limit  int    `flag:"limit" min:"0" help:"Stop after this many records; 0 means all."`
+	}
 	cmd := &cobra.Command{
 		Use: "cat TOPIC", Short: "Print a topic's records, decoded",
 		Long: `TOPIC is a role, such as documents or scores, or a full name. Records come partition by partition,

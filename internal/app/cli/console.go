@@ -21,6 +21,7 @@ import (
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/internal/platform/observe"
+	"github.com/termflow/termflow/internal/search"
 )
 
 // console is one invocation of a command. Results go to out; progress, logs
@@ -50,7 +51,11 @@ func withConsole(cmd *cobra.Command, run func(ctx context.Context, con *console,
 			return command.Usage(err)
 		}
 		con.options.Observer = con
-		return run(con.options.WithRetryDeadline(cmd.Context()), con, args)
+		err := run(con.options.WithRetryDeadline(cmd.Context()), con, args)
+		if _, bad := errors.AsType[*search.QueryError](err); bad {
+			return command.Usage(err)
+		}
+		return err
 	}
 	return cmd
 }

@@ -16,14 +16,12 @@ import (
 	"github.com/termflow/termflow/services/tfidf"
 )
 
-type rebuildOptions struct {
-	indexOptions
-
-	Abandon bool `flag:"abandon" help:"Drop a rebuild that was interrupted, instead of finishing it."`
-}
-
 func rebuildCommand() *cobra.Command {
-	var options rebuildOptions
+	var options struct {
+		indexOptions
+
+		Abandon bool `flag:"abandon" help:"Drop a rebuild that was interrupted, instead of finishing it."`
+	}
 	var analysis settings.AnalysisOptions
 	var scoring tfidf.Options
 	cmd := &cobra.Command{

@@ -18,16 +18,14 @@ import (
 	"github.com/termflow/termflow/internal/search"
 )
 
-type searchOptions struct {
-	listingOptions
-	Offset   int      `flag:"offset" min:"0" placeholder:"N" help:"Pass over this many results, for the next page."`
-	Source   string   `flag:"source" placeholder:"PREFIX" help:"Only documents in this folder, or whose id starts with this."`
-	Keywords []string `flag:"keyword" placeholder:"TERMS" help:"Only documents with these keywords, given as the terms (stems) that the keywords command prints."`
-	languageOptions
-}
-
 func searchCommand() *cobra.Command {
-	var options searchOptions
+	var options struct {
+		listingOptions
+		Offset   int      `flag:"offset" min:"0" placeholder:"N" help:"Pass over this many results, for the next page."`
+		Source   string   `flag:"source" placeholder:"PREFIX" help:"Only documents in this folder, or whose id starts with this."`
+		Keywords []string `flag:"keyword" placeholder:"TERMS" help:"Only documents with these keywords, given as the terms (stems) that the keywords command prints."`
+		languageOptions
+	}
 	var metadata []string
 	cmd := &cobra.Command{
 		Use: "search QUERY", Short: "Search the text of the documents",

@@ -16,13 +16,11 @@ import (
 	"github.com/termflow/termflow/internal/platform/retry"
 )
 
-type serveOptions struct {
-	Listen string `flag:"listen" default:"127.0.0.1:8080" placeholder:"ADDR" help:"Address to serve on. Any but loopback needs --token or --allow-anonymous."`
-	Web    web.Options
-}
-
 func serveCommand() *cobra.Command {
-	var options serveOptions
+	var options struct {
+		Listen string `flag:"listen" default:"127.0.0.1:8080" placeholder:"ADDR" help:"Address to serve on. Any but loopback needs --token or --allow-anonymous."`
+		Web    web.Options
+	}
 	var ops observe.OpsOptions
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Serve the web page and the JSON API",

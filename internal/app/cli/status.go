@@ -14,15 +14,13 @@ import (
 	"github.com/termflow/termflow/internal/platform/config"
 )
 
-type statusOptions struct {
-	Output  output.Options
-	Wait    bool          `flag:"wait" help:"Wait until the pipeline has settled. The exit status is then 3 if some documents failed."`
-	Timeout time.Duration `flag:"timeout" min:"0s" help:"Give up waiting after this long; 0 means never."`
-	indexOptions
-}
-
 func statusCommand() *cobra.Command {
-	var options statusOptions
+	var options struct {
+		Output  output.Options
+		Wait    bool          `flag:"wait" help:"Wait until the pipeline has settled. The exit status is then 3 if some documents failed."`
+		Timeout time.Duration `flag:"timeout" min:"0s" help:"Give up waiting after this long; 0 means never."`
+		indexOptions
+	}
 	cmd := &cobra.Command{
 		Use: "status", Short: "Show each stage's lag, the corpus's size and failures, and whether it has settled", Args: cobra.NoArgs,
 	}

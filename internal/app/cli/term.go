@@ -13,13 +13,11 @@ import (
 	"github.com/termflow/termflow/internal/search"
 )
 
-type termOptions struct {
-	listingOptions
-	languageOptions
-}
-
 func termCommand() *cobra.Command {
-	var options termOptions
+	var options struct {
+		listingOptions
+		languageOptions
+	}
 	cmd := &cobra.Command{
 		Use: "term WORD", Short: "Show how common a word is, and the documents in which it matters most",
 		Long:    "The word is stemmed as the corpus is. Its df and idf are live, and need no search index.",

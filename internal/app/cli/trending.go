@@ -14,11 +14,6 @@ import (
 	"github.com/termflow/termflow/internal/search"
 )
 
-type trendingOptions struct {
-	Period query.Period
-	listingOptions
-}
-
 // trendLine is one line of `trending --format jsonl`.
 type trendLine struct {
 	search.Trend
@@ -26,7 +21,10 @@ type trendLine struct {
 }
 
 func trendingCommand() *cobra.Command {
-	var options trendingOptions
+	var options struct {
+		Period query.Period
+		listingOptions
+	}
 	cmd := &cobra.Command{
 		Use: "trending", Short: "List the terms that stand out in a time window",
 		Long: `Compares the window's documents with the whole corpus, by the documents' own time.

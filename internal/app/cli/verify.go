@@ -18,15 +18,13 @@ import (
 	"github.com/termflow/termflow/internal/platform/display"
 )
 
-type verifyOptions struct {
-	Output  output.Options
-	Repair  bool          `flag:"repair" help:"Have what differs published again, then verify once more."`
-	Timeout time.Duration `flag:"timeout" default:"10m" min:"1s" help:"How long a repair waits for running services to settle."`
-	indexOptions
-}
-
 func verifyCommand() *cobra.Command {
-	var options verifyOptions
+	var options struct {
+		Output  output.Options
+		Repair  bool          `flag:"repair" help:"Have what differs published again, then verify once more."`
+		Timeout time.Duration `flag:"timeout" default:"10m" min:"1s" help:"How long a repair waits for running services to settle."`
+		indexOptions
+	}
 	cmd := &cobra.Command{
 		Use:   "verify [SOURCE...]",
 		Short: "Recount from the sources, and name what differs in frequencies, scores and indices",
