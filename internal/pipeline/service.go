@@ -48,7 +48,7 @@ func (p *Pipeline) Declare(services ...Service) {
 // Run runs services on every live epoch, until ctx ends or one of them fails.
 func (p *Pipeline) Run(ctx context.Context, services ...Service) error {
 	p.Declare(services...)
-	return p.Guard(ctx, func(ctx context.Context) error { return p.superviseAll(ctx, services, p.Settings.Epochs) })
+	return p.Guard(ctx, 0, func(ctx context.Context) error { return p.superviseAll(ctx, services, p.Settings.Epochs) })
 }
 
 // RunWhile runs services on one epoch, for as long as during takes.
@@ -58,7 +58,7 @@ func (p *Pipeline) RunWhile(ctx context.Context, epoch settings.Epoch, services 
 	if err := p.Settings.EnsureTopics(ctx); err != nil {
 		return err
 	}
-	return p.guard(ctx, epoch.Number, func(ctx context.Context) error {
+	return p.Guard(ctx, epoch.Number, func(ctx context.Context) error {
 		return beside(ctx, during, func(ctx context.Context) error {
 			return p.superviseAll(ctx, services, func() []settings.Epoch { return []settings.Epoch{epoch} })
 		})
@@ -105,13 +105,9 @@ const (
 	replanEvery = time.Second
 )
 
-// Guard runs work, and stops it with the cause as soon as the topics fail their check.
-func (p *Pipeline) Guard(ctx context.Context, work func(context.Context) error) error {
-	return p.guard(ctx, 0, work)
-}
-
-// guard passes over damage to the epochs before this one, since a rebuild is the cure for that.
-func (p *Pipeline) guard(ctx context.Context, epoch int, work func(context.Context) error) error {
+// Guard runs work, and stops it with the cause as soon as the topics fail their check. It
+// passes over damage to the epochs before this one, since a rebuild is the cure for that.
+func (p *Pipeline) Guard(ctx context.Context, epoch int, work func(context.Context) error) error {
 	p.declareMetrics()
 	return beside(ctx, work, func(ctx context.Context) error {
 		return retry.Every(ctx, checkEvery, func() error {

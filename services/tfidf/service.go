@@ -57,7 +57,21 @@ type Instance struct {
 // New returns an instance that keeps its state under cacheDir.
 func New(p *pipeline.Pipeline, options Options, cacheDir string, registry prometheus.Registerer) *Instance {
 	s := &Instance{pipeline: p, options: options, cacheDir: cacheDir}
-	s.registerMetrics(registry)
+	factory := promauto.With(registry)
+	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "termflow_corpus_documents", Help: "Live documents in the whole corpus."},
+		func() float64 { return float64(s.state().Documents) })
+	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "termflow_corpus_terms", Help: "Distinct terms in the whole corpus."},
+		func() float64 { return float64(s.state().Vocabulary) })
+	s.scored = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "termflow_scored_documents_total", Help: "Scores records written, by reason: changed, drifted or redone.",
+	}, []string{"reason"})
+	s.sweepSeconds = factory.NewHistogram(prometheus.HistogramOpts{
+		Name: "termflow_sweep_seconds", Help: "Time spent on one sweep of one partition.",
+		Buckets: prometheus.ExponentialBuckets(0.01, 4, 9),
+	})
+	for _, reason := range []string{reasonChanged, reasonDrifted, reasonRedone} {
+		s.scored.WithLabelValues(reason) // exported as zero from the start
+	}
 	return s
 }
 
@@ -139,23 +153,5 @@ func (r *run) hold(index int) (*store, func()) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		held.releasedAt = time.Now()
-	}
-}
-
-func (s *Instance) registerMetrics(registry prometheus.Registerer) {
-	factory := promauto.With(registry)
-	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "termflow_corpus_documents", Help: "Live documents in the whole corpus."},
-		func() float64 { return float64(s.state().Documents) })
-	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "termflow_corpus_terms", Help: "Distinct terms in the whole corpus."},
-		func() float64 { return float64(s.state().Vocabulary) })
-	s.scored = factory.NewCounterVec(prometheus.CounterOpts{
-		Name: "termflow_scored_documents_total", Help: "Scores records written, by reason: changed, drifted or redone.",
-	}, []string{"reason"})
-	s.sweepSeconds = factory.NewHistogram(prometheus.HistogramOpts{
-		Name: "termflow_sweep_seconds", Help: "Time spent on one sweep of one partition.",
-		Buckets: prometheus.ExponentialBuckets(0.01, 4, 9),
-	})
-	for _, reason := range []string{reasonChanged, reasonDrifted, reasonRedone} {
-		s.scored.WithLabelValues(reason) // exported as zero from the start
 	}
 }

@@ -78,7 +78,7 @@ func (e *Explorer) Follow(ctx context.Context) error {
 			return pipeline.UnlessStopped(ctx, err)
 		}
 	}
-	return e.corpus.Pipeline.Guard(ctx, func(ctx context.Context) error {
+	return e.corpus.Pipeline.Guard(ctx, 0, func(ctx context.Context) error {
 		for {
 			_, err := withEpoch(ctx, e, func(_ context.Context, active *epoch) (*epoch, error) { return active, nil })
 			if err == nil || errors.Is(err, settings.ErrNoEpoch) {

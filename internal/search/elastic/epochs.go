@@ -82,9 +82,6 @@ func (x *Index) Epochs(ctx context.Context) ([]search.Epoch, error) {
 
 // Prepare implements search.Index.
 func (x *Index) Prepare(ctx context.Context, epoch int, stamp search.Stamp) error {
-	if epoch < 0 {
-		return fmt.Errorf("the epoch %d is negative", epoch)
-	}
 	missing, err := x.checkEpoch(ctx, epoch, stamp)
 	if err != nil || len(missing) == 0 {
 		return err

@@ -3,7 +3,6 @@ package embedded
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,9 +15,6 @@ import (
 
 // Prepare implements search.Index. A damaged index counts as missing.
 func (x *Index) Prepare(ctx context.Context, epoch int, stamp search.Stamp) error {
-	if epoch < 0 {
-		return fmt.Errorf("the epoch %d is negative", epoch)
-	}
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	want := epochInfo{Format: format, Stamp: stamp}
