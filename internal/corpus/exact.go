@@ -17,7 +17,6 @@ import (
 	"github.com/termflow/termflow/internal/platform/parallel"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/ranking/scoring"
-	"github.com/termflow/termflow/internal/ranking/vector"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -112,7 +111,7 @@ func (s *partitionScorer) scoreBatch(ctx context.Context, batch kafka.Batch) err
 		if rec.Value == nil {
 			continue
 		}
-		switch err := s.payloads.With(ctx, rec, func(payload []byte) error { return s.score(id, payload) }); {
+		switch err := s.payloads.With(ctx, rec, record.DecodingCounts(func(counts *pb.TermCounts) error { return s.score(id, counts) })); {
 		case payload.IsLostValue(err):
 			s.lost[id] = true
 		case payload.Unreadable(err): // tfidf does not count it either
@@ -123,11 +122,7 @@ func (s *partitionScorer) scoreBatch(ctx context.Context, batch kafka.Batch) err
 	return nil
 }
 
-func (s *partitionScorer) score(id string, payload []byte) error {
-	counts, err := vector.DecodeTermCounts(payload)
-	if err != nil {
-		return record.BadData(err)
-	}
+func (s *partitionScorer) score(id string, counts *pb.TermCounts) error {
 	var scores *pb.Scores
 	s.table.View(func(corpus frequency.View) { scores = s.ranker.Score(counts, corpus) })
 	encoded, err := s.printer.Encode(id, scores)

@@ -4,6 +4,9 @@ import (
 	"fmt"
 
 	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/internal/ranking/vector"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
 // inlineFlag starts a value that the codec left inline.
@@ -36,6 +39,17 @@ func Decoding[T any, M interface {
 			return BadData(fmt.Errorf("not a %s: %w", proto.MessageName(message), err))
 		}
 		return use(message)
+	}
+}
+
+// DecodingCounts is Decoding for term-counts, whose packed vectors must add up too.
+func DecodingCounts(use func(*pb.TermCounts) error) func(payload []byte) error {
+	return func(payload []byte) error {
+		counts, err := vector.DecodeTermCounts(payload)
+		if err != nil {
+			return BadData(err)
+		}
+		return use(counts)
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
@@ -143,12 +142,12 @@ func (p *pass) markRead(object string, trusted bool) {
 }
 
 func (p *pass) readForeign(ctx context.Context, id string, held newest) error {
-	record, _, err := p.pipeline.Records.At(ctx, p.pipeline.Topic(topology.Inbox), held.partition, held.offset)
+	rec, _, err := p.pipeline.Records.At(ctx, p.pipeline.Topic(topology.Inbox), held.partition, held.offset)
 	if err != nil {
 		return err
 	}
 	knownToFail := p.view.Entry(id).GetOutcome() == pb.Outcome_OUTCOME_FAILED
-	damage, err := withDecoded(ctx, p, record, decodeCopy, func(found *pb.Copy) error {
+	damage, err := p.withPayload(ctx, rec, record.Decoding(func(found *pb.Copy) error {
 		if found.GetDocument() == nil {
 			knownToFail = false // a failed version is no document, and that can be checked
 			return nil
@@ -159,7 +158,7 @@ func (p *pass) readForeign(ctx context.Context, id string, held newest) error {
 		}
 		loader.Complete(description, text)
 		return p.analyse(id, description, text)
-	})
+	}))
 	if damage == nil && !knownToFail {
 		p.markRead(id, true)
 	} else {
@@ -217,25 +216,18 @@ type newest struct {
 func (p *pass) readInbox(ctx context.Context) error {
 	p.metadata, p.foreign = map[string]newest{}, map[string]newest{}
 	return p.pipeline.Records.ReadAll(ctx, p.pipeline.Topic(topology.Inbox), func(rec kafka.Record) error {
-		_, err := withDecoded(ctx, p, rec, decodeCopy, func(found *pb.Copy) error {
+		_, err := p.withPayload(ctx, rec, record.Decoding(func(found *pb.Copy) error {
 			copies := p.foreign
 			if found.GetKind() == pb.Kind_KIND_METADATA {
 				copies = p.metadata
 			}
 			live := found.GetDocument() != nil || found.GetFailure() != ""
-			if held, known := copies[found.GetId()]; !known || record.CompareOrigins(found.GetOrigin(), held.origin) >= 0 {
+			held, known := copies[found.GetId()]
+			if record.CheckID(found.GetId()) == nil && (!known || record.CompareOrigins(found.GetOrigin(), held.origin) >= 0) {
 				copies[found.GetId()] = newest{found.GetOrigin(), found.GetMetadataJson(), live, rec.Partition, rec.Offset}
 			}
 			return nil
-		})
+		}))
 		return err
 	})
-}
-
-func decodeCopy(payload []byte) (*pb.Copy, error) {
-	found := &pb.Copy{}
-	if err := proto.Unmarshal(payload, found); err != nil {
-		return nil, err
-	}
-	return found, record.CheckID(found.GetId())
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/termflow/termflow/internal/platform/parallel"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/ranking/scoring"
-	"github.com/termflow/termflow/internal/ranking/vector"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 	"github.com/termflow/termflow/services/indexer"
 )
@@ -83,19 +82,13 @@ func (p *pass) compareTopic(ctx context.Context, role topology.Role, place Place
 	return verdicts, nil
 }
 
-// withDecoded calls use with a record's message, within the memory budget. If the
+// withPayload calls use with a record's payload, within the memory budget. If the
 // record is at fault it returns the damage instead; err is then an outage or use's.
-func withDecoded[M any](ctx context.Context, p *pass, rec kafka.Record, decode func([]byte) (M, error), use func(M) error) (damage, err error) {
+func (p *pass) withPayload(ctx context.Context, rec kafka.Record, use func(payload []byte) error) (damage, err error) {
 	if rec.Value == nil {
 		return errors.New("the record is a deletion"), nil
 	}
-	err = p.pipeline.Payloads.With(ctx, rec, func(payload []byte) error {
-		message, err := decode(payload)
-		if err != nil {
-			return record.BadData(err)
-		}
-		return use(message)
-	})
+	err = p.pipeline.Payloads.With(ctx, rec, use)
 	if payload.Unreadable(err) {
 		return err, nil
 	}
@@ -107,7 +100,7 @@ type described interface{ GetDescription() *pb.Description }
 
 // against judges a record of a proven id. compare sees only a readable record of
 // a live document, whose description is right.
-func against[M described](ctx context.Context, p *pass, rec kafka.Record, decode func([]byte) (M, error), compare func(got M, want *pb.TermCounts) verdict) (verdict, error) {
+func against[M described](ctx context.Context, p *pass, rec kafka.Record, decoding func(func(M) error) func([]byte) error, compare func(got M, want *pb.TermCounts) verdict) (verdict, error) {
 	id := string(rec.Key)
 	want, err := p.truth.vector(id)
 	switch {
@@ -117,13 +110,13 @@ func against[M described](ctx context.Context, p *pass, rec kafka.Record, decode
 		return verdict{problem: fmt.Sprintf("also in partition %d, where it does not belong", rec.Partition)}, nil
 	}
 	var found verdict
-	damage, err := withDecoded(ctx, p, rec, decode, func(got M) error {
+	damage, err := p.withPayload(ctx, rec, decoding(func(got M) error {
 		found.problem = headerProblem(indexer.Header(p.epoch, id, got.GetDescription()), indexer.Header(p.epoch, id, want.GetDescription()))
 		if found.problem == "" {
 			found = compare(got, want)
 		}
 		return nil
-	})
+	}))
 	if damage != nil {
 		found.problem = "unreadable: " + damage.Error()
 	}
@@ -144,10 +137,10 @@ func (p *pass) compareVectors(ctx context.Context) error {
 	_, err := p.compareTopic(ctx, topology.TermCounts, InVectors, func(ctx context.Context, _ *scoring.Ranker, rec kafka.Record) (verdict, error) {
 		id := string(rec.Key)
 		if p.proven(id) {
-			return against(ctx, p, rec, vector.DecodeTermCounts, compareTerms)
+			return against(ctx, p, rec, record.DecodingCounts, compareTerms)
 		}
 		p.truth.remove(id) // if the record is damaged, tfidf does not count it either
-		_, err := withDecoded(ctx, p, rec, vector.DecodeTermCounts, func(counts *pb.TermCounts) error { return p.truth.put(id, counts, "") })
+		_, err := p.withPayload(ctx, rec, record.DecodingCounts(func(counts *pb.TermCounts) error { return p.truth.put(id, counts, "") }))
 		return verdict{}, err
 	})
 	if err != nil {
@@ -196,19 +189,11 @@ func (p *pass) compareScores(ctx context.Context) (err error) {
 		if !p.proven(string(rec.Key)) {
 			return verdict{}, nil
 		}
-		return against(ctx, p, rec, decodeScores, func(got *pb.Scores, want *pb.TermCounts) verdict {
+		return against(ctx, p, rec, record.Decoding[pb.Scores], func(got *pb.Scores, want *pb.TermCounts) verdict {
 			return verdict{p.scoresProblem(ranker, got, want), rec.Offset, digestScores(got)}
 		})
 	})
 	return err
-}
-
-func decodeScores(payload []byte) (*pb.Scores, error) {
-	scores := &pb.Scores{}
-	if proto.Unmarshal(payload, scores) != nil {
-		return nil, errors.New("not a termflow.v1.Scores")
-	}
-	return scores, nil
 }
 
 // scoresProblem holds published scores to the guarantee, and names the keyword
