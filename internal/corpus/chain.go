@@ -189,7 +189,7 @@ func (c *Corpus) finish(ctx context.Context, ch *chain) error {
 	filled := ch.indexer != topology.NoIndexer
 	var indices *indexer.Instance
 	// An embedded index that this chain did not fill must still not outlive its epoch.
-	if filled || !c.Options.Elastic.Enabled() && c.folder != nil && c.folder.HasIndex() {
+	if filled || !c.Options.Elastic.Enabled() && c.Folder != nil && c.Folder.HasIndex() {
 		index, err := c.Index(ctx)
 		if err != nil {
 			return err

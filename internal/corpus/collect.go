@@ -63,7 +63,7 @@ func (c *Corpus) Compact(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.folder.Compact(ctx, datadir.Consumed{requests: served})
+	return c.Folder.Compact(ctx, datadir.Consumed{requests: served})
 }
 
 // The factors by which a data folder must have grown to be tidied. That stops
@@ -80,5 +80,5 @@ func (c *Corpus) tidy(ctx context.Context) {
 	if err != nil && ctx.Err() == nil {
 		c.Pipeline.Log.Warn("cannot compact the data folder; `termflow gc` tries again", zap.Error(err))
 	}
-	c.folder.RecordSize()
+	c.Folder.RecordSize()
 }

@@ -86,9 +86,10 @@ func (o *Options) WithRetryDeadline(ctx context.Context) context.Context {
 type Corpus struct {
 	Pipeline *pipeline.Pipeline
 	Options  Options
+	// Folder is the data folder, or nil if a cluster is used without one.
+	Folder *datadir.Folder
 
-	folder *datadir.Folder
-	index  search.Index
+	index search.Index
 	// loading means that this process loads the corpus, and so creates an index if there is none.
 	loading bool
 }
@@ -106,20 +107,20 @@ func Connect(ctx context.Context, options Options, log *zap.Logger, registry pro
 	}
 	var err error
 	if datadir.Exists(data) || create {
-		if c.folder, err = datadir.Open(data); err != nil {
+		if c.Folder, err = datadir.Open(data); err != nil {
 			return nil, err
 		}
-		log = c.folder.Logger(log)
+		log = c.Folder.Logger(log)
 	}
 	local := connect.Local{Blobs: data}
 	if options.Embedded() {
 		options.Kafka.Brokers = []string{datadir.BrokerAddress}
 		options.Kafka.SessionTimeout = min(options.Kafka.SessionTimeout, embeddedSession)
-		local.Dial, local.Elsewhere, local.Partitions = c.folder.DialBroker, c.folder.BrokerIsElsewhere, embeddedPartitions
+		local.Dial, local.Elsewhere, local.Partitions = c.Folder.DialBroker, c.Folder.BrokerIsElsewhere, embeddedPartitions
 	}
 	if c.Pipeline, err = options.New(log, registry, local); err == nil && c.Options.Embedded() {
-		c.Pipeline.Settings.SyncTopics = c.folder.SyncTopics
-		err = c.folder.StartBroker(ctx)
+		c.Pipeline.Settings.SyncTopics = c.Folder.SyncTopics
+		err = c.Folder.StartBroker(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.Close())
@@ -128,16 +129,13 @@ func Connect(ctx context.Context, options Options, log *zap.Logger, registry pro
 	return c, nil
 }
 
-// Folder returns the data folder, or nil if a cluster is used without one.
-func (c *Corpus) Folder() *datadir.Folder { return c.folder }
-
 // LockWriter makes this process the data folder's one writer, or returns
 // datadir.ErrBusy.
 func (c *Corpus) LockWriter() error {
-	if c.folder == nil {
+	if c.Folder == nil {
 		return nil
 	}
-	return c.folder.LockWriter()
+	return c.Folder.LockWriter()
 }
 
 // Close releases everything, and hands over what this process hosts.
@@ -146,14 +144,14 @@ func (c *Corpus) Close() error {
 	if c.Pipeline != nil {
 		c.Pipeline.Kafka.Close()
 	}
-	if c.Pipeline != nil && c.Pipeline.Settings.Definition() != nil && c.Options.Embedded() && c.folder.IsWriter() {
+	if c.Pipeline != nil && c.Pipeline.Settings.Definition() != nil && c.Options.Embedded() && c.Folder.IsWriter() {
 		err = c.Pipeline.Settings.Sync() // for a folder that has no spares yet, or damaged ones
 	}
 	if c.index != nil && c.Options.Elastic.Enabled() {
 		err = errors.Join(err, c.index.Close())
 	}
-	if c.folder != nil {
-		err = errors.Join(err, c.folder.Close())
+	if c.Folder != nil {
+		err = errors.Join(err, c.Folder.Close())
 	}
 	return err
 }
@@ -162,8 +160,8 @@ func (c *Corpus) Close() error {
 // of room, it names the full disk instead.
 func (c *Corpus) CloseAfter(err error) error {
 	err = errors.Join(err, c.Close())
-	if disk.OutOfRoom(err) && c.folder != nil {
-		return cmp.Or(c.folder.Full(), err)
+	if disk.OutOfRoom(err) && c.Folder != nil {
+		return cmp.Or(c.Folder.Full(), err)
 	}
 	return err
 }
@@ -218,8 +216,8 @@ func (c *Corpus) recoverLoss(ctx context.Context) (err error) {
 	if !c.Options.Embedded() {
 		return nil
 	}
-	isWriter := c.folder.IsWriter()
-	if !isWriter && c.folder.HasWriter() {
+	isWriter := c.Folder.IsWriter()
+	if !isWriter && c.Folder.HasWriter() {
 		return nil // that one has seen to it
 	}
 	if lost, err := c.hasLostWrites(ctx); !lost {
@@ -231,7 +229,7 @@ func (c *Corpus) recoverLoss(ctx context.Context) (err error) {
 		} else if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, c.folder.UnlockWriter()) }()
+		defer func() { err = errors.Join(err, c.Folder.UnlockWriter()) }()
 		c.Pipeline.Log.Warn("the data folder has lost writes, as after a power cut; the next `termflow run` or `termflow scan` mends it")
 	}
 	// The caches may be ahead of the topics that they mirror.
@@ -241,7 +239,7 @@ func (c *Corpus) recoverLoss(ctx context.Context) (err error) {
 	if err := metadata.Rescue(ctx, c.Pipeline); err != nil {
 		return err
 	}
-	return c.Pipeline.Recover(ctx, c.folder.Loss())
+	return c.Pipeline.Recover(ctx, c.Folder.Loss())
 }
 
 func (c *Corpus) hasLostWrites(ctx context.Context) (bool, error) {
@@ -249,12 +247,12 @@ func (c *Corpus) hasLostWrites(ctx context.Context) (bool, error) {
 	if cluster, err := c.Pipeline.Kafka.Describe(ctx, shared...); err != nil || len(cluster.Topics) < len(shared) {
 		return false, err // a reset is under way, which Check will say
 	}
-	if loss := c.folder.Loss(); loss != "" && loss != c.Pipeline.Settings.Definition().GetRecoveredLoss() {
+	if loss := c.Folder.Loss(); loss != "" && loss != c.Pipeline.Settings.Definition().GetRecoveredLoss() {
 		return true, nil
 	}
 	if shows, err := c.Pipeline.Progress.ShowsLoss(ctx); !shows {
 		return false, err
 	}
-	err := c.folder.RecordLoss() // recovery removes the evidence, and may be interrupted
+	err := c.Folder.RecordLoss() // recovery removes the evidence, and may be interrupted
 	return err == nil, err
 }

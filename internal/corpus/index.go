@@ -26,8 +26,8 @@ func (c *Corpus) Index(ctx context.Context) (search.Index, error) {
 	switch {
 	case c.Options.Elastic.Enabled():
 		index, err = elastic.Open(c.Options.Elastic, c.Pipeline.Prefix())
-	case c.folder != nil:
-		index, err = c.folder.Index(ctx)
+	case c.Folder != nil:
+		index, err = c.Folder.Index(ctx)
 	default:
 		err = ErrIndexUnnamed
 	}
@@ -45,7 +45,7 @@ func (c *Corpus) Indexer(ctx context.Context) (topology.Indexer, error) {
 		return topology.NoIndexer, nil
 	case c.Options.Elastic.Enabled():
 		return topology.ElasticIndexer, nil
-	case c.loading, c.folder != nil && c.folder.HasIndex():
+	case c.loading, c.Folder != nil && c.Folder.HasIndex():
 		return topology.EmbeddedIndexer, nil
 	case !c.Options.Embedded():
 		return topology.ElasticIndexer, nil

@@ -75,7 +75,7 @@ func Load(ctx context.Context, options Options, log *zap.Logger, request LoadReq
 			result, err = l.printAndSumUp(ctx)
 			return err
 		})
-		if err == nil && options.Embedded() && l.folder.Grown(tidyGrowth) {
+		if err == nil && options.Embedded() && l.Folder.Grown(tidyGrowth) {
 			l.tidy(ctx)
 		}
 		return err
@@ -175,7 +175,7 @@ func (l *load) scanAndSettle(ctx context.Context) error {
 			return err
 		}
 		l.scanned = &report
-		if err := l.reloadTornTexts(ctx, l.scanner.Manifest(), l.named); err != nil {
+		if err := l.reloadTornTexts(ctx, l.scanner.Manifest, l.named); err != nil {
 			return err
 		}
 	}
@@ -193,7 +193,7 @@ func (l *load) printAndSumUp(ctx context.Context) (LoadResult, error) {
 		if err := l.finish(ctx, l.chain); err != nil {
 			return err
 		}
-		failures, err = l.scanner.Manifest().CurrentFailures(ctx)
+		failures, err = l.scanner.Manifest.CurrentFailures(ctx)
 		return err
 	})
 	group.Go(func() error {
@@ -207,7 +207,7 @@ func (l *load) printAndSumUp(ctx context.Context) (LoadResult, error) {
 }
 
 func (l *load) result(failures []manifest.Failure) LoadResult {
-	view := l.scanner.Manifest()
+	view := l.scanner.Manifest
 	failures = slices.DeleteFunc(failures, func(f manifest.Failure) bool { return !l.named(f.ID) })
 	result := LoadResult{
 		Totals: view.Totals(l.named), Scan: *l.scanned, CorpusSize: view.Totals(func(string) bool { return true }).Documents,

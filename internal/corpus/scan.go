@@ -37,7 +37,7 @@ func (c *Corpus) Scan(ctx context.Context, request ScanRequest) (loader.Report, 
 	if err := errors.Join(scanErr, err); err != nil || !drained {
 		return report, err
 	}
-	failures, err := scanner.Manifest().CurrentFailures(ctx)
+	failures, err := scanner.Manifest.CurrentFailures(ctx)
 	report.Failures = append(report.Failures, failures...)
 	return report, err
 }

@@ -33,7 +33,7 @@ func (c *Corpus) Wait(ctx context.Context, timeout time.Duration) error {
 		if errors.Is(problem, silence.ErrSilent) {
 			return problem
 		}
-		if problem == nil && c.Options.Embedded() && !c.folder.HasWriter() {
+		if problem == nil && c.Options.Embedded() && !c.Folder.HasWriter() {
 			// The writer may have finished, and settled it, since we looked.
 			if settled, _ := c.settledNow(waiting); !settled {
 				return fmt.Errorf("%w, and nothing is working on it; `termflow scan` finishes the work", ErrNotSettled)

@@ -120,7 +120,7 @@ func (w *watch) look(ctx context.Context, view *manifest.View) error {
 		return nil
 	}
 	w.sizedAt = time.Now()
-	if w.folder.Grown(growth) {
+	if w.Folder.Grown(growth) {
 		return errGrown
 	}
 	return nil

@@ -40,21 +40,20 @@ type Report struct {
 
 // Scanner compares listings with the manifest. It is not safe for concurrent use.
 type Scanner struct {
+	// Manifest is as of the last scan.
+	Manifest *manifest.View
+
 	pipeline *pipeline.Pipeline
 	catalog  *Catalog
 	options  ScanOptions
-	manifest *manifest.View
 	// pace is nil outside a watch: a scan that someone asks for tries everything.
 	pace *pace
 }
 
 // NewScanner returns a scanner. Its later scans read only what is new in the manifest.
 func NewScanner(p *pipeline.Pipeline, catalog *Catalog, options ScanOptions) *Scanner {
-	return &Scanner{pipeline: p, catalog: catalog, options: options, manifest: p.NewManifestView()}
+	return &Scanner{pipeline: p, catalog: catalog, options: options, Manifest: p.NewManifestView()}
 }
-
-// Manifest returns the manifest as of the last scan.
-func (s *Scanner) Manifest() *manifest.View { return s.manifest }
 
 // Scan asks the loader for everything in the scopes that is new, changed or
 // gone. Each scope is a source of the catalog, or a part of one. A scope that
@@ -63,12 +62,12 @@ func (s *Scanner) Scan(ctx context.Context, scopes []source.Source) (Report, err
 	// In this order, an object that is being loaded is in one or the other.
 	waiting, err := s.waiting(ctx)
 	if err == nil {
-		err = s.manifest.Update(ctx)
+		err = s.Manifest.Update(ctx)
 	}
 	if err != nil {
 		return Report{}, err
 	}
-	s.pace.begin(s.manifest.All())
+	s.pace.begin(s.Manifest.All())
 	run := &scan{Scanner: s, waiting: waiting, requests: map[string]*pb.Request{}}
 	for _, part := range s.catalog.Parts(scopes) {
 		err = errors.Join(err, run.scan(ctx, part))
@@ -141,14 +140,14 @@ func (s *scan) scan(ctx context.Context, part Part) error {
 // have, and how many of them it has.
 func (s *scan) known(part Part) (ids map[string]bool, loaded int) {
 	ids = map[string]bool{}
-	for id, entry := range s.manifest.All() {
+	for id, entry := range s.Manifest.All() {
 		if !entry.GetForeign() && !record.IsRow(id) && part.Holds(id) {
 			ids[id] = true
 		}
 	}
 	loaded = len(ids)
 	for id := range s.waiting {
-		if !s.manifest.Entry(id).GetForeign() && part.Holds(id) {
+		if !s.Manifest.Entry(id).GetForeign() && part.Holds(id) {
 			ids[id] = true
 		}
 	}
@@ -163,7 +162,7 @@ func (s *scan) compare(ctx context.Context, part Part, object source.Object) err
 		})
 		return nil
 	}
-	entry, fingerprint := s.manifest.Entry(object.ID), part.Root.fingerprint(object)
+	entry, fingerprint := s.Manifest.Entry(object.ID), part.Root.fingerprint(object)
 	upToDate := entry.GetFingerprint() == fingerprint && !s.waiting[object.ID]
 	if entry.GetForeign() || upToDate || !s.pace.admit(object.ID, entry, fingerprint, s.waiting[object.ID]) {
 		return nil

@@ -137,7 +137,7 @@ func (i *importer) run(ctx context.Context, rows []metadata.Row, unread error) e
 
 func (i *importer) publish(ctx context.Context, entries []metadata.Entry) error {
 	if i.options.Embedded() {
-		if err := i.corpus.Folder().Full(); err != nil {
+		if err := i.corpus.Folder.Full(); err != nil {
 			return err // the broker would only seem to be away
 		}
 	}

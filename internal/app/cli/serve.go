@@ -43,7 +43,7 @@ func serveCommand() *cobra.Command {
 		}
 		// A cluster's pipeline may be created later, as the services start, and
 		// the explorer waits for it. Nothing is going to fill a data folder.
-		if c.Options.Embedded() && !c.Folder().HasWriter() {
+		if c.Options.Embedded() && !c.Folder.HasWriter() {
 			err = c.Open(ctx)
 		}
 		if err != nil {

@@ -51,7 +51,7 @@ func (e *Explorer) Overview(ctx context.Context) (Overview, error) {
 	if err != nil {
 		return Overview{}, err
 	}
-	m.latest = Overview{Status: *measured, Time: time.Now(), Idle: e.corpus.Options.Embedded() && !e.corpus.Folder().HasWriter()}
+	m.latest = Overview{Status: *measured, Time: time.Now(), Idle: e.corpus.Options.Embedded() && !e.corpus.Folder.HasWriter()}
 	m.latest.Failures = measured.Failures[:min(len(measured.Failures), maxFailures)]
 	if trouble := e.Trouble(); trouble != nil {
 		m.latest.Trouble = trouble.Error()

@@ -143,7 +143,7 @@ func (d *doctor) checkIndex(ctx context.Context) {
 			state, err := d.probeIndex(ctx, index, topology.ElasticIndexer)
 			return d.options.Elastic.Address() + " answers; " + state, err
 		})
-	case c != nil && c.Folder() != nil && (d.options.Embedded() || c.Folder().HasIndex()):
+	case c != nil && c.Folder != nil && (d.options.Embedded() || c.Folder.HasIndex()):
 		d.run(ctx, check, func(ctx context.Context) (string, error) {
 			index, err := c.Index(ctx)
 			if err != nil {

@@ -55,7 +55,7 @@ type Plan struct {
 // makes this process the data folder's writer.
 func Survey(ctx context.Context, c *corpus.Corpus, withIndex bool) (*Plan, error) {
 	// The folder of an embedded corpus that merely lies here is none of a cluster's business.
-	ownFolder := c.Options.Embedded() || c.Folder() != nil && !c.Folder().HasTopics()
+	ownFolder := c.Options.Embedded() || c.Folder != nil && !c.Folder.HasTopics()
 	if ownFolder {
 		if err := c.LockWriter(); err != nil {
 			return nil, err
@@ -208,7 +208,7 @@ func (p *Plan) findIndices(ctx context.Context) error {
 	if filledElastic && !elastic {
 		return errors.New("the pipeline has filled Elasticsearch, whose indices a new one would refuse; set --elasticsearch, or --no-index to leave them")
 	}
-	if !elastic && (c.Folder() == nil || !c.Folder().HasIndex()) {
+	if !elastic && (c.Folder == nil || !c.Folder.HasIndex()) {
 		return nil
 	}
 	var epochs []search.Epoch
@@ -220,7 +220,7 @@ func (p *Plan) findIndices(ctx context.Context) error {
 		if elastic || !p.alone || ctx.Err() != nil {
 			return err
 		}
-		p.addFolder("index", filepath.Join(c.Folder().Path(), "index"), "embedded, and cannot be opened")
+		p.addFolder("index", filepath.Join(c.Folder.Path(), "index"), "embedded, and cannot be opened")
 		return nil
 	}
 	for _, epoch := range epochs {
