@@ -154,7 +154,8 @@ func scanBatches(segment io.Reader, visit func(*batch) error) (whole bool, err e
 		} else if err != nil {
 			return false, err
 		}
-		if b.ReadFrom(b.raw) != nil || uint32(b.CRC) != crc32.Checksum(b.raw[checksumEnd:], castagnoli) {
+		intact := b.ReadFrom(b.raw) == nil && uint32(b.CRC) == crc32.Checksum(b.raw[checksumEnd:], castagnoli)
+		if !intact {
 			return false, nil
 		}
 		if err := visit(&b); err != nil {

@@ -3,6 +3,8 @@ package shares
 
 import (
 	"context"
+	"math"
+	"slices"
 
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
@@ -36,16 +38,12 @@ func (f *Follower) Load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return f.eachPartition(ctx, func(ctx context.Context, partition int, apply func(kafka.Batch) error) error {
-		return f.pipeline.Kafka.Read(ctx, f.topic, partition, f.Next(partition), ends[partition], apply)
-	})
+	return f.readUpTo(ctx, ends)
 }
 
 // Follow keeps the table current until ctx ends.
 func (f *Follower) Follow(ctx context.Context) error {
-	return f.eachPartition(ctx, func(ctx context.Context, partition int, apply func(kafka.Batch) error) error {
-		return f.pipeline.Kafka.Follow(ctx, f.topic, partition, f.Next(partition), apply)
-	})
+	return f.readUpTo(ctx, slices.Repeat([]int64{math.MaxInt64}, f.pipeline.Settings.Partitions()))
 }
 
 // CatchUp waits until Follow has read all that is published by now.
@@ -73,11 +71,11 @@ func (f *Follower) ends(ctx context.Context) ([]int64, error) {
 	return ends[f.topic], err
 }
 
-func (f *Follower) eachPartition(ctx context.Context, read func(context.Context, int, func(kafka.Batch) error) error) error {
+func (f *Follower) readUpTo(ctx context.Context, ends []int64) error {
 	group, ctx := errgroup.WithContext(ctx)
-	for partition := range f.pipeline.Settings.Partitions() {
+	for partition, end := range ends {
 		group.Go(func() error {
-			return read(ctx, partition, func(batch kafka.Batch) error {
+			return f.pipeline.Kafka.Read(ctx, f.topic, partition, f.Next(partition), end, func(batch kafka.Batch) error {
 				for _, record := range batch.Records {
 					if err := f.apply(ctx, record); err != nil {
 						return err

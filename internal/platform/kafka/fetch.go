@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 
 	kafkago "github.com/segmentio/kafka-go"
@@ -44,11 +43,6 @@ func (c *Client) ReadToEnd(ctx context.Context, topic string, partition int, fro
 		return err
 	}
 	return c.Read(ctx, topic, partition, from, end, visit)
-}
-
-// Follow passes every record from an offset on, until ctx ends or visit fails.
-func (c *Client) Follow(ctx context.Context, topic string, partition int, from int64, visit func(Batch) error) error {
-	return c.Read(ctx, topic, partition, from, math.MaxInt64, visit)
 }
 
 func (c *Client) read(ctx context.Context, at place, left span, maxBytes int32, visit func(Batch) error) error {

@@ -15,7 +15,6 @@ import (
 	"sync"
 
 	"go.uber.org/zap"
-	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/termflow/termflow/internal/ingest/avro"
@@ -25,6 +24,7 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/platform/parallel"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -150,18 +150,14 @@ func (r *route) forward(ctx context.Context, log string, records []kafka.Record)
 	records = append(kafka.Latest(keyed), slices.DeleteFunc(records, func(record kafka.Record) bool { return !keyless(record) })...)
 
 	out := &outbox{kafka: r.pipeline.Kafka}
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(workers)
-	for _, record := range records {
-		group.Go(func() error {
-			copied, err := r.copyOf(groupCtx, log, record)
-			if err != nil || keyless(copied) {
-				return err
-			}
-			return out.add(groupCtx, copied)
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err := parallel.Each(ctx, len(records), workers, func(ctx context.Context, i int) error {
+		copied, err := r.copyOf(ctx, log, records[i])
+		if err != nil || keyless(copied) {
+			return err
+		}
+		return out.add(ctx, copied)
+	})
+	if err != nil {
 		return err
 	}
 	return out.kafka.Produce(ctx, out.copies)
