@@ -115,7 +115,7 @@ func (v *Verifier) Verify(ctx context.Context) (*Report, error) {
 	if err := p.begin(ctx); err != nil {
 		return nil, err
 	}
-	before, settledBefore, err := p.position(ctx)
+	before, err := p.pipeline.Progress.Measure(ctx, p.epoch.Number, p.Indexer)
 	if err != nil {
 		return nil, err
 	}
@@ -130,11 +130,11 @@ func (v *Verifier) Verify(ctx context.Context) (*Report, error) {
 			return nil, err
 		}
 	}
-	after, settledAfter, err := p.position(ctx)
+	after, err := p.pipeline.Progress.Measure(ctx, p.epoch.Number, p.Indexer)
 	if err != nil {
 		return nil, err
 	}
-	p.report.Settled = settledBefore && settledAfter && maps.EqualFunc(before, after, slices.Equal)
+	p.report.Settled = before.Settled() && after.Settled() && maps.EqualFunc(before.Ends, after.Ends, slices.Equal)
 	slices.SortStableFunc(p.report.Differences, func(a, b Difference) int {
 		return cmp.Or(a.Place.rank()-b.Place.rank(), cmp.Compare(a.Subject, b.Subject))
 	})
@@ -156,20 +156,6 @@ func (p *pass) begin(ctx context.Context) (err error) {
 	p.report.epoch, p.partitions = p.epoch, p.pipeline.Settings.Partitions()
 	p.scoring, err = p.Corpus.Scoring(ctx, p.epoch)
 	return err
-}
-
-// position returns where the topics end, and whether the pipeline has settled.
-func (p *pass) position(ctx context.Context) (kafka.Offsets, bool, error) {
-	layout := kafka.Layout{p.pipeline.Topic(topology.Documents): p.partitions}
-	for _, topic := range p.pipeline.EpochTopics(p.epoch.Number) {
-		layout[topic.Name] = p.partitions
-	}
-	ends, err := p.pipeline.Kafka.Ends(ctx, layout)
-	if err != nil {
-		return nil, false, err
-	}
-	progress, err := p.pipeline.Progress.Measure(ctx, p.epoch.Number, p.Indexer)
-	return ends, progress.Settled(), err
 }
 
 func (p *pass) readFailures(ctx context.Context) error {
