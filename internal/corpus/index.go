@@ -25,7 +25,7 @@ func (c *Corpus) Index(ctx context.Context) (search.Index, error) {
 	var err error
 	switch {
 	case c.Options.Elastic.Enabled():
-		index, err = elastic.Open(c.Options.Elastic, c.Pipeline.Prefix())
+		index, err = elastic.Open(c.Options.Elastic, c.Options.Pipeline.Topology.Prefix)
 	case c.Folder != nil:
 		index, err = c.Folder.Index(ctx)
 	default:
@@ -68,29 +68,22 @@ func (c *Corpus) CanReach(indexer topology.Indexer) bool {
 
 // WithIndex calls use with a corpus's index alone. That needs no Kafka, and
 // spares a search the wait for the embedded broker to load its topics.
-func WithIndex(ctx context.Context, options Options, use func(search.Index) error) error {
-	data := options.Local.Data
-	switch {
+func WithIndex(ctx context.Context, options Options, use func(search.Index) error) (err error) {
+	c := &Corpus{Options: options}
+	switch data := options.Local.Data; {
 	case options.Elastic.Enabled():
-		index, err := elastic.Open(options.Elastic, options.Pipeline.Topology.Prefix)
-		if err != nil {
+	case datadir.Exists(data):
+		if c.Folder, err = datadir.Open(data); err != nil {
 			return err
 		}
-		return errors.Join(use(index), index.Close())
-	case !datadir.Exists(data) && options.Embedded():
+	case options.Embedded():
 		return errNoData(data)
-	case !datadir.Exists(data):
-		return ErrIndexUnnamed
 	}
-	folder, err := datadir.Open(data)
-	if err != nil {
-		return err
-	}
-	index, err := folder.Index(ctx)
+	index, err := c.Index(ctx)
 	if err == nil {
 		err = use(index)
 	}
-	return errors.Join(err, folder.Close())
+	return errors.Join(err, c.Close())
 }
 
 func errNoData(data string) error {
