@@ -69,6 +69,7 @@ func (unobserved) Rebuilding(string)        {}
 func (o *Options) Bind(flags *pflag.FlagSet) {
 	o.Options.Bind(flags)
 	config.Bind(flags, "Elasticsearch", &o.Elastic)
+	o.Elastic.AWS = &o.S3
 }
 
 // Embedded reports whether the topics are in the data folder.

@@ -26,15 +26,8 @@ const sectionAnnotation = "termflow-section"
 
 // Bind declares a flag for every tagged field of the struct that options
 // points to, lists it under section, and sets the field to its default.
-//
-// Several structs may declare the same flag, as the services of one process
-// do, provided that they agree on it. The flag then fills all of their fields.
 func Bind(flags *pflag.FlagSet, section string, options any) {
 	for _, s := range declarations(options) {
-		if existing := flags.Lookup(s.name); existing != nil {
-			share(existing, s)
-			continue
-		}
 		flag := flags.VarPF(s, s.name, s.tag.Get("short"), s.tag.Get("help"))
 		flag.Annotations = map[string][]string{sectionAnnotation: {section}}
 		if s.kind() == reflect.Bool {
@@ -94,15 +87,6 @@ func given(flag *pflag.Flag) bool {
 	return flag.Changed
 }
 
-func share(existing *pflag.Flag, s *setting) {
-	first, ok := existing.Value.(*setting)
-	if !ok || !first.agreesWith(s) {
-		panic(fmt.Sprintf("config: --%s is declared twice, in different ways", s.name))
-	}
-	s.fields[0].Set(first.fields[0])
-	first.fields = append(first.fields, s.fields[0])
-}
-
 // declarations reads the tags of *options and sets its defaults.
 func declarations(options any) []*setting {
 	pointer := reflect.ValueOf(options)
@@ -138,7 +122,7 @@ func Arguments(flags *pflag.FlagSet) []string {
 		if !ok || s.secret() || s.String() == flag.DefValue {
 			return
 		}
-		for _, value := range stringsOf(s.fields[0]) {
+		for _, value := range stringsOf(s.field) {
 			args = append(args, "--"+flag.Name+"="+value)
 		}
 	})

@@ -121,14 +121,15 @@ func TestBadValuesNameTheSettingAndTheFix(t *testing.T) {
 	}
 }
 
-func TestOneFlagFillsEveryStructThatDeclaresIt(t *testing.T) {
-	var first, second limits
+func TestAFlagCannotBeDeclaredTwice(t *testing.T) {
 	flags := newFlags()
-	Bind(flags, "A", &first)
-	Bind(flags, "B", &second)
-	if err := flags.Parse([]string{"--wait=1s"}); err != nil || first.Wait != time.Second || first != second {
-		t.Errorf("got %+v and %+v, %v", first, second, err)
-	}
+	Bind(flags, "A", new(limits))
+	defer func() {
+		if message, _ := recover().(string); !strings.Contains(message, "redefined") {
+			t.Errorf("got panic %q", message)
+		}
+	}()
+	Bind(flags, "B", new(limits))
 }
 
 func TestWrongDeclarationsPanic(t *testing.T) {
@@ -142,9 +143,6 @@ func TestWrongDeclarationsPanic(t *testing.T) {
 		}{},
 		"bound on text": &struct {
 			A string `flag:"a" min:"1"`
-		}{},
-		"clash": &struct {
-			A time.Duration `flag:"wait" default:"1s"`
 		}{},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -71,7 +71,7 @@ func (f *secretFile) Set(path string) error {
 		return err
 	}
 	f.path = path
-	f.secret.store(reflect.ValueOf(NewSecret(text)))
+	f.secret.field.Set(reflect.ValueOf(NewSecret(text)))
 	f.flag.Changed = true
 	return nil
 }

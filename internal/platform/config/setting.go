@@ -10,11 +10,10 @@ import (
 
 // setting is one declared flag. It implements pflag.Value.
 type setting struct {
-	name   string
-	tag    reflect.StructTag
-	syntax syntax
-	// fields are all the struct fields that the flag fills.
-	fields   []reflect.Value
+	name     string
+	tag      reflect.StructTag
+	syntax   syntax
+	field    reflect.Value
 	min, max reflect.Value
 	// given says that Set was called, after which a list grows.
 	given bool
@@ -25,7 +24,7 @@ func declare(name string, tag reflect.StructTag, field reflect.Value) (*setting,
 	if !ok || !field.CanSet() {
 		return nil, fmt.Errorf("the field must be exported and of a supported type, not %s", field.Type())
 	}
-	s := &setting{name: name, tag: tag, syntax: syntax, fields: []reflect.Value{field}}
+	s := &setting{name: name, tag: tag, syntax: syntax, field: field}
 	for key, bound := range map[string]*reflect.Value{"min": &s.min, "max": &s.max} {
 		text, ok := tag.Lookup(key)
 		if !ok {
@@ -52,7 +51,7 @@ func declare(name string, tag reflect.StructTag, field reflect.Value) (*setting,
 func (s *setting) Type() string { return s.syntax.name }
 
 func (s *setting) String() string {
-	return strings.Join(stringsOf(s.fields[0]), ",")
+	return strings.Join(stringsOf(s.field), ",")
 }
 
 func (s *setting) Set(text string) error {
@@ -67,17 +66,11 @@ func (s *setting) Set(text string) error {
 		return fmt.Errorf("use one of %s", strings.Join(s.choices(), ", "))
 	}
 	if s.kind() == reflect.Slice && s.given {
-		value = reflect.ValueOf(slices.Concat(stringsOf(s.fields[0]), stringsOf(value)))
+		value = reflect.ValueOf(slices.Concat(stringsOf(s.field), stringsOf(value)))
 	}
-	s.store(value)
+	s.field.Set(value)
 	s.given = true
 	return nil
-}
-
-func (s *setting) store(value reflect.Value) {
-	for _, field := range s.fields {
-		field.Set(value)
-	}
 }
 
 func (s *setting) parse(text string) (reflect.Value, error) {
@@ -98,17 +91,8 @@ func (s *setting) refuses(item string) bool {
 }
 
 func (s *setting) choices() []string  { return splitList(s.tag.Get("enum")) }
-func (s *setting) kind() reflect.Kind { return s.fields[0].Kind() }
-func (s *setting) secret() bool       { return s.fields[0].Type() == reflect.TypeFor[Secret]() }
-
-func (s *setting) agreesWith(other *setting) bool {
-	for _, key := range []string{"default", "enum", "min", "max"} {
-		if s.tag.Get(key) != other.tag.Get(key) {
-			return false
-		}
-	}
-	return s.fields[0].Type() == other.fields[0].Type()
-}
+func (s *setting) kind() reflect.Kind { return s.field.Kind() }
+func (s *setting) secret() bool       { return s.field.Type() == reflect.TypeFor[Secret]() }
 
 func less(a, b reflect.Value) bool {
 	if a.CanInt() {

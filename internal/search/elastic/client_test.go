@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/s3"
 	"github.com/termflow/termflow/internal/search"
 )
 
@@ -193,7 +194,7 @@ func TestBadOptionsAreNamedWithoutSecrets(t *testing.T) {
 }
 
 func TestSigV4SignsTheBodyForTheRegion(t *testing.T) {
-	options := Options{SigV4: true, AWSRegion: "eu-north-1"}
+	options := Options{SigV4: true, AWSRegion: "eu-north-1", AWS: &s3.Options{}}
 	options.AWS.AccessKey, options.AWS.SecretKey = config.NewSecret("AKID"), config.NewSecret("secret")
 	options.AWS.SessionToken = config.NewSecret("token")
 	index := served(t, options, func(w http.ResponseWriter, r *http.Request) {

@@ -20,9 +20,9 @@ type Options struct {
 	APIKey   config.Secret `flag:"elasticsearch-api-key" help:"API key, either encoded or as id:key."`
 	CAFile   string        `flag:"elasticsearch-ca-file" placeholder:"FILE" help:"PEM file of certificate authorities to trust besides the system's."`
 
-	SigV4     bool   `flag:"elasticsearch-sigv4" help:"Sign requests for Amazon OpenSearch Service, with the same AWS credentials as S3."`
-	AWSRegion string `flag:"elasticsearch-aws-region" help:"Region to sign for, if it is not that of S3."`
-	AWS       s3.Options
+	SigV4     bool        `flag:"elasticsearch-sigv4" help:"Sign requests for Amazon OpenSearch Service, with the same AWS credentials as S3."`
+	AWSRegion string      `flag:"elasticsearch-aws-region" help:"Region to sign for, if it is not that of S3."`
+	AWS       *s3.Options // those of S3, which the process declares
 
 	Shards   int `flag:"elasticsearch-shards" default:"1" min:"1" help:"Primary shards of each new index. Changing it takes a rebuild."`
 	Replicas int `flag:"elasticsearch-replicas" default:"-1" min:"-1" help:"Replicas of each new index; -1 keeps one whenever the cluster has a second node, or a copy in each zone where the cluster demands it."`

@@ -77,7 +77,7 @@ func newTransport(options Options, probePath string) (*transport, error) {
 	t.current.Store(rand.Int64N(int64(len(nodes))))
 	if options.SigV4 {
 		t.options.AWSRegion = cmp.Or(options.AWSRegion, options.AWS.SigningRegion())
-		t.aws, err = s3.Credentials(options.AWS)
+		t.aws, err = s3.Credentials(*options.AWS)
 	}
 	return t, err
 }
