@@ -163,11 +163,9 @@ func (o *owner) changed(todo jobs) ([]*job, error) {
 func (o *owner) collect(ctx context.Context, records []kafka.Record, todo jobs) error {
 	var elsewhere []kafka.Record
 	for _, record := range records {
-		ids, request, err := parseRequest(record)
+		ids, request, err := o.readRequest(ctx, record)
 		if err != nil {
-			if err := o.Pipeline.DeadLetters.Send(ctx, o.stage, record, err); err != nil {
-				return err
-			}
+			return err
 		}
 		for _, id := range ids {
 			own, err := o.Pipeline.Requests.New(id, request)
@@ -183,6 +181,15 @@ func (o *owner) collect(ctx context.Context, records []kafka.Record, todo jobs) 
 		}
 	}
 	return o.Pipeline.Kafka.Produce(ctx, elsewhere)
+}
+
+// readRequest dead-letters a record that is no request, and returns no ids for it.
+func (o *owner) readRequest(ctx context.Context, rec kafka.Record) ([]string, *pb.Request, error) {
+	ids, request, err := parseRequest(rec)
+	if err != nil {
+		err = o.Pipeline.DeadLetters.Send(ctx, o.stage, rec, err)
+	}
+	return ids, request, err
 }
 
 // parseRequest reads one of our own requests, or a notification from outside.

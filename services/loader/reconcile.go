@@ -54,22 +54,15 @@ func (o *owner) reconcile(ctx context.Context) error {
 func (o *owner) repeatRequests(ctx context.Context) error {
 	p, topic := o.Pipeline, o.Pipeline.Topic(topology.Sources)
 	latest := map[string]*pb.Request{}
-	err := p.Kafka.Read(ctx, topic, o.partition.Index, 0, o.partition.End(topic), func(batch kafka.Batch) error {
-		for _, record := range batch.Records {
-			ids, request, err := parseRequest(record)
-			if err != nil {
-				if err := p.DeadLetters.Send(ctx, o.stage, record, err); err != nil {
-					return err
-				}
-			}
-			for _, id := range ids {
-				latest[id] = &pb.Request{
-					Fingerprint: request.GetFingerprint(), AllowEmpty: request.GetAllowEmpty(), Force: request.GetForce() || latest[id].GetForce(),
-				}
+	err := p.Kafka.Read(ctx, topic, o.partition.Index, 0, o.partition.End(topic), kafka.EachRecord(func(rec kafka.Record) error {
+		ids, request, err := o.readRequest(ctx, rec)
+		for _, id := range ids {
+			latest[id] = &pb.Request{
+				Fingerprint: request.GetFingerprint(), AllowEmpty: request.GetAllowEmpty(), Force: request.GetForce() || latest[id].GetForce(),
 			}
 		}
-		return nil
-	})
+		return err
+	}))
 	if err != nil {
 		return err
 	}
@@ -80,16 +73,14 @@ func (o *owner) repeatRequests(ctx context.Context) error {
 // disagree, each with what that topic holds, or nil for no document.
 func (o *owner) disputed(ctx context.Context) (map[string]*pb.Publication, error) {
 	topic, held := o.Pipeline.Topic(topology.Documents), map[string]*pb.Publication{}
-	err := o.Pipeline.Kafka.Read(ctx, topic, o.partition.Index, 0, o.partition.End(topic), func(batch kafka.Batch) error {
-		for _, rec := range batch.Records {
-			if rec.Value == nil {
-				delete(held, string(rec.Key))
-			} else {
-				held[string(rec.Key)] = &pb.Publication{Offset: rec.Offset, Offloaded: !record.IsInline(rec.Value)}
-			}
+	err := o.Pipeline.Kafka.Read(ctx, topic, o.partition.Index, 0, o.partition.End(topic), kafka.EachRecord(func(rec kafka.Record) error {
+		if rec.Value == nil {
+			delete(held, string(rec.Key))
+		} else {
+			held[string(rec.Key)] = &pb.Publication{Offset: rec.Offset, Offloaded: !record.IsInline(rec.Value)}
 		}
 		return nil
-	})
+	}))
 	if err != nil {
 		return nil, err
 	}

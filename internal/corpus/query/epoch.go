@@ -14,7 +14,6 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/ranking/scoring"
-	"github.com/termflow/termflow/internal/ranking/vector"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/fulltext"
 	"github.com/termflow/termflow/pkg/nlp"
@@ -98,10 +97,10 @@ func (e *epoch) vector(ctx context.Context, id string, reserve Reserve) (counts 
 			if err := reserve(ctx, e.vectorCost(ctx, rec)); err != nil {
 				return nil, err
 			}
-			err = e.pipeline.Payloads.With(ctx, rec, func(payload []byte) (err error) {
-				counts, err = vector.DecodeTermCounts(payload)
-				return record.BadData(err)
-			})
+			err = e.pipeline.Payloads.With(ctx, rec, record.DecodingCounts(func(decoded *pb.TermCounts) error {
+				counts = decoded
+				return nil
+			}))
 		}
 		if counts != nil || err != nil && !payload.Unreadable(err) {
 			return counts, err
@@ -144,15 +143,13 @@ func (e *epoch) sampleLanguages(ctx context.Context) (map[string]int64, error) {
 	}
 	languages, sampled := map[string]int64{}, 0
 	for partition, end := range ends[e.vectorTopic()] {
-		err := e.pipeline.Kafka.Read(ctx, e.vectorTopic(), partition, 0, min(end, int64(enough-sampled)), func(batch kafka.Batch) error {
-			for _, rec := range batch.Records {
-				if counts := (&pb.TermCounts{}); record.UnmarshalInline(rec.Value, counts) == nil {
-					languages[counts.GetDescription().GetLanguage()]++
-					sampled++
-				}
+		err := e.pipeline.Kafka.Read(ctx, e.vectorTopic(), partition, 0, min(end, int64(enough-sampled)), kafka.EachRecord(func(rec kafka.Record) error {
+			if counts := (&pb.TermCounts{}); record.UnmarshalInline(rec.Value, counts) == nil {
+				languages[counts.GetDescription().GetLanguage()]++
+				sampled++
 			}
 			return nil
-		})
+		}))
 		if err != nil {
 			return nil, err
 		}

@@ -4,6 +4,7 @@ package deadletter
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"sync"
@@ -99,9 +100,17 @@ func ID(letter kafka.Record) string {
 
 // Send sets a record aside with the reason.
 func (q *Queue) Send(ctx context.Context, stage kafka.Stage, failed kafka.Record, cause error) error {
-	letter := kafka.DeadLetter(failed, stage.Name, cause)
-	letter.Topic = q.Settings.Topology.Topic(topology.DeadLetters)
-	letter.Partition = kafka.PartitionFor(failed.Key, q.Settings.Partitions())
+	letter := kafka.Record{
+		Topic: q.Settings.Topology.Topic(topology.DeadLetters), Partition: kafka.PartitionFor(failed.Key, q.Settings.Partitions()),
+		Key: failed.Key, Value: failed.Value, Headers: failed.Headers,
+	}
+	letter.SetHeader(kafka.HeaderTopic, []byte(failed.Topic))
+	letter.SetHeader(kafka.HeaderPartition, []byte(strconv.Itoa(failed.Partition)))
+	letter.SetHeader(kafka.HeaderOffset, []byte(strconv.FormatInt(failed.Offset, 10)))
+	letter.SetHeader(kafka.HeaderDescription, []byte(stage.Name))
+	letter.SetHeader(kafka.HeaderClass, fmt.Appendf(nil, "%T", cause))
+	letter.SetHeader(kafka.HeaderMessage, []byte(kafka.Reason(cause)))
+	letter.SetHeader(kafka.HeaderStackTrace, nil)
 	letter.SetHeader(HeaderGroup, []byte(stage.Group))
 	if failed.Topic == q.Settings.Topology.Topic(topology.Documents) {
 		letter.SetHeader(record.HeaderDocumentOffset, strconv.AppendInt(nil, failed.Offset, 10))

@@ -35,15 +35,7 @@ func (r *Reader) ReadFrom(ctx context.Context, topic string, from []int64, visit
 		if partition < len(from) {
 			start = from[partition]
 		}
-		err := r.Kafka.Read(ctx, topic, partition, start, end, func(batch kafka.Batch) error {
-			for _, record := range batch.Records {
-				if err := visit(record); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
+		if err := r.Kafka.Read(ctx, topic, partition, start, end, kafka.EachRecord(visit)); err != nil {
 			return nil, err
 		}
 	}
@@ -52,11 +44,9 @@ func (r *Reader) ReadFrom(ctx context.Context, topic string, from []int64, visit
 
 // At fetches one record, if it is still there.
 func (r *Reader) At(ctx context.Context, topic string, partition int, offset int64) (record kafka.Record, found bool, err error) {
-	err = r.Kafka.Read(ctx, topic, partition, offset, offset+1, func(batch kafka.Batch) error {
-		if len(batch.Records) > 0 {
-			record, found = batch.Records[0], true
-		}
+	err = r.Kafka.Read(ctx, topic, partition, offset, offset+1, kafka.EachRecord(func(rec kafka.Record) error {
+		record, found = rec, true
 		return nil
-	})
+	}))
 	return record, found, err
 }

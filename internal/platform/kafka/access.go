@@ -30,15 +30,8 @@ func (r Rights) allow(operation kmsg.ACLOperation) bool {
 
 // TopicRights asks about an existing topic, without reading or writing it.
 func (c *Client) TopicRights(ctx context.Context, topic string) (Rights, error) {
-	rights := unknownRights
-	request := kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &topic}}, IncludeTopicAuthorizedOperations: true}
-	err := c.freshMetadata(ctx, request, func(response *kmsg.MetadataResponse) error {
-		for _, found := range response.Topics {
-			rights = Rights(found.AuthorizedOperations)
-		}
-		return nil
-	})
-	return rights, err
+	cluster, err := c.describe(ctx, kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &topic}}, IncludeTopicAuthorizedOperations: true})
+	return cluster.Topics[topic].rights, err
 }
 
 // Groups names the consumer groups that this user may see.

@@ -31,6 +31,18 @@ type Batch struct {
 	Next int64
 }
 
+// EachRecord turns a visitor of records into one of batches.
+func EachRecord(visit func(Record) error) func(Batch) error {
+	return func(batch Batch) error {
+		for _, record := range batch.Records {
+			if err := visit(record); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
 // Read passes the records from one offset up to, but not including, another.
 func (c *Client) Read(ctx context.Context, topic string, partition int, from, to int64, visit func(Batch) error) error {
 	return c.read(ctx, place{topic, partition}, span{from, to}, fetchBytes, visit)

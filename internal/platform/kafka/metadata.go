@@ -25,6 +25,7 @@ type Topic struct {
 	// ID changes when the topic is recreated. Brokers before 2.8 leave it empty.
 	ID         string
 	Partitions int
+	rights     Rights
 }
 
 // Describe asks the cluster about the named topics, or about all if none is named.
@@ -33,18 +34,13 @@ func (c *Client) Describe(ctx context.Context, topics ...string) (Cluster, error
 	for _, name := range topics {
 		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
 	}
-	var cluster Cluster
-	err := c.freshMetadata(ctx, request, func(response *kmsg.MetadataResponse) (err error) {
-		cluster, err = clusterOf(response)
-		return err
-	})
-	return cluster, err
+	return c.describe(ctx, request)
 }
 
-// freshMetadata sends the request in the newest version that both sides know.
-func (c *Client) freshMetadata(ctx context.Context, request kmsg.MetadataRequest, read func(*kmsg.MetadataResponse) error) error {
+// describe sends the request in the newest version that both sides know.
+func (c *Client) describe(ctx context.Context, request kmsg.MetadataRequest) (cluster Cluster, err error) {
 	const newestUsed = 12
-	return c.do(ctx, "reach Kafka", func(ctx context.Context) error {
+	err = c.do(ctx, "reach Kafka", func(ctx context.Context) error {
 		versions, err := c.kafka.ApiVersions(ctx, &kafkago.ApiVersionsRequest{})
 		if err != nil {
 			return err
@@ -55,11 +51,12 @@ func (c *Client) freshMetadata(ctx context.Context, request kmsg.MetadataRequest
 		}
 		request.Version = int16(min(versions.ApiKeys[i].MaxVersion, newestUsed))
 		exchange, err := send[*metadataExchange](ctx, c, &metadataExchange{request: request})
-		if err != nil {
-			return err
+		if err == nil {
+			cluster, err = clusterOf(&exchange.response)
 		}
-		return read(&exchange.response)
+		return err
 	})
+	return cluster, err
 }
 
 func clusterOf(response *kmsg.MetadataResponse) (Cluster, error) {
@@ -72,7 +69,7 @@ func clusterOf(response *kmsg.MetadataResponse) (Cluster, error) {
 		if err != nil {
 			return Cluster{}, fmt.Errorf("topic %s: %w", *topic.Topic, err)
 		}
-		found := Topic{Partitions: len(topic.Partitions)}
+		found := Topic{Partitions: len(topic.Partitions), rights: Rights(topic.AuthorizedOperations)}
 		if topic.TopicID != [16]byte{} {
 			found.ID = hex.EncodeToString(topic.TopicID[:])
 		}

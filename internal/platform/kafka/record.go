@@ -1,9 +1,7 @@
 package kafka
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -96,20 +94,6 @@ const (
 	HeaderMessage     = "__streams.errors.exception.message"
 	HeaderStackTrace  = "__streams.errors.exception.stack_trace"
 )
-
-// DeadLetter returns the failed record with headers that say where it was
-// read, which step failed and why. The caller sets its topic and partition.
-func DeadLetter(failed Record, step string, cause error) Record {
-	letter := Record{Key: failed.Key, Value: failed.Value, Headers: failed.Headers}
-	letter.SetHeader(HeaderTopic, []byte(failed.Topic))
-	letter.SetHeader(HeaderPartition, []byte(strconv.Itoa(failed.Partition)))
-	letter.SetHeader(HeaderOffset, []byte(strconv.FormatInt(failed.Offset, 10)))
-	letter.SetHeader(HeaderDescription, []byte(step))
-	letter.SetHeader(HeaderClass, fmt.Appendf(nil, "%T", cause))
-	letter.SetHeader(HeaderMessage, []byte(Reason(cause)))
-	letter.SetHeader(HeaderStackTrace, nil)
-	return letter
-}
 
 // Reason is an error's text, made fit to store: valid UTF-8 of bounded length.
 func Reason(cause error) string {

@@ -172,10 +172,8 @@ func (o *owner) lookAhead(ctx context.Context, position int64) error {
 		return nil
 	}
 	o.ahead = map[string]bool{}
-	return o.pipeline.Kafka.ReadToEnd(ctx, o.stage.Inputs[0], o.partition.Index, position, func(batch kafka.Batch) error {
-		for _, record := range batch.Records {
-			o.ahead[string(record.Key)] = true
-		}
+	return o.pipeline.Kafka.ReadToEnd(ctx, o.stage.Inputs[0], o.partition.Index, position, kafka.EachRecord(func(record kafka.Record) error {
+		o.ahead[string(record.Key)] = true
 		return nil
-	})
+	}))
 }
