@@ -261,12 +261,8 @@ type ExternalTopics struct {
 // record stores the inputs and the export, once it is sure that they can work.
 func (e *ExternalTopics) record(ctx context.Context, p *pipeline.Pipeline) error {
 	for _, input := range e.Inputs {
-		cluster, err := p.Kafka.Describe(ctx, input.GetTopic())
-		if err != nil {
+		if _, err := p.Kafka.Require(ctx, input.GetTopic(), "does not exist; check --input-topic and --brokers"); err != nil {
 			return err
-		}
-		if len(cluster.Topics) == 0 {
-			return fmt.Errorf("topic %s does not exist; check --input-topic and --brokers", input.GetTopic())
 		}
 	}
 	if err := router.AddInputs(ctx, p, e.Inputs, func(topic string) bool { return slices.Contains(e.Retire, topic) }); err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -36,7 +35,8 @@ oldest first, with offloaded values fetched. A null value is a deletion.`,
 		if err != nil {
 			return command.Usage(err)
 		}
-		if err := requireTopic(ctx, c, topic.Name); err != nil {
+		// Reading a deleted topic would look like an outage.
+		if _, err := c.Pipeline.Kafka.Require(ctx, topic.Name, "was deleted; see `termflow doctor`"); err != nil {
 			return err
 		}
 		const widestValue = 200
@@ -62,15 +62,6 @@ oldest first, with offloaded values fetched. A null value is a deletion.`,
 		}
 		return errors.Join(err, w.Close())
 	})
-}
-
-// requireTopic spares the wait for a deleted topic, which looks like an outage.
-func requireTopic(ctx context.Context, c *corpus.Corpus, name string) error {
-	cluster, err := c.Pipeline.Kafka.Describe(ctx, name)
-	if err == nil && len(cluster.Topics) == 0 {
-		return fmt.Errorf("topic %s was deleted; see `termflow doctor`", name)
-	}
-	return err
 }
 
 // jsonCell is encoded only by the formats that print cells.

@@ -2,7 +2,6 @@ package metadata
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -15,19 +14,15 @@ import (
 
 // Publish writes entries to the metadata topic, placed as the Java client would place them.
 func Publish(ctx context.Context, p *pipeline.Pipeline, entries []Entry) error {
-	topic := p.Topic(topology.Metadata)
-	cluster, err := p.Kafka.Describe(ctx, topic)
+	name := p.Topic(topology.Metadata)
+	topic, err := p.Kafka.Require(ctx, name, "does not exist; create it again, compacted")
 	if err != nil {
 		return err
-	}
-	partitions := cluster.Topics[topic].Partitions
-	if partitions == 0 {
-		return fmt.Errorf("topic %s does not exist; create it again, compacted", topic)
 	}
 	records := make([]kafka.Record, len(entries))
 	for i, entry := range entries {
 		key := []byte(entry.ID)
-		records[i] = kafka.Record{Topic: topic, Partition: kafka.PartitionFor(key, partitions), Key: key, Value: entry.Metadata}
+		records[i] = kafka.Record{Topic: name, Partition: kafka.PartitionFor(key, topic.Partitions), Key: key, Value: entry.Metadata}
 	}
 	if err := p.Kafka.Produce(ctx, records); err != nil {
 		return err

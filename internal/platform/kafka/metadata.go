@@ -37,6 +37,16 @@ func (c *Client) Describe(ctx context.Context, topics ...string) (Cluster, error
 	return c.describe(ctx, request)
 }
 
+// Require describes a topic that must exist. If it does not, the error ends with the advice.
+func (c *Client) Require(ctx context.Context, name, advice string) (Topic, error) {
+	cluster, err := c.Describe(ctx, name)
+	topic, exists := cluster.Topics[name]
+	if err == nil && !exists {
+		err = fmt.Errorf("topic %s %s", name, advice)
+	}
+	return topic, err
+}
+
 // describe sends the request in the newest version that both sides know.
 func (c *Client) describe(ctx context.Context, request kmsg.MetadataRequest) (cluster Cluster, err error) {
 	const newestUsed = 12

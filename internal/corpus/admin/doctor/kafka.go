@@ -117,12 +117,8 @@ func (d *doctor) checkTopic(ctx context.Context, topic topology.Topic, spec kafk
 
 func (d *doctor) checkInput(ctx context.Context, topic string) {
 	d.run(ctx, "input "+topic, func(ctx context.Context) (string, error) {
-		cluster, err := d.pipeline.Kafka.Describe(ctx, topic)
-		if err != nil {
+		if _, err := d.pipeline.Kafka.Require(ctx, topic, "does not exist; create it, or correct --input-topic"); err != nil {
 			return "", err
-		}
-		if len(cluster.Topics) == 0 {
-			return "", errors.New("the topic does not exist; create it, or correct --input-topic")
 		}
 		rights, err := d.pipeline.Kafka.TopicRights(ctx, topic)
 		if err == nil && !rights.MayRead() {
