@@ -27,47 +27,39 @@ type resetOptions struct {
 	indexOptions
 }
 
-// resetter is one `termflow reset`.
-type resetter struct {
-	*console
-
-	flags resetOptions
-}
-
 func resetCommand() *cobra.Command {
-	r := &resetter{}
+	var options resetOptions
 	cmd := &cobra.Command{
 		Use: "reset", Short: "Delete the pipeline's topics, groups, offloaded values, indices and caches", Args: cobra.NoArgs,
 		Long: `Lists what it will delete and asks first. Sources are never touched. Stop the services before.
 It works on a damaged pipeline too, and if it is interrupted, the same command finishes the job.`,
 	}
-	config.Bind(cmd.Flags(), "Reset", &r.flags)
+	config.Bind(cmd.Flags(), "Reset", &options)
 	command.AddCommonFlags(cmd, "format yes dry-run no-index elasticsearch")
-	return withConsole(cmd, r.run)
+	return withConsole(cmd, options.run)
 }
 
-func (r *resetter) run(ctx context.Context, con *console, _ []string) error {
-	r.console = con
-	c, err := corpus.Connect(ctx, r.options, r.log, nil, false)
+func (o *resetOptions) run(ctx context.Context, con *console, _ []string) error {
+	c, err := corpus.Connect(ctx, con.options, con.log, nil, false)
 	if errors.Is(err, datadir.ErrUnreadable) {
-		if discarded, err := r.discardTopics(ctx); !discarded {
+		if discarded, err := o.discardTopics(ctx, con); !discarded {
 			return err
 		}
-		c, err = corpus.Connect(ctx, r.options, r.log, nil, false)
+		c, err = corpus.Connect(ctx, con.options, con.log, nil, false)
 	}
 	if errors.Is(err, pipeline.ErrNoPipeline) {
-		r.say("There is no corpus in %s, so nothing to delete.", r.options.Local.Data)
+		con.say("There is no corpus in %s, so nothing to delete.", con.options.Local.Data)
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	return closing(c, r.reset(ctx, c))
+	return closing(c, o.reset(ctx, con, c))
 }
 
 // discardTopics clears the way for an embedded broker that cannot start.
-func (r *resetter) discardTopics(ctx context.Context) (discarded bool, err error) {
-	folder, err := datadir.Open(r.options.Local.Data)
+func (o *resetOptions) discardTopics(ctx context.Context, con *console) (discarded bool, err error) {
+	folder, err := datadir.Open(con.options.Local.Data)
 	if err != nil {
 		return false, err
 	}
@@ -75,7 +67,7 @@ func (r *resetter) discardTopics(ctx context.Context) (discarded bool, err error
 	if err := folder.LockWriter(); err != nil {
 		return false, err
 	}
-	agreed, err := r.confirm(ctx, []reset.Item{{Kind: "topic", Name: "all in " + folder.Path(), Detail: "their files are damaged; the rest is listed once they are gone"}})
+	agreed, err := o.confirm(ctx, con, []reset.Item{{Kind: "topic", Name: "all in " + folder.Path(), Detail: "their files are damaged; the rest is listed once they are gone"}})
 	if !agreed {
 		return false, err
 	}
@@ -83,48 +75,48 @@ func (r *resetter) discardTopics(ctx context.Context) (discarded bool, err error
 	return err == nil, err
 }
 
-func (r *resetter) reset(ctx context.Context, c *corpus.Corpus) error {
-	plan, err := reset.Survey(ctx, c, !r.flags.NoIndex)
+func (o *resetOptions) reset(ctx context.Context, con *console, c *corpus.Corpus) error {
+	plan, err := reset.Survey(ctx, c, !o.NoIndex)
 	if err != nil {
 		return err
 	}
 	if plan.Warning != "" {
-		r.say("%s", plan.Warning)
+		con.say("%s", plan.Warning)
 	}
 	if len(plan.Items) == 0 {
-		r.say("There is nothing of a pipeline named %s to delete.", c.Pipeline.Prefix())
+		con.say("There is nothing of a pipeline named %s to delete.", c.Pipeline.Prefix())
 		return nil
 	}
-	if agreed, err := r.confirm(ctx, plan.Items); !agreed {
+	if agreed, err := o.confirm(ctx, con, plan.Items); !agreed {
 		return err
 	}
-	r.progress.Set("deleting")
+	con.progress.Set("deleting")
 	if err := plan.Execute(ctx); err != nil {
 		return err
 	}
-	r.say("Deleted the pipeline %s.", c.Pipeline.Prefix())
+	con.say("Deleted the pipeline %s.", c.Pipeline.Prefix())
 	return nil
 }
 
 // confirm lists the items and asks. A dry run declines without an error.
-func (r *resetter) confirm(ctx context.Context, items []reset.Item) (bool, error) {
-	err := list(r.console, r.flags.Output, columns("kind name detail"), items, func(item reset.Item) []any {
+func (o *resetOptions) confirm(ctx context.Context, con *console, items []reset.Item) (bool, error) {
+	err := list(con, o.Output, columns("kind name detail"), items, func(item reset.Item) []any {
 		return []any{item.Kind, item.Name, item.Detail}
 	})
 	if err != nil {
 		return false, err
 	}
-	in, isFile := r.cmd.InOrStdin().(*os.File)
+	in, isFile := con.cmd.InOrStdin().(*os.File)
 	switch {
-	case r.flags.DryRun:
-		r.say("Nothing was deleted, since this is a dry run.")
+	case o.DryRun:
+		con.say("Nothing was deleted, since this is a dry run.")
 		return false, nil
-	case r.flags.Yes:
+	case o.Yes:
 		return true, nil
 	case !isFile || !term.IsTerminal(int(in.Fd())):
 		return false, errors.New("nothing was deleted, because there is no terminal to ask on; add --yes to go ahead")
 	}
-	fmt.Fprint(r.cmd.ErrOrStderr(), "Delete all this for good? [y/N] ")
+	fmt.Fprint(con.cmd.ErrOrStderr(), "Delete all this for good? [y/N] ")
 	answers := make(chan string, 1)
 	go func() {
 		answer, _ := bufio.NewReader(in).ReadString('\n') // no answer is a no

@@ -45,17 +45,7 @@ func (s *Store) checkTopics(ctx context.Context, definition *pb.Definition, topi
 			return err
 		}
 	}
-	configs, err := s.Kafka.TopicConfigs(ctx, topology.TopicNames(topics))
-	if err != nil {
-		return err
-	}
-	var problems []error
-	for _, topic := range topics {
-		if config, visible := configs[topic.Name]; visible {
-			problems = append(problems, s.checkConfig(ctx, topic, config, cluster))
-		}
-	}
-	return errors.Join(problems...)
+	return s.checkConfigs(ctx, topics, cluster)
 }
 
 // CheckTopic is Check for one topic of a described cluster. Without a
@@ -66,23 +56,26 @@ func (s *Store) CheckTopic(ctx context.Context, topic topology.Topic, partitions
 	if _, exists := cluster.Topics[topic.Name]; !exists {
 		return problem
 	}
-	configs, err := s.Kafka.TopicConfigs(ctx, []string{topic.Name})
-	if config, visible := configs[topic.Name]; visible {
-		err = s.checkConfig(ctx, topic, config, cluster)
-	}
-	return errors.Join(problem, err)
+	return errors.Join(problem, s.checkConfigs(ctx, []topology.Topic{topic}, cluster))
 }
 
-func (s *Store) checkConfig(ctx context.Context, topic topology.Topic, config map[string]string, cluster kafka.Cluster) error {
-	problem := topic.CheckConfig(config)
-	if !errors.Is(problem, topology.ErrShortTombstones) {
-		return problem
+// checkConfigs passes over the topics whose settings this user may not see.
+func (s *Store) checkConfigs(ctx context.Context, topics []topology.Topic, cluster kafka.Cluster) error {
+	configs, problems := s.Kafka.TopicConfigs(ctx, topology.TopicNames(topics))
+	for _, topic := range topics {
+		config, visible := configs[topic.Name]
+		if !visible {
+			continue
+		}
+		problem := topic.CheckConfig(config)
+		if errors.Is(problem, topology.ErrShortTombstones) { // a mistake only where someone could mend it
+			if refused, err := s.Kafka.RefusesOptional(ctx, s.Topology.Spec(topic, 1, cluster.Brokers)); refused || err != nil {
+				problem = err
+			}
+		}
+		problems = errors.Join(problems, problem)
 	}
-	// It is a mistake only where someone could mend it.
-	if refused, err := s.Kafka.RefusesOptional(ctx, s.Topology.Spec(topic, 1, cluster.Brokers)); refused || err != nil {
-		return err
-	}
-	return problem
+	return problems
 }
 
 // TopicsExist reports whether the cluster has all the shared topics and those of the live epochs.

@@ -103,22 +103,26 @@ var ErrStop = errors.New("stop scanning")
 // Scan visits, in order, the entries whose ids start with prefix and are not
 // before from. The value is valid only during the call.
 func (t Table) Scan(prefix, from string, visit func(id string, value []byte) error) error {
-	within := t.key(entryKey, prefix)
-	iterator, err := t.cache.db.NewIter(&pebble.IterOptions{LowerBound: t.key(entryKey, max(prefix, from)), UpperBound: after(within)})
+	return t.iterate(prefix, from, func(iterator *pebble.Iterator) (err error) {
+		for valid := iterator.First(); valid && err == nil; valid = iterator.Next() {
+			var value []byte
+			if value, err = iterator.ValueAndErr(); err == nil { // else Close says that the cache is damaged
+				err = visit(string(iterator.Key()[len(t.prefix)+1:]), value)
+			}
+		}
+		if errors.Is(err, ErrStop) {
+			return nil
+		}
+		return err
+	})
+}
+
+func (t Table) iterate(prefix, from string, use func(*pebble.Iterator) error) error {
+	iterator, err := t.cache.db.NewIter(&pebble.IterOptions{LowerBound: t.key(entryKey, max(prefix, from)), UpperBound: after(t.key(entryKey, prefix))})
 	if err != nil {
 		return t.cache.check(err)
 	}
-	for valid := iterator.First(); valid && err == nil; valid = iterator.Next() {
-		var value []byte
-		if value, err = iterator.ValueAndErr(); err != nil {
-			break // Close reports it
-		}
-		err = visit(string(iterator.Key()[len(t.prefix)+1:]), value)
-	}
-	if errors.Is(err, ErrStop) {
-		err = nil
-	}
-	return errors.Join(err, t.cache.check(iterator.Close()))
+	return errors.Join(use(iterator), t.cache.check(iterator.Close()))
 }
 
 // after returns the first key that is beyond all those with the prefix.
@@ -140,12 +144,7 @@ type Cursor struct {
 
 // WithCursor calls use with a cursor on the table.
 func (t Table) WithCursor(use func(Cursor) error) error {
-	entries := t.key(entryKey, "")
-	iterator, err := t.cache.db.NewIter(&pebble.IterOptions{LowerBound: entries, UpperBound: after(entries)})
-	if err != nil {
-		return t.cache.check(err)
-	}
-	return errors.Join(use(Cursor{t, iterator}), t.cache.check(iterator.Close()))
+	return t.iterate("", "", func(iterator *pebble.Iterator) error { return use(Cursor{t, iterator}) })
 }
 
 // Get returns the value, which is valid until the next call, or nil if there is none.
