@@ -3,7 +3,7 @@
 package main
 
 import (
-	"fmt"
+	"log"
 	"os"
 	"strings"
 
@@ -17,23 +17,15 @@ import (
 )
 
 func main() {
-	if err := write(); err != nil {
-		fmt.Fprintln(os.Stderr, "reference:", err)
-		os.Exit(1)
-	}
-}
-
-func write() error {
 	files, err := generate()
 	if err != nil {
-		return err
+		log.Fatal(err)
 	}
 	for path, content := range files {
 		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
-			return err
+			log.Fatal(err)
 		}
 	}
-	return nil
 }
 
 // generate returns each file's content by its path.

@@ -3,7 +3,6 @@
 package elastic
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,7 +13,6 @@ import (
 
 	olivere "github.com/olivere/elastic/v7"
 
-	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/silence"
 	"github.com/termflow/termflow/internal/platform/tlsconfig"
 	"github.com/termflow/termflow/internal/search"
@@ -38,10 +36,6 @@ type object = map[string]any
 
 // Open checks the options without touching the network. The prefix is a pipeline's, and so fit to name an index.
 func Open(options Options, prefix string) (*Index, error) {
-	defaults := config.Defaults[Options]()
-	options.Shards = cmp.Or(options.Shards, defaults.Shards)
-	options.BulkSize = cmp.Or(options.BulkSize, defaults.BulkSize)
-	options.Timeout = cmp.Or(options.Timeout, defaults.Timeout)
 	transport, err := newTransport(options, "/"+prefix+"-"+string(search.KindDocuments)+"/_doc/probe")
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package elastic
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -27,9 +28,18 @@ func served(t *testing.T, options Options, handler http.HandlerFunc) *Index {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	options.URLs = append(options.URLs, server.URL)
-	index, err := Open(options, "termflow")
+	index, err := Open(withDefaults(options), "termflow")
 	must(t, err)
 	return index
+}
+
+// withDefaults fills in what the flags would.
+func withDefaults(options Options) Options {
+	defaults := config.Defaults[Options]()
+	options.Shards = cmp.Or(options.Shards, defaults.Shards)
+	options.BulkSize = cmp.Or(options.BulkSize, defaults.BulkSize)
+	options.Timeout = cmp.Or(options.Timeout, defaults.Timeout)
+	return options
 }
 
 func answer(status int, body string) http.HandlerFunc {

@@ -15,7 +15,7 @@ func mocked(t *testing.T, options Options) (*Index, *elastictest.Server) {
 	t.Helper()
 	server := elastictest.New(t)
 	options.URLs = []string{server.URL}
-	index, err := Open(options, "termflow")
+	index, err := Open(withDefaults(options), "termflow")
 	must(t, err)
 	return index, server
 }

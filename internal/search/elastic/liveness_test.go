@@ -42,7 +42,7 @@ func writeOnce(t *testing.T, index *Index, size int) error {
 func TestSilenceIsToldFromSlowness(t *testing.T) {
 	t.Parallel()
 	opened := func(urls ...string) *Index {
-		index, err := Open(Options{URLs: urls}, "termflow")
+		index, err := Open(withDefaults(Options{URLs: urls}), "termflow")
 		must(t, err)
 		index.transport.current.Store(0)
 		return index

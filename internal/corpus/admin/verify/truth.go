@@ -40,8 +40,6 @@ func newTruth(partitions int) (*truth, error) {
 	}, err
 }
 
-func (t *truth) close() { t.vectors.Close() }
-
 func (t *truth) put(id string, counts *pb.TermCounts, textHash string) error {
 	encoded, err := proto.Marshal(counts)
 	if err != nil {

@@ -122,7 +122,7 @@ func (v *Verifier) Verify(ctx context.Context) (*Report, error) {
 	if p.truth, err = newTruth(p.partitions); err != nil {
 		return nil, err
 	}
-	defer p.truth.close()
+	defer p.truth.vectors.Close()
 	for _, step := range []func(context.Context) error{
 		p.readFailures, p.readInbox, p.recount, p.checkTexts, p.compareVectors, p.compareFrequencies, p.compareScores, p.compareIndices,
 	} {
