@@ -39,9 +39,8 @@ func (o object) unwrapped(data []byte) object {
 	case ".gz", ".gzip", ".zst", ".zstd":
 		o.name = o.name[:len(o.name)-len(ext)]
 	}
-	o.data = data
 	o.depth++
-	return o
+	return o.holding(data)
 }
 
 func (j *job) readCompressed(obj object, open decompressor, emit emitFunc) error {

@@ -77,9 +77,9 @@ type Input struct {
 func (e *Extractor) Read(ctx context.Context, in Input, emit func(Document) error) error {
 	j := job{Extractor: e, ctx: ctx, in: in, timer: worktime.Start(e.opts.MaxExtractTime), unpacked: int64(e.opts.MaxExpandedSize)}
 	defer j.timer.Stop()
-	data, err := j.load()
+	obj, err := j.load()
 	if err == nil {
-		err = j.run(object{name: in.Name, data: data}, emit)
+		err = j.run(obj, emit)
 	}
 	return j.unlessUnfinished(err)
 }

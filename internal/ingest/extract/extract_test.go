@@ -178,7 +178,7 @@ func (panickyContext) Err() error { panic("index out of range") }
 
 func TestAParsersPanicIsAFailureButTheCallersIsNot(t *testing.T) {
 	j := job{Extractor: newExtractor(t, Options{}), ctx: panickyContext{}}
-	_ = wantFailed(t, j.run(object{data: []byte(docx(t, ""))}, discard), "crashed", "index out of range")
+	_ = wantFailed(t, j.run(object{}.holding([]byte(docx(t, ""))), discard), "crashed", "index out of range")
 
 	defer func() {
 		if p := recover(); p != "mine" {

@@ -20,9 +20,17 @@ import (
 type object struct {
 	name     string
 	data     []byte
-	depth    int    // the layers around it
-	charset  string // as its container declares
-	attached bool   // it is part of a document, so it cannot be a collection
+	format   *format // see holding
+	depth    int     // the layers around it
+	charset  string  // as its container declares
+	attached bool    // it is part of a document, so it cannot be a collection
+}
+
+// holding returns the object with this data, and the format that it shows.
+func (o object) holding(data []byte) object {
+	o.data = data
+	o.format = formatOf(o)
+	return o
 }
 
 // job is the reading of one object, with what is left of its limits.
@@ -65,11 +73,10 @@ func (j *job) run(obj object, emit emitFunc) (err error) {
 }
 
 func (j *job) read(obj object, emit emitFunc) error {
-	f := formatOf(obj)
-	if err := refusal(obj, f); err != nil {
+	if err := refusal(obj); err != nil {
 		return err
 	}
-	switch {
+	switch f := obj.format; {
 	case f.decompress != nil:
 		return j.readCompressed(obj, f.decompress, emit)
 	case f.unzip != nil:
@@ -77,15 +84,16 @@ func (j *job) read(obj object, emit emitFunc) error {
 	case f.binary:
 		return f.read(j, obj, emit)
 	}
-	return j.readText(obj, f, emit)
+	return j.readText(obj, emit)
 }
 
-func (j *job) readText(obj object, f *format, emit emitFunc) (err error) {
+func (j *job) readText(obj object, emit emitFunc) (err error) {
+	f := obj.format
 	if charset.IsWide(obj.data) {
 		if obj.data, err = j.decode(obj.data, ""); err != nil {
 			return err
 		}
-		return j.read(obj, emit) // decoded, it may show another format
+		return j.read(obj.holding(obj.data), emit) // decoded, it may show another format
 	}
 	if obj.depth == 0 {
 		if obj.data, err = j.wholeLines(obj.data, f); err != nil {

@@ -19,35 +19,38 @@ const zstdBlockSize = 128 << 10
 
 // load reads the whole object before any parser sees it, so that an outage can
 // never be taken for a truncated file.
-func (j *job) load() ([]byte, error) {
+func (j *job) load() (object, error) {
 	size, limit := j.in.Size, int64(j.opts.MaxObjectSize)
 	// A small object is allocated once. Without MinRead bytes to spare, the buffer would double just to find the end.
 	const smallObject = 128 << 10
 	data := bytes.NewBuffer(make([]byte, 0, min(max(size, 0), smallObject)+1+bytes.MinRead))
 	ended, err := j.fill(data, charset.HeadSize)
-	if err == nil && !ended && formatOf(object{name: j.in.Name, data: data.Bytes()}).decompress != nil {
+	obj := object{name: j.in.Name}.holding(data.Bytes())
+	if err == nil && !ended && obj.format.decompress != nil {
 		ended, err = j.fill(data, 2*zstdBlockSize)
+		obj.data = data.Bytes()
 	}
 	if err == nil {
-		err = j.screen(object{name: j.in.Name, data: data.Bytes()})
+		err = j.screen(obj)
 	}
 	// The size may be unknown or wrong, so room is made step by step.
 	for room := max(size, int64(data.Len())); err == nil; room *= 2 {
 		if max(size, int64(data.Len())) > limit {
-			return nil, pastLimit("--max-object-size", "larger than the limit of %v", j.opts.MaxObjectSize)
+			return obj, pastLimit("--max-object-size", "larger than the limit of %v", j.opts.MaxObjectSize)
 		}
 		if ended {
-			return data.Bytes(), j.hold(max(int64(data.Len())-j.held, 0))
+			return obj, j.hold(max(int64(data.Len())-j.held, 0))
 		}
 		room = min(room, limit, math.MaxInt64/2)
 		if err := j.hold(room - j.held); err != nil {
-			return nil, err
+			return obj, err
 		}
 		// Buffer.Grow would round up past what has been reserved.
 		data = bytes.NewBuffer(slices.Grow(data.Bytes(), int(room)+1-data.Len()+bytes.MinRead))
 		ended, err = j.fill(data, room+1)
+		obj.data = data.Bytes()
 	}
-	return nil, err
+	return obj, err
 }
 
 // fill reads until data has n bytes, and reports whether the object ended before that.
@@ -65,14 +68,13 @@ func (j *job) fill(data *bytes.Buffer, n int64) (ended bool, err error) {
 // screen decides from an object's first bytes whether it is worth reading,
 // looking through compression. It returns nil, a *Skipped or a *Failed.
 func (j *job) screen(obj object) error {
-	f := formatOf(obj)
-	if f.decompress == nil {
-		return refusal(obj, f)
+	if obj.format.decompress == nil {
+		return refusal(obj)
 	}
 	if err := j.holdWorking(zstdWindow(obj.data)); err != nil {
 		return err
 	}
-	inner := obj.unwrapped(peek(obj.data, f.decompress))
+	inner := obj.unwrapped(peek(obj.data, obj.format.decompress))
 	// Zeros say nothing, and are how a bomb starts: the limits will judge it.
 	if inner.depth > j.opts.MaxNesting || len(bytes.TrimLeft(inner.data, "\x00")) == 0 {
 		return nil
@@ -80,9 +82,10 @@ func (j *job) screen(obj object) error {
 	return j.screen(inner)
 }
 
-// refusal says why an object of that format is not read, or returns nil. One
+// refusal says why an object is not read, or returns nil. One
 // whose name promised a document is damaged, and not just other data.
-func refusal(obj object, f *format) error {
+func refusal(obj object) error {
+	f := obj.format
 	switch promised := formatOfName(obj.name); {
 	case !promised.isBinary() || f.isBinary():
 	case len(obj.data) == 0:

@@ -200,7 +200,7 @@ func (m *mailReader) readParts(parts message.MultipartReader, alternatives bool,
 // attach adds an attachment's text. One that is no document is left out; one
 // that cannot be read is named, and the message still counts.
 func (m *mailReader) attach(name string, data []byte, declared string) error {
-	inner := object{name: name, data: data, depth: m.obj.depth + 1, charset: declared, attached: true}
+	inner := object{name: name, depth: m.obj.depth + 1, charset: declared, attached: true}.holding(data)
 	err := m.screen(inner)
 	if err == nil {
 		if err := m.enter(m.obj); err != nil {

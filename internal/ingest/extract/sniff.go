@@ -72,7 +72,7 @@ func looksLikeMail(head []byte) bool {
 		_, head, _ = bytes.Cut(head, []byte("\n"))
 	}
 	wholeLines := head[:bytes.LastIndexByte(head, '\n')+1]
-	header, err := textproto.ReadHeader(bufio.NewReader(bytes.NewReader(wholeLines)))
+	header, err := textproto.ReadHeader(bufio.NewReaderSize(bytes.NewReader(wholeLines), len(wholeLines)))
 	hasSender := strings.Contains(header.Get("From"), "@") || slices.ContainsFunc([]string{"Received", "Return-Path", "Mime-Version"}, header.Has)
 	return err == nil && hasSender && slices.ContainsFunc([]string{"Subject", "Date", "Message-Id", "Delivered-To"}, header.Has)
 }

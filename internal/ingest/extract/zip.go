@@ -56,7 +56,7 @@ func (j *job) openZip(obj object) (*container, error) {
 	if err := j.enter(obj); err != nil {
 		return nil, err
 	}
-	c := &container{job: j, kind: formatOf(obj).name, members: map[string]*zip.File{}}
+	c := &container{job: j, kind: obj.format.name, members: map[string]*zip.File{}}
 	if bytes.Count(obj.data, []byte("PK\x01\x02")) > maxZipMembers {
 		return nil, &Failed{Cause: fmt.Sprintf("the %s has more than %d parts", c.kind, maxZipMembers), Fix: "split it or exclude the object", limit: true}
 	}
