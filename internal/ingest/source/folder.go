@@ -10,7 +10,9 @@ import (
 	"path"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"syscall"
+	"time"
 )
 
 // folder is a local source under a filter. Its rules are shared by listing and
@@ -18,6 +20,20 @@ import (
 type folder struct {
 	source Source
 	filter *Filter
+	// ordinary holds when each folder was last found not to be termflow's own.
+	ordinary *sync.Map
+}
+
+// owns trusts a "no" for a second, since asking costs more than reading a small file.
+func (f folder) owns(name string, info fs.FileInfo) bool {
+	found, _ := f.ordinary.Load(name)
+	if at, _ := found.(time.Time); time.Since(at) > time.Second {
+		if f.filter.ownsFolder(name, info) {
+			return true
+		}
+		f.ordinary.Store(name, time.Now())
+	}
+	return false
 }
 
 // notDocumentError is why a folder entry is passed over.
@@ -45,7 +61,7 @@ func (f folder) statRoot() (fs.FileInfo, error) {
 		return nil, f.source.missing()
 	case err != nil:
 		return nil, fmt.Errorf("cannot read the source: %w", err)
-	case info.IsDir() && f.filter.ownsFolder(root.path, info):
+	case info.IsDir() && f.owns(root.path, info):
 		return nil, ownStorage(f.source)
 	case !info.IsDir() && !info.Mode().IsRegular():
 		return nil, &UnreadableError{root.id(), "it is a pipe, socket or device", "save its content to a file and name that"}
@@ -67,7 +83,7 @@ func (f folder) checkParents(relative string) error {
 			return err
 		case info.Mode()&fs.ModeSymlink != 0:
 			return errBehindLink
-		case f.filter.ownsFolder(parent, info):
+		case f.owns(parent, info):
 			return errOwnFile
 		}
 	}
@@ -152,7 +168,7 @@ func fileObject(l location, info fs.FileInfo) Object {
 const openFlags = os.O_RDONLY | syscall.O_NONBLOCK
 
 func (r *Reader) openFile(ctx context.Context, l location, lastSize int64) (Object, io.ReadCloser, error) {
-	f := folder{r.source, r.filter}
+	f := folder{r.source, r.filter, &r.ordinary}
 	root, err := f.statRoot()
 	if err != nil {
 		return Object{}, nil, err
