@@ -9,4 +9,4 @@ check-modules: ## Fail if a Go command changes what git sees
 	@state() { git status --porcelain; git diff HEAD; }; before=$$(state); \
 	$(MAKE) --no-print-directory modules; \
 	go list -m all >/dev/null; \
-	diff <(echo "$$before") <(state) || { echo "the module files were stale: commit what 'make modules' has changed" >&2; exit 1; }
+	diff <(echo "$$before") <(echo "$$(state)") || { echo "the module files were stale: commit what 'make modules' has changed" >&2; exit 1; }
