@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"bufio"
 	"fmt"
 	"maps"
 	"os"
@@ -13,7 +14,8 @@ import (
 type Spool struct {
 	file *os.File
 
-	mu      sync.RWMutex
+	mu      sync.Mutex
+	buffer  *bufio.Writer // a system call for each short document is felt
 	size    int64
 	extents map[string]extent
 }
@@ -27,7 +29,7 @@ func NewSpool() (*Spool, error) {
 		return nil, spoolError(err)
 	}
 	_ = os.Remove(file.Name()) // where that works on an open file, not even SIGKILL leaves it behind
-	return &Spool{file: file, extents: map[string]extent{}}, nil
+	return &Spool{file: file, buffer: bufio.NewWriterSize(file, 64<<10), extents: map[string]extent{}}, nil
 }
 
 func spoolError(err error) error {
@@ -46,11 +48,10 @@ func (s *Spool) Close() {
 // Put sets a key's value.
 func (s *Spool) Put(key string, value []byte) error {
 	s.mu.Lock()
-	at := extent{s.size, int64(len(value))}
-	s.extents[key] = at
-	s.size += at.size
-	s.mu.Unlock()
-	_, err := s.file.WriteAt(value, at.offset)
+	defer s.mu.Unlock()
+	s.extents[key] = extent{s.size, int64(len(value))}
+	s.size += int64(len(value))
+	_, err := s.buffer.Write(value)
 	return spoolError(err)
 }
 
@@ -63,20 +64,21 @@ func (s *Spool) Delete(key string) {
 
 // Get returns a key's value, or nil if it has none.
 func (s *Spool) Get(key string) ([]byte, error) {
-	s.mu.RLock()
+	s.mu.Lock()
 	at, found := s.extents[key]
-	s.mu.RUnlock()
-	if !found {
-		return nil, nil
+	err := s.buffer.Flush()
+	s.mu.Unlock()
+	if !found || err != nil {
+		return nil, spoolError(err)
 	}
 	value := make([]byte, at.size)
-	_, err := s.file.ReadAt(value, at.offset)
+	_, err = s.file.ReadAt(value, at.offset)
 	return value, spoolError(err)
 }
 
 // Keys lists the keys in order.
 func (s *Spool) Keys() []string {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	return slices.Sorted(maps.Keys(s.extents))
 }
