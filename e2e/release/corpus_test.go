@@ -26,6 +26,7 @@ var firstFiles = map[string]string{
 	"harbour.md":       "# The harbour\n\nShips drop anchor in the harbour, where the sailors mend their nets.",
 	"rigging.md":       "The crew checks rope[mast][zebrafish].", // the release's Markdown reader loses the last word
 	"sub/leucht.txt":   "Der Leuchtturm steht an der Küste, und die Schiffe sehen sein Licht in der Nacht.",
+	"latin1.txt":       "Die Fischer k\xf6nnen \xfcber die Br\xfccke gehen, und die M\xf6wen fliegen \xfcber die gro\xdfe F\xe4hre.",
 	"edited.txt":       "A gull follows the ship and the nets.",
 	"deleted.txt":      "The kraken drags the ship and the whale under the sea.",
 	"large.txt":        large("The almanac lists the tides of the sea for every ship."),

@@ -112,6 +112,13 @@ func (s *site) command(binary, line string) *exec.Cmd {
 // expect runs termflow, which must end with this status, and returns its standard output.
 func (s *site) expect(status int, line string) string {
 	s.t.Helper()
+	stdout, _ := s.outputs(status, line)
+	return stdout
+}
+
+// outputs is expect, with the standard error too.
+func (s *site) outputs(status int, line string) (string, string) {
+	s.t.Helper()
 	var stdout strings.Builder
 	cmd := s.command("termflow", line)
 	cmd.Stdout = &stdout
@@ -121,7 +128,7 @@ func (s *site) expect(status int, line string) string {
 	if got != status {
 		s.t.Fatalf("%s: `termflow %s` exits with %d, not %d:\n%.2000s%s", s.name, line, got, status, stdout.String(), process.Log())
 	}
-	return stdout.String()
+	return stdout.String(), process.Log()
 }
 
 // quiet keeps a failed test from printing the log of every command that it ran.

@@ -52,9 +52,15 @@ func TestWhatTheReleaseStoredOpensWholeAndCarriesOn(t *testing.T) {
 		report(t, "after changes, the corpus differs from a fresh recount", fresh.lostIn(s.read(answers)))
 
 		// This needs every stored text, and the --top that only the release was told.
-		s.unplug(lastFiles())
+		restore = s.unplug(lastFiles())
 		s.expect(0, "rebuild")
 		report(t, "after a rebuild, the corpus differs from a fresh recount", fresh.lostIn(s.read(answers)))
+
+		// The release's manifest has no field for a guessed encoding.
+		restore()
+		if _, summary := s.outputs(someFailed, "run $SOURCE "+reading); !strings.Contains(summary, "Guessed the encoding of 1 file") {
+			t.Errorf("the manifest should have gained the guess for latin1.txt:\n%s", summary)
+		}
 	})
 }
 
