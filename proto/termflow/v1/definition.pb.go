@@ -422,7 +422,10 @@ type Source struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Location string                 `protobuf:"bytes,1,opt,name=location,proto3" json:"location,omitempty"`
 	// The filter and extraction flags that differ from their defaults.
-	Flags         []string `protobuf:"bytes,2,rep,name=flags,proto3" json:"flags,omitempty"`
+	Flags []string `protobuf:"bytes,2,rep,name=flags,proto3" json:"flags,omitempty"`
+	// By type, a hash of the --converter that reads it. The command itself is never
+	// stored: each process runs only those of its own flags.
+	Converters    map[string]string `protobuf:"bytes,3,rep,name=converters,proto3" json:"converters,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -471,6 +474,13 @@ func (x *Source) GetFlags() []string {
 	return nil
 }
 
+func (x *Source) GetConverters() map[string]string {
+	if x != nil {
+		return x.Converters
+	}
+	return nil
+}
+
 // Input is someone else's topic of documents, and how to read it. The fields
 // hold the values of the --input flags.
 type Input struct {
@@ -484,9 +494,11 @@ type Input struct {
 	OffloadPaths []string               `protobuf:"bytes,7,rep,name=offload_paths,json=offloadPaths,proto3" json:"offload_paths,omitempty"`
 	MaxSize      int64                  `protobuf:"varint,8,opt,name=max_size,json=maxSize,proto3" json:"max_size,omitempty"`
 	// The topic is read with a Schema Registry, so a process without one leaves it alone.
-	Registry      bool `protobuf:"varint,9,opt,name=registry,proto3" json:"registry,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Registry bool `protobuf:"varint,9,opt,name=registry,proto3" json:"registry,omitempty"`
+	// The values of --metadata-field.
+	MetadataFields []string `protobuf:"bytes,10,rep,name=metadata_fields,json=metadataFields,proto3" json:"metadata_fields,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Input) Reset() {
@@ -580,6 +592,13 @@ func (x *Input) GetRegistry() bool {
 		return x.Registry
 	}
 	return false
+}
+
+func (x *Input) GetMetadataFields() []string {
+	if x != nil {
+		return x.MetadataFields
+	}
+	return nil
 }
 
 // Export says which topics are written for other consumers, and how.
@@ -753,10 +772,16 @@ const file_termflow_v1_definition_proto_rawDesc = "" +
 	"\anumbers\x18\x06 \x01(\bR\anumbers\x12\x0e\n" +
 	"\x02tf\x18\a \x01(\tR\x02tf\x12\x10\n" +
 	"\x03idf\x18\b \x01(\tR\x03idf\x12\x12\n" +
-	"\x04norm\x18\t \x01(\tR\x04norm\":\n" +
+	"\x04norm\x18\t \x01(\tR\x04norm\"\xbe\x01\n" +
 	"\x06Source\x12\x1a\n" +
 	"\blocation\x18\x01 \x01(\tR\blocation\x12\x14\n" +
-	"\x05flags\x18\x02 \x03(\tR\x05flags\"\x8a\x02\n" +
+	"\x05flags\x18\x02 \x03(\tR\x05flags\x12C\n" +
+	"\n" +
+	"converters\x18\x03 \x03(\v2#.termflow.v1.Source.ConvertersEntryR\n" +
+	"converters\x1a=\n" +
+	"\x0fConvertersEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb3\x02\n" +
 	"\x05Input\x12\x14\n" +
 	"\x05topic\x18\x01 \x01(\tR\x05topic\x12\x16\n" +
 	"\x06format\x18\x02 \x01(\tR\x06format\x12\x18\n" +
@@ -769,7 +794,9 @@ const file_termflow_v1_definition_proto_rawDesc = "" +
 	"time_field\x18\x06 \x01(\tR\ttimeField\x12#\n" +
 	"\roffload_paths\x18\a \x03(\tR\foffloadPaths\x12\x19\n" +
 	"\bmax_size\x18\b \x01(\x03R\amaxSize\x12\x1a\n" +
-	"\bregistry\x18\t \x01(\bR\bregistry\"b\n" +
+	"\bregistry\x18\t \x01(\bR\bregistry\x12'\n" +
+	"\x0fmetadata_fields\x18\n" +
+	" \x03(\tR\x0emetadataFields\"b\n" +
 	"\x06Export\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06format\x18\x02 \x01(\tR\x06format\x120\n" +
@@ -791,7 +818,7 @@ func file_termflow_v1_definition_proto_rawDescGZIP() []byte {
 	return file_termflow_v1_definition_proto_rawDescData
 }
 
-var file_termflow_v1_definition_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_termflow_v1_definition_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_termflow_v1_definition_proto_goTypes = []any{
 	(*Definition)(nil),  // 0: termflow.v1.Definition
 	(*Epoch)(nil),       // 1: termflow.v1.Epoch
@@ -802,6 +829,7 @@ var file_termflow_v1_definition_proto_goTypes = []any{
 	(*Export)(nil),      // 6: termflow.v1.Export
 	(*ExportTopic)(nil), // 7: termflow.v1.ExportTopic
 	nil,                 // 8: termflow.v1.Definition.TopicIdsEntry
+	nil,                 // 9: termflow.v1.Source.ConvertersEntry
 }
 var file_termflow_v1_definition_proto_depIdxs = []int32{
 	1, // 0: termflow.v1.Definition.epochs:type_name -> termflow.v1.Epoch
@@ -811,12 +839,13 @@ var file_termflow_v1_definition_proto_depIdxs = []int32{
 	6, // 4: termflow.v1.Definition.export:type_name -> termflow.v1.Export
 	3, // 5: termflow.v1.Epoch.analysis:type_name -> termflow.v1.Analysis
 	2, // 6: termflow.v1.Epoch.scoring:type_name -> termflow.v1.Scoring
-	7, // 7: termflow.v1.Export.topics:type_name -> termflow.v1.ExportTopic
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	9, // 7: termflow.v1.Source.converters:type_name -> termflow.v1.Source.ConvertersEntry
+	7, // 8: termflow.v1.Export.topics:type_name -> termflow.v1.ExportTopic
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_termflow_v1_definition_proto_init() }
@@ -830,7 +859,7 @@ func file_termflow_v1_definition_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_termflow_v1_definition_proto_rawDesc), len(file_termflow_v1_definition_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -27,9 +27,17 @@ type Document struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Description *Description           `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
 	// The whole extracted text.
-	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// The parts of the text that give no keywords, such as running headers. They
+	// are in order and do not overlap.
+	Asides []*Span `protobuf:"bytes,3,rep,name=asides,proto3" json:"asides,omitempty"`
+	// The byte offset in the text of each page, slide or sheet.
+	Pages []int64 `protobuf:"varint,4,rep,packed,name=pages,proto3" json:"pages,omitempty"`
+	// The fields that the document itself gives, as a JSON object, or empty. Its
+	// description holds them too, unless imported metadata has the same names.
+	OwnMetadataJson string `protobuf:"bytes,5,opt,name=own_metadata_json,json=ownMetadataJson,proto3" json:"own_metadata_json,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Document) Reset() {
@@ -76,6 +84,80 @@ func (x *Document) GetText() string {
 	return ""
 }
 
+func (x *Document) GetAsides() []*Span {
+	if x != nil {
+		return x.Asides
+	}
+	return nil
+}
+
+func (x *Document) GetPages() []int64 {
+	if x != nil {
+		return x.Pages
+	}
+	return nil
+}
+
+func (x *Document) GetOwnMetadataJson() string {
+	if x != nil {
+		return x.OwnMetadataJson
+	}
+	return ""
+}
+
+// Span is the bytes of a text from start up to end.
+type Span struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Start         int64                  `protobuf:"varint,1,opt,name=start,proto3" json:"start,omitempty"`
+	End           int64                  `protobuf:"varint,2,opt,name=end,proto3" json:"end,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Span) Reset() {
+	*x = Span{}
+	mi := &file_termflow_v1_document_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Span) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Span) ProtoMessage() {}
+
+func (x *Span) ProtoReflect() protoreflect.Message {
+	mi := &file_termflow_v1_document_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Span.ProtoReflect.Descriptor instead.
+func (*Span) Descriptor() ([]byte, []int) {
+	return file_termflow_v1_document_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Span) GetStart() int64 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
+}
+
+func (x *Span) GetEnd() int64 {
+	if x != nil {
+		return x.End
+	}
+	return 0
+}
+
 // Description is what every stage knows of a document besides its words.
 type Description struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -88,15 +170,19 @@ type Description struct {
 	Time *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=time,proto3" json:"time,omitempty"`
 	// A hash of the title and the text.
 	Fingerprint string `protobuf:"bytes,4,opt,name=fingerprint,proto3" json:"fingerprint,omitempty"`
-	// The user's own fields as a JSON object, or empty.
-	MetadataJson  string `protobuf:"bytes,5,opt,name=metadata_json,json=metadataJson,proto3" json:"metadata_json,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// The document's own fields and those imported for it, as a JSON object, or empty.
+	MetadataJson string `protobuf:"bytes,5,opt,name=metadata_json,json=metadataJson,proto3" json:"metadata_json,omitempty"`
+	// The format that it was read from, by its usual extension, such as "pdf".
+	Type string `protobuf:"bytes,6,opt,name=type,proto3" json:"type,omitempty"`
+	// The text, and any other rows of its file, said too little to be sure of the language.
+	LanguageUnsure bool `protobuf:"varint,7,opt,name=language_unsure,json=languageUnsure,proto3" json:"language_unsure,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Description) Reset() {
 	*x = Description{}
-	mi := &file_termflow_v1_document_proto_msgTypes[1]
+	mi := &file_termflow_v1_document_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -108,7 +194,7 @@ func (x *Description) String() string {
 func (*Description) ProtoMessage() {}
 
 func (x *Description) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_document_proto_msgTypes[1]
+	mi := &file_termflow_v1_document_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -121,7 +207,7 @@ func (x *Description) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Description.ProtoReflect.Descriptor instead.
 func (*Description) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_document_proto_rawDescGZIP(), []int{1}
+	return file_termflow_v1_document_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Description) GetTitle() string {
@@ -159,6 +245,20 @@ func (x *Description) GetMetadataJson() string {
 	return ""
 }
 
+func (x *Description) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *Description) GetLanguageUnsure() bool {
+	if x != nil {
+		return x.LanguageUnsure
+	}
+	return false
+}
+
 // TermCounts is a value of the term-counts topic: a document's whole vector.
 type TermCounts struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -171,7 +271,7 @@ type TermCounts struct {
 
 func (x *TermCounts) Reset() {
 	*x = TermCounts{}
-	mi := &file_termflow_v1_document_proto_msgTypes[2]
+	mi := &file_termflow_v1_document_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -183,7 +283,7 @@ func (x *TermCounts) String() string {
 func (*TermCounts) ProtoMessage() {}
 
 func (x *TermCounts) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_document_proto_msgTypes[2]
+	mi := &file_termflow_v1_document_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -196,7 +296,7 @@ func (x *TermCounts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TermCounts.ProtoReflect.Descriptor instead.
 func (*TermCounts) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_document_proto_rawDescGZIP(), []int{2}
+	return file_termflow_v1_document_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *TermCounts) GetDescription() *Description {
@@ -235,7 +335,7 @@ type Vector struct {
 
 func (x *Vector) Reset() {
 	*x = Vector{}
-	mi := &file_termflow_v1_document_proto_msgTypes[3]
+	mi := &file_termflow_v1_document_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -247,7 +347,7 @@ func (x *Vector) String() string {
 func (*Vector) ProtoMessage() {}
 
 func (x *Vector) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_document_proto_msgTypes[3]
+	mi := &file_termflow_v1_document_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -260,7 +360,7 @@ func (x *Vector) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Vector.ProtoReflect.Descriptor instead.
 func (*Vector) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_document_proto_rawDescGZIP(), []int{3}
+	return file_termflow_v1_document_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Vector) GetTerms() string {
@@ -300,7 +400,7 @@ type Scores struct {
 
 func (x *Scores) Reset() {
 	*x = Scores{}
-	mi := &file_termflow_v1_document_proto_msgTypes[4]
+	mi := &file_termflow_v1_document_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -312,7 +412,7 @@ func (x *Scores) String() string {
 func (*Scores) ProtoMessage() {}
 
 func (x *Scores) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_document_proto_msgTypes[4]
+	mi := &file_termflow_v1_document_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -325,7 +425,7 @@ func (x *Scores) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scores.ProtoReflect.Descriptor instead.
 func (*Scores) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_document_proto_rawDescGZIP(), []int{4}
+	return file_termflow_v1_document_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Scores) GetDescription() *Description {
@@ -377,7 +477,7 @@ type Keyword struct {
 
 func (x *Keyword) Reset() {
 	*x = Keyword{}
-	mi := &file_termflow_v1_document_proto_msgTypes[5]
+	mi := &file_termflow_v1_document_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -389,7 +489,7 @@ func (x *Keyword) String() string {
 func (*Keyword) ProtoMessage() {}
 
 func (x *Keyword) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_document_proto_msgTypes[5]
+	mi := &file_termflow_v1_document_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -402,7 +502,7 @@ func (x *Keyword) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Keyword.ProtoReflect.Descriptor instead.
 func (*Keyword) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_document_proto_rawDescGZIP(), []int{5}
+	return file_termflow_v1_document_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Keyword) GetTerm() string {
@@ -444,16 +544,24 @@ var File_termflow_v1_document_proto protoreflect.FileDescriptor
 
 const file_termflow_v1_document_proto_rawDesc = "" +
 	"\n" +
-	"\x1atermflow/v1/document.proto\x12\vtermflow.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"Z\n" +
+	"\x1atermflow/v1/document.proto\x12\vtermflow.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc7\x01\n" +
 	"\bDocument\x12:\n" +
 	"\vdescription\x18\x01 \x01(\v2\x18.termflow.v1.DescriptionR\vdescription\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"\xb6\x01\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12)\n" +
+	"\x06asides\x18\x03 \x03(\v2\x11.termflow.v1.SpanR\x06asides\x12\x14\n" +
+	"\x05pages\x18\x04 \x03(\x03R\x05pages\x12*\n" +
+	"\x11own_metadata_json\x18\x05 \x01(\tR\x0fownMetadataJson\".\n" +
+	"\x04Span\x12\x14\n" +
+	"\x05start\x18\x01 \x01(\x03R\x05start\x12\x10\n" +
+	"\x03end\x18\x02 \x01(\x03R\x03end\"\xf3\x01\n" +
 	"\vDescription\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12\x1a\n" +
 	"\blanguage\x18\x02 \x01(\tR\blanguage\x12.\n" +
 	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12 \n" +
 	"\vfingerprint\x18\x04 \x01(\tR\vfingerprint\x12#\n" +
-	"\rmetadata_json\x18\x05 \x01(\tR\fmetadataJson\"\xa2\x01\n" +
+	"\rmetadata_json\x18\x05 \x01(\tR\fmetadataJson\x12\x12\n" +
+	"\x04type\x18\x06 \x01(\tR\x04type\x12'\n" +
+	"\x0flanguage_unsure\x18\a \x01(\bR\x0elanguageUnsure\"\xa2\x01\n" +
 	"\n" +
 	"TermCounts\x12:\n" +
 	"\vdescription\x18\x01 \x01(\v2\x18.termflow.v1.DescriptionR\vdescription\x12)\n" +
@@ -489,30 +597,32 @@ func file_termflow_v1_document_proto_rawDescGZIP() []byte {
 	return file_termflow_v1_document_proto_rawDescData
 }
 
-var file_termflow_v1_document_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_termflow_v1_document_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_termflow_v1_document_proto_goTypes = []any{
 	(*Document)(nil),              // 0: termflow.v1.Document
-	(*Description)(nil),           // 1: termflow.v1.Description
-	(*TermCounts)(nil),            // 2: termflow.v1.TermCounts
-	(*Vector)(nil),                // 3: termflow.v1.Vector
-	(*Scores)(nil),                // 4: termflow.v1.Scores
-	(*Keyword)(nil),               // 5: termflow.v1.Keyword
-	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(*Span)(nil),                  // 1: termflow.v1.Span
+	(*Description)(nil),           // 2: termflow.v1.Description
+	(*TermCounts)(nil),            // 3: termflow.v1.TermCounts
+	(*Vector)(nil),                // 4: termflow.v1.Vector
+	(*Scores)(nil),                // 5: termflow.v1.Scores
+	(*Keyword)(nil),               // 6: termflow.v1.Keyword
+	(*timestamppb.Timestamp)(nil), // 7: google.protobuf.Timestamp
 }
 var file_termflow_v1_document_proto_depIdxs = []int32{
-	1, // 0: termflow.v1.Document.description:type_name -> termflow.v1.Description
-	6, // 1: termflow.v1.Description.time:type_name -> google.protobuf.Timestamp
-	1, // 2: termflow.v1.TermCounts.description:type_name -> termflow.v1.Description
-	3, // 3: termflow.v1.TermCounts.terms:type_name -> termflow.v1.Vector
-	3, // 4: termflow.v1.TermCounts.phrases:type_name -> termflow.v1.Vector
-	1, // 5: termflow.v1.Scores.description:type_name -> termflow.v1.Description
-	5, // 6: termflow.v1.Scores.keywords:type_name -> termflow.v1.Keyword
-	5, // 7: termflow.v1.Scores.phrases:type_name -> termflow.v1.Keyword
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	2, // 0: termflow.v1.Document.description:type_name -> termflow.v1.Description
+	1, // 1: termflow.v1.Document.asides:type_name -> termflow.v1.Span
+	7, // 2: termflow.v1.Description.time:type_name -> google.protobuf.Timestamp
+	2, // 3: termflow.v1.TermCounts.description:type_name -> termflow.v1.Description
+	4, // 4: termflow.v1.TermCounts.terms:type_name -> termflow.v1.Vector
+	4, // 5: termflow.v1.TermCounts.phrases:type_name -> termflow.v1.Vector
+	2, // 6: termflow.v1.Scores.description:type_name -> termflow.v1.Description
+	6, // 7: termflow.v1.Scores.keywords:type_name -> termflow.v1.Keyword
+	6, // 8: termflow.v1.Scores.phrases:type_name -> termflow.v1.Keyword
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_termflow_v1_document_proto_init() }
@@ -526,7 +636,7 @@ func file_termflow_v1_document_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_termflow_v1_document_proto_rawDesc), len(file_termflow_v1_document_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -219,8 +219,14 @@ type ManifestEntry struct {
 	Cost *durationpb.Duration `protobuf:"bytes,10,opt,name=cost,proto3" json:"cost,omitempty"`
 	// The encoding in which the object's text was read, if that was a guess.
 	GuessedEncoding string `protobuf:"bytes,11,opt,name=guessed_encoding,json=guessedEncoding,proto3" json:"guessed_encoding,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Which rows have no time because their dates cannot be read.
+	Undated string `protobuf:"bytes,12,opt,name=undated,proto3" json:"undated,omitempty"`
+	// The columns of a collection that no flag names.
+	UnusedFields []string `protobuf:"bytes,13,rep,name=unused_fields,json=unusedFields,proto3" json:"unused_fields,omitempty"`
+	// How many members of an archive were skipped, by reason.
+	SkippedMembers map[string]int64 `protobuf:"bytes,14,rep,name=skipped_members,json=skippedMembers,proto3" json:"skipped_members,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ManifestEntry) Reset() {
@@ -328,6 +334,27 @@ func (x *ManifestEntry) GetGuessedEncoding() string {
 		return x.GuessedEncoding
 	}
 	return ""
+}
+
+func (x *ManifestEntry) GetUndated() string {
+	if x != nil {
+		return x.Undated
+	}
+	return ""
+}
+
+func (x *ManifestEntry) GetUnusedFields() []string {
+	if x != nil {
+		return x.UnusedFields
+	}
+	return nil
+}
+
+func (x *ManifestEntry) GetSkippedMembers() map[string]int64 {
+	if x != nil {
+		return x.SkippedMembers
+	}
+	return nil
 }
 
 // Postponement describes a reading that failed for a cause that may pass.
@@ -609,7 +636,7 @@ const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12\x14\n" +
 	"\x05force\x18\x02 \x01(\bR\x05force\x12\x1f\n" +
 	"\vallow_empty\x18\x03 \x01(\bR\n" +
-	"allowEmpty\"\xd0\x03\n" +
+	"allowEmpty\"\xab\x05\n" +
 	"\rManifestEntry\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12.\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x14.termflow.v1.OutcomeR\aoutcome\x12\x16\n" +
@@ -623,7 +650,13 @@ const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\rforce_pending\x18\t \x01(\bR\fforcePending\x12-\n" +
 	"\x04cost\x18\n" +
 	" \x01(\v2\x19.google.protobuf.DurationR\x04cost\x12)\n" +
-	"\x10guessed_encoding\x18\v \x01(\tR\x0fguessedEncoding\"0\n" +
+	"\x10guessed_encoding\x18\v \x01(\tR\x0fguessedEncoding\x12\x18\n" +
+	"\aundated\x18\f \x01(\tR\aundated\x12#\n" +
+	"\runused_fields\x18\r \x03(\tR\funusedFields\x12W\n" +
+	"\x0fskipped_members\x18\x0e \x03(\v2..termflow.v1.ManifestEntry.SkippedMembersEntryR\x0eskippedMembers\x1aA\n" +
+	"\x13SkippedMembersEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"0\n" +
 	"\fPostponement\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\"o\n" +
 	"\vPublication\x12\x16\n" +
@@ -665,7 +698,7 @@ func file_termflow_v1_loader_proto_rawDescGZIP() []byte {
 }
 
 var file_termflow_v1_loader_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_termflow_v1_loader_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_termflow_v1_loader_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_termflow_v1_loader_proto_goTypes = []any{
 	(Outcome)(0),                  // 0: termflow.v1.Outcome
 	(Kind)(0),                     // 1: termflow.v1.Kind
@@ -675,25 +708,27 @@ var file_termflow_v1_loader_proto_goTypes = []any{
 	(*Publication)(nil),           // 5: termflow.v1.Publication
 	(*Copy)(nil),                  // 6: termflow.v1.Copy
 	(*Origin)(nil),                // 7: termflow.v1.Origin
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 9: google.protobuf.Duration
-	(*Document)(nil),              // 10: termflow.v1.Document
+	nil,                           // 8: termflow.v1.ManifestEntry.SkippedMembersEntry
+	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 10: google.protobuf.Duration
+	(*Document)(nil),              // 11: termflow.v1.Document
 }
 var file_termflow_v1_loader_proto_depIdxs = []int32{
 	0,  // 0: termflow.v1.ManifestEntry.outcome:type_name -> termflow.v1.Outcome
 	5,  // 1: termflow.v1.ManifestEntry.document:type_name -> termflow.v1.Publication
-	8,  // 2: termflow.v1.ManifestEntry.updated_at:type_name -> google.protobuf.Timestamp
+	9,  // 2: termflow.v1.ManifestEntry.updated_at:type_name -> google.protobuf.Timestamp
 	4,  // 3: termflow.v1.ManifestEntry.postponed:type_name -> termflow.v1.Postponement
-	9,  // 4: termflow.v1.ManifestEntry.cost:type_name -> google.protobuf.Duration
-	1,  // 5: termflow.v1.Copy.kind:type_name -> termflow.v1.Kind
-	7,  // 6: termflow.v1.Copy.origin:type_name -> termflow.v1.Origin
-	10, // 7: termflow.v1.Copy.document:type_name -> termflow.v1.Document
-	8,  // 8: termflow.v1.Origin.time:type_name -> google.protobuf.Timestamp
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	10, // 4: termflow.v1.ManifestEntry.cost:type_name -> google.protobuf.Duration
+	8,  // 5: termflow.v1.ManifestEntry.skipped_members:type_name -> termflow.v1.ManifestEntry.SkippedMembersEntry
+	1,  // 6: termflow.v1.Copy.kind:type_name -> termflow.v1.Kind
+	7,  // 7: termflow.v1.Copy.origin:type_name -> termflow.v1.Origin
+	11, // 8: termflow.v1.Copy.document:type_name -> termflow.v1.Document
+	9,  // 9: termflow.v1.Origin.time:type_name -> google.protobuf.Timestamp
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_termflow_v1_loader_proto_init() }
@@ -708,7 +743,7 @@ func file_termflow_v1_loader_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_termflow_v1_loader_proto_rawDesc), len(file_termflow_v1_loader_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   6,
+			NumMessages:   7,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
