@@ -50,7 +50,7 @@ type reading struct {
 	claim    *payload.Claim
 
 	object  source.Object
-	leftOut string
+	notes   extract.Notes
 	guessed string // the encoding, if it was not known
 	sinkErr error
 	// The attempts that have failed since the source was last away.
@@ -84,7 +84,7 @@ func (r *reading) judge(ctx context.Context, err error) (*pb.ManifestEntry, erro
 	skipped, isSkipped := errors.AsType[*extract.Skipped](err)
 	switch {
 	case err == nil:
-		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_LOADED, r.leftOut
+		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_LOADED, r.notes.LeftOut
 		return entry, nil
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
@@ -93,8 +93,8 @@ func (r *reading) judge(ctx context.Context, err error) (*pb.ManifestEntry, erro
 		return entry, nil
 	case failure(err) != nil:
 		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_FAILED, kafka.Reason(failure(err))
-		if r.leftOut != "" {
-			entry.Reason += ". Left out as not data: " + r.leftOut
+		if r.notes.LeftOut != "" {
+			entry.Reason += ". Left out as not data: " + r.notes.LeftOut
 		}
 		return entry, nil
 	case isObstacle(err):
@@ -163,7 +163,7 @@ func (r *reading) postpone(err error) *pb.ManifestEntry {
 
 func (r *reading) attempt(ctx context.Context) error {
 	r.sink.Begin()
-	r.leftOut, r.guessed = "", ""
+	r.notes, r.guessed = extract.Notes{}, ""
 	object, content, err := r.reader.Open(ctx, r.id, r.lastSize)
 	r.object = object
 	if err != nil {
@@ -174,7 +174,7 @@ func (r *reading) attempt(ctx context.Context) error {
 		Name: r.id, Content: content, Size: object.Size,
 		Reserve: func(total int64) error { return r.claim.GrowTo(ctx, total) },
 		Growing: func(looksCut bool) (bool, error) { return source.Growing(ctx, content, looksCut) },
-		LeftOut: func(rows string) { r.leftOut = rows },
+		Notes:   &r.notes,
 	}, r.emit)
 }
 

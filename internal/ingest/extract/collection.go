@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/termflow/termflow/internal/ingest/extract/charset"
+	"github.com/termflow/termflow/internal/ingest/extract/content"
 )
 
 // maxRowKeyLen keeps a document's id fit for a Kafka key and an index field.
@@ -78,9 +79,7 @@ func (j *job) readCollection(kind rowsKind, text []byte, emit emitFunc) error {
 	for _, row := range c.foot {
 		c.leftOut.add(row.where(), "totals", "")
 	}
-	if c.leftOut.count > 0 && j.in.LeftOut != nil {
-		j.in.LeftOut(c.leftOut.list())
-	}
+	j.in.Notes.LeftOut = c.leftOut.list()
 	return c.bad.err()
 }
 
@@ -150,7 +149,7 @@ func (c *collection) document(row Row) (Document, *Failed) {
 	if !isText {
 		return Document{}, &Failed{Cause: "field " + quote(field.Name) + " holds objects, not text", Fix: "point --text-field at a string, as in " + c.opts.TextField + ".body"}
 	}
-	doc := Document{Row: strconv.Itoa(c.rows), Text: charset.Clean([]byte(text))}
+	doc := Document{Row: strconv.Itoa(c.rows), Content: content.Content{Text: charset.Clean([]byte(text))}}
 	if c.opts.TitleField != "" {
 		field, _ := row.Get(c.opts.TitleField)
 		doc.Title, _ = textOf(field)

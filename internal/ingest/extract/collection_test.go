@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/termflow/termflow/internal/ingest/extract/content"
 )
 
 var byID = Options{TextField: "text", IDField: "id"}
@@ -81,9 +83,9 @@ func TestRowsWithoutAnIDAreNumbered(t *testing.T) {
 func TestNestedFieldsAndTitles(t *testing.T) {
 	docs, err := extractAll(t, Options{TextField: "post.body", IDField: "a.b", TitleField: "post.title"}, "a.jsonl",
 		`{"a.b":12345678901234567890,"post":{"title":" Two\nlines ","body":"one\r\ntwo"}}`)
-	want := []Document{{Row: "12345678901234567890", Title: "Two lines", Text: []byte("one\ntwo")}}
+	want := []Document{{Row: "12345678901234567890", Content: content.Content{Properties: content.Properties{Title: "Two lines"}, Text: []byte("one\ntwo")}}}
 	if err != nil || !reflect.DeepEqual(docs, want) {
-		t.Errorf("got %q, %v", docs, err)
+		t.Errorf("got %+v, %v", docs, err)
 	}
 }
 
@@ -195,14 +197,14 @@ func TestWhateverEncodingCSVWritesIsReadBack(t *testing.T) {
 				text.WriteString(pieces[random.IntN(len(pieces))])
 			}
 			records = append(records, []string{fmt.Sprint(i), text.String()})
-			want = append(want, Document{Row: fmt.Sprint(i), Text: []byte(strings.TrimSpace(text.String()))})
+			want = append(want, Document{Row: fmt.Sprint(i), Content: content.Content{Text: []byte(strings.TrimSpace(text.String()))}})
 		}
 		var file strings.Builder
 		w := csv.NewWriter(&file)
 		w.Comma = rune(",;\t|"[seed%4])
 		must(t, w.WriteAll(records))
 		if docs, err := extractAll(t, byID, "a.csv", file.String()); err != nil || !reflect.DeepEqual(docs, want) {
-			t.Fatalf("seed %d: %q gave %q, %v", seed, file.String(), docs, err)
+			t.Fatalf("seed %d: %+v gave %+v, %v", seed, file.String(), docs, err)
 		}
 	}
 }

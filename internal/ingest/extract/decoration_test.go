@@ -22,16 +22,16 @@ func TestARowWithoutTextIsADocumentOrIsReported(t *testing.T) {
 		{Options{TextField: "text"}, "name,text\na,a\nSum,\nb,b\n", "1=a|2=b", "line 3: totals"},
 	} {
 		var (
-			docs    []Document
-			leftOut string
+			docs  []Document
+			notes Notes
 		)
-		in := Input{Name: "a.csv", Content: strings.NewReader(c.data), Size: -1, LeftOut: func(rows string) { leftOut = rows }}
+		in := Input{Name: "a.csv", Content: strings.NewReader(c.data), Size: -1, Notes: &notes}
 		err := newExtractor(t, c.opts).Read(t.Context(), in, func(doc Document) error {
 			docs = append(docs, doc)
 			return nil
 		})
-		if err != nil || summary(docs) != c.want || leftOut != c.leftOut {
-			t.Errorf("%q: got %q without %q, %v; want %q without %q", c.data, summary(docs), leftOut, err, c.want, c.leftOut)
+		if err != nil || summary(docs) != c.want || notes.LeftOut != c.leftOut {
+			t.Errorf("%q: got %q without %q, %v; want %q without %q", c.data, summary(docs), notes.LeftOut, err, c.want, c.leftOut)
 		}
 	}
 }

@@ -7,13 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/termflow/termflow/internal/ingest/extract/content"
 	"github.com/termflow/termflow/internal/ingest/extract/markup"
 )
 
 const epubContainer = "META-INF/container.xml"
 
 // readEPUB reads a book's chapters in reading order, without its table of contents.
-func (c *container) readEPUB() markup.Page {
+func (c *container) readEPUB() content.Content {
 	var root string
 	c.elements(epubContainer, "rootfile", func(t markup.Token) { root = cmp.Or(root, c.resolve("", t.Attribute("full-path"))) })
 	chapters := c.chapters(root)
@@ -24,7 +25,7 @@ func (c *container) readEPUB() markup.Page {
 		c.fail(encrypted(c.kind))
 	}
 	c.fail(c.checkSizes(chapters...))
-	var out markup.Builder
+	var out content.Builder
 	for _, chapter := range chapters {
 		source := c.text(chapter)
 		// A chapter's head repeats the book's title or holds a file name.
@@ -35,7 +36,7 @@ func (c *container) readEPUB() markup.Page {
 		c.fail(err)
 		out.WriteLine(page.Text)
 	}
-	return markup.Page{Title: c.title(root), Text: out.Bytes()}
+	return content.Content{Properties: content.Properties{Title: c.title(root)}, Text: out.Bytes()}
 }
 
 func (c *container) chapters(root string) []string {

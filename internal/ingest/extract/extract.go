@@ -3,10 +3,11 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"io"
-	"time"
 
+	"github.com/termflow/termflow/internal/ingest/extract/content"
 	"github.com/termflow/termflow/internal/ingest/extract/pdf"
 	"github.com/termflow/termflow/internal/ingest/extract/worktime"
 )
@@ -17,13 +18,16 @@ type Document struct {
 	// most 512 bytes and free of control characters. It is empty when the
 	// object is one document.
 	Row string
-	// Title is the document's own title, on one line, or empty.
-	Title string
-	// Text is valid UTF-8 with LF line ends and no byte-order mark. It belongs
-	// to the receiver.
-	Text []byte
-	// Time is in UTC, and zero unless the document states one.
-	Time time.Time
+	// Type is its format, by the usual extension, such as "pdf".
+	Type string
+	// Its title is on one line, its time is in UTC, and its text has LF line ends and
+	// no byte-order mark. All of it belongs to the receiver.
+	content.Content
+	// Metadata holds the fields of a row that Options names, as a JSON object, or is empty.
+	Metadata string
+	// Siblings is a sample of the texts of a collection's rows, the same for all of them.
+	// It tells the language of a row that is too short to. Do not modify it.
+	Siblings []byte
 	// GuessedEncoding names the encoding in which the object, or a part of it,
 	// was read on a guess. It is empty if all was Unicode, declared or named by
 	// Options.Encoding.
@@ -63,8 +67,20 @@ type Input struct {
 	// object since. If the content looks cut, it is worth a short wait to find
 	// out. A growing object is read up to its last whole line or row.
 	Growing func(looksCut bool) (bool, error)
-	// LeftOut is told of the rows that were taken for no data, such as totals.
-	LeftOut func(rows string)
+	// Notes, if set, is filled in as the reading goes.
+	Notes *Notes
+}
+
+// Notes says what a reading left out, though nothing was wrong enough to fail.
+type Notes struct {
+	// LeftOut names the rows that were taken for no data, such as totals.
+	LeftOut string
+	// Undated names the rows whose dates cannot be read, with the fix.
+	Undated string
+	// UnusedFields lists the columns of a collection that no option names.
+	UnusedFields []string
+	// SkippedMembers counts an archive's members that are no documents, by Skipped.Reason.
+	SkippedMembers map[string]int64
 }
 
 // Read reads one object and calls emit for each of its documents.
@@ -75,6 +91,7 @@ type Input struct {
 // or ErrUnfinished, or came from in, emit, ctx or the PDF engine's start. It says
 // nothing about the content, and the object should be tried again.
 func (e *Extractor) Read(ctx context.Context, in Input, emit func(Document) error) error {
+	in.Notes = cmp.Or(in.Notes, &Notes{})
 	j := job{Extractor: e, ctx: ctx, in: in, timer: worktime.Start(e.opts.MaxExtractTime), unpacked: int64(e.opts.MaxExpandedSize)}
 	defer j.timer.Stop()
 	obj, err := j.load()

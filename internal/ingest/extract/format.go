@@ -9,6 +9,7 @@ import (
 	"github.com/gabriel-vasile/mimetype"
 
 	"github.com/termflow/termflow/internal/ingest/extract/charset"
+	"github.com/termflow/termflow/internal/ingest/extract/content"
 	"github.com/termflow/termflow/internal/ingest/extract/markup"
 )
 
@@ -26,9 +27,9 @@ type format struct {
 
 	// A format that is read has one of these.
 	decompress decompressor
-	parse      func([]byte, markup.Check) (markup.Page, error) // takes decoded text
-	read       func(*job, object, emitFunc) error              // takes the bytes as they are
-	unzip      func(*container) markup.Page                    // takes a zip that has part
+	parse      func([]byte, content.Check) (content.Content, error) // takes decoded text
+	read       func(*job, object, emitFunc) error                   // takes the bytes as they are
+	unzip      func(*container) content.Content                     // takes a zip that has part
 
 	// part is the member that marks a zip as this format, or the folder of an Office file's main part.
 	part string
@@ -99,7 +100,9 @@ func init() {
 	}
 }
 
-func asItIs(text []byte, _ markup.Check) (markup.Page, error) { return markup.Page{Text: text}, nil }
+func asItIs(text []byte, _ content.Check) (content.Content, error) {
+	return content.Content{Text: text}, nil
+}
 
 func (f *format) isBinary() bool { return f.binary || f.unzip != nil || f.decompress != nil }
 

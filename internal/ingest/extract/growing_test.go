@@ -52,7 +52,7 @@ func TestAGrowingFileCutAnywhereGivesExactlyItsWholeRows(t *testing.T) {
 func TestALogLosesItsLastLineOnlyWhileItGrows(t *testing.T) {
 	const log = "café one\nline tw\xc3"
 	if docs, err := readGrowing(t, Options{}, "app.log", log); err != nil || string(docs[0].Text) != "café one\n" {
-		t.Errorf("growing: got %q, %v", docs, err)
+		t.Errorf("growing: got %+v, %v", docs, err)
 	}
 	if got := extractOne(t, "app.log", "café one\nline two").Text; string(got) != "café one\nline two" {
 		t.Errorf("finished: got %q", got)

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/termflow/termflow/internal/ingest/extract/charset"
+	"github.com/termflow/termflow/internal/ingest/extract/content"
 	"github.com/termflow/termflow/internal/ingest/extract/markup"
 	"github.com/termflow/termflow/internal/ingest/extract/pdf"
 	"github.com/termflow/termflow/internal/ingest/extract/worktime"
@@ -150,8 +151,9 @@ func (j *job) decode(data []byte, declared string) ([]byte, error) {
 }
 
 // emitPage cleans the text again, since entities and escapes can spell a CR or a NUL.
-func emitPage(page markup.Page, emit emitFunc) error {
-	return emit(Document{Title: page.Title, Text: charset.Clean(page.Text)})
+func emitPage(page content.Content, emit emitFunc) error {
+	page.Edit(charset.Clean)
+	return emit(Document{Content: page})
 }
 
 func (j *job) readPDF(obj object, emit emitFunc) error {

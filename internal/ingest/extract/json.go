@@ -7,7 +7,7 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/termflow/termflow/internal/ingest/extract/markup"
+	"github.com/termflow/termflow/internal/ingest/extract/content"
 )
 
 const fixJSON = "write one JSON object a line"
@@ -97,16 +97,16 @@ func nextJSON(text string, spread bool) (string, error) {
 // without keys and escapes. Anything else under that name is plain text.
 // It finds the strings itself: Decoder.Token is six times slower on prose, and
 // would take 40 s over a file of numbers at the size limit.
-func jsonStrings(text []byte, _ markup.Check) (markup.Page, error) {
+func jsonStrings(text []byte, _ content.Check) (content.Content, error) {
 	rest := skipJSONFiller(asString(text))
 	if !strings.HasPrefix(rest, "{") && !strings.HasPrefix(rest, "[") {
-		return markup.Page{Text: text}, nil
+		return content.Content{Text: text}, nil
 	}
-	var out markup.Builder
+	var out content.Builder
 	for {
 		start := strings.IndexByte(rest, '"')
 		if start < 0 {
-			return markup.Page{Text: out.Bytes()}, nil
+			return content.Content{Text: out.Bytes()}, nil
 		}
 		end := start + 1
 		for end < len(rest) && rest[end] != '"' && rest[end] != '\n' {

@@ -15,6 +15,7 @@ import (
 	"github.com/emersion/go-message"
 
 	"github.com/termflow/termflow/internal/ingest/extract/charset"
+	"github.com/termflow/termflow/internal/ingest/extract/content"
 	"github.com/termflow/termflow/internal/ingest/extract/markup"
 )
 
@@ -91,7 +92,7 @@ func splitMailbox(data []byte) [][]byte {
 type mailReader struct {
 	*job
 	obj object
-	out markup.Builder
+	out content.Builder
 	bad *faults
 }
 

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/termflow/termflow/internal/ingest/extract/content"
 	"github.com/termflow/termflow/internal/ingest/extract/markup"
 )
 
@@ -56,7 +57,7 @@ func (c *container) officeMainPart() string {
 
 // readDOCX reads the body and its notes. Running headers and comments are no
 // part of the text.
-func (c *container) readDOCX() markup.Page {
+func (c *container) readDOCX() content.Content {
 	parts := []string{c.main}
 	for _, notes := range []string{"word/footnotes.xml", "word/endnotes.xml"} {
 		if c.has(notes) {
@@ -67,7 +68,7 @@ func (c *container) readDOCX() markup.Page {
 }
 
 // readPPTX reads the slides in the order shown, each with its speaker's notes.
-func (c *container) readPPTX() markup.Page {
+func (c *container) readPPTX() content.Content {
 	var parts []string
 	for _, slide := range c.slides() {
 		parts = append(parts, slide)
@@ -105,7 +106,7 @@ func (c *container) slides() []string {
 	return slides
 }
 
-func (c *container) readOfficeParts(parts []string) markup.Page {
+func (c *container) readOfficeParts(parts []string) content.Content {
 	c.fail(c.checkSizes(parts...))
 	var text officeText
 	for _, part := range parts {
@@ -115,16 +116,16 @@ func (c *container) readOfficeParts(parts []string) markup.Page {
 	if title == "PowerPoint Presentation" || title == "Word Document" { // what templates leave there
 		title = ""
 	}
-	return markup.Page{Title: cmp.Or(strings.TrimSpace(title), text.title.Text), Text: text.out.Bytes()}
+	return content.Content{Properties: content.Properties{Title: cmp.Or(strings.TrimSpace(title), text.title.Text)}, Text: text.out.Bytes()}
 }
 
 // officeText reads WordprocessingML and DrawingML, which both keep their text
 // in <t> and split words over runs at will.
 type officeText struct {
-	out    markup.Builder
+	out    content.Builder
 	inText bool
 	hidden int
-	title  markup.Span // the first paragraph styled or placed as one
+	title  content.Capture // the first paragraph styled or placed as one
 }
 
 func (o *officeText) visit(t markup.Token) {
@@ -172,10 +173,10 @@ func nest(depth int, t markup.Token) int {
 }
 
 // readODF reads OpenDocument texts, and presentations, which are written alike.
-func (c *container) readODF() markup.Page {
+func (c *container) readODF() content.Content {
 	c.elements("META-INF/manifest.xml", "encryption-data", func(markup.Token) { c.fail(encrypted(c.kind)) })
 	var (
-		out                markup.Builder
+		out                content.Builder
 		paragraphs, hidden int
 	)
 	c.scan("content.xml", func(t markup.Token) {
@@ -199,5 +200,5 @@ func (c *container) readODF() markup.Page {
 			out.Space()
 		}
 	})
-	return markup.Page{Title: c.title("meta.xml"), Text: out.Bytes()}
+	return content.Content{Properties: content.Properties{Title: c.title("meta.xml")}, Text: out.Bytes()}
 }

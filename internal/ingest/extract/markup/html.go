@@ -7,6 +7,8 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/termflow/termflow/internal/ingest/extract/content"
 )
 
 // maxOpen bounds the stack of open elements, as browsers do. Text below that
@@ -16,17 +18,17 @@ const maxOpen = 512
 // HTML reads a page or a fragment, without its scripts, styles and navigation.
 // It works on tokens, since html.Parse cannot be interrupted, and its tree takes
 // eight times the page in memory.
-func HTML(source []byte, check Check) (Page, error) {
-	p := htmlPage{out: builderFor(source)}
+func HTML(source []byte, check content.Check) (content.Content, error) {
+	p := htmlPage{out: content.BuilderFor(source)}
 	z := html.NewTokenizer(bytes.NewReader(source))
 	z.AllowCDATA(true)
 	for {
 		if err := check(); err != nil {
-			return Page{}, err
+			return content.Content{}, err
 		}
 		switch kind := z.Next(); kind {
 		case html.ErrorToken: // reading from memory, that is the end
-			return Page{Title: cmp.Or(p.title.Text, p.heading.Text), Text: p.out.Bytes()}, nil
+			return content.Content{Properties: content.Properties{Title: cmp.Or(p.title.Text, p.heading.Text)}, Text: p.out.Bytes()}, nil
 		case html.TextToken:
 			p.text(z.Text())
 		case html.StartTagToken, html.SelfClosingTagToken:
@@ -40,11 +42,11 @@ func HTML(source []byte, check Check) (Page, error) {
 }
 
 type htmlPage struct {
-	out            Builder
+	out            content.Builder
 	open           []string
 	hiddenFrom     int // how many elements were open once the hidden one was; 0 when none is
 	preformatted   int
-	title, heading Span
+	title, heading content.Capture
 }
 
 func (p *htmlPage) text(text []byte) {

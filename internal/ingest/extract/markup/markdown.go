@@ -14,6 +14,8 @@ import (
 	"github.com/yuin/goldmark/util"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"github.com/termflow/termflow/internal/ingest/extract/content"
 )
 
 // pieceSize is how much Markdown is parsed at once. The parser cannot be
@@ -28,7 +30,7 @@ var (
 
 // Markdown reads CommonMark, without link targets, HTML tags, comments and the
 // front matter that is not prose. Code is kept as it is.
-func Markdown(source []byte, check Check) (Page, error) {
+func Markdown(source []byte, check content.Check) (content.Content, error) {
 	m := markdown{out: make([]byte, 0, len(source))}
 	rest := m.frontMatter(source)
 	if len(rest) > pieceSize && embeddedData.Match(rest) {
@@ -36,7 +38,7 @@ func Markdown(source []byte, check Check) (Page, error) {
 	}
 	for len(rest) > 0 {
 		if err := check(); err != nil {
-			return Page{}, err
+			return content.Content{}, err
 		}
 		m.source = firstPiece(rest)
 		tree, size := commonMark.Parse(text.NewReader(m.source)), len(m.source)
@@ -46,11 +48,11 @@ func Markdown(source []byte, check Check) (Page, error) {
 			tree.RemoveChild(tree, last)
 		}
 		if err := ast.Walk(tree, m.visit); err != nil {
-			return Page{}, err
+			return content.Content{}, err
 		}
 		rest = rest[size:]
 	}
-	return Page{Title: m.title, Text: bytes.TrimRight(m.out, "\n")}, nil
+	return content.Content{Properties: content.Properties{Title: m.title}, Text: bytes.TrimRight(m.out, "\n")}, nil
 }
 
 // firstPiece ends after a line, or else a word, or else a character.

@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/termflow/termflow/internal/ingest/extract/content"
 )
 
 type example struct{ source, title, words string }
 
-func check(t *testing.T, read func([]byte, Check) (Page, error), examples []example) {
+func check(t *testing.T, read func([]byte, content.Check) (content.Content, error), examples []example) {
 	t.Helper()
 	for _, e := range examples {
 		page, err := read([]byte(e.source), func() error { return nil })

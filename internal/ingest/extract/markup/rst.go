@@ -1,11 +1,15 @@
 package markup
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/termflow/termflow/internal/ingest/extract/content"
+)
 
 // RST reads reStructuredText in place. It drops the markup that is spelt in
 // words (directive and role names, options, targets, comments) and leaves
 // punctuation, which never becomes a term.
-func RST(source []byte, _ Check) (Page, error) {
+func RST(source []byte, _ content.Check) (content.Content, error) {
 	var (
 		title     string
 		out       = source[:0]
@@ -56,7 +60,7 @@ func RST(source []byte, _ Check) (Page, error) {
 		previous = out[start:]
 		out = append(out, whole[len(line):]...)
 	}
-	return Page{Title: title, Text: out}, nil
+	return content.Content{Properties: content.Properties{Title: title}, Text: out}, nil
 }
 
 // blockContent says how to read the indented block under a ".." line.

@@ -7,18 +7,20 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+
+	"github.com/termflow/termflow/internal/ingest/extract/content"
 )
 
 // XML reads a document of any vocabulary. Element edges separate words, but
 // for the few names that commonly mark up part of one.
-func XML(source []byte, check Check) (Page, error) {
+func XML(source []byte, check content.Check) (content.Content, error) {
 	source, err := expandEntities(source)
 	if err != nil {
-		return Page{}, err
+		return content.Content{}, err
 	}
 	var (
-		out           = builderFor(source)
-		title         Span
+		out           = content.BuilderFor(source)
+		title         content.Capture
 		depth, hidden int
 		inFeedText    bool
 		embeddedErr   error
@@ -28,7 +30,7 @@ func XML(source []byte, check Check) (Page, error) {
 			switch {
 			case hidden > 0:
 			case inFeedText && bytes.IndexByte(t.Text, '<') >= 0 && embeddedErr == nil:
-				var page Page
+				var page content.Content
 				page, embeddedErr = HTML(t.Text, check)
 				out.WriteVerbatim(page.Text)
 			default:
@@ -58,7 +60,7 @@ func XML(source []byte, check Check) (Page, error) {
 		}
 		out.Break()
 	})
-	return Page{Title: title.Text, Text: out.Bytes()}, cmp.Or(err, embeddedErr)
+	return content.Content{Properties: content.Properties{Title: title.Text}, Text: out.Bytes()}, cmp.Or(err, embeddedErr)
 }
 
 // maxTitleDepth reaches the title of a TEI header; a deeper one names a part.

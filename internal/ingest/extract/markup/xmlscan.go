@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"math"
+
+	"github.com/termflow/termflow/internal/ingest/extract/content"
 )
 
 // MaxTagSize bounds a tag, whose attributes can take 25 times its size in memory.
@@ -47,7 +49,7 @@ func (t Token) Attribute(name string) string {
 
 // ScanXML calls visit for each element edge and run of text. What is not XML,
 // such as the < in "1 < 2", is text, and the scan goes on after it.
-func ScanXML(source []byte, check Check, visit func(Token)) error {
+func ScanXML(source []byte, check content.Check, visit func(Token)) error {
 	r := newXMLReader(source)
 	for {
 		if err := check(); err != nil {

@@ -13,7 +13,7 @@ import (
 	pdfiumerrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/requests"
 
-	"github.com/termflow/termflow/internal/ingest/extract/markup"
+	"github.com/termflow/termflow/internal/ingest/extract/content"
 	"github.com/termflow/termflow/internal/ingest/extract/worktime"
 )
 
@@ -29,14 +29,14 @@ var (
 
 // Read returns the text of all pages, with a blank line after each. The timer
 // does not run until the engine has started and has a slot for the file.
-func (e *Engine) Read(ctx context.Context, data []byte, timer *worktime.Timer, maxText int64) (content markup.Page, err error) {
+func (e *Engine) Read(ctx context.Context, data []byte, timer *worktime.Timer, maxText int64) (_ content.Content, err error) {
 	var instance pdfium.Pdfium
 	err = timer.Exclude(func() error {
 		instance, err = e.instance(ctx)
 		return err
 	})
 	if err != nil {
-		return markup.Page{}, err
+		return content.Content{}, err
 	}
 	timed, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -57,36 +57,36 @@ func (e *Engine) Read(ctx context.Context, data []byte, timer *worktime.Timer, m
 	return readDocument(instance, data, maxText)
 }
 
-func readDocument(instance pdfium.Pdfium, data []byte, maxText int64) (markup.Page, error) {
+func readDocument(instance pdfium.Pdfium, data []byte, maxText int64) (content.Content, error) {
 	// Through a reader, images that make up most of a large file are never copied.
 	opened, err := instance.OpenDocument(&requests.OpenDocument{FileReader: bytes.NewReader(data), FileReaderSize: int64(len(data))})
 	if err != nil {
-		return markup.Page{}, classify(err)
+		return content.Content{}, classify(err)
 	}
 	pages, err := instance.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
 	if err != nil {
-		return markup.Page{}, classify(err)
+		return content.Content{}, classify(err)
 	}
-	var content markup.Page
+	var found content.Content
 	for i := range pages.PageCount {
 		text, err := pageText(instance, requests.Page{ByIndex: &requests.PageByIndex{Document: opened.Document, Index: i}})
 		if err != nil {
-			return markup.Page{}, fmt.Errorf("page %d: %w", i+1, classify(err))
+			return content.Content{}, fmt.Errorf("page %d: %w", i+1, classify(err))
 		}
-		content.Text = append(content.Text, strings.Map(visible, text)+"\n\n"...)
-		if int64(len(content.Text)) > maxText {
-			return markup.Page{}, ErrTooLong
+		found.Text = append(found.Text, strings.Map(visible, text)+"\n\n"...)
+		if int64(len(found.Text)) > maxText {
+			return content.Content{}, ErrTooLong
 		}
 	}
-	if !bytes.ContainsFunc(content.Text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
-		return markup.Page{}, ErrNoText
+	if !bytes.ContainsFunc(found.Text, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+		return content.Content{}, ErrNoText
 	}
 	// A file without readable metadata simply has no title.
 	title, err := instance.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: opened.Document, Tag: "Title"})
 	if err == nil && !strings.EqualFold(title.Value, "untitled") {
-		content.Title = title.Value
+		found.Title = title.Value
 	}
-	return content, nil
+	return found, nil
 }
 
 // pageText takes a page at once. The library's GetPageText calls into the module for every character.
