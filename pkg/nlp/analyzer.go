@@ -13,7 +13,7 @@ import (
 
 // Version changes whenever some text would give other terms, words or phrases than before.
 // Vectors made by different versions must not be counted together.
-const Version = 1
+const Version = 2
 
 // MaxTermBytes is the length of the longest term or phrase. Longer ones are dropped.
 const MaxTermBytes = 255
@@ -28,7 +28,8 @@ type Options struct {
 	// Analyzer is "standard" (Unicode words, normalised, without stop words, stemmed) or "plain"
 	// (split at ASCII white space, lower-cased, trimmed to a-z and 0-9 at both ends).
 	Analyzer string
-	// Language is "auto", "none" (no built-in stop words, no stemming) or one of [Languages].
+	// Language is "auto", "none" (no built-in stop words, no stemming) or one of [Languages]. Several,
+	// as in "de,en", limit detection to those, and the first is for texts that do not tell.
 	Language string
 	// StopWords are removed in every language, as is every word with the same stem.
 	StopWords []string
@@ -43,7 +44,34 @@ func (o Options) Validate() error {
 	if err := checkChoice("analyzer", o.Analyzer, "standard", "plain"); err != nil {
 		return err
 	}
-	return checkChoice("language", o.Language, append([]string{languageAuto, languageNone}, Languages()...)...)
+	codes := SplitLanguages(o.Language)
+	if len(codes) == 0 {
+		return checkChoice("language", strings.TrimSpace(o.Language), append([]string{languageAuto, languageNone}, Languages()...)...)
+	}
+	for _, code := range codes {
+		if code == languageAuto || code == languageNone {
+			return fmt.Errorf("language %q cannot be part of the list %q: give it alone, or list only codes, as in de,en", code, o.Language)
+		}
+		if err := checkChoice("language", code, append([]string{languageAuto, languageNone}, Languages()...)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SplitLanguages returns the distinct codes that a value of [Options.Language] names, in order and
+// ready for [Detect]. "auto" and "none" name no code.
+func SplitLanguages(list string) []string {
+	var codes []string
+	for _, code := range strings.Fields(strings.ReplaceAll(list, ",", " ")) {
+		if !slices.Contains(codes, code) {
+			codes = append(codes, code)
+		}
+	}
+	if list = strings.TrimSpace(list); list == languageAuto || list == languageNone {
+		return nil
+	}
+	return codes
 }
 
 // checkChoice accepts one of choices, or the empty string that stands for the first of them.
@@ -75,6 +103,7 @@ type Vector struct {
 // per goroutine and reuse it. It is not safe for concurrent use.
 type Analyzer struct {
 	options  Options
+	allowed  choice
 	lexicons map[string]*lexicon
 	scanner  scanner
 	terms    termCounter
@@ -87,15 +116,17 @@ func New(options Options) (*Analyzer, error) {
 		return nil, err
 	}
 	options.StopWords = slices.Clone(options.StopWords)
+	options.Language = strings.TrimSpace(options.Language)
 	return &Analyzer{
 		options:  options,
+		allowed:  SplitLanguages(options.Language),
 		lexicons: map[string]*lexicon{},
 		scanner:  scanner{plain: options.Analyzer == "plain"},
 	}, nil
 }
 
 // Analyze counts the terms of text, which it neither changes, copies nor keeps. language is the
-// text's language if known, or "" to detect it; it matters only when [Options.Language] is "auto".
+// text's language if known, or "" to detect it; it counts only if [Options.Language] allows it.
 //
 // The vector's slices are reused by the next call. The strings in them stay valid for good, but
 // share memory with the analyzer's cache: clone those that are kept for long.
@@ -121,12 +152,15 @@ func (a *Analyzer) Analyze(text []byte, language string) Vector {
 
 func (a *Analyzer) language(text []byte, known string) string {
 	switch {
-	case a.options.Language != "" && a.options.Language != languageAuto:
-		return a.options.Language
-	case known != "":
+	case a.options.Language == languageNone:
+		return languageNone
+	case len(a.allowed) == 1:
+		return a.allowed[0]
+	case known != "" && a.allowed.has(known):
 		return known
 	default:
-		return DetectLanguage(text)
+		code, _ := Detect(text, a.allowed...)
+		return code
 	}
 }
 

@@ -114,6 +114,10 @@ func TestLanguageChoice(t *testing.T) {
 		{"", "en", "en", "die"},
 		{"auto", "vi", "vi", "die"},
 		{"de", "en", "de", "haus"},
+		{"en,de", "", "de", "haus"},
+		{" de , en ", "en", "en", "die"},
+		{"en,de", "fr", "de", "haus"},
+		{"en,ru", "", "en", "die"},
 		{"none", "de", "none", "die"},
 	} {
 		vector := newAnalyzer(t, nlp.Options{Language: c.option}).Analyze([]byte(text), c.known)
@@ -127,6 +131,9 @@ func TestBadOptionsNameTheChoices(t *testing.T) {
 	for want, options := range map[string]nlp.Options{
 		`unknown analyzer "fancy": use one of standard, plain`:  {Analyzer: "fancy"},
 		`unknown language "english": use one of auto, none, ar`: {Language: "english"},
+		`unknown language "xx": use one of`:                     {Language: "de,xx"},
+		`unknown language ",": use one of`:                      {Language: ","},
+		`language "auto" cannot be part of the list "de,auto"`:  {Language: "de,auto"},
 	} {
 		if _, err := nlp.New(options); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	fallbackLanguage = "en"
-
 	// A long text is sampled in windows spread over it, so that boilerplate at one end cannot decide.
 	sampleWindows = 6
 	windowBytes   = 320
@@ -27,19 +25,55 @@ const (
 // most 2 KB of it. The code may be one that [Languages] lacks. A text in Latin script that is too
 // short to tell, or is not prose, counts as English; in another script, as its commonest language.
 func DetectLanguage(text []byte) string {
+	code, _ := Detect(text)
+	return code
+}
+
+// Detect is [DetectLanguage] for a caller that knows more than the text. Given codes, it chooses
+// only among them, and falls back on the first instead of English. sure is false when the text says
+// too little to tell: code is then a guess, which the language of neighbouring texts should overrule.
+func Detect(text []byte, among ...string) (code string, sure bool) {
+	allowed := choice(among)
 	var buffer [sampleWindows * (windowBytes + 1)]byte
 	sample := appendSample(buffer[:0], text)
 	if skipASCII(sample, 0) < len(sample) {
 		normal := strings.Map(plainRune, norm.NFKC.String(string(sample)))
 		if code := detectByScript(normal); code != "" {
-			return code
+			return allowed.nearest(code)
 		}
 		sample = append(sample[:0], normal...)
 	}
-	if isPlainlyEnglish(sample) {
-		return fallbackLanguage
+	if allowed.has("en") && isPlainlyEnglish(sample) {
+		return "en", true
 	}
-	return detectLatin(string(sample))
+	return detectLatin(string(sample), allowed)
+}
+
+// choice lists the languages that a text may be in. An empty one allows all.
+type choice []string
+
+func (c choice) has(code string) bool { return len(c) == 0 || slices.Contains(c, code) }
+
+func (c choice) fallback() string {
+	if len(c) == 0 {
+		return "en"
+	}
+	return c[0]
+}
+
+// nearest returns code, a language of another script than Latin, or else the first that shares its script.
+func (c choice) nearest(code string) (nearest string, sure bool) {
+	if c.has(code) {
+		return code, true
+	}
+	for _, family := range scriptFamilies {
+		for _, other := range c {
+			if slices.Contains(family, code) && slices.Contains(family, other) {
+				return other, true
+			}
+		}
+	}
+	return c.fallback(), false
 }
 
 func appendSample(sample, text []byte) []byte {
@@ -76,7 +110,7 @@ func isPlainlyEnglish(sample []byte) bool {
 		}
 		packed = 0
 	}
-	return hits*8 >= words
+	return hits >= minStopWords && hits*8 >= words
 }
 
 func markerSlot(packed uint64) uint64 { return packed * 0x9e3779b97f4a7c15 >> 54 }
@@ -109,7 +143,7 @@ var latinIndex = sync.OnceValues(func() ([]string, map[string]uint32) {
 
 // detectLatin lets the sample's stop words vote. Code and tables have few, and so stay English,
 // where a model of letter trigrams would find some language in them.
-func detectLatin(sample string) string {
+func detectLatin(sample string, allowed choice) (code string, sure bool) {
 	codes, index := latinIndex()
 	if !strings.ContainsFunc(sample, func(r rune) bool { return 'a' <= r && r <= 'z' }) {
 		sample = strings.ToLower(sample)
@@ -124,8 +158,8 @@ func detectLatin(sample string) string {
 			continue
 		}
 		seen[word]++
-		for i := range codes {
-			if mask>>i&1 != 0 {
+		for i, code := range codes {
+			if mask>>i&1 != 0 && allowed.has(code) {
 				hits[i]++
 				if seen[word] == 1 {
 					distinct[i]++
@@ -135,7 +169,10 @@ func detectLatin(sample string) string {
 	}
 	best := slices.Index(hits, slices.Max(hits))
 	if distinct[best] < minStopWords || hits[best]*8 < len(words) {
-		return detectUnlisted(words)
+		if code := detectUnlisted(words); code != "" && allowed.has(code) {
+			return code, true
+		}
+		return allowed.fallback(), false
 	}
 	rivals := map[whatlanggo.Lang]bool{}
 	for i, code := range codes {
@@ -144,9 +181,9 @@ func detectLatin(sample string) string {
 		}
 	}
 	if best == 0 || len(rivals) < 2 || !rivals[trigramModels()[codes[best]]] {
-		return codes[best]
+		return codes[best], true
 	}
-	return byTrigrams(strings.Join(words, " "), rivals, minRivalConfidence, codes[best])
+	return byTrigrams(strings.Join(words, " "), rivals, minRivalConfidence, codes[best]), true
 }
 
 // proseWords returns the folded words of two or more letters that stand as words do in sentences:
@@ -170,7 +207,7 @@ func proseWords(sample string) []string {
 }
 
 // detectUnlisted asks the trigram model about words that no stop-word list explains, if enough of
-// them have accents to rule out English.
+// them have accents to rule out English. It returns "" if it cannot tell.
 func detectUnlisted(words []string) string {
 	accented := 0
 	for _, word := range words {
@@ -179,9 +216,9 @@ func detectUnlisted(words []string) string {
 		}
 	}
 	if accented < 3 || accented*6 < len(words) {
-		return fallbackLanguage
+		return ""
 	}
-	return byTrigrams(strings.Join(words, " "), nil, whatlanggo.ReliableConfidenceThreshold, fallbackLanguage)
+	return byTrigrams(strings.Join(words, " "), nil, whatlanggo.ReliableConfidenceThreshold, "")
 }
 
 // minRivalConfidence is enough to choose between a few languages that are each plausible.

@@ -42,6 +42,13 @@ var scripts = [...]struct {
 	{unicode.Ethiopic, "am", 2},
 }
 
+// The languages that share a script.
+var (
+	cyrillic       = []string{"ru", "uk", "bg", "sr", "mk", "be"}
+	devanagari     = []string{"hi", "mr", "ne"}
+	scriptFamilies = [][]string{cyrillic, devanagari, {"ar", "fa", "ur"}, {"zh", "ja", "ko"}}
+)
+
 // The places in scripts of those that Japanese mixes.
 const (
 	han = iota
@@ -81,7 +88,7 @@ func detectByScript(sample string) string {
 	case "ar":
 		return detectArabic(sample)
 	case "hi":
-		return byTrigrams(onlyScript(sample, unicode.Devanagari), candidates("hi", "mr", "ne"), whatlanggo.ReliableConfidenceThreshold, code)
+		return byTrigrams(onlyScript(sample, unicode.Devanagari), candidates(devanagari), whatlanggo.ReliableConfidenceThreshold, code)
 	default:
 		return code
 	}
@@ -93,7 +100,7 @@ func detectCyrillic(sample string) string {
 	if countAny(sample, "ыэё") > 2*countAny(sample, "іїєўјљњђћѓќ") {
 		return "ru"
 	}
-	return byTrigrams(onlyScript(sample, unicode.Cyrillic), candidates("ru", "uk", "bg", "sr", "mk", "be"), minRivalConfidence, "ru")
+	return byTrigrams(onlyScript(sample, unicode.Cyrillic), candidates(cyrillic), minRivalConfidence, "ru")
 }
 
 func detectArabic(sample string) string {
@@ -124,7 +131,7 @@ func onlyScript(sample string, script *unicode.RangeTable) string {
 	}, sample)
 }
 
-func candidates(codes ...string) map[whatlanggo.Lang]bool {
+func candidates(codes []string) map[whatlanggo.Lang]bool {
 	set := map[whatlanggo.Lang]bool{}
 	for _, code := range codes {
 		set[trigramModels()[code]] = true

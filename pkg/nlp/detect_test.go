@@ -70,3 +70,24 @@ func TestWhatIsNotProseCountsAsEnglish(t *testing.T) {
 		}
 	}
 }
+
+func TestDetectKeepsToItsChoice(t *testing.T) {
+	for _, c := range []struct {
+		text, among, want string
+		sure              bool
+	}{
+		{sentences["en"], "de,en", "en", true},
+		{sentences["de"], "en,de", "de", true},
+		{sentences["en"], "de,fr", "de", false},
+		{sentences["uk"], "en,ru", "ru", true},
+		{sentences["ru"], "de,en", "de", false},
+		{"東京大学", "en,ja", "ja", true},
+		{"Hamburg 2024", "de,en", "de", false},
+		{"Hamburg 2024", "auto", "en", false},
+		{"", "fr,en", "fr", false},
+	} {
+		if got, sure := nlp.Detect([]byte(c.text), nlp.SplitLanguages(c.among)...); got != c.want || sure != c.sure {
+			t.Errorf("%q among %s: got %s, sure: %t", c.text, c.among, got, sure)
+		}
+	}
+}

@@ -12,7 +12,7 @@ import (
 
 // A new release of a stemmer, a stop-word list or the Unicode tables can change terms unnoticed.
 func TestVersionChangesWithTheTerms(t *testing.T) {
-	fingerprints := map[int]string{1: "5c2a898a6406ae26"}
+	fingerprints := map[int]string{1: "5c2a898a6406ae26", 2: "5c2a898a6406ae26"}
 
 	hash := sha256.New()
 	analyzer := newAnalyzer(t, nlp.Options{Phrases: true})
