@@ -84,7 +84,7 @@ func (s *run) tokenize(ctx context.Context, document kafka.Record) (kafka.Record
 		if err != nil {
 			return record.BadData(err)
 		}
-		counts, err := s.counter.Count(decoded.GetDescription(), text)
+		counts, err := s.counter.Count(decoded, text)
 		if err != nil {
 			return err
 		}
@@ -128,8 +128,9 @@ func NewCounter(analysis *pb.Analysis) (*Counter, error) {
 	return c, nil
 }
 
-// Count returns a text's vector, and sets the description's language to the one it counts as.
-func (c *Counter) Count(description *pb.Description, text []byte) (counts *pb.TermCounts, err error) {
+// Count returns the vector of a document's body, and sets its description's
+// language to the one that it counts as.
+func (c *Counter) Count(document *pb.Document, text []byte) (counts *pb.TermCounts, err error) {
 	analyzer := <-c.analyzers
 	defer func() {
 		// A text that crashed the analyzer would block its partition for good.
@@ -139,7 +140,8 @@ func (c *Counter) Count(description *pb.Description, text []byte) (counts *pb.Te
 		}
 		c.analyzers <- analyzer
 	}()
-	analysed := analyzer.Analyze(text, description.GetLanguage())
+	description := document.GetDescription()
+	analysed := analyzer.Analyze(record.Body(document, text), description.GetLanguage())
 	if description != nil {
 		description.Language = settings.LanguageOf(c.analysis, description.GetLanguage())
 	}

@@ -45,7 +45,7 @@ func TestOnlyUsersFieldsAreCopied(t *testing.T) {
 		return protowire.AppendString(protowire.AppendTag(nil, number, protowire.BytesType), "x")
 	}
 	from, to := &pb.Document{}, &pb.Scores{}
-	from.ProtoReflect().SetUnknown(slices.Concat(field(3), field(1000), field(999), field(5000)))
+	from.ProtoReflect().SetUnknown(slices.Concat(field(300), field(1000), field(999), field(5000)))
 	record.CopyUserFields(to, from)
 	if got := to.ProtoReflect().GetUnknown(); !bytes.Equal(got, slices.Concat(field(1000), field(5000))) {
 		t.Errorf("got %x", got)
@@ -60,5 +60,3 @@ func TestARowLivesWithItsObject(t *testing.T) {
 		}
 	}
 }
-
-// `termflow cat` shows damaged vectors too.

@@ -95,7 +95,7 @@ func (p *pass) readObject(ctx context.Context, root *loader.Root, object string)
 				return record.BadData(err)
 			}
 			emitted = append(emitted, id)
-			return p.analyse(id, document.GetDescription(), text)
+			return p.analyse(id, document, text)
 		},
 	})
 	known := p.view.Entry(object)
@@ -152,12 +152,12 @@ func (p *pass) readForeign(ctx context.Context, id string, held newest) error {
 			knownToFail = false // a failed version is no document, and that can be checked
 			return nil
 		}
-		description, text := found.GetDocument().GetDescription(), []byte(found.GetDocument().GetText())
-		if description == nil {
-			description = &pb.Description{}
+		document, text := found.GetDocument(), []byte(found.GetDocument().GetText())
+		if document.GetDescription() == nil {
+			document.Description = &pb.Description{}
 		}
-		loader.Complete(description, text)
-		return p.analyse(id, description, text)
+		loader.Complete(document.GetDescription(), text)
+		return p.analyse(id, document, text)
 	}))
 	if damage == nil && !knownToFail {
 		p.markRead(id, true)
@@ -168,15 +168,16 @@ func (p *pass) readForeign(ctx context.Context, id string, held newest) error {
 }
 
 // analyse does the loader's join and the tokenizer's work on one document.
-func (p *pass) analyse(id string, description *pb.Description, text []byte) error {
+func (p *pass) analyse(id string, document *pb.Document, text []byte) error {
 	if p.excused[id] {
 		return nil
 	}
+	description := document.GetDescription()
 	if joined := p.metadata[id].metadata; joined != "" {
 		description.MetadataJson = joined
 	}
 	description.Title = strings.ToValidUTF8(description.GetTitle(), "\uFFFD")
-	counts, err := p.counter.Count(description, text)
+	counts, err := p.counter.Count(document, text)
 	if err != nil {
 		return err
 	}
