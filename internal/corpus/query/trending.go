@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/termflow/termflow/internal/ingest/extract"
+	"github.com/termflow/termflow/internal/ingest/extract/dates"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/search"
 )
@@ -140,10 +140,10 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	if ago, err := parseLength(text); err == nil {
 		return now.Add(-ago).UTC().Truncate(time.Second), nil
 	}
-	at, err := extract.ParseTime(text)
+	at, err := dates.Parse(text)
 	switch {
-	case errors.Is(err, extract.ErrAmbiguousDate):
-		return time.Time{}, search.BadQuery("%q %v; write it like 2024-03-04", text, extract.ErrAmbiguousDate)
+	case errors.Is(err, dates.ErrAmbiguous):
+		return time.Time{}, search.BadQuery("%q %v; write it like 2024-03-04", text, dates.ErrAmbiguous)
 	case err != nil || strings.TrimSpace(text) == "":
 		return time.Time{}, search.BadQuery("%q is not a time; write 2024-03-04, 2024-03-04T12:00:00Z, or a time ago such as 30d", text)
 	}

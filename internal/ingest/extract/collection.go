@@ -14,6 +14,7 @@ import (
 
 	"github.com/termflow/termflow/internal/ingest/extract/charset"
 	"github.com/termflow/termflow/internal/ingest/extract/content"
+	"github.com/termflow/termflow/internal/ingest/extract/dates"
 )
 
 // maxRowKeyLen keeps a document's id fit for a Kafka key and an index field.
@@ -40,7 +41,7 @@ type collection struct {
 	opts      Options
 	emit      emitFunc
 	lines     map[string]int // where each key was first seen
-	dateOrder func() dateOrder
+	dateOrder func() dates.Order
 
 	rows    int
 	wordIDs bool // some id has no digit
@@ -58,7 +59,15 @@ func (j *job) readCollection(kind rowsKind, text []byte, emit emitFunc) error {
 	if err != nil {
 		return err
 	}
-	c.dateOrder = sync.OnceValue(func() dateOrder { return orderOf(rows, j.opts.TimeField) })
+	c.dateOrder = sync.OnceValue(func() dates.Order {
+		return dates.OrderOf(func(yield func(string) bool) {
+			for row := range rows {
+				if field, _ := row.Get(j.opts.TimeField); !yield(field.Value) {
+					return
+				}
+			}
+		})
+	})
 	for row := range rows {
 		if err := j.ctx.Err(); err != nil {
 			return fmt.Errorf("extract: %w", err)
@@ -157,8 +166,8 @@ func (c *collection) document(row Row) (Document, *Failed) {
 	if c.opts.TimeField != "" {
 		var err error
 		field, _ := row.Get(c.opts.TimeField)
-		if doc.Time, err = readTime(field.Value, c.dateOrder); err != nil {
-			return Document{}, &Failed{Cause: err.Error(), Fix: fixTime}
+		if doc.Time, err = dates.ParseAmong(field.Value, c.dateOrder); err != nil {
+			return Document{}, &Failed{Cause: err.Error(), Fix: dates.Fix}
 		}
 	}
 	var failed *Failed

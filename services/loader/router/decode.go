@@ -18,6 +18,7 @@ import (
 	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/ingest/extract"
 	"github.com/termflow/termflow/internal/ingest/extract/charset"
+	"github.com/termflow/termflow/internal/ingest/extract/dates"
 	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/platform/kafka"
@@ -242,7 +243,7 @@ func (r *route) fromFields(fields map[string]avro.Value) (*pb.Document, error) {
 	}
 	stated := fields[r.input.GetTimeField()]
 	if stated.Time.IsZero() {
-		if stated.Time, err = extract.ParseTime(string(stated.Text)); err != nil {
+		if stated.Time, err = dates.Parse(string(stated.Text)); err != nil {
 			return nil, fmt.Errorf("field %q: %w", r.input.GetTimeField(), err)
 		}
 	}

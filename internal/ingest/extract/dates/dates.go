@@ -1,4 +1,5 @@
-package extract
+// Package dates reads dates and times as people and programs write them.
+package dates
 
 import (
 	"errors"
@@ -14,32 +15,33 @@ import (
 // 300 µs a date, or five minutes for a million rows, and adds 7 MB to the program.
 // A time without a zone is UTC, so the result is the same on every machine.
 
-// ErrAmbiguousDate reports a date such as 01/02/2024.
-var ErrAmbiguousDate = errors.New("could have its day or its month first")
+// ErrAmbiguous reports a date such as 01/02/2024.
+var ErrAmbiguous = errors.New("could have its day or its month first")
 
-const fixTime = "write times like 2024-01-31 or 2024-01-31T09:30:00Z"
+// Fix says how to write a date that is sure to be read.
+const Fix = "write times like 2024-01-31 or 2024-01-31T09:30:00Z"
 
-// dateOrder is a set of ways to read 01/02/2024.
-type dateOrder uint8
+// Order is a set of ways to read 01/02/2024.
+type Order uint8
 
 const (
-	dayFirst dateOrder = 1 << iota
+	dayFirst Order = 1 << iota
 	monthFirst
 	eitherFirst = dayFirst | monthFirst
 )
 
-// ParseTime reads a date or time that stands alone, with no other rows to tell
+// Parse reads a date or time that stands alone, with no other rows to tell
 // its day from its month. An empty value is the zero time.
-func ParseTime(value string) (time.Time, error) {
-	t, err := readTime(strings.TrimSpace(value), func() dateOrder { return eitherFirst })
+func Parse(value string) (time.Time, error) {
+	t, err := ParseAmong(strings.TrimSpace(value), func() Order { return eitherFirst })
 	if err != nil {
-		return t, fmt.Errorf("%w; %s", err, fixTime)
+		return t, fmt.Errorf("%w; %s", err, Fix)
 	}
 	return t, nil
 }
 
-// readTime asks for the order of the file's other dates only if it matters.
-func readTime(value string, fileOrder func() dateOrder) (time.Time, error) {
+// ParseAmong asks for the order of the file's other dates only if it matters.
+func ParseAmong(value string, fileOrder func() Order) (time.Time, error) {
 	if value == "" {
 		return time.Time{}, nil
 	}
@@ -61,16 +63,15 @@ func readTime(value string, fileOrder func() dateOrder) (time.Time, error) {
 	case monthFirst:
 		return asMonthFirst, nil
 	default:
-		return time.Time{}, fmt.Errorf("date %s %w", quote(value), ErrAmbiguousDate)
+		return time.Time{}, fmt.Errorf("date %s %w", quote(value), ErrAmbiguous)
 	}
 }
 
-// orderOf returns the readings that all dates in a field allow.
-func orderOf(rows iter.Seq[Row], name string) dateOrder {
+// OrderOf returns the readings that all dates in a field allow.
+func OrderOf(values iter.Seq[string]) Order {
 	allowed := eitherFirst
-	for row := range rows {
-		field, _ := row.Get(name)
-		if _, _, order := parseLocalDate(field.Value); order != 0 {
+	for value := range values {
+		if _, _, order := parseLocalDate(value); order != 0 {
 			allowed &= order
 		}
 	}
@@ -90,7 +91,7 @@ func parseTime(value string) (time.Time, bool) {
 }
 
 // parseLocalDate reads a date such as 01/02/2024 both ways, and says which are possible.
-func parseLocalDate(value string) (asDayFirst, asMonthFirst time.Time, orders dateOrder) {
+func parseLocalDate(value string) (asDayFirst, asMonthFirst time.Time, orders Order) {
 	asDayFirst, ok := parseWithClock(value, "2/1/2006", "2-1-2006", "2/1/06")
 	if ok {
 		orders |= dayFirst
@@ -148,3 +149,6 @@ func timeOfNumber(value string, number float64) (time.Time, bool) {
 	}
 	return time.Time{}, false
 }
+
+// quote shows a value from the user's file, short and safe for a terminal.
+func quote(value string) string { return fmt.Sprintf("%.60q", value) }
