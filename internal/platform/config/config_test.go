@@ -3,6 +3,7 @@ package config
 import (
 	"io"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -199,5 +200,17 @@ func TestHelpWraps(t *testing.T) {
 	}
 	if got := strings.Count(strings.ToLower(text), "word"); got != 60 {
 		t.Errorf("%d of 60 words are left", got)
+	}
+}
+
+func TestAssignmentsKeepTheCommasInTheirValues(t *testing.T) {
+	var options struct {
+		Pairs Assignments `flag:"pair"`
+	}
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	Bind(flags, "", &options)
+	err := flags.Parse([]string{"--pair", "a=cut -f1,2, b=x 'c=1,d=2'", "--pair", "e=3"})
+	if want := (Assignments{"a=cut -f1,2", "b=x 'c=1,d=2'", "e=3"}); err != nil || !slices.Equal(options.Pairs, want) {
+		t.Errorf("got %q, %v; want %q", options.Pairs, err, want)
 	}
 }

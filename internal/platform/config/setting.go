@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,6 +111,9 @@ func stringsOf(value reflect.Value) []string {
 	if list, ok := value.Interface().([]string); ok {
 		return list
 	}
+	if list, ok := value.Interface().(Assignments); ok {
+		return list
+	}
 	return []string{fmt.Sprint(value.Interface())}
 }
 
@@ -136,6 +140,7 @@ type syntax struct {
 var syntaxes = map[reflect.Type]syntax{
 	reflect.TypeFor[string]():        {"string", "", func(s string) (any, error) { return s, nil }},
 	reflect.TypeFor[[]string]():      {"list", "", func(s string) (any, error) { return splitList(s), nil }},
+	reflect.TypeFor[Assignments]():   {"list", "", func(s string) (any, error) { return splitAssignments(s), nil }},
 	reflect.TypeFor[Secret]():        {"secret", "", func(s string) (any, error) { return NewSecret(s), nil }},
 	reflect.TypeFor[bool]():          {"bool", "use true or false", parseBool},
 	reflect.TypeFor[int]():           {"int", "use a whole number", func(s string) (any, error) { return strconv.Atoi(s) }},
@@ -158,6 +163,25 @@ func splitList(text string) []string {
 		case c == ',' && depth == 0:
 			items = append(items, strings.TrimSpace(text[start:i]))
 			start = i + 1
+		}
+	}
+	items = append(items, strings.TrimSpace(text[start:]))
+	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
+}
+
+// Assignments is a list of NAME=VALUE, whose values may hold commas.
+type Assignments []string
+
+// assignmentEdge matches a comma before the next name, and the quotes in which there is none.
+var assignmentEdge = regexp.MustCompile(`'[^']*'|"[^"]*"|,\s*[\w./*+-]+=`)
+
+func splitAssignments(text string) Assignments {
+	var items Assignments
+	start := 0
+	for _, edge := range assignmentEdge.FindAllStringIndex(text, -1) {
+		if text[edge[0]] == ',' {
+			items = append(items, strings.TrimSpace(text[start:edge[0]]))
+			start = edge[0] + 1
 		}
 	}
 	items = append(items, strings.TrimSpace(text[start:]))
