@@ -65,6 +65,14 @@ func (e *Engine) Memory(data []byte) int64 {
 	}
 }
 
+// MemoryScanned is Memory for ReadScanned, which unpacks images.
+func (e *Engine) MemoryScanned(data []byte) int64 {
+	if bytes.Contains(data, []byte("/Image")) {
+		return e.memory
+	}
+	return e.Memory(data)
+}
+
 func isLarge(stream []byte) bool {
 	r, err := zlib.NewReader(bytes.NewReader(bytes.TrimLeft(stream, " \r\n")))
 	if err != nil {
