@@ -28,7 +28,7 @@ func HTML(source []byte, check content.Check) (content.Content, error) {
 		}
 		switch kind := z.Next(); kind {
 		case html.ErrorToken: // reading from memory, that is the end
-			return content.Content{Properties: content.Properties{Title: cmp.Or(p.title.Text, p.heading.Text)}, Text: p.out.Bytes()}, nil
+			return p.out.Content(content.Properties{Title: cmp.Or(p.title.Text, p.heading.Text)}), nil
 		case html.TextToken:
 			p.text(z.Text())
 		case html.StartTagToken, html.SelfClosingTagToken:
@@ -45,6 +45,7 @@ type htmlPage struct {
 	out            content.Builder
 	open           []string
 	hiddenFrom     int // how many elements were open once the hidden one was; 0 when none is
+	quotedFrom     int // likewise, for a mail's quoted thread or signature
 	preformatted   int
 	title, heading content.Capture
 }
@@ -75,8 +76,16 @@ func (p *htmlPage) start(z *html.Tokenizer, selfClosing bool) {
 		return
 	}
 	p.open = append(p.open, atom.String(name))
-	if p.hiddenFrom == 0 && (isHidden(tag) || hasAttributes && !holdsPage(tag) && hasHidingAttribute(z)) {
+	var hidden, quoted bool
+	if hasAttributes && !holdsPage(tag) {
+		hidden, quoted = readAttributes(z)
+	}
+	if p.hiddenFrom == 0 && (isHidden(tag) || hidden) {
 		p.hiddenFrom = len(p.open)
+	}
+	if p.quotedFrom == 0 && quoted {
+		p.quotedFrom = len(p.open)
+		p.out.BeginAside()
 	}
 	switch {
 	case tag == atom.Pre:
@@ -140,6 +149,10 @@ func (p *htmlPage) closeTo(depth int) {
 	if depth < p.hiddenFrom {
 		p.hiddenFrom = 0
 	}
+	if depth < p.quotedFrom {
+		p.quotedFrom = 0
+		p.out.EndAside()
+	}
 }
 
 func (p *htmlPage) edge(tag atom.Atom) {
@@ -178,31 +191,37 @@ func holdsPage(tag atom.Atom) bool {
 	return tag == atom.Html || tag == atom.Body || tag == atom.Main || tag == atom.Article
 }
 
-func hasHidingAttribute(z *html.Tokenizer) bool {
+func readAttributes(z *html.Tokenizer) (hidden, quoted bool) {
 	for more := true; more; {
 		var key, value []byte
 		key, value, more = z.TagAttr()
 		switch string(key) {
 		case "hidden":
 			if string(value) != "until-found" {
-				return true
+				hidden = true
 			}
+		case "type":
+			quoted = quoted || string(value) == "cite"
 		case "role", "epub:type":
 			switch string(value) {
 			case "navigation", "search", "menu", "menubar", "doc-noteref", "noteref":
-				return true
+				hidden = true
 			}
 		case "class", "id":
 			for word := range bytes.FieldsSeq(value) {
+				quoted = quoted || slices.Contains(quoteNames, string(word))
 				// Generators make an id from each heading, "Navigation" included.
 				if slices.Contains(navigationNames, string(word)) && (string(key) == "class" || hasPrefix(word, "navbar") || string(word) == "nav") {
-					return true
+					hidden = true
 				}
 			}
 		}
 	}
-	return false
+	return hidden, quoted
 }
+
+// quoteNames is what mail programs call a quoted thread or a signature.
+var quoteNames = []string{"gmail_quote", "gmail_signature", "moz-signature", "moz-cite-prefix", "yahoo_quoted"}
 
 // navigationNames is what pages from before <nav>, DocBook and Sphinx call
 // their navigation.
