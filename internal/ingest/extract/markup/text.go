@@ -27,7 +27,21 @@ func unescape(text []byte) []byte {
 
 func isLetter(b byte) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' }
 
-func isAlphanumeric(b byte) bool { return isLetter(b) || b >= '0' && b <= '9' }
+func isLower(b byte) bool { return b >= 'a' && b <= 'z' }
+
+func isUpper(b byte) bool { return b >= 'A' && b <= 'Z' }
+
+func isDigit(b byte) bool { return b >= '0' && b <= '9' }
+
+func isAlphanumeric(b byte) bool { return isLetter(b) || isDigit(b) }
+
+// skipWhile returns the offset of the first byte from at on that fails the test, or the length of text.
+func skipWhile(text []byte, at int, test func(byte) bool) int {
+	for at < len(text) && test(text[at]) {
+		at++
+	}
+	return at
+}
 
 // isRule reports whether line is one punctuation mark repeated, as under a heading.
 func isRule(line []byte) bool {
