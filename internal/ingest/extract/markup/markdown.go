@@ -31,7 +31,12 @@ var (
 // Markdown reads CommonMark, without link targets, HTML tags, comments and the
 // front matter that is not prose. Code is kept as it is.
 func Markdown(source []byte, check content.Check) (content.Content, error) {
-	m := markdown{out: make([]byte, 0, len(source))}
+	var m markdown
+	return m.read(source, check)
+}
+
+func (m *markdown) read(source []byte, check content.Check) (content.Content, error) {
+	m.out = make([]byte, 0, len(source))
 	rest := m.frontMatter(source)
 	if len(rest) > pieceSize && embeddedData.Match(rest) {
 		rest = embeddedData.ReplaceAll(rest, nil)
@@ -71,10 +76,11 @@ func firstPiece(source []byte) []byte {
 type markdown struct {
 	source, out []byte
 	title       string
-	blockStart  int  // in out
-	badgesStart int  // of the block's first linked image, which is no part of a title
-	hasProse    bool // before the current block
-	afterMark   bool // markup stands between out and what is written next
+	heading     string // the first, of any level
+	blockStart  int    // in out
+	badgesStart int    // of the block's first linked image, which is no part of a title
+	hasProse    bool   // before the current block
+	afterMark   bool   // markup stands between out and what is written next
 }
 
 func (m *markdown) visit(node ast.Node, entering bool) (ast.WalkStatus, error) {
@@ -127,13 +133,17 @@ func (m *markdown) visit(node ast.Node, entering bool) (ast.WalkStatus, error) {
 func (m *markdown) endBlock(node ast.Node) {
 	block := bytes.TrimRight(m.out[m.blockStart:], " \n")
 	heading, isHeading := node.(*ast.Heading)
-	if isHeading && m.title == "" && (heading.Level == 1 || heading.Level == 2 && !m.hasProse) {
+	if isHeading && m.title == "" {
 		title := m.out[m.blockStart:]
 		if m.badgesStart > m.blockStart {
 			title = m.out[m.blockStart:m.badgesStart]
 		}
 		title, _, _ = bytes.Cut(title, []byte("{#")) // its anchor
-		m.title = string(bytes.TrimSpace(title))
+		name := string(bytes.TrimSpace(title))
+		m.heading = cmp.Or(m.heading, name)
+		if heading.Level == 1 || heading.Level == 2 && !m.hasProse {
+			m.title = name
+		}
 	}
 	m.out = m.out[:m.blockStart+len(block)]
 	if len(block) > 0 {

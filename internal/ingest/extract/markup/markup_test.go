@@ -7,15 +7,19 @@ import (
 	"testing"
 
 	"github.com/termflow/termflow/internal/ingest/extract/content"
+	"github.com/termflow/termflow/internal/ingest/extract/content/contenttest"
 )
 
+// example's words have their asides between « and ».
 type example struct{ source, title, words string }
+
+func carryOn() error { return nil }
 
 func check(t *testing.T, read func([]byte, content.Check) (content.Content, error), examples []example) {
 	t.Helper()
 	for _, e := range examples {
-		page, err := read([]byte(e.source), func() error { return nil })
-		words := strings.Join(strings.Fields(string(page.Text)), " ")
+		page, err := read([]byte(e.source), carryOn)
+		words := strings.Join(strings.Fields(contenttest.Marked(t, page)), " ")
 		if err != nil || page.Title != e.title || words != e.words {
 			t.Errorf("%.100q:\n got %q, %q, %v\nwant %q, %q", e.source, page.Title, words, err, e.title, e.words)
 		}
@@ -34,6 +38,7 @@ func TestHTML(t *testing.T) {
 		{"<nav>never closed<main>text", "", "text"},
 		{"<p hidden>no<p>yes<ul><li class=nav>no<li>too</ul>", "", "yes too"},
 		{`word<a epub:type="noteref">1</a> x<sup>2</sup>`, "", "word x 2"},
+		{`yes<div class="gmail_quote">Ann:<blockquote type=cite>old</blockquote></div>new`, "", "yes «Ann: old» new"},
 		{"<body class=nav>text", "", "text"},
 		{`<script src="a.js"/><p>XHTML`, "", "XHTML"},
 		{"<ruby>漢<rt>kan</rt>字<rt>ji</rt></ruby>", "", "漢字"},
@@ -116,7 +121,7 @@ func BenchmarkHostileMarkdown(b *testing.B) {
 			b.Run(fmt.Sprintf("%q/%d", unit, pieces), func(b *testing.B) {
 				b.SetBytes(int64(len(source)))
 				for b.Loop() {
-					if _, err := Markdown(source, func() error { return nil }); err != nil {
+					if _, err := Markdown(source, carryOn); err != nil {
 						b.Fatal(err)
 					}
 				}
