@@ -52,6 +52,8 @@ func (e *MismatchError) Error() string {
 	switch {
 	case e.HaveFormat == 0:
 		return fmt.Sprintf("the index %s was not made by this pipeline; delete it or choose another prefix", e.Index)
+	case e.HaveFormat > e.WantFormat:
+		return fmt.Sprintf("the index %s has format %d and this termflow knows up to %d; upgrade termflow", e.Index, e.HaveFormat, e.WantFormat)
 	case e.HaveFormat != e.WantFormat:
 		return fmt.Sprintf("the index %s has format %d and this termflow writes format %d; run `termflow rebuild`",
 			e.Index, e.HaveFormat, e.WantFormat)

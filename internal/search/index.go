@@ -74,6 +74,10 @@ type Reader interface {
 	Series(ctx context.Context, q SeriesQuery) ([]Bucket, error)
 }
 
+// Format is the version of the indices: their fields, analysis and entries. An
+// index of an earlier one can be searched, but Prepare refuses it.
+const Format = 2
+
 // Kind names one of an epoch's two indices.
 type Kind string
 

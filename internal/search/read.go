@@ -31,7 +31,9 @@ type Query struct {
 	// scored documents that pass the filters are listed by id, without snippets.
 	Text string
 
+	// Language and Type each list Choices, of which a document must have one.
 	Language string
+	Type     string
 	IDPrefix string
 	Metadata []Field
 	Keywords []string // terms (stems), as in Facet.Term
@@ -39,6 +41,19 @@ type Query struct {
 	Offset int
 	Limit  int // 0 means DefaultLimit
 	Facets int // how many keyword facets to return; 0 saves the work
+}
+
+// Choices splits a list of languages or types as people write it, such as
+// "de,en" or ".PDF, .docx".
+func Choices(list string) []string {
+	var choices []string
+	seen := map[string]bool{}
+	for choice := range strings.FieldsSeq(strings.ReplaceAll(strings.ToLower(list), ",", " ")) {
+		if choice = strings.TrimPrefix(choice, "."); !seen[choice] {
+			choices, seen[choice] = append(choices, choice), true
+		}
+	}
+	return choices
 }
 
 // Field is a metadata name and one exact value. Nested names are joined with

@@ -24,6 +24,7 @@ const (
 type Header struct {
 	ID       string          `json:"id"`
 	Title    string          `json:"title"`
+	Type     string          `json:"type"`               // such as "pdf"; empty until the first release's documents are read again
 	Language string          `json:"language"`           // a code such as "en"; anything unknown is not stemmed
 	Time     time.Time       `json:"time,omitzero"`      // the document's own time; zero if it has none
 	Metadata json.RawMessage `json:"metadata,omitempty"` // a JSON object, returned byte for byte

@@ -37,8 +37,10 @@ func (r *run) toOp(rec kafka.Record, payload []byte) (search.Op, error) {
 		if len(text) > search.MaxRequestBytes {
 			return op, search.TooLarge(len(text))
 		}
+		header := Header(string(rec.Key), document.GetDescription())
+		header.Language = settings.LanguageOf(r.epoch.Analysis, document, text)
 		op.Document = &search.Document{
-			Header: Header(r.epoch, string(rec.Key), document.GetDescription()),
+			Header: header,
 			Text:   unsafe.String(unsafe.SliceData(text), len(text)), //nolint:gosec // it can have 100 MB, and no payload is reused
 		}
 		return op, nil
@@ -48,17 +50,17 @@ func (r *run) toOp(rec kafka.Record, payload []byte) (search.Op, error) {
 		return op, fmt.Errorf("not a termflow.v1.Scores: %w", err)
 	}
 	op.Keywords = &search.Keywords{
-		Header: Header(r.epoch, string(rec.Key), scores.GetDescription()), N: scores.GetCorpusSize(),
+		Header: Header(string(rec.Key), scores.GetDescription()), N: scores.GetCorpusSize(),
 		Keywords: Keywords(scores.GetKeywords()), Phrases: Keywords(scores.GetPhrases()),
 	}
 	return op, nil
 }
 
-// Header returns what both of an epoch's indices hold of a document.
-func Header(epoch settings.Epoch, id string, description *pb.Description) search.Header {
+// Header returns what both indices hold of a document.
+func Header(id string, description *pb.Description) search.Header {
 	header := search.Header{
 		ID: id, Title: description.GetTitle(), Revision: description.GetFingerprint(),
-		Language: settings.LanguageOf(epoch.Analysis, description.GetLanguage()),
+		Type: description.GetType(), Language: description.GetLanguage(),
 	}
 	if description.GetTime() != nil {
 		header.Time = description.GetTime().AsTime()

@@ -140,10 +140,10 @@ func (c *Counter) Count(document *pb.Document, text []byte) (counts *pb.TermCoun
 		}
 		c.analyzers <- analyzer
 	}()
-	description := document.GetDescription()
-	analysed := analyzer.Analyze(record.Body(document, text), description.GetLanguage())
+	description, language := document.GetDescription(), settings.LanguageOf(c.analysis, document, text)
+	analysed := analyzer.Analyze(record.Body(document, text), language)
 	if description != nil {
-		description.Language = settings.LanguageOf(c.analysis, description.GetLanguage())
+		description.Language = language
 	}
 	return &pb.TermCounts{Description: description, Terms: vector.Pack(analysed.Terms), Phrases: vector.Pack(analysed.Phrases)}, nil
 }

@@ -23,7 +23,7 @@ type listingOptions struct {
 }
 
 type languageOptions struct {
-	Language string `flag:"language" placeholder:"CODE" help:"The language, such as en: of the documents to find, or of the word or text given."`
+	Language string `flag:"language" placeholder:"CODES" help:"The language, such as en, or a choice such as de,en: of the documents to find, or of the word or text given."`
 }
 
 // code passes over the values that only mean something to `run`, whose

@@ -27,6 +27,9 @@ type keywordsOptions struct {
 type explainedLine struct {
 	Kind string `json:"kind"`
 	query.ExplainedKeyword
+
+	// Type is the document's. A pasted text has none.
+	Type string `json:"type,omitempty"`
 }
 
 func keywordsCommand() *cobra.Command {
@@ -82,10 +85,10 @@ func isDevice(input io.Reader) bool {
 func printExplained(con *console, format output.Options, answer *query.Explanation) error {
 	var lines []explainedLine
 	for _, keyword := range answer.Keywords {
-		lines = append(lines, explainedLine{"keyword", keyword})
+		lines = append(lines, explainedLine{"keyword", keyword, answer.Type})
 	}
 	for _, phrase := range answer.Phrases {
-		lines = append(lines, explainedLine{"phrase", phrase})
+		lines = append(lines, explainedLine{"phrase", phrase, answer.Type})
 	}
 	if len(lines) == 0 {
 		con.say("There are no terms: the text is empty, or only stop words, numbers and symbols.")

@@ -24,6 +24,7 @@ func searchCommand() *cobra.Command {
 		Offset   int      `flag:"offset" min:"0" placeholder:"N" help:"Pass over this many results, for the next page."`
 		Source   string   `flag:"source" placeholder:"PREFIX" help:"Only documents in this folder, or whose id starts with this."`
 		Keywords []string `flag:"keyword" placeholder:"TERMS" help:"Only documents with these keywords, given as the terms (stems) that the keywords command prints."`
+		Type     string   `flag:"type" placeholder:"TYPES" help:"Only documents of this type, such as pdf, or of one of several, such as doc,docx."`
 		languageOptions
 	}
 	var metadata []string
@@ -35,18 +36,18 @@ With an empty query, it lists the documents that pass the filters.`,
   termflow search '"white whale" ship' --source books --metadata author=Melville`,
 	}
 	config.Bind(cmd.Flags(), "Search", &options)
-	command.AddCommonFlags(cmd, "format limit offset source keyword language metadata elasticsearch")
+	command.AddCommonFlags(cmd, "format limit offset source keyword type language metadata elasticsearch")
 	// Not a list setting, which would split a value at its commas.
 	cmd.Flags().Var((*repeated)(&metadata), "metadata", "Only documents with this metadata value. Give the flag once for each.")
 	return withFinder(cmd, func(ctx context.Context, con *console, finder *query.Finder, args []string) (err error) {
 		q := search.Query{
-			Text: strings.Join(args, " "), Language: options.code(), IDPrefix: idPrefix(options.Source), Keywords: options.Keywords,
-			Offset: options.Offset, Limit: options.Limit,
+			Text: strings.Join(args, " "), Language: options.code(), Type: options.Type, IDPrefix: idPrefix(options.Source),
+			Keywords: options.Keywords, Offset: options.Offset, Limit: options.Limit,
 		}
 		if q.Metadata, err = query.ParseFilters(metadata); err != nil {
 			return err
 		}
-		if len(args) == 0 && q.IDPrefix+q.Language == "" && len(q.Keywords)+len(metadata) == 0 {
+		if len(args) == 0 && q.IDPrefix+q.Language+q.Type == "" && len(q.Keywords)+len(metadata) == 0 {
 			return command.Usage(errors.New("give some words to search for, or a filter"))
 		}
 		results, err := finder.Search(ctx, q)
@@ -98,12 +99,12 @@ func idPrefix(prefix string) string {
 
 func printHits(con *console, format output.Options, hits []search.Hit) error {
 	if format.Format != output.Table {
-		return list(con, format, columns("id title language time score keywords snippet metadata"), hits, func(hit search.Hit) []any {
+		return list(con, format, columns("id title language time score keywords snippet metadata type"), hits, func(hit search.Hit) []any {
 			var snippet string
 			if len(hit.Snippets) > 0 {
 				snippet = hit.Snippets[0].String()
 			}
-			return []any{hit.ID, hit.Title, hit.Language, hit.Time, hit.Score, words(hit.Keywords), snippet, string(hit.Metadata)}
+			return []any{hit.ID, hit.Title, hit.Language, hit.Time, hit.Score, words(hit.Keywords), snippet, string(hit.Metadata), hit.Type}
 		})
 	}
 	// A snippet is too wide for a column, so each hit gets lines of its own.

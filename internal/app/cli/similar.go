@@ -35,8 +35,8 @@ func similarCommand() *cobra.Command {
 				return []any{hit.Score, titled(hit.Header), words(hit.Shared)}
 			})
 		}
-		return list(con, options.Output, columns("id title language score shared metadata"), neighbors.Hits, func(hit search.Neighbor) []any {
-			return []any{hit.ID, hit.Title, hit.Language, hit.Score, words(hit.Shared), string(hit.Metadata)}
+		return list(con, options.Output, columns("id title language score shared metadata type"), neighbors.Hits, func(hit search.Neighbor) []any {
+			return []any{hit.ID, hit.Title, hit.Language, hit.Score, words(hit.Shared), string(hit.Metadata), hit.Type}
 		})
 	})
 }

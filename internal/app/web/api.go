@@ -25,7 +25,7 @@ type route struct {
 }
 
 var routes = []route{
-	{http.MethodGet, "search", []string{"q", "language", "source", "metadata", "keyword", "offset", "limit", "facets"}, answerSearch},
+	{http.MethodGet, "search", []string{"q", "language", "type", "source", "metadata", "keyword", "offset", "limit", "facets"}, answerSearch},
 	{http.MethodGet, "document", []string{"id"}, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Document(ctx, c.text("id"))
 	}},
@@ -61,7 +61,8 @@ func answerSearch(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	return c.explorer.Search(ctx, search.Query{
-		Text: c.text("q"), Language: c.text("language"), IDPrefix: c.text("source"), Metadata: metadata, Keywords: c.values["keyword"],
+		Text: c.text("q"), Language: c.text("language"), Type: c.text("type"), IDPrefix: c.text("source"),
+		Metadata: metadata, Keywords: c.values["keyword"],
 		Offset: c.number("offset", 0), Limit: c.number("limit", 0), Facets: c.number("facets", 0),
 	})
 }

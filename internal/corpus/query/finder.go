@@ -33,7 +33,6 @@ func (f *Finder) Search(ctx context.Context, query search.Query) (search.Results
 	if err != nil {
 		return search.Results{}, err
 	}
-	query.Language = strings.ToLower(query.Language)
 	results, err := index.Search(ctx, query)
 	results.Hits = listed(results.Hits)
 	for i := range results.Hits {

@@ -29,6 +29,7 @@ var ErrTextTooLong = search.BadQuery("the text is over the limit of %s; shorten 
 type Explanation struct {
 	ID       string `json:"id,omitempty"`
 	Title    string `json:"title,omitempty"`
+	Type     string `json:"type,omitempty"`
 	Language string `json:"language"`
 
 	Formula Formula `json:"formula"`
@@ -80,7 +81,7 @@ func (e *Explorer) Explain(ctx context.Context, id string, top int, reserve Rese
 				Language: counts.GetDescription().GetLanguage(),
 				Terms:    vector.Unpack(counts.GetTerms()), Phrases: vector.Unpack(counts.GetPhrases()),
 			}, top)
-			answer.ID, answer.Title = id, counts.GetDescription().GetTitle()
+			answer.ID, answer.Title, answer.Type = id, counts.GetDescription().GetTitle(), counts.GetDescription().GetType()
 			return answer, nil
 		})
 	})
@@ -114,22 +115,21 @@ func DecodeText(text []byte) ([]byte, error) {
 }
 
 // ExplainText scores a text against the corpus without adding it, so a term
-// that no document holds has a df of 0. An empty language is detected.
-func (e *Explorer) ExplainText(ctx context.Context, text []byte, language string, top int, reserve Reserve) (Explanation, error) {
-	language, err := checkLanguage(language)
+// that no document holds has a df of 0. Its language is detected, among the
+// given ones if there are any.
+func (e *Explorer) ExplainText(ctx context.Context, text []byte, languages string, top int, reserve Reserve) (Explanation, error) {
+	wanted, err := parseLanguages(languages)
 	if err := cmp.Or(checkTop(top), err); err != nil {
 		return Explanation{}, err
-	}
-	if language == "" {
-		language = nlp.DetectLanguage(text)
 	}
 	return withEpoch(ctx, e, func(ctx context.Context, active *epoch) (Explanation, error) {
 		if err := reserve(ctx, active.textCost(text)); err != nil {
 			return Explanation{}, err
 		}
+		language, _ := nlp.Detect(text, settings.Languages(active.Analysis, wanted...)...)
 		analyzer := active.analyzers.Take()
 		answer := active.explain(analyzer.Analyze(text, language), top)
-		answer.Language = settings.LanguageOf(active.Analysis, language)
+		answer.Language = language
 		if len(text) <= longText {
 			active.analyzers.Give(analyzer)
 		}
@@ -144,12 +144,14 @@ func checkTop(top int) error {
 	return nil
 }
 
-func checkLanguage(language string) (string, error) {
-	language = strings.ToLower(language)
-	if language != "" && !slices.Contains(nlp.Languages(), language) {
-		return "", search.BadQuery("there are no rules for the language %q; use one of %s", language, strings.Join(nlp.Languages(), ", "))
+func parseLanguages(list string) ([]string, error) {
+	languages := search.Choices(list)
+	for _, language := range languages {
+		if !slices.Contains(nlp.Languages(), language) {
+			return nil, search.BadQuery("there are no rules for the language %q; use one of %s", language, strings.Join(nlp.Languages(), ", "))
+		}
 	}
-	return language, nil
+	return languages, nil
 }
 
 func (e *epoch) formula() Formula {

@@ -17,7 +17,7 @@ import (
 // corpus holds it. Stemming a term again could give another.
 type TermQuery struct {
 	Word, Term string
-	// Language is whose stemmer to use; by default the corpus's own are tried.
+	// Language lists whose stemmers to try; by default the corpus's own are.
 	Language string
 	Limit    int
 }
@@ -75,7 +75,7 @@ func (e *Explorer) Term(ctx context.Context, query TermQuery) (answer Term, err 
 func (q TermQuery) normalize() (TermQuery, error) {
 	var limitErr, languageErr error
 	q.Limit, limitErr = search.NormalizeLimit(q.Limit)
-	q.Language, languageErr = checkLanguage(q.Language)
+	_, languageErr = parseLanguages(q.Language)
 	q.Word, q.Term = strings.TrimSpace(strings.ToValidUTF8(q.Word, " ")), strings.ToValidUTF8(q.Term, " ")
 	switch {
 	case (q.Word == "") == (q.Term == ""):
@@ -99,10 +99,13 @@ func commonestWord(hits []search.TermHit) string {
 }
 
 // languages lists whose rules to try on a word, which is too short for its own
-// language to be told: the corpus's languages, commonest first.
+// language to be told: those that are listed, or the corpus's, commonest first.
 func (e *Explorer) languages(ctx context.Context, active *epoch, query TermQuery) ([]string, error) {
-	if active.Analysis.GetLanguage() != "auto" || query.Language != "" {
-		return []string{settings.LanguageOf(active.Analysis, query.Language)}, nil
+	if listed := settings.Languages(active.Analysis, search.Choices(query.Language)...); len(listed) > 0 {
+		return listed, nil
+	}
+	if active.Analysis.GetLanguage() == "none" {
+		return []string{""}, nil
 	}
 	counts, err := e.Counts(ctx)
 	documents := counts.Languages

@@ -18,7 +18,7 @@ import (
 // AnalysisOptions decide terms and scores, so every instance must agree on them.
 type AnalysisOptions struct {
 	Analyzer  string `flag:"analyzer" default:"standard" enum:"standard,plain" help:"How text becomes terms. standard: Unicode words, normalised, without stop words, stemmed. plain: split at white space and lower-cased."`
-	Language  string `flag:"language" default:"auto" placeholder:"CODE" help:"Whose stop words and stemmer to use: auto, none, or a code such as en."`
+	Language  string `flag:"language" default:"auto" placeholder:"CODES" help:"Whose stop words and stemmer to use: auto, none, or a code such as en. A list such as de,en limits the choice, and its first is for texts that do not tell."`
 	StopWords string `flag:"stop-words" placeholder:"FILE" help:"A file of further words to leave out."`
 	Phrases   bool   `flag:"phrases" help:"Also find key phrases."`
 	Numbers   bool   `flag:"numbers" help:"Let bare numbers be keywords."`
@@ -30,7 +30,7 @@ type AnalysisOptions struct {
 // Analysis checks the options and returns them in their stored form.
 func (o *AnalysisOptions) Analysis() (*pb.Analysis, error) {
 	analysis := &pb.Analysis{
-		Version: strconv.Itoa(nlp.Version), Analyzer: o.Analyzer, Language: strings.ToLower(o.Language),
+		Version: strconv.Itoa(nlp.Version), Analyzer: o.Analyzer, Language: normalLanguage(o.Language),
 		Phrases: o.Phrases, Numbers: o.Numbers, Tf: o.TF, Idf: o.IDF, Norm: o.Norm,
 	}
 	if o.StopWords != "" {
@@ -64,14 +64,6 @@ func AnalyzerOptions(a *pb.Analysis) nlp.Options {
 		Analyzer: a.GetAnalyzer(), Language: a.GetLanguage(), StopWords: a.GetStopWords(),
 		Phrases: a.GetPhrases(), KeepNumbers: a.GetNumbers(),
 	}
-}
-
-// LanguageOf returns the language that a document counts as, given the one detected.
-func LanguageOf(a *pb.Analysis, detected string) string {
-	if language := a.GetLanguage(); language != "auto" && language != "none" {
-		return language
-	}
-	return detected
 }
 
 // Format writes an analysis out, one entry per setting.

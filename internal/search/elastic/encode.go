@@ -66,6 +66,7 @@ func (x *Index) bulkLines(epoch int, op search.Op) (string, error) {
 
 func addHeader(entry object, h *search.Header) error {
 	entry["title"] = h.Title
+	entry["type"] = h.Type
 	entry["language"] = h.Language
 	entry["revision"] = h.Revision
 	if h.Dated() {

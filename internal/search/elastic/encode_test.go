@@ -57,7 +57,7 @@ func TestMappings(t *testing.T) {
 
 func TestBulkBody(t *testing.T) {
 	header := search.Header{
-		ID: "s3://books/moby.txt", Title: "Moby Dick", Language: "en", Revision: "etag",
+		ID: "s3://books/moby.txt", Title: "Moby Dick", Type: "txt", Language: "en", Revision: "etag",
 		Time:     time.Date(1851, 10, 18, 1, 0, 0, 0, time.FixedZone("", 3600)),
 		Metadata: json.RawMessage("{\"tags\": [\"sea\", \"epic\"],\n\"year\": 1851}"),
 	}

@@ -120,8 +120,8 @@ func (x *Index) checkEpoch(ctx context.Context, epoch int, stamp search.Stamp) (
 			missing = append(missing, kind)
 			continue
 		}
-		if meta := state.meta(); meta.Format != format || meta.Stamp != stamp {
-			return nil, &search.MismatchError{Index: name, Have: meta.Stamp, Want: stamp, HaveFormat: meta.Format, WantFormat: format}
+		if meta := state.meta(); meta.Format != search.Format || meta.Stamp != stamp {
+			return nil, &search.MismatchError{Index: name, Have: meta.Stamp, Want: stamp, HaveFormat: meta.Format, WantFormat: search.Format}
 		}
 		// A snapshot can be restored without its aliases.
 		if _, ok := state.Aliases[x.writeAlias(kind, epoch)]; !ok {

@@ -8,9 +8,6 @@ import (
 	"github.com/termflow/termflow/internal/search"
 )
 
-// format is the version of the mappings and of the entries' shape.
-const format = 1
-
 // otherLanguages is the text field of documents that are not stemmed.
 const otherLanguages = "other"
 
@@ -62,6 +59,7 @@ func (x *Index) definition(kind search.Kind, epoch int, stamp search.Stamp, adju
 		"id":            object{"type": "keyword"},
 		"deleted":       object{"type": "boolean"},
 		"title":         object{"type": "text"},
+		"type":          object{"type": "keyword"},
 		"language":      object{"type": "keyword"},
 		"time":          object{"type": "date"},
 		"revision":      storedOnly("keyword"),
@@ -79,7 +77,7 @@ func (x *Index) definition(kind search.Kind, epoch int, stamp search.Stamp, adju
 		"settings": settings,
 		"aliases":  object{x.writeAlias(kind, epoch): object{}},
 		"mappings": object{
-			"_meta":      object{"termflow": indexMeta{Format: format, Prefix: x.prefix, Stamp: stamp}},
+			"_meta":      object{"termflow": indexMeta{Format: search.Format, Prefix: x.prefix, Stamp: stamp}},
 			"dynamic":    "strict",
 			"properties": properties,
 		},

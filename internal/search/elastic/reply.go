@@ -67,7 +67,7 @@ type source struct {
 
 // sourceFields selects the header and more from an entry.
 func sourceFields(more ...string) []string {
-	return append(more, "id", "deleted", "title", "language", "time", "revision", "metadata_json")
+	return append(more, "id", "deleted", "title", "type", "language", "time", "revision", "metadata_json")
 }
 
 // decoded returns the header and whatever keywords the entry has.

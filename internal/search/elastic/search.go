@@ -2,6 +2,7 @@ package elastic
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -63,10 +64,18 @@ func exact(kind, field, value string) object {
 	return object{kind: object{field: value}}
 }
 
+func anyOf(field string, values []string) object {
+	values = slices.DeleteFunc(values, func(value string) bool { return len(value) > search.MaxTermBytes })
+	return object{"terms": object{field: values}}
+}
+
 func headerFilters(q search.Query) []object {
 	filters := []object{}
-	if q.Language != "" {
-		filters = append(filters, exact("term", "language", q.Language))
+	if languages := search.Choices(q.Language); len(languages) > 0 {
+		filters = append(filters, anyOf("language", languages))
+	}
+	if types := search.Choices(q.Type); len(types) > 0 {
+		filters = append(filters, anyOf("type", types))
 	}
 	if q.IDPrefix != "" {
 		filters = append(filters, exact("prefix", "id", q.IDPrefix))
@@ -86,19 +95,24 @@ func keywordsQuery(q search.Query) object {
 	return object{"bool": object{"filter": filters}}
 }
 
-func fieldsToSearch(language string) []string {
-	if language == "" {
+func fieldsToSearch(languages string) []string {
+	var fields []string
+	for _, language := range search.Choices(languages) {
+		fields = append(fields, textField(language))
+	}
+	if fields == nil {
 		return textFields
 	}
-	return []string{textField(language)}
+	slices.Sort(fields)
+	return slices.Compact(fields)
 }
 
 // textClauses are alternatives: the title, and one for each set of languages
 // that agree on which of the query's words are stop words.
-func (x *Index) textClauses(text fulltext.Query, language string) []object {
+func (x *Index) textClauses(text fulltext.Query, languages string) []object {
 	var wordLists []string
 	fields := map[string][]string{}
-	for _, language := range fieldsToSearch(language) {
+	for _, language := range fieldsToSearch(languages) {
 		words := strings.Join(x.analyzers.Required(text, language), " ")
 		if fields[words] == nil {
 			wordLists = append(wordLists, words)
@@ -258,9 +272,9 @@ const (
 )
 
 // highlight asks for the snippets of a search.
-func (x *Index) highlight(text fulltext.Query, language string) object {
+func (x *Index) highlight(text fulltext.Query, languages string) object {
 	fields := object{}
-	for _, language := range fieldsToSearch(language) {
+	for _, language := range fieldsToSearch(languages) {
 		field, options := "text."+language, object{}
 		// Since 8.10, Elasticsearch marks a phrase as a whole, and fails the search if one runs from
 		// a passage into the next. Without require_field_match it marks word by word, like the other

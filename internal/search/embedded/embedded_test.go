@@ -120,7 +120,7 @@ func TestSecondUserIsRefused(t *testing.T) {
 
 func TestNewerCatalogIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "catalog.json"), []byte(`{"format":2}`), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "catalog.json"), []byte(`{"format":3}`), 0o600))
 	if _, err := embedded.Open(dir); err == nil || !strings.Contains(err.Error(), "newer termflow") {
 		t.Errorf("got %v", err)
 	}

@@ -18,7 +18,8 @@ const (
 	fieldID       = "_id"      // added by scorch
 	fieldRecord   = "record"   // stored: a record
 	fieldLive     = "live"     // the one term liveTerm
-	fieldLanguage = "language" // the one term languageTerm
+	fieldType     = "type"     // the one term choiceTerm
+	fieldLanguage = "language" // the same
 	fieldMetadata = "fields"   // search.Field.FilterTerm of each value
 
 	fieldTitle  = "title"
@@ -33,7 +34,7 @@ const (
 	liveTerm = "1"
 )
 
-func languageTerm(language string) string { return "=" + language } // never empty
+func choiceTerm(choice string) string { return "=" + choice } // never empty
 
 // weightFrequency carries a weight in the only number that a posting has. It
 // is never zero, which would mean that there is no frequency.
@@ -48,6 +49,7 @@ type record struct {
 	Version  int64     `json:"version"`
 	Deleted  bool      `json:"deleted,omitempty"`
 	Title    string    `json:"title,omitempty"`
+	Type     string    `json:"type,omitempty"`
 	Language string    `json:"language,omitempty"`
 	Time     time.Time `json:"time,omitzero"`
 	Metadata string    `json:"metadata,omitempty"` // a string, to come back byte for byte
@@ -103,12 +105,13 @@ func (e *entry) add(name string, options bleve.FieldIndexingOptions, value []byt
 }
 
 func (e *entry) addHeader(h *search.Header, r *record) error {
-	r.Title, r.Language, r.Metadata, r.Revision = h.Title, h.Language, string(h.Metadata), h.Revision
+	r.Title, r.Type, r.Language, r.Metadata, r.Revision = h.Title, h.Type, h.Language, string(h.Metadata), h.Revision
 	if h.Dated() {
 		r.Time = h.Time.UTC()
 	}
 	e.add(fieldLive, bleve.IndexField, nil).addTerm(liveTerm, 1)
-	e.add(fieldLanguage, bleve.IndexField, nil).addTerm(languageTerm(h.Language), 1)
+	e.add(fieldType, bleve.IndexField, nil).addTerm(choiceTerm(h.Type), 1)
+	e.add(fieldLanguage, bleve.IndexField, nil).addTerm(choiceTerm(h.Language), 1)
 	_, terms, err := search.ParseMetadata(h.Metadata)
 	metadata := e.add(fieldMetadata, bleve.IndexField, nil)
 	for _, term := range terms {

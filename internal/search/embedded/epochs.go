@@ -22,10 +22,10 @@ import (
 func (x *Index) Prepare(ctx context.Context, epoch int, stamp search.Stamp) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	want := epochInfo{Format: format, Stamp: stamp}
+	want := epochInfo{Format: search.Format, Stamp: stamp}
 	if have := x.catalog.Epochs[epoch]; x.exists(epoch) && have != want {
 		return &search.MismatchError{
-			Index: x.path(epoch, search.KindDocuments), Have: have.Stamp, Want: stamp, HaveFormat: have.Format, WantFormat: format,
+			Index: x.path(epoch, search.KindDocuments), Have: have.Stamp, Want: stamp, HaveFormat: have.Format, WantFormat: search.Format,
 		}
 	}
 	if err := x.removeUnlisted(); err != nil {
@@ -52,7 +52,7 @@ func (x *Index) Prepare(ctx context.Context, epoch int, stamp search.Stamp) erro
 		return nil
 	}
 	return x.change(func(c *catalog) {
-		c.Epochs[epoch] = want
+		c.Format, c.Epochs[epoch] = search.Format, want
 		if c.isActive(epoch) {
 			c.Active = nil // readers must not take an empty replacement for the corpus
 		}
@@ -155,9 +155,6 @@ func (x *Index) Epochs(context.Context) ([]search.Epoch, error) {
 	return epochs, nil
 }
 
-// format is the version of the catalog, the fields and the stored records.
-const format = 1
-
 const catalogFile = "catalog.json"
 
 // catalog lists the epochs and names the active one, as Elasticsearch's
@@ -180,16 +177,16 @@ func (c catalog) isActive(epoch int) bool { return c.Active != nil && *c.Active 
 
 func readCatalog(dir string) (catalog, error) {
 	path := filepath.Join(dir, catalogFile)
-	c := catalog{Format: format}
+	c := catalog{Format: search.Format}
 	content, err := os.ReadFile(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return c, err
 	case json.Unmarshal(content, &c) != nil:
-		c = catalog{Format: format, damaged: true}
-	case c.Format > format:
-		return c, fmt.Errorf("%s has format %d and this termflow knows format %d: use a newer termflow", path, c.Format, format)
+		c = catalog{Format: search.Format, damaged: true}
+	case c.Format > search.Format:
+		return c, fmt.Errorf("%s has format %d and this termflow knows format %d: use a newer termflow", path, c.Format, search.Format)
 	}
 	if c.Epochs == nil {
 		c.Epochs = map[int]epochInfo{}

@@ -91,8 +91,8 @@ func (x *Index) store(epoch int, kind search.Kind) (*store, error) {
 	if !known || !storeExists(path) {
 		return nil, &lostError{path: path, kind: search.ErrIndexLost}
 	}
-	if info.Format != format {
-		return nil, &search.MismatchError{Index: path, HaveFormat: info.Format, WantFormat: format}
+	if info.Format > search.Format {
+		return nil, &search.MismatchError{Index: path, HaveFormat: info.Format, WantFormat: search.Format}
 	}
 	if x.stores[path] == nil {
 		s, err := openStore(path, x.queue)

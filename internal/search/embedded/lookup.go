@@ -79,7 +79,7 @@ func (x *Index) Counts(ctx context.Context) (search.Counts, error) {
 			Documents: documents.count(fieldLive, liveTerm), Keywords: keywords.count(fieldLive, liveTerm), Languages: map[string]int64{},
 		}
 		for _, language := range documents.languages() {
-			if n := documents.count(fieldLanguage, languageTerm(language)); n > 0 {
+			if n := documents.count(fieldLanguage, choiceTerm(language)); n > 0 {
 				counts.Languages[language] = n
 			}
 		}

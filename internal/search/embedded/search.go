@@ -44,9 +44,8 @@ func (x *Index) Search(ctx context.Context, q search.Query) (search.Results, err
 
 // filter narrows the matches by the filters that both indices can answer.
 func (v *view) filter(matches []match, q search.Query) []match {
-	if q.Language != "" {
-		matches = intersect(matches, v.postings(fieldLanguage, languageTerm(q.Language)))
-	}
+	matches = v.withAnyOf(matches, fieldLanguage, search.Choices(q.Language))
+	matches = v.withAnyOf(matches, fieldType, search.Choices(q.Type))
 	for _, field := range q.Metadata {
 		matches = intersect(matches, v.postings(fieldMetadata, field.FilterTerm()))
 	}
@@ -54,6 +53,20 @@ func (v *view) filter(matches []match, q search.Query) []match {
 		matches = slices.DeleteFunc(matches, func(m match) bool { return !strings.HasPrefix(v.id(m), q.IDPrefix) })
 	}
 	return matches
+}
+
+// withAnyOf keeps the matches whose field has one of the choices, if any are given.
+func (v *view) withAnyOf(matches []match, field string, choices []string) []match {
+	if len(choices) == 0 {
+		return matches
+	}
+	var chosen []match
+	for _, choice := range choices {
+		if found := v.postings(field, choiceTerm(choice)); len(found) > 0 {
+			chosen = union(chosen, found)
+		}
+	}
+	return intersect(matches, chosen)
 }
 
 // withKeywords applies all of q's filters to the keywords index.
@@ -112,7 +125,7 @@ func (s *textSearch) run() search.Results {
 	matches := s.inTitle(slices.Clone(allowed))
 	clauses := map[string][]clause{}
 	for _, language := range s.documents.languages() {
-		if candidates := intersect(s.documents.postings(fieldLanguage, languageTerm(language)), allowed); len(candidates) > 0 {
+		if candidates := intersect(s.documents.postings(fieldLanguage, choiceTerm(language)), allowed); len(candidates) > 0 {
 			clauses[language] = s.clauses(language, s.analyzers.Required(s.text, language))
 			matches = union(matches, s.inText(candidates, clauses[language]))
 		}

@@ -126,6 +126,6 @@ func (v *view) keywords(id string) *search.Keywords {
 // decoded returns the header and whatever keywords the entry has.
 func (s *stored) decoded() *search.Keywords {
 	metadata := append(json.RawMessage(nil), s.Metadata...) // nil if there is none
-	header := search.Header{ID: s.id, Title: s.Title, Language: s.Language, Time: s.Time, Metadata: metadata, Revision: s.Revision}
+	header := search.Header{ID: s.id, Title: s.Title, Type: s.Type, Language: s.Language, Time: s.Time, Metadata: metadata, Revision: s.Revision}
 	return &search.Keywords{Header: header, N: s.N, Keywords: s.Keywords, Phrases: s.Phrases}
 }

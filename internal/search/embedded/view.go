@@ -121,7 +121,7 @@ func (v *view) languages() []string {
 		if !v.check(err) || entry == nil {
 			break
 		}
-		languages = append(languages, strings.TrimPrefix(entry.Term, languageTerm("")))
+		languages = append(languages, strings.TrimPrefix(entry.Term, choiceTerm("")))
 	}
 	v.check(dictionary.Close())
 	return languages

@@ -11,7 +11,7 @@ func (f *fixture) hasEpochs(want ...search.Epoch) {
 	got, err := f.index.Epochs(f.Context())
 	f.must(err)
 	for i := range want {
-		want[i].Format = 1
+		want[i].Format = search.Format
 	}
 	f.equal("epochs", got, want)
 }

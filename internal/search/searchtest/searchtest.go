@@ -32,6 +32,7 @@ func Run(t *testing.T, open func(*testing.T) Backend) {
 		{"lost index", lostIndex},
 		{"writes", writes},
 		{"search", searches},
+		{"types and languages", choices},
 		{"keywords", keywordQueries},
 		{"trends", trends},
 	} {

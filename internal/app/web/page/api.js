@@ -5,7 +5,7 @@ import { queryString } from "./route.js";
  * @typedef {{term: string, word: string, count: number, df: number, score: number}} Keyword
  * @typedef {Keyword & {tf: number, idf: number, norm: number}} ExplainedKeyword
  * @typedef {{tf: "max" | "raw" | "log", idf: string, norm: string, idf_text: string}} Formula
- * @typedef {{id: string, title: string, language: string, time?: string, metadata: Record<string, unknown>}} Header
+ * @typedef {{id: string, title: string, type: string, language: string, time?: string, metadata: Record<string, unknown>}} Header
  * @typedef {Header & {score: number, keywords: Keyword[], snippets?: {text: string, match?: boolean}[][]}} Hit
  * @typedef {{term: string, word: string, count: number}} Facet
  * @typedef {{from: string, to: string, documents: number}} Window
@@ -16,8 +16,8 @@ import { queryString } from "./route.js";
  * @typedef {object} Answers
  * @property {{total: number, hits: Hit[], facets?: Facet[], facet_base?: number}} search
  * @property {Header & {size: number, excerpt: string}} document
- * @property {{id?: string, title?: string, language: string, formula: Formula, working: string, n: number, terms: number,
- *   max_count: number, keywords: ExplainedKeyword[], phrases?: ExplainedKeyword[]}} keywords
+ * @property {{id?: string, title?: string, type?: string, language: string, formula: Formula, working: string, n: number,
+ *   terms: number, max_count: number, keywords: ExplainedKeyword[], phrases?: ExplainedKeyword[]}} keywords
  * @property {{hits: (Hit & {shared: Keyword[]})[]}} similar
  * @property {{word: string, term: string, df: number, n: number, idf: number, formula: Formula, total: number,
  *   hits: (Hit & {keyword: Keyword})[], note?: string}} term

@@ -24,12 +24,13 @@ export async function documentView(parameters, signal) {
   if (known instanceof Problem) throw known;
   const title = known.title || format.place(id);
   const facts = [format.language(known.language), detail && `${format.bytes(detail.size)} of text`, detail?.time && format.day(detail.time)];
+  const type = known.type ? [h("a", { href: link("search", { type: known.type }) }, known.type.toUpperCase()), " · "] : [];
   return {
     title,
     content: [
       h("div", { class: "stack tight" },
         h("h1", { dir: "auto" }, title),
-        quiet(breadcrumb(known.id ?? id), " · ", facts.filter(Boolean).join(" · ")),
+        quiet(breadcrumb(known.id ?? id), " · ", ...type, facts.filter(Boolean).join(" · ")),
         detail && metadataChips(detail.metadata)),
       h("div", { class: "columns halves" },
         h("div", { class: "stack" },

@@ -6,7 +6,7 @@ import { card, chips, empty, hit, quiet } from "./parts.js";
 import { link } from "./route.js";
 
 /** @import { Answers, Hit } from "./api.js" */
-/** @typedef {{q: string, language: string, source: string, keyword: string[], metadata: string[]}} Query */
+/** @typedef {{q: string, language: string, type: string, source: string, keyword: string[], metadata: string[]}} Query */
 
 const pageSize = 10;
 const lastPage = 1000; // the API pages through 10,000 results
@@ -26,6 +26,7 @@ const spellings = new Map();
 export const readQuery = (parameters) => ({
   q: parameters.get("q") ?? "",
   language: parameters.get("language") ?? "",
+  type: parameters.get("type") ?? "",
   source: parameters.get("source") ?? "",
   keyword: parameters.getAll("keyword"),
   metadata: parameters.getAll("metadata"),
@@ -88,6 +89,7 @@ function chosenFilters(query) {
     ...query.keyword.map((term) => chosen(spellings.get(term) ?? term, { keyword: query.keyword.filter((other) => other !== term) })),
     ...query.metadata.map((pair) => chosen(pair, { metadata: query.metadata.filter((other) => other !== pair) })),
     ...(query.language ? [chosen(format.language(query.language), { language: "" })] : []),
+    ...(query.type ? [chosen(query.type.toUpperCase(), { type: "" })] : []),
     ...(query.source ? [chosen(format.place(query.source), { source: "" })] : []),
   ];
 }

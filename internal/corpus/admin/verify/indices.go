@@ -128,7 +128,7 @@ func (p *pass) entryProblem(ranker *scoring.Ranker, kind search.Kind, entry *sea
 	if want == nil || err != nil {
 		return problemStray, err
 	}
-	if problem := headerProblem(entry.Header, indexer.Header(p.epoch, entry.ID, want.GetDescription())); problem != "" {
+	if problem := headerProblem(entry.Header, indexer.Header(entry.ID, want.GetDescription())); problem != "" {
 		return problem, nil
 	}
 	if kind == search.KindDocuments {
@@ -165,6 +165,8 @@ func headerProblem(got, want search.Header) string {
 		return fmt.Sprintf("its title is %.80q; the source gives %.80q", got.Title, want.Title)
 	case got.Revision != want.Revision:
 		return "it is of another version than the source's"
+	case got.Type != want.Type:
+		return fmt.Sprintf("its type is %.20q; the source gives %q", got.Type, want.Type)
 	case got.Language != want.Language:
 		return fmt.Sprintf("its language is %.20q; the source gives %q", got.Language, want.Language)
 	case got.Dated() != want.Dated() || got.Dated() && !got.Time.Equal(want.Time):

@@ -111,7 +111,7 @@ func against[M described](ctx context.Context, p *pass, rec kafka.Record, decodi
 	}
 	var found verdict
 	damage, err := p.withPayload(ctx, rec, decoding(func(got M) error {
-		found.problem = headerProblem(indexer.Header(p.epoch, id, got.GetDescription()), indexer.Header(p.epoch, id, want.GetDescription()))
+		found.problem = headerProblem(indexer.Header(id, got.GetDescription()), indexer.Header(id, want.GetDescription()))
 		if found.problem == "" {
 			found = compare(got, want)
 		}
