@@ -54,8 +54,32 @@ func (c *container) check() error {
 	return c.host.Check()
 }
 
+// damagedPart wraps the cause, which is all that once keeps.
+func damagedPart(part, cause string) error {
+	return content.Damaged("part %.60q: %w", part, errors.New(cause))
+}
+
+// About what these take in memory, besides their text.
+const (
+	stringSize  = 16
+	cellSize    = 24
+	rowSize     = 32
+	contentSize = 256
+)
+
+// afford accounts for things that take far more memory than the XML that asks for them.
+func (c *container) afford(count, size int) bool {
+	if count > 0 && c.err == nil {
+		c.err = c.host.Spend(int64(count) * int64(size))
+	}
+	return c.err == nil
+}
+
 // bytes returns a part as it is stored.
 func (c *container) bytes(part string) (data []byte) {
+	if !c.Has(part) {
+		c.fail(damagedPart(part, "it is missing"))
+	}
 	if c.err == nil {
 		data, c.err = c.Read(part)
 	}

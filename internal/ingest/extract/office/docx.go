@@ -225,6 +225,7 @@ func (p *part) note(n *node) {
 	if _, taken := p.word.notes[key]; taken || p.word.inNote || p.word.notes == nil {
 		return
 	}
+	p.afford(1, contentSize)
 	p.flow, p.word.inNote = &flow{}, true
 	n.atEnd(func() {
 		p.word.notes[key] = p.content(content.Properties{})

@@ -80,7 +80,9 @@ func (f *flow) paragraph(n *node) {
 	f.paragraphs++
 	n.atEnd(func() {
 		f.paragraphs--
-		f.placeFloats()
+		if f.paragraphs == 0 {
+			f.placeFloats()
+		}
 	})
 }
 
@@ -117,12 +119,14 @@ func (f *flow) beginFloat() (end func()) {
 		f.floats.Paragraph()
 		f.floating--
 		f.raised, f.wasRaised, f.apart = raised, wasRaised, apart
-		f.placeFloats()
+		if f.paragraphs == 0 {
+			f.placeFloats()
+		}
 	}
 }
 
 func (f *flow) placeFloats() {
-	if f.floating == 0 && f.paragraphs == 0 && len(f.floats.Bytes()) > 0 {
+	if f.floating == 0 && len(f.floats.Bytes()) > 0 {
 		f.append(f.floats.Content(content.Properties{}))
 		f.floats = content.Builder{}
 	}
@@ -174,9 +178,13 @@ func (f *flow) beginTitle() (end func()) {
 
 // breakPage records a page break, unless it is in a float.
 func (f *flow) breakPage(kind breakKind) {
-	if f.floating == 0 {
-		f.pages.add(len(f.body.Bytes()), kind)
+	if f.floating > 0 {
+		return
 	}
+	if kind == hardBreak {
+		f.placeFloats()
+	}
+	f.pages.add(len(f.body.Bytes()), kind)
 }
 
 func (f *flow) content(properties content.Properties) content.Content {

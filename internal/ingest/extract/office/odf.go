@@ -125,12 +125,11 @@ func (o *odf) float(n *node) {
 // visitForm adds what controls hold, which is in their attributes.
 func (o *odf) visitForm(n *node) {
 	switch n.Name {
-	case "", "password", "hidden":
+	case "", "password", "hidden", "item": // an item is an entry that a combo box offers
 	case "option":
 		if isTrue(n.Attribute("*:current-selected")) {
 			o.writeBlock(n.Attribute("*:label"))
 		}
-	case "item": // an entry that a combo box offers
 	default:
 		o.writeBlock(cmp.Or(n.Attribute("*:current-value"), n.Attribute("*:label")))
 	}
@@ -147,6 +146,7 @@ func (o *odf) visitDrawing(n *node) {
 		}
 	case "header-decl", "footer-decl", "date-time-decl":
 		name := n.Attribute("*:name")
+		o.afford(1, contentSize)
 		n.gather(func(text string) { o.masters[name] = content.Content{Text: []byte(strings.TrimSpace(text))} })
 	case "frame", "custom-shape", "g", "rect", "ellipse", "circle", "line", "connector", "polygon", "path", "caption":
 		o.shape(n)
@@ -167,15 +167,15 @@ func (o *odf) visitDrawing(n *node) {
 
 func (o *odf) shape(n *node) {
 	class := n.Attribute("*:class")
-	if isTrue(n.Attribute("*:placeholder")) || o.inMaster && class != "" { // it holds a prompt
+	isMargin := class == "header" || class == "footer" || class == "date-time" || class == "page-number"
+	if isTrue(n.Attribute("*:placeholder")) || o.inMaster && class != "" && !isMargin { // it holds a prompt
 		n.skip()
 		return
 	}
 	o.float(n)
-	switch class {
-	case "title":
+	if class == "title" {
 		n.atEnd(o.beginTitle())
-	case "header", "footer", "date-time", "page-number":
+	} else if isMargin {
 		n.atEnd(o.beginAside())
 	}
 }

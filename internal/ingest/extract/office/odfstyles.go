@@ -61,6 +61,7 @@ func (o *odf) applyStyle(n *node) {
 // readMaster keeps the text of a master page: headers, footers, and what is behind every slide.
 func (o *odf) readMaster(n *node) {
 	name := n.Attribute("*:name")
+	o.afford(1, contentSize)
 	master := &odf{container: o.container, flow: &flow{}, masters: map[string]content.Content{}, inMaster: true}
 	n.with(func(n *node) {
 		if n.Attribute("*:display") == "false" || n.Name == "notes" {

@@ -11,12 +11,8 @@ import (
 	"github.com/termflow/termflow/internal/ingest/extract/unzip"
 )
 
-// What a sheet, a row or a cell takes in memory, besides its text.
-const (
-	sheetSize = 256
-	rowSize   = 32
-	cellSize  = 24
-)
+// maxColumns is four times what a sheet can have.
+const maxColumns = 1 << 16
 
 // ods reads the cells of a spreadsheet, and leaves shapes and comments to odf.
 type ods struct {
@@ -51,7 +47,7 @@ func (s *ods) sheet(n *node) {
 	n.with(s.visitSheet)
 	n.atEnd(func() {
 		s.placeMaster(master)
-		s.fail(s.host.Spend(sheetSize))
+		s.afford(1, contentSize)
 		s.sheets = append(s.sheets, content.Sheet{Name: name, Rows: s.rows, Rest: s.content(content.Properties{})})
 	})
 }
@@ -103,8 +99,9 @@ func (s *ods) visitCell(n *node) {
 	case !inParagraph, n.Name == "annotation", n.Name == "frame":
 		s.leave(n)
 	case n.Name == "s":
-		const maxSpaces = 100
-		s.text = append(s.text, strings.Repeat(" ", min(count(n.Attribute("*:c")), maxSpaces))...)
+		if spaces := count(n.Attribute("*:c")); s.afford(spaces-1, 1) {
+			s.text = append(s.text, strings.Repeat(" ", spaces)...)
+		}
 	case n.Name == "tab":
 		s.text = append(s.text, '\t')
 	case n.Name == "ruby-text":
@@ -113,7 +110,11 @@ func (s *ods) visitCell(n *node) {
 }
 
 func (s *ods) addCells(text string, repeats int) {
-	if strings.TrimSpace(text) != "" && s.afford(repeats-1, cellSize+len(text)) {
+	switch {
+	case strings.TrimSpace(text) == "":
+	case s.column+repeats > maxColumns:
+		s.fail(content.Damaged("row %d has more than %d columns", s.row+1, maxColumns))
+	case s.afford(repeats-1, cellSize+len(text)):
 		for i := range repeats {
 			s.cells = append(s.cells, content.Cell{Column: s.column + i, Text: text})
 		}
@@ -127,20 +128,14 @@ func (s *ods) addRows(repeats int) {
 		size += cellSize + len(cell.Text)
 	}
 	if len(s.cells) > 0 && s.afford(repeats-1, size) {
+		cells := slices.Clip(slices.Clone(s.cells))
+		s.rows = slices.Grow(s.rows, repeats)
 		for i := range repeats {
-			s.rows = append(s.rows, content.Row{Number: s.row + i + 1, Cells: slices.Clone(s.cells)})
+			s.rows = append(s.rows, content.Row{Number: s.row + i + 1, Cells: cells})
 		}
 	}
 	s.cells = s.cells[:0]
 	s.row += repeats
-}
-
-// afford accounts for copies that the file only asks for.
-func (s *ods) afford(copies, size int) bool {
-	if copies > 0 && s.err == nil {
-		s.err = s.host.Spend(int64(copies) * int64(size))
-	}
-	return s.err == nil
 }
 
 // count reads how often something is repeated. No sheet has more rows than fit 26 bits.

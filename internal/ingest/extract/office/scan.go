@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/termflow/termflow/internal/ingest/extract/content"
 	"github.com/termflow/termflow/internal/ingest/extract/markup"
 )
 
@@ -34,23 +33,21 @@ func (c *container) scan(part string, visit visitor) {
 	c.fail(markup.ScanXML(source, c.check, func(t markup.Token) {
 		switch {
 		case t.Kind == markup.End:
-			n.close()
+			n.closeDownTo(n.depthOf(t.Name))
 		case len(n.open) > maxElementDepth:
-			c.fail(content.Damaged("part %.60q: %w", part, errors.New("its elements are nested too deeply")))
+			c.fail(damagedPart(part, "its elements are nested too deeply"))
 		default:
 			isXML = isXML || t.Kind == markup.Start
 			n.visit(t)
 		}
 	}))
 	if !isXML && len(source) > 0 {
-		c.fail(content.Damaged("part %.60q: %w", part, errors.New("it is not XML")))
+		c.fail(damagedPart(part, "it is not XML"))
 	}
 	if len(n.open) > 1 && c.err == nil {
 		c.lose(part, errors.New("its end is missing"))
 	}
-	for len(n.open) > 1 {
-		n.close()
-	}
+	n.closeDownTo(1)
 }
 
 func (n *node) visit(t markup.Token) {
@@ -65,8 +62,19 @@ func (n *node) visit(t markup.Token) {
 	visit(n)
 }
 
-func (n *node) close() {
-	if last := len(n.open) - 1; last > 0 {
+// depthOf finds the nearest open element of a name. If there is none, it is past them all.
+func (n *node) depthOf(name string) int {
+	for depth := len(n.open) - 1; depth > 0; depth-- {
+		if n.open[depth].name == name {
+			return depth
+		}
+	}
+	return len(n.open)
+}
+
+// closeDownTo ends an element, and those in it whose end tags were left out.
+func (n *node) closeDownTo(depth int) {
+	for last := len(n.open) - 1; last >= depth; last-- {
 		for _, closer := range slices.Backward(n.open[last].closers) {
 			closer()
 		}
@@ -102,14 +110,7 @@ func (n *node) atEndOf(name string, closer func()) {
 // skipRestOf passes over the children still to come in the nearest open element of that name.
 func (n *node) skipRestOf(name string) { n.nearest(name).visit = func(*node) {} }
 
-func (n *node) nearest(name string) *openElement {
-	for i := len(n.open) - 1; i > 0; i-- {
-		if n.open[i].name == name {
-			return &n.open[i]
-		}
-	}
-	return &n.open[len(n.open)-1]
-}
+func (n *node) nearest(name string) *openElement { return &n.open[min(n.depthOf(name), len(n.open)-1)] }
 
 // gather calls done with all the text that the element holds.
 func (n *node) gather(done func(string)) {
