@@ -1,4 +1,9 @@
 // Package dates reads dates and times as people and programs write them.
+//
+// A value is taken apart into a clock, a zone, words and numbers, so one rule
+// covers many layouts. go-dateparser takes 300 µs a date, or five minutes for a
+// million rows, and adds 7 MB to the program. A time without a zone is UTC, and
+// a zone's name has a fixed offset, so the result is the same on every machine.
 package dates
 
 import (
@@ -6,140 +11,138 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// Dates are read by time.Parse over a table of layouts. go-dateparser takes
-// 300 µs a date, or five minutes for a million rows, and adds 7 MB to the program.
-// A time without a zone is UTC, so the result is the same on every machine.
+var (
+	// ErrAmbiguous reports a date such as 01/02/2024.
+	ErrAmbiguous = errors.New("could have its day or its month first")
+	// ErrPlaceholder reports what stands for no date, such as N/A or 0000-00-00.
+	ErrPlaceholder = errors.New("stands for no date")
 
-// ErrAmbiguous reports a date such as 01/02/2024.
-var ErrAmbiguous = errors.New("could have its day or its month first")
+	errNoDate = errors.New("is not a date or time")
+)
 
 // Fix says how to write a date that is sure to be read.
 const Fix = "write times like 2024-01-31 or 2024-01-31T09:30:00Z"
 
-// Order is a set of ways to read 01/02/2024.
-type Order uint8
+// maxLen is room for any date with a comment, and spares a misplaced text the work.
+const maxLen = 256
 
-const (
-	dayFirst Order = 1 << iota
-	monthFirst
-	eitherFirst = dayFirst | monthFirst
-)
-
-// Parse reads a date or time that stands alone, with no other rows to tell
-// its day from its month. An empty value is the zero time.
+// Parse reads a date or time that stands alone, with no others to tell its day
+// from its month. The result is in UTC, and an empty value is the zero time.
 func Parse(value string) (time.Time, error) {
-	t, err := ParseAmong(strings.TrimSpace(value), func() Order { return eitherFirst })
+	t, err := NewColumn(slices.Values([]string(nil))).Parse(value)
 	if err != nil {
 		return t, fmt.Errorf("%w; %s", err, Fix)
 	}
 	return t, nil
 }
 
-// ParseAmong asks for the order of the file's other dates only if it matters.
-func ParseAmong(value string, fileOrder func() Order) (time.Time, error) {
-	if value == "" {
-		return time.Time{}, nil
-	}
-	if t, ok := parseTime(value); ok {
-		return t, nil
-	}
-	asDayFirst, asMonthFirst, order := parseLocalDate(value)
-	switch {
-	case order == 0:
-		return time.Time{}, fmt.Errorf("%s is not a date or time", quote(value))
-	case asDayFirst.Equal(asMonthFirst):
-		return asDayFirst, nil
-	case order == eitherFirst:
-		order = fileOrder()
-	}
-	switch order {
-	case dayFirst:
-		return asDayFirst, nil
-	case monthFirst:
-		return asMonthFirst, nil
-	default:
-		return time.Time{}, fmt.Errorf("date %s %w", quote(value), ErrAmbiguous)
-	}
+// Column reads dates that belong together, so that 13/02/2024 settles 01/02/2024.
+type Column struct {
+	values iter.Seq[string]
+	proven map[bool]order // by whether the dates have dots
 }
 
-// OrderOf returns the readings that all dates in a field allow.
-func OrderOf(values iter.Seq[string]) Order {
-	allowed := eitherFirst
-	for value := range values {
-		if _, _, order := parseLocalDate(value); order != 0 {
-			allowed &= order
+// NewColumn takes all values of the column. It looks at them only once a date is ambiguous.
+func NewColumn(values iter.Seq[string]) *Column {
+	return &Column{values: values, proven: map[bool]order{}}
+}
+
+// Parse is like the function Parse, but leaves Fix out of its errors.
+func (c *Column) Parse(value string) (time.Time, error) {
+	value = strings.TrimSpace(value)
+	if t, ok := parseCommon(value); ok {
+		return t, nil
+	}
+	t, err := c.parseWritten(value)
+	if err != nil {
+		return t, fmt.Errorf("%.60q %w", value, err)
+	}
+	return t, nil
+}
+
+func (c *Column) parseWritten(value string) (time.Time, error) {
+	if isPlaceholder(value) {
+		return time.Time{}, ErrPlaceholder
+	}
+	p, err := takeApart(value)
+	if err != nil {
+		return time.Time{}, err
+	}
+	times := p.times(anyOrder)
+	if len(times) == 0 {
+		return time.Time{}, errNoDate
+	}
+	if len(times) > 1 {
+		times = p.times(c.order(p.dotted))
+	}
+	if len(times) != 1 {
+		return time.Time{}, ErrAmbiguous
+	}
+	return times[0], nil
+}
+
+// order returns the readings that all of the column's dates allow. Those with
+// dots have their day first unless the column proves otherwise.
+func (c *Column) order(dotted bool) order {
+	if allowed, known := c.proven[dotted]; known {
+		return allowed
+	}
+	allowed := anyOrder
+	for value := range c.values {
+		if p, err := takeApart(value); err == nil && p.dotted == dotted && p.isLocal() && p.orders() != 0 {
+			allowed &= p.orders()
+		}
+		if allowed == 0 || dotted && allowed == dayFirst {
+			break
 		}
 	}
+	if dotted && allowed != monthFirst {
+		allowed = dayFirst
+	}
+	c.proven[dotted] = allowed
 	return allowed
 }
 
-// parseTime reads the spellings that can mean only one thing.
-func parseTime(value string) (time.Time, bool) {
-	if t, err := time.Parse(time.RFC3339, value); err == nil {
-		return t.UTC(), true
+// parseCommon is the fast way for what programs write.
+func parseCommon(value string) (time.Time, bool) {
+	layout := time.RFC3339
+	switch {
+	case value == "":
+		return time.Time{}, true
+	case len(value) == len(time.DateOnly):
+		layout = time.DateOnly
+	case len(value) == len(time.DateTime):
+		layout = time.DateTime
+	}
+	if t, err := time.Parse(layout, value); err == nil {
+		return t.UTC(), InRange(t)
 	}
 	if number, err := strconv.ParseFloat(value, 64); err == nil {
-		return timeOfNumber(value, number)
-	}
-	return parseWithClock(value, "2006-1-2", "2006/1/2", "2006.1.2", "2.1.2006", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06",
-		"Jan 2, 2006", "January 2, 2006", "Mon, 2 Jan 2006", "2006-01")
-}
-
-// parseLocalDate reads a date such as 01/02/2024 both ways, and says which are possible.
-func parseLocalDate(value string) (asDayFirst, asMonthFirst time.Time, orders Order) {
-	asDayFirst, ok := parseWithClock(value, "2/1/2006", "2-1-2006", "2/1/06")
-	if ok {
-		orders |= dayFirst
-	}
-	asMonthFirst, ok = parseWithClock(value, "1/2/2006", "1-2-2006", "1/2/06")
-	if ok {
-		orders |= monthFirst
-	}
-	return asDayFirst, asMonthFirst, orders
-}
-
-// parseWithClock reads a date in one of the layouts, then any time of day and
-// offset. Zone names other than UTC and GMT are ambiguous, and refused.
-func parseWithClock(value string, dateLayouts ...string) (time.Time, bool) {
-	date, clock := value, ""
-	if colon := strings.IndexByte(value, ':'); colon > 0 {
-		if cut := strings.LastIndexAny(value[:colon], " T"); cut > 0 {
-			date, clock = strings.TrimRight(value[:cut], ", "), strings.ToUpper(strings.ReplaceAll(value[cut+1:], " ", ""))
-			clock = strings.TrimSuffix(strings.TrimSuffix(clock, "UTC"), "GMT")
-		}
-	}
-	for _, layout := range dateLayouts {
-		day, err := time.Parse(layout, date)
-		if err != nil {
-			continue
-		}
-		if clock == "" {
-			return day, true
-		}
-		for _, layout := range []string{"15:04:05", "15:04", "3:04:05PM", "3:04PM"} {
-			for _, zone := range []string{"", "Z07:00", "Z0700", "Z07"} {
-				if t, err := time.Parse(time.DateOnly+" "+layout+zone, day.Format(time.DateOnly)+" "+clock); err == nil {
-					return t.UTC(), true
-				}
-			}
-		}
+		return timeOfNumber(number)
 	}
 	return time.Time{}, false
 }
 
+// InRange reports whether a time lies in the years 1 to 9999, which can be stored.
+func InRange(t time.Time) bool { return t.UTC().Year() >= 1 && t.UTC().Year() <= 9999 }
+
 // timeOfNumber tells years, spreadsheet days, 20240131 and Unix times apart by size.
-func timeOfNumber(value string, number float64) (time.Time, bool) {
+func timeOfNumber(number float64) (time.Time, bool) {
 	const secondsPerDay = 24 * 60 * 60
-	switch {
-	case len(value) == len("2006") && number >= 1000, len(value) == len("20060102") && number >= 1e7:
-		t, err := time.Parse("20060102"[:len(value)], value)
-		return t, err == nil
-	case number >= 1e4 && number < 1e5:
+	digits := strconv.FormatFloat(number, 'f', -1, 64)
+	isRecent := strings.HasPrefix(digits, "19") || strings.HasPrefix(digits, "20")
+	if n := len(digits); n == 4 || n == 8 || isRecent && (n == 12 || n == 14) {
+		if t, err := time.Parse("20060102150405"[:n], digits); err == nil {
+			return t, true
+		}
+	}
+	if number >= 1e4 && number < 1e5 {
 		return time.Date(1899, 12, 30, 0, 0, int(math.Round(number*secondsPerDay)), 0, time.UTC), true
 	}
 	for perSecond := 1.0; perSecond <= 1e9; perSecond *= 1000 {
@@ -150,5 +153,8 @@ func timeOfNumber(value string, number float64) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// quote shows a value from the user's file, short and safe for a terminal.
-func quote(value string) string { return fmt.Sprintf("%.60q", value) }
+var placeholders = []string{"n/a", "#n/a", "n.a.", "na", "<na>", "nan", "nat", "null", "nil", "none", `\n`, "unknown", "tbd", "n.d."}
+
+func isPlaceholder(value string) bool {
+	return strings.Trim(value, "0-–—?/.:+ TZ") == "" || slices.Contains(placeholders, strings.ToLower(value))
+}
