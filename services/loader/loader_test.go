@@ -32,7 +32,7 @@ func openCatalog(t *testing.T, p *pipeline.Pipeline, location string) *loader.Ca
 	sources, err := source.ParseAll([]string{location})
 	must(t, err)
 	reading := config.Defaults[loader.ReadOptions]()
-	reading.TextField = "text"
+	reading.TextFields = []string{"text"}
 	catalog, err := loader.OpenCatalog(p, loader.Describe(sources, &reading))
 	must(t, err)
 	t.Cleanup(func() { _ = catalog.Close() })

@@ -109,7 +109,7 @@ func (w *world) openCatalog(p *pipeline.Pipeline) *loader.Catalog {
 	folder, err := source.Parse(w.docs)
 	w.must(err)
 	reading := config.Defaults[loader.ReadOptions]()
-	reading.TextField, reading.IDField = "text", "id"
+	reading.TextFields, reading.IDField = []string{"text"}, "id"
 	catalog, err := loader.OpenCatalog(p, loader.Describe([]source.Source{folder}, &reading))
 	w.must(err)
 	w.t.Cleanup(func() { _ = catalog.Close() })

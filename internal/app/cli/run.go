@@ -103,7 +103,7 @@ func (r *runner) run(ctx context.Context, con *console, args []string) error {
 func (r *runner) request(args []string) (corpus.LoadRequest, error) {
 	analysis, analysisErr := r.analysis.Analysis()
 	sources, sourcesErr := source.ParseAll(args)
-	external, externalErr := r.external.request(args, r.options.Embedded())
+	external, externalErr := r.external.request(args, r.options.Embedded(), r.reading)
 	return corpus.LoadRequest{
 		Sources: sources, Read: r.reading, Scan: r.flags.Scan, Loader: r.flags.Loader,
 		Analysis: analysis, Scoring: r.scoring, External: external, Printer: r.printer(),
@@ -128,7 +128,7 @@ func (e *externalOptions) bind(flags *pflag.FlagSet) {
 }
 
 // request looks at the flags alone. Its errors are usage errors.
-func (e *externalOptions) request(args []string, embedded bool) (external corpus.ExternalTopics, err error) {
+func (e *externalOptions) request(args []string, embedded bool, reading loader.ReadOptions) (external corpus.ExternalTopics, err error) {
 	if len(args)+len(e.input.Topics)+len(e.input.Retire) == 0 {
 		return external, errors.New("name a folder, a file or s3://bucket/prefix to load")
 	}
@@ -136,7 +136,7 @@ func (e *externalOptions) request(args []string, embedded bool) (external corpus
 		return external, errors.New("--input-topic needs --brokers, since no other producer can reach the embedded broker")
 	}
 	external = corpus.ExternalTopics{Retire: e.input.Retire, ChangeExport: len(e.output.Topics) > 0, Registry: e.registry}
-	if external.Inputs, err = e.input.Inputs(e.registry); err != nil {
+	if external.Inputs, err = e.input.Inputs(e.registry, reading.Options); err != nil {
 		return external, err
 	}
 	external.Export, err = e.output.Export(e.registry)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/termflow/termflow/internal/ingest/extract"
+	"github.com/termflow/termflow/internal/ingest/extract/rows"
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/services/loader/router"
 )
@@ -51,9 +52,9 @@ type Row struct {
 // Read reads a CSV, TSV or JSON Lines file. If the error only names lines that it
 // passed by, it still returns the other rows.
 func Read(data []byte, options Options) ([]Row, error) {
-	var rows []Row
+	var read []Row
 	named := false
-	err := extract.ReadRows(data, options.Encoding, options.IDField, func(found extract.Row) error {
+	err := extract.ReadRows(data, options.Encoding, options.IDField, func(found rows.Row) error {
 		id, hasID := found.Get(options.IDField)
 		row := Row{Line: found.Line, Name: strings.Clone(id.Value), GuessedEncoding: found.GuessedEncoding}
 		row.Metadata, row.Problem = options.object(found, id)
@@ -61,21 +62,21 @@ func Read(data []byte, options Options) ([]Row, error) {
 			row.Problem = fmt.Errorf("it has no value for %q; give it the document's id or path", options.IDField)
 		}
 		if id.Value != "" || row.Metadata != nil { // spreadsheets leave rows of empty cells
-			rows, named = append(rows, row), named || hasID
+			read, named = append(read, row), named || hasID
 		}
 		return nil
 	})
-	if len(rows) == 0 && err == nil {
+	if len(read) == 0 && err == nil {
 		return nil, errors.New("it holds no rows; check the export that made it")
 	}
-	if len(rows) > 0 && !named {
+	if len(read) > 0 && !named {
 		return nil, fmt.Errorf("no row has the field %q; set --id-field to the one that names the documents", options.IDField)
 	}
-	return rows, err
+	return read, err
 }
 
 // object returns a row's fields besides the id, by name. An empty cell is no field.
-func (o *Options) object(row extract.Row, id extract.Field) (json.RawMessage, error) {
+func (o *Options) object(row rows.Row, id rows.Field) (json.RawMessage, error) {
 	fields := map[string]any{}
 	for _, field := range row.Fields {
 		name := strings.TrimSpace(field.Name)

@@ -37,12 +37,8 @@ type Value struct {
 // and say so: the library's generic decoder allocates whatever a length claims
 // and ignores bytes that are left over.
 func Fields(schema hamba.Schema, data []byte, paths ...string) (map[string]Value, error) {
-	w := &walker{data: data, budget: valuesPerByte*len(data) + freeValues, found: map[string]Value{}}
-	wanted := make([]want, len(paths))
-	for i, path := range paths {
-		wanted[i] = want{path, path}
-	}
-	w.walk(schema, wanted, 0)
+	w := newWalker(data)
+	w.walk(schema, wants(paths), 0)
 	if w.err == nil && len(w.data) > 0 {
 		w.err = fmt.Errorf("%d bytes are left over", len(w.data))
 	}
@@ -51,6 +47,14 @@ func Fields(schema hamba.Schema, data []byte, paths ...string) (map[string]Value
 
 // want is a path, and the part of it that lies below the current value.
 type want struct{ path, rest string }
+
+func wants(paths []string) []want {
+	wanted := make([]want, len(paths))
+	for i, path := range paths {
+		wanted[i] = want{path, path}
+	}
+	return wanted
+}
 
 // below returns the wants that lead into a field with one of these names.
 func below(wanted []want, name string, aliases ...string) []want {
@@ -72,18 +76,27 @@ type walker struct {
 	err    error
 }
 
+func newWalker(data []byte) *walker {
+	return &walker{data: data, budget: valuesPerByte*len(data) + freeValues, found: map[string]Value{}}
+}
+
 func (w *walker) fail(reason string) {
 	if w.err == nil {
 		w.err, w.data = errors.New(reason), nil
 	}
 }
 
-func (w *walker) walk(schema hamba.Schema, wanted []want, depth int) {
+// enter reports whether one more value may be read.
+func (w *walker) enter(depth int) bool {
 	w.budget--
 	if w.budget < 0 || depth > deepestNesting {
 		w.fail("it nests or repeats values beyond the limit")
 	}
-	if w.err != nil {
+	return w.err == nil
+}
+
+func (w *walker) walk(schema hamba.Schema, wanted []want, depth int) {
+	if !w.enter(depth) {
 		return
 	}
 	switch schema := schema.(type) {
@@ -104,17 +117,23 @@ func (w *walker) walk(schema hamba.Schema, wanted []want, depth int) {
 	case *hamba.ArraySchema:
 		w.keep(wanted, Value{})
 		w.blocks(func() { w.walk(schema.Items(), wanted, depth+1) })
+	default:
+		w.keep(wanted, w.scalar(schema))
+	}
+}
+
+func (w *walker) scalar(schema hamba.Schema) Value {
+	switch schema := schema.(type) {
 	case *hamba.EnumSchema:
 		if symbol, ok := w.index(len(schema.Symbols())); ok {
-			w.keep(wanted, Value{Text: []byte(schema.Symbols()[symbol])})
+			return Value{Text: []byte(schema.Symbols()[symbol])}
 		}
 	case *hamba.FixedSchema:
-		w.keep(wanted, Value{Text: w.take(int64(schema.Size()))})
+		return Value{Text: w.take(int64(schema.Size()))}
 	case *hamba.PrimitiveSchema:
-		w.keep(wanted, w.primitive(schema))
-	default:
-		w.keep(wanted, Value{})
+		return w.primitive(schema)
 	}
+	return Value{}
 }
 
 // keep adds a value to the paths that end at it.

@@ -2,6 +2,8 @@ package avro_test
 
 import (
 	"encoding/binary"
+	"encoding/json"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -109,9 +111,32 @@ func FuzzFields(f *testing.F) {
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		before := string(data)
-		fields, _ := avro.Fields(everyType, data, "lines", "labels.a", "text")
+		fields, err := avro.Fields(everyType, data, "lines", "labels.a", "text")
+		if object, _ := avro.JSON(everyType, data); err == nil && !json.Valid(object) {
+			t.Fatalf("invalid JSON: %s", object)
+		}
 		if string(data) != before || len(fields["lines"].Text) > len(data) {
 			t.Fatalf("the data was changed, or gave more text than it holds: %q", fields["lines"].Text)
 		}
 	})
+}
+
+func TestJSONKeepsTypesAndTheAliasAskedFor(t *testing.T) {
+	text := `a "whale"`
+	data, err := hamba.Marshal(everyType, every{
+		Flag: true, Ratio: 0.1, Weight: math.NaN(), Labels: map[string]string{"a": "b"}, State: "OLD", Hash: [2]byte{0xff}, Next: &link{N: -7},
+		At: time.UnixMilli(1706693400500), Day: time.Date(2024, 2, 29, 0, 0, 0, 0, time.UTC), Body: &text,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = `{"flag":true,"ratio":0.1,"weight":null,"nothing":null,"labels":{"a":"b"},"state":"OLD","hash":null,"next":{"n":-7,"next":null},` +
+		`"at":"2024-01-31T09:30:00.5Z","day":"2024-02-29","lines":[],"text":"a \"whale\""}`
+	if got, err := avro.JSON(everyType, data, "text"); err != nil || string(got) != want {
+		t.Errorf("got %s, %v", got, err)
+	}
+	price := hamba.MustParse(`{"type":"bytes","logicalType":"decimal","precision":4,"scale":2}`)
+	if got, err := avro.JSON(price, []byte{2, 0x83}); err != nil || string(got) != "-1.25" {
+		t.Errorf("got %s, %v", got, err)
+	}
 }

@@ -8,19 +8,28 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/termflow/termflow/internal/ingest/extract/content"
+	"github.com/termflow/termflow/internal/ingest/extract/rows"
 )
 
-var byID = Options{TextField: "text", IDField: "id"}
+var byID = Options{TextFields: []string{"text"}, IDField: "id"}
 
 func summary(docs []Document) string {
-	rows := make([]string, len(docs))
+	lines := make([]string, len(docs))
 	for i, doc := range docs {
-		rows[i] = doc.Row + "=" + words(doc.Text)
+		lines[i] = doc.Row + "=" + words(doc.Text)
 	}
-	return strings.Join(rows, "|")
+	return strings.Join(lines, "|")
+}
+
+// bare keeps of each document what its own row says.
+func bare(docs []Document) []Document {
+	kept := make([]Document, len(docs))
+	for i, doc := range docs {
+		kept[i] = Document{Row: doc.Row, Content: doc.Content, Metadata: doc.Metadata}
+	}
+	return kept
 }
 
 func TestCollectionsReadAlikeHoweverSaved(t *testing.T) {
@@ -74,17 +83,17 @@ func TestRowsWithoutAnIDAreNumbered(t *testing.T) {
 		"notes.txt":    {"Read the title, text, and notes\nof each page.", "=Read the title, text, and notes of each page."},
 		"package.json": {`{"name":"tool"}`, "=tool"},
 	} {
-		if docs, err := extractAll(t, Options{TextField: "text"}, name, c[0]); err != nil || summary(docs) != c[1] {
+		if docs, err := extractAll(t, Options{TextFields: []string{"text"}}, name, c[0]); err != nil || summary(docs) != c[1] {
 			t.Errorf("%s: got %q, %v; want %q", name, summary(docs), err, c[1])
 		}
 	}
 }
 
 func TestNestedFieldsAndTitles(t *testing.T) {
-	docs, err := extractAll(t, Options{TextField: "post.body", IDField: "a.b", TitleField: "post.title"}, "a.jsonl",
+	docs, err := extractAll(t, Options{TextFields: []string{"post.body"}, IDField: "a.b", TitleField: "post.title"}, "a.jsonl",
 		`{"a.b":12345678901234567890,"post":{"title":" Two\nlines ","body":"one\r\ntwo"}}`)
-	want := []Document{{Row: "12345678901234567890", Content: content.Content{Properties: content.Properties{Title: "Two lines"}, Text: []byte("one\ntwo")}}}
-	if err != nil || !reflect.DeepEqual(docs, want) {
+	want := []Document{{Row: "12345678901234567890", Content: content.Content{Properties: content.Properties{Title: "Two lines"}, Text: []byte("Two lines\n\none\ntwo")}}}
+	if err != nil || !reflect.DeepEqual(bare(docs), want) {
 		t.Errorf("got %+v, %v", docs, err)
 	}
 }
@@ -130,58 +139,26 @@ func TestAMissingColumnFailsTheWholeFile(t *testing.T) {
 	}
 }
 
-func TestRowTimes(t *testing.T) {
-	timesOf := func(values ...string) ([]Document, error) {
-		return extractAll(t, Options{TextField: "text", TimeField: "at"}, "a.tsv", "text\tat\na\t"+strings.Join(values, "\na\t"))
-	}
-	for want, spellings := range map[string][]string{
-		"2024-01-31T09:30:00Z": {
-			"2024-01-31T09:30:00Z", "2024-01-31 09:30", "2024-01-31T15:00:00+05:30", "2024-01-31 10:30:00.000 +0100", "2024-01-31 09:30:00 UTC",
-			"Wed, 31 Jan 2024 09:30:00 GMT", "1/31/2024 9:30 am", "1706693400", "1706693400000", "45322.39583333",
-		},
-		"2024-01-31T00:00:00Z": {"2024-01-31", "2024/1/31", "31.01.2024", "31/01/2024", "31 Jan 2024", "January 31, 2024", "20240131", "45322"},
-		"2024-01-01T00:00:00Z": {"2024", "2024-01", "01/01/2024"},
-		"0001-01-01T00:00:00Z": {""},
-	} {
-		for _, spelling := range spellings {
-			if docs, err := timesOf(spelling); err != nil || docs[0].Time.Format(time.RFC3339) != want {
-				t.Errorf("%q: got %v, %v; want %s", spelling, docs, err, want)
-			}
-		}
-	}
-	for later, month := range map[string]time.Month{"13/02/2024": time.February, "02/13/2024": time.January} {
-		if docs, err := timesOf("01/02/2024", later); err != nil || docs[0].Time.Month() != month {
-			t.Errorf("01/02/2024 before %s: got %v, %v; want %v", later, docs, err, month)
-		}
-	}
-	for value, cause := range map[string]string{
-		"01/02/2024": "day or its month", "soon": "not a date", "2024-02-30": "not a date", "NaN": "not a date", "2024-01-31 09:30 CST": "not a date",
-	} {
-		_, err := timesOf(value)
-		_ = wantFailed(t, err, "line 2", value, cause)
-	}
-}
-
 func TestReadRows(t *testing.T) {
-	read := func(data string) (rows []Row, err error) {
-		err = ReadRows([]byte(data), "", "", func(row Row) error { rows = append(rows, row); return nil })
-		return rows, err
+	read := func(data string) (got []rows.Row, err error) {
+		err = ReadRows([]byte(data), "", "", func(row rows.Row) error { got = append(got, row); return nil })
+		return got, err
 	}
-	rows, err := read("Authors\r\n\r\nid;name;team\r\na;Zo\xeb;x\r\nb;1;2;3\r\nc;;y\r\n")
-	want := []Row{
-		{Line: 4, GuessedEncoding: "ISO-8859-1", Fields: []Field{{Name: "id", Value: "a"}, {Name: "name", Value: "Zoë"}, {Name: "team", Value: "x"}}},
-		{Line: 6, GuessedEncoding: "ISO-8859-1", Fields: []Field{{Name: "id", Value: "c"}, {Name: "name"}, {Name: "team", Value: "y"}}},
+	got, err := read("Authors\r\n\r\nid;name;team\r\na;Zo\xeb;x\r\nb;1;2;3\r\nc;;y\r\n")
+	want := []rows.Row{
+		{Line: 4, GuessedEncoding: "ISO-8859-1", Fields: []rows.Field{{Name: "id", Value: "a"}, {Name: "name", Value: "Zoë"}, {Name: "team", Value: "x"}}},
+		{Line: 6, GuessedEncoding: "ISO-8859-1", Fields: []rows.Field{{Name: "id", Value: "c"}, {Name: "name"}, {Name: "team", Value: "y"}}},
 	}
-	if _ = wantFailed(t, err, "line 5"); !reflect.DeepEqual(rows, want) {
-		t.Errorf("got %v, want %v", rows, want)
+	if _ = wantFailed(t, err, "line 5"); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
-	rows, err = read("\n" + `{"id":"a","tags":["x"],"n":null}`)
-	want = []Row{{Line: 2, Fields: []Field{{"id", "a", `"a"`}, {"tags", `["x"]`, `["x"]`}, {"n", "", "null"}}}}
-	if err != nil || !reflect.DeepEqual(rows, want) {
-		t.Errorf("got %v, %v; want %v", rows, err, want)
+	got, err = read("\n" + `{"id":"a","tags":["x"],"n":null}`)
+	want = []rows.Row{{Line: 2, Fields: []rows.Field{{Name: "id", Value: "a", JSON: `"a"`}, {Name: "tags", Value: `["x"]`, JSON: `["x"]`}, {Name: "n", JSON: "null"}}}}
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, %v; want %v", got, err, want)
 	}
 	stop := errors.New("stop")
-	if err := ReadRows([]byte("id\na"), "", "", func(Row) error { return stop }); !errors.Is(err, stop) {
+	if err := ReadRows([]byte("id\na"), "", "", func(rows.Row) error { return stop }); !errors.Is(err, stop) {
 		t.Errorf("got %v, want the error of yield", err)
 	}
 }
@@ -203,7 +180,7 @@ func TestWhateverEncodingCSVWritesIsReadBack(t *testing.T) {
 		w := csv.NewWriter(&file)
 		w.Comma = rune(",;\t|"[seed%4])
 		must(t, w.WriteAll(records))
-		if docs, err := extractAll(t, byID, "a.csv", file.String()); err != nil || !reflect.DeepEqual(docs, want) {
+		if docs, err := extractAll(t, byID, "a.csv", file.String()); err != nil || !reflect.DeepEqual(bare(docs), want) {
 			t.Fatalf("seed %d: %+v gave %+v, %v", seed, file.String(), docs, err)
 		}
 	}

@@ -19,7 +19,7 @@ func TestARowWithoutTextIsADocumentOrIsReported(t *testing.T) {
 		{byID, "id,text,size\n,,kg\n1,a,3\n2,b,4\nTotal,,7\n", "1=a|2=b", "line 2: units; line 5: totals"},
 		{byID, "name,id,text\na,1,a\nTotal,,\n", "1=a", "line 3: totals"},
 		{byID, "1,a\nid,text\n2,b\n", "2=b", "line 1: above the header on line 2"},
-		{Options{TextField: "text"}, "name,text\na,a\nSum,\nb,b\n", "1=a|2=b", "line 3: totals"},
+		{Options{TextFields: []string{"text"}}, "name,text\na,a\nSum,\nb,b\n", "1=a|2=b", "line 3: totals"},
 	} {
 		var (
 			docs  []Document

@@ -147,7 +147,7 @@ func TestDamagedObjectsFailWithTheirCause(t *testing.T) {
 }
 
 func TestOutagesAreNeverFailures(t *testing.T) {
-	e := newExtractor(t, Options{TextField: "text"})
+	e := newExtractor(t, Options{TextFields: []string{"text"}})
 	check := func(what string, err, want error) {
 		t.Helper()
 		_, failed := errors.AsType[*Failed](err)
@@ -218,6 +218,8 @@ func TestDigestFollowsEveryOption(t *testing.T) {
 		var opts Options
 		if value := reflect.ValueOf(&opts).Elem().FieldByIndex(field.Index); value.CanInt() {
 			value.SetInt(7)
+		} else if value.Kind() == reflect.Slice {
+			value.Set(reflect.ValueOf([]string{"x"}))
 		} else {
 			value.SetString("x")
 		}
@@ -231,7 +233,7 @@ func TestDigestFollowsEveryOption(t *testing.T) {
 func TestZeroLimitsAreTheDeclaredDefaults(t *testing.T) {
 	defaults := reflect.ValueOf(Options{}.withDefaults())
 	for field, value := range defaults.Fields() {
-		if want := field.Tag.Get("default"); strings.TrimSuffix(fmt.Sprint(value), "0s") != want {
+		if want := field.Tag.Get("default"); strings.Trim(strings.TrimSuffix(fmt.Sprint(value), "0s"), "[]") != want {
 			t.Errorf("%s defaults to %v, but its tag says %q", field.Name, value, want)
 		}
 	}
@@ -261,7 +263,7 @@ func BenchmarkExtract(b *testing.B) {
 		{"a.jsonl", `{"text":"` + strings.TrimSpace(prose) + "\"}\n"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			e, data := newExtractor(b, Options{TextField: "text"}), strings.Repeat(c.unit, 10_000/len(c.unit))
+			e, data := newExtractor(b, Options{TextFields: []string{"text"}}), strings.Repeat(c.unit, 10_000/len(c.unit))
 			b.SetBytes(int64(len(data)))
 			b.ReportAllocs()
 			for b.Loop() {

@@ -53,7 +53,7 @@ func FuzzRows(f *testing.F) {
 	f.Add("[\n{\"id\":\"a\",\"text\":null},\n1]")
 	f.Fuzz(func(t *testing.T, data string) {
 		for _, name := range []string{"a.csv", "a.jsonl", "a"} {
-			checkPromises(t, Options{TextField: "text", IDField: "id", TimeField: "at"}, name, data)
+			checkPromises(t, Options{TextFields: []string{"text"}, IDField: "id", TimeField: "at"}, name, data)
 		}
 		checkPromises(t, Options{}, "a.json", data)
 	})

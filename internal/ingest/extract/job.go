@@ -111,8 +111,8 @@ func (j *job) readText(obj object, emit emitFunc) (err error) {
 	if err != nil {
 		return err
 	}
-	if j.opts.TextField != "" && !obj.attached && isCollection(f.rows, text, j.opts.TextField) {
-		return j.readCollection(f.rows, text, emit)
+	if j.isCollection(obj, text) {
+		return j.readCollection(obj, text, emit)
 	}
 	page, err := f.parse(text, j.check)
 	if err != nil {

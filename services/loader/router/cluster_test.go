@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/internal/ingest/avro"
+	"github.com/termflow/termflow/internal/ingest/extract"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
@@ -72,7 +73,7 @@ func (e *cluster) setInputs(change func(*router.Options), topics ...string) *rou
 	if options.Topics = topics; change != nil {
 		change(&options)
 	}
-	inputs, err := options.Inputs(registry)
+	inputs, err := options.Inputs(registry, extract.Options{})
 	e.must(err)
 	e.must(router.AddInputs(e.ctx(), e.Pipeline, inputs, func(string) bool { return true }))
 	r, err := router.New(e.Pipeline, registry, router.InputPaths(e.Pipeline))

@@ -7,18 +7,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	hamba "github.com/hamba/avro/v2"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/termflow/termflow/internal/ingest/avro"
-	"github.com/termflow/termflow/internal/ingest/extract"
 	"github.com/termflow/termflow/internal/ingest/extract/charset"
-	"github.com/termflow/termflow/internal/ingest/extract/dates"
+	"github.com/termflow/termflow/internal/ingest/extract/rows"
 	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/platform/kafka"
@@ -34,39 +32,49 @@ func (r *route) fill(ctx context.Context, copied *pb.Copy, rec kafka.Record, rea
 		copied.MetadataJson, err = CheckMetadata(readings[0])
 		return record.BadData(err)
 	}
-	document, err := r.decode(ctx, readings)
+	document, err := r.decode(ctx, copied.GetId(), readings)
 	if err != nil {
 		return err
 	}
-	description := cmp.Or(document.GetDescription(), &pb.Description{})
+	description := document.GetDescription()
 	title := cmp.Or(strings.TrimSpace(description.GetTitle()), copied.GetId())
 	description.Title = strings.ToValidUTF8(title[:min(len(title), maxTitleBytes)], "")
-	if description.GetTime() == nil && rec.Time.UnixMilli() > 0 {
-		description.Time = timestamppb.New(rec.Time)
-	}
 	if description.GetTime() != nil && !description.GetTime().IsValid() {
-		return record.BadData(errors.New("the document's time lies outside the years 1 to 9999; check its unit"))
+		r.warn(copied.GetId(), undated, errors.New("it lies outside the years 1 to 9999; check its unit"))
+		description.Time = nil
 	}
-	document.Description, copied.Document = description, document
+	if stamp := timestamppb.New(rec.Time); description.GetTime() == nil && rec.Time.UnixMilli() > 0 && stamp.IsValid() {
+		description.Time = stamp
+	}
+	copied.Document = document
 	return nil
 }
 
-func (r *route) decode(ctx context.Context, readings [][]byte) (document *pb.Document, err error) {
+// decode returns a document that has a description.
+func (r *route) decode(ctx context.Context, id string, readings [][]byte) (document *pb.Document, err error) {
 	payload, format := readings[0], r.input.GetFormat()
 	if format == auto {
 		format = detect(payload)
 	}
 	switch format {
 	case formatAvro:
-		return r.decodeAvro(ctx, readings)
+		document, err = r.decodeAvro(ctx, id, readings)
 	case formatJSON:
-		document, err = r.decodeJSON(payload)
+		document, err = r.decodeJSON(id, payload)
 	case formatProtobuf:
 		document, err = decodeProtobuf(payload)
 	default:
 		document, err = decodeText(payload)
+		format = "txt"
 	}
-	return document, record.BadData(err)
+	if err != nil && format == formatAvro { // the registry may be at fault
+		return nil, err
+	} else if err != nil {
+		return nil, record.BadData(err)
+	}
+	document.Description = cmp.Or(document.GetDescription(), &pb.Description{})
+	document.Description.Type = cmp.Or(document.GetDescription().GetType(), format)
+	return document, nil
 }
 
 // detect takes for Avro what starts with a zero byte: its magic byte or, if that
@@ -114,58 +122,9 @@ func decodeProtobuf(payload []byte) (*pb.Document, error) {
 	return document, err
 }
 
-// fieldPaths lists the fields to read, once each, after "" for the whole value.
-func (r *route) fieldPaths() []string {
-	paths := []string{"", r.input.GetTextField(), r.input.GetTitleField(), r.input.GetTimeField()}
-	slices.Sort(paths)
-	return slices.Compact(paths)
-}
-
-func (r *route) decodeJSON(payload []byte) (*pb.Document, error) {
-	text, err := textOf(trimJSON(payload))
-	if err != nil {
-		return nil, err
-	}
-	var object map[string]json.RawMessage
-	if json.Unmarshal([]byte(text), &object) != nil || object == nil {
-		return nil, errors.New("the value is not a whole JSON object; fix its producer, or check --input-format")
-	}
-	fields := map[string]avro.Value{}
-	for _, path := range r.fieldPaths()[1:] {
-		if field := jsonField(object, path); field != nil {
-			text, isText := extract.JSONText(field)
-			fields[path] = avro.Value{Text: []byte(text), Nested: !isText}
-		}
-	}
-	return r.fromFields(fields)
-}
-
-// jsonField finds a field by its name, or else by a dotted path of names and
-// positions in arrays. It returns nil if there is none.
-func jsonField(object map[string]json.RawMessage, path string) json.RawMessage {
-	if field, found := object[path]; found {
-		return field
-	}
-	steps := strings.Split(path, ".")
-	field := object[steps[0]]
-	for _, step := range steps[1:] {
-		var members map[string]json.RawMessage
-		var items []json.RawMessage
-		switch i, err := strconv.ParseUint(step, 10, 31); {
-		case json.Unmarshal(field, &members) == nil:
-			field = members[step]
-		case err == nil && json.Unmarshal(field, &items) == nil && int(i) < len(items):
-			field = items[i]
-		default:
-			return nil
-		}
-	}
-	return field
-}
-
 // decodeAvro tries each reading, and accepts one only if the registry has its
 // schema and the data fits that to the last byte.
-func (r *route) decodeAvro(ctx context.Context, readings [][]byte) (*pb.Document, error) {
+func (r *route) decodeAvro(ctx context.Context, id string, readings [][]byte) (*pb.Document, error) {
 	if r.registry == nil {
 		return nil, record.BadData(errors.New("the value looks like Avro, which needs --schema-registry"))
 	}
@@ -180,17 +139,13 @@ func (r *route) decodeAvro(ctx context.Context, readings [][]byte) (*pb.Document
 	case len(fitting) > 1:
 		return nil, record.BadData(errors.New("the value is valid Avro both bare and inside the large-message codec; say which with --input-framing"))
 	}
-	fields := fitting[0]
-	if whole := fields[""]; !whole.Nested { // the schema is a plain string
-		fields = map[string]avro.Value{r.input.GetTextField(): whole}
-	}
-	document, err := r.fromFields(fields)
+	document, err := r.fromFields(id, fitting[0])
 	return document, record.BadData(err)
 }
 
 // fitAvro returns the fields of the readings that fit, or why none does.
-func (r *route) fitAvro(ctx context.Context, readings [][]byte, sure bool) ([]map[string]avro.Value, error) {
-	var fitting []map[string]avro.Value
+func (r *route) fitAvro(ctx context.Context, readings [][]byte, sure bool) ([]structured, error) {
+	var fitting []structured
 	var reasons []string
 	for _, reading := range readings {
 		id, data, ok := avro.Split(reading)
@@ -204,7 +159,7 @@ func (r *route) fitAvro(ctx context.Context, readings [][]byte, sure bool) ([]ma
 		} else if err != nil {
 			return nil, err
 		}
-		if fields, err := avro.Fields(schema, data, r.fieldPaths()...); err == nil {
+		if fields, err := readAvro(schema, data, r.names()); err == nil {
 			fitting = append(fitting, fields)
 		} else {
 			reasons = append(reasons, fmt.Sprintf("the data does not fit schema %d: %v", id, err))
@@ -221,41 +176,27 @@ func (r *route) fitAvro(ctx context.Context, readings [][]byte, sure bool) ([]ma
 	return nil, record.BadData(errors.New(reasons[0]))
 }
 
-// fromFields builds a document from a JSON or Avro record's fields.
-func (r *route) fromFields(fields map[string]avro.Value) (*pb.Document, error) {
-	name := r.input.GetTextField()
-	text, found := fields[name]
-	switch {
-	case !found:
-		return nil, fmt.Errorf("the record has no field %q; set --input-text-field to the one that holds the text", name)
-	case text.Nested:
-		return nil, fmt.Errorf("field %q holds objects, not text; point --input-text-field at a string, as in %s.body", name, name)
-	}
-	body, err := textOf(text.Text)
-	if err != nil {
-		return nil, err
-	}
-	document := &pb.Document{Text: body, Description: &pb.Description{}}
-	if title := fields[r.input.GetTitleField()]; !title.Nested {
-		if document.Description.Title, err = textOf(title.Text); err != nil {
-			return nil, err
+func readAvro(schema hamba.Schema, data []byte, names rows.Names) (structured, error) {
+	values, err := avro.Fields(schema, data, valuePaths(names)...)
+	found := structured{names: names, values: values}
+	switch whole := values[""]; {
+	case err != nil:
+		return found, err
+	case !whole.Nested: // the schema is a plain string
+		found.names, found.values = rows.Names{Text: []string{"text"}}, map[string]avro.Value{"text": whole}
+	case len(names.Metadata) > 0:
+		object, err := avro.JSON(schema, data, names.All()...)
+		if err != nil {
+			return found, err
 		}
+		found.row.Fields = rows.JSONFields(string(object))
 	}
-	stated := fields[r.input.GetTimeField()]
-	if stated.Time.IsZero() {
-		if stated.Time, err = dates.Parse(string(stated.Text)); err != nil {
-			return nil, fmt.Errorf("field %q: %w", r.input.GetTimeField(), err)
-		}
-	}
-	if !stated.Time.IsZero() {
-		document.Description.Time = timestamppb.New(stated.Time)
-	}
-	return document, nil
+	return found, nil
 }
 
 // MaxMetadataBytes bounds a document's metadata, which every later record of
 // the document carries.
-const MaxMetadataBytes = 64 << 10
+const MaxMetadataBytes = rows.MaxMetadataBytes
 
 var errMetadataTooLarge = fmt.Errorf("the metadata is over the limit of %d KiB; keep only the fields to filter by", MaxMetadataBytes>>10)
 

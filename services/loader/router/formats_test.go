@@ -98,9 +98,10 @@ func TestEveryFormatReadsInEveryFraming(t *testing.T) {
 	for _, record := range records {
 		id := string(record.Key)
 		got := documents[id].GetDescription()
-		stated := got.GetTitle() == title && got.GetTime().AsTime().Equal(at)
-		defaults := got.GetTitle() == id && got.GetTime().AsTime().After(at.AddDate(100, 0, 0))
-		if full := strings.Contains(id, "-full"); documents[id].GetText() != text || full && !stated || !full && !defaults {
+		stated := documents[id].GetText() == title+"\n\n"+text && got.GetTitle() == title && got.GetTime().AsTime().Equal(at)
+		defaults := documents[id].GetText() == text && got.GetTitle() == id && got.GetTime().AsTime().After(at.AddDate(100, 0, 0))
+		typed := got.GetType() != "" && strings.HasPrefix(strings.Replace(id, "text", "txt", 1), got.GetType())
+		if full := strings.Contains(id, "-full"); !typed || full && !stated || !full && !defaults {
 			t.Errorf("%s gave %v (%s)", id, documents[id], e.failures()[id])
 		}
 	}
@@ -119,14 +120,13 @@ func TestABadRecordIsDeadLetteredAndDeletesItsPredecessor(t *testing.T) {
 		"no text":        {`{"body":"x"}`, "--input-text-field"},
 		"nested text":    {`{"text":{"a":1}}`, "holds objects"},
 		"cut json":       {`{"text":"x`, "not a whole JSON object"},
-		"bad time":       {`{"text":"x","at":"01/02/2024"}`, "day or its month first"},
 		"protobuf":       {"\x12\x0bhello world", "--input-format"},
 		"too large":      {strings.Repeat("x", 1001), "--input-max-size"},
 		"elsewhere":      {"\x01s3://private/secret.txt", "--input-offload-path"},
 		"our own blob":   {"\x01folder://blobs/termflow.documents/values/x", "--input-offload-path"},
 		"lost blob":      {"\x01folder://blobs/articles/values/x", "missing"},
 	}
-	e.start(e.setInputs(func(o *router.Options) { o.TimeField, o.MaxSize = "at", 1000 }, articles))
+	e.start(e.setInputs(func(o *router.Options) { o.MaxSize = 1000 }, articles))
 	for id := range bad {
 		e.produce(article(id, []byte("good")))
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/termflow/termflow/internal/ingest/avro"
+	"github.com/termflow/termflow/internal/ingest/extract"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/platform/config"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -33,7 +34,7 @@ type Options struct {
 	Topics       []string     `flag:"input-topic" placeholder:"TOPIC[:FORMAT]" help:"A topic of documents that others write. The key is the id, and a null value deletes."`
 	Format       string       `flag:"input-format" default:"auto" enum:"auto,text,json,protobuf,avro" help:"What the values are. auto tells Avro, JSON objects and text apart, record by record; Protobuf must be named."`
 	Framing      string       `flag:"input-framing" default:"auto" enum:"auto,bare,codec" help:"Whether values are bare or inside the large-message codec. auto dead-letters a record that reads both ways."`
-	TextField    string       `flag:"input-text-field" default:"text" help:"JSON or Avro field that holds the text; a dotted path reaches a nested one."`
+	TextFields   []string     `flag:"input-text-field" placeholder:"NAME" default:"text" help:"JSON or Avro fields that hold the text; a dotted path reaches a nested one."`
 	TitleField   string       `flag:"input-title-field" default:"title" help:"JSON or Avro field that holds the title. A record without it has its id for a title."`
 	TimeField    string       `flag:"input-time-field" help:"JSON or Avro field that holds the document's time. A record without it has its Kafka timestamp."`
 	OffloadPaths []string     `flag:"input-offload-path" placeholder:"LOCATION" help:"An s3://bucket/prefix under which producers keep their large values. A record that points anywhere else is dead-lettered."`
@@ -42,8 +43,12 @@ type Options struct {
 
 var topicPattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
 
-// Inputs checks the options and returns them in their stored form.
-func (o *Options) Inputs(registry avro.Options) ([]*pb.Input, error) {
+// Inputs checks the options and returns them in their stored form. They share
+// --metadata-field with the options for reading files.
+func (o *Options) Inputs(registry avro.Options, files extract.Options) ([]*pb.Input, error) {
+	if len(files.MetadataFields) > 0 && len(files.TextFields)+len(o.Topics) == 0 {
+		return nil, errors.New("--metadata-field takes the fields of rows or records: add --text-field or --input-topic")
+	}
 	paths, err := o.Paths()
 	if err := errors.Join(err, registry.Validate()); err != nil {
 		return nil, err
@@ -61,11 +66,12 @@ func (o *Options) Inputs(registry avro.Options) ([]*pb.Input, error) {
 			return nil, fmt.Errorf("topic %s is Avro, which needs --schema-registry", topic)
 		case slices.ContainsFunc(inputs, func(input *pb.Input) bool { return input.GetTopic() == topic }):
 			return nil, fmt.Errorf("--input-topic names %s twice", topic)
-		case o.TextField == "":
+		case len(o.TextFields) == 0:
 			return nil, errors.New("--input-text-field is empty; name the field that holds the text")
 		}
 		inputs = append(inputs, &pb.Input{
-			Topic: topic, Format: format, Framing: o.Framing, TextField: o.TextField, TitleField: o.TitleField, TimeField: o.TimeField,
+			Topic: topic, Format: format, Framing: o.Framing,
+			TextField: strings.Join(o.TextFields, ","), TitleField: o.TitleField, TimeField: o.TimeField, MetadataFields: files.MetadataFields,
 			OffloadPaths: paths, MaxSize: int64(o.MaxSize), Registry: registry.Enabled() && (format == auto || format == formatAvro),
 		})
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -57,15 +58,18 @@ type route struct {
 	stage kafka.Stage
 	kind  pb.Kind
 	input *pb.Input
+
+	warnings atomic.Int64
+	surveyed sync.Once
 }
 
 // routes lists the metadata topic's route, then each input's.
 func (r *Router) routes() []*route {
 	p := r.pipeline
 	metadata := &pb.Input{Topic: p.Topic(topology.Metadata), Format: formatJSON, Framing: auto, MaxSize: MaxMetadataBytes}
-	routes := []*route{{r, p.Stage(topology.MetadataRouter), pb.Kind_KIND_METADATA, metadata}}
+	routes := []*route{{Router: r, stage: p.Stage(topology.MetadataRouter), kind: pb.Kind_KIND_METADATA, input: metadata}}
 	for _, input := range p.Settings.Definition().GetInputs() {
-		routes = append(routes, &route{r, p.Stage(topology.InputRouter(input.GetTopic())), pb.Kind_KIND_DOCUMENT, input})
+		routes = append(routes, &route{Router: r, stage: p.Stage(topology.InputRouter(input.GetTopic())), kind: pb.Kind_KIND_DOCUMENT, input: input})
 	}
 	return routes
 }

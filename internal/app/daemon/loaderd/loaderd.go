@@ -42,7 +42,7 @@ func Command() *cobra.Command {
 		if err == nil && len(sources)+len(inputs.Topics) == 0 {
 			err = errors.New("the loader reads only what it is told it may; set --source to s3://bucket/prefix or a folder, or name an --input-topic")
 		}
-		routers, routeErr := routing(process.Pipeline, &inputs, registry)
+		routers, routeErr := routing(process.Pipeline, &inputs, registry, reading)
 		return func(ctx context.Context) error {
 			p, described := process.Pipeline, loader.Describe(sources, &reading)
 			catalog, err := loader.OpenCatalog(p, described)
@@ -64,8 +64,8 @@ func Command() *cobra.Command {
 
 // routing returns the loader's routers. The flags are the whole truth
 // about inputs: starting without one retires it, so the pipeline does not wait for it.
-func routing(p *pipeline.Pipeline, options *router.Options, registry avro.Options) (pipeline.Service, error) {
-	inputs, err := options.Inputs(registry)
+func routing(p *pipeline.Pipeline, options *router.Options, registry avro.Options, reading loader.ReadOptions) (pipeline.Service, error) {
+	inputs, err := options.Inputs(registry, reading.Options)
 	if err != nil {
 		return pipeline.Service{}, err
 	}

@@ -1,4 +1,4 @@
-package extract
+package rows
 
 import (
 	"bufio"
@@ -7,6 +7,43 @@ import (
 	"strings"
 	"unicode"
 )
+
+// FromCSV picks the separator that gives the most regular table under a header
+// that has a wanted column, if any is wanted. Text without rows has no header.
+func FromCSV(text string, wanted Wanted) (Table, error) {
+	reader, separators := csvReader{rest: text, line: 1, buffer: bufio.NewReader(nil)}, ",\t;|"
+	if first, rest, _ := strings.Cut(text, "\n"); len(first) == len("sep=;") && strings.EqualFold(first[:4], "sep=") {
+		reader.rest, reader.line, separators = rest, 2, first[4:] // Excel's hint
+	}
+	var best Table
+	for _, separator := range separators {
+		reader.separator = separator
+		t := tableOf(reader.records, wanted, 2)
+		if t.regular > best.regular || t.regular == best.regular && len(t.Header) > len(best.Header) {
+			best = t
+		}
+	}
+	// A list with commas in its text is one column under a header without any.
+	reader.separator = noSeparator
+	if list := tableOf(reader.records, wanted, 1); best.Header == nil || list.Header != nil && list.Line < best.Line && best.regular < 2 {
+		best = list
+	}
+	if first, hasRows := reader.next(); best.Header == nil && hasRows {
+		if len(wanted.Any) > 0 {
+			if guessed, err := FromCSV(text, Wanted{}); err == nil {
+				first.cells = guessed.Header
+			}
+		}
+		return Table{}, NoColumn(strings.Join(wanted.Any, ","), first.cells)
+	}
+	return best, nil
+}
+
+// LooksLikeCSV reports whether text starts with a regular table that has a wanted column.
+func LooksLikeCSV(text string, wanted Wanted) bool {
+	t, _ := FromCSV(text[:min(len(text), sampleBytes)], wanted)
+	return len(t.Header) > 1 && t.Line == 1 && t.regular > 1 && t.irregular*10 <= t.regular
+}
 
 // csvReader splits delimited text into records. A copy keeps its own place.
 type csvReader struct {
@@ -19,8 +56,10 @@ type csvReader struct {
 // noSeparator reads each line as one cell, since clean text has no byte-order mark.
 const noSeparator = '\uFEFF'
 
+// record is a line of delimited text, or a sheet's row.
 type record struct {
 	line      int
+	size      int // in bytes
 	cells     []string
 	misquoted bool // a quote opens a cell, and none closes it before a separator
 	open      bool // the file ends inside that cell
@@ -35,12 +74,19 @@ func (r record) filled() int {
 	return n
 }
 
+// records may be ranged over more than once.
+func (r csvReader) records(yield func(record) bool) {
+	for rec, ok := r.next(); ok && yield(rec); {
+		rec, ok = r.next()
+	}
+}
+
 // next returns the next record that has a value. Its cells are trimmed.
 func (r *csvReader) next() (record, bool) {
 	for r.rest != "" {
 		rec, size := r.read()
 		r.line += strings.Count(r.rest[:size], "\n")
-		r.rest = r.rest[size:]
+		r.rest, rec.size = r.rest[size:], size
 		for i, cell := range rec.cells {
 			rec.cells[i] = strings.TrimSpace(cell)
 		}
@@ -95,4 +141,9 @@ func (r *csvReader) parse(text string, lazyQuotes bool) (cells []string, size in
 	parser.TrimLeadingSpace = !unicode.IsSpace(r.separator)
 	cells, err = parser.Read()
 	return cells, int(parser.InputOffset()), err
+}
+
+// isCodeFence spots the lines around data that was copied from a chat or a README.
+func isCodeFence(line string) bool {
+	return strings.HasPrefix(line, "```") && len(line) < 16 && !strings.ContainsAny(line, ",;\t|")
 }

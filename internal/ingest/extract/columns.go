@@ -1,0 +1,118 @@
+package extract
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/termflow/termflow/internal/ingest/extract/rows"
+)
+
+const (
+	maxUnusedFields = 50
+	// JSON has no header, so its first rows stand in for one.
+	surveyedRows = 100
+)
+
+// columns compares the names in the flags with those in the file.
+type columns struct {
+	found  []string        // for messages
+	seen   map[string]bool // the flags' names that the file has
+	unused []string
+}
+
+func noColumn(cause, flag string) *Failed {
+	return &Failed{Cause: cause, Fix: "set " + flag + " to one of its columns, or exclude the file"}
+}
+
+// checkHeaders fails the whole file for a name that no header has. Rows may
+// lack a title or a time, so only a header can show that such a name is misspelt.
+func (c *collection) checkHeaders(tables []rows.Table) error {
+	c.columns.seen = map[string]bool{}
+	if len(tables) == 0 || tables[0].Header == nil {
+		return nil
+	}
+	for _, table := range tables {
+		c.names = c.names.Rejoin(table.Header)
+	}
+	names := c.names.All()
+	for _, table := range tables {
+		for _, name := range names {
+			c.columns.seen[name] = c.columns.seen[name] || table.Has(name)
+		}
+		for _, column := range table.Header {
+			c.columns.found = addName(c.columns.found, column)
+			if !slices.ContainsFunc(names, func(name string) bool { return table.Means(name, column) }) {
+				c.columns.unused = addName(c.columns.unused, column)
+			}
+		}
+	}
+	for _, flag := range []struct {
+		name   string
+		fields []string
+	}{{"--text-field", c.names.Text}, {"--id-field", []string{c.names.ID}}, {"--title-field", []string{c.names.Title}}, {"--time-field", []string{c.names.Time}}} {
+		for _, name := range c.columns.unseen(flag.fields...) {
+			cause := rows.NoColumn(name, c.columns.found).Error()
+			if first := tables[0]; first.Line > 0 {
+				cause = first.Where(first.Line) + ": " + cause
+			}
+			return noColumn(cause, flag.name)
+		}
+	}
+	return nil
+}
+
+// survey learns from a JSON row what a header would have told.
+func (c *collection) survey(row rows.Row) {
+	if c.count <= surveyedRows {
+		c.names = c.names.Rejoin(row.Names())
+		for _, field := range row.Fields {
+			c.columns.found = addName(c.columns.found, field.Name)
+		}
+		for _, field := range rows.Others(row.Fields, c.names.All()) {
+			c.columns.unused = addName(c.columns.unused, field.Name)
+		}
+	}
+	for _, name := range c.columns.unseen(c.names.All()...) {
+		_, c.columns.seen[name] = row.Get(name)
+	}
+}
+
+// reportColumns names the fields that the flags ask for in vain, and those that they pass over.
+func (c *collection) reportColumns() {
+	if c.out.count == 0 { // no row was good, and the faults say why
+		return
+	}
+	lacks := func(name string) string {
+		return fmt.Sprintf("no row has the field %s (found %s)", quote(name), rows.QuoteAll(c.columns.found))
+	}
+	for _, name := range c.columns.unseen(c.names.Text...) {
+		c.bad.add("--text-field", lacks(name), "check its spelling, or leave it out")
+	}
+	for _, name := range c.columns.unseen(c.names.Metadata...) {
+		c.bad.add("--metadata-field", lacks(name), "check its spelling, or use '*' for whatever fields a file has")
+	}
+	for _, name := range c.columns.unseen(c.names.Time) {
+		c.dateless = 0
+		c.undated.add("--time-field", lacks(name), "check its spelling")
+	}
+	if !slices.Contains(c.names.Metadata, rows.AllOthers) {
+		for _, name := range c.columns.unused {
+			c.in.Notes.UnusedFields = addName(c.in.Notes.UnusedFields, name)
+		}
+	}
+}
+
+func (c *columns) unseen(names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" || name == rows.AllOthers || c.seen[name] })
+}
+
+// addName keeps a list short, free of repeats, and apart from the file's memory.
+func addName(names []string, name string) []string {
+	const longest = 100
+	name = shorten(strings.TrimSpace(name), longest)
+	if name == "" || len(names) >= maxUnusedFields || slices.Contains(names, name) {
+		return names
+	}
+	return append(names, strings.Clone(name))
+}
