@@ -40,6 +40,7 @@ type storyWriter struct {
 func (w *storyWriter) writeStory(number int) error {
 	w.depth, w.hiddenFrom = 0, 0
 	w.out.Paragraph()
+	wasRaised := false
 	for position, end := w.story(number); position < end; {
 		if err := w.host.Check(); err != nil {
 			return err
@@ -52,13 +53,17 @@ func (w *storyWriter) writeStory(number int) error {
 			break
 		}
 		// A note's mark that was typed in is ordinary text, and would join the word before it.
-		if first := rune(text[0]); w.noteMarks[position] && first != markNote || format.superscript && unicode.IsDigit(first) {
+		first := rune(block(text).u8(0))
+		if w.noteMarks[position] && first != markNote || format.superscript && !wasRaised && unicode.IsDigit(first) {
 			text = append([]byte{' '}, text...)
 		}
 		if err := w.write(text, format); err != nil {
 			return err
 		}
-		position += length
+		position, wasRaised = position+length, format.superscript
+	}
+	if w.hiddenFrom > 0 { // a stray mark, and no field
+		writeText(&w.out, w.instruction)
 	}
 	return nil
 }
@@ -101,11 +106,15 @@ func (w *storyWriter) writeMark(mark byte, f format) error {
 		}
 		if ended {
 			w.hiddenFrom = 0
+		}
+		if ended && !f.deleted {
 			return w.endInstruction(mark == markFieldResult)
 		}
 	case w.hiddenFrom > 0 && mark == markPicture:
 		w.settings = f.dataOffset
-	case w.hiddenFrom == 0 && (!f.deleted || mark == markCell):
+	case w.hiddenFrom > 0:
+		w.instruction = append(w.instruction, mark)
+	case !f.deleted, mark == markCell:
 		w.writeLayout(mark)
 	}
 	return nil

@@ -104,6 +104,9 @@ func newSource(storage *ole.Storage, host content.Host, depth int) (source, erro
 		return source{}, content.ErrEncrypted
 	}
 	summary, err := storage.Summary()
+	if summary.CodePage == ole.UTF16 || summary.CodePage == ole.UTF8 {
+		summary.CodePage = 0 // it says nothing about the bytes in other streams
+	}
 	return source{Storage: storage, host: host, summary: summary, depth: depth}, err
 }
 

@@ -63,6 +63,9 @@ func readWrappedFile(s source) (content.Content, error) {
 		}
 		return s.host.Embed(name, data, "")
 	}
+	if s.Storage.Storage("MAPIMessage") != nil {
+		return content.Content{}, fmt.Errorf("an Outlook item inside a document %w", content.ErrUnsupported)
+	}
 	return content.Content{}, errNoDocument
 }
 

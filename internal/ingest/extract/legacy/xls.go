@@ -6,6 +6,9 @@ import (
 	"github.com/termflow/termflow/internal/ingest/extract/content"
 )
 
+// maxSheets is as many as the format can refer to.
+const maxSheets = 1 << 16
+
 // workbook gathers an Excel file's records. Those about the whole come first, and then each sheet's.
 type workbook struct {
 	source
@@ -67,6 +70,9 @@ func (w *workbook) readRecords(stream block) error {
 	for rest := stream; ; {
 		if err := w.host.Check(); err != nil {
 			return err
+		}
+		if len(w.sheets) > maxSheets {
+			return content.Damaged("it lists more than %d sheets", maxSheets)
 		}
 		offset := len(stream) - len(rest)
 		r, after, ok := nextRecord(rest)

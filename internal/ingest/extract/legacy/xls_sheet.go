@@ -30,7 +30,10 @@ func (w *workbook) readInSheet(r record) {
 		return
 	}
 	switch w.open[len(w.open)-1] {
-	case substreamChart: // its cells are copies of a worksheet's
+	case substreamChart:
+		if r.id == recLabel { // a copy of a cell, which may be in another workbook
+			writeParagraphs(&w.sheet.rest, w.text(r, 6, 2), true)
+		}
 	case substreamGraph:
 		w.readGraphCell(r)
 	default:
@@ -79,9 +82,9 @@ func (w *workbook) readCell(r record) {
 
 // readGraphCell reads the data sheet of Microsoft Graph, which draws the charts in Word and PowerPoint ([MS-OGRAPH]).
 func (w *workbook) readGraphCell(r record) {
-	const recGraphNumber = 0x0003
+	const recGraphNumber, recGraphLabel = 3, 4
 	switch r.id {
-	case recLabel:
+	case recGraphLabel:
 		w.sheet.add(r.u16(0), r.u16(2), cellText(w.text(r, 7, 1)))
 	case recGraphNumber:
 		w.sheet.add(r.u16(0), r.u16(2), content.FormatNumber(math.Float64frombits(r.number(7, 8)), w.formatKind(r.u16(5)), w.from1904))

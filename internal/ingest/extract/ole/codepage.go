@@ -14,6 +14,7 @@ import (
 const (
 	UTF16   = 1200
 	Western = 1252
+	UTF8    = 65001
 )
 
 // Charset returns the name of a Windows code page, or "" for an unknown one.
@@ -32,7 +33,7 @@ var charsets = map[int]string{
 	932: "shift_jis", 936: "gbk", 949: "euc-kr", 950: "big5", UTF16: "utf-16le",
 	10000: "macintosh", 10007: "x-mac-cyrillic", 20866: "koi8-r", 21866: "koi8-u",
 	50220: "iso-2022-jp", 50221: "iso-2022-jp", 50222: "iso-2022-jp",
-	51932: "euc-jp", 51949: "euc-kr", 54936: "gb18030", 65001: "utf-8",
+	51932: "euc-jp", 51949: "euc-kr", 54936: "gb18030", UTF8: "utf-8",
 }
 
 // Decode returns text in a Windows code page as UTF-8, control characters and all.
