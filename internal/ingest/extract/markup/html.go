@@ -2,8 +2,6 @@ package markup
 
 import (
 	"bytes"
-	"cmp"
-	"slices"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -15,11 +13,20 @@ import (
 // depth is still read.
 const maxOpen = 512
 
-// HTML reads a page or a fragment, without its scripts, styles and navigation.
+// HTML reads a page or a fragment, without its scripts, styles and template syntax.
+// Its furniture, such as navigation and banners, and a mail's quotes are asides.
 // It works on tokens, since html.Parse cannot be interrupted, and its tree takes
 // eight times the page in memory.
 func HTML(source []byte, check content.Check) (content.Content, error) {
 	p := htmlPage{out: content.BuilderFor(source)}
+	front, source := cutFrontMatter(source)
+	p.properties = front.Properties
+	p.out.WriteLine(bytes.TrimSpace(front.prose))
+	p.layout.begin = p.offset()
+	source, err := withoutTemplates(source, htmlTemplates, nil, check)
+	if err != nil {
+		return content.Content{}, err
+	}
 	z := html.NewTokenizer(bytes.NewReader(source))
 	z.AllowCDATA(true)
 	for {
@@ -28,9 +35,9 @@ func HTML(source []byte, check content.Check) (content.Content, error) {
 		}
 		switch kind := z.Next(); kind {
 		case html.ErrorToken: // reading from memory, that is the end
-			return p.out.Content(content.Properties{Title: cmp.Or(p.title.Text, p.heading.Text)}), nil
+			return p.finish(), nil
 		case html.TextToken:
-			p.text(z.Text())
+			p.text(z)
 		case html.StartTagToken, html.SelfClosingTagToken:
 			p.start(z, kind == html.SelfClosingTagToken)
 		case html.EndTagToken:
@@ -42,80 +49,145 @@ func HTML(source []byte, check content.Check) (content.Content, error) {
 }
 
 type htmlPage struct {
-	out            content.Builder
-	open           []string
-	hiddenFrom     int // how many elements were open once the hidden one was; 0 when none is
-	quotedFrom     int // likewise, for a mail's quoted thread or signature
-	preformatted   int
-	title, heading content.Capture
+	out        content.Builder
+	open       []element
+	layout     layout
+	seam       seam
+	hiddenBy   styleSheet
+	properties content.Properties
+	meta       metaElements
 }
 
-func (p *htmlPage) text(text []byte) {
-	switch {
-	case p.hiddenFrom > 0:
-	case p.preformatted > 0:
+// element is an open element.
+type element struct {
+	name      string
+	tag       atom.Atom
+	own       traits
+	inherited traits // its own and those of the elements around it
+	since     counts // of the page when it opened
+	start     int    // in the text
+}
+
+func (p *htmlPage) offset() int { return len(p.out.Bytes()) }
+
+// current returns the innermost open element.
+func (p *htmlPage) current() *element {
+	if len(p.open) == 0 {
+		return &noElement
+	}
+	return &p.open[len(p.open)-1]
+}
+
+var noElement element
+
+func (p *htmlPage) text(z *html.Tokenizer) {
+	in := p.current()
+	if in.tag == atom.Style {
+		p.hiddenBy.read(z.Raw())
+	}
+	if in.inherited.has(noText) || in.inherited.has(menu) && !in.inherited.has(selected) {
+		return
+	}
+	text := z.Text()
+	if p.seam.cross(p.out.Bytes(), text) && !in.inherited.has(code) {
+		p.out.Space()
+	}
+	p.write(text, in.inherited)
+}
+
+func (p *htmlPage) write(text []byte, in traits) {
+	start := p.offset()
+	if in.has(preformatted) {
 		p.out.WriteVerbatim(text)
-	default:
+	} else {
 		p.out.Write(text)
 	}
+	p.layout.count(p.out.Bytes()[start:], in)
 }
 
 func (p *htmlPage) start(z *html.Tokenizer, selfClosing bool) {
 	name, hasAttributes := z.TagName()
-	tag := atom.Lookup(name)
-	p.closeImplied(tag)
-	p.edge(tag)
-	if selfClosing {
-		z.NextIsNotRawText() // XHTML's <script/> and <title/> hold nothing
+	e := element{tag: atom.Lookup(name)}
+	p.closeImplied(e.tag)
+	parent := p.current()
+	var a attributes
+	// Reading attributes is much of the work, and those of pictures and scripts say nothing.
+	if hasAttributes && (e.tag == atom.Meta || e.tag == atom.Input || !(tagTraits(e.tag).has(void|noText) || parent.inherited.has(noText))) {
+		a.read(z)
 	}
-	if selfClosing || isVoid(tag) {
-		return
+	e.own = traitsOf(e.tag, &a, parent)
+	if p.hiddenBy.hides(&a) && !e.own.has(holdsPage) {
+		e.own |= unseen
+	}
+	e.inherited = parent.inherited | e.own
+	if !parent.inherited.has(noText) {
+		p.edge(&e)
+		if p.seam.open(&e, a.href) {
+			p.out.Space()
+		}
+		p.layout.newLink = p.layout.newLink || e.own.has(link|control)
+		p.readValue(&e, &a)
+	}
+	// XHTML's <script/> and <title/> hold nothing, and we run no scripts and show no frames.
+	if selfClosing || e.tag == atom.Noscript || e.tag == atom.Noframes {
+		z.NextIsNotRawText()
 	}
 	// Code must stay hidden even when the stack is full; it cannot nest.
-	if len(p.open) >= maxOpen && tag != atom.Script && tag != atom.Style {
+	if selfClosing || e.own.has(void) || len(p.open) >= maxOpen && e.tag != atom.Script && e.tag != atom.Style {
 		return
 	}
-	p.open = append(p.open, atom.String(name))
-	var hidden, quoted bool
-	if hasAttributes && !holdsPage(tag) {
-		hidden, quoted = readAttributes(z)
+	e.name, e.start, e.since = e.tag.String(), p.offset(), p.layout.counts
+	if e.tag == 0 {
+		e.name = string(name)
 	}
-	if p.hiddenFrom == 0 && (isHidden(tag) || hidden) {
-		p.hiddenFrom = len(p.open)
-	}
-	if p.quotedFrom == 0 && quoted {
-		p.quotedFrom = len(p.open)
-		p.out.BeginAside()
-	}
+	p.open = append(p.open, e)
+}
+
+// readValue reads the elements that say something in their attributes.
+func (p *htmlPage) readValue(e *element, a *attributes) {
 	switch {
-	case tag == atom.Pre:
-		p.preformatted++
-	case p.hiddenFrom > 0:
-	case tag == atom.Title:
-		p.title.Begin(&p.out)
-	case tag == atom.H1:
-		p.heading.Begin(&p.out)
+	case e.tag == atom.Meta:
+		p.meta.read(a)
+	case e.tag == atom.Input && a.showsValue():
+		e.start, e.since = p.offset(), p.layout.counts
+		p.write(a.value, e.inherited)
+		p.edge(e)
+		p.layout.close(e, p.offset())
+	}
+	if a.isFurnitureField(e.tag) {
+		for i := len(p.open) - 1; i >= 0; i-- {
+			if p.open[i].tag == atom.Form {
+				p.open[i].own |= named
+				break
+			}
+		}
 	}
 }
 
 // closeImplied supplies the end tags that HTML lets authors leave out.
 func (p *htmlPage) closeImplied(next atom.Atom) {
-	if next == atom.Main && p.hiddenFrom > 0 && p.open[p.hiddenFrom-1] != "template" {
-		p.hiddenFrom = 0 // whatever holds the main content is not navigation
-	}
-	for len(p.open) > 0 {
+	for {
 		var implied bool
-		switch p.open[len(p.open)-1] {
-		case "p":
-			implied = next != 0 && !isInline(next) && !isVoid(next) && !isHidden(next)
-		case "li":
+		switch p.current().tag {
+		case atom.P:
+			implied = next != 0 && !tagTraits(next).has(inline|void|noText|control|menu|unseen)
+		case atom.A:
+			implied = next == atom.A
+		case atom.Li:
 			implied = next == atom.Li
-		case "dt", "dd":
+		case atom.Dt, atom.Dd:
 			implied = next == atom.Dt || next == atom.Dd
-		case "td", "th":
+		case atom.Td, atom.Th:
 			implied = next == atom.Td || next == atom.Th || next == atom.Tr
-		case "tr":
+		case atom.Tr:
 			implied = next == atom.Tr
+		case atom.Option:
+			implied = next == atom.Option || next == atom.Optgroup
+		case atom.Rt, atom.Rp:
+			implied = next == atom.Rt || next == atom.Rp || next == atom.Rb
+		case atom.Select, atom.Svg: // left open, they would take the rest of the page
+			implied = next == atom.P || next == atom.Div || next == atom.Main
+		default:
 		}
 		if !implied {
 			return
@@ -125,104 +197,58 @@ func (p *htmlPage) closeImplied(next atom.Atom) {
 }
 
 func (p *htmlPage) end(name []byte) {
-	for i, open := range slices.Backward(p.open) {
-		if open == string(name) {
+	for i := len(p.open) - 1; i >= 0; i-- {
+		if p.open[i].name == string(name) {
 			p.closeTo(i)
-			break
+			return
 		}
 	}
-	p.edge(atom.Lookup(name))
+	if !p.current().inherited.has(noText) {
+		p.edge(&element{own: tagTraits(atom.Lookup(name))})
+	}
 }
 
 func (p *htmlPage) closeTo(depth int) {
-	for _, name := range p.open[depth:] {
-		switch name {
-		case "pre":
-			p.preformatted--
-		case "title":
-			p.title.End(&p.out)
-		case "h1":
-			p.heading.End(&p.out)
+	for len(p.open) > depth {
+		e := p.current()
+		p.open = p.open[:len(p.open)-1]
+		if !p.current().inherited.has(noText) {
+			p.edge(e)
+			p.seam.close(e, e.start == p.offset())
+			p.layout.close(e, p.offset())
 		}
-	}
-	p.open = p.open[:depth]
-	if depth < p.hiddenFrom {
-		p.hiddenFrom = 0
-	}
-	if depth < p.quotedFrom {
-		p.quotedFrom = 0
-		p.out.EndAside()
 	}
 }
 
-func (p *htmlPage) edge(tag atom.Atom) {
-	if p.hiddenFrom == 0 && !isInline(tag) {
+// edge separates what an element holds from what surrounds it.
+func (p *htmlPage) edge(e *element) {
+	if e.own.has(inline) {
+		if e.own.has(apart | furniture) {
+			p.out.Space()
+		}
+		return
+	}
+	p.layout.endLine(p.out.Bytes())
+	switch {
+	case e.own.has(cell):
+		p.out.Tab()
+	case e.own.has(entry | heading | caption): // they end with no full stop, so a key phrase would run on
+		p.out.Paragraph()
+	default:
 		p.out.Break()
 	}
 }
 
-// isInline lists the elements that may stand inside a word.
-func isInline(tag atom.Atom) bool {
-	return slices.Contains([]atom.Atom{
-		atom.A, atom.Span, atom.Code, atom.Em, atom.Strong, atom.B, atom.I, atom.U, atom.S, atom.Abbr, atom.Acronym,
-		atom.Bdi, atom.Bdo, atom.Big, atom.Cite, atom.Data, atom.Del, atom.Dfn, atom.Font, atom.Ins, atom.Kbd, atom.Mark,
-		atom.Nobr, atom.Q, atom.Ruby, atom.Rb, atom.Rp, atom.Rt, atom.Samp, atom.Small, atom.Strike, atom.Sub,
-		atom.Time, atom.Tt, atom.Var, atom.Wbr,
-	}, tag)
-}
-
-func isVoid(tag atom.Atom) bool {
-	return slices.Contains([]atom.Atom{
-		atom.Br, atom.Img, atom.Hr, atom.Meta, atom.Link, atom.Input, atom.Col, atom.Area, atom.Base, atom.Embed,
-		atom.Param, atom.Source, atom.Track, atom.Wbr,
-	}, tag)
-}
-
-func isHidden(tag atom.Atom) bool {
-	return slices.Contains([]atom.Atom{
-		atom.Script, atom.Style, atom.Nav, atom.Noscript, atom.Template, atom.Svg, atom.Iframe, atom.Noembed,
-		atom.Noframes, atom.Select, atom.Datalist, atom.Rp, atom.Rt, atom.Annotation,
-	}, tag)
-}
-
-// holdsPage lists the elements whose classes describe the page's layout, and
-// which scripts hide until it has loaded.
-func holdsPage(tag atom.Atom) bool {
-	return tag == atom.Html || tag == atom.Body || tag == atom.Main || tag == atom.Article
-}
-
-func readAttributes(z *html.Tokenizer) (hidden, quoted bool) {
-	for more := true; more; {
-		var key, value []byte
-		key, value, more = z.TagAttr()
-		switch string(key) {
-		case "hidden":
-			if string(value) != "until-found" {
-				hidden = true
-			}
-		case "type":
-			quoted = quoted || string(value) == "cite"
-		case "role", "epub:type":
-			switch string(value) {
-			case "navigation", "search", "menu", "menubar", "doc-noteref", "noteref":
-				hidden = true
-			}
-		case "class", "id":
-			for word := range bytes.FieldsSeq(value) {
-				quoted = quoted || slices.Contains(quoteNames, string(word))
-				// Generators make an id from each heading, "Navigation" included.
-				if slices.Contains(navigationNames, string(word)) && (string(key) == "class" || hasPrefix(word, "navbar") || string(word) == "nav") {
-					hidden = true
-				}
-			}
-		}
+func (p *htmlPage) finish() content.Content {
+	for i := range p.open {
+		p.open[i].own |= unclosed
 	}
-	return hidden, quoted
+	p.closeTo(0)
+	page := p.out.Content(p.properties)
+	page.Asides = p.layout.asides(page.Text)
+	if page.Title == "" {
+		page.Title = p.layout.title(page)
+	}
+	p.meta.fill(&page.Properties)
+	return page
 }
-
-// quoteNames is what mail programs call a quoted thread or a signature.
-var quoteNames = []string{"gmail_quote", "gmail_signature", "moz-signature", "moz-cite-prefix", "yahoo_quoted"}
-
-// navigationNames is what pages from before <nav>, DocBook and Sphinx call
-// their navigation.
-var navigationNames = []string{"nav", "navbar", "navigation", "navheader", "navfooter", "breadcrumb", "breadcrumbs", "headerlink", "skip-link"}

@@ -28,36 +28,86 @@ var (
 	embeddedData = regexp.MustCompile(`;base64,[A-Za-z0-9+/=]+`)
 )
 
-// Markdown reads CommonMark, without link targets, HTML tags, comments and the
-// front matter that is not prose. Code is kept as it is.
+// Markdown reads CommonMark, without link targets, HTML tags, comments, template
+// syntax and the front matter that is not prose. Code is kept as it is.
 func Markdown(source []byte, check content.Check) (content.Content, error) {
 	var m markdown
 	return m.read(source, check)
 }
 
 func (m *markdown) read(source []byte, check content.Check) (content.Content, error) {
-	m.out = make([]byte, 0, len(source))
-	rest := m.frontMatter(source)
+	front, rest := cutFrontMatter(source)
+	m.out = append(make([]byte, 0, len(source)), front.prose...)
+	m.title, m.blockStart = front.Title, len(m.out)
 	if len(rest) > pieceSize && embeddedData.Match(rest) {
 		rest = embeddedData.ReplaceAll(rest, nil)
 	}
-	for len(rest) > 0 {
+	rest, err := withoutMarkdownTemplates(rest, check)
+	if err != nil {
+		return content.Content{}, err
+	}
+	err = parsePieces(rest, check, func(tree ast.Node, offset int) error {
+		m.source = rest[offset:]
+		return ast.Walk(tree, m.visit)
+	})
+	if err != nil {
+		return content.Content{}, err
+	}
+	front.Title = m.title
+	return content.Content{Properties: front.Properties, Text: bytes.TrimRight(m.out, "\n")}, nil
+}
+
+// parsePieces calls visit with the tree of each piece, and the piece's offset.
+func parsePieces(source []byte, check content.Check, visit func(ast.Node, int) error) error {
+	for offset := 0; offset < len(source); {
 		if err := check(); err != nil {
-			return content.Content{}, err
+			return err
 		}
-		m.source = firstPiece(rest)
-		tree, size := commonMark.Parse(text.NewReader(m.source)), len(m.source)
+		piece := firstPiece(source[offset:])
+		tree, size := commonMark.Parse(text.NewReader(piece)), len(piece)
 		// The last block may go on, so the next piece starts with it.
-		if last := tree.LastChild(); size < len(rest) && tree.ChildCount() > 1 && last.Pos() > 0 && last.Pos() < size {
+		if last := tree.LastChild(); offset+size < len(source) && tree.ChildCount() > 1 && last.Pos() > 0 && last.Pos() < size {
 			size = last.Pos()
 			tree.RemoveChild(tree, last)
 		}
-		if err := ast.Walk(tree, m.visit); err != nil {
-			return content.Content{}, err
+		if err := visit(tree, offset); err != nil {
+			return err
 		}
-		rest = rest[size:]
+		offset += size
 	}
-	return content.Content{Properties: content.Properties{Title: m.title}, Text: bytes.TrimRight(m.out, "\n")}, nil
+	return nil
+}
+
+// withoutMarkdownTemplates parses the source once more, to learn where its code is.
+func withoutMarkdownTemplates(source []byte, check content.Check) ([]byte, error) {
+	if !hasTemplates(source, markdownTemplates) {
+		return source, nil
+	}
+	var code []content.Span
+	err := parsePieces(source, check, func(tree ast.Node, offset int) error {
+		return ast.Walk(tree, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+			if first, last, ok := codeSegments(node); ok && entering {
+				code = append(code, content.Span{Start: offset + first.Start, End: offset + last.Stop})
+			}
+			return ast.WalkContinue, nil
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return withoutTemplates(source, markdownTemplates, code, check)
+}
+
+func codeSegments(node ast.Node) (first, last text.Segment, ok bool) {
+	switch node := node.(type) {
+	case *ast.Text:
+		return node.Segment, node.Segment, node.Parent().Kind() == ast.KindCodeSpan
+	case *ast.CodeBlock, *ast.FencedCodeBlock:
+		if lines := node.Lines(); lines.Len() > 0 {
+			return lines.At(0), lines.At(lines.Len() - 1), true
+		}
+	}
+	return first, last, false
 }
 
 // firstPiece ends after a line, or else a word, or else a character.
@@ -193,35 +243,4 @@ func tagName(tag []byte) atom.Atom {
 		return 0
 	}
 	return atom.Lookup(bytes.ToLower(words[0]))
-}
-
-// frontMatter keeps the prose of a leading YAML or TOML block and returns what follows it.
-func (m *markdown) frontMatter(source []byte) []byte {
-	marker, rest := cutLine(source)
-	marker = bytes.TrimSpace(marker)
-	if string(marker) != "---" && string(marker) != "+++" {
-		return source
-	}
-	block, body, found := bytes.Cut(rest, append([]byte("\n"), marker...))
-	first, _ := cutLine(block)
-	if key := bytes.IndexAny(first, ":="); !found || key <= 0 || bytes.ContainsAny(bytes.TrimSpace(first[:key]), " \t") {
-		return source // a horizontal rule
-	}
-	inProse := false
-	for line := range bytes.Lines(block) {
-		if i := bytes.IndexAny(line, ":="); i > 0 && isLetter(line[0]) {
-			key := string(bytes.ToLower(bytes.TrimSpace(line[:i])))
-			line = bytes.Trim(line[i+1:], " \t\n\"'>|")
-			inProse = slices.Contains([]string{"title", "description", "summary", "abstract", "tags", "keywords"}, key)
-			if key == "title" {
-				m.title = string(line)
-			}
-		}
-		if inProse {
-			m.out = append(append(m.out, bytes.TrimSpace(line)...), '\n')
-		}
-	}
-	m.blockStart = len(m.out)
-	_, body = cutLine(body)
-	return body
 }

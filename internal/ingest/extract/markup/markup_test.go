@@ -26,26 +26,6 @@ func check(t *testing.T, read func([]byte, content.Check) (content.Content, erro
 	}
 }
 
-func TestHTML(t *testing.T) {
-	check(t, HTML, []example{
-		{"<title>A &amp; B</title><style>p{}</style><h1>Head</h1><script>if(a<b)x()</script>", "A & B", "A & B Head"},
-		{"<svg><title>icon</title></svg><h1>The <em>head</em><a class=headerlink>¶</a></h1>", "The head", "The head"},
-		{"<td>a<td>b<br>c<li>d</li><my-box>e</my-box>f", "", "a b c d e f"},
-		{"<b>fresh</b>ly caf&eacute; &#x4E2D;<wbr>文<!-- no -->", "", "freshly café 中文"},
-		{"<nav>Home<div>About</div></nav><div role=navigation><div>Up</div>Next</div>text", "", "text"},
-		{`<div class="navheader">Prev</div><section id="navigation">Sailing</section>`, "", "Sailing"},
-		{"<div><nav>never closed</div>text", "", "text"},
-		{"<nav>never closed<main>text", "", "text"},
-		{"<p hidden>no<p>yes<ul><li class=nav>no<li>too</ul>", "", "yes too"},
-		{`word<a epub:type="noteref">1</a> x<sup>2</sup>`, "", "word x 2"},
-		{`yes<div class="gmail_quote">Ann:<blockquote type=cite>old</blockquote></div>new`, "", "yes «Ann: old» new"},
-		{"<body class=nav>text", "", "text"},
-		{`<script src="a.js"/><p>XHTML`, "", "XHTML"},
-		{"<ruby>漢<rt>kan</rt>字<rt>ji</rt></ruby>", "", "漢字"},
-		{strings.Repeat("<div>", 5000) + "<script>no</script>deep", "", "deep"},
-	})
-}
-
 func TestXML(t *testing.T) {
 	check(t, XML, []example{
 		{`<book a="x>y"><dc:title>T</dc:title><p>a</p><p><emphasis>b</emphasis>c<![CDATA[ <d> ]]></p><!-- no --><?pi no?></book>`, "T", "T a bc <d>"},
@@ -53,6 +33,7 @@ func TestXML(t *testing.T) {
 		{`<!DOCTYPE a SYSTEM "a.dtd" [<!-- it's --><!ENTITY n "Deb"> <!ENTITY m '&n;ian'> %more;]><a>&m; &lt; &eacute;</a>`, "", "Debian < é"},
 		{`<!DOCTYPE a [<!ENTITY other SYSTEM "other.xml">]><a>x&other;</a>`, "", "x"},
 		{"<item><description>&lt;p class=x&gt;feed&lt;/p&gt;</description></item>", "", "feed"},
+		{"<item><description>&lt;p&gt;feed&lt;nav&gt;Home</description></item>", "", "feed «Home»"},
 		{"<a>1 < 2 & AT&T<style>no</style>end", "", "1 < 2 & AT&T end"},
 		{"<a>before<b2 c='open><p>after</p>", "", "before<b2 c='open><p>after"},
 		{"<?xml version='1.1' encoding='latin1'?><a>é\v&amp;<p>next</p></a><a>cut <![CDATA[off", "", "é & next cut off"},

@@ -50,3 +50,13 @@ func isRule(line []byte) bool {
 	}
 	return bytes.Count(line, line[:1]) == len(bytes.TrimRight(line, " \t"))
 }
+
+// is reports whether text is one of the words, in any letter case.
+func is(text []byte, words ...string) bool {
+	for _, word := range words {
+		if len(text) == len(word) && bytes.EqualFold(text, []byte(word)) {
+			return true
+		}
+	}
+	return false
+}

@@ -32,7 +32,7 @@ func XML(source []byte, check content.Check) (content.Content, error) {
 			case inFeedText && bytes.IndexByte(t.Text, '<') >= 0 && embeddedErr == nil:
 				var page content.Content
 				page, embeddedErr = HTML(t.Text, check)
-				out.WriteVerbatim(page.Text)
+				out.Append(page)
 			default:
 				out.Write(t.Text)
 			}
@@ -60,7 +60,7 @@ func XML(source []byte, check content.Check) (content.Content, error) {
 		}
 		out.Break()
 	})
-	return content.Content{Properties: content.Properties{Title: title.Text}, Text: out.Bytes()}, cmp.Or(err, embeddedErr)
+	return out.Content(content.Properties{Title: title.Text}), cmp.Or(err, embeddedErr)
 }
 
 // maxTitleDepth reaches the title of a TEI header; a deeper one names a part.
