@@ -20,7 +20,7 @@ func DOCX(archive *unzip.Archive, host content.Host) (content.Content, error) {
 	for _, kind := range []string{"footnotes", "comments"} {
 		o.readIfPresent(links.target(kind, "word/"+kind+".xml"))
 	}
-	loose := o.flow.content(content.Properties{}) // what those parts hold outside any note
+	loose := o.content(content.Properties{}) // what those parts hold outside any note
 	o.flow = &flow{}
 	o.claim(main)
 	o.scan(main, o.newPart(links, 0).visit)

@@ -104,7 +104,7 @@ func (o *odf) visit(n *node) {
 	case "annotation":
 		o.float(n)
 	case "tracked-changes", "note-citation", "footnote-citation", "endnote-citation", "ruby-text", "binary-data", "script",
-		"placeholder", "page-number", "sheet-name", "math":
+		"placeholder", "page-number", "sheet-name", "math", "label-separator":
 		n.skip()
 	case "content-control":
 		if isTrue(n.Attribute("*:showing-place-holder")) {

@@ -20,10 +20,12 @@ func TestODF(t *testing.T) {
 			<form:option form:label="pear"/><form:option form:label="plum" form:current-selected="true"/></office:forms>
 			<text:p><text:placeholder>prompt</text:placeholder><loext:content-control loext:showing-place-holder="true">Click</loext:content-control></text:p>`), "typed¶plum"},
 		{"pages", openDocument("text", styles+`<text:p text:style-name="P1">an or<text:soft-page-break/>chard two</text:p><text:p text:style-name="P1"><text:soft-page-break/>three</text:p>`), "§an orchard §two¶§three"},
+		{"break in a cell", openDocument("text", styles+`<table:table><table:table-row><table:table-cell><text:p text:style-name="P1">a</text:p></table:table-cell></table:table-row></table:table>`), "a"},
 		{"margins", openDocument("text", "<text:p>text</text:p>", "styles.xml", `<style:master-page style:name="S"><style:header><text:p>top<text:page-number>1</text:page-number></text:p></style:header>
 			<style:footer style:display="false"><text:p>off</text:p></style:footer></style:master-page>`), "text¶«top»"},
 		{"objects", openDocument("text", `<text:p>text<draw:frame><draw:object xlink:href="./Object 1"/><draw:object-ole xlink:href="./Object 2"/></draw:frame></text:p>`, "Object 2", "",
-			"Object 1/content.xml", `<chart:chart><chart:title><text:p>Yield</text:p></chart:title><table:table><table:table-cell office:value-type="string"><text:p>Plums</text:p></table:table-cell>
+			"Object 1/content.xml", `<chart:chart><chart:label-separator><text:p>;</text:p></chart:label-separator>
+			<chart:title><text:p>Yield</text:p></chart:title><table:table><table:table-cell office:value-type="string"><text:p>Plums</text:p></table:table-cell>
 			<table:table-cell office:value-type="float"><text:p>4.3</text:p></table:table-cell></table:table></chart:chart>`), "text¶Yield¶Plums¶[Object 2]"},
 		{"slides", openDocument("presentation", `<presentation:footer-decl presentation:name="f">Acme</presentation:footer-decl>
 			<draw:page draw:master-page-name="M" presentation:use-footer-name="f">`+frame("", "one")+"<presentation:notes>"+frame("", "spoken")+`</presentation:notes></draw:page>

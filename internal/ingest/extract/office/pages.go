@@ -44,7 +44,7 @@ func (p *pageBreaks) add(offset int, kind breakKind) {
 		p.blocks = 0
 		place.hard++
 	case breakBefore:
-		if p.blocks > 1 {
+		if p.blocks > 1 && p.rows == 0 { // in a cell it is ignored, or recorded as a soft break
 			p.blocks = 1
 			place.hard++
 		}

@@ -64,7 +64,8 @@ func (n *node) visit(t markup.Token) {
 
 // depthOf finds the nearest open element of a name. If there is none, it is past them all.
 func (n *node) depthOf(name string) int {
-	for depth := len(n.open) - 1; depth > 0; depth-- {
+	const reach = 16 // so that a stray end tag costs little
+	for depth := len(n.open) - 1; depth > max(len(n.open)-reach, 0); depth-- {
 		if n.open[depth].name == name {
 			return depth
 		}
