@@ -22,13 +22,37 @@ type guess struct {
 func (l *layout) asides(text []byte) []content.Span {
 	l.endLine(text)
 	l.endLinks()
+	// The title is no furniture, but it does not make a body either.
+	titles := merged([]content.Span{{End: l.begin}, l.titleSpan})
+	whole := subtract([]content.Span{{End: len(text)}}, titles)
+	kept := merged(slices.Concat(l.notes, titles))
+	var asides []content.Span
+	for _, g := range l.guesses(text) {
+		if len(g.spans) == 0 {
+			continue
+		}
+		spans := merged(g.spans)
+		if g.minBody > 0 {
+			spans = subtract(spans, kept)
+		}
+		more := merged(slices.Concat(asides, spans))
+		before, after := size(trimmed(subtract(whole, asides), text)), size(trimmed(subtract(whole, more), text))
+		if after >= g.minBody || after*10 >= before {
+			asides = more
+		}
+	}
+	return joined(trimmed(asides, text), text)
+}
+
+// guesses returns the surest first. A mail's quotes are no guess at all.
+func (l *layout) guesses(text []byte) []guess {
 	const (
 		aWordOrTwo = 20
 		aSentence  = 100
 	)
 	var (
-		quotes                []content.Span
-		marked, byName, links []content.Span
+		quotes, links  []content.Span
+		marked, byName []region
 	)
 	for _, r := range l.regions {
 		switch {
@@ -38,27 +62,23 @@ func (l *layout) asides(text []byte) []content.Span {
 			links = append(links, r.Span)
 		case l.wrapsContent(r), r.traits&furniture == header && l.isOwnHeader(r, text):
 		case r.traits.has(landmark | unseen | header):
-			marked = append(marked, r.Span)
+			marked = append(marked, r)
 		default:
-			byName = append(byName, r.Span)
+			byName = append(byName, r)
 		}
 	}
-	// The title is no furniture, but it does not make a body either.
-	titles := merged([]content.Span{{End: l.begin}, l.titleSpan})
-	kept := merged(slices.Concat(l.notes, titles))
-	asides := merged(quotes)
-	whole := subtract([]content.Span{{End: len(text)}}, titles)
-	for _, g := range []guess{{marked, aWordOrTwo}, {byName, aWordOrTwo}, {l.outsideMain(len(text)), aSentence}, {links, aSentence}} {
-		if len(g.spans) == 0 {
-			continue
+	guesses := []guess{{quotes, 0}}
+	for _, regions := range [][]region{marked, byName} {
+		// If one of them is the body after all, it is the longest, and the others still hold.
+		slices.SortFunc(regions, func(a, b region) int { return a.prose - b.prose })
+		spans := make([]content.Span, len(regions))
+		for i, r := range regions {
+			spans[i] = r.Span
 		}
-		more := merged(slices.Concat(asides, subtract(merged(g.spans), kept)))
-		before, after := size(trimmed(subtract(whole, asides), text)), size(trimmed(subtract(whole, more), text))
-		if after >= g.minBody || after*10 >= before {
-			asides = more
-		}
+		longest := max(len(spans)-1, 0)
+		guesses = append(guesses, guess{spans[:longest], aWordOrTwo}, guess{spans[longest:], aWordOrTwo})
 	}
-	return joined(trimmed(asides, text), text)
+	return append(guesses, guess{l.outsideMain(len(text)), aSentence}, guess{links, aSentence})
 }
 
 // wrapsContent spots an element that is named after the furniture beside the
@@ -75,7 +95,7 @@ func (l *layout) wrapsContent(r region) bool {
 		return true
 	case r.prose*2 <= l.prose:
 		return false
-	case r.h1 > 0 || holdsArticles:
+	case r.h1 > 0 || holdsArticles || r.traits.has(form) && l.mains+l.articles == 0:
 		return r.prose > aParagraph || !isCertain
 	}
 	return !isCertain && r.prose > aStory && (r.Start >= l.main.Start && r.End <= l.main.End || l.mains+l.articles == 0 && r.prose*4 > l.prose*3)

@@ -2,6 +2,7 @@ package markup
 
 import (
 	"bytes"
+	"slices"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -112,7 +113,8 @@ func (p *htmlPage) start(z *html.Tokenizer, selfClosing bool) {
 	parent := p.current()
 	var a attributes
 	// Reading attributes is much of the work, and those of pictures and scripts say nothing.
-	if hasAttributes && (e.tag == atom.Meta || e.tag == atom.Input || !(tagTraits(e.tag).has(void|noText) || parent.inherited.has(noText))) {
+	isSilent := tagTraits(e.tag).has(void|noText) || parent.inherited.has(noText)
+	if hasAttributes && (!isSilent || e.tag == atom.Meta || e.tag == atom.Input) {
 		a.read(z)
 	}
 	e.own = traitsOf(e.tag, &a, parent)
@@ -155,11 +157,8 @@ func (p *htmlPage) readValue(e *element, a *attributes) {
 		p.layout.close(e, p.offset())
 	}
 	if a.isFurnitureField(e.tag) {
-		for i := len(p.open) - 1; i >= 0; i-- {
-			if p.open[i].tag == atom.Form {
-				p.open[i].own |= named
-				break
-			}
+		if i := slices.IndexFunc(p.open, func(e element) bool { return e.tag == atom.Form }); i >= 0 {
+			p.open[i].own |= named
 		}
 	}
 }
@@ -197,8 +196,8 @@ func (p *htmlPage) closeImplied(next atom.Atom) {
 }
 
 func (p *htmlPage) end(name []byte) {
-	for i := len(p.open) - 1; i >= 0; i-- {
-		if p.open[i].name == string(name) {
+	for i, e := range slices.Backward(p.open) {
+		if e.name == string(name) {
 			p.closeTo(i)
 			return
 		}

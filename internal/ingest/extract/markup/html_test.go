@@ -111,6 +111,7 @@ func TestWhatOnlyLooksLikeFurnitureIsBody(t *testing.T) {
 		{story + "<div class=sidebar-right>" + long + "<div class=sidebar>it</div></div>", "", story + " " + long + " «it»"},
 		{story + "<div style=display:none><h1>Plums</h1>" + long + "</div>", "Plums", story + " Plums " + long},
 		{story + "<header>" + long, "", story + " " + long},
+		{"<p>Northwind, since 1999<form><input type=search>" + story + "</form>", "", "Northwind, since 1999 " + story},
 		{"<body class=nav hidden>text", "", "text"},
 		{"<p>See <a href=1>pears</a>, <a href=2>figs</a> and <a href=3>nuts</a> as well. " + story, "", "See pears, figs and nuts as well. " + story},
 	})
@@ -120,6 +121,7 @@ func TestAGuessThatLeavesNoBodyIsTakenBack(t *testing.T) {
 	long := strings.TrimSpace(strings.Repeat(story+" ", 10))
 	check(t, HTML, []example{
 		{"<title>Plums in the orchard</title><aside>" + story + "</aside>", "Plums in the orchard", "Plums in the orchard " + story},
+		{"<div class=content-sidebar-wrap>" + story + "<div class=sidebar>it</div></div>", "", story + " «it»"},
 		{"<nav>Home</nav><main>Loading</main><div>" + long, "", "«Home» Loading " + long},
 		{"<nav>Home</nav><h1>Index</h1>" + strings.Repeat("<li><a href=x>Plums</a>", 20), "Index", "«Home» Index" + strings.Repeat(" Plums", 20)},
 	})

@@ -71,9 +71,18 @@ func (l *layout) close(e *element, end int) {
 		}
 	}
 	switch {
-	case e.own.has(notes) && !e.own.has(quoted):
+	case e.own.has(notes) && !e.own.has(quoted) && len(l.notes) < maxRegions:
 		l.notes = append(l.notes, r.Span)
 	case e.own.has(furniture):
+		l.add(r)
+	}
+}
+
+// maxRegions bounds the memory that a page of nothing but furniture takes. What follows is body.
+const maxRegions = 100_000
+
+func (l *layout) add(r region) {
+	if len(l.regions) < maxRegions {
 		l.regions = append(l.regions, r)
 	}
 }
@@ -134,7 +143,7 @@ func (l *layout) endLine(text []byte) {
 			l.links.Span = span
 		}
 		if ended.prose < maxNotice && !ended.traits.has(code|caption) && isNotice(text[span.Start:]) {
-			l.regions = append(l.regions, region{Span: span})
+			l.add(region{Span: span})
 		}
 	}
 }
@@ -142,7 +151,7 @@ func (l *layout) endLine(text []byte) {
 func (l *layout) endLinks() {
 	const minLinks = 3
 	if l.links.links >= minLinks {
-		l.regions = append(l.regions, region{Span: l.links.Span})
+		l.add(region{Span: l.links.Span})
 	}
 	l.links = linkList{}
 }

@@ -39,8 +39,8 @@ func (s *styleSheet) read(css []byte) {
 }
 
 func (s *styleSheet) add(selectors, declarations []byte, depth int) {
-	if i := bytes.IndexByte(declarations, '{'); i >= 0 {
-		selectors, declarations = declarations[:i], declarations[i+1:]
+	if before, after, inMedia := bytes.Cut(declarations, []byte("{")); inMedia {
+		selectors, declarations = before, after
 	}
 	if _, rest, found := bytes.Cut(selectors, []byte("*/")); found {
 		selectors = rest

@@ -2,6 +2,7 @@ package markup
 
 import (
 	"bytes"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -18,10 +19,11 @@ const (
 
 // hasTemplates is a quick test, so that other documents pay next to nothing.
 func hasTemplates(source []byte, d dialect) bool {
+	// Each pair is a rare character, and those that follow it in some tag.
 	for _, pair := range [][2]string{{"{", "{%#/"}, {"%", ">"}, {"?", "p="}} {
 		for rest, found := source, true; found; {
 			_, rest, found = bytes.Cut(rest, []byte(pair[0]))
-			if len(rest) > 0 && bytes.IndexByte([]byte(pair[1]), rest[0]) >= 0 {
+			if len(rest) > 0 && strings.IndexByte(pair[1], rest[0]) >= 0 {
 				return true
 			}
 		}
@@ -174,7 +176,7 @@ func (t *templates) through(text []byte, closer string) int {
 // enclosed returns the length of a tag that closes before another opens, or 0.
 func enclosed(text []byte, opener, closer string) int {
 	inside := text[len(opener):]
-	for at := 0; at < len(inside); at++ {
+	for at := range inside {
 		switch inside[at] {
 		case closer[0], opener[0]:
 			if hasPrefix(inside[at:], closer) {

@@ -31,6 +31,7 @@ const (
 	holdsPage // has classes that describe the layout, and may be hidden until it has loaded
 	mainContent
 	article
+	form    // may wrap the whole page
 	section // gives a header or footer inside it a scope other than the site
 	notes   // footnotes, which are body wherever they stand
 	unclosed
@@ -75,6 +76,8 @@ func tagTraits(tag atom.Atom) traits {
 		return cell
 	case atom.Li, atom.Dt, atom.Dd, atom.Tr:
 		return entry
+	case atom.Form:
+		return form
 	case atom.Button:
 		return control
 	case atom.Select:
