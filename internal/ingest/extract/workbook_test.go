@@ -26,12 +26,17 @@ func sheetOf(name, table string) content.Sheet {
 	return sheet
 }
 
-func readSheets(t *testing.T, opts Options, obj object, sheets ...content.Sheet) (docs []Document, notes Notes, err error) {
+func readSheets(t *testing.T, opts Options, obj object, sheets ...content.Sheet) ([]Document, Notes, error) {
+	t.Helper()
+	return readWith(t, opts, func(j *job, emit emitFunc) error { return j.readWorkbook(obj, content.Workbook{Sheets: sheets}, emit) })
+}
+
+func readWith(t *testing.T, opts Options, read func(*job, emitFunc) error) (docs []Document, notes Notes, err error) {
 	t.Helper()
 	e := newExtractor(t, opts)
 	j := job{Extractor: e, ctx: t.Context(), in: Input{Notes: &notes}, timer: worktime.Start(e.opts.MaxExtractTime), unpacked: int64(e.opts.MaxExpandedSize)}
 	defer j.timer.Stop()
-	err = j.readWorkbook(obj, content.Workbook{Sheets: sheets}, func(doc Document) error {
+	err = read(&j, func(doc Document) error {
 		docs = append(docs, doc)
 		return nil
 	})
