@@ -20,13 +20,15 @@ func (r *reader) readObject() error {
 	out := r.out
 	var data, digits []byte
 	err := r.skipGroup(func(t token) {
-		if t.kind == rawData {
+		switch t.kind {
+		case rawData:
 			data = append(data, t.data...)
-		} else if t.kind == letters {
+		case letters:
 			digits = slices.DeleteFunc(append(digits, t.data...), func(b byte) bool { return b <= ' ' })
 			even := len(digits) &^ 1
 			data, _ = hex.AppendDecode(data, digits[:even]) // a bad digit leaves the object short
 			digits = append(digits[:0], digits[even:]...)
+		default:
 		}
 	})
 	if err != nil {

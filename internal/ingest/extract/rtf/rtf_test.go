@@ -43,6 +43,7 @@ var texts = map[string]struct{ source, want string }{
 	"list":                     {`{\listtext o\tab}item`, "item"},
 	"footnote":                 {`treaty{\super\chftn}{\footnote{\super\chftn}Signed.} of Lisbon`, "treaty of Lisbon\n\nSigned."},
 	"own note marks":           {`treaty{\super 1}{\*\footnote{\super 1}Signed.}, 1{\super st} H{\sub 2}O`, "treaty 1, 1st H2O\n\n1 Signed."},
+	"letter as a mark":         {`treaty{\super a{\*\footnote a\tab Signed.}} of`, "treaty a of\n\na\tSigned."},
 	"comment":                  {`pl{\*\atnid A}{\*\atnauthor Ann}\chatn{\*\annotation{\*\atnref 1}Why?}um`, "plum\n\nWhy?"},
 	"text box": {
 		`a{\shp{\*\shpinst{\sp{\sn fFlipH}{\sv 0}}{\shptxt box}}{\shprslt{\*\do{\dptxbxtext box}}}}b{\*\do{\dptxbxtext old}}`,

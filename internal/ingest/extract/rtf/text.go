@@ -155,13 +155,15 @@ func (r *reader) write(text []byte) {
 	}
 }
 
-// touchesNoteMark reports whether a raised number meets a word where text
-// begins. Raised letters, as in "1st", belong to their word.
+// touchesNoteMark reports whether a note's mark meets a word where text begins.
+// Raised letters, as in "1st", belong to their word unless a note follows.
 func (r *reader) touchesNoteMark(text []byte) bool {
 	mark, _ := utf8.DecodeRune(text)
 	word, _ := utf8.DecodeLastRune(r.out.Bytes())
 	if r.wasRaised {
 		mark, word = word, mark
 	}
-	return unicode.IsDigit(mark) && (unicode.IsLetter(word) || unicode.IsDigit(word))
+	const formatting = 200 // the most that writers put between a mark and its note
+	beforeNote := r.raised && bytes.Contains(r.rest[:min(len(r.rest), formatting)], []byte(`\footnote`))
+	return (beforeNote || unicode.IsDigit(mark)) && (unicode.IsLetter(word) || unicode.IsDigit(word))
 }
