@@ -24,13 +24,13 @@ func fullest(versions ...body) body {
 		}
 	}
 	var best body
-	most := weight{own: -1}
-	for _, version := range readable {
+	var most weight
+	for i, version := range readable {
 		var w weight
 		if len(readable) > 1 {
 			w = weigh(version.Text)
 		}
-		if w.own > most.own || w.own == most.own && w.all > most.all {
+		if i == 0 || w.own > most.own || w.own == most.own && w.all > most.all {
 			best, most = version, w
 		}
 	}
@@ -38,7 +38,8 @@ func fullest(versions ...body) body {
 	return best
 }
 
-// weight counts a text's letters without those of its links, which plain text spells out and HTML hides.
+// weight counts a text's letters. Plain text spells out the links that HTML hides,
+// and names its pictures. Neither counts, and a link costs a letter to break a tie.
 type weight struct {
 	all int
 	own int // also without a stub's
@@ -50,8 +51,9 @@ func weigh(text []byte) weight {
 	for paragraph := range bytes.SplitSeq(text, []byte("\n\n")) {
 		var letters int
 		var short []byte
-		for word := range bytes.FieldsSeq(paragraph) {
+		for word := range bytes.FieldsSeq(withoutPictures(paragraph)) {
 			if isLink(word) {
+				letters--
 				word = word[:max(bytes.IndexAny(word, "<[("), 0)]
 			}
 			letters += countLetters(word)
@@ -68,8 +70,17 @@ func weigh(text []byte) weight {
 	return weight{all: all, own: own}
 }
 
+var pictureName = lazy(`\[[^\[\]]*\]`)
+
+func withoutPictures(paragraph []byte) []byte {
+	if !bytes.Contains(paragraph, []byte("[")) {
+		return paragraph
+	}
+	return pictureName().ReplaceAllLiteral(paragraph, nil)
+}
+
 func isLink(word []byte) bool {
-	return bytes.Contains(word, []byte("://")) || bytes.Contains(word, []byte("mailto:")) || bytes.Contains(word, []byte("[cid:"))
+	return bytes.Contains(word, []byte("://")) || bytes.Contains(word, []byte("mailto:"))
 }
 
 func countLetters(texts ...[]byte) (n int) {

@@ -118,7 +118,7 @@ func (f *asideFinder) quoteEnd(l line) int {
 	if !sure && !first.quoted && !marked {
 		return 0
 	}
-	f.forward = f.forward || isForwardMark(l.text)
+	f.forward = f.forward || !f.hasQuotes && isForwardMark(bytes.TrimLeft(l.text, "> "))
 	// A forward is sent for what it forwards, so only its header is an aside.
 	if f.forward && f.saysLittle(l) && f.quoteDepth < maxDepth {
 		f.marked = nil // the rules for lines find the forwarded message's own asides

@@ -110,6 +110,7 @@ var (
 		"empty HTML":         {source: multipart("alternative", "\nplum and pear", html+"<img>Logo"), want: "plum and pear"},
 		"stub":               {source: multipart("alternative", "\nPlease view this message in an\nHTML capable reader.", html+"Plums."), want: "Plums."},
 		"longer by links":    {source: multipart("alternative", "\nplum<https://example.org/a/long/way>", html+"plum pear"), want: "plum pear"},
+		"longer by pictures": {source: multipart("alternative", "\n[image: Our logo] plum <https://example.org/>", html+"<img>plum"), want: "plum"},
 		"other alternatives": {source: multipart("alternative", "\nplum", "Content-Type: text/enriched\n\n<bold>plum</bold>"), want: "plum"},
 		"broken alternative": {source: multipart("alternative", "\nplum and pears", "Content-Type: text/html\n"+inBase64+"cGx1bSBhbmQgcGVhc"), want: "plum and pears"},
 		"loser's attachment": {
@@ -231,6 +232,8 @@ func TestRecipients(t *testing.T) {
 func TestTime(t *testing.T) {
 	for _, header := range []string{
 		"Date: Wed, 6 Mar 2024 04:00:00 +0100",
+		"Date: Tue, 05 Mar 2024 22:00:00 EST",
+		"Date: Tue, 5 Mar 2024 19:00:00 -0800 (PST)",
 		"Date: soon\nReceived: by a; Wed, 6 Mar 2024 03:00:00 +0000\nReceived: by b; Tue, 5 Mar 2024 03:00:00 +0000",
 	} {
 		if doc, _ := read(t, header+"\n\nbody"); !doc.Time.Equal(time.Date(2024, 3, 6, 3, 0, 0, 0, time.UTC)) {

@@ -11,13 +11,13 @@ var (
 	forwardSubject = lazy(`(?i)^(\[[^\]]*\] *)?\[?(fwd?|wg|tr|rv|enc|i|vb|vl|pd|doorst|ilt|пересл|转发|轉寄|転送|전달) ?[:：]|\(fwd\)$`)
 	forwardMark    = lazy(`(?i)^(-+ ?(forwarded (message|by)|weitergeleitete nachricht|message transféré|mensaje reenviado|messaggio inoltrato|` +
 		`mensagem (encaminhada|reencaminhada)|doorgestuurd bericht|vidarebefordrat meddelande|пересылаемое сообщение|转发的?邮件|転送メッセージ).*-|` +
-		`(begin forwarded message|anfang der weitergeleiteten nachricht|début du message (réexpédié|transféré)|inicio del mensaje reenviado|` +
+		`((begin )?forwarded message|anfang der weitergeleiteten nachricht|début du message (réexpédié|transféré)|inicio del mensaje reenviado|` +
 		`inizio messaggio inoltrato|início da mensagem (encaminhada|reencaminhada)|begin doorgestuurd bericht)\pZ?:)$`)
 	originalMark = lazy(`(?i)^-+ ?(original[ -](message|appointment|nachricht)|ursprüngliche nachricht|message (d.origine|original)|mensaje original|` +
-		`messaggio originale|mensagem original|oorspronkelijk bericht|ursprungligt meddelande|oprindelig meddelelse|opprinnelig melding|` +
+		`messaggio originale|mensagem original|(oorspronkelijk|origineel) bericht|ursprungligt meddelande|oprindelig meddelelse|opprinnelig melding|` +
 		`alkuperäinen viesti|wiadomość oryginalna|původní zpráva|исходное сообщение|原始邮件|邮件原件|元のメッセージ|원본 메시지) ?-+$`)
 
-	attribution = lazy(`(?i)wrote|writes|schrieb|écrit|escribió|ha scritto|escreveu|schreef|skrev|kirjoitti|napisał|pisze|napsal|írta|yazdı|` +
+	attribution = lazy(`(?i)wrote|writes|schrieb|écrit|escribió|ha scritto|escreveu|schreef|geschreven|geschrieben|skrev|kirjoitti|napisał|pisze|napsal|írta|yazdı|` +
 		`писал|пишет|έγραψε|写道|寫道|書きました|작성|^ quoting |@[^ ]+> ?:$`)
 	datedStart = lazy(`^((On|At|Am|Le|El|Il|Em|No dia|Op|Den|På|Dne|Dnia|W dniu|Στις) .{0,24}|在 ?|\pL{2,3}[.,]+ )?\d`)
 	// clockFirst begins the second line of a wrapped attribution, not a new one.
@@ -37,6 +37,8 @@ var (
 const device = `(iphone|ipad|ios|android|samsung|galaxy|blackberry|huawei|pixel|windows|outlook|yahoo|gmail|proton ?mail|mobile|(smart)?phone|tablet)`
 
 // noticePhrases are the stock of disclaimers and lists' footers. An ordinary paragraph may have one.
+//
+//nolint:misspell // other languages
 var noticePhrases = []string{
 	"confidential", "privileged", "intended recipient", "intended solely", "intended only", "in error", "notify the sender", "prohibited",
 	"received this message because", "receiving this", "are subscribed", "unsubscribe", "stop receiving",
