@@ -111,13 +111,13 @@ func TestLanguageChoice(t *testing.T) {
 	const text = "Die Häuser und die Gärten sind nicht zu verkaufen"
 	for _, c := range []struct{ option, known, language, first string }{
 		{"auto", "", "de", "haus"},
-		{"", "en", "en", "die"},
+		{"", "en", "en", "häuser"},
 		{"auto", "vi", "vi", "die"},
 		{"de", "en", "de", "haus"},
 		{"en,de", "", "de", "haus"},
-		{" de , en ", "en", "en", "die"},
+		{" de , en ", "en", "en", "häuser"},
 		{"en,de", "fr", "de", "haus"},
-		{"en,ru", "", "en", "die"},
+		{"en,ru", "", "en", "häuser"},
 		{"none", "de", "none", "die"},
 	} {
 		vector := newAnalyzer(t, nlp.Options{Language: c.option}).Analyze([]byte(text), c.known)

@@ -2,11 +2,10 @@ package nlp
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/abadojack/whatlanggo"
 	"golang.org/x/text/unicode/norm"
@@ -22,8 +21,8 @@ const (
 )
 
 // DetectLanguage returns the ISO 639-1 code of the language that text is written in, judged from at
-// most 2 KB of it. The code may be one that [Languages] lacks. A text in Latin script that is too
-// short to tell, or is not prose, counts as English; in another script, as its commonest language.
+// most 2 KB of it. The code may be one that [Languages] lacks. A text in Latin script that says
+// nothing of its language, as code or a name, counts as English; in another script, as its commonest language.
 func DetectLanguage(text []byte) string {
 	code, _ := Detect(text)
 	return code
@@ -128,97 +127,100 @@ var englishMarkers = func() (table [1 << 10]uint64) {
 	return table
 }()
 
-// latinIndex lists the languages of Latin script, the more widely written first, and maps each of
-// their stop words to a bit mask of those that have it.
-var latinIndex = sync.OnceValues(func() ([]string, map[string]uint32) {
-	codes := strings.Fields("en es fr de pt it nl pl tr id sv cs ro hu da no fi ca hr gl eu ga")
-	index := map[string]uint32{}
-	for i, code := range codes {
+// latinCodes lists the languages of Latin script, the more widely written first.
+var latinCodes = [...]string{
+	"en", "es", "fr", "de", "pt", "it", "nl", "pl", "tr", "id", "sv", "cs", "ro", "hu", "da", "no", "fi", "ca", "hr", "gl", "eu", "ga",
+}
+
+// languageSet has a bit for each of latinCodes.
+type languageSet uint32
+
+func latinSet(code string) languageSet { return 1 << slices.Index(latinCodes[:], code) }
+
+// latinIndex maps each stop word to the languages that have it.
+var latinIndex = sync.OnceValue(func() map[string]languageSet {
+	index := map[string]languageSet{}
+	for i, code := range latinCodes {
 		for word := range languages[code].stops() {
 			index[word] |= 1 << i
 		}
 	}
-	return codes, index
+	return index
 })
 
 // detectLatin lets the sample's stop words vote. Code and tables have few, and so stay English,
 // where a model of letter trigrams would find some language in them.
 func detectLatin(sample string, allowed choice) (code string, sure bool) {
-	codes, index := latinIndex()
-	if !strings.ContainsFunc(sample, func(r rune) bool { return 'a' <= r && r <= 'z' }) {
-		sample = strings.ToLower(sample)
-	}
 	words := proseWords(sample)
-	hits, distinct := make([]int, len(codes)), make([]int, len(codes))
-	seen := map[string]int{}
-	for _, word := range words {
-		mask := index[word]
-		// One word repeated down a table is no evidence.
-		if mask == 0 || seen[word] >= max(2, len(words)/20) {
-			continue
-		}
-		seen[word]++
-		for i, code := range codes {
-			if mask>>i&1 != 0 && allowed.has(code) {
-				hits[i]++
-				if seen[word] == 1 {
-					distinct[i]++
-				}
-			}
-		}
-	}
-	best := slices.Index(hits, slices.Max(hits))
-	if distinct[best] < minStopWords || hits[best]*8 < len(words) {
+	hits, proven := vote(words, allowed)
+	best := slices.Index(hits[:], slices.Max(hits[:]))
+	if proven>>best&1 == 0 || hits[best]*8 < len(words) {
 		if code := detectUnlisted(words); code != "" && allowed.has(code) {
 			return code, true
 		}
-		return allowed.fallback(), false
+		if strings.ContainsAny(sample, "{}=") { // Code is no title.
+			return allowed.fallback(), false
+		}
+		return cmp.Or(guessShort(words, allowed), allowed.fallback()), false
 	}
 	rivals := map[whatlanggo.Lang]bool{}
-	for i, code := range codes {
+	for i, code := range latinCodes {
 		if lang, ok := trigramModels()[code]; ok && hits[i]*5 >= hits[best]*4 {
 			rivals[lang] = true
 		}
 	}
-	if best == 0 || len(rivals) < 2 || !rivals[trigramModels()[codes[best]]] {
-		return codes[best], true
+	code = latinCodes[best]
+	if code == "en" || len(rivals) < 2 || !rivals[trigramModels()[code]] {
+		return code, true
 	}
-	return byTrigrams(strings.Join(words, " "), rivals, minRivalConfidence, codes[best]), true
+	return byTrigrams(joinWords(words), rivals, minRivalConfidence, code), true
 }
 
-// proseWords returns the folded words of two or more letters that stand as words do in sentences:
-// between spaces and punctuation, and not in capitals.
-func proseWords(sample string) []string {
-	var words []string
-	for field := range strings.FieldsSeq(sample) {
-		word := strings.TrimRight(strings.TrimLeft(field, `"'(¿¡«“„`), `"'),.;:!?»”“`)
-		if _, rest, elided := strings.Cut(word, "'"); elided && len(word)-len(rest) <= 3 && len(rest) > 2 {
-			word = rest
+// vote counts each allowed language's stop words. proven has the languages with enough different
+// ones, of which one at least is no English word: "Man Bites Dog" is not Danish.
+func vote(words []proseWord, allowed choice) (hits [len(latinCodes)]int, proven languageSet) {
+	var distinct [len(latinCodes)]int
+	var telling languageSet
+	seen := map[string]int{}
+	for _, word := range words {
+		owners := latinIndex()[word.text]
+		// One word repeated down a table is no evidence.
+		if owners == 0 || seen[word.text] >= max(2, len(words)/20) {
+			continue
 		}
-		_, size := utf8.DecodeRuneInString(word)
-		if rest := word[size:]; rest != "" && !strings.ContainsFunc(rest, func(r rune) bool { return !unicode.IsLower(r) }) {
-			word = fold(strings.ToLower(word))
-			if classes[word[0]]&(letter|nonASCII) != 0 {
-				words = append(words, word)
+		seen[word.text]++
+		if !allowed.has("en") || !languages["en"].hasLookalike(word.text) {
+			telling |= owners
+		}
+		for i, code := range latinCodes {
+			if owners>>i&1 == 0 || !allowed.has(code) {
+				continue
+			}
+			hits[i]++
+			if seen[word.text] == 1 {
+				distinct[i]++
+			}
+			if distinct[i] >= minStopWords {
+				proven |= 1 << i
 			}
 		}
 	}
-	return words
+	return hits, proven & telling
 }
 
 // detectUnlisted asks the trigram model about words that no stop-word list explains, if enough of
 // them have accents to rule out English. It returns "" if it cannot tell.
-func detectUnlisted(words []string) string {
+func detectUnlisted(words []proseWord) string {
 	accented := 0
 	for _, word := range words {
-		if !isASCII(word) {
+		if !isASCII(word.text) {
 			accented++
 		}
 	}
 	if accented < 3 || accented*6 < len(words) {
 		return ""
 	}
-	return byTrigrams(strings.Join(words, " "), nil, whatlanggo.ReliableConfidenceThreshold, "")
+	return byTrigrams(joinWords(words), nil, whatlanggo.ReliableConfidenceThreshold, "")
 }
 
 // minRivalConfidence is enough to choose between a few languages that are each plausible.

@@ -42,6 +42,12 @@ var scripts = [...]struct {
 	{unicode.Ethiopic, "am", 2},
 }
 
+// Where Greek begins, after the Latin letters and their accents: as a code point, and in UTF-8.
+const (
+	firstNonLatin     = 0x370
+	firstNonLatinByte = 0xce
+)
+
 // The languages that share a script.
 var (
 	cyrillic       = []string{"ru", "uk", "bg", "sr", "mk", "be"}
@@ -63,8 +69,10 @@ func detectByScript(sample string) string {
 	latin := 0
 	for _, r := range sample {
 		switch {
+		case 0x4e00 <= r && r <= 0x9fff: // spares the commonest ideographs two searches of a table
+			weights[han] += scripts[han].weight
 		case !unicode.IsLetter(r):
-		case r < 0x370:
+		case r < firstNonLatin:
 			latin++
 		default:
 			for i := range scripts {

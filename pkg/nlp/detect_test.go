@@ -91,3 +91,28 @@ func TestDetectKeepsToItsChoice(t *testing.T) {
 		}
 	}
 }
+
+func TestShortTextIsGuessed(t *testing.T) {
+	for want, texts := range map[string][]string{
+		"de": {"Rechnungen fehlen", "Lieferung der Rechnungen", "Kündigung", "RECHNUNGEN FEHLEN", "Farbe des Fensters", "Fehler in Rechnungen"},
+		"es": {"Facturación mensual", "Lista de precios"},
+		"fr": {"Factures impayées", "Contrat avec Dupont"},
+		"it": {"Elenco delle fatture", "Fatturazione mensile"},
+		"nl": {"Overzicht van facturen"},
+		"en": {
+			"Missing invoices", "Die Hard", "Man Bites Dog", "War hat", "Los Angeles Times", "Rio de Janeiro", "Ludwig van Beethoven",
+			"Samsung lung study", "Café menu", "naïve Bayes", "Jürgen Müller", "Antonín Dvořák", "Data in hardware", "DES keys", "par ^= tmppar;",
+		},
+	} {
+		for _, text := range texts {
+			if got, sure := nlp.Detect([]byte(text)); got != want || sure {
+				t.Errorf("%q: got %s, sure: %t; want a guess of %s", text, got, sure, want)
+			}
+		}
+	}
+	for text, want := range map[string]string{"Missing shipments": "en", "The harbour": "en", "Hamburg": "de", "Factures impayées": "de"} {
+		if got, _ := nlp.Detect([]byte(text), "de", "en"); got != want {
+			t.Errorf("%q among de and en: got %s, want %s", text, got, want)
+		}
+	}
+}

@@ -17,24 +17,68 @@ type lexicon struct {
 		ids    [batchSpans]uint32
 		missed [batchSpans]uint16
 	}
+	twins map[uint32]uint32 // see twin
+
+	met       languageSet // the other languages that the current text has shown so far
+	telltales []uint16
+	sentences []sentence
 }
+
+// doubt says why the words around a spelling decide whether it counts.
+type doubt uint8
+
+const (
+	noDoubt doubt = iota
+	maybeAcronym
+	maybeForeign
+)
 
 // resolve sets the word of each span.
 func (l *lexicon) resolve(text []byte, spans []span) {
-	for _, i := range l.resolveQuickly(text, spans) {
+	missed := l.resolveQuickly(text, spans)
+	acronyms := missed[:0]
+	l.telltales = l.telltales[:0]
+	for _, i := range missed {
 		s := &spans[i]
-		spelling := text[s.start:s.end]
+		spelling := s.in(text)
 		// A table of numbers must not fill the cache. The few short ones are quicker to look up.
 		if s.markup || len(spelling) > 3 && l.rules.dropsNumbers && isASCIINumber(spelling) {
 			s.word = noWord
-		} else {
-			s.word = l.learn(spelling)
+			continue
+		}
+		var doubt doubt
+		s.word, doubt = l.learn(spelling)
+		switch doubt {
+		case maybeAcronym:
+			acronyms = append(acronyms, i)
+		case maybeForeign:
+			l.telltales = append(l.telltales, i)
+		case noDoubt:
+		}
+	}
+	l.dropForeign(text, spans, l.telltales)
+	for _, i := range acronyms {
+		if l.isAcronym(text, spans, int(i)) {
+			spans[i].word = l.twin(spans[i].word, Content)
 		}
 	}
 }
 
-// resolveQuickly resolves the short spellings that sit in their first slot, and returns the indices
-// of the other spans. Its time goes into waiting for memory, so each step that may miss the cache
+// twin returns a word with the same text and term as word, but of the kind that its place gives it.
+func (l *lexicon) twin(word uint32, kind Kind) uint32 {
+	id, known := l.twins[word]
+	if !known {
+		id = l.duplicate(word)
+		l.entries[id].kind, l.entries[id].count = kind, 0
+		l.twins[word] = id
+	}
+	return id
+}
+
+// resolveQuickly resolves the short spellings that sit in their first slot and raise no doubt, and
+// returns the indices of the other spans.
+//
+// Its time goes into waiting for memory, so each step that may miss the cache
 // has a tight loop of its own, without a branch on what it loads: dozens of misses then overlap.
 func (l *lexicon) resolveQuickly(text []byte, spans []span) []uint16 {
 	heads, ids := l.batch.heads[:len(spans)], l.batch.ids[:len(spans)]
@@ -63,7 +107,7 @@ func (l *lexicon) resolveQuickly(text []byte, spans []span) []uint16 {
 		s, e := &spans[i], &entries[id]
 		unresolved := (uint64(s.word) - 1) >> 63
 		low, high := e.halves()
-		difference := (low ^ heads[i][0]) | (high ^ heads[i][1]) | uint64(int(e.length)^(s.end-s.start)) | unresolved
+		difference := (low ^ heads[i][0]) | (high ^ heads[i][1]) | uint64(int(e.length)^(s.end-s.start)) | unresolved | uint64(e.doubt)
 		l.batch.missed[missed] = uint16(i)
 		missed += int((difference | -difference) >> 63)
 	}
@@ -71,16 +115,17 @@ func (l *lexicon) resolveQuickly(text []byte, spans []span) []uint16 {
 }
 
 // learn returns the word that a spelling stands for, or noWord.
-func (l *lexicon) learn(spelling []byte) uint32 {
+func (l *lexicon) learn(spelling []byte) (uint32, doubt) {
 	if len(spelling) > maxSpellingBytes {
-		return noWord
+		return noWord, noDoubt
 	}
 	id := l.intern(spelling)
 	if l.entries[id].word == unknown {
 		word := l.learnWord(id)
 		l.entries[id].word = word
+		l.entries[id].doubt = l.rules.doubt(l.text(id), l.text(word), l.entries[word].kind)
 	}
-	return l.entries[id].word
+	return l.entries[id].word, l.entries[id].doubt
 }
 
 func (l *lexicon) learnWord(spelling uint32) uint32 {

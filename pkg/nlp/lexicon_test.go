@@ -63,6 +63,19 @@ func checkInvariants(t *testing.T, used *Analyzer, text []byte, code string) {
 	if len(vector.Terms) != len(fromTokens) || !maps.Equal(counts(vector.Terms), fromTokens) {
 		t.Fatalf("%q in %q:\nterms  %v\ntokens %v", text, code, vector.Terms, fromTokens)
 	}
+	searchable, start := map[string]bool{}, 0
+	for token := range used.SearchTokens(text, code) {
+		if token.Start < start || token.End > len(text) {
+			t.Fatalf("%q in %q: search token %+v is out of order", text, code, token)
+		}
+		start = token.Start
+		if token.Kind == Content {
+			searchable[token.Term] = true
+		}
+	}
+	if !slices.Equal(slices.Sorted(maps.Keys(searchable)), slices.Sorted(maps.Keys(fromTokens))) {
+		t.Fatalf("%q in %q:\nterms         %v\nsearch tokens %v", text, code, vector.Terms, searchable)
+	}
 	if !bytes.Equal(text, original) {
 		t.Fatalf("%q was changed to %q", original, text)
 	}

@@ -5,18 +5,12 @@ import "bytes"
 // maxMarkupName bounds the search for the end of an entity, role or directive.
 const maxMarkupName = 32
 
-// flagMarkup flags the spans that belong to markup which survives in plain text: URLs, character
-// entities, and reStructuredText's roles and directives. It takes and returns the end of the last
-// markup found, which may reach into the next batch.
-func flagMarkup(text []byte, spans []span, end int) int {
-	for i := range spans {
-		s := &spans[i]
-		if s.start >= end && s.end < len(text) && followsMarkupName[text[s.end]] {
-			end = markupEnd(text, s.start, s.end)
-		}
-		s.markup = s.start < end
+// flagMarkup flags the spans that start before end. They belong to markup which survives in plain
+// text: URLs, character entities, and reStructuredText's roles and directives.
+func flagMarkup(spans []span, end int) {
+	for i := 0; i < len(spans) && spans[i].start < end; i++ {
+		spans[i].markup = true
 	}
-	return end
 }
 
 var followsMarkupName = [256]bool{':': true, ';': true, '-': true}
@@ -25,10 +19,12 @@ var followsMarkupName = [256]bool{':': true, ';': true, '-': true}
 func markupEnd(text []byte, start, end int) int {
 	before, after := text[:start], text[end:]
 	switch {
+	case len(after) == 0 || !followsMarkupName[after[0]]:
+		return 0
 	case bytes.HasPrefix(after, []byte("://")):
 		return urlEnd(text, end)
 	case after[0] == ';':
-		if bytes.HasSuffix(before, []byte("&#")) || bytes.HasSuffix(before, []byte("&")) && end-start >= 2 && text[start] >= 'a' {
+		if bytes.HasSuffix(before, []byte("&#")) || bytes.HasSuffix(before, []byte("&")) && end-start >= 2 && text[start] >= 'a' && skipASCII(text[:end], start) == end {
 			return end
 		}
 	case bytes.HasSuffix(before, []byte(":")):

@@ -15,6 +15,8 @@ import (
 type rules struct {
 	plain        bool
 	dropsNumbers bool
+	hasStopWords bool
+	distant      languageSet
 	language     *language // nil for none
 	lower        cases.Caser
 	userStops    map[string]bool // terms
@@ -24,6 +26,8 @@ type rules struct {
 func newRules(options Options, code string) *rules {
 	r := &rules{plain: options.Analyzer == "plain", language: languages[code], lower: cases.Lower(textlanguage.Und)}
 	r.dropsNumbers = !r.plain && !options.KeepNumbers
+	r.hasStopWords = !r.plain && languages[code] != nil
+	r.distant = distantFrom(r.language)
 	switch code {
 	case "":
 		r.language = &language{}
@@ -53,7 +57,7 @@ func (r *rules) word(spelling string) string {
 	}
 	var word string
 	switch {
-	case isASCII(spelling) && (r.language == nil || !r.language.dotlessI):
+	case isASCII(spelling) && (r.language == nil || !r.language.dotlessI || strings.Contains(spelling, "-")):
 		word = strings.ToLower(spelling)
 	case isAllCommonCJK(spelling):
 		return spelling
@@ -86,6 +90,23 @@ func (r *rules) term(word string) (string, Kind) {
 	return term, kind
 }
 
+// doubt says whether a spelling of word may count as another kind than the word's own.
+func (r *rules) doubt(spelling, word string, kind Kind) doubt {
+	switch {
+	case kind == Stop && !r.plain && looksLikeAcronym(spelling, word) && r.isBuiltInStop(word):
+		return maybeAcronym
+	case kind != Stop && r.isTelltale(spelling, word):
+		return maybeForeign
+	default:
+		return noDoubt
+	}
+}
+
+func (r *rules) isBuiltInStop(word string) bool {
+	term, kind := r.standardTerm(word)
+	return kind == Stop && !r.userStops[term]
+}
+
 func (r *rules) standardTerm(word string) (string, Kind) {
 	term := fold(word)
 	switch number := isNumber(term); {
@@ -98,14 +119,14 @@ func (r *rules) standardTerm(word string) (string, Kind) {
 	switch {
 	case lang.isStopWord(term):
 		return term, Stop
-	case isDebris(term):
+	case isDebris(term), lang.isForeignAnywhere(term):
 		return term, Noise
 	case lang.stem != nil && isStemmable(term):
 		if stem := lang.stem(term); stem != "" && utf8.ValidString(stem) {
 			term = stem
 		}
 	}
-	return term, Content
+	return singularName(term), Content
 }
 
 // fold removes the differences that lower-casing keeps, as between ß and ss or ς and σ.
@@ -116,11 +137,13 @@ func fold(word string) string {
 	return norm.NFKC.String(cases.Fold().String(word))
 }
 
-// plainRune maps the variants of the apostrophe to ', and drops what is invisible.
+// plainRune maps the variants of the apostrophe and the hyphen to ' and -, and drops what is invisible.
 func plainRune(r rune) rune {
 	switch {
 	case r == '’' || r == '‘' || r == 'ʼ':
 		return '\''
+	case r == '\u2010' || r == '\u2011' || r == '\u2013' || r == '\u2212':
+		return '-'
 	case isIgnorable(r):
 		return -1
 	default:
@@ -131,7 +154,7 @@ func plainRune(r rune) rune {
 // isIgnorable reports whether r only guides layout: soft hyphens, joiners, direction marks,
 // variation selectors and the Arabic tatweel. The zero-width space does separate words.
 func isIgnorable(r rune) bool {
-	return r >= '\u00ad' && r != '\u200b' && (r == '\u0640' ||
+	return r >= '\u00ad' && r != '\u200b' && !isCommonCJK(r) && (r == '\u0640' ||
 		unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point))
 }
 

@@ -15,7 +15,7 @@ import (
 
 var (
 	asciiPieces = []string{
-		"a", "Z", "z", "A", "whale", "Whales", "the", "0", "9", "42", "_", ".", ".", "'", ",", ";", ":", `"`, "-", "@", "[", "`", "{", "/",
+		"a", "Z", "z", "A", "whale", "Whales", "the", "0", "9", "42", "_", ".", ".", "'", ",", ";", ":", `"`, "-", "-", "++", "#", "C", "NET", "US", "und", "der", "@", "[", "`", "{", "/",
 		" ", " ", " ", "\n", "\r\n", "\t", "\x00", "\x7f", "://", "&", ".. ", "::", "internationalisation", strings.Repeat("x", 61),
 	}
 	letterPieces  = []string{"é", "É", "ß", "ﬁ", "’", "“", "—", "\u00ad", "\u00a0", "ж", "й", "ς", "א", "٣", "कि", "内", "核", "ガ", "の", "한", "国"}
@@ -67,7 +67,13 @@ func TestWordsAreThoseOfUAX29(t *testing.T) {
 		}
 		spans, _ := bothPaths(text)
 		for _, s := range spans {
-			got = append(got, strings.TrimRight(string(text[s.start:s.end]), "'\u00ad\u0301"))
+			parts := []span{s}
+			if s.name {
+				parts = nameWords(text, s)
+			}
+			for _, part := range parts {
+				got = append(got, strings.TrimRight(string(part.in(text)), "'\u00ad\u0301"))
+			}
 		}
 		if !slices.Equal(got, want) {
 			t.Fatalf("%q:\ngot  %q\nwant %q", text, got, want)

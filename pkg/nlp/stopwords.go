@@ -30,12 +30,26 @@ func ParseStopWords(file []byte) ([]string, error) {
 func listedWords(list string) []string {
 	var words []string
 	for line := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if comment := strings.IndexAny(line, "#|"); comment >= 0 {
-			line = line[:comment]
-		}
-		words = append(words, strings.FieldsFunc(line, func(r rune) bool { return r == ',' || r == '\ufeff' || unicode.IsSpace(r) })...)
+		line = line[:commentStart(line)]
+		words = append(words, strings.FieldsFunc(line, separatesStopWords)...)
 	}
 	return words
+}
+
+func separatesStopWords(r rune) bool { return r == ',' || r == '\ufeff' || unicode.IsSpace(r) }
+
+// commentStart returns the place of a line's first # or |, or its length. The # of C# starts no comment.
+func commentStart(line string) int {
+	word := 0
+	for i, r := range line {
+		switch {
+		case r == '|' || r == '#' && !isOneOf([]byte(line[word:i]), sharpNames...):
+			return i
+		case separatesStopWords(r):
+			word = i + utf8.RuneLen(r)
+		}
+	}
+	return len(line)
 }
 
 // Snowball's lists leave out function words that can also be nouns, and common adverbs. Kept in,

@@ -20,6 +20,7 @@ type entry struct {
 	head   [headBytes]byte
 	length uint16
 	kind   Kind   // as a word
+	doubt  doubt  // as a spelling
 	word   uint32 // as a spelling: its word, or 0 if not yet known
 	term   uint32 // as a word: its term, or 0 if not yet known
 	count  uint32 // belongs to termCounter, and is 0 between texts
@@ -124,6 +125,16 @@ func (t *table) intern(s []byte) uint32 {
 		t.grow()
 	}
 	return id
+}
+
+// duplicate returns a copy of an entry under a new id. Lookups go on finding the original, which
+// comes first in every sequence of probes.
+func (t *table) duplicate(id uint32) uint32 {
+	t.entries = append(t.entries, t.entries[id])
+	if len(t.entries) == cap(t.entries) {
+		t.grow()
+	}
+	return uint32(len(t.entries) - 1)
 }
 
 // headOf returns the first bytes of s as two integers, padded with zeros.

@@ -19,6 +19,7 @@ import org.apache.lucene.analysis.cjk.CJKWidthFilter;
 import org.apache.lucene.analysis.email.UAX29URLEmailTokenizer;
 import org.apache.lucene.analysis.miscellaneous.RemoveDuplicatesTokenFilter;
 import org.apache.lucene.analysis.pattern.PatternCaptureGroupTokenFilter;
+import org.apache.lucene.analysis.pattern.PatternReplaceCharFilter;
 import org.apache.lucene.analysis.snowball.SnowballFilter;
 import org.apache.lucene.analysis.tr.ApostropheFilter;
 import org.apache.lucene.analysis.tr.TurkishLowerCaseFilter;
@@ -107,7 +108,19 @@ public final class StandIns extends Plugin
             rules.add(sides[0], sides[1]);
           }
           return new CharMapping(name, rules.build());
-        });
+        },
+        "pattern_replace",
+        (index, environment, name, settings) ->
+            new Replacement(
+                name, Pattern.compile(settings.get("pattern")), settings.get("replacement")));
+  }
+
+  private record Replacement(String name, Pattern pattern, String replacement)
+      implements CharFilterFactory {
+    @Override
+    public Reader create(Reader in) {
+      return new PatternReplaceCharFilter(pattern, replacement, in);
+    }
   }
 
   private record CharMapping(String name, NormalizeCharMap rules) implements CharFilterFactory {

@@ -26,8 +26,22 @@ func analysis(adjusted adjustments) object {
 			filters["termflow_"+language] = object{"type": "snowball", "language": stemmers[language]}
 			chain = append(chain, "cjk_bigram", "termflow_"+language)
 		}
-		analyzers["termflow_"+language] = object{"char_filter": []string{"termflow_typography"}, "tokenizer": "standard", "filter": chain}
+		analyzers["termflow_"+language] = object{"char_filter": []string{"termflow_typography", "termflow_plus", "termflow_sharp", "termflow_dot"}, "tokenizer": "standard", "filter": chain}
 	}
-	typography := object{"type": "mapping", "mappings": []string{"’=>'", "ﬀ=>ff", "ﬁ=>fi", "ﬂ=>fl", "ﬃ=>ffi", "ﬄ=>ffl"}}
-	return object{"char_filter": object{"termflow_typography": typography}, "filter": filters, "analyzer": analyzers}
+	return object{"char_filter": charFilters(), "filter": filters, "analyzer": analyzers}
+}
+
+// charFilters spell out the signs of C++, C# and .NET, which the tokenizer would drop, where
+// nlp.Analyzer.SearchTokens keeps them. Each pattern starts with its sign, which is quick to look for.
+func charFilters() object {
+	const startsWord = `(?<![\p{IsLatin}\d_]|\p{IsLatin}\.)`
+	replace := func(pattern, replacement string) object {
+		return object{"type": "pattern_replace", "pattern": pattern, "replacement": replacement}
+	}
+	return object{
+		"termflow_typography": object{"type": "mapping", "mappings": []string{"’=>'", "ﬀ=>ff", "ﬁ=>fi", "ﬂ=>fl", "ﬃ=>ffi", "ﬄ=>ffl"}},
+		"termflow_plus":       replace(`\+\+(?<=`+startsWord+`[cgCG]..)`, "_plus_ "),
+		"termflow_sharp":      replace(`#(?<=`+startsWord+`[cfjqCFJQ].)(?![a-zA-Z])`, "_sharp_ "),
+		"termflow_dot":        replace(`\.(?=(?i:net)(?![\p{IsLatin}\d_]|\.\p{IsLatin}))(?<![\p{IsLatin}\d_.)\]].)`, " _dot_ "),
+	}
 }

@@ -60,12 +60,12 @@ func Bytes(text string) []byte {
 	return unsafe.Slice(unsafe.StringData(text), len(text)) //nolint:gosec // a text can have 100 MB
 }
 
-// Tokens yields every word of the text, stop words too.
+// Tokens yields every word of the text, stop words too, as [nlp.Analyzer.SearchTokens] does.
 func (a *Analyzers) Tokens(language, text string) iter.Seq[nlp.Token] {
 	return func(yield func(nlp.Token) bool) {
 		analyzer := a.Take()
 		defer a.Give(analyzer)
-		analyzer.Tokens(Bytes(text), explicitLanguage(language))(yield)
+		analyzer.SearchTokens(Bytes(text), explicitLanguage(language))(yield)
 	}
 }
 
@@ -73,7 +73,9 @@ func (a *Analyzers) Tokens(language, text string) iter.Seq[nlp.Token] {
 func (a *Analyzers) Terms(language, text string) []string {
 	var terms []string
 	for token := range a.Tokens(language, text) {
-		terms = append(terms, token.Term)
+		if token.Start < token.End { // The others are whole names, which only trends need.
+			terms = append(terms, token.Term)
+		}
 	}
 	return terms
 }

@@ -23,7 +23,8 @@ type Query struct {
 var plainQuotes = strings.NewReplacer("“", `"`, "”", `"`, "„", `"`, "«", `"`, "»", `"`)
 
 // Parse splits a text at white space and double quotes. A quote that is left
-// open closes at the end, and a piece without a word in it is ignored.
+// open closes at the end, and a piece without a word in it is ignored. A name such
+// as IL-6 is a phrase, or it would find a text with IL-2 and 6 patients.
 func (a *Analyzers) Parse(text string) (Query, error) {
 	var q Query
 	terms := 0
@@ -38,7 +39,13 @@ func (a *Analyzers) Parse(text string) (Query, error) {
 			continue
 		}
 		for word := range strings.FieldsSeq(part) {
-			add(&q.Words, word)
+			at := 0
+			for _, name := range a.numberedNames(word) {
+				add(&q.Words, word[at:name.Start])
+				add(&q.Phrases, word[name.Start:name.End])
+				at = name.End
+			}
+			add(&q.Words, word[at:])
 		}
 	}
 	if terms == 0 {
@@ -50,15 +57,28 @@ func (a *Analyzers) Parse(text string) (Query, error) {
 	return q, nil
 }
 
+func (a *Analyzers) numberedNames(word string) []nlp.Token {
+	analyzer := a.Take()
+	defer a.Give(analyzer)
+	var names []nlp.Token
+	for token := range analyzer.Tokens(Bytes(word), explicitLanguage("")) {
+		if strings.Contains(token.Term, "-") {
+			names = append(names, token)
+		}
+	}
+	return names
+}
+
 // Required returns the loose words that a text in the language must hold: all
-// but its stop words, unless the query is nothing else.
+// but its stop words, unless the query is nothing else. Capitals change nothing, since
+// the index has one term for WHO and who.
 func (a *Analyzers) Required(q Query, language string) []string {
 	if len(q.Words)+len(q.Phrases) == 1 {
 		return q.Words
 	}
 	var required []string
 	for _, word := range q.Words {
-		for token := range a.Tokens(language, word) {
+		for token := range a.Tokens(language, strings.ToLower(word)) {
 			if token.Kind != nlp.Stop {
 				required = append(required, word)
 				break

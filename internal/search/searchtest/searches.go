@@ -65,6 +65,7 @@ func searches(f *fixture) {
 		})
 	})
 	f.run("paging and facets", pagingAndFacets)
+	f.run("names", names)
 }
 
 func textMatches(f *fixture) {
@@ -207,4 +208,41 @@ func pagingAndFacets(f *fixture) {
 		f.equal("pages", got, ids)
 	}
 	f.equal("the default page", len(f.search(search.Query{Text: "identical"}).Hits), search.DefaultLimit)
+}
+
+func names(f *fixture) {
+	day := time.Date(2021, 3, 4, 0, 0, 0, 0, time.UTC)
+	for id, text := range map[string]string{
+		"cpp":   "We hire C++ developers who know Notepad++.",
+		"cs":    "We hire C# developers for .NET work.",
+		"c":     "Vitamin C is in the fruit that the net holds.",
+		"covid": "The WHO says that COVID-19 raises IL\u20116 levels in F-16 pilots.",
+		"il":    "The level of IL-2 was measured in 6 patients with covid.",
+	} {
+		f.write(document(1, search.Header{ID: "names/" + id, Language: "en", Time: day}, text))
+	}
+	f.write(document(1, search.Header{ID: "names/title", Title: "F# and GPT-4", Language: "de"}, "Wir suchen Leute für C++17."))
+	for text, want := range map[string]string{
+		"C++": "cpp title", "c#": "cs", "C": "c", "F#": "title", `"hire C++ developers"`: "cpp", "C++ developer": "cpp",
+		".NET": "cs", "net": "c cs", `"for .net work"`: "cs", "notepad": "cpp", "Notepad++": "cpp",
+		"COVID-19": "covid", "f-16": "covid", "IL-6": "covid", "(IL-2/IL-6)": "", "gpt-4": "title", "the IL-2 patient": "il",
+		"covid": "covid il", "covid 19": "covid", `"that covid 19 raises"`: "covid", `"COVID-19 raises"`: "covid",
+		"who": "covid cpp", "WHO": "covid cpp", "WHO patients": "il",
+	} {
+		var ids []string
+		for id := range strings.FieldsSeq(want) {
+			ids = append(ids, "names/"+id)
+		}
+		f.finds(search.Query{Text: text, IDPrefix: "names/"}, ids...)
+	}
+	for text, want := range map[string]string{"C++ know": "hire [C++] developers", "C#": "hire [C#] developers", ".NET": "for [.NET] work"} {
+		if hits := f.search(search.Query{Text: text}).Hits; len(hits) != 1 || !strings.Contains(marked(hits[0]), want) {
+			f.Errorf("%s: got %v, want one hit with %s", text, hits, want)
+		}
+	}
+	series, err := f.index.Series(f.Context(), search.SeriesQuery{
+		Window: search.Window{From: day, To: day.Add(time.Hour)}, Step: time.Hour, Terms: []string{"covid-19", "covid", "c++", ".net", "net", "who"},
+	})
+	f.must(err)
+	f.equal("documents in which each term can trend", series[0].Counts, []int64{1, 1, 1, 1, 1, 1})
 }
