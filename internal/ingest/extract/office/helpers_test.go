@@ -1,14 +1,17 @@
 package office
 
 import (
+	"archive/zip"
+	"bytes"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/termflow/termflow/internal/ingest/extract/content"
 	"github.com/termflow/termflow/internal/ingest/extract/content/contenttest"
 	"github.com/termflow/termflow/internal/ingest/extract/unzip"
-	"github.com/termflow/termflow/internal/ingest/extract/unzip/ziptest"
 )
 
 // members holds names and contents in turn. A later one replaces an earlier one of its name.
@@ -16,9 +19,24 @@ type members []string
 
 func (m members) with(more ...string) members { return append(m[:len(m):len(m)], more...) }
 
+// open does not compress, which would take nearly all of the fuzzer's time.
 func (m members) open(t testing.TB, host content.Host) *unzip.Archive {
 	t.Helper()
-	archive, err := unzip.Open(ziptest.Zip(t, m...), host)
+	var out bytes.Buffer
+	w := zip.NewWriter(&out)
+	for pair := range slices.Chunk(m, 2) {
+		member, err := w.CreateHeader(&zip.FileHeader{Name: pair[0]})
+		if err == nil {
+			_, err = io.WriteString(member, pair[1])
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	archive, err := unzip.Open(out.Bytes(), host)
 	if err != nil {
 		t.Fatal(err)
 	}

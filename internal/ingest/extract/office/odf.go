@@ -41,8 +41,12 @@ type odf struct {
 	inMaster    bool
 }
 
+func newODF(c *container, f *flow) *odf {
+	return &odf{container: c, flow: f, styles: map[string]odfStyle{}, masters: map[string]content.Content{}}
+}
+
 func openODF(archive *unzip.Archive, host content.Host) *odf {
-	o := &odf{container: newContainer(archive, host), flow: &flow{}, styles: map[string]odfStyle{}, masters: map[string]content.Content{}}
+	o := newODF(newContainer(archive, host), &flow{})
 	o.scanOptional(odfManifest, func(n *node) {
 		if n.Name == "encryption-data" {
 			o.fail(content.ErrEncrypted)
@@ -70,9 +74,7 @@ func (o *odf) visit(n *node) {
 	}
 	switch n.Name {
 	case "automatic-styles":
-		if o.folder == "" {
-			n.with(o.visitStyles)
-		}
+		n.with(o.visitStyles)
 	case "p", "h":
 		o.paragraph(n)
 		set(n, &o.inParagraph, true)
@@ -188,7 +190,8 @@ func (o *odf) object(link string) {
 	} else if part := path.Join(name, odfContent); o.Has(part) {
 		o.once(part, func() {
 			defer o.beginFloat()()
-			inner := &odf{container: o.container, flow: o.flow, masters: map[string]content.Content{}, folder: name}
+			inner := newODF(o.container, o.flow)
+			inner.folder = name
 			o.scan(part, inner.visit)
 		})
 	}

@@ -62,7 +62,8 @@ func (o *odf) applyStyle(n *node) {
 func (o *odf) readMaster(n *node) {
 	name := n.Attribute("*:name")
 	o.afford(1, contentSize)
-	master := &odf{container: o.container, flow: &flow{}, masters: map[string]content.Content{}, inMaster: true}
+	master := newODF(o.container, &flow{})
+	master.inMaster = true
 	n.with(func(n *node) {
 		if n.Attribute("*:display") == "false" || n.Name == "notes" {
 			n.skip()

@@ -185,6 +185,7 @@ func FuzzReaders(f *testing.F) {
 		`<footnote w:id="1"><tbl><tr><tc><p><fld><t>é</t></fld><lastRenderedPageBreak/><chart r:id="c"/></p></tc></tr></tbl></footnote><Choice><docPr descr="a"/></Choice>`,
 		`<si><t>_xD83D_</t></si><xf numFmtId="14"/>` + sheetRow(`<c r="B2" t="s"><v>0</v></c><c s="0"><v>1e9</v></c>`) + "<oddHeader>&amp;La</oddHeader>",
 		`<master-page s:name="m"><p>a</p></master-page><page d:master-page-name="m"><frame p:class="title"><p>b<note><p>c</p></note></p><object x:href="o"/><desc>d</desc></frame></page>`,
+		`<master-page><automatic-styles><style/></automatic-styles></master-page>`,
 		odsRow(`t:number-rows-repeated="2"`, odsCell(`t:number-columns-repeated="2"`, `a<s t:c="2"/><annotation><p>b</p></annotation>`)),
 	} {
 		f.Add(seed)
