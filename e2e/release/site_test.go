@@ -172,6 +172,11 @@ func (s *site) serve() {
 	s.start("termflow", "serve --listen 127.0.0.1:0")
 }
 
+var serviceFlags = map[string]string{
+	"termflow-loader": "--source $SOURCE --input-topic $INPUT " + reading,
+	"termflow-tfidf":  "--export term-scores,top-terms " + scoring,
+}
+
 // deploy starts a cluster's four services. A data folder has none.
 func (s *site) deploy() {
 	s.t.Helper()
@@ -179,10 +184,9 @@ func (s *site) deploy() {
 		return
 	}
 	first := len(s.running)
-	s.start("termflow-loader", "--source $SOURCE --input-topic $INPUT "+reading)
-	s.start("termflow-tokenizer", "")
-	s.start("termflow-tfidf", "--export term-scores,top-terms "+scoring)
-	s.start("termflow-indexer", "")
+	for _, service := range binaries[1:] {
+		s.start(service, serviceFlags[service])
+	}
 	for i, service := range binaries[1:] {
 		s.awaitReady(service, s.running[first+i])
 	}

@@ -107,7 +107,7 @@ func (c *Corpus) run(ctx context.Context, ch *chain, during func(context.Context
 			return err
 		}
 	}
-	return c.Pipeline.RunWhile(ch.patient(ctx), ch.epoch, c.services(ch, index), during)
+	return c.Pipeline.RunWhile(ch.patient(ctx), ch.epoch, c.services(ch, index), c.upgradingDespite(ch, during))
 }
 
 // patient has outages waited out, as a service would.
@@ -157,10 +157,13 @@ func (c *Corpus) Drain(ctx context.Context) (drained bool, err error) {
 		return false, err
 	}
 	defer ch.close()
-	if c.Pipeline.Settings.Damaged(ch.epoch.Number) {
-		if err := c.beginRebuild(ctx, ch, ch.epoch.Analysis); err != nil {
-			return false, err
-		}
+	if ch.epoch.Outdated() {
+		err = c.chooseEpoch(ctx, ch, ch.epoch.Upgraded())
+	} else if c.Pipeline.Settings.Damaged(ch.epoch.Number) {
+		err = c.beginRebuild(ctx, ch, ch.epoch.Analysis)
+	}
+	if err != nil {
+		return false, err
 	}
 	if lost, err := c.indexLost(ctx, ch); lost || err != nil {
 		return false, cmp.Or(err, search.ErrIndexLost)

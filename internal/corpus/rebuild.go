@@ -3,6 +3,7 @@ package corpus
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/termflow/termflow/internal/pipeline/progress"
@@ -30,12 +31,15 @@ func (c *Corpus) Rebuild(ctx context.Context, request RebuildRequest) (settings.
 	}
 	defer ch.close()
 	ch.tfidf = *cmp.Or(request.Scoring, &ch.tfidf)
-	if err := c.beginRebuild(ctx, ch, cmp.Or(request.Analysis, ch.epoch.Analysis)); err != nil {
+	if err := c.raiseFormat(ctx); err != nil {
 		return settings.Epoch{}, err
 	}
-	pace := keepingUp{window: 2 * ch.tfidf.RescoreDelay}
+	if err := c.beginRebuild(ctx, ch, cmp.Or(request.Analysis, ch.epoch.Upgraded())); err != nil {
+		return settings.Epoch{}, err
+	}
+	pace := progress.Pace{Window: 2 * ch.tfidf.RescoreDelay}
 	caughtUp := func(report progress.Report) bool {
-		return report.Settled() || !c.Options.Embedded() && pace.observe(time.Now(), &report)
+		return report.Settled() || !c.Options.Embedded() && pace.Observe(time.Now(), &report)
 	}
 	if err := c.run(ctx, ch, func(ctx context.Context) error { return c.await(ctx, ch, caughtUp) }); err != nil {
 		return settings.Epoch{}, err
@@ -50,8 +54,14 @@ func (c *Corpus) AbandonRebuild(ctx context.Context) error {
 		return err
 	}
 	defer ch.close()
+	if c.Pipeline.Settings.Upgrading() {
+		return errors.New("this rebuild upgrades a corpus of an earlier release, and cannot be abandoned; `termflow rebuild` finishes it")
+	}
 	if err := c.Pipeline.Settings.AbandonRebuild(ctx); err != nil {
 		return err
+	}
+	if ch.epoch.Outdated() {
+		return c.Pipeline.DropRetired(ctx) // the indices go with the upgrade
 	}
 	return c.finish(ctx, ch)
 }
@@ -74,11 +84,19 @@ func (c *Corpus) beginRebuild(ctx context.Context, ch *chain, analysis *pb.Analy
 // chooseEpoch gives the chain an epoch with these settings and a whole index,
 // beginning a rebuild if the active one will not do.
 func (c *Corpus) chooseEpoch(ctx context.Context, ch *chain, analysis *pb.Analysis) (err error) {
+	if err := c.raiseFormat(ctx); err != nil {
+		return err
+	}
 	if err := c.Pipeline.Settings.Begin(ctx, analysis); err != nil {
 		return err
 	}
 	if ch.epoch, err = c.Pipeline.Settings.Active(); err != nil {
 		return err
+	}
+	if ch.epoch.Outdated() && settings.Difference(ch.epoch.Upgraded(), analysis) == "" {
+		if err := c.joinUpgrade(ctx, ch); err != nil {
+			return err
+		}
 	}
 	var reason string
 	if difference := settings.Difference(ch.epoch.Analysis, analysis); difference != "" {
@@ -94,38 +112,8 @@ func (c *Corpus) chooseEpoch(ctx context.Context, ch *chain, analysis *pb.Analys
 	case reason != "":
 		c.Options.Observer.Rebuilding(reason)
 		return c.beginRebuild(ctx, ch, analysis)
-	case c.Options.Embedded():
+	case c.Options.Embedded() && !c.Pipeline.Settings.Upgrading():
 		return c.Pipeline.Settings.AbandonRebuild(ctx) // we are the only writer, so nobody is working on it
 	}
 	return nil
-}
-
-// keepingUp tells when a new epoch is as fresh as it will get. Under steady
-// traffic nothing ever settles, and the lag says little, since it grows with the
-// traffic and with every sweep. So the stages are timed in laps: one ends when
-// they have dealt with all that their topics held at its start.
-type keepingUp struct {
-	// window is longer than rescoring may wait. The stages must keep up for this
-	// long, and a longer lap shows that they do not.
-	window time.Duration
-
-	since, lapBegan time.Time
-	lapStart        *progress.Report
-	laps            int
-}
-
-// observe takes the next measure, and reports whether the epoch has kept up for long enough.
-func (k *keepingUp) observe(now time.Time, progress *progress.Report) bool {
-	// trickle lets a rebuild end while a few records wait for a service that is stopped.
-	const trickle = 50
-	if k.lapStart != nil && progress.Swept() && progress.Lag() > trickle && !progress.Passed(k.lapStart) {
-		return false
-	}
-	k.laps++
-	if k.lapStart == nil || !progress.Swept() || now.Sub(k.lapBegan) > k.window {
-		k.since, k.laps = now, 0
-	}
-	k.lapStart, k.lapBegan = progress, now
-	// Each lap takes a document at least one stage further.
-	return k.laps >= len(progress.Stages) && now.Sub(k.since) > k.window
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/platform/silence"
 	"github.com/termflow/termflow/internal/ranking/scoring"
+	"github.com/termflow/termflow/internal/search"
 )
 
 // Status is the state of a corpus at one moment.
@@ -27,6 +28,8 @@ type Status struct {
 	Epoch      int      `json:"epoch"`
 	Rebuilding int      `json:"rebuilding"`
 	Analysis   []string `json:"analysis"`
+	// Outdated means that an earlier release made the epoch, and an upgrade is due or under way.
+	Outdated bool `json:"outdated"`
 
 	manifest.Totals
 
@@ -77,9 +80,13 @@ func (c *Corpus) measure(ctx context.Context, status *Status) error {
 		return err
 	}
 	status.Epoch, status.Analysis = epochs[0].Number, settings.Format(epochs[0].Analysis)
-	status.Stages, status.Rescoring, status.Settled = report.Stages, report.Rescoring, report.Settled()
-	status.Vocabulary = report.Latest().Vocabulary
-	return nil
+	status.Outdated, status.Vocabulary = epochs[0].Outdated(), report.Latest().Vocabulary
+	upgrading := status.Outdated && c.Pipeline.Settings.Upgrading()
+	if upgrading && status.Rebuilding > 0 {
+		report, err = c.Pipeline.Progress.Measure(ctx, status.Rebuilding, indexer) // no stage works on the outdated one
+	}
+	status.Stages, status.Rescoring, status.Settled = report.Stages, report.Rescoring, report.Settled() && !upgrading
+	return err
 }
 
 // Scoring returns the --top and --tolerance that an epoch was last scored with,
@@ -136,7 +143,11 @@ func (c *Corpus) settledNow(ctx context.Context) (bool, error) {
 	if err := c.Pipeline.Settings.Refresh(ctx); err != nil {
 		return false, err
 	}
+	upgrading := c.Pipeline.Settings.Upgrading()
 	epoch, err := c.Pipeline.Settings.Active()
+	if upgrading {
+		epoch, err = c.Pipeline.Settings.Newest()
+	}
 	if err != nil {
 		return false, err
 	}
@@ -149,13 +160,24 @@ func (c *Corpus) settledNow(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	c.Options.Observer.Progress(report)
-	// A script's next step is often a search, which should see every write.
-	if report.Settled() && indexer == topology.ElasticIndexer && c.Options.Elastic.Enabled() {
-		index, err := c.Index(ctx)
-		if err == nil {
-			err = index.Refresh(ctx, epoch.Number)
-		}
-		return err == nil, err
+	settled := report.Settled() && !upgrading
+	if settled && indexer == topology.ElasticIndexer && c.Options.Elastic.Enabled() {
+		return c.searchable(ctx, epoch)
 	}
-	return report.Settled(), nil
+	return settled, nil
+}
+
+// searchable sees to it that a search, which is often a script's next step, finds every
+// write. It reports false while the indexer has yet to switch over from an earlier epoch.
+func (c *Corpus) searchable(ctx context.Context, epoch settings.Epoch) (bool, error) {
+	index, err := c.Index(ctx)
+	if err != nil {
+		return false, err
+	}
+	existing, err := index.Epochs(ctx)
+	if err != nil || search.ShowsEarlier(existing, epoch.Number) {
+		return false, err
+	}
+	err = index.Refresh(ctx, epoch.Number)
+	return err == nil, err
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/prometheus/client_golang/prometheus"
@@ -61,6 +62,7 @@ type Pipeline struct {
 	Progress    *progress.Meter
 
 	partitions int // as the options ask, or 0
+	standingBy atomic.Bool
 }
 
 // New returns a pipeline that is not connected yet: call Open or Create.

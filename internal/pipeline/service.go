@@ -45,10 +45,16 @@ func (p *Pipeline) Declare(services ...Service) {
 	}
 }
 
-// Run runs services on every live epoch, until ctx ends or one of them fails.
+// Run runs services on every live epoch, until ctx ends or one of them fails. If the
+// pipeline is an earlier release's, it first begins the upgrade.
 func (p *Pipeline) Run(ctx context.Context, services ...Service) error {
 	p.Declare(services...)
-	return p.Guard(ctx, 0, func(ctx context.Context) error { return p.superviseAll(ctx, services, p.Settings.Epochs) })
+	return p.Guard(ctx, 0, func(ctx context.Context) error {
+		if err := p.beginUpgrade(ctx, services); err != nil {
+			return UnlessStopped(ctx, err)
+		}
+		return p.superviseAll(ctx, services, p.Settings.Current)
+	})
 }
 
 // RunWhile runs services on one epoch, for as long as during takes.

@@ -5,7 +5,10 @@
 // carries either across a socket. All three pass search/searchtest.
 package search
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // Index is one pipeline's indices. An epoch is a pair of them, one of each Kind,
 // and readers see the active one. It is safe for concurrent use. No method
@@ -105,4 +108,9 @@ type Epoch struct {
 	Format   int   `json:"format"`
 	Active   bool  `json:"active"`
 	Complete bool  `json:"complete"` // both indices exist
+}
+
+// ShowsEarlier reports whether readers see an epoch before this one.
+func ShowsEarlier(epochs []Epoch, number int) bool {
+	return slices.ContainsFunc(epochs, func(e Epoch) bool { return e.Active && e.Number < number })
 }

@@ -35,12 +35,36 @@ func (s *Instance) Prepare(ctx context.Context, epoch settings.Epoch) error {
 func (s *Instance) showOnceActive(ctx context.Context, epoch settings.Epoch) error {
 	for {
 		if active, err := s.pipeline.Settings.Active(); err == nil && active.Number == epoch.Number {
-			return s.Show(ctx, epoch)
+			break
 		}
 		if err := retry.Sleep(ctx, time.Second); err != nil {
 			return err
 		}
 	}
+	if err := s.awaitFilled(ctx, epoch); err != nil {
+		return err
+	}
+	return s.Show(ctx, epoch)
+}
+
+// awaitFilled leaves searches with an earlier epoch's indices until this one's hold
+// what has been published so far. An epoch may have become active without them.
+func (s *Instance) awaitFilled(ctx context.Context, epoch settings.Epoch) error {
+	existing, err := retry.Value(ctx, s.pipeline.Retrier, "switch the index", func() ([]search.Epoch, error) {
+		existing, err := s.index.Epochs(ctx)
+		return existing, s.stopAtRefusal(err)
+	})
+	if err != nil || !search.ShowsEarlier(existing, epoch.Number) {
+		return err
+	}
+	stage := s.pipeline.EpochStage(epoch.Number, s.kind.Stage())
+	first, err := s.pipeline.Progress.MeasureStages(ctx, stage)
+	for now := first; err == nil && !now.Passed(&first); {
+		if err = retry.Sleep(ctx, time.Second); err == nil {
+			now, err = s.pipeline.Progress.MeasureStages(ctx, stage)
+		}
+	}
+	return err
 }
 
 // Show points searches at an epoch and all its writes so far, unless they see

@@ -46,6 +46,9 @@ func statusCommand() *cobra.Command {
 		if err := errors.Join(printStatus(con, options.Output, status), waitErr); err != nil {
 			return err
 		}
+		if status.Outdated && status.Rebuilding == 0 {
+			con.say("An earlier release analysed this corpus. %s", c.UpgradeAdvice())
+		}
 		if err := con.nameFailures(status.Failures); options.Wait {
 			return err
 		}
@@ -66,6 +69,9 @@ func printStatus(con *console, format output.Options, status *corpus.Status) err
 	w.Row("analysis", strings.Join(status.Analysis, " "))
 	w.Row("partitions", status.Partitions)
 	w.Row("epoch", status.Epoch)
+	if status.Outdated {
+		w.Row("outdated", true)
+	}
 	if status.Rebuilding > 0 {
 		w.Row("rebuilding into epoch", status.Rebuilding)
 	}

@@ -63,7 +63,7 @@ published. The exit status is 1 if there are differences, and 0 once --repair ha
 			return err
 		}
 		if !options.Repair || len(found.Differences) == 0 {
-			return errors.Join(printDifferences(con, options.Output, found.Differences, nil), summarizeVerify(con, found, "mend them with --repair"))
+			return errors.Join(printDifferences(con, options.Output, found.Differences, nil), summarizeVerify(con, c, found, "mend them with --repair"))
 		}
 		left, err := verifier.Repair(ctx, found, options.Timeout)
 		if err != nil {
@@ -75,7 +75,7 @@ published. The exit status is 1 if there are differences, and 0 once --repair ha
 		if len(left.Differences) == 0 {
 			con.say("Repaired %s.", display.Plural(len(found.Differences), "difference"))
 		}
-		return summarizeVerify(con, left, "the repair left them; if the sources are at rest, see `termflow dead-letters`, then try `termflow rebuild`")
+		return summarizeVerify(con, c, left, "the repair left them; if the sources are at rest, see `termflow dead-letters`, then try `termflow rebuild`")
 	})
 }
 
@@ -112,13 +112,17 @@ func idCell(format output.Options, id string) string {
 	return id
 }
 
-func summarizeVerify(con *console, report *verify.Report, advice string) error {
+func summarizeVerify(con *console, c *corpus.Corpus, report *verify.Report, advice string) error {
 	outcome := "no differences"
 	if len(report.Differences) > 0 {
 		outcome = display.Plural(len(report.Differences), "difference")
 	}
 	con.say("Recounted %s of %s, with %s: %s.",
 		display.Count(report.Recounted), display.Plural(report.Documents, "document"), display.Plural(report.Terms, "term"), outcome)
+	if report.Earlier > 0 {
+		con.say("Checked against their stored terms and not their sources, since an earlier release read them: %s. %s",
+			display.Plural(report.Earlier, "document"), earlierAdvice(c, report))
+	}
 	if report.KnownFailures > 0 {
 		con.say("Not counted as differences: %s, which `termflow dead-letters` lists.", display.Plural(report.KnownFailures, "known failure"))
 	}
@@ -139,4 +143,11 @@ func summarizeVerify(con *console, report *verify.Report, advice string) error {
 		return command.ErrSomeFailed
 	}
 	return err
+}
+
+func earlierAdvice(c *corpus.Corpus, report *verify.Report) string {
+	if report.Outdated {
+		return c.UpgradeAdvice()
+	}
+	return "`termflow scan` reads their objects again."
 }

@@ -2,7 +2,6 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -59,7 +58,7 @@ func run(cmd *cobra.Command, options *connect.Options, ops observe.OpsOptions, s
 		return command.Usage(err)
 	}
 	defer p.Kafka.Close()
-	server := observe.NewServer(ops, registry, func() error { return cmp.Or(p.Retrier.Trouble(), p.Kafka.Ready()) }, log)
+	server := observe.NewServer(ops, registry, p.Ready, log)
 	work, err := setUp(Process{Pipeline: p, Options: options, Ops: server})
 	if err != nil {
 		return command.Usage(err)

@@ -21,9 +21,11 @@ type Epoch struct {
 var ErrNoEpoch = errors.New("nothing has been analysed yet; start the tokenizer and tfidf services, or use `termflow run`")
 
 // Epochs lists the live epochs: the active one, then one being built, if any.
-func (s *Store) Epochs() []Epoch {
+func (s *Store) Epochs() []Epoch { return epochsOf(s.Definition()) }
+
+func epochsOf(definition *pb.Definition) []Epoch {
 	var epochs []Epoch
-	for _, epoch := range s.Definition().GetEpochs() {
+	for _, epoch := range definition.GetEpochs() {
 		epochs = append(epochs, Epoch{int(epoch.GetNumber()), epoch.GetAnalysis()})
 	}
 	return epochs
@@ -36,6 +38,15 @@ func (s *Store) Active() (Epoch, error) {
 		return Epoch{}, ErrNoEpoch
 	}
 	return epochs[0], nil
+}
+
+// Newest returns the epoch that is being built, or else the active one.
+func (s *Store) Newest() (Epoch, error) {
+	epochs := s.Epochs()
+	if len(epochs) == 0 {
+		return Epoch{}, ErrNoEpoch
+	}
+	return epochs[len(epochs)-1], nil
 }
 
 // IsLive reports whether an epoch is active or being built.

@@ -17,7 +17,7 @@ import (
 )
 
 // FormatVersion covers the keys, values and headers of all the pipeline's topics.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // Store is the settings topic, and the definition that it holds. It is safe for concurrent use.
 type Store struct {

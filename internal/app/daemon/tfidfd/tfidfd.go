@@ -38,7 +38,8 @@ func Command() *cobra.Command {
 		// Scoring must not wait for a Schema Registry. Starting without an export retires it.
 		exporting := exporter.Service(p)
 		exporting.Prepare = func(ctx context.Context) error { return exporter.Set(ctx, p, export, registry) }
-		work := func(ctx context.Context) error { return p.Run(ctx, instance.Service(analysis), exporting) }
+		finisher := p.UpgradeFinisher(2 * options.RescoreDelay)
+		work := func(ctx context.Context) error { return p.Run(ctx, instance.Service(analysis), exporting, finisher) }
 		return work, errors.Join(analysisErr, exportErr)
 	})
 }

@@ -132,7 +132,7 @@ func (p *pass) entryProblem(ranker *scoring.Ranker, kind search.Kind, entry *sea
 		return problem, nil
 	}
 	if kind == search.KindDocuments {
-		if entry.TextHash != p.truth.textHash(entry.ID) {
+		if hash := p.truth.textHash(entry.ID); hash != entry.TextHash && hash != unknownText {
 			return "its text is not the source's", nil
 		}
 		return "", nil

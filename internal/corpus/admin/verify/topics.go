@@ -33,6 +33,8 @@ type verdict struct {
 	// The offset and digest of a scores record are what the keywords index must repeat.
 	offset int64
 	digest uint64
+	// earlier means that the record is as an earlier release stored its document.
+	earlier bool
 }
 
 // judge checks a record. The ranker is the calling goroutine's own.
@@ -115,6 +117,7 @@ func against[M described](ctx context.Context, p *pass, rec kafka.Record, decodi
 		if found.problem == "" {
 			found = compare(got, want)
 		}
+		found.earlier = isEarlier(got.GetDescription(), want.GetDescription())
 		return nil
 	}))
 	if damage != nil {
@@ -134,15 +137,22 @@ func (p *pass) checkTexts(ctx context.Context) error {
 
 // compareVectors also completes the truth with the vectors that it has to take on trust.
 func (p *pass) compareVectors(ctx context.Context) error {
-	_, err := p.compareTopic(ctx, topology.TermCounts, InVectors, func(ctx context.Context, _ *scoring.Ranker, rec kafka.Record) (verdict, error) {
+	verdicts, err := p.compareTopic(ctx, topology.TermCounts, InVectors, func(ctx context.Context, _ *scoring.Ranker, rec kafka.Record) (verdict, error) {
 		id := string(rec.Key)
 		if p.proven(id) {
-			return against(ctx, p, rec, record.DecodingCounts, compareTerms)
+			found, err := against(ctx, p, rec, record.DecodingCounts, compareTerms)
+			if found.earlier || p.epoch.Outdated() {
+				found = verdict{earlier: true, offset: rec.Offset}
+			}
+			return found, err
 		}
 		p.truth.remove(id) // if the record is damaged, tfidf does not count it either
 		_, err := p.withPayload(ctx, rec, record.DecodingCounts(func(counts *pb.TermCounts) error { return p.truth.put(id, counts, "") }))
 		return verdict{}, err
 	})
+	if err == nil {
+		err = p.adoptEarlier(ctx, verdicts)
+	}
 	if err != nil {
 		return err
 	}
@@ -180,7 +190,7 @@ func (p *pass) compareFrequencies(ctx context.Context) error {
 		}
 	})
 	p.report.Documents, p.report.Terms = p.truth.Size(), int64(len(p.truth.df[frequency.Terms]))
-	p.report.Recounted, p.report.partitionSizes = int64(len(p.truth.recounted())), p.truth.partitionSizes
+	p.report.Recounted, p.report.partitionSizes = int64(len(p.truth.recounted()))-p.report.Earlier, p.truth.partitionSizes
 	return nil
 }
 
@@ -190,7 +200,7 @@ func (p *pass) compareScores(ctx context.Context) (err error) {
 			return verdict{}, nil
 		}
 		return against(ctx, p, rec, record.Decoding[pb.Scores], func(got *pb.Scores, want *pb.TermCounts) verdict {
-			return verdict{p.scoresProblem(ranker, got, want), rec.Offset, digestScores(got)}
+			return verdict{problem: p.scoresProblem(ranker, got, want), offset: rec.Offset, digest: digestScores(got)}
 		})
 	})
 	return err

@@ -59,6 +59,10 @@ type Report struct {
 	Differences []Difference
 	// Documents is the recounted N, and Recounted those of them that were read anew.
 	Documents, Recounted, Terms int64
+	// Earlier counts those that are as an earlier release stored them, and so cannot be
+	// held to their sources. Outdated means that it made the whole epoch.
+	Earlier  int64
+	Outdated bool
 	// Settled means that the pipeline had no work in hand from start to end.
 	Settled bool
 	// KnownFailures counts the failures that `status` reports.
@@ -124,7 +128,7 @@ func (v *Verifier) Verify(ctx context.Context) (*Report, error) {
 	}
 	defer p.truth.vectors.Close()
 	for _, step := range []func(context.Context) error{
-		p.readFailures, p.readInbox, p.recount, p.checkTexts, p.compareVectors, p.compareFrequencies, p.compareScores, p.compareIndices,
+		p.readFailures, p.readInbox, p.recountIfCurrent, p.checkTexts, p.compareVectors, p.compareFrequencies, p.compareScores, p.compareIndices,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err
@@ -134,7 +138,8 @@ func (v *Verifier) Verify(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.report.Settled = before.Settled() && after.Settled() && maps.EqualFunc(before.Ends, after.Ends, slices.Equal)
+	p.report.Settled = before.Settled() && after.Settled() && !p.pipeline.Settings.Upgrading() &&
+		maps.EqualFunc(before.Ends, after.Ends, slices.Equal)
 	slices.SortStableFunc(p.report.Differences, func(a, b Difference) int {
 		return cmp.Or(a.Place.rank()-b.Place.rank(), cmp.Compare(a.Subject, b.Subject))
 	})
@@ -149,10 +154,10 @@ func (p *pass) begin(ctx context.Context) (err error) {
 	if p.epoch, err = p.pipeline.Settings.Active(); err != nil {
 		return err
 	}
-	if version := p.epoch.Analysis.GetVersion(); version != strconv.Itoa(nlp.Version) {
-		return fmt.Errorf("the corpus was analysed with analyzer version %s and this termflow has %d, so a recount would differ; use that release, or run `termflow rebuild`",
-			version, nlp.Version)
+	if version := p.epoch.Upgraded().GetVersion(); version != strconv.Itoa(nlp.Version) {
+		return fmt.Errorf("the corpus was analysed with analyzer version %s and this termflow has %d; upgrade termflow", version, nlp.Version)
 	}
+	p.report.Outdated = p.epoch.Outdated()
 	p.report.epoch, p.partitions = p.epoch, p.pipeline.Settings.Partitions()
 	p.scoring, err = p.Corpus.Scoring(ctx, p.epoch)
 	return err

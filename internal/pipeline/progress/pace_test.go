@@ -1,4 +1,4 @@
-package corpus
+package progress_test
 
 import (
 	"testing"
@@ -24,9 +24,9 @@ func TestARebuildEndsOnceItKeepsUpWithTheTraffic(t *testing.T) {
 		"a stuck partition":   {func(int64) int64 { return 0 }, 0, never},
 		"scores that are due": {func(s int64) int64 { return end(s - 1) }, -1, never},
 	} {
-		pace, got := keepingUp{window: 20 * time.Second}, int64(never)
+		pace, got := progress.Pace{Window: 20 * time.Second}, int64(never)
 		for second := int64(0); second < 1000 && got == never; second++ {
-			if pace.observe(time.Unix(second, 0), &progress.Report{
+			if pace.Observe(time.Unix(second, 0), &progress.Report{
 				Stages:     []progress.Stage{{Lag: end(second) - c.commit(second)}, {}, {}, {}},
 				Watermarks: []progress.Watermark{{Swept: c.swept}},
 				Commits:    []map[string][]kafka.Commit{{"in": {{Offset: end(second)}, {Offset: c.commit(second)}}}},

@@ -1,0 +1,84 @@
+package release_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/termflow/termflow/e2e/stack"
+)
+
+func TestAnUpgradeNeedsNoSourceAndNoCommandOfItsOwn(t *testing.T) {
+	t.Parallel()
+	onBothSites(t, func(t *testing.T, cluster bool) {
+		t.Helper()
+		s := newSite(t, release(t), cluster)
+		s.fill()
+		s.stop()
+		restore := s.unplug(firstFiles)
+		stored := s.read(answers).without(history)
+
+		s.version = today(t)
+		s.mentions(0, "verify", "no differences", "an earlier release")
+		s.mentions(0, "status --format jsonl", `"epoch":1`, `"outdated":true`, `"settled":true`)
+		if cluster {
+			s.rollOut()
+		} else {
+			s.mentions(1, "run $SOURCE "+reading+" "+scoring, "Rebuilding, because an earlier release", "--allow-empty")
+		}
+		s.mentions(someFailed, "status --wait --timeout 3m --format jsonl", `"epoch":2`, `"rebuilding":0`, `"outdated":false`)
+		report(t, "after the upgrade, the corpus reads differently", stored.lostIn(s.read(answers)))
+
+		// No object has been read again yet, and that is no damage.
+		restore()
+		s.mentions(0, "verify", "no differences")
+
+		s.version = release(t)
+		s.mentions(1, "status", "has format 2", "upgrade termflow")
+		s.mentions(1, "run $SOURCE "+reading, "has format 2")
+		if !cluster {
+			s.mentions(1, "search ship", "has format 2", "newer termflow")
+		}
+	})
+}
+
+// rollOut replaces the release's services one by one, each new one being ready before
+// the old one stops. The loader and the indexer, which take any epoch, go last.
+func (s *site) rollOut() {
+	s.t.Helper()
+	installed := s.version
+	s.version = release(s.t)
+	s.deploy()
+	earlier := map[string]*stack.Process{}
+	for i, service := range binaries[1:] {
+		earlier[service] = s.running[i]
+	}
+	s.version, s.running = installed, nil
+	s.mentions(1, "rebuild", "services of an earlier release are still running")
+	for _, service := range []string{"termflow-tfidf", "termflow-tokenizer", "termflow-indexer", "termflow-loader"} {
+		s.start(service, serviceFlags[service])
+		s.awaitReady(service, s.running[len(s.running)-1])
+		s.mentions(0, "status --format jsonl", `"rebuilding":0`)
+		s.mentions(0, "search ship", "moby.txt")
+		must(s.t, earlier[service].Stop(patience)) // which fails if it has exited by itself
+	}
+	must(s.t, s.running[0].WaitUntil(s.t.Context(), func(context.Context) error {
+		s.mentions(0, "search ship", "moby.txt")
+		if !strings.Contains(s.expect(0, "status --format jsonl"), `"outdated":false`) {
+			return errors.New("the upgrade is not done")
+		}
+		return nil
+	}))
+}
+
+// mentions is expect for a command that must print each of some texts.
+func (s *site) mentions(status int, line string, texts ...string) {
+	s.t.Helper()
+	stdout, stderr := s.outputs(status, line)
+	for _, text := range texts {
+		if !strings.Contains(stdout+stderr, text) {
+			s.t.Errorf("%s: `termflow %s` does not say %q:\n%.2000s%s", s.name, line, text, stdout, stderr)
+		}
+	}
+}
