@@ -61,6 +61,8 @@ func TestCollectionsReadAlikeHoweverSaved(t *testing.T) {
 		"clean.jsonl":     one + "\n" + two + "\n",
 		"by-content":      one + "\n" + two,
 		"loose.ndjson":    "// export\r\n" + one + ",\r\n\r\n  " + two,
+		"python.jsonl":    `{"a":NaN,"b":[Infinity,-Infinity,],` + one[1:] + "\n" + `{"text":"whale","id":2, }`,
+		"python.json":     `[{"a":"\"NaN,}","b":NaN,` + one[1:] + ",\n" + two + "]",
 		"array.json":      "[" + one + "," + two + "]",
 		"indented.json":   "[\n " + one + ",\n {\n  \"id\": 2.0,\n  \"text\": [\"whale\"]\n }\n]\n",
 		"spread.jsonl":    "{\n" + one[1:] + "\n{\n\"ID\": \"2\", \"Text\": \"whale\"}",
@@ -103,6 +105,7 @@ func TestBadRowsAreNamedAndGoodRowsCount(t *testing.T) {
 	table := func(bad string) string { return "id,text\n1,\"a\n\"\n" + bad + "\n2,\"b\"\n" }
 	for _, c := range []struct{ name, data, message string }{
 		{"a.jsonl", jsonl(`{"id":3,"text":`), "line 3: invalid JSON"},
+		{"a.jsonl", jsonl(`{"id":3,"text":"c",} {"id":4}`), "line 3: invalid JSON"},
 		{"a.jsonl", jsonl(`"text"`), "line 3: not a JSON object"},
 		{"a.jsonl", jsonl(`{"id":3,"body":"c"}`), `line 3: no field "text" (found "id", "body")`},
 		{"a.jsonl", jsonl(`{"text":"c"}`), `line 3: no field "id"`},

@@ -31,6 +31,7 @@ func TestARowsTextIsItsTitleAndItsTextFields(t *testing.T) {
 		{"Notes, internal", "", "a.csv", "Notes,\"Notes, internal\"\nno,yes", "yes"},
 		{"a,x,y", "", "by-content", "a;x,y\none;two\n", "one\n\ntwo"},
 		{"x, y", "", "a.json", `[{"x, y":"yes"}]`, "yes"},
+		{"long text", "", "a.csv", "id,\"Long\ntext\"\n1,yes", "yes"},
 		{"Comment", "", "jira.csv", "Comment,Key,Comment,Comment\none,k,two,", "one\n\ntwo"},
 		{"turns.say", "", "a.jsonl", `{"turns":[{"say":"one"},{"say":"two"}]}`, "one\ntwo"},
 		{"turns.1.say", "", "a.jsonl", `{"turns":[{"say":"one"},{"say":"two"}]}`, "two"},

@@ -1,6 +1,8 @@
 package rows
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -57,7 +59,7 @@ func jsonRows(text string) iter.Seq[Row] {
 			if rest == "" && !isArray {
 				return
 			}
-			value, err := nextJSON(rest, spread)
+			value, size, err := nextJSON(rest, spread)
 			row := Row{Line: line}
 			switch {
 			case err != nil && spread: // there is no telling where the next row starts
@@ -75,24 +77,60 @@ func jsonRows(text string) iter.Seq[Row] {
 			if !yield(row) {
 				return
 			}
-			rest = rest[len(value):]
+			rest = rest[size:]
 		}
 	}
 }
 
-// nextJSON returns the value that text starts with. Validation is left to
-// encoding/json, which bounds the nesting.
-func nextJSON(text string, spread bool) (string, error) {
+// nextJSON returns the value that text starts with, and how much of text it takes.
+// Validation is left to encoding/json, which bounds the nesting.
+func nextJSON(text string, spread bool) (value string, size int, err error) {
 	if spread {
 		decoder := json.NewDecoder(strings.NewReader(text))
-		err := decoder.Decode(new(json.RawMessage))
-		return text[:decoder.InputOffset()], err
+		err = decoder.Decode(new(json.RawMessage))
+		value = text[:decoder.InputOffset()]
+	} else {
+		text, _, _ = strings.Cut(text, "\n")
+		text = cmp.Or(strings.TrimRight(text, ", \t"), text)
+		value, err = text, json.Unmarshal([]byte(text), new(json.RawMessage))
 	}
-	line, _, _ := strings.Cut(text, "\n")
-	if value := strings.TrimRight(line, ", \t"); value != "" {
-		line = value
+	if err != nil && strings.HasPrefix(text, "{") {
+		if strict, size := strictJSON(text); json.Valid(strict) && (spread || size == len(text)) {
+			return string(strict), size, nil
+		}
 	}
-	return line, json.Unmarshal([]byte(line), new(json.RawMessage))
+	return value, len(value), err
+}
+
+// strictJSON copies the object that text starts with. It makes null of the NaN
+// and Infinity that Python writes, and drops a comma before a closing bracket.
+func strictJSON(text string) (strict []byte, size int) {
+	for depth := 0; size < len(text) && (depth > 0 || size == 0); {
+		rest, n := text[size:], 1
+		switch rest[0] {
+		case '"':
+			for n < len(rest) && rest[n] != '"' {
+				if rest[n] == '\\' {
+					n++
+				}
+				n++
+			}
+			n = min(n+1, len(rest))
+		case '{', '[':
+			depth++
+		case '}', ']':
+			depth--
+			strict = bytes.TrimSuffix(bytes.TrimRight(strict, " \t\n"), []byte(","))
+		}
+		token := rest[:n]
+		for _, word := range []string{"NaN", "Infinity", "-Infinity"} {
+			if strings.HasPrefix(rest, word) {
+				token, n = "null", len(word)
+			}
+		}
+		strict, size = append(strict, token...), size+n
+	}
+	return strict, size
 }
 
 // JSONFields lists the fields of a valid JSON object in order, repeated ones too.

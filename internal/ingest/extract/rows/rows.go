@@ -120,7 +120,11 @@ func inside(value, path string) (Field, bool) {
 	return JSONField(path, []byte("["+strings.Join(found, ",")+"]")), len(found) > 0 || len(items) == 0
 }
 
-func sameName(column, name string) bool { return strings.EqualFold(strings.TrimSpace(column), name) }
+// sameName allows for a heading that wraps, or that has a no-break space.
+func sameName(column, name string) bool {
+	return strings.EqualFold(strings.TrimSpace(column), name) ||
+		strings.Contains(name, " ") && strings.EqualFold(strings.Join(strings.Fields(column), " "), name)
+}
 
 // below returns the rest of a dotted path that leads into a field.
 func below(field, path string) (string, bool) {
