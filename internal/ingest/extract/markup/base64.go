@@ -47,10 +47,10 @@ func isLastLine(line []byte, b block, padded bool) bool {
 // nextLine passes a line break, even one that is escaped or was turned into a
 // space, and the next line's indent and quote marks. It passes no blank line.
 func nextLine(text []byte, at int) int {
-	at = skipWhile(text, at, func(c byte) bool { return c == ' ' || c == '\r' })
+	at = skipWhile(text, at, isBlank)
 	for _, lineBreak := range []string{"\n", `\n`, `\r\n`} {
 		if hasPrefix(text[at:], lineBreak) {
-			return skipWhile(text, at+len(lineBreak), func(c byte) bool { return c == ' ' || c == '\t' || c == '>' })
+			return skipWhile(text, at+len(lineBreak), func(c byte) bool { return isBlank(c) || c == '>' })
 		}
 	}
 	return at

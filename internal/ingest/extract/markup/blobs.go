@@ -106,7 +106,7 @@ func dataURIStart(text []byte) int {
 	}
 	from := max(len(text)-longestHeader, 0)
 	i := bytes.LastIndex(text[from:], []byte("data:"))
-	if i < 0 || bytes.ContainsAny(text[from+i:], " \n") {
+	if i < 0 || skipWhile(text, from+i, isVisibleASCII) < len(text) {
 		return -1
 	}
 	return from + i
@@ -115,27 +115,39 @@ func dataURIStart(text []byte) int {
 // uuencoded returns the lines of uuencode around an offset. Each begins with a
 // character that gives its length, which is M for a full one.
 func uuencoded(text []byte, at int) (start, end int) {
-	const full = 62 // with its line break
-	from := max(at-full, 0)
-	start = from + bytes.LastIndexByte(text[from:at], '\n') + 1
-	if start > 0 && text[start-1] != '\n' || uuLine(text[start:]) != full {
-		return 0, 0
-	}
+	const fullWidth = 61
+	isFull := func(at int) bool { return hasPrefix(text[at:], "M") && uuLine(text[at:]) > 0 }
+	start = nearLineStart(text, at)
 	// Sequences of amino acids begin with M too, but have only letters.
-	if skipWhile(text, start, isUpper) == start+full-1 {
+	if start < 0 || !isFull(start) || skipWhile(text[:start+fullWidth], start, isUpper) == start+fullWidth {
 		return 0, 0
 	}
-	end = start
-	for start >= full && uuLine(text[start-full:]) == full {
-		start -= full
+	for start > 0 {
+		previous := nearLineStart(text, start-1)
+		if previous < 0 || !isFull(previous) {
+			break
+		}
+		start = previous
 	}
-	for length := full; length == full; end += length {
-		length = uuLine(text[end:])
+	for end = start; isFull(end); {
+		end += uuLine(text[end:])
 	}
-	if end-start == full {
+	end += uuLine(text[end:])
+	if end == start+uuLine(text[start:]) { // one line may be chance
 		return 0, 0
 	}
 	return start, end - 1
+}
+
+// nearLineStart returns where the line around an offset begins, or -1 if that is far.
+func nearLineStart(text []byte, at int) int {
+	const far = 80
+	from := max(at-far, 0)
+	i := bytes.LastIndexByte(text[from:at], '\n')
+	if i < 0 && from > 0 {
+		return -1
+	}
+	return from + i + 1
 }
 
 // uuLine returns the length of a leading line of uuencode with its line break, or else 0.
@@ -143,11 +155,16 @@ func uuLine(text []byte) int {
 	if len(text) == 0 || text[0] <= ' ' || text[0] > 'M' {
 		return 0
 	}
-	length := 1 + (int(text[0]-' ')+2)/3*4
-	if length >= len(text) || text[length] != '\n' || skipWhile(text[:length], 0, func(c byte) bool { return c >= ' ' && c <= '`' }) < length {
+	width := 1 + (int(text[0]-' ')+2)/3*4
+	if width >= len(text) || skipWhile(text[:width], 0, func(c byte) bool { return c >= ' ' && c <= '`' }) < width {
 		return 0
 	}
-	return length + 1
+	if end := skipWhile(text, width, isBlank); hasPrefix(text[end:], "\n") {
+		return end + 1
+	}
+	return 0
 }
+
+func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\r' }
 
 func isVisibleASCII(c byte) bool { return c-'!' <= '~'-'!' }

@@ -65,6 +65,7 @@ func blobExamples() map[string]struct{ text, want string } {
 		"hex":              {"a 0x" + hexOf(100) + " b", "a b"},
 		"wrapped hex":      {"a\n" + wrapped(hexOf(200), 60, "\n") + "\nb", "a b"},
 		"uuencode":         {"begin 644 a.bin\n" + uuencode(randomBytes(3, 400), "`") + "`\nend", "begin 644 a.bin ` end"},
+		"uuencode, pasted": {"a\n" + strings.ReplaceAll(uuencode(randomBytes(3, 400), "`"), "\n", "  \r\n") + "b", "a b"},
 		"uuencode, spaces": {"begin 644 a.bin\n" + uuencode(randomBytes(4, 900), " ") + " \nend", "begin 644 a.bin end"},
 	}
 }
@@ -98,6 +99,7 @@ var notBlobs = []string{
 	"InternalFrameInternalFrameTitlePaneInternalFrameTitlePaneMaximizeButtonWindowNotFocusedState2",
 	"_ZNSt3__1plIcNS_11char_traitsIcEENS_9allocatorIcEEEENS_12basic_stringIT_T0_T1_EERKS9_SB_",
 	"TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256_AND_AES_256_GCM_SHA384_V2_X25519",
+	"data:李子在果园里;base64,abcdefghijklmnopqrstuvwxyzabcdefgh",
 	"sha512 " + hexOf(64),
 	wrapped(hexOf(32*5), 64, "\n"),
 	wrapped(hexOf(20*9), 40, "\n"),

@@ -15,6 +15,7 @@ import (
 type guess struct {
 	spans []content.Span
 	// It is taken back if it leaves less than a tenth of the body, and fewer bytes than this.
+	// One that is certain has 0, and takes footnotes too.
 	minBody int
 }
 
