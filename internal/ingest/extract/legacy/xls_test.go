@@ -3,6 +3,7 @@ package legacy_test
 import (
 	"bytes"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/termflow/termflow/internal/ingest/extract/content"
@@ -29,9 +30,9 @@ func label(row, column int, s string) []byte { return record(0x204, row, column,
 func xlsFile(globals []byte, sheets ...[]byte) streams {
 	var list, body []byte
 	offset := len(substream(0x600, 5, globals)) + 13*len(sheets)
-	for i := len(sheets) - 1; i >= 0; i-- {
+	for i, sheet := range slices.Backward(sheets) {
 		list = pack(record(0x85, u32(offset+len(body)), 0, u8(1), u8(0), u8('A'+i)), list)
-		body = pack(body, substream(0x600, 0x10, sheets[i]))
+		body = pack(body, substream(0x600, 0x10, sheet))
 	}
 	return streams{"Workbook": pack(substream(0x600, 5, globals, list), body, zeros(9))}
 }
