@@ -20,8 +20,23 @@ import (
 // file makes a PDF with one page for each content stream.
 func file(t *testing.T, trailer string, pages ...string) []byte {
 	t.Helper()
-	objects, kids := []string{"<</Type/Catalog/Pages 2 0 R>>", "", "<</Title(Sea  life)>>"}, ""
-	for _, page := range pages {
+	return extras{info: "/Title(Sea  life)", trailer: trailer}.file(t, pages...)
+}
+
+// extras are entries for a file's dictionaries, and further objects, which are numbered from 4.
+type extras struct {
+	catalog, info, lastPage, trailer string
+	objects                          []string
+}
+
+func (e extras) file(t *testing.T, pages ...string) []byte {
+	t.Helper()
+	objects, kids := append([]string{"<</Type/Catalog/Pages 2 0 R" + e.catalog + ">>", "", "<<" + e.info + ">>"}, e.objects...), ""
+	for i, page := range pages {
+		var entries string
+		if i == len(pages)-1 {
+			entries = e.lastPage
+		}
 		var packed bytes.Buffer
 		w, _ := zlib.NewWriterLevel(&packed, zlib.BestSpeed)
 		if _, err := w.Write([]byte(page)); errors.Join(err, w.Close()) != nil {
@@ -29,7 +44,7 @@ func file(t *testing.T, trailer string, pages ...string) []byte {
 		}
 		kids += fmt.Sprintf("%d 0 R ", len(objects)+1)
 		objects = append(objects,
-			fmt.Sprintf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents %d 0 R/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>>>>>", len(objects)+2),
+			fmt.Sprintf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents %d 0 R/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>>>%s>>", len(objects)+2, entries),
 			fmt.Sprintf("<</Filter/FlateDecode/Length %d>>stream\n%s\nendstream", packed.Len(), packed.Bytes()))
 	}
 	objects[1] = fmt.Sprintf("<</Type/Pages/Kids[%s]/Count %d>>", kids, len(pages))
@@ -38,7 +53,7 @@ func file(t *testing.T, trailer string, pages ...string) []byte {
 		xref = fmt.Appendf(xref, "%010d 00000 n \n", len(out))
 		out = fmt.Appendf(out, "%d 0 obj\n%s\nendobj\n", i+1, object)
 	}
-	return fmt.Appendf(out, "%strailer\n<</Size %d/Root 1 0 R/Info 3 0 R%s>>\nstartxref\n%d\n%%%%EOF\n", xref, len(objects)+1, trailer, len(out))
+	return fmt.Appendf(out, "%strailer\n<</Size %d/Root 1 0 R/Info 3 0 R%s>>\nstartxref\n%d\n%%%%EOF\n", xref, len(objects)+1, e.trailer, len(out))
 }
 
 func page(lines ...string) string {

@@ -15,6 +15,8 @@ import (
 	"github.com/klippa-app/go-pdfium/enums"
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
+
+	"github.com/termflow/termflow/internal/ingest/extract/pdf/layout"
 )
 
 const (
@@ -62,6 +64,40 @@ func withoutCovers(scans []int, pages int) []int {
 		return scans[1:]
 	}
 	return slices.DeleteFunc(scans[1:], func(page int) bool { return page == pages })
+}
+
+// readScan looks at a page that has next to no text, and returns what OCR finds if it is a scan.
+func (d *document) readScan(p *page, typed layout.Page) (layout.Page, error) {
+	size, err := d.engine.GetPageSize(&requests.GetPageSize{Page: p.ref})
+	if err != nil {
+		return typed, err
+	}
+	p.width, p.height = size.Width, size.Height
+	letters := countLetters(typed)
+	cover, err := p.imageCover()
+	if err != nil || cover == 0 || letters > 0 && cover < scanCover {
+		return typed, err
+	}
+	if d.ocr == nil {
+		if isSlide := letters > 0 && p.width > p.height; cover >= scanCover && !isSlide {
+			d.scans = append(d.scans, p.ref.ByIndex.Index+1)
+		}
+		return typed, nil
+	}
+	picture, err := p.render()
+	if err != nil {
+		return typed, err
+	}
+	text, err := d.ocr(picture)
+	if err != nil {
+		d.ocrErr = err
+		return typed, err
+	}
+	// The picture shows the stamp too. Where OCR finds no more than that, the typed words are the better reading.
+	if recognised := layout.PageOfText(string(text)); countLetters(recognised) > letters {
+		return recognised, nil
+	}
+	return typed, nil
 }
 
 // imageCover returns the share of the page that images fill.

@@ -58,7 +58,7 @@ func TestScannedPagesAreReadByOCR(t *testing.T) {
 }
 
 func TestAHugePageIsRenderedSmaller(t *testing.T) {
-	data := bytes.Replace(file(t, "", picture(9000, 9000)), []byte("[0 0 600 800]/"), []byte("[0 0 9000 900]/"), 1)
+	data := extras{lastPage: "/MediaBox[0 0 9000 9000]"}.file(t, picture(9000, 9000))
 	_, err := readScanned(t, data, func(encoded []byte) ([]byte, error) {
 		size, err := png.DecodeConfig(bytes.NewReader(encoded))
 		if pixels := size.Width * size.Height; pixels < 17e6 || pixels > 18e6 {
