@@ -82,6 +82,7 @@ func TestNumbersAreWrittenAsTheirFormatMeans(t *testing.T) {
 		{value: 43860, id: 164, code: "[$-407]DD.MM.YY", from1904: true, want: "2024-01-31"},
 		{value: 45322.395833333336, id: 22, want: "2024-01-31 09:30:00"},
 		{value: 0.5, code: "h:mm", want: "12:00:00"},
+		{value: 1.5625, code: "[h]:mm", want: "37:30:00"},
 		{value: -1, id: 14, want: "-1"},
 	} {
 		if got := content.FormatNumber(c.value, content.KindOfFormat(c.id, c.code), c.from1904); got != c.want {
