@@ -2,9 +2,12 @@ package extract
 
 import (
 	"bytes"
+	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
+	"path"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -33,14 +36,23 @@ func openZstd(r io.Reader) (io.ReadCloser, error) {
 	return decoder.IOReadCloser(), nil
 }
 
+func openBzip2(r io.Reader) (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(r)), nil }
+
 // unwrapped is the object inside one layer of compression.
 func (o object) unwrapped(data []byte) object {
-	switch ext := o.ext(); ext {
-	case ".gz", ".gzip", ".zst", ".zstd":
-		o.name = o.name[:len(o.name)-len(ext)]
-	}
+	o.name = withoutCompression(o.name)
 	o.depth++
 	return o.holding(data)
+}
+
+func withoutCompression(name string) string {
+	switch ext := path.Ext(name); strings.ToLower(ext) {
+	case ".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz":
+		return strings.TrimSuffix(name, ext)
+	case ".tgz", ".tzst", ".tbz", ".tbz2", ".txz":
+		return strings.TrimSuffix(name, ext) + ".tar"
+	}
+	return name
 }
 
 func (j *job) readCompressed(obj object, open decompressor, emit emitFunc) error {

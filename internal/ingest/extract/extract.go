@@ -7,6 +7,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/termflow/termflow/internal/ingest/convert"
 	"github.com/termflow/termflow/internal/ingest/extract/content"
 	"github.com/termflow/termflow/internal/ingest/extract/pdf"
 	"github.com/termflow/termflow/internal/ingest/extract/worktime"
@@ -23,7 +24,8 @@ type Document struct {
 	// Its title is on one line, its time is in UTC, and its text has LF line ends and
 	// no byte-order mark. All of it belongs to the receiver.
 	content.Content
-	// Metadata holds the fields of a row that Options names, as a JSON object, or is empty.
+	// Metadata holds its properties, or the fields of a row that Options names, as a
+	// JSON object. It is empty if there are none.
 	Metadata string
 	// Siblings is a sample of the texts of a collection's rows, the same for all of them.
 	// It tells the language of a row that is too short to. Do not modify it.
@@ -67,28 +69,20 @@ type Input struct {
 	// object since. If the content looks cut, it is worth a short wait to find
 	// out. A growing object is read up to its last whole line or row.
 	Growing func(looksCut bool) (bool, error)
+	// Converters take the types that they are for.
+	Converters convert.Set
+	// Excludes reports whether a path in an archive is to be left out.
+	Excludes func(member string) bool
 	// Notes, if set, is filled in as the reading goes.
 	Notes *Notes
-}
-
-// Notes says what a reading left out, though nothing was wrong enough to fail.
-type Notes struct {
-	// LeftOut names the rows that were taken for no data, such as totals.
-	LeftOut string
-	// Undated names the rows whose dates cannot be read, with the fix.
-	Undated string
-	// UnusedFields lists the columns of a collection that no option names.
-	UnusedFields []string
-	// SkippedMembers counts an archive's members that are no documents, by Skipped.Reason.
-	SkippedMembers map[string]int64
 }
 
 // Read reads one object and calls emit for each of its documents.
 //
 // When the error is nil, a *Skipped or a *Failed, the documents emitted are
 // exactly the object's documents: a collection's good rows count even though
-// its bad rows make it fail (see Failed.Partial). Any other error is ErrTooSlow
-// or ErrUnfinished, or came from in, emit, ctx or the PDF engine's start. It says
+// its bad rows make it fail (see Failed.Partial). Any other error is ErrTooSlow,
+// ErrUnfinished or a *convert.UnavailableError, or came from in, emit, ctx or the PDF engine's start. It says
 // nothing about the content, and the object should be tried again.
 func (e *Extractor) Read(ctx context.Context, in Input, emit func(Document) error) error {
 	in.Notes = cmp.Or(in.Notes, &Notes{})

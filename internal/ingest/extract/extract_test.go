@@ -13,6 +13,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/termflow/termflow/internal/ingest/extract/ole/oletest"
 	"github.com/termflow/termflow/internal/platform/config"
 )
 
@@ -44,7 +45,7 @@ func TestFormatIsChosenByContentThenName(t *testing.T) {
 		{"parts.csv", "AC1015,bolt\n", "", "AC1015,bolt"},
 		{"pasted.csv", "id,text\n1,one\vtwo\n2,and three\n\x1a", "", "id,text 1,one two 2,and three \x1a"},
 		{"figure.xml", `<?xml version="1.0"?><a><svg/>caption</a>`, "", "caption"},
-		{"slides", zipped(t, "[Content_Types].xml", "<Types/>", "docProps/thumbnail.jpeg", noise(9000), "ppt/presentation.xml", "<p/>", "ppt/slides/slide1.xml", "<t>one</t>"), "", "one"},
+		{"slides", zipOf(t, "[Content_Types].xml", "<Types/>", "docProps/thumbnail.jpeg", noise(9000), "ppt/presentation.xml", "<p/>", "ppt/slides/slide1.xml", "<t>one</t>"), "", "one"},
 		{"misnamed.pptx", docx(t, "<w:t>word</w:t>"), "", "word"},
 		{"cars.txt", "BMW and ID3", "", "BMW and ID3"},
 		{"a.md.gz", gzipped(t, "# Tool"), "Tool", "Tool"},
@@ -106,22 +107,23 @@ func TestAnEncodingThatCannotBeGuessedFailsUntilItIsNamed(t *testing.T) {
 
 func TestBinariesAreSkippedFromTheirFirstBytes(t *testing.T) {
 	filler := noise(300_000)
-	for _, c := range []struct{ name, head, reason string }{
-		{"photo.txt", png, reasonImage},
-		{"photo.pdf", "\xff\xd8\xff\xe0", reasonImage},
-		{"logo", `<?xml version="1.0"?><!-- drawn --><svg>`, reasonImage},
-		{"film.mp4", "\x00\x00\x00\x18ftypmp42", reasonMedia},
-		{"junk.txt", "", reasonBinary},
-		{"old.doc", oleMagic, reasonFormat},
-		{"a.rtf", `{\rtf1\ansi` + strings.Repeat(`\par `, 2000), reasonFormat},
-		{"src.zip", zipped(t, "main.go", "package main"), reasonArchive},
-		{"src.tar.gz", gzipped(t, tarred(t, filler)), reasonArchive},
-		{"photo.zst", zstded(t, png+filler), reasonImage},
+	for _, c := range []struct{ name, head, reason, fileType string }{
+		{"photo.txt", png, reasonImage, "png"},
+		{"photo.pdf", "\xff\xd8\xff\xe0", reasonImage, "jpg"},
+		{"logo", `<?xml version="1.0"?><!-- drawn --><svg>`, reasonImage, "svg"},
+		{"film.mp4", "\x00\x00\x00\x18ftypmp42", reasonMedia, "mp4"},
+		{"junk.DAT", "", reasonBinary, "dat"},
+		{"junk.of a kind", "", reasonBinary, "other"},
+		{"lib.jar", zipOf(t, "META-INF/MANIFEST.MF", "Manifest-Version: 1.0"), reasonBinary, "jar"},
+		{"print", "%!PS-Adobe-3.0\n", reasonFormat, "ps"},
+		{"letter.pages", zipOf(t, "Index/Document.iwa", "\x00"), reasonFormat, "pages"},
+		{"src.7z", "7z\xbc\xaf\x27\x1c", reasonArchive, "7z"},
+		{"photo.zst", zstded(t, png+filler), reasonImage, "png"},
 	} {
 		r := io.MultiReader(strings.NewReader(c.head+filler), iotest.ErrReader(errors.New("read too far")))
 		err := newExtractor(t, Options{}).Read(t.Context(), Input{Name: c.name, Content: r, Size: 5 << 30}, func(Document) error { return errors.New("emitted") })
-		if skipped, ok := errors.AsType[*Skipped](err); !ok || skipped.Reason != c.reason {
-			t.Errorf("%s: got %v, want skipped as %s", c.name, err, c.reason)
+		if skipped, ok := errors.AsType[*Skipped](err); !ok || *skipped != (Skipped{c.reason, c.fileType}) {
+			t.Errorf("%s: got %v (%#v), want %s skipped as %s", c.name, err, skipped, c.fileType, c.reason)
 		}
 	}
 }
@@ -132,8 +134,11 @@ func TestDamagedObjectsFailWithTheirCause(t *testing.T) {
 		{"cut.gz", whole[:len(whole)-9], "corrupt compressed data"},
 		{"cut.zst", zstded(t, "some text")[:12], "corrupt compressed data"},
 		{"cut.docx", word[:len(word)/2], "corrupt DOCX"},
-		{"other.docx", zipped(t, "a.txt", "text"), "without a document"},
-		{"locked.docx", oleMagic + noise(600), "encrypted"},
+		{"other.docx", zipOf(t, "a.txt", "text"), "without a document"},
+		{"locked.docx", string(oletest.File(map[string][]byte{"EncryptedPackage": []byte(noise(600))})), "the DOCX is encrypted"},
+		{"looping.doc", string(oletest.Looping(map[string][]byte{"WordDocument": []byte(noise(9000))})), "corrupt DOC"},
+		{"junk.xls", oleMagic + noise(600), "corrupt XLS"},
+		{"cut.zip", zipOf(t, "a.txt", "text")[:50], "corrupt zip"},
 		{"empty.pdf", "", "it is empty"},
 		{"junk.pdf", noise(600), "corrupt PDF"},
 	} {

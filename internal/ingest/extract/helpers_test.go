@@ -2,7 +2,6 @@ package extract
 
 import (
 	"archive/tar"
-	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"errors"
@@ -10,11 +9,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/termflow/termflow/internal/ingest/extract/charset"
+	"github.com/termflow/termflow/internal/ingest/extract/unzip/ziptest"
 )
 
 func newExtractor(t testing.TB, opts Options) *Extractor {
@@ -100,37 +100,30 @@ func zstded(t testing.TB, data string) string {
 	return string(w.EncodeAll([]byte(data), nil))
 }
 
-func tarred(t testing.TB, data string) string {
+// tarred takes names and contents in turn.
+func tarred(t testing.TB, members ...string) string {
 	t.Helper()
 	var out bytes.Buffer
 	w := tar.NewWriter(&out)
-	must(t, w.AddFS(fstest.MapFS{"a": {Data: []byte(data)}}))
-	must(t, w.Close())
-	return out.String()
-}
-
-// zipped takes names and contents in turn.
-func zipped(t testing.TB, members ...string) string {
-	t.Helper()
-	var out bytes.Buffer
-	w := zip.NewWriter(&out)
 	for pair := range slices.Chunk(members, 2) {
-		header := &zip.FileHeader{Name: pair[0], Method: zip.Deflate}
-		if header.Name == "mimetype" {
-			header.Method = zip.Store
-		}
-		member, err := w.CreateHeader(header)
-		must(t, err)
-		_, err = member.Write([]byte(pair[1]))
+		must(t, w.WriteHeader(&tar.Header{Name: pair[0], Size: int64(len(pair[1])), ModTime: packedAt}))
+		_, err := w.Write([]byte(pair[1]))
 		must(t, err)
 	}
 	must(t, w.Close())
 	return out.String()
 }
 
+var packedAt = time.Date(2024, 1, 31, 9, 30, 0, 0, time.UTC)
+
+func zipOf(t testing.TB, members ...string) string {
+	t.Helper()
+	return string(ziptest.Zip(t, members...))
+}
+
 func docx(t testing.TB, body string, more ...string) string {
 	t.Helper()
-	return zipped(t, append([]string{
+	return zipOf(t, append([]string{
 		"[Content_Types].xml", "<Types/>",
 		"_rels/.rels", `<Relationships><Relationship Id="r1" Type="http://example.org/officeDocument" Target="word/document.xml"/></Relationships>`,
 		"word/document.xml", `<?xml version="1.0"?><w:document xmlns:w="w"><w:body>` + body + "</w:body></w:document>",
@@ -139,7 +132,7 @@ func docx(t testing.TB, body string, more ...string) string {
 
 func epub(t testing.TB, more ...string) string {
 	t.Helper()
-	return zipped(t, append([]string{
+	return zipOf(t, append([]string{
 		"mimetype", "application/epub+zip",
 		"META-INF/container.xml", `<container><rootfiles><rootfile full-path="OPS/book.opf"/></rootfiles></container>`,
 		"OPS/book.opf", `<package><metadata><dc:title>The Whale</dc:title><dc:title>A subtitle</dc:title></metadata><manifest>

@@ -5,26 +5,22 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/termflow/termflow/internal/ingest/extract/charset"
 	"github.com/termflow/termflow/internal/ingest/extract/content"
-	"github.com/termflow/termflow/internal/ingest/extract/markup"
-	"github.com/termflow/termflow/internal/ingest/extract/pdf"
 	"github.com/termflow/termflow/internal/ingest/extract/worktime"
-	"github.com/termflow/termflow/internal/platform/config"
 )
 
 // object is a file, or something unpacked from one. Readers may overwrite its data.
 type object struct {
-	name     string
-	data     []byte
-	format   *format // see holding
-	depth    int     // the layers around it
-	charset  string  // as its container declares
-	attached bool    // it is part of a document, so it cannot be a collection
+	name      string
+	data      []byte
+	format    *format // see holding
+	depth     int     // the layers around it
+	charset   string  // as its container declares
+	attached  bool    // it is part of a document, so it cannot be a collection
+	member    bool    // it is in an archive, and its name is its path there
+	converted bool    // a converter has printed it, so none gets it again
 }
 
 // holding returns the object with this data, and the format that it shows.
@@ -37,13 +33,14 @@ func (o object) holding(data []byte) object {
 // job is the reading of one object, with what is left of its limits.
 type job struct {
 	*Extractor
-	ctx      context.Context
-	in       Input
-	timer    *worktime.Timer
-	held     int64  // memory for the object and all that has been unpacked from it
-	working  int64  // the most memory that a decoder has needed, since they run one at a time
-	unpacked int64  // bytes that may still be unpacked
-	guessed  string // see Document.GuessedEncoding
+	ctx         context.Context
+	in          Input
+	timer       *worktime.Timer
+	held        int64  // memory for the object and all that has been unpacked from it
+	working     int64  // the most memory that a decoder has needed, since they run one at a time
+	unpacked    int64  // bytes that may still be unpacked
+	guessed     string // see Document.GuessedEncoding
+	memberCount int    // of all its archives
 }
 
 type emitFunc = func(Document) error
@@ -55,14 +52,13 @@ func (j *job) run(obj object, emit emitFunc) (err error) {
 			return
 		}
 		if p := recover(); p != nil {
-			err = &Failed{Cause: fmt.Sprintf("its parser crashed (%v)", p), Fix: "check that the file opens elsewhere, and report it if so"}
+			err = crashed(p)
 		}
 		if failed, ok := errors.AsType[*Failed](err); ok {
 			failed.Partial = emitted
 		}
 	}()
 	return j.read(obj, func(doc Document) error {
-		doc.Title, doc.GuessedEncoding = cleanTitle(doc.Title), j.guessed
 		emitting, emitted = true, true
 		err := emit(doc)
 		emitting = false
@@ -73,19 +69,55 @@ func (j *job) run(obj object, emit emitFunc) (err error) {
 	})
 }
 
+// read reads an object or a part of one. Its errors are outcomes, as in Extractor.Read.
 func (j *job) read(obj object, emit emitFunc) error {
-	if err := refusal(obj); err != nil {
+	obj, err := j.identify(obj)
+	if converter, ok := j.converterFor(obj); ok {
+		return j.readConverted(obj, converter, emit)
+	}
+	if err := cmp.Or(err, refusal(obj)); err != nil {
 		return err
+	}
+	finishing := func(doc Document) error {
+		if doc.Type == "" { // else it has come up from a layer below
+			j.finish(obj, &doc)
+		}
+		return emit(doc)
 	}
 	switch f := obj.format; {
 	case f.decompress != nil:
-		return j.readCompressed(obj, f.decompress, emit)
-	case f.unzip != nil:
-		return j.readZip(obj, emit)
+		err = j.readCompressed(obj, f.decompress, emit)
+	case f.list != nil:
+		err = j.readArchive(obj, emit)
 	case f.binary:
-		return f.read(j, obj, emit)
+		err = f.read(j, obj, finishing)
+	default:
+		err = j.readText(obj, finishing)
 	}
-	return j.readText(obj, emit)
+	return explain(obj, err)
+}
+
+// identify lets the parts of a container decide its format, whatever its name has promised.
+func (j *job) identify(obj object) (object, error) {
+	if obj.format.identify == nil {
+		return obj, nil
+	}
+	if err := j.enter(obj); err != nil {
+		return obj, err
+	}
+	fileType, err := obj.format.identify(obj.data, &host{job: j, obj: obj})
+	promised := formatOfName(obj.name)
+	switch {
+	case err != nil:
+		return obj, explain(obj, err)
+	case fileType != "":
+		obj.format = formatOfType(fileType)
+	case promised.binary && promised.list == nil:
+		return obj, corrupt(promised.name, fmt.Errorf("it is a %s without a document in it", obj.format.name))
+	default:
+		obj.format = obj.format.otherwise
+	}
+	return obj, nil
 }
 
 func (j *job) readText(obj object, emit emitFunc) (err error) {
@@ -116,28 +148,9 @@ func (j *job) readText(obj object, emit emitFunc) (err error) {
 	}
 	page, err := f.parse(text, j.check)
 	if err != nil {
-		return explainXML(err)
+		return err
 	}
 	return emitPage(page, emit)
-}
-
-// explainXML turns the fixed limits on XML into failures, and passes other errors on.
-func explainXML(err error) error {
-	switch {
-	case errors.Is(err, markup.ErrEntityBomb):
-		return &Failed{
-			Cause: fmt.Sprintf("its XML entities refer to themselves or expand to more than %v", config.Bytes(markup.MaxEntityText)),
-			Fix:   "save it with its entities resolved, or exclude the object",
-			limit: true,
-		}
-	case errors.Is(err, markup.ErrLongTag):
-		return &Failed{
-			Cause: fmt.Sprintf("an XML tag in it is longer than %v", config.Bytes(markup.MaxTagSize)),
-			Fix:   "save it without the data in its attributes, or exclude the object",
-			limit: true,
-		}
-	}
-	return err
 }
 
 // decode turns bytes into text, and remembers a guess.
@@ -154,33 +167,6 @@ func (j *job) decode(data []byte, declared string) ([]byte, error) {
 func emitPage(page content.Content, emit emitFunc) error {
 	page.Edit(charset.Clean)
 	return emit(Document{Content: page})
-}
-
-func (j *job) readPDF(obj object, emit emitFunc) error {
-	if err := j.holdWorking(j.pdf.Memory(obj.data)); err != nil {
-		return err
-	}
-	page, err := j.pdf.Read(j.ctx, obj.data, j.timer, j.unpacked)
-	switch {
-	case errors.Is(err, pdf.ErrEncrypted):
-		return encrypted("PDF")
-	case errors.Is(err, pdf.ErrCorrupt):
-		return corrupt("PDF", err)
-	case errors.Is(err, pdf.ErrNoText):
-		return &Failed{Cause: "the PDF has no text, perhaps only scanned images", Fix: "add a text layer with OCR, or exclude the object"}
-	case errors.Is(err, pdf.ErrAborted):
-		return pastLimit("--max-expanded-size", "the PDF is damaged or unpacks to more memory than the limit of %v allows (%v)", j.opts.MaxExpandedSize, err)
-	case errors.Is(err, pdf.ErrTooLong):
-		return j.tooLarge()
-	case errors.Is(err, pdf.ErrTooSlow):
-		return j.tooSlow()
-	case err != nil:
-		return fmt.Errorf("read PDF: %w", err)
-	}
-	if err := j.spend(int64(len(page.Text))); err != nil {
-		return err
-	}
-	return emitPage(page, emit)
 }
 
 // check ends work that was cancelled or has run out of time.
@@ -224,7 +210,7 @@ func (j *job) holdWorking(n int64) error {
 // enter allows one more layer below obj.
 func (j *job) enter(obj object) error {
 	if obj.depth >= j.opts.MaxNesting {
-		return pastLimit("--max-nesting", "nested deeper than the limit of %d", j.opts.MaxNesting)
+		return &Failed{Cause: fmt.Sprintf("nested deeper than the limit of %d", j.opts.MaxNesting), Fix: "raise --max-nesting or exclude the object"}
 	}
 	return j.check()
 }
@@ -237,23 +223,10 @@ func (j *job) tooSlow() error {
 	return fmt.Errorf("%w of %v; raise --max-extract-time or exclude the object", ErrTooSlow, j.opts.MaxExtractTime)
 }
 
-// maxTitleLen, in bytes, stops an unclosed tag from making a page its own title.
-const maxTitleLen = 1024
-
-func cleanTitle(title string) string {
-	words := strings.FieldsFunc(shorten(strings.TrimSpace(title), maxTitleLen), func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsControl(r) || r == '\uFEFF'
-	})
-	// The copy frees the title from the buffer of a large collection.
-	return strings.Clone(strings.ToValidUTF8(strings.Join(words, " "), "\uFFFD"))
-}
-
-func shorten(s string, n int) string {
-	if len(s) <= n {
-		return s
+// warn notes what could not be read of an object that still counts.
+func (j *job) warn(obj object, warning string) {
+	if obj.member || obj.attached {
+		warning = quote(obj.name) + ": " + warning
 	}
-	for n > 0 && !utf8.RuneStart(s[n]) {
-		n--
-	}
-	return s[:n] + "…"
+	j.in.Notes.warn(warning)
 }

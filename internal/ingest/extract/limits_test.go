@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/ingest/extract/markup"
+	"github.com/termflow/termflow/internal/ingest/extract/unzip"
 )
 
 func TestObjectSizeLimitIsExact(t *testing.T) {
@@ -69,7 +70,7 @@ func TestBombsAreRefusedInLittleMemory(t *testing.T) {
 		{"honest.docx", zipClaiming(t, 1<<40, "x"), "--max-expanded-size"},
 		{"understated.docx", zipClaiming(t, 10, megabyte), "corrupt DOCX"},
 		{"overstated.docx", zipClaiming(t, 190e6, "x"), "corrupt DOCX"},
-		{"crowded.docx", "PK\x03\x04" + strings.Repeat("PK\x01\x02", maxZipMembers+1), "parts"},
+		{"crowded.docx", "PK\x03\x04" + strings.Repeat("PK\x01\x02", unzip.MaxMembers+1), "parts"},
 		{"laughs.xml", string(laughs) + "]><a>&e11;</a>", "entities"},
 		{"wide.xml", `<!DOCTYPE a [<!ENTITY e "` + megabyte + `">]><a>` + strings.Repeat("&e;", 5000), "entities"},
 		{"loop.xml", `<!DOCTYPE a [<!ENTITY e "&e;">]><a>&e;</a>`, "entities"},

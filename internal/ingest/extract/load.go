@@ -9,8 +9,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gabriel-vasile/mimetype"
-
 	"github.com/termflow/termflow/internal/ingest/extract/charset"
 )
 
@@ -68,6 +66,9 @@ func (j *job) fill(data *bytes.Buffer, n int64) (ended bool, err error) {
 // screen decides from an object's first bytes whether it is worth reading,
 // looking through compression. It returns nil, a *Skipped or a *Failed.
 func (j *job) screen(obj object) error {
+	if _, converted := j.converterFor(obj); converted {
+		return nil
+	}
 	if obj.format.decompress == nil {
 		return refusal(obj)
 	}
@@ -87,16 +88,14 @@ func (j *job) screen(obj object) error {
 func refusal(obj object) error {
 	f := obj.format
 	switch promised := formatOfName(obj.name); {
-	case !promised.isBinary() || f.isBinary():
+	case !promised.binary || f.isBinary() || f.name == reasonLockFile:
 	case len(obj.data) == 0:
 		return corrupt(promised.name, errors.New("it is empty"))
 	case f == &otherBinary:
 		return corrupt(promised.name, errors.New("it does not start like one"))
-	case isA(mimetype.Detect(obj.data), ole):
-		return &Failed{Cause: "the " + promised.name + " is encrypted or in the old binary format", Fix: "save a copy in the current format without a password"}
 	}
 	if f.isSkipped() {
-		return &Skipped{Reason: f.name}
+		return &Skipped{Reason: f.name, Type: obj.fileType()}
 	}
 	return nil
 }

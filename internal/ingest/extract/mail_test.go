@@ -10,7 +10,7 @@ import (
 const envelope = "From: a@example.org\nDate: Tue, 2 Jan 2024 10:00:00 +0100\n"
 
 func multipart(kind string, parts ...string) string {
-	return "Content-Type: multipart/" + kind + "; boundary=" + kind + "\n\npreamble\n--" + kind + "\n" +
+	return "Content-Type: multipart/" + kind + "; boundary=" + kind + "\n\nThis is a multi-part message in MIME format.\n--" + kind + "\n" +
 		strings.Join(parts, "\n--"+kind+"\n") + "\n--" + kind + "--\n"
 }
 
@@ -67,10 +67,9 @@ func TestMailCountsWithoutItsBadAttachment(t *testing.T) {
 	}
 }
 
-func TestCutOffMailFails(t *testing.T) {
-	docs, err := extractAll(t, Options{}, "a.eml", strings.TrimSuffix(envelope+multipart("mixed", "\nbody"), "--mixed--\n"))
-	if _ = wantFailed(t, err, "corrupt e-mail"); len(docs) > 0 {
-		t.Errorf("emitted %v", docs)
+func TestMailWithoutItsClosingBoundaryIsRead(t *testing.T) {
+	if doc := extractOne(t, "a.eml", strings.TrimSuffix(envelope+multipart("mixed", "\nbody"), "--mixed--\n")); words(doc.Text) != "body" {
+		t.Errorf("got %q", doc.Text)
 	}
 }
 

@@ -25,7 +25,7 @@ func TestWhatAnObjectUnpacksToIsReservedBeforeItIsAllocated(t *testing.T) {
 		"window.zst": longWindow.String(),
 		"a.docx":     docx(t, "<w:t>"+text+"</w:t>"),
 		"a.epub":     epub(t, "OPS/one.xhtml", text),
-		"a.odt":      zipped(t, "mimetype", "application/vnd.oasis.opendocument.text", "content.xml", "<p>"+text+"</p>"),
+		"a.odt":      zipOf(t, "mimetype", "application/vnd.oasis.opendocument.text", "content.xml", "<p>"+text+"</p>"),
 		"a.pdf":      "%PDF-1.4",
 		"gz.eml":     mail("a.gz", gzipped(t, text)),
 		"docx.eml":   mail("a.docx", docx(t, "<w:t>"+text+"</w:t>")),

@@ -5,6 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/termflow/termflow/internal/ingest/convert"
+	"github.com/termflow/termflow/internal/ingest/extract/content"
+	"github.com/termflow/termflow/internal/ingest/extract/markup"
+	"github.com/termflow/termflow/internal/platform/config"
 )
 
 // ErrTooSlow means that the time limit has passed. Unlike the other limits it
@@ -16,6 +21,33 @@ var ErrTooSlow = errors.New("takes longer to read than the limit")
 type Skipped struct { //nolint:errname // named as the outcome that the manifest records
 	// Reason is one of a small set of short phrases, fit for counting.
 	Reason string
+	// Type is its format, by the usual extension, such as "png".
+	Type string
+}
+
+// The reasons to skip an object.
+const (
+	reasonImage        = "image"
+	reasonMedia        = "audio or video"
+	reasonArchive      = "archive"
+	reasonEmptyArchive = "archive without documents"
+	reasonBinary       = "binary data"
+	reasonFormat       = "unsupported document format"
+	reasonLockFile     = "lock file"
+	reasonNoText       = "converted to no text"
+)
+
+// Fix says how files like this one can be read after all, or is empty.
+func (s *Skipped) Fix() string {
+	switch {
+	case s.Reason == reasonImage && convert.IsImage(s.Type):
+		return "for scans, add " + convert.OCR
+	case s.Reason == reasonArchive:
+		return "unpack them, or pack them as zip or tar"
+	case s.Reason == reasonFormat:
+		return "save them as PDF, or add --converter TYPE=COMMAND"
+	}
+	return ""
 }
 
 func (s *Skipped) Error() string { return "skipped: " + s.Reason }
@@ -30,8 +62,8 @@ type Failed struct { //nolint:errname // named as the outcome that the manifest 
 	// whole, and they count. Otherwise nothing was emitted.
 	Partial bool
 
-	// limit marks a passed limit, which ends the whole object even when it is
-	// met inside a part.
+	// limit marks a passed limit on the whole object, which ends it even when
+	// that happens inside a part.
 	limit bool
 }
 
@@ -49,8 +81,52 @@ func pastLimit(flag, format string, args ...any) *Failed {
 	return &Failed{Cause: fmt.Sprintf(format, args...), Fix: "raise " + flag + " or exclude the object", limit: true}
 }
 
+func noText(what, action string) *Failed {
+	return &Failed{Cause: "the " + what + " has no text, perhaps only scanned images", Fix: action + " with " + convert.OCR + ", or exclude the object"}
+}
+
 func encrypted(what string) *Failed {
 	return &Failed{Cause: "the " + what + " is encrypted", Fix: "store a copy without the password or DRM, or exclude the object"}
+}
+
+// explain turns a reader's verdict on an object into its outcome, and passes other errors on.
+func explain(obj object, err error) error {
+	if err == nil {
+		return nil
+	}
+	kind := obj.format.name
+	if promised := formatOfName(obj.name); obj.format.identify != nil && promised.binary {
+		kind = promised.name // the container could not be opened to see
+	}
+	if damage, ok := errors.AsType[*content.DamageError](err); ok {
+		return corrupt(kind, damage)
+	}
+	if limit, ok := errors.AsType[*content.LimitError](err); ok {
+		return &Failed{Cause: limit.Cause, Fix: limit.Fix}
+	}
+	switch {
+	case errors.Is(err, content.ErrEncrypted):
+		return encrypted(kind)
+	case errors.Is(err, content.ErrNoText) && obj.format.templated: // OCR gets a mail's pictures, but not a document's
+		return noText(kind, "save it as PDF and read that")
+	case errors.Is(err, content.ErrNoText):
+		return noText(kind, "read it")
+	case errors.Is(err, content.ErrUnsupported) && obj.format == &oleObject: // Thumbs.db, say
+		return &Skipped{Reason: reasonBinary, Type: obj.fileType()}
+	case errors.Is(err, content.ErrUnsupported):
+		return &Skipped{Reason: reasonFormat, Type: obj.fileType()}
+	case errors.Is(err, markup.ErrEntityBomb):
+		return &Failed{
+			Cause: fmt.Sprintf("its XML entities refer to themselves or expand to more than %v", config.Bytes(markup.MaxEntityText)),
+			Fix:   "save it with its entities resolved, or exclude the object",
+		}
+	case errors.Is(err, markup.ErrLongTag):
+		return &Failed{
+			Cause: fmt.Sprintf("an XML tag in it is longer than %v", config.Bytes(markup.MaxTagSize)),
+			Fix:   "save it without the data in its attributes, or exclude the object",
+		}
+	}
+	return err
 }
 
 // maxNamedFaults keeps the message about a thoroughly bad file readable.

@@ -3,6 +3,7 @@ package extract
 import (
 	"bufio"
 	"bytes"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,13 +42,17 @@ func isPDF(obj object) bool {
 	return at == 0 || at > 0 && obj.ext() == ".pdf"
 }
 
-func isZip(data []byte) bool { return hasPrefix(data, "PK\x03\x04") }
+func isBzip2(obj object) bool {
+	return hasPrefix(obj.data, "BZh") && hasPrefix(obj.data[min(len(obj.data), 4):], "1AY&SY")
+}
 
-// isPackage spots an Office file in which a thumbnail, say, comes before the parts that mimetype knows.
-func isPackage(obj object) bool {
-	return isZip(obj.data) && slices.ContainsFunc([]string{"[Content_Types].xml", "_rels/.rels", "docProps/"}, func(member string) bool {
-		return bytes.Contains(obj.head(), []byte(member))
-	})
+func isParquet(obj object) bool {
+	return hasPrefix(obj.data, "PAR1\x15") || hasPrefix(obj.data, "PAR1") && obj.ext() == ".parquet"
+}
+
+// isLockFile spots what Office keeps beside a document while that is open.
+func isLockFile(obj object) bool {
+	return strings.HasPrefix(path.Base(obj.name), "~$") && len(obj.data) < 1024
 }
 
 func isMail(obj object) bool {

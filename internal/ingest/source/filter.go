@@ -63,6 +63,17 @@ func (f *Filter) allows(s Source, l location) bool {
 	return included
 }
 
+// ExcludesMember judges a path inside an archive. --include has chosen the
+// archive itself, and does not apply.
+func (f *Filter) ExcludesMember(member string) bool {
+	for end := range len(member) {
+		if member[end] == '/' && f.rejects(member[:end], true) {
+			return true
+		}
+	}
+	return f.rejects(member, false)
+}
+
 // rejects judges the last element of a path below a source.
 func (f *Filter) rejects(relative string, isFolder bool) bool {
 	name := lastElement(relative)
