@@ -55,9 +55,9 @@ func addOneByOne(b *testing.B, data string, documents int, texts []string) (shar
 	sources, err := source.ParseAll([]string{dir})
 	must(b, err)
 	reading := config.Defaults[loader.ReadOptions]()
-	must(b, loader.AddSources(b.Context(), c.Pipeline, loader.Describe(sources, &reading)))
+	must(b, loader.AddSources(b.Context(), c.Pipeline, loader.Describe(sources, &reading, nil)))
 	p := c.Pipeline
-	catalog, err := loader.OpenCatalog(p, p.Settings.Definition().GetSources())
+	catalog, err := loader.OpenCatalog(p, p.Settings.Definition().GetSources(), nil)
 	must(b, err)
 	defer catalog.Close()
 	scoring := config.Defaults[tfidf.Options]()

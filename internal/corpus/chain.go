@@ -89,7 +89,7 @@ func (c *Corpus) addLoader(ch *chain, registry avro.Options) (err error) {
 	if ch.router, err = router.New(p, registry, router.InputPaths(p)); err != nil {
 		return err
 	}
-	ch.catalog, err = loader.OpenCatalog(p, p.Settings.Definition().GetSources())
+	ch.catalog, err = c.openCatalog()
 	return err
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/termflow/termflow/internal/corpus/datadir"
 	"github.com/termflow/termflow/internal/corpus/metadata"
+	"github.com/termflow/termflow/internal/ingest/convert"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/connect"
 	"github.com/termflow/termflow/internal/pipeline/progress"
@@ -43,6 +44,8 @@ type Options struct {
 	connect.Options
 
 	Elastic elastic.Options
+	// Converting names the programs that this process may run on a source's files.
+	Converting convert.Options
 	// NoIndex leaves the search index out of all that is done.
 	NoIndex bool
 	// Observer, if set, is told how long work is going.
@@ -69,6 +72,7 @@ func (unobserved) Rebuilding(string)        {}
 func (o *Options) Bind(flags *pflag.FlagSet) {
 	o.Options.Bind(flags)
 	config.Bind(flags, "Elasticsearch", &o.Elastic)
+	config.Bind(flags, "Converters", &o.Converting)
 	o.Elastic.AWS = &o.S3
 }
 

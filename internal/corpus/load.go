@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/internal/corpus/datadir"
 	"github.com/termflow/termflow/internal/ingest/avro"
+	"github.com/termflow/termflow/internal/ingest/convert"
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
@@ -46,22 +46,19 @@ type LoadResult struct {
 	// CorpusSize counts the documents of earlier requests too.
 	CorpusSize int64
 	Failures   []manifest.Failure
-	// SkippedIDs holds the skipped objects by reason.
-	SkippedIDs map[string][]string
-	// LeftOut says, by object, which rows were taken for no data.
-	LeftOut map[string]string
-	// Guessed holds the objects whose encoding was guessed, by that encoding.
-	Guessed map[string][]string
+	Omissions
 }
 
 // load is one request being served.
 type load struct {
 	*Corpus
 
-	request LoadRequest
-	chain   *chain
-	scanner *loader.Scanner
-	scanned *loader.Report // of the first scan, once that is done
+	request    LoadRequest
+	converters convert.Set
+	chain      *chain
+	scanner    *loader.Scanner
+	scanned    *loader.Report // of the first scan, once that is done
+	dropped    []loader.Dropped
 }
 
 // Load brings a corpus in line with some sources, creating it if there is none. It
@@ -84,7 +81,11 @@ func Load(ctx context.Context, options Options, log *zap.Logger, request LoadReq
 }
 
 func withLoad(ctx context.Context, options Options, log *zap.Logger, request LoadRequest, work func(*load) error) error {
-	// Looked at first, so that a mistyped path leaves no data folder behind.
+	// Looked at first, so that a mistyped path or command leaves no data folder behind.
+	converters, err := options.Converting.Parse()
+	if err != nil {
+		return err
+	}
 	missing, err := loader.Probe(ctx, s3.Lazy(options.S3), request.Sources)
 	if err != nil {
 		return err
@@ -97,7 +98,7 @@ func withLoad(ctx context.Context, options Options, log *zap.Logger, request Loa
 		return err
 	}
 	c.loading = true
-	l := &load{Corpus: c, request: request, chain: &chain{loader: request.Loader, tfidf: request.Scoring}}
+	l := &load{Corpus: c, request: request, converters: converters, chain: &chain{loader: request.Loader, tfidf: request.Scoring}}
 	err = l.prepare(ctx, missing)
 	if err == nil {
 		err = work(l)
@@ -151,7 +152,9 @@ func (l *load) addSources(ctx context.Context, missing []loader.Missing) error {
 		}
 		present = slices.DeleteFunc(present, func(s source.Source) bool { return s == gone.Source })
 	}
-	return loader.AddSources(ctx, l.Pipeline, loader.Describe(present, &l.request.Read))
+	described := loader.Describe(present, &l.request.Read, l.converters)
+	l.dropped = loader.DroppedFlags(l.Pipeline.Settings.Definition().GetSources(), described)
+	return loader.AddSources(ctx, l.Pipeline, described)
 }
 
 // mendingOnce does work again on a new epoch if it finds this one damaged.
@@ -211,28 +214,9 @@ func (l *load) result(failures []manifest.Failure) LoadResult {
 	failures = slices.DeleteFunc(failures, func(f manifest.Failure) bool { return !l.named(f.ID) })
 	result := LoadResult{
 		Totals: view.Totals(l.named), Scan: *l.scanned, CorpusSize: view.Totals(func(string) bool { return true }).Documents,
-		Failures:   append(failures, l.scanned.Failures...),
-		SkippedIDs: map[string][]string{}, LeftOut: map[string]string{}, Guessed: map[string][]string{},
+		Failures: append(failures, l.scanned.Failures...), Omissions: l.omissions(),
 	}
-	for id, entry := range view.All() {
-		if !l.named(id) {
-			continue
-		}
-		if encoding := entry.GetGuessedEncoding(); encoding != "" {
-			result.Guessed[encoding] = append(result.Guessed[encoding], id)
-		}
-		switch reason := entry.GetReason(); {
-		case entry.GetOutcome() == pb.Outcome_OUTCOME_SKIPPED:
-			result.SkippedIDs[reason] = append(result.SkippedIDs[reason], id)
-		case entry.GetOutcome() == pb.Outcome_OUTCOME_LOADED && reason != "":
-			result.LeftOut[id] = reason
-		}
-	}
-	for _, skipped := range l.scanned.Skipped {
-		reason := strings.TrimPrefix(skipped.Reason, "is ")
-		result.SkippedIDs[reason] = append(result.SkippedIDs[reason], skipped.ID)
-		result.Skipped++
-	}
+	result.Skipped += int64(len(l.scanned.Skipped))
 	return result
 }
 

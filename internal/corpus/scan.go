@@ -45,7 +45,7 @@ func (c *Corpus) Scan(ctx context.Context, request ScanRequest) (loader.Report, 
 // OpenScopes returns the remembered sources, and checks that the scopes lie in
 // them. No scopes mean all the sources. Close the catalog.
 func (c *Corpus) OpenScopes(scopes []source.Source) (*loader.Catalog, []source.Source, error) {
-	catalog, err := loader.OpenCatalog(c.Pipeline, c.Pipeline.Settings.Definition().GetSources())
+	catalog, err := c.openCatalog()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -62,4 +62,12 @@ func (c *Corpus) OpenScopes(scopes []source.Source) (*loader.Catalog, []source.S
 		scopes = catalog.Sources()
 	}
 	return catalog, scopes, nil
+}
+
+func (c *Corpus) openCatalog() (*loader.Catalog, error) {
+	converters, err := c.Options.Converting.Parse()
+	if err != nil {
+		return nil, err
+	}
+	return loader.OpenCatalog(c.Pipeline, c.Pipeline.Settings.Definition().GetSources(), converters)
 }

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/spf13/pflag"
 
+	"github.com/termflow/termflow/internal/ingest/convert"
 	"github.com/termflow/termflow/internal/ingest/extract"
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
@@ -38,12 +40,12 @@ func bound() (*ReadOptions, *pflag.FlagSet) {
 
 // Describe pairs sources with the settings that differ from their defaults.
 // Flag names are kept from release to release, which makes them a safe form to store.
-func Describe(sources []source.Source, reading *ReadOptions) []*pb.Source {
+func Describe(sources []source.Source, reading *ReadOptions, converters convert.Set) []*pb.Source {
 	copied, flags := bound()
 	*copied = *reading
 	described := make([]*pb.Source, len(sources))
 	for i, s := range sources {
-		described[i] = &pb.Source{Location: s.String(), Flags: config.Arguments(flags)}
+		described[i] = &pb.Source{Location: s.String(), Flags: config.Arguments(flags), Converters: converters.Hashes()}
 	}
 	return described
 }
@@ -77,10 +79,12 @@ func RemoveSources(ctx context.Context, p *pipeline.Pipeline, gone []source.Sour
 }
 
 func withinAny(location string, sources []*pb.Source) bool {
-	return slices.ContainsFunc(sources, func(s *pb.Source) bool {
-		outer, err := source.Parse(s.GetLocation())
-		return err == nil && within(location, outer)
-	})
+	return slices.ContainsFunc(sources, func(s *pb.Source) bool { return holds(s, location) })
+}
+
+func holds(outer *pb.Source, location string) bool {
+	parsed, err := source.Parse(outer.GetLocation())
+	return err == nil && within(location, parsed)
 }
 
 func within(location string, outer source.Source) bool {
@@ -91,14 +95,35 @@ func within(location string, outer source.Source) bool {
 type Root struct {
 	source.Source
 
-	filter    *source.Filter
-	reader    *source.Reader
-	extractor *extract.Extractor
-	digest    string // of the extraction settings
+	filter     *source.Filter
+	reader     *source.Reader
+	extractor  *extract.Extractor
+	converters convert.Set
+	digest     string // of the extraction settings and converters
+	// memberDigest is that of the filter, as far as it applies inside an archive.
+	memberDigest string
 }
 
 // fingerprint identifies what reading this version of an object gives.
-func (r *Root) fingerprint(object source.Object) string { return object.Fingerprint + " " + r.digest }
+func (r *Root) fingerprint(object source.Object) string {
+	if extract.NamesArchive(object.ID) {
+		return object.Fingerprint + " " + r.digest + r.memberDigest
+	}
+	return object.Fingerprint + " " + r.digest
+}
+
+// memberFilter returns the filter for an object's members. A change of filter must not
+// have every object read again, so an archive under another name gets the default one.
+func (r *Root) memberFilter(id string) *source.Filter {
+	if extract.NamesArchive(id) {
+		return r.filter
+	}
+	return &source.Filter{}
+}
+
+func digestOf(values ...any) string {
+	return fmt.Sprintf("+%x", xxhash.Sum64String(fmt.Sprintf("%#v", values)))
+}
 
 // Catalog is a set of sources. Where they overlap, the innermost one decides.
 type Catalog struct {
@@ -107,11 +132,11 @@ type Catalog struct {
 	own        []string
 }
 
-// OpenCatalog prepares sources for reading. Close it afterwards.
-func OpenCatalog(p *pipeline.Pipeline, sources []*pb.Source) (*Catalog, error) {
+// OpenCatalog prepares sources for reading, with this process's converters. Close it afterwards.
+func OpenCatalog(p *pipeline.Pipeline, sources []*pb.Source, converters convert.Set) (*Catalog, error) {
 	c := &Catalog{extractors: map[string]*extract.Extractor{}, own: p.Payloads.Locations(p.Settings.Definition())}
 	for _, described := range sources {
-		root, err := c.openRoot(p, described)
+		root, err := c.openRoot(p, described, converters.Matching(described.GetConverters()))
 		if err != nil {
 			return nil, fmt.Errorf("source %s: %w", described.GetLocation(), err)
 		}
@@ -121,7 +146,7 @@ func OpenCatalog(p *pipeline.Pipeline, sources []*pb.Source) (*Catalog, error) {
 	return c, nil
 }
 
-func (c *Catalog) openRoot(p *pipeline.Pipeline, described *pb.Source) (*Root, error) {
+func (c *Catalog) openRoot(p *pipeline.Pipeline, described *pb.Source, converters convert.Set) (*Root, error) {
 	location, err := source.Parse(described.GetLocation())
 	if err != nil {
 		return nil, err
@@ -130,7 +155,11 @@ func (c *Catalog) openRoot(p *pipeline.Pipeline, described *pb.Source) (*Root, e
 	if err := flags.Parse(described.GetFlags()); err != nil {
 		return nil, err
 	}
-	root := &Root{Source: location, reader: source.NewReader(p.S3), digest: reading.Digest()}
+	root := &Root{Source: location, reader: source.NewReader(p.S3), converters: converters, digest: reading.Digest()}
+	if len(converters) > 0 {
+		root.digest += digestOf(described.GetConverters())
+	}
+	root.memberDigest = digestOf(reading.Exclude, reading.Hidden)
 	if root.filter, err = source.NewFilter(reading.FilterOptions, c.own...); err != nil {
 		return nil, err
 	}

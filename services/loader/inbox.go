@@ -143,10 +143,7 @@ func (r *refresh) loadForeign(ctx context.Context) (*pb.ManifestEntry, error) {
 	publish := func(document *pb.Document) error {
 		text := []byte(document.GetText())
 		document.Text, entry.Size = "", int64(len(text))
-		if document.GetDescription() == nil {
-			document.Description = &pb.Description{}
-		}
-		Complete(document.GetDescription(), text)
+		Complete(document, text)
 		return r.publish(ctx, r.object, document, text)
 	}
 	if r.copied != nil {

@@ -33,7 +33,7 @@ func openCatalog(t *testing.T, p *pipeline.Pipeline, location string) *loader.Ca
 	must(t, err)
 	reading := config.Defaults[loader.ReadOptions]()
 	reading.TextFields = []string{"text"}
-	catalog, err := loader.OpenCatalog(p, loader.Describe(sources, &reading))
+	catalog, err := loader.OpenCatalog(p, loader.Describe(sources, &reading, nil), nil)
 	must(t, err)
 	t.Cleanup(func() { _ = catalog.Close() })
 	return catalog

@@ -100,17 +100,17 @@ func (o *owner) republish(ctx context.Context, out *publisher, old described, pa
 	if err != nil {
 		return err
 	}
-	joined := metadata.copy.GetMetadataJson()
 	document, text, err := record.DecodeDocument(payload)
-	// A foreign document may have brought metadata of its own, which now applies again.
-	uncovered := joined == "" && old.entry.GetForeign()
-	if err != nil || uncovered || document.GetDescription() == nil || xxhash.Sum64(payload) != old.entry.GetDocument().GetDigest() {
+	published := document.GetDescription().GetMetadataJson()
+	// Of a foreign document's metadata, the release did not keep apart what was its own.
+	mayHideOwn := old.entry.GetForeign() && document.GetOwnMetadataJson() == "" && document.GetDescription().GetType() == ""
+	if err != nil || mayHideOwn || document.GetDescription() == nil || xxhash.Sum64(payload) != old.entry.GetDocument().GetDigest() {
 		return errUnproven
 	}
-	if document.GetDescription().GetMetadataJson() == joined {
+	JoinMetadata(document, metadata.copy.GetMetadataJson())
+	if document.GetDescription().GetMetadataJson() == published {
 		return nil
 	}
-	document.Description.MetadataJson = joined
 	if payload, err = record.EncodeDocument(document, text); err != nil {
 		return record.BadData(err)
 	}

@@ -6,14 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
 	"google.golang.org/protobuf/types/known/durationpb"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/termflow/termflow/internal/ingest/convert"
 	"github.com/termflow/termflow/internal/ingest/extract"
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
@@ -21,7 +20,6 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/retry"
-	"github.com/termflow/termflow/pkg/nlp"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -36,7 +34,7 @@ const (
 type Sink struct {
 	// Begin is called before each attempt, which emits all documents anew.
 	Begin func()
-	// Emit receives a document, without its metadata, and with its text apart.
+	// Emit receives a document, without imported metadata, and with its text apart.
 	Emit func(id string, document *pb.Document, text []byte) error
 }
 
@@ -49,10 +47,11 @@ type reading struct {
 	sink     Sink
 	claim    *payload.Claim
 
-	object  source.Object
-	notes   extract.Notes
-	guessed string // the encoding, if it was not known
-	sinkErr error
+	object    source.Object
+	notes     extract.Notes
+	guessed   string // the encoding, if it was not known
+	describer describer
+	sinkErr   error
 	// The attempts that have failed since the source was last away.
 	attempts int
 	cost     time.Duration
@@ -77,11 +76,8 @@ func (r *Root) Read(ctx context.Context, p *pipeline.Pipeline, id string, lastSi
 
 // judge turns an attempt's error into an entry, or into an error for the retrier.
 func (r *reading) judge(ctx context.Context, err error) (*pb.ManifestEntry, error) {
-	entry := &pb.ManifestEntry{Fingerprint: r.fingerprint(r.object), Size: max(r.object.Size, 0), GuessedEncoding: r.guessed}
-	if r.cost > slowReading {
-		entry.Cost = durationpb.New(r.cost)
-	}
 	skipped, isSkipped := errors.AsType[*extract.Skipped](err)
+	entry := r.entry(skipped)
 	switch {
 	case err == nil:
 		entry.Outcome, entry.Reason = pb.Outcome_OUTCOME_LOADED, r.notes.LeftOut
@@ -131,7 +127,8 @@ func failure(err error) error {
 
 // isObstacle reports whether an error may pass, though not within moments.
 func isObstacle(err error) bool {
-	return errors.As(err, new(*source.UnreadableError)) || errors.As(err, new(*payload.RefusedError)) || errors.Is(err, extract.ErrTooSlow)
+	return errors.As(err, new(*source.UnreadableError)) || errors.As(err, new(*payload.RefusedError)) ||
+		errors.As(err, new(*convert.UnavailableError)) || errors.Is(err, extract.ErrTooSlow)
 }
 
 // explain words the error of the last attempt. The reason leaves out the object's name.
@@ -165,41 +162,42 @@ func (r *reading) attempt(ctx context.Context) error {
 	r.sink.Begin()
 	r.notes, r.guessed = extract.Notes{}, ""
 	object, content, err := r.reader.Open(ctx, r.id, r.lastSize)
-	r.object = object
+	r.object, r.describer = object, describer{id: r.id, modified: object.ModTime}
 	if err != nil {
 		return err
 	}
 	defer content.Close()
 	return r.extractor.Read(ctx, extract.Input{
 		Name: r.id, Content: content, Size: object.Size,
-		Reserve: func(total int64) error { return r.claim.GrowTo(ctx, total) },
-		Growing: func(looksCut bool) (bool, error) { return source.Growing(ctx, content, looksCut) },
-		Notes:   &r.notes,
+		Reserve:    func(total int64) error { return r.claim.GrowTo(ctx, total) },
+		Growing:    func(looksCut bool) (bool, error) { return source.Growing(ctx, content, looksCut) },
+		Converters: r.converters, Excludes: r.memberFilter(r.id).ExcludesMember, Notes: &r.notes,
 	}, r.emit)
 }
 
 func (r *reading) emit(found extract.Document) error {
 	r.guessed = cmp.Or(r.guessed, found.GuessedEncoding)
-	description := &pb.Description{Title: cmp.Or(found.Title, record.RowID(path.Base(r.id), found.Row))}
-	at := found.Time
-	if at.IsZero() && found.Row == "" {
-		at = r.object.ModTime
-	}
-	if !at.IsZero() {
-		description.Time = timestamppb.New(at)
-	}
-	Complete(description, found.Text)
-	r.sinkErr = r.sink.Emit(record.RowID(r.id, found.Row), &pb.Document{Description: description}, found.Text)
+	r.sinkErr = r.sink.Emit(record.RowID(r.id, found.Row), r.describer.document(&found), found.Text)
 	return r.sinkErr
 }
 
-// Complete fills in what the loader works out from a document's text: its
-// fingerprint, and its language unless that is given.
-func Complete(description *pb.Description, text []byte) {
-	if description.GetLanguage() == "" {
-		description.Language = nlp.DetectLanguage(text)
+// entry returns the manifest's entry without its outcome.
+func (r *reading) entry(skipped *extract.Skipped) *pb.ManifestEntry {
+	entry := &pb.ManifestEntry{
+		Fingerprint: r.fingerprint(r.object), Size: max(r.object.Size, 0), GuessedEncoding: r.guessed,
+		Warning: r.notes.Warning(), UnusedFields: r.notes.UnusedFields,
 	}
-	hash := xxhash.NewWithSeed(xxhash.Sum64String(description.GetTitle()))
-	_, _ = hash.Write(text) // it cannot fail
-	description.Fingerprint = fmt.Sprintf("%016x", hash.Sum64())
+	if r.cost > slowReading {
+		entry.Cost = durationpb.New(r.cost)
+	}
+	if skipped != nil {
+		entry.Skipped = []*pb.Skip{{Reason: skipped.Reason, Type: skipped.Type, Count: 1}}
+	}
+	for member, count := range r.notes.SkippedMembers {
+		entry.Skipped = append(entry.Skipped, &pb.Skip{Reason: member.Reason, Type: member.Type, Count: count})
+	}
+	slices.SortFunc(entry.GetSkipped(), func(a, b *pb.Skip) int {
+		return cmp.Or(cmp.Compare(a.GetReason(), b.GetReason()), cmp.Compare(a.GetType(), b.GetType()))
+	})
+	return entry
 }

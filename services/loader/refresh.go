@@ -3,7 +3,6 @@ package loader
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -93,10 +92,7 @@ func (r *refresh) publish(ctx context.Context, id string, document *pb.Document,
 	if err != nil {
 		return err
 	}
-	if joined := metadata.copy.GetMetadataJson(); joined != "" {
-		document.Description.MetadataJson = joined
-	}
-	document.Description.Title = strings.ToValidUTF8(document.GetDescription().GetTitle(), "\uFFFD")
+	JoinMetadata(document, metadata.copy.GetMetadataJson())
 	payload, err := record.EncodeDocument(document, text)
 	if err != nil {
 		return record.BadData(err)

@@ -110,7 +110,7 @@ func (w *world) openCatalog(p *pipeline.Pipeline) *loader.Catalog {
 	w.must(err)
 	reading := config.Defaults[loader.ReadOptions]()
 	reading.TextFields, reading.IDField = []string{"text"}, "id"
-	catalog, err := loader.OpenCatalog(p, loader.Describe([]source.Source{folder}, &reading))
+	catalog, err := loader.OpenCatalog(p, loader.Describe([]source.Source{folder}, &reading, nil), nil)
 	w.must(err)
 	w.t.Cleanup(func() { _ = catalog.Close() })
 	return catalog

@@ -76,7 +76,7 @@ a later run with the same --data joins the same corpus, and reads only what has 
 	config.Bind(cmd.Flags(), "Reading", &r.reading)
 	config.Bind(cmd.Flags(), "Web", &r.serving)
 	r.external.bind(cmd.Flags())
-	command.AddCommonFlags(cmd, "format top phrases language watch text-field id-field elasticsearch s3-endpoint")
+	command.AddCommonFlags(cmd, "format top phrases language watch text-field id-field converter elasticsearch s3-endpoint")
 	return withConsole(cmd, r.run)
 }
 
@@ -103,11 +103,12 @@ func (r *runner) run(ctx context.Context, con *console, args []string) error {
 func (r *runner) request(args []string) (corpus.LoadRequest, error) {
 	analysis, analysisErr := r.analysis.Analysis()
 	sources, sourcesErr := source.ParseAll(args)
+	_, convertErr := r.options.Converting.Parse()
 	external, externalErr := r.external.request(args, r.options.Embedded(), r.reading)
 	return corpus.LoadRequest{
 		Sources: sources, Read: r.reading, Scan: r.flags.Scan, Loader: r.flags.Loader,
 		Analysis: analysis, Scoring: r.scoring, External: external, Printer: r.printer(),
-	}, errors.Join(sourcesErr, analysisErr, r.reading.Validate(), externalErr)
+	}, errors.Join(sourcesErr, analysisErr, r.reading.Validate(), convertErr, externalErr)
 }
 
 // externalOptions are the flags of `termflow run` for topics that others write or read.

@@ -1,19 +1,14 @@
 package cli
 
 import (
-	"cmp"
+	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/internal/app/output"
-	"github.com/termflow/termflow/internal/app/web"
 	"github.com/termflow/termflow/internal/corpus"
-	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/internal/search"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 	"github.com/termflow/termflow/services/indexer"
@@ -24,14 +19,21 @@ type keywordsLine struct {
 	ID       string           `json:"id"`
 	Title    string           `json:"title"`
 	Language string           `json:"language"`
+	Type     string           `json:"type"`
+	Time     time.Time        `json:"time,omitzero"`
+	Metadata json.RawMessage  `json:"metadata,omitempty"`
 	Keywords []search.Keyword `json:"keywords"`
 	Phrases  []search.Keyword `json:"phrases,omitzero"`
 }
 
 func (r *runner) lineOf(id string, scores *pb.Scores) *keywordsLine {
+	description := scores.GetDescription()
 	line := &keywordsLine{
-		ID: id, Title: scores.GetDescription().GetTitle(), Language: scores.GetDescription().GetLanguage(),
-		Keywords: indexer.Keywords(scores.GetKeywords()),
+		ID: id, Title: description.GetTitle(), Language: description.GetLanguage(), Type: description.GetType(),
+		Metadata: json.RawMessage(description.GetMetadataJson()), Keywords: indexer.Keywords(scores.GetKeywords()),
+	}
+	if description.GetTime().IsValid() {
+		line.Time = description.GetTime().AsTime()
 	}
 	if r.analysis.Phrases {
 		line.Phrases = indexer.Keywords(scores.GetPhrases())
@@ -91,61 +93,4 @@ func writeKeywordsCSV(w *output.Writer, line *keywordsLine) {
 	for _, k := range line.Phrases {
 		w.Row(line.ID, line.Title, line.Language, "phrase", k.Term, k.Word, k.Count, k.DF, k.Score)
 	}
-}
-
-// report names a load's failures and sums it up. It returns the error that gives exit status 3.
-func (r *runner) report(result corpus.LoadResult) error {
-	outcome := r.nameFailures(result.Failures)
-	r.say("%s, %s, %s offloaded, %s skipped, %s failed, in %.1fs",
-		display.Plural(result.Documents, "document"), display.Bytes(result.Bytes), display.Count(result.Offloaded),
-		display.Count(result.Skipped), display.Count(len(result.Failures)), time.Since(r.began).Seconds())
-	if len(result.SkippedIDs) > 0 {
-		r.say("Skipped: %s.", countByGroup(result.SkippedIDs))
-	}
-	if len(result.Guessed) > 0 {
-		r.say("Guessed the encoding of %s: %s. If their words look wrong, name it with --encoding.",
-			display.Plural(len(slices.Concat(slices.Collect(maps.Values(result.Guessed))...)), "file"), countByGroup(result.Guessed))
-	}
-	if result.Kept > 0 {
-		r.say("Kept the last good version of %s that could not be read this time.", display.Plural(result.Kept, "document"))
-	}
-	r.nameLeftOut(result.LeftOut)
-	if scan := result.Scan; scan.Changed < scan.Listed || scan.Deleted > 0 {
-		r.say("Of %s, %s new or changed; %s deleted.",
-			display.Plural(scan.Listed, "object"), display.Count(scan.Changed), display.Count(scan.Deleted))
-	}
-	if result.CorpusSize > result.Documents {
-		r.say("Scored as part of a corpus of %s, which includes the sources of earlier runs.", display.Plural(result.CorpusSize, "document"))
-	}
-	if r.listener != nil {
-		r.say("Next: open %s in a browser.", web.URL(r.listener))
-	} else if !r.flags.NoIndex && result.Documents > 0 {
-		r.say("Next: `termflow search WORD%[1]s`, or `termflow serve%[1]s` for the web page.", r.locationFlags())
-	}
-	return outcome
-}
-
-// nameLeftOut names the rows that were taken for no data, in the first few files that have any.
-func (r *runner) nameLeftOut(rows map[string]string) {
-	const mostNamed = 5
-	ids := slices.Sorted(maps.Keys(rows))
-	for _, id := range ids[:min(len(ids), mostNamed)] {
-		r.say("Left out of %s as not data: %s.", shortID(id), rows[id])
-	}
-	if len(ids) > mostNamed {
-		r.say("Rows were left out of %s too; `termflow cat manifest%s` names them.", display.Plural(len(ids)-mostNamed, "more file"), r.locationFlags())
-	}
-}
-
-// countByGroup counts the objects of each group, the largest first. A lone one is named.
-func countByGroup(ids map[string][]string) string {
-	groups := slices.SortedFunc(maps.Keys(ids), func(a, b string) int { return cmp.Or(len(ids[b])-len(ids[a]), cmp.Compare(a, b)) })
-	for i, group := range groups {
-		which := display.Count(len(ids[group]))
-		if len(ids[group]) == 1 {
-			which = shortID(ids[group][0])
-		}
-		groups[i] = fmt.Sprintf("%s (%s)", group, which)
-	}
-	return strings.Join(groups, ", ")
 }

@@ -96,14 +96,22 @@ func (v *View) Totals(selected func(id string) bool) Totals {
 		if entry.GetOutcome() == pb.Outcome_OUTCOME_LOADED {
 			totals.Bytes += entry.GetSize()
 		}
-		if entry.GetOutcome() == pb.Outcome_OUTCOME_SKIPPED {
-			totals.Skipped++
+		for _, skip := range Skips(entry) {
+			totals.Skipped += skip.GetCount()
 		}
 	}
 	for object := range partlyRead {
 		totals.Bytes += v.entries[object].GetSize()
 	}
 	return totals
+}
+
+// Skips returns what was skipped of an object: itself, or members of it.
+func Skips(entry *pb.ManifestEntry) []*pb.Skip {
+	if entry.GetOutcome() == pb.Outcome_OUTCOME_SKIPPED && len(entry.GetSkipped()) == 0 { // as the release wrote it
+		return []*pb.Skip{{Reason: entry.GetReason(), Count: 1}}
+	}
+	return entry.GetSkipped()
 }
 
 // Failure is an object, document or record that did not make it, and still has not.

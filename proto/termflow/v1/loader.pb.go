@@ -219,14 +219,14 @@ type ManifestEntry struct {
 	Cost *durationpb.Duration `protobuf:"bytes,10,opt,name=cost,proto3" json:"cost,omitempty"`
 	// The encoding in which the object's text was read, if that was a guess.
 	GuessedEncoding string `protobuf:"bytes,11,opt,name=guessed_encoding,json=guessedEncoding,proto3" json:"guessed_encoding,omitempty"`
-	// Which rows have no time because their dates cannot be read.
-	Undated string `protobuf:"bytes,12,opt,name=undated,proto3" json:"undated,omitempty"`
+	// What a loaded object's reading could not make sense of, such as a row's date.
+	Warning string `protobuf:"bytes,12,opt,name=warning,proto3" json:"warning,omitempty"`
 	// The columns of a collection that no flag names.
 	UnusedFields []string `protobuf:"bytes,13,rep,name=unused_fields,json=unusedFields,proto3" json:"unused_fields,omitempty"`
-	// How many members of an archive were skipped, by reason.
-	SkippedMembers map[string]int64 `protobuf:"bytes,14,rep,name=skipped_members,json=skippedMembers,proto3" json:"skipped_members,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// What was skipped: the object itself, or members of it.
+	Skipped       []*Skip `protobuf:"bytes,14,rep,name=skipped,proto3" json:"skipped,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ManifestEntry) Reset() {
@@ -336,9 +336,9 @@ func (x *ManifestEntry) GetGuessedEncoding() string {
 	return ""
 }
 
-func (x *ManifestEntry) GetUndated() string {
+func (x *ManifestEntry) GetWarning() string {
 	if x != nil {
-		return x.Undated
+		return x.Warning
 	}
 	return ""
 }
@@ -350,11 +350,73 @@ func (x *ManifestEntry) GetUnusedFields() []string {
 	return nil
 }
 
-func (x *ManifestEntry) GetSkippedMembers() map[string]int64 {
+func (x *ManifestEntry) GetSkipped() []*Skip {
 	if x != nil {
-		return x.SkippedMembers
+		return x.Skipped
 	}
 	return nil
+}
+
+// Skip counts the files of one type that are no documents.
+type Skip struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Reason string                 `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
+	// By its usual extension, such as "png".
+	Type          string `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
+	Count         int64  `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Skip) Reset() {
+	*x = Skip{}
+	mi := &file_termflow_v1_loader_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Skip) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Skip) ProtoMessage() {}
+
+func (x *Skip) ProtoReflect() protoreflect.Message {
+	mi := &file_termflow_v1_loader_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Skip.ProtoReflect.Descriptor instead.
+func (*Skip) Descriptor() ([]byte, []int) {
+	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Skip) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Skip) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *Skip) GetCount() int64 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
 }
 
 // Postponement describes a reading that failed for a cause that may pass.
@@ -368,7 +430,7 @@ type Postponement struct {
 
 func (x *Postponement) Reset() {
 	*x = Postponement{}
-	mi := &file_termflow_v1_loader_proto_msgTypes[2]
+	mi := &file_termflow_v1_loader_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -380,7 +442,7 @@ func (x *Postponement) String() string {
 func (*Postponement) ProtoMessage() {}
 
 func (x *Postponement) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_loader_proto_msgTypes[2]
+	mi := &file_termflow_v1_loader_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -393,7 +455,7 @@ func (x *Postponement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Postponement.ProtoReflect.Descriptor instead.
 func (*Postponement) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{2}
+	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Postponement) GetFingerprint() string {
@@ -418,7 +480,7 @@ type Publication struct {
 
 func (x *Publication) Reset() {
 	*x = Publication{}
-	mi := &file_termflow_v1_loader_proto_msgTypes[3]
+	mi := &file_termflow_v1_loader_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -430,7 +492,7 @@ func (x *Publication) String() string {
 func (*Publication) ProtoMessage() {}
 
 func (x *Publication) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_loader_proto_msgTypes[3]
+	mi := &file_termflow_v1_loader_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -443,7 +505,7 @@ func (x *Publication) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Publication.ProtoReflect.Descriptor instead.
 func (*Publication) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{3}
+	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Publication) GetDigest() uint64 {
@@ -495,7 +557,7 @@ type Copy struct {
 
 func (x *Copy) Reset() {
 	*x = Copy{}
-	mi := &file_termflow_v1_loader_proto_msgTypes[4]
+	mi := &file_termflow_v1_loader_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -507,7 +569,7 @@ func (x *Copy) String() string {
 func (*Copy) ProtoMessage() {}
 
 func (x *Copy) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_loader_proto_msgTypes[4]
+	mi := &file_termflow_v1_loader_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -520,7 +582,7 @@ func (x *Copy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Copy.ProtoReflect.Descriptor instead.
 func (*Copy) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{4}
+	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Copy) GetId() string {
@@ -578,7 +640,7 @@ type Origin struct {
 
 func (x *Origin) Reset() {
 	*x = Origin{}
-	mi := &file_termflow_v1_loader_proto_msgTypes[5]
+	mi := &file_termflow_v1_loader_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -590,7 +652,7 @@ func (x *Origin) String() string {
 func (*Origin) ProtoMessage() {}
 
 func (x *Origin) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_loader_proto_msgTypes[5]
+	mi := &file_termflow_v1_loader_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -603,7 +665,7 @@ func (x *Origin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Origin.ProtoReflect.Descriptor instead.
 func (*Origin) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{5}
+	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Origin) GetLog() string {
@@ -636,7 +698,7 @@ const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12\x14\n" +
 	"\x05force\x18\x02 \x01(\bR\x05force\x12\x1f\n" +
 	"\vallow_empty\x18\x03 \x01(\bR\n" +
-	"allowEmpty\"\xab\x05\n" +
+	"allowEmpty\"\xbc\x04\n" +
 	"\rManifestEntry\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12.\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x14.termflow.v1.OutcomeR\aoutcome\x12\x16\n" +
@@ -651,12 +713,13 @@ const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\x04cost\x18\n" +
 	" \x01(\v2\x19.google.protobuf.DurationR\x04cost\x12)\n" +
 	"\x10guessed_encoding\x18\v \x01(\tR\x0fguessedEncoding\x12\x18\n" +
-	"\aundated\x18\f \x01(\tR\aundated\x12#\n" +
-	"\runused_fields\x18\r \x03(\tR\funusedFields\x12W\n" +
-	"\x0fskipped_members\x18\x0e \x03(\v2..termflow.v1.ManifestEntry.SkippedMembersEntryR\x0eskippedMembers\x1aA\n" +
-	"\x13SkippedMembersEntry\x12\x10\n" +
-	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"0\n" +
+	"\awarning\x18\f \x01(\tR\awarning\x12#\n" +
+	"\runused_fields\x18\r \x03(\tR\funusedFields\x12+\n" +
+	"\askipped\x18\x0e \x03(\v2\x11.termflow.v1.SkipR\askipped\"H\n" +
+	"\x04Skip\x12\x16\n" +
+	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x12\n" +
+	"\x04type\x18\x02 \x01(\tR\x04type\x12\x14\n" +
+	"\x05count\x18\x03 \x01(\x03R\x05count\"0\n" +
 	"\fPostponement\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\"o\n" +
 	"\vPublication\x12\x16\n" +
@@ -704,24 +767,24 @@ var file_termflow_v1_loader_proto_goTypes = []any{
 	(Kind)(0),                     // 1: termflow.v1.Kind
 	(*Request)(nil),               // 2: termflow.v1.Request
 	(*ManifestEntry)(nil),         // 3: termflow.v1.ManifestEntry
-	(*Postponement)(nil),          // 4: termflow.v1.Postponement
-	(*Publication)(nil),           // 5: termflow.v1.Publication
-	(*Copy)(nil),                  // 6: termflow.v1.Copy
-	(*Origin)(nil),                // 7: termflow.v1.Origin
-	nil,                           // 8: termflow.v1.ManifestEntry.SkippedMembersEntry
+	(*Skip)(nil),                  // 4: termflow.v1.Skip
+	(*Postponement)(nil),          // 5: termflow.v1.Postponement
+	(*Publication)(nil),           // 6: termflow.v1.Publication
+	(*Copy)(nil),                  // 7: termflow.v1.Copy
+	(*Origin)(nil),                // 8: termflow.v1.Origin
 	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
 	(*durationpb.Duration)(nil),   // 10: google.protobuf.Duration
 	(*Document)(nil),              // 11: termflow.v1.Document
 }
 var file_termflow_v1_loader_proto_depIdxs = []int32{
 	0,  // 0: termflow.v1.ManifestEntry.outcome:type_name -> termflow.v1.Outcome
-	5,  // 1: termflow.v1.ManifestEntry.document:type_name -> termflow.v1.Publication
+	6,  // 1: termflow.v1.ManifestEntry.document:type_name -> termflow.v1.Publication
 	9,  // 2: termflow.v1.ManifestEntry.updated_at:type_name -> google.protobuf.Timestamp
-	4,  // 3: termflow.v1.ManifestEntry.postponed:type_name -> termflow.v1.Postponement
+	5,  // 3: termflow.v1.ManifestEntry.postponed:type_name -> termflow.v1.Postponement
 	10, // 4: termflow.v1.ManifestEntry.cost:type_name -> google.protobuf.Duration
-	8,  // 5: termflow.v1.ManifestEntry.skipped_members:type_name -> termflow.v1.ManifestEntry.SkippedMembersEntry
+	4,  // 5: termflow.v1.ManifestEntry.skipped:type_name -> termflow.v1.Skip
 	1,  // 6: termflow.v1.Copy.kind:type_name -> termflow.v1.Kind
-	7,  // 7: termflow.v1.Copy.origin:type_name -> termflow.v1.Origin
+	8,  // 7: termflow.v1.Copy.origin:type_name -> termflow.v1.Origin
 	11, // 8: termflow.v1.Copy.document:type_name -> termflow.v1.Document
 	9,  // 9: termflow.v1.Origin.time:type_name -> google.protobuf.Timestamp
 	10, // [10:10] is the sub-list for method output_type

@@ -84,7 +84,7 @@ func (e *cluster) setInputs(change func(*router.Options), topics ...string) *rou
 // start runs a loader without sources, and its routers.
 func (e *cluster) start(r *router.Router) {
 	e.t.Helper()
-	catalog, err := loader.OpenCatalog(e.Pipeline, nil)
+	catalog, err := loader.OpenCatalog(e.Pipeline, nil, nil)
 	e.must(err)
 	instance := &loader.Instance{Pipeline: e.Pipeline, Catalog: catalog, Options: config.Defaults[loader.Options](), CacheDir: e.t.TempDir()}
 	stop := kafkatest.Run(e.t, e.Pipeline, instance.Service(), r.Service())

@@ -11,6 +11,7 @@ import (
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/daemon"
 	"github.com/termflow/termflow/internal/ingest/avro"
+	"github.com/termflow/termflow/internal/ingest/convert"
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/platform/config"
@@ -29,11 +30,13 @@ type loaderOptions struct {
 func Command() *cobra.Command {
 	var options loaderOptions
 	var reading loader.ReadOptions
+	var converting convert.Options
 	var inputs router.Options
 	var registry avro.Options
 	cmd := &cobra.Command{Use: "termflow-loader", Short: "Read objects and publish their documents"}
 	config.Bind(cmd.Flags(), "Loading", &options)
 	config.Bind(cmd.Flags(), "Reading", &reading)
+	config.Bind(cmd.Flags(), "Converters", &converting)
 	config.Bind(cmd.Flags(), "Input topics", &inputs)
 	config.Bind(cmd.Flags(), "Schema Registry", &registry)
 	command.AddCommonFlags(cmd, "source scan-interval include exclude text-field input-topic")
@@ -42,10 +45,11 @@ func Command() *cobra.Command {
 		if err == nil && len(sources)+len(inputs.Topics) == 0 {
 			err = errors.New("the loader reads only what it is told it may; set --source to s3://bucket/prefix or a folder, or name an --input-topic")
 		}
+		converters, convertErr := converting.Parse()
 		routers, routeErr := routing(process.Pipeline, &inputs, registry, reading)
 		return func(ctx context.Context) error {
-			p, described := process.Pipeline, loader.Describe(sources, &reading)
-			catalog, err := loader.OpenCatalog(p, described)
+			p, described := process.Pipeline, loader.Describe(sources, &reading, converters)
+			catalog, err := loader.OpenCatalog(p, described, converters)
 			if err != nil {
 				return err
 			}
@@ -58,7 +62,7 @@ func Command() *cobra.Command {
 				ScanInterval: options.ScanInterval, Scan: options.ScanOptions,
 			}
 			return p.Run(ctx, instance.Service(), routers)
-		}, errors.Join(err, routeErr, reading.Validate())
+		}, errors.Join(err, routeErr, convertErr, reading.Validate())
 	})
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -153,10 +152,7 @@ func (p *pass) readForeign(ctx context.Context, id string, held newest) error {
 			return nil
 		}
 		document, text := found.GetDocument(), []byte(found.GetDocument().GetText())
-		if document.GetDescription() == nil {
-			document.Description = &pb.Description{}
-		}
-		loader.Complete(document.GetDescription(), text)
+		loader.Complete(document, text)
 		return p.analyse(id, document, text)
 	}))
 	if damage == nil && !knownToFail {
@@ -172,11 +168,7 @@ func (p *pass) analyse(id string, document *pb.Document, text []byte) error {
 	if p.excused[id] {
 		return nil
 	}
-	description := document.GetDescription()
-	if joined := p.metadata[id].metadata; joined != "" {
-		description.MetadataJson = joined
-	}
-	description.Title = strings.ToValidUTF8(description.GetTitle(), "\uFFFD")
+	loader.JoinMetadata(document, p.metadata[id].metadata)
 	counts, err := p.counter.Count(document, text)
 	if err != nil {
 		return err
