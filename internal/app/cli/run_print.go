@@ -3,7 +3,6 @@ package cli
 import (
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 
@@ -20,7 +19,6 @@ type keywordsLine struct {
 	Title    string           `json:"title"`
 	Language string           `json:"language"`
 	Type     string           `json:"type"`
-	Time     time.Time        `json:"time,omitzero"`
 	Metadata json.RawMessage  `json:"metadata,omitempty"`
 	Keywords []search.Keyword `json:"keywords"`
 	Phrases  []search.Keyword `json:"phrases,omitzero"`
@@ -31,9 +29,6 @@ func (r *runner) lineOf(id string, scores *pb.Scores) *keywordsLine {
 	line := &keywordsLine{
 		ID: id, Title: description.GetTitle(), Language: description.GetLanguage(), Type: description.GetType(),
 		Metadata: json.RawMessage(description.GetMetadataJson()), Keywords: indexer.Keywords(scores.GetKeywords()),
-	}
-	if description.GetTime().IsValid() {
-		line.Time = description.GetTime().AsTime()
 	}
 	if r.analysis.Phrases {
 		line.Phrases = indexer.Keywords(scores.GetPhrases())

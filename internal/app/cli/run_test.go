@@ -57,7 +57,7 @@ func TestRunGivesTheWorkedExampleInEveryFormat(t *testing.T) {
 	wantMentions(t, table.Stderr, "3 documents, 42 B, 0 offloaded, 0 skipped, 0 failed")
 
 	first, _, _ := strings.Cut(fixture.Do("run", fixture.Docs, "--analyzer", "plain", "--top", "1", "--format", "jsonl").Stdout, "\n")
-	want := fmt.Sprintf(`{"id":%q,"title":"1.txt","language":"en","keywords":[{"term":"bar","word":"bar","count":1,"df":2,"score":%v}]}`,
+	want := fmt.Sprintf(`{"id":%q,"title":"1.txt","language":"en","type":"txt","keywords":[{"term":"bar","word":"bar","count":1,"df":2,"score":%v}]}`,
 		fixture.ID("1.txt"), math.Log(1.5))
 	if first != want {
 		t.Errorf("got  %s\nwant %s", first, want)

@@ -100,6 +100,7 @@ func init() {
 		{name: "Outlook message", fileType: "msg", binary: true, read: oneDocument(mail.MSG)},
 		{name: "RTF", fileType: "rtf", types: []string{"text/rtf"}, binary: true, templated: true, read: oneDocument(rtf.Read)},
 		{name: "PDF", fileType: "pdf", sniff: isPDF, extensions: []string{".pdf"}, binary: true, templated: true, read: (*job).readPDF},
+		{name: "Parquet file", fileType: "parquet", sniff: isParquet, extensions: []string{".parquet"}, binary: true, read: (*job).readParquet},
 
 		{name: reasonFormat, types: []string{"application/postscript", "image/vnd.djvu", "application/x-mobipocket-ebook"}, extensions: []string{
 			".pages", ".numbers", ".key", ".xps", ".oxps", ".wpd", ".wps", ".pub", ".vsd", ".one", ".pst", ".ost", ".chm", ".hwp", ".indd",
