@@ -20,6 +20,8 @@ func zipped[T any](read func(*unzip.Archive, content.Host) (T, error)) func([]by
 
 var identifyZip = zipped(func(archive *unzip.Archive, _ content.Host) (string, error) { return office.Kind(archive), nil })
 
+func isBareWorkbook(obj object) bool { return legacy.IsBareWorkbook(obj.data) }
+
 func identifyOLE(data []byte, host content.Host) (string, error) {
 	kind, err := legacy.KindOf(data, host)
 	if kind == legacy.Encrypted {

@@ -52,9 +52,15 @@ var placeholderTitle = sync.OnceValue(func() *regexp.Regexp {
 	}, "|") + `)$`)
 })
 
+// libraries name themselves as the author of what they write.
+var libraries = []string{"python-docx", "openpyxl", "Apache POI", "Unknown", "anonymous", "(anonymous)"}
+
 func dropPlaceholders(p *content.Properties) {
 	if p.Title != "" && placeholderTitle().MatchString(p.Title) {
 		p.Title = ""
+	}
+	if slices.Contains(libraries, p.Author) {
+		p.Author = ""
 	}
 	// Programs write the start of their own calendar where they have no time.
 	if year := p.Time.Year(); year <= 1601 || year > 9999 || p.Time.Unix() == 0 {

@@ -33,7 +33,7 @@ func TestPropertiesBecomeFields(t *testing.T) {
 		year                         int
 	}{
 		{"a.docx", withProperties(t, "<dc:creator>R&amp;D\n team</dc:creator><dcterms:modified>2019-05-01T10:00:00Z</dcterms:modified>"), "docx", `{"author":"R&D team"}`, 2019},
-		{"b.docx", withProperties(t, "<dcterms:modified>1601-01-01T00:00:00Z</dcterms:modified>"), "docx", "", 1},
+		{"b.docx", withProperties(t, "<dc:creator>openpyxl</dc:creator><dcterms:modified>1601-01-01T00:00:00Z</dcterms:modified>"), "docx", "", 1},
 		{"a.eml", envelope + "To: B <B@example.org>, c@example.org\n\ntext", "eml", `{"from":"a@example.org","to":["b@example.org","c@example.org"]}`, 2024},
 		{"a.txt.gz", gzipped(t, "text"), "txt", "", 1},
 		{"misnamed.doc", `{\rtf1{\info{\author Sales}}text}`, "rtf", `{"author":"Sales"}`, 1},

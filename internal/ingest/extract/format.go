@@ -97,6 +97,7 @@ func init() {
 		officeFormat("DOC", oneDocument(legacy.DOC)),
 		officeFormat("PPT", oneDocument(legacy.PPT)),
 		officeFormat("XLS", spreadsheet(legacy.XLS)),
+		{name: "XLS", fileType: "xls", sniff: isBareWorkbook, binary: true, read: spreadsheet(legacy.XLS)},
 		{name: "Outlook message", fileType: "msg", binary: true, read: oneDocument(mail.MSG)},
 		{name: "RTF", fileType: "rtf", types: []string{"text/rtf"}, binary: true, templated: true, read: oneDocument(rtf.Read)},
 		{name: "PDF", fileType: "pdf", sniff: isPDF, extensions: []string{".pdf"}, binary: true, templated: true, read: (*job).readPDF},

@@ -52,8 +52,9 @@ const (
 
 func isBOF(id int) bool { return id == recBOF || id == recBOF3 || id == recBOF4 }
 
-// isBareWorkbook recognises a stream without a compound file around it, as Excel 4 and many web exports write.
-func isBareWorkbook(b block) bool {
+// IsBareWorkbook recognises a stream without a compound file around it, as Excel 4 and many web exports write.
+func IsBareWorkbook(data []byte) bool {
+	b := block(data)
 	kind := b.u16(6)
 	return isBOF(b.u16(0)) && b.u16(2) >= 4 && b.u16(2) <= 20 &&
 		(kind == substreamGlobals || kind == substreamWorksheet || kind == substreamGlobals4)

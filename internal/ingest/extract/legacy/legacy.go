@@ -3,8 +3,6 @@
 package legacy
 
 import (
-	"bytes"
-
 	"github.com/termflow/termflow/internal/ingest/extract/content"
 	"github.com/termflow/termflow/internal/ingest/extract/ole"
 )
@@ -23,14 +21,8 @@ const (
 	Encrypted Kind = "encrypted"
 )
 
-// KindOf tells what a file is from its content. It fails if a compound file's directory is damaged.
+// KindOf tells what a compound file is from its streams. It fails if its directory is damaged.
 func KindOf(data []byte, host content.Host) (Kind, error) {
-	if isBareWorkbook(data) {
-		return KindXLS, nil
-	}
-	if !bytes.HasPrefix(data, []byte(ole.Signature)) {
-		return Other, nil
-	}
 	root, err := ole.Open(data, host)
 	return kindOf(root), err
 }
@@ -72,7 +64,7 @@ func PPT(data []byte, host content.Host) (content.Content, error) {
 
 // XLS reads a workbook of Excel 3 to 2003.
 func XLS(data []byte, host content.Host) (content.Workbook, error) {
-	if isBareWorkbook(data) {
+	if IsBareWorkbook(data) {
 		return readWorkbook(source{host: host}, data)
 	}
 	s, err := open(data, host)

@@ -25,9 +25,9 @@ func TestKindOfGoesByTheRootsStreams(t *testing.T) {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}
 	}
-	for data, want := range map[string]legacy.Kind{string(substream(0, 0x10)): legacy.KindXLS, "PK\x03\x04": legacy.Other, "": legacy.Other} {
-		if got, err := legacy.KindOf([]byte(data), &contenttest.Host{}); got != want || err != nil {
-			t.Errorf("%q: got %q, %v", data, got, err)
+	for data, want := range map[string]bool{string(substream(0, 0x10)): true, "PK\x03\x04": false, "": false} {
+		if legacy.IsBareWorkbook([]byte(data)) != want {
+			t.Errorf("%q: want %v", data, want)
 		}
 	}
 }

@@ -73,7 +73,7 @@ func TestTheSubjectTellsAForwardFromAReply(t *testing.T) {
 		"RE: FW: Boiler":     "See below.\n«" + outlookBlock + "\n\nIt leaks.»",
 	} {
 		doc, _ := read(t, "Subject: "+subject+"\n\n"+unmarked(want))
-		if got := contenttest.Marked(t, doc); got != subject+"\n\n"+want {
+		if got := contenttest.Marked(t, doc); got != "«"+strings.Replace(subject, " Boiler", "» Boiler", 1)+"\n\n"+want {
 			t.Errorf("%s: got %q", subject, got)
 		}
 	}

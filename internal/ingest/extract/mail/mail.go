@@ -63,7 +63,11 @@ func (r *reader) finish(properties content.Properties, envelope string, b body) 
 	}
 
 	var out content.Builder
-	out.Write([]byte(properties.Title))
+	prefix := subjectPrefix().FindString(properties.Title)
+	out.BeginAside()
+	out.Write([]byte(prefix))
+	out.EndAside()
+	out.Write([]byte(properties.Title[len(prefix):]))
 	out.Paragraph()
 	out.AppendAside(content.Content{Text: []byte(envelope)})
 	for _, part := range append([]content.Content{b.Content}, r.attachments...) {

@@ -9,6 +9,7 @@ import (
 // These are the words that mailers write, in the common languages.
 var (
 	forwardSubject = lazy(`(?i)^(\[[^\]]*\] *)?\[?(fwd?|wg|tr|rv|enc|i|vb|vl|pd|doorst|ilt|пересл|转发|轉寄|転送|전달) ?[:：]|\(fwd\)$`)
+	subjectPrefix  = lazy(`(?i)^((\[[^\]]{1,40}\] *)*(re|fwd?|aw|wg|tr|rv|sv|vs|vb|res|enc|odp|antw|r|i|回复|答复|转发)(\[\d+\])? ?[:：] *|\[ext(ernal)?\] *)+`)
 	forwardMark    = lazy(`(?i)^(-+ ?(forwarded (message|by)|weitergeleitete nachricht|message transféré|mensaje reenviado|messaggio inoltrato|` +
 		`mensagem (encaminhada|reencaminhada)|doorgestuurd bericht|vidarebefordrat meddelande|пересылаемое сообщение|转发的?邮件|転送メッセージ).*-|` +
 		`((begin )?forwarded message|anfang der weitergeleiteten nachricht|début du message (réexpédié|transféré)|inicio del mensaje reenviado|` +

@@ -51,19 +51,19 @@ func check(t *testing.T, cases map[string]string) {
 
 func TestBrokenWordsAreJoined(t *testing.T) {
 	check(t, map[string]string{
-		"an eco-\nsystem, and":                  "an ecosystem, and",
-		"Donau-\ndampf-\nschiff fährt":          "Donaudampfschiff fährt",
-		"INTRO-\nDUCTION":                       "INTRODUCTION",
-		"Mc\u00AD\nDonald":                      "McDonald",
-		"PostScript or Post-\nScript":           "PostScript or PostScript",
-		"the col-\nor of a pho-\nto is":         "the color of a photo is",
-		"no long-\ner a high-\nlight":           "no longer a highlight",
-		"an operand, an oper-\nand too":         "an operand, an operand too",
-		"Paket und der Name, Paket-\nname":      "Paket und der Name, Paketname",
+		"an eco-\nsystem, and":                    "an ecosystem, and",
+		"Donau-\ndampf-\nschiff fährt":            "Donaudampfschiff fährt",
+		"INTRO-\nDUCTION":                         "INTRODUCTION",
+		"Mc\u00AD\nDonald":                        "McDonald",
+		"PostScript or Post-\nScript":             "PostScript or PostScript",
+		"the col-\nor of a pho-\nto is":           "the color of a photo is",
+		"no long-\ner a high-\nlight":             "no longer a highlight",
+		"an operand, an oper-\nand too":           "an operand, an operand too",
+		"Paket und der Name, Paket-\nname":        "Paket und der Name, Paketname",
 		"an eco-\n\n_a footnote\n\n\fsystem here": "an ecosystem a footnote §here",
-		"an eco-\n\n\n\n_a footnote\fsystem":    "an ecosystem a footnote§",
-		"tax|in-|12\nrate|come|13":              "tax\tincome\t12 rate\t13",
-		"a dash -\nstays, as does the last-":    "a dash - stays, as does the last-",
+		"an eco-\n\n\n\n_a footnote\fsystem":      "an ecosystem a footnote§",
+		"tax|in-|12\nrate|come|13":                "tax\tincome\t12 rate\t13",
+		"a dash -\nstays, as does the last-":      "a dash - stays, as does the last-",
 	})
 }
 
