@@ -58,12 +58,24 @@ func (d *describer) document(found *extract.Document) *pb.Document {
 
 func (d *describer) languageOf(siblings []byte) string {
 	if !bytes.Equal(siblings, d.siblings) {
-		d.siblings, d.siblingsLanguage = siblings, ""
-		if language, sure := nlp.Detect(siblings); sure {
-			d.siblingsLanguage = language
-		}
+		d.siblings, d.siblingsLanguage = siblings, commonestLanguage(siblings)
 	}
 	return d.siblingsLanguage
+}
+
+// commonestLanguage lets the lines of a sample vote, since a file may mix languages. The
+// whole has a vote too, for lines that are all too short. It returns "" if none is sure.
+func commonestLanguage(sample []byte) (commonest string) {
+	votes := map[string]int{}
+	for _, text := range slices.AppendSeq([][]byte{sample}, bytes.Lines(sample)) {
+		if language, sure := nlp.Detect(text); sure {
+			votes[language]++
+			if votes[language] >= votes[commonest] {
+				commonest = language
+			}
+		}
+	}
+	return commonest
 }
 
 // Complete fills in what the loader works out from a document as it was read or
