@@ -17,6 +17,7 @@ const (
 // columns compares the names in the flags with those in the file.
 type columns struct {
 	found  []string        // for messages
+	sought []string        // the flags' names, in JSON
 	seen   map[string]bool // the flags' names that the file has
 	unused []string
 }
@@ -66,15 +67,18 @@ func (c *collection) checkHeaders(tables []rows.Table) error {
 func (c *collection) survey(row rows.Row) {
 	if c.count <= surveyedRows {
 		c.names = c.names.Rejoin(row.Names())
+		c.columns.sought = c.names.All()
 		for _, field := range row.Fields {
 			c.columns.found = addName(c.columns.found, field.Name)
 		}
-		for _, field := range rows.Others(row.Fields, c.names.All()) {
+		for _, field := range rows.Others(row.Fields, c.columns.sought) {
 			c.columns.unused = addName(c.columns.unused, field.Name)
 		}
 	}
-	for _, name := range c.columns.unseen(c.names.All()...) {
-		_, c.columns.seen[name] = row.Get(name)
+	for _, name := range c.columns.sought {
+		if !c.columns.seen[name] {
+			_, c.columns.seen[name] = row.Get(name)
+		}
 	}
 }
 

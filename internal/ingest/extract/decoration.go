@@ -47,6 +47,9 @@ func (c *collection) decorationOf(row rows.Row) string {
 
 // isBlank reports whether a row has cells for its text, and nothing in them.
 func (c *collection) isBlank(row rows.Row) bool {
+	if first, _ := row.Get(c.names.Text[0]); first.Value != "" {
+		return false
+	}
 	found := false
 	for _, name := range c.names.Text {
 		for _, field := range row.GetAll(name) {

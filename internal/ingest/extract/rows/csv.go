@@ -104,6 +104,9 @@ func (r *csvReader) read() (rec record, size int) {
 	if line == "" {
 		return record{}, 1
 	}
+	if !strings.Contains(line, `"`) { // most need no parser
+		return record{line: r.line, cells: strings.Split(line, string(r.separator))}, len(line)
+	}
 	cells, size, err := r.parse(r.rest, false)
 	switch {
 	case err == nil:

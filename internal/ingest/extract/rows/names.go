@@ -35,7 +35,7 @@ func (n Names) Rejoin(columns []string) Names {
 // Rejoin undoes the split of a flag's value at its commas, where a column's own name has them.
 func Rejoin(names, columns []string) []string {
 	for _, column := range columns {
-		if !strings.Contains(column, ",") {
+		if len(names) < 2 || !strings.Contains(column, ",") {
 			continue
 		}
 		pieces := Split(column)
