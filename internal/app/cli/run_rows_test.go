@@ -32,3 +32,17 @@ func TestRowsComeAndGoAndABadOneSpoilsNoOthers(t *testing.T) {
 	wantRows(result, map[string]string{"b": "bar baz", "c": "foo foo"})
 	wantMentions(t, result.Stderr, `line 4: id "b" is already used`, fmt.Sprintf("2 documents, %d B,", len(repeatedID)))
 }
+
+func TestRowsTakeSeveralFieldsAndKeepTheirTextWithoutADate(t *testing.T) {
+	t.Parallel()
+	fixture := clitest.New(t)
+	fixture.Write("rows.csv", "id,subject,\"body, long\",answer,opened,team,size\na,foo,bar,baz,soon,red,1\nb,qux,qux bar,,31 Jan 2024,blue,2\n")
+	result := fixture.Do(exactRun(fixture, "--text-field", "body, long", "--text-field", "answer", "--id-field", "id",
+		"--title-field", "subject", "--time-field", "opened", "--metadata-field", "team")...)
+	id := fixture.ID("rows.csv") + "#row="
+	if err := naive.New(map[string]string{id + "a": "foo bar baz", id + "b": "qux bar"}).Check(clitest.Keywords(t, result.Stdout), 0, 0); err != nil {
+		t.Fatal(err)
+	}
+	wantMentions(t, result.Stderr, `line 2: "soon" is not a date`, `Columns not used: "size".`)
+	wantMentions(t, fixture.Expect(command.WrongUsage, exactRun(fixture, "--metadata-field", "team")...).Stderr, "add --text-field or --input-topic")
+}

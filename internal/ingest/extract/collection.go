@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/termflow/termflow/internal/ingest/extract/content"
 	"github.com/termflow/termflow/internal/ingest/extract/dates"
 	"github.com/termflow/termflow/internal/ingest/extract/rows"
 )
@@ -43,38 +42,6 @@ func (j *job) readCollection(obj object, text []byte, emit emitFunc) error {
 	return j.newCollection(obj, emit).read(table)
 }
 
-// readWorkbook reads a spreadsheet as one document, or as the rows of all sheets that have a text field.
-func (j *job) readWorkbook(obj object, book content.Workbook, emit emitFunc) error {
-	if !j.readsRows(obj) {
-		page, err := book.Content(j.spend)
-		if err != nil {
-			return err
-		}
-		return emitPage(page, emit)
-	}
-	var (
-		c      = j.newCollection(obj, emit)
-		tables []rows.Table
-		others faults
-	)
-	for _, sheet := range book.Sheets {
-		table, err := rows.FromSheet(sheet, c.names.Wanted(), j.spend)
-		switch {
-		case err != nil:
-			return err
-		case table.Rows != nil:
-			tables = append(tables, table)
-		case table.Header != nil:
-			others.add("sheet "+quote(sheet.Name), rows.NoColumn(strings.Join(c.names.Text, ","), table.Header).Error(), "")
-		}
-	}
-	if tables == nil && others.count > 0 {
-		return noColumn(others.list(), "--text-field")
-	}
-	c.note(&j.in.Notes.LeftOut, others.list())
-	return c.read(tables...)
-}
-
 // collection turns the rows of a file's tables into documents.
 type collection struct {
 	*job
@@ -87,8 +54,9 @@ type collection struct {
 	columns columns
 	tableState
 
-	bad, leftOut, undated faults
-	dateless              int // rows that say nothing of a date
+	bad, leftOut, undated, trimmed faults
+	hasText                        bool // some row has
+	dateless                       int  // rows that say nothing of a date
 }
 
 // tableState is what holds for one table only.
@@ -191,13 +159,25 @@ func (c *collection) add(row rows.Row) error {
 		return nil //nolint:nilerr // a bad row is named at the end, and the others count
 	}
 	c.wordIDs = c.wordIDs || !strings.ContainsAny(c.idOf(row), digits)
+	c.hasText = c.hasText || len(doc.Text) > 0
+	if c.obj.member { // an archive holds its documents to the end, and each repeats the names of its fields
+		if err := c.spend(int64(len(doc.Metadata))); err != nil {
+			return err
+		}
+	}
 	return c.out.add(doc)
 }
 
 // report adds to the notes, which the collections of an archive share.
 func (c *collection) report() {
 	c.reportColumns()
+	if c.out.count > 0 && !c.hasText {
+		c.warn(c.obj, "no row has any text; check that --text-field names the right column")
+	}
 	c.note(&c.in.Notes.LeftOut, c.leftOut.list())
+	if err := c.trimmed.err(); err != nil {
+		c.warn(c.obj, err.Error())
+	}
 	if err := c.undated.err(); err != nil {
 		c.note(&c.in.Notes.Undated, err.Error())
 	}
@@ -214,8 +194,8 @@ func (c *collection) note(notes *string, text string) {
 	if text == "" || len(*notes) > longest {
 		return
 	}
-	if c.obj.name != c.in.Name && c.obj.depth > 0 && !strings.HasPrefix(c.in.Name, c.obj.name) { // not just unpacked
-		text = "member " + quote(c.obj.name) + ": " + text
+	if c.obj.member {
+		text = quote(c.obj.name) + ": " + text
 	}
 	*notes = strings.TrimPrefix(*notes+"; "+text, "; ")
 }

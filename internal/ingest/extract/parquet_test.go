@@ -24,7 +24,7 @@ func readTickets(t *testing.T, opts Options) ([]Document, Notes, error) {
 	opened := time.Date(2024, 1, 31, 9, 30, 0, 0, time.UTC)
 	var file bytes.Buffer
 	must(t, pq.Write(&file, []ticket{{7, &post{"boiler\r\nleaks", []string{"heat"}}, opened, 3}, {9, nil, opened, 0}, {7, nil, opened, 0}}))
-	return readWith(t, opts, func(j *job, emit emitFunc) error { return j.readParquet(object{data: file.Bytes()}, emit) })
+	return readNoting(t, opts, "tickets.parquet", file.String())
 }
 
 func TestParquetIsACollection(t *testing.T) {

@@ -42,7 +42,8 @@ func (c *collection) document(row rows.Row) (doc Document, failed *Failed) {
 	doc.Time = c.timeOf(row)
 	var dropped []string
 	if doc.Metadata, dropped = c.names.MetadataOf(row); dropped != nil {
-		c.leftOut.add(c.table.Where(row.Line), fmt.Sprintf("%s, to keep its metadata within %d KiB", rows.QuoteAll(dropped), rows.MaxMetadataBytes>>10), "")
+		cause := fmt.Sprintf("left out %s to keep its metadata within %d KiB", rows.QuoteAll(dropped), rows.MaxMetadataBytes>>10)
+		c.trimmed.add(c.table.Where(row.Line), cause, "give --metadata-field only the fields to filter by")
 	}
 	return doc, nil
 }

@@ -94,8 +94,8 @@ func TestMetadataPastTheLimitCostsOnlyItsLargestFields(t *testing.T) {
 	if err != nil || summary(docs) != "1=a|2=b" || len(docs[0].Metadata) != rows.MaxMetadataBytes || docs[1].Metadata != `{"by":"Ann"}` {
 		t.Fatalf("got %q, %v", summary(docs), err)
 	}
-	if want := `line 3: "html", to keep its metadata within 64 KiB`; notes.LeftOut != want {
-		t.Errorf("got %q, want %q", notes.LeftOut, want)
+	if want := `line 3: left out "html" to keep its metadata within 64 KiB`; !strings.HasPrefix(notes.Warning(), want) {
+		t.Errorf("got %q, want %q", notes.Warning(), want)
 	}
 }
 
@@ -128,6 +128,29 @@ func TestABadDateCostsARowOnlyItsTime(t *testing.T) {
 		}
 		if err != nil || strings.Join(days, " ") != c.days || notes.Undated != c.undated {
 			t.Errorf("%q: got %v and %q, %v; want %s and %q", c.data, days, notes.Undated, err, c.days, c.undated)
+		}
+	}
+}
+
+func TestTheCollectionsOfAnArchiveAddToItsNotes(t *testing.T) {
+	archive := tarred(t, "a.csv", "name,text,at\na,plum,soon\nTotal,,", "b.jsonl", `{"text":"fig","at":null,"name":"b","size":3}`)
+	docs, notes, err := readNoting(t, Options{TextFields: fields("text"), TimeField: "at"}, "a.tar", archive)
+	undated := strings.HasPrefix(notes.Undated, `"a.csv": line 2: "soon"`) && strings.HasSuffix(notes.Undated, `; "b.jsonl": 1 row gives no date`)
+	if err != nil || len(docs) != 2 || !undated || notes.LeftOut != `"a.csv": line 3: totals` || !slices.Equal(notes.UnusedFields, fields("name,size")) {
+		t.Errorf("got %q and %+v, %v", summary(docs), notes, err)
+	}
+}
+
+func TestMetadataThatAnArchiveHoldsCountsAsUnpacked(t *testing.T) {
+	archive := tarred(t, "a.csv", "text,"+strings.Repeat("x", 50_000)+strings.Repeat("\na,b", 100))
+	_, err := extractAll(t, Options{TextFields: fields("text"), MetadataFields: fields("*"), MaxExpandedSize: 1e6}, "a.tar", archive)
+	_ = wantFailed(t, err, "--max-expanded-size")
+}
+
+func TestAnEmptyTextColumnIsWarnedOf(t *testing.T) {
+	for data, warned := range map[string]bool{"id,text\n1,\n2,": true, "id,text\n1,\n2,b": false, "id,text": false} {
+		if _, notes, err := readNoting(t, byID, "a.csv", data); err != nil || strings.Contains(notes.Warning(), "no row has any text") != warned {
+			t.Errorf("%q: got %q, %v", data, notes.Warning(), err)
 		}
 	}
 }

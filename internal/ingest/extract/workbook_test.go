@@ -26,17 +26,12 @@ func sheetOf(name, table string) content.Sheet {
 	return sheet
 }
 
-func readSheets(t *testing.T, opts Options, obj object, sheets ...content.Sheet) ([]Document, Notes, error) {
-	t.Helper()
-	return readWith(t, opts, func(j *job, emit emitFunc) error { return j.readWorkbook(obj, content.Workbook{Sheets: sheets}, emit) })
-}
-
-func readWith(t *testing.T, opts Options, read func(*job, emitFunc) error) (docs []Document, notes Notes, err error) {
+func readSheets(t *testing.T, opts Options, obj object, sheets ...content.Sheet) (docs []Document, notes Notes, err error) {
 	t.Helper()
 	e := newExtractor(t, opts)
 	j := job{Extractor: e, ctx: t.Context(), in: Input{Notes: &notes}, timer: worktime.Start(e.opts.MaxExtractTime), unpacked: int64(e.opts.MaxExpandedSize)}
 	defer j.timer.Stop()
-	err = read(&j, func(doc Document) error {
+	err = j.readWorkbook(obj, content.Workbook{Sheets: sheets}, func(doc Document) error {
 		docs = append(docs, doc)
 		return nil
 	})
@@ -72,6 +67,14 @@ func TestEverySheetWithTheTextColumnGivesRows(t *testing.T) {
 	}
 	if docs, _, err = readSheets(t, Options{TextFields: fields("text")}, object{}, sheets...); err != nil || summary(docs) != "1=plum|2=fig|3=pear|4=lime|5=date" {
 		t.Errorf("numbered: got %q, %v", summary(docs), err)
+	}
+}
+
+func TestALegendOfTheColumnsGivesNoRows(t *testing.T) {
+	docs, notes, err := readSheets(t, byID, object{},
+		sheetOf("Legend", "column,meaning\nid,number\ntext,what was said\nsize,kg"), sheetOf("May", "id,text\n1,plum"), sheetOf("June", "Key,Body\nid,text\n2,fig"))
+	if err != nil || summary(docs) != "1=plum|2=fig" || !strings.HasPrefix(notes.LeftOut, `sheet "Legend": "text" is a value in its row 3`) {
+		t.Errorf("got %q without %q, %v", summary(docs), notes.LeftOut, err)
 	}
 }
 

@@ -143,6 +143,9 @@ var (
 
 // cutOffset removes all offsets from UTC, and returns the first.
 func cutOffset(text string) (rest string, offset time.Duration, found bool) {
+	if strings.Trim(text, "0123456789./-") == "" { // most have none
+		return text, 0, false
+	}
 	match := offsetPattern().FindStringSubmatch(text)
 	if match == nil {
 		return text, 0, false
