@@ -34,12 +34,11 @@ func TestManuals(t *testing.T) {
 		t.Run(m.language, func(t *testing.T) {
 			stem := filepath.Join(shares[m.pkg], m.stem)
 			doc := readFile(t, e, stem+".pdf")
-			peer, ours := wordsOf(run(t, "", "pdftotext", stem+".pdf", "-")), wordsOf(doc.Text)
-			if doc.Title == "" {
-				t.Error("the PDF has no title")
-			}
-			atLeast(t, "pdftotext's words in the PDF", shareFound(peer, ours), 0.95)
-			atLeast(t, "the PDF's words in pdftotext", shareFound(ours, peer), 0.95)
+			printed := run(t, "", "pdftotext", stem+".pdf", "-")
+			peer, ours := wordsOf(printed), wordsOf(doc.Text)
+			checkStructure(t, doc, bytes.Count(printed, []byte("\f")))
+			atLeast(t, "pdftotext's words in the PDF", shareFound(peer, ours), 0.99)
+			atLeast(t, "the PDF's words in pdftotext", shareFound(ours, peer), 0.99)
 
 			pages, err := filepath.Glob(filepath.Join(shares[m.pkg], m.html))
 			must(t, err)
@@ -67,6 +66,17 @@ func TestManuals(t *testing.T) {
 			}
 		})
 	}
+}
+
+// checkStructure knows that a manual's title heads nearly all of its pages, and that nothing else repeats.
+func checkStructure(t *testing.T, doc extract.Document, pages int) {
+	t.Helper()
+	if doc.Title == "" || doc.Author == "" || doc.Time.IsZero() || len(doc.Pages) != pages {
+		t.Errorf("got %+v and %d pages, want %d", doc.Properties, len(doc.Pages), pages)
+	}
+	body := bytes.Join(doc.Body(), nil)
+	atLeast(t, "pages with a running header", float64(len(doc.Asides))/float64(pages), 0.95)
+	atLeast(t, "text that is no aside", float64(len(body))/float64(len(doc.Text)), 0.95)
 }
 
 func atLeast(t *testing.T, what string, got, want float64) {

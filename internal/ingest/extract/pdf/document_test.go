@@ -12,8 +12,8 @@ import (
 	"github.com/termflow/termflow/internal/ingest/extract/worktime"
 )
 
-func at(x, y int, text string) string {
-	return fmt.Sprintf("BT /F 12 Tf %d %d Td (%s) Tj ET ", x, y, text)
+func at(y int, text string) string {
+	return fmt.Sprintf("BT /F 12 Tf 50 %d Td (%s) Tj ET ", y, text)
 }
 
 func wantText(t *testing.T, data []byte, want string) {
@@ -38,7 +38,7 @@ func TestLayout(t *testing.T) {
 		"hyphens":               {broken, mended},
 		"a page turned left":    {"0 1 -1 0 750 0 cm " + broken, mended},
 		"a page turned right":   {"0 -1 1 0 -400 750 cm " + broken, mended},
-		"after unprinted codes": {at(50, 730, `\003\003`) + broken, mended},
+		"after unprinted codes": {at(730, `\003\003`) + broken, mended},
 		"accents before":        {`BT /F 12 Tf 50 700 Td [(Br) -111 (\250) 444 (ucke r) -111 (\264) 444 (eseau)] TJ ET`, "§Brücke réseau"},
 		"accents after":         {`BT /F 12 Tf 50 700 Td [(Bru) 444 (\250) -111 (cke garc) 416 (\270) -83 (on)] TJ ET`, "§Brücke garçon"},
 		"a raised accent":       {`BT /F 12 Tf 50 700 Td [(an ) -167] TJ 3 Ts (\264) Tj 0 Ts [500 (Ecole)] TJ ET`, "§an École"},
@@ -53,8 +53,8 @@ func TestLayout(t *testing.T) {
 }
 
 func TestAWordIsJoinedAcrossFooterAndHeader(t *testing.T) {
-	furniture := func(n int) string { return at(50, 770, "Northwind") + at(50, 30, fmt.Sprint("Page ", n)) }
-	wantText(t, file(t, "", at(50, 200, "the river eco-")+furniture(1), furniture(2)+at(50, 600, "system changes")),
+	furniture := func(n int) string { return at(770, "Northwind") + at(30, fmt.Sprint("Page ", n)) }
+	wantText(t, file(t, "", at(200, "the river eco-")+furniture(1), furniture(2)+at(600, "system changes")),
 		"§«Northwind» the river ecosystem «Page 1 §Northwind» changes «Page 2»")
 }
 

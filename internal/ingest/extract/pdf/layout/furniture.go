@@ -25,6 +25,7 @@ type row struct {
 	depth  float64 // from the page's edge
 	height float64
 	text   string
+	outer  bool // the page has nothing further out
 	alone  bool // the page has nothing further in
 }
 
@@ -56,16 +57,20 @@ func takeFurniture(pages []Page, bodyHeight float64, depth func(page, line Box) 
 	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(a.depth, b.depth) })
 	found := map[[2]int]bool{}
 	for len(rows) > 0 {
-		n, running := 0, 0
-		for ; n < len(rows) && !(rows[n].depth-rows[0].depth > rows[0].height/4); n++ {
-			if !rows[n].alone && seen.isRunning(rows[n]) {
+		n := 1
+		for n < len(rows) && rows[n].depth-rows[0].depth <= rows[0].height/4 {
+			n++
+		}
+		running := 0
+		for _, r := range rows[:n] {
+			if !r.alone && seen.isRunning(r) {
 				running++
 			}
 		}
-		n = max(n, 1)
 		for _, r := range rows[:n] {
+			isFurniture := 2*running >= n && (seen.isRunning(r) || r.outer && running > 1)
 			for _, line := range r.lines {
-				found[[2]int{r.page, line}] = 2*running >= n
+				found[[2]int{r.page, line}] = isFurniture
 			}
 		}
 		rows = rows[n:]
@@ -99,7 +104,7 @@ func marginRows(number int, page Page, depth func(page, line Box) float64) []row
 		for n < len(order) && outer.level(page.Lines[order[n]].Box) {
 			n++
 		}
-		r := row{page: number, lines: order[:n], depth: depthOf(order[0]), height: outer.height(), alone: n == len(order)}
+		r := row{page: number, lines: order[:n], depth: depthOf(order[0]), height: outer.height(), outer: len(rows) == 0, alone: n == len(order)}
 		slices.SortFunc(r.lines, func(a, b int) int { return cmp.Compare(page.Lines[a].Left, page.Lines[b].Left) })
 		var texts []string
 		for _, i := range r.lines {
@@ -117,12 +122,12 @@ func marginRows(number int, page Page, depth func(page, line Box) float64) []row
 // sightings records what the margins of a document hold.
 type sightings struct {
 	depths     map[sighting]float64
-	texts      map[string]int
+	wordings   map[string]int
 	pages      int
 	bodyHeight float64
 }
 
-// sighting is a row's wording without its numbers, or else by how much a number in it exceeds the page's index.
+// sighting is a row's wording on a page, or else by how much a number in it exceeds the page's index.
 type sighting struct {
 	page    int
 	wording string
@@ -132,7 +137,7 @@ type sighting struct {
 func recordRows(rows []row, pages int, bodyHeight float64) sightings {
 	s := sightings{map[sighting]float64{}, map[string]int{}, pages, bodyHeight}
 	for _, r := range rows {
-		s.texts[r.text]++
+		s.wordings[r.wording()]++
 		for _, key := range r.sightings() {
 			s.depths[key] = r.depth
 		}
@@ -140,9 +145,14 @@ func recordRows(rows []row, pages int, bodyHeight float64) sightings {
 	return s
 }
 
+// wording is the row's text without its numbers.
+func (r row) wording() string {
+	return strings.Join(strings.FieldsFunc(r.text, func(c rune) bool { return c == ' ' || unicode.IsDigit(c) }), " ")
+}
+
 func (r row) sightings() []sighting {
 	var keys []sighting
-	if wording := strings.Join(strings.FieldsFunc(r.text, func(c rune) bool { return c == ' ' || unicode.IsDigit(c) }), " "); wording != "" {
+	if wording := r.wording(); wording != "" {
 		keys = append(keys, sighting{page: r.page, wording: wording})
 	}
 	first, _, _ := strings.Cut(r.text, " ")
@@ -160,7 +170,7 @@ func (s sightings) isRunning(r row) bool {
 		return true
 	}
 	if r.height > 1.25*s.bodyHeight { // a heading or a slide's title, unless most pages have it
-		return s.texts[r.text] > max(s.pages/2, 1)
+		return s.wordings[r.wording()] > max(s.pages/2, 1)
 	}
 	for _, key := range r.sightings() {
 		repeats := 0

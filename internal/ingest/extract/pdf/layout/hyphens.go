@@ -73,7 +73,7 @@ func join(line, next *Line, words *vocabulary) bool {
 		return false
 	case breaking:
 		line.Text = head + tail
-	case compounding:
+	default:
 		line.Text += tail
 	}
 	next.Text = rest

@@ -53,6 +53,7 @@ func TestBrokenWordsAreJoined(t *testing.T) {
 	check(t, map[string]string{
 		"an eco-\nsystem, and":                    "an ecosystem, and",
 		"Donau-\ndampf-\nschiff fährt":            "Donaudampfschiff fährt",
+		"the under is under-\nestimated":          "the under is underestimated",
 		"INTRO-\nDUCTION":                         "INTRODUCTION",
 		"Mc\u00AD\nDonald":                        "McDonald",
 		"PostScript or Post-\nScript":             "PostScript or PostScript",
@@ -71,6 +72,8 @@ func TestCompoundsKeepTheirHyphen(t *testing.T) {
 	check(t, map[string]string{
 		"bee-friendly or bee-\nfriendly":            "bee-friendly or bee-friendly",
 		"a re-creation, a re-\ncreation":            "a re-creation, a re-creation",
+		"ASCII-\nZeichen":                           "ASCII-Zeichen",
+		"the comma is comma-\nseparated":            "the comma is comma-separated",
 		"Franco-\nGerman PDF-\nfile":                "Franco-German PDF-file",
 		"a 12-\nmonth COVID-\n19 e-\nmail":          "a 12-month COVID-19 e-mail",
 		"long-\nterm, self-\nmade, tax-\nbased":     "long-term, self-made, tax-based",
@@ -112,10 +115,12 @@ func TestColumnsAreReadInOrderAndTablesByRow(t *testing.T) {
 
 func TestFurnitureIsAnAside(t *testing.T) {
 	check(t, map[string]string{
-		"Northwind\n\nbees\n@Page 1 of 2\fNorthwind\n\nhoney\n@Page 2 of 2": "«Northwind» bees «Page 1 of 2 §Northwind» honey «Page 2 of 2»",
-		"Book\n\nbees\fPart\n\nhive\fBook\n\nwax\fPart\n\nmites":            "«Book» bees §«Part» hive §«Book» wax §«Part» mites",
-		"Ash\n\nbees\fAsh\n\nhive\fElm\n\nwax":                              "«Ash» bees §«Ash» hive §«Elm» wax",
-		"Ash|7\n\nbees\f8|Elm\n\nhive\fOak|9\n\nwax":                        "«Ash\t7» bees §«8\tElm» hive §«Oak\t9» wax",
+		"Northwind\n\nbees\n@Page 1 of 2\fNorthwind\n\nhoney\n@Page 2 of 2":           "«Northwind» bees «Page 1 of 2 §Northwind» honey «Page 2 of 2»",
+		"Book\n\nbees\fPart\n\nhive\fBook\n\nwax\fPart\n\nmites":                      "«Book» bees §«Part» hive §«Book» wax §«Part» mites",
+		"Ash\n\nbees\fAsh\n\nhive\fElm\n\nwax":                                        "«Ash» bees §«Ash» hive §«Elm» wax",
+		"Ash|7\n\nbees\f8|Elm\n\nhive\fOak|9\n\nwax":                                  "«Ash\t7» bees §«8\tElm» hive §«Oak\t9» wax",
+		"#Acme 1\n\n\nbees\nand\nwasps\f#Acme 2\n\n\nhoney\nor\nwax":                  "«Acme 1» bees and wasps §«Acme 2» honey or wax",
+		"Book\n\n(continued)\n\nash\fBook\n\n(continued)\n\nelm\fBook\n\nbees\n\noak": "«Book (continued)» ash §«Book (continued)» elm §«Book» bees oak",
 		"bees\n@- 3 -": "bees «- 3 -»",
 	})
 }

@@ -36,9 +36,10 @@ func typeset(text string) *printed {
 			x -= size / 2
 		default:
 			width := size / 2
-			if char == '|' {
+			switch char {
+			case '|':
 				char, width = '\n', 0
-			} else if char == '\n' {
+			case '\n':
 				x, y, width, run = 0, y-12, 0, run+1
 			}
 			p.chars, p.baselines, p.runs = append(p.chars, char), append(p.baselines, y+rise), append(p.runs, run)

@@ -27,9 +27,11 @@ const (
 	// firstElements and lastElements are written with a hyphen in English compounds.
 	firstElements = " self well ill long short high low half full cross real large small first second third two three four five open non "
 	lastElements  = " based related specific oriented driven friendly dependent independent effective efficient intensive sensitive" +
-		" known defined owned free term scale level purpose party quality income risk "
+		" known defined owned called making free term scale level purpose party quality income risk "
+	// verbPrefixes are words that a participle follows without a hyphen.
+	verbPrefixes = " over under inter super counter back down fore with "
 	// closedEndings follow a first element without a hyphen.
-	closedEndings = " ness ened ening ances ages ings hand hands light lights lighted lighting land lands ways time word words road roads" +
+	closedEndings = " ness ening ances ages ings hand hands light lights lighted lighting land lands ways time word words road roads" +
 		" cuts coming comings fall falls list listed itude itudes istic ized ised izes izing ization isation ities arily teen teenth fold sense less "
 )
 
@@ -130,7 +132,13 @@ func (v *vocabulary) judge(head, tail, rest string) hyphenKind {
 func changesCase(left, right string) bool {
 	last, size := utf8.DecodeLastRuneInString(left)
 	first, _ := utf8.DecodeRuneInString(right)
-	return size == len(left) || unicode.IsDigit(last) || unicode.IsDigit(first) || unicode.IsUpper(last) != unicode.IsUpper(first)
+	if size == len(left) || unicode.IsDigit(last) || unicode.IsDigit(first) {
+		return true
+	}
+	if unicode.IsUpper(last) {
+		return strings.ContainsFunc(right, unicode.IsLower)
+	}
+	return unicode.IsUpper(first)
 }
 
 // isCompound guesses about a word that the document has nowhere else.
@@ -147,6 +155,9 @@ func (v *vocabulary) isCompound(head, tail string) bool {
 		return false
 	}
 	isWord := func(w string) bool { return v.counts[w] > 0 }
+	if len(right) > 6 && strings.HasSuffix(right, "ed") && len(left) > 3 && isWord(left) && !listed(verbPrefixes, left) {
+		return true // comma-separated
+	}
 	inChain := strings.HasSuffix(strings.TrimSuffix(head, trailingWord(head)), "-") || strings.HasPrefix(tail[len(leadingWord(tail)):], "-")
 	return inChain && (isWord(left) || isWord(right)) ||
 		len(left) > 3 && len(right) > 3 && isWord(left) && isWord(right) && v.elements[left+"-"]+v.elements["-"+right] > 0
