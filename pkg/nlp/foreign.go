@@ -2,7 +2,6 @@ package nlp
 
 import (
 	"bytes"
-	"math/bits"
 	"slices"
 	"strings"
 	"unicode"
@@ -40,11 +39,11 @@ func (l *language) isForeignAnywhere(word string) bool {
 	if !l.latin || word[0] < firstNonLatinByte {
 		return false
 	}
-	if isJapaneseGrammar(word) {
-		return true
-	}
 	first, _ := utf8.DecodeRuneInString(word)
-	for _, script := range scripts {
+	if isUnspaced(first) {
+		return isChineseGrammar(word) || isJapaneseGrammar(word)
+	}
+	for _, script := range &scripts {
 		if other := languages[script.code]; other != nil && unicode.Is(script.letters, first) {
 			return other.isStopWord(word)
 		}
@@ -109,7 +108,7 @@ func (l *lexicon) dropForeign(text []byte, spans []span, telltales []uint16) {
 // mayBeMixed is the cheap test that spares most batches a reading sentence by sentence.
 func (l *lexicon) mayBeMixed(spans []span, telltales []uint16) bool {
 	for n, i := range telltales {
-		owners := stopWordOf(l.text(spans[i].word))
+		owners := l.roleOf(spans[i].word).owners
 		if owners&l.met != 0 {
 			return true
 		}
@@ -117,7 +116,7 @@ func (l *lexicon) mayBeMixed(spans []span, telltales []uint16) bool {
 			if i-j > maxTelltaleGap {
 				break
 			}
-			if spans[j].word != spans[i].word && owners&stopWordOf(l.text(spans[j].word)) != 0 {
+			if spans[j].word != spans[i].word && owners&l.roleOf(spans[j].word).owners != 0 {
 				return true
 			}
 		}
@@ -126,52 +125,76 @@ func (l *lexicon) mayBeMixed(spans []span, telltales []uint16) bool {
 }
 
 func continuesSentence(gap []byte) bool {
-	return isWordSpace(bytes.TrimPrefix(gap, []byte(","))) && len(gap) > 0 && string(gap) != ","
+	if len(gap) == 1 && gap[0] == ' ' {
+		return true
+	}
+	gap = bytes.TrimPrefix(gap, []byte(","))
+	return len(gap) > 0 && isWordSpace(gap)
 }
 
 // judge finds the languages that have a telltale in spans[start:end], and more of its function words
 // than the text's own. Two different telltales show that the text has met that language.
 func (l *lexicon) judge(text []byte, spans []span, start, end int) sentence {
 	result := sentence{start: start, end: end}
-	var lead [len(latinCodes)]int
-	var firstTelltale [len(latinCodes)]uint32
 	var once, twice languageSet
-	natives := 0
-	for _, s := range spans[start:end] {
-		if s.word == noWord || inCapitals(s.in(text)) {
+	for i := start; i < end; i++ {
+		role := l.roleOf(spans[i].word)
+		result.native = result.native || role.native
+		if !role.telltale || inCapitals(spans[i].in(text)) {
 			continue
 		}
-		word, native := l.text(s.word), l.entries[s.word].kind == Stop
-		if native && len(word) > 1 { // A lone letter is a word in many languages.
-			natives++
+		repeated := slices.ContainsFunc(spans[start:i], func(s span) bool { return s.word == spans[i].word })
+		if !repeated {
+			once, twice = once|role.owners, twice|once&role.owners
 		}
-		owners := stopWordOf(word)
-		telltale := owners != 0 && !native && l.rules.isTelltale(word, word)
-		for ; owners != 0; owners &= owners - 1 {
-			i := bits.TrailingZeros32(uint32(owners))
-			lead[i]++ // For a word that both languages have, this evens out natives.
-			if telltale && firstTelltale[i] == unknown {
-				firstTelltale[i], once = s.word, once|1<<i
-			} else if telltale && firstTelltale[i] != s.word {
-				twice |= 1 << i
+	}
+	for ; once != 0; once &= once - 1 {
+		other := once & -once
+		if lead := l.lead(text, spans[start:end], other); lead > 0 {
+			result.foreign |= other
+			if lead >= minKinLead || other&l.rules.distant != 0 {
+				l.met |= other & twice
 			}
 		}
 	}
-	for i := range lead {
-		if lead[i] > natives {
-			result.foreign |= once & (1 << i)
-		}
-		if lead[i] < natives+minKinLead {
-			twice &^= 1 << i &^ l.rules.distant
-		}
-	}
-	result.native = natives > 0
-	l.met |= result.foreign & twice
 	return result
 }
 
+// lead returns how many more of a sentence's words are function words of the other language than of the text's own.
+func (l *lexicon) lead(text []byte, sentence []span, other languageSet) (lead int) {
+	for _, s := range sentence {
+		role := l.roleOf(s.word)
+		if foreign := role.owners&other != 0; foreign != role.native && !inCapitals(s.in(text)) {
+			if foreign {
+				lead++
+			} else {
+				lead--
+			}
+		}
+	}
+	return lead
+}
+
+// role is what a word says about the language of its sentence.
+type role struct {
+	owners   languageSet // those that have it as a stop word
+	native   bool        // it is a stop word of the text's language, and more than a letter
+	telltale bool
+	known    bool
+}
+
+// roleOf remembers its answers, since a text in two languages asks about each of its words.
+func (l *lexicon) roleOf(id uint32) role {
+	if int(id) >= len(l.roles) || !l.roles[id].known {
+		l.roles = append(l.roles, make([]role, len(l.entries)-len(l.roles))...)
+		word, stop := l.text(id), l.entries[id].kind == Stop
+		l.roles[id] = role{owners: stopWordOf(word), native: stop && len(word) > 1, telltale: !stop && l.rules.isTelltale(word, word), known: true}
+	}
+	return l.roles[id]
+}
+
 func (l *lexicon) dropIfStopWord(text []byte, s *span, among languageSet) {
-	if l.entries[s.word].kind == Content && !inCapitals(s.in(text)) && stopWordOf(l.text(s.word))&among != 0 {
+	if l.roleOf(s.word).owners&among != 0 && l.entries[s.word].kind == Content && !inCapitals(s.in(text)) {
 		s.word = l.twin(s.word, Noise)
 	}
 }

@@ -148,15 +148,31 @@ func snowball(stem func(*snowballstem.Env) bool) func(string) string {
 	}
 }
 
-// stemEnglish spares the stemmer, which takes microseconds, the words that it cannot change.
+// stemEnglish spares the stemmer, which takes microseconds, the words that it cannot change, and
+// their plurals.
 func stemEnglish(word string) string {
-	endsIn := func(ending string) bool {
-		return word[len(word)-1] == ending[len(ending)-1] && strings.HasSuffix(word, ending)
-	}
-	if !slices.ContainsFunc(englishEndings, endsIn) && !strings.Contains(word, "'") {
-		return word
+	if singular := withoutPluralS(word); !hasEnglishEnding(singular) && !strings.Contains(word, "'") {
+		return singular
 	}
 	return english.Stem(word, true)
+}
+
+// withoutPluralS drops an s that Porter2 is sure to drop: after a consonant, in a word with a vowel.
+func withoutPluralS(word string) string {
+	singular, plural := strings.CutSuffix(word, "s")
+	if !plural || len(singular) < 3 || word == "news" || !isASCII(word) {
+		return word
+	}
+	if strings.IndexByte("aeiouys", singular[len(singular)-1]) >= 0 || !strings.ContainsAny(singular, "aeiou") {
+		return word
+	}
+	return singular
+}
+
+func hasEnglishEnding(word string) bool {
+	return slices.ContainsFunc(englishEndings, func(ending string) bool {
+		return word[len(word)-1] == ending[len(ending)-1] && strings.HasSuffix(word, ending)
+	})
 }
 
 // englishEndings are how the suffixes of the Porter2 algorithm end.

@@ -20,6 +20,7 @@ type lexicon struct {
 	twins map[uint32]uint32 // see twin
 
 	met       languageSet // the other languages that the current text has shown so far
+	roles     []role      // by word, as far as they were needed
 	telltales []uint16
 	sentences []sentence
 }

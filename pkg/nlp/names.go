@@ -12,15 +12,23 @@ import (
 // joinName makes one span of a name at spans[i] that the rules of Unicode take apart: C++, .NET,
 // COVID-19. It returns the spans that are left, and the place of the one that holds spans[i].
 func joinName(text []byte, spans []span, i int) ([]span, int) {
-	if first, last := numberedName(text, spans, i); first < last {
-		spans[first].end, spans[first].name = spans[last].end, true
-		return slices.Delete(spans, first+1, last+1), first
+	s, next := &spans[i], byte(0)
+	if s.end < len(text) {
+		next = text[s.end]
 	}
-	s := &spans[i]
-	if signs := signsAfter(s.in(text), text[s.end:]); signs > 0 {
-		s.end, s.name = s.end+signs, true
-		s.markup = s.markup || isIncrement(text, *s)
-	} else if isDotNet(text, *s) {
+	switch {
+	case next == '+' || next == '#':
+		if signs := signsAfter(s.in(text), text[s.end:]); signs > 0 {
+			s.end, s.name = s.end+signs, true
+			s.markup = s.markup || isIncrement(text, *s)
+		}
+	case i+1 < len(spans) && classes[text[spans[i+1].start]] == digit && classes[text[s.start]] != digit:
+		if first, last := numberedName(text, spans, i); first < last {
+			spans[first].end, spans[first].name = spans[last].end, true
+			return slices.Delete(spans, first+1, last+1), first
+		}
+	}
+	if text[s.start]|0x20 == 'n' && isDotNet(text, *s) {
 		s.start, s.name = s.start-1, true
 	}
 	return spans, i
@@ -77,9 +85,6 @@ const (
 // numberedName returns the first and last span of a name such as COVID-19, SARS-CoV-2 or ISO-8859-1
 // whose last word is spans[i]. They are equal if there is none.
 func numberedName(text []byte, spans []span, i int) (first, last int) {
-	if i+1 == len(spans) || classes[text[spans[i].start]] == digit || classes[text[spans[i+1].start]] != digit {
-		return i, i
-	}
 	hyphenated := func(left int) bool {
 		return left >= 0 && left+1 < len(spans) && !spans[left].gram && isNameHyphen(text, spans[left], spans[left+1])
 	}

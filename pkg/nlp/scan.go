@@ -48,22 +48,23 @@ func (s *scanner) emit(start, end int, gram bool) {
 	found := &s.spans[n]
 	found.start, found.end, found.gram, found.markup, found.name = start, end, gram, false, false
 	if n+1 == batchSpans {
-		s.handOver(s.batchEnd())
+		s.flushFull()
 	}
 }
 
-// batchEnd returns how many spans of a full batch to hand over. Names, acronyms and foreign words are
-// told by their neighbours, so a batch ends with a sentence if it can, or else at a space.
-func (s *scanner) batchEnd() int {
+// flushFull hands over most of a full batch. Names, acronyms and foreign words are told by their
+// neighbours, so a batch ends with a sentence if it can, or else at a space.
+func (s *scanner) flushFull() {
 	const maxHeldBack = 64
 	for _, stop := range []byte(".\n ") {
 		for i := len(s.spans) - 1; i >= len(s.spans)-maxHeldBack; i-- {
 			if end := s.spans[i].end; end < len(s.text) && s.text[end] == stop {
-				return i + 1
+				s.handOver(i + 1)
+				return
 			}
 		}
 	}
-	return len(s.spans)
+	s.flush()
 }
 
 func (s *scanner) flush() { s.handOver(len(s.spans)) }

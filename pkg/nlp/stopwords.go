@@ -84,7 +84,7 @@ var arabicForms = strings.NewReplacer("ی", "ي", "ک", "ك")
 
 // isJapaneseGrammar reports whether a bigram has hiragana, which mostly spells particles and endings.
 func isJapaneseGrammar(bigram string) bool {
-	return strings.ContainsFunc(bigram, func(r rune) bool { return unicode.Is(unicode.Hiragana, r) })
+	return strings.ContainsFunc(bigram, func(r rune) bool { return (r < 0x4e00 || r > 0xffff) && unicode.Is(unicode.Hiragana, r) })
 }
 
 // isChineseGrammar reports whether a bigram straddles the commonest particle.
