@@ -110,9 +110,10 @@ public final class StandIns extends Plugin
           return new CharMapping(name, rules.build());
         },
         "pattern_replace",
-        (index, environment, name, settings) ->
-            new Replacement(
-                name, Pattern.compile(settings.get("pattern")), settings.get("replacement")));
+        AnalysisPlugin.requiresAnalysisSettings(
+            (index, environment, name, settings) ->
+                new Replacement(
+                    name, Pattern.compile(settings.get("pattern")), settings.get("replacement"))));
   }
 
   private record Replacement(String name, Pattern pattern, String replacement)

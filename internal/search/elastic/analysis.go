@@ -26,22 +26,30 @@ func analysis(adjusted adjustments) object {
 			filters["termflow_"+language] = object{"type": "snowball", "language": stemmers[language]}
 			chain = append(chain, "cjk_bigram", "termflow_"+language)
 		}
-		analyzers["termflow_"+language] = object{"char_filter": []string{"termflow_typography", "termflow_plus", "termflow_sharp", "termflow_dot"}, "tokenizer": "standard", "filter": chain}
+		analyzers["termflow_"+language] = object{"char_filter": charFilterOrder, "tokenizer": "standard", "filter": chain}
 	}
 	return object{"char_filter": charFilters(), "filter": filters, "analyzer": analyzers}
 }
 
-// charFilters spell out the signs of C++, C# and .NET, which the tokenizer would drop, where
-// nlp.Analyzer.SearchTokens keeps them. Each pattern starts with its sign, which is quick to look for.
+var charFilterOrder = []string{"termflow_typography", "termflow_plus", "termflow_sharp", "termflow_after_sign", "termflow_dot"}
+
+// charFilters keep the signs of C++, C# and .NET where nlp.Analyzer.SearchTokens does. The tokenizer
+// drops signs, so each becomes one phonetic letter: a longer replacement would shift the highlights.
+// A pattern starts with its sign, which is quick to look for.
 func charFilters() object {
-	const startsWord = `(?<![\p{IsLatin}\d_]|\p{IsLatin}\.)`
+	const (
+		wordChar   = `[\p{IsLatin}\d_]`
+		startsWord = `(?<!` + wordChar + `|\p{IsLatin}\.)`
+		endsWord   = `(?!` + wordChar + `|\.\p{IsLatin})`
+	)
 	replace := func(pattern, replacement string) object {
 		return object{"type": "pattern_replace", "pattern": pattern, "replacement": replacement}
 	}
 	return object{
 		"termflow_typography": object{"type": "mapping", "mappings": []string{"’=>'", "ﬀ=>ff", "ﬁ=>fi", "ﬂ=>fl", "ﬃ=>ffi", "ﬄ=>ffl"}},
-		"termflow_plus":       replace(`\+\+(?<=`+startsWord+`[cgCG]..)`, "_plus_ "),
-		"termflow_sharp":      replace(`#(?<=`+startsWord+`[cfjqCFJQ].)(?![a-zA-Z])`, "_sharp_ "),
-		"termflow_dot":        replace(`\.(?=(?i:net)(?![\p{IsLatin}\d_]|\.\p{IsLatin}))(?<![\p{IsLatin}\d_.)\]].)`, " _dot_ "),
+		"termflow_plus":       replace(`\+\+(?<=`+startsWord+`[cgCG]..)`, "ᵻᵻ"),
+		"termflow_sharp":      replace(`#(?<=`+startsWord+`[cfjqCFJQ].)(?![a-zA-Z])`, "ᵿ"),
+		"termflow_after_sign": replace(`([ᵻᵿ])([^ᵻ\s])`, "$1 $2"),
+		"termflow_dot":        replace(`\.(?<!`+wordChar+`.|[.)\]].)([nN])(?=[eE][tT]`+endsWord+`)`, "ᴥ $1"),
 	}
 }

@@ -172,10 +172,19 @@ func snippets(f *fixture) {
 		"moby":              "The white whale swims.",
 		`"or not to be"`:    "To be, [or not to be]: the",
 	} {
-		hits := f.search(search.Query{Text: text}).Hits
-		if len(hits) != 1 || !strings.Contains(marked(hits[0]), want) {
-			f.Errorf("%s: got %v, want one hit with %s", text, hits, want)
-		}
+		f.shows(text, want)
+	}
+}
+
+// shows checks that a search has one hit, with want in its marked snippets.
+func (f *fixture) shows(text, want string) {
+	f.Helper()
+	var got []string
+	for _, hit := range f.search(search.Query{Text: text}).Hits {
+		got = append(got, marked(hit))
+	}
+	if len(got) != 1 || !strings.Contains(got[0], want) {
+		f.Errorf("%s: got %q, want one hit with %s", text, got, want)
 	}
 }
 
@@ -235,10 +244,10 @@ func names(f *fixture) {
 		}
 		f.finds(search.Query{Text: text, IDPrefix: "names/"}, ids...)
 	}
-	for text, want := range map[string]string{"C++ know": "hire [C++] developers", "C#": "hire [C#] developers", ".NET": "for [.NET] work"} {
-		if hits := f.search(search.Query{Text: text}).Hits; len(hits) != 1 || !strings.Contains(marked(hits[0]), want) {
-			f.Errorf("%s: got %v, want one hit with %s", text, hits, want)
-		}
+	for text, want := range map[string]string{
+		"C++ know": "hire [C++] developers", "C# .NET": "hire [C#] developers for [.NET] work", "C++ Leute": "für [C++]17",
+	} {
+		f.shows(text, want)
 	}
 	series, err := f.index.Series(f.Context(), search.SeriesQuery{
 		Window: search.Window{From: day, To: day.Add(time.Hour)}, Step: time.Hour, Terms: []string{"covid-19", "covid", "c++", ".net", "net", "who"},
