@@ -53,7 +53,7 @@ func TestAMemberHasItsOwnTimeOrElseTheArchives(t *testing.T) {
 
 func TestAnyPathMakesAKeyOfItsOwn(t *testing.T) {
 	long := strings.Repeat("é/", 400)
-	docs, err := extractAll(t, Options{}, "a.zip", zipOf(t, "a", "1", "a", "2", "a (2)", "3", long+"b", "4", long+"c", "5", "line\nbreak", "6", "gr\x81n", "7"))
+	docs, err := extractAll(t, Options{}, "a.zip", zipOf(t, "a", "1", "a (3)", "2", "a", "3", long+"b", "4", long+"c", "5", "line\nbreak", "6", "gr\x81n", "7"))
 	must(t, err)
 	keys := map[string]bool{}
 	for _, doc := range docs {
@@ -121,5 +121,14 @@ func TestArchiveBombsAreRefusedBeforeTheirTextsAreUnpacked(t *testing.T) {
 		if wantFailed(t, err, c.cause).Partial || len(docs) > 0 || allocated > 250e6 {
 			t.Errorf("%s: emitted %d documents and allocated %d MB", name, len(docs), allocated/1e6)
 		}
+	}
+}
+
+func TestTheRowsOfALargeMemberAreNotAllHeldBack(t *testing.T) {
+	bomb := strings.Repeat(gzipped(t, strings.Repeat("word ", 200_000)), 10)
+	docs, err := extractAll(t, Options{TextFields: []string{"text"}, MaxExpandedSize: 5e6}, "a.zip",
+		zipOf(t, "a.csv", "text\n"+strings.Repeat("plum\n", mostHeld+5), "b.gz", bomb))
+	if !wantFailed(t, err, "--max-expanded-size").Partial || len(docs) != mostHeld+1 {
+		t.Errorf("emitted %d documents", len(docs))
 	}
 }

@@ -42,11 +42,8 @@ func (h *host) Embed(name string, data []byte, charset string) (content.Content,
 	})
 	if _, skipped := errors.AsType[*Skipped](err); skipped {
 		err = nil
-	} else if failed, ok := errors.AsType[*Failed](err); ok && !failed.limit {
-		h.lost.add("attachment "+quote(name), failed.Cause, failed.Fix)
-		err = nil
 	}
-	return out.Content(content.Properties{}), err
+	return out.Content(content.Properties{}), h.lost.blame("attachment "+quote(name), err)
 }
 
 // readInside reads a part of outer. A parser that crashes on it costs only that part.

@@ -2,7 +2,6 @@ package extract
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -12,8 +11,7 @@ import (
 
 const mboxSeparator = "From "
 
-// readMail reads one message, or a mailbox as a collection of them. It emits
-// only at the end, so that a passed limit leaves nothing behind.
+// readMail reads one message, or a mailbox as a collection of them.
 func (j *job) readMail(obj object, emit emitFunc) error {
 	readMessage := oneDocument(mail.MIME)
 	messages := splitMailbox(bytes.TrimLeft(bytes.TrimPrefix(obj.data, []byte(utf8BOM)), "\r\n"))
@@ -21,11 +19,7 @@ func (j *job) readMail(obj object, emit emitFunc) error {
 		obj.data = messages[0]
 		return readMessage(j, obj, emit)
 	}
-	var (
-		docs []Document
-		bad  faults
-		keys = map[string]bool{}
-	)
+	found, keys := parts{job: j, emit: emit}, map[string]bool{}
 	for i, raw := range messages {
 		key := mail.MessageID(raw)
 		if !strings.Contains(key, "@") || keyFault(key) != "" || keys[key] {
@@ -34,21 +28,13 @@ func (j *job) readMail(obj object, emit emitFunc) error {
 		keys[key], obj.data = true, raw
 		err := explain(obj, readMessage(j, obj, func(doc Document) error {
 			doc.Row = key
-			docs = append(docs, doc)
-			return nil
+			return found.add(doc)
 		}))
-		if failed, ok := errors.AsType[*Failed](err); ok && !failed.limit {
-			bad.add(fmt.Sprintf("message %d", i+1), failed.Cause, failed.Fix)
-		} else if err != nil {
+		if err := found.bad.blame(fmt.Sprintf("message %d", i+1), err); err != nil {
 			return err
 		}
 	}
-	for _, doc := range docs {
-		if err := emit(doc); err != nil {
-			return err
-		}
-	}
-	return bad.err()
+	return found.end()
 }
 
 // splitMailbox cuts at "From " lines that headers follow, as not every writer

@@ -147,6 +147,15 @@ func (f *faults) add(where, cause, fix string) {
 	}
 }
 
+// blame records the failure of one part. It returns any other error, and a limit on the whole object.
+func (f *faults) blame(part string, err error) error {
+	if failed, ok := errors.AsType[*Failed](err); ok && !failed.limit {
+		f.add(part, failed.Cause, failed.Fix)
+		return nil
+	}
+	return err
+}
+
 func (f *faults) err() error {
 	if f.count == 0 {
 		return nil
