@@ -116,11 +116,7 @@ func (d *document) properties() content.Properties {
 		}
 		return got.Value
 	}
-	found := content.Properties{Title: get("Title"), Author: get("Author"), Time: cmp.Or(parseDate(get("ModDate")), parseDate(get("CreationDate")))}
-	if strings.EqualFold(found.Title, "untitled") {
-		found.Title = ""
-	}
-	return found
+	return content.Properties{Title: get("Title"), Author: get("Author"), Time: cmp.Or(parseDate(get("ModDate")), parseDate(get("CreationDate")))}
 }
 
 // parseDate reads a date such as D:20240131093000+01'00', which may end after
