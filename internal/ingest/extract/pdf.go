@@ -11,11 +11,10 @@ import (
 // readPDF gives scanned pages to the converter for images. Without one, a file
 // that is all scans goes to the converter for PDFs.
 func (j *job) readPDF(obj object, emit emitFunc) error {
-	if err := j.holdWorking(j.pdf.Memory(obj.data)); err != nil {
-		return err
-	}
+	memory := j.pdf.Memory
 	var ocr func([]byte) ([]byte, error)
 	if converter, ok := j.in.Converters.For("png"); ok {
+		memory = j.pdf.MemoryScanned
 		ocr = func(image []byte) ([]byte, error) {
 			printed, err := j.convert(converter, image)
 			if err != nil {
@@ -23,6 +22,9 @@ func (j *job) readPDF(obj object, emit emitFunc) error {
 			}
 			return j.decode(printed, "")
 		}
+	}
+	if err := j.holdWorking(memory(obj.data)); err != nil {
+		return err
 	}
 	found, err := j.pdf.ReadScanned(j.ctx, obj.data, j.timer, j.unpacked, ocr)
 	if converter, ok := j.in.Converters.For("pdf"); ok && errors.Is(err, pdf.ErrNoText) && !obj.converted {
