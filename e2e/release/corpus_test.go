@@ -38,6 +38,8 @@ var firstFiles = map[string]string{
 `,
 }
 
+const firstArticle = `{"title":"Pilots","text":"The pilot steers the ship past the reef."}`
+
 var changedFiles = map[string]string{
 	"edited.txt":       "An albatross follows the ship and the whale.",
 	"deleted.txt":      "",
@@ -83,7 +85,7 @@ func (s *site) fill() {
 	s.t.Helper()
 	s.write(firstFiles)
 	if s.cluster {
-		s.produce("$INPUT", "article-1", `{"title":"Pilots","text":"The pilot steers the ship past the reef."}`)
+		s.produce("$INPUT", "article-1", firstArticle)
 		s.produce("$INPUT", "article-2", "Smugglers hide the ship in a cove.")
 		s.deploy()
 		s.settle()

@@ -40,6 +40,9 @@ func TestWhatTheReleaseStoredOpensWholeAndCarriesOn(t *testing.T) {
 		s.deploy()
 		s.change()
 		s.expect(0, "verify")
+		if cluster {
+			s.sendAgain(stored)
+		}
 		after := s.observe([]step{{line: "dead-letters"}, lostWord}, "jsonl")
 		s.stop()
 		if after["dead-letters as jsonl: "] != length(2) {
@@ -62,6 +65,21 @@ func TestWhatTheReleaseStoredOpensWholeAndCarriesOn(t *testing.T) {
 			t.Errorf("the manifest should have gained the guess for latin1.txt:\n%s", summary)
 		}
 	})
+}
+
+// sendAgain does for a foreign document what a scan does for an object. No scan reaches
+// it, so until its producer sends it again it must stay as the release stored it.
+func (s *site) sendAgain(stored facts) {
+	s.t.Helper()
+	const route = "GET web/api/v1/document?id=article-1"
+	want := facts{route + ": .type": ""}
+	for _, field := range []string{"title", "language", "time", "revision", "size", "excerpt"} {
+		want[route+": ."+field] = stored[route+": ."+field]
+	}
+	s.serve()
+	report(s.t, "the upgrade has changed a foreign document", want.lostIn(s.observe([]step{{line: route}})))
+	s.produce("$INPUT", "article-1", firstArticle)
+	s.settle()
 }
 
 // read observes a site on which nothing runs.

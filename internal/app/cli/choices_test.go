@@ -4,8 +4,10 @@ import (
 	"testing"
 
 	"github.com/termflow/termflow/internal/app/command"
+	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/corpus/query"
 	"github.com/termflow/termflow/internal/search"
+	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 )
 
@@ -34,4 +36,29 @@ func TestEveryCommandAgreesOnALanguageFromAList(t *testing.T) {
 		}
 	}
 	expectAdvice(t, d, command.WrongUsage, `unknown language "xx"`, "run", d.Docs, "--language", "de,xx")
+}
+
+func TestEveryDocumentHasATypeToFilterBy(t *testing.T) {
+	t.Parallel()
+	d := clitest.New(t)
+	d.Write("page.html", "<p>Whales sing.</p>")
+	d.Write("note.txt", "Whales sing and dive.")
+	d.Write("other.txt", "Ships sail.")
+	d.Do("run", d.Docs)
+	for _, args := range [][]string{{"search", "whale", "--type", ".HTML"}, {"search", "--type", "html,pdf"}, {"similar", d.ID("note.txt")}} {
+		if hits := answered[search.Hit](t, d, args...); len(hits) != 1 || hits[0].ID != d.ID("page.html") || hits[0].Type != "html" {
+			t.Errorf("%q finds %+v", args, hits)
+		}
+	}
+	if got := answered[search.Header](t, d, "keywords", d.ID("page.html"))[0].Type; got != "html" {
+		t.Errorf("keywords gives the type %q", got)
+	}
+	op.Mentions(t, d.Do("search", "sail", "--format", "csv").Stdout, ",metadata,type", ",txt")
+
+	tamperWith(t, d, func(c *corpus.Corpus) {
+		entry := indexEntry(t, c, search.KindKeywords, d.ID("page.html"))
+		entry.Type = ""
+		writeToIndex(t, c, search.Op{Version: entry.Version, Keywords: &search.Keywords{Header: entry.Header, N: entry.N, Keywords: entry.Keywords}})
+	})
+	op.Mentions(t, d.Expect(command.Failed, "verify").Stdout, `its type is ""; the source gives "html"`)
 }

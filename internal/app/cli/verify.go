@@ -149,5 +149,5 @@ func earlierAdvice(c *corpus.Corpus, report *verify.Report) string {
 	if report.Outdated {
 		return c.UpgradeAdvice()
 	}
-	return "`termflow scan` reads their objects again."
+	return "`termflow scan` reads again those that come from a source."
 }
