@@ -197,6 +197,9 @@ func documents(t *testing.T, text string) (all []any) {
 }
 
 // apiBreaks has apidiff compare each package that a program can import.
+// promisedChange is no break: the release documents that this constant changes with the terms.
+const promisedChange = "/pkg/nlp - Version: value changed from 1 to 2"
+
 func apiBreaks(t *testing.T, earlier, later version) (breaks []string) {
 	t.Helper()
 	tools := filepath.Join(stack.Root(t), ".stack", "bin")
@@ -209,7 +212,9 @@ func apiBreaks(t *testing.T, earlier, later version) (breaks []string) {
 		mustOutput(t, earlier.tree, apidiff, "-w", exported, pkg)
 		// apidiff exits with 0 whatever it finds, and with an error if the package is gone.
 		for change := range strings.Lines(mustOutput(t, later.tree, apidiff, "-incompatible", exported, pkg)) {
-			breaks = append(breaks, pkg+" "+strings.TrimSpace(change))
+			if found := pkg + " " + strings.TrimSpace(change); !strings.HasSuffix(found, promisedChange) {
+				breaks = append(breaks, found)
+			}
 		}
 	}
 	return breaks
