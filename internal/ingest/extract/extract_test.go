@@ -46,6 +46,7 @@ func TestFormatIsChosenByContentThenName(t *testing.T) {
 		{"pasted.csv", "id,text\n1,one\vtwo\n2,and three\n\x1a", "", "id,text 1,one two 2,and three \x1a"},
 		{"figure.xml", `<?xml version="1.0"?><a><svg/>caption</a>`, "", "caption"},
 		{"slides", zipOf(t, "[Content_Types].xml", "<Types/>", "docProps/thumbnail.jpeg", noise(9000), "ppt/presentation.xml", "<p/>", "ppt/slides/slide1.xml", "<t>one</t>"), "", "one"},
+		{"like-a-jar", zipOf(t, "META-INF/", "", "word/document.xml", "<w:t>word</w:t>"), "", "word"},
 		{"misnamed.pptx", docx(t, "<w:t>word</w:t>"), "", "word"},
 		{"cars.txt", "BMW and ID3", "", "BMW and ID3"},
 		{"a.md.gz", gzipped(t, "# Tool"), "Tool", "Tool"},

@@ -81,7 +81,7 @@ func init() {
 		{name: "bzip2", fileType: "bz2", sniff: isBzip2, decompress: openBzip2},
 		{name: "tar", fileType: "tar", types: []string{"application/x-tar"}, extensions: []string{".tar"}, binary: true, list: listTar},
 		{name: reasonLockFile, sniff: isLockFile},
-		{name: reasonBinary, types: []string{"application/java-archive", "application/vnd.android.package-archive", "application/x-ms-installer"}},
+		{name: reasonBinary, extensions: []string{".jar", ".war", ".apk", ".msi"}},
 		{name: "zip", fileType: "zip", types: []string{"application/zip"}, binary: true, identify: identifyZip, otherwise: &zipArchive},
 		{name: "compound file", types: []string{"application/x-ole-storage"}, binary: true, identify: identifyOLE, otherwise: &oleObject},
 		zipArchive,
@@ -107,7 +107,7 @@ func init() {
 			".pages", ".numbers", ".key", ".xps", ".oxps", ".wpd", ".wps", ".pub", ".vsd", ".one", ".pst", ".ost", ".chm", ".hwp", ".indd",
 		}},
 		{name: reasonImage, fileType: "svg", sniff: isSVG},
-		{name: reasonImage, types: []string{"image/png", "image/jpeg", "image/gif", "image/tiff", "image/bmp", "image/x-xpixmap", "image/"}},
+		{name: reasonImage, types: []string{"image/png", "image/jpeg", "image/gif", "image/tiff", "image/bmp", "image/x-xpixmap", "image/vnd.adobe.photoshop", "image/"}},
 		{name: reasonMedia, types: []string{"audio/", "video/", "application/ogg"}},
 		{name: reasonArchive, types: []string{"application/x-archive", "application/x-xz", "application/x-7z-compressed", "application/vnd.rar"}},
 
