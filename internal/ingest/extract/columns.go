@@ -52,8 +52,8 @@ func (c *collection) checkHeaders(tables []rows.Table) error {
 		name   string
 		fields []string
 	}{{"--text-field", c.names.Text}, {"--id-field", []string{c.names.ID}}, {"--title-field", []string{c.names.Title}}, {"--time-field", []string{c.names.Time}}} {
-		for _, name := range c.columns.unseen(flag.fields...) {
-			cause := rows.NoColumn(name, c.columns.found).Error()
+		if unseen := c.columns.unseen(flag.fields...); len(unseen) > 0 {
+			cause := rows.NoColumn(unseen[0], c.columns.found).Error()
 			if first := tables[0]; first.Line > 0 {
 				cause = first.Where(first.Line) + ": " + cause
 			}

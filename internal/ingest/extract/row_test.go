@@ -56,13 +56,13 @@ func TestAMisspeltFieldIsNamed(t *testing.T) {
 		name, data, flag string
 		keepsRows        bool
 	}{
-		{Options{TextFields: fields("text,autor")}, "a.csv", table, "--text-field", false},
-		{Options{TextFields: fields("text,autor")}, "a.jsonl", lines, "--text-field", true},
-		{Options{TextFields: fields("text"), MetadataFields: fields("autor")}, "a.csv", table, "--metadata-field", true},
-		{Options{TextFields: fields("text"), MetadataFields: fields("autor")}, "a.jsonl", lines, "--metadata-field", true},
+		{Options{TextFields: fields("text,writer")}, "a.csv", table, "--text-field", false},
+		{Options{TextFields: fields("text,writer")}, "a.jsonl", lines, "--text-field", true},
+		{Options{TextFields: fields("text"), MetadataFields: fields("writer")}, "a.csv", table, "--metadata-field", true},
+		{Options{TextFields: fields("text"), MetadataFields: fields("writer")}, "a.jsonl", lines, "--metadata-field", true},
 	} {
 		docs, err := extractAll(t, c.opts, c.name, c.data)
-		if _ = wantFailed(t, err, c.flag, `"autor" (found "text", "author")`); (summary(docs) == "1=whale") != c.keepsRows {
+		if _ = wantFailed(t, err, c.flag, `"writer" (found "text", "author")`); (summary(docs) == "1=whale") != c.keepsRows {
 			t.Errorf("%s in %s: got %q", c.flag, c.name, summary(docs))
 		}
 	}
@@ -100,11 +100,11 @@ func TestMetadataPastTheLimitCostsOnlyItsLargestFields(t *testing.T) {
 }
 
 func TestUnusedFieldsAreBounded(t *testing.T) {
-	header := "text"
+	header := []string{"text"}
 	for i := range 3 * maxUnusedFields {
-		header += fmt.Sprintf(",c%d", i)
+		header = append(header, fmt.Sprint("c", i))
 	}
-	if _, notes, err := readNoting(t, Options{TextFields: fields("text")}, "a.csv", header+"\nwhale\n"); err != nil || len(notes.UnusedFields) != maxUnusedFields {
+	if _, notes, err := readNoting(t, Options{TextFields: fields("text")}, "a.csv", strings.Join(header, ",")+"\nwhale\n"); err != nil || len(notes.UnusedFields) != maxUnusedFields {
 		t.Errorf("got %d names, %v", len(notes.UnusedFields), err)
 	}
 }

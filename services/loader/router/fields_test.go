@@ -52,7 +52,7 @@ func TestWhatARecordLosesIsLoggedAndItsTextStays(t *testing.T) {
 		{`"year":1851,"tags":["a"],"gap":null,"at":"N/A"`, "*", `{"tags":["a"],"year":1851}`, ""},
 		{`"by":{"name":"Ann"},"at":"01/02/2024"`, "by.name", `{"by.name":"Ann"}`, "day or its month first"},
 		{`"by":"Ann","html":"` + strings.Repeat("x", MaxMetadataBytes) + `"`, "*", `{"by":"Ann"}`, `with "html", the metadata is over the limit`},
-		{`"author":"Ann"`, "autor", "", `no field "autor" (found "author", "text")`},
+		{`"author":"Ann"`, "writer", "", `no field "writer" (found "author", "text")`},
 	} {
 		r, logs := loggedRoute("text", c.metadata)
 		got := filled(t, r, `{"text":"whale",`+c.fields+`}`)

@@ -59,6 +59,11 @@ func (c *Column) Parse(value string) (time.Time, error) {
 	if t, ok := parseCommon(value); ok {
 		return t, nil
 	}
+	if strings.LastIndexByte(value, '.') == len(value)-len(".2006") { // as common, in much of Europe
+		if t, err := time.Parse("2.1.2006", value); err == nil && InRange(t) && c.order(true) == dayFirst {
+			return t, nil
+		}
+	}
 	t, err := c.parseWritten(value)
 	if err != nil {
 		return t, fmt.Errorf("%.60q %w", value, err)

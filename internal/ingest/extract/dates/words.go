@@ -115,7 +115,7 @@ var zones = sync.OnceValue(func() map[string]float64 {
 })
 
 // unclearZones name several places, or one whose offset changes with the season.
-var unclearZones = []string{"ist", "ast", "amt", "gst", "sst", "ect", "et", "ct", "mt", "pt"}
+var unclearZones = []string{"ist", "ast", "amt", "gst", "sst", "et", "ct", "mt", "pt"}
 
 func isZone(name string) bool {
 	_, known := zones()[name]

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// AllOthers, among the names for metadata, stands for every field that has no other use.
+// AllOthers is a name for metadata that stands for every field that has no other use.
 const AllOthers = "*"
 
 // Names says which fields of a row make its document. Only Text must be set.
