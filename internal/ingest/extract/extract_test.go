@@ -140,6 +140,7 @@ func TestDamagedObjectsFailWithTheirCause(t *testing.T) {
 		{"looping.doc", string(oletest.Looping(map[string][]byte{"WordDocument": []byte(noise(9000))})), "corrupt DOC"},
 		{"junk.xls", oleMagic + noise(600), "corrupt XLS"},
 		{"cut.zip", zipOf(t, "a.txt", "text")[:50], "corrupt zip"},
+		{"locked.parquet", "PARE" + noise(600) + "PARE", "encrypted"},
 		{"empty.pdf", "", "it is empty"},
 		{"junk.pdf", noise(600), "corrupt PDF"},
 	} {

@@ -46,8 +46,9 @@ func isBzip2(obj object) bool {
 	return hasPrefix(obj.data, "BZh") && hasPrefix(obj.data[min(len(obj.data), 4):], "1AY&SY")
 }
 
+// isParquet wants the first page's header too, unless the name agrees. An encrypted file has its own mark.
 func isParquet(obj object) bool {
-	return hasPrefix(obj.data, "PAR1\x15") || hasPrefix(obj.data, "PAR1") && obj.ext() == ".parquet"
+	return hasPrefix(obj.data, "PAR1\x15") || hasPrefix(obj.data, "PAR1", "PARE") && obj.ext() == ".parquet"
 }
 
 // isLockFile spots what Office keeps beside a document while that is open.
