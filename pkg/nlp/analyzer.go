@@ -62,7 +62,7 @@ func (o Options) Validate() error {
 // ready for [Detect]. "auto" and "none" name no code.
 func SplitLanguages(list string) []string {
 	var codes []string
-	for _, code := range strings.Fields(strings.ReplaceAll(list, ",", " ")) {
+	for code := range strings.FieldsSeq(strings.ReplaceAll(list, ",", " ")) {
 		if !slices.Contains(codes, code) {
 			codes = append(codes, code)
 		}

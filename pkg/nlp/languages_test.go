@@ -12,12 +12,13 @@ func TestEnglishShortcutsAgreeWithTheStemmer(t *testing.T) {
 	pieces := strings.Fields("a e i o u y b ck l n r s s t w x ed ing er al ion ism ful ic ant new sky atla bia é")
 	random := rand.New(rand.NewPCG(6, 6))
 	for range 30_000 {
-		word := ""
+		var word strings.Builder
 		for range 1 + random.IntN(4) {
-			word += pieces[random.IntN(len(pieces))]
+			word.WriteString(pieces[random.IntN(len(pieces))])
 		}
-		if got, want := stemEnglish(word+"s"), english.Stem(word+"s", true); got != want {
-			t.Fatalf("%ss: got %s, want %s", word, got, want)
+		plural := word.String() + "s"
+		if got, want := stemEnglish(plural), english.Stem(plural, true); got != want {
+			t.Fatalf("%s: got %s, want %s", plural, got, want)
 		}
 	}
 }
