@@ -67,7 +67,7 @@ func (t *tally) reset(capacity int) {
 }
 
 func (t *tally) start(term, word string, count int) {
-	// Field by field, as in scanner.emit: this runs for each term of each text.
+	// Field by field, as in scanner.add: this runs for each term of each text.
 	t.terms = t.terms[:len(t.terms)+1]
 	last := &t.terms[len(t.terms)-1]
 	last.Term, last.Word, last.Count = term, word, count

@@ -42,14 +42,19 @@ func (s *scanner) scan(text []byte, consume func([]span) bool) {
 }
 
 func (s *scanner) emit(start, end int, gram bool) {
+	if s.add(start, end, gram) {
+		s.flushFull()
+	}
+}
+
+// add is the part of emit that is small enough to be inlined in the loop over ASCII words.
+func (s *scanner) add(start, end int, gram bool) (full bool) {
 	// Field by field, because copying a freshly built struct stalls the processor.
 	n := len(s.spans)
 	s.spans = s.spans[:n+1]
 	found := &s.spans[n]
 	found.start, found.end, found.gram, found.markup, found.name = start, end, gram, false, false
-	if n+1 == batchSpans {
-		s.flushFull()
-	}
+	return n+1 == batchSpans
 }
 
 // flushFull hands over most of a full batch. Names, acronyms and foreign words are told by their

@@ -76,7 +76,9 @@ func (s *scanner) splitStandard() {
 			end := base + bits.TrailingZeros64(edges)
 			edges &= edges - 1
 			if end <= asciiEnd && (end+1 >= len(text) || joins[text[end]]&classes[text[end+1]] == 0) {
-				s.emit(start, end, false)
+				if s.add(start, end, false) {
+					s.flushFull()
+				}
 				start = -1
 				continue
 			}
