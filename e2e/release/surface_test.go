@@ -196,10 +196,10 @@ func documents(t *testing.T, text string) (all []any) {
 	}
 }
 
-// apiBreaks has apidiff compare each package that a program can import.
 // promisedChange is no break: the release documents that this constant changes with the terms.
 const promisedChange = "/pkg/nlp - Version: value changed from 1 to 2"
 
+// apiBreaks has apidiff compare each package that a program can import.
 func apiBreaks(t *testing.T, earlier, later version) (breaks []string) {
 	t.Helper()
 	tools := filepath.Join(stack.Root(t), ".stack", "bin")

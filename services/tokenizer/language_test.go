@@ -21,8 +21,8 @@ func TestAListLimitsTheLanguageAndSetsTheFallback(t *testing.T) {
 		want           string
 	}{
 		"detected and listed":  {flag: "de,en", detected: "en", text: "Rechnungen", want: "en"},
-		"unsure":               {flag: "de,en", detected: "en", unsure: true, text: "Rechnungen", want: "de"},
-		"unsure, another list": {flag: "fr,de,en", detected: "en", unsure: true, text: "Rechnungen", want: "fr"},
+		"unsure":               {flag: "de,en", detected: "en", unsure: true, text: "Kiwis 2024", want: "de"},
+		"unsure, another list": {flag: "fr,de,en", detected: "en", unsure: true, text: "Kiwis 2024", want: "fr"},
 		"not listed":           {flag: "en,de", detected: "nl", text: german, want: "de"},
 		"by the body alone":    {flag: "de,en", detected: "nl", text: english + strings.Repeat(german, 9), asides: []*pb.Span{quoting}, want: "en"},
 		"one language":         {flag: "de", detected: "en", text: english, want: "de"},
