@@ -165,7 +165,7 @@ func TestAFailureIsNamedUntilItIsMended(t *testing.T) {
 	delete(fixture.Texts, fixture.ID("image.png"))
 	for range 2 {
 		result := fixture.Expect(command.SomeFailed, args...)
-		wantMentions(t, result.Stderr, fixture.ID("2.txt"), "--max-object-size", "2 documents", "1 skipped, 1 failed", "image ("+fixture.ID("image.png"))
+		wantMentions(t, result.Stderr, fixture.ID("2.txt"), "--max-object-size", "2 documents", "1 skipped, 1 failed", "as image: png ("+fixture.ID("image.png"))
 		if err := naive.New(fixture.Texts).Check(clitest.Keywords(t, result.Stdout), 0, 0); err != nil {
 			t.Error(err)
 		}
