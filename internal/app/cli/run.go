@@ -76,7 +76,7 @@ a later run with the same --data joins the same corpus, and reads only what has 
 	config.Bind(cmd.Flags(), "Reading", &r.reading)
 	config.Bind(cmd.Flags(), "Web", &r.serving)
 	r.external.bind(cmd.Flags())
-	command.AddCommonFlags(cmd, "format top phrases language watch text-field id-field converter elasticsearch s3-endpoint")
+	command.AddCommonFlags(cmd, "format top phrases language watch text-field id-field elasticsearch s3-endpoint")
 	return withConsole(cmd, r.run)
 }
 
