@@ -64,7 +64,8 @@ const (
 
 var (
 	// formats is searched in order, by content and then by extension.
-	formats []format
+	formats     []format
+	byExtension = map[string]*format{}
 
 	plainText   = format{name: "text", fileType: "txt", parse: asItIs, rows: maybeRows}
 	otherBinary = format{name: reasonBinary}
@@ -122,6 +123,11 @@ func init() {
 		{name: "TSV", fileType: "tsv", extensions: []string{".tsv", ".tab"}, rows: tableRows, parse: asItIs},
 		{name: "e-mail", fileType: "eml", sniff: isMail, extensions: []string{".eml", ".mbox", ".mht", ".mhtml"}, read: (*job).readMail},
 	}
+	for i, f := range formats {
+		for _, ext := range f.extensions {
+			byExtension[ext] = &formats[i]
+		}
+	}
 }
 
 // officeFormat is one that a container is identified as. Its name is its extension.
@@ -164,14 +170,11 @@ func formatOf(obj object) *format {
 	return named
 }
 
+// formatOfName lets a double extension, such as .rst.txt, go before its last.
 func formatOfName(name string) *format {
-	name = strings.ToLower(name)
-	for i := range formats {
-		if slices.ContainsFunc(formats[i].extensions, func(ext string) bool { return strings.HasSuffix(name, ext) }) {
-			return &formats[i]
-		}
-	}
-	return &plainText
+	ext := path.Ext(name)
+	double := strings.ToLower(name[len(name)-len(ext)-len(path.Ext(strings.TrimSuffix(name, ext))):])
+	return cmp.Or(byExtension[double], byExtension[strings.ToLower(ext)], &plainText)
 }
 
 func formatOfType(fileType string) *format {

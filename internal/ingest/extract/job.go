@@ -146,6 +146,9 @@ func (j *job) readText(obj object, emit emitFunc) (err error) {
 	if j.isCollection(obj, text) {
 		return j.readCollection(obj, text, emit)
 	}
+	if f == &plainText { // decoding has cleaned it
+		return emit(Document{Content: content.Content{Text: text}})
+	}
 	page, err := f.parse(text, j.check)
 	if err != nil {
 		return err

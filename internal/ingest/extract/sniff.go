@@ -77,6 +77,9 @@ func looksLikeMail(head []byte) bool {
 	if hasPrefix(head, mboxSeparator) {
 		_, head, _ = bytes.Cut(head, []byte("\n"))
 	}
+	if first, _, _ := bytes.Cut(head, []byte("\n")); bytes.IndexByte(first, ':') < 0 {
+		return false // most texts are spared the parser
+	}
 	wholeLines := head[:bytes.LastIndexByte(head, '\n')+1]
 	header, err := textproto.ReadHeader(bufio.NewReaderSize(bytes.NewReader(wholeLines), len(wholeLines)))
 	hasSender := strings.Contains(header.Get("From"), "@") || slices.ContainsFunc([]string{"Received", "Return-Path", "Mime-Version"}, header.Has)

@@ -18,7 +18,7 @@ import (
 // AnalysisOptions decide terms and scores, so every instance must agree on them.
 type AnalysisOptions struct {
 	Analyzer  string `flag:"analyzer" default:"standard" enum:"standard,plain" help:"How text becomes terms. standard: Unicode words, normalised, without stop words, stemmed. plain: split at white space and lower-cased."`
-	Language  string `flag:"language" default:"auto" placeholder:"CODES" help:"Whose stop words and stemmer to use: auto, none, or a code such as en. A list such as de,en limits the choice, and its first is for texts that do not tell."`
+	Language  string `flag:"language" default:"auto" placeholder:"CODES" help:"Whose stop words and stemmer to use: auto, none, a code such as en, or a choice with its fallback first: de,en."`
 	StopWords string `flag:"stop-words" placeholder:"FILE" help:"A file of further words to leave out."`
 	Phrases   bool   `flag:"phrases" help:"Also find key phrases."`
 	Numbers   bool   `flag:"numbers" help:"Let bare numbers be keywords."`
