@@ -32,32 +32,32 @@ type document struct {
 	ocrErr error
 }
 
-func (d *document) read(data []byte) (content.Content, error) {
+func (d *document) read(data []byte) (File, error) {
 	// Through a reader, images that make up most of a large file are never copied.
 	opened, err := d.engine.OpenDocument(&requests.OpenDocument{FileReader: bytes.NewReader(data), FileReaderSize: int64(len(data))})
 	if err != nil {
-		return content.Content{}, classify(err)
+		return File{}, classify(err)
 	}
 	d.ref = opened.Document
 	defer d.closeForm()
 	counted, err := d.engine.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: d.ref})
 	if err != nil {
-		return content.Content{}, classify(err)
+		return File{}, classify(err)
 	}
 	var pages []layout.Page
 	for i := range counted.PageCount {
 		page, err := d.readPage(i)
 		if errors.Is(err, ErrTooLong) {
-			return content.Content{}, err
+			return File{}, err
 		}
 		if err != nil {
-			return content.Content{}, fmt.Errorf("page %d: %w", i+1, classify(err))
+			return File{}, fmt.Errorf("page %d: %w", i+1, classify(err))
 		}
 		pages = append(pages, page)
 	}
-	found := layout.Assemble(pages, d.properties())
+	found := File{layout.Assemble(pages, d.properties()), d.attachments()}
 	if !bytes.ContainsFunc(found.Text, isLetterOrDigit) {
-		return content.Content{}, ErrNoText
+		return found, ErrNoText
 	}
 	if scans := withoutCovers(d.scans, len(pages)); len(scans) > 0 {
 		return found, &ScansError{Pages: scans}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/termflow/termflow/internal/ingest/extract"
 	"github.com/termflow/termflow/internal/ingest/extract/content/contenttest"
 	"github.com/termflow/termflow/internal/ingest/extract/pdf"
 	"github.com/termflow/termflow/internal/ingest/extract/worktime"
@@ -81,7 +82,7 @@ func TestCommentsCountTowardsTheLimit(t *testing.T) {
 	data := extras{lastPage: "/Annots[4 0 R 4 0 R]", objects: []string{"<</Subtype/Text/Contents(" + strings.Repeat("a", 600) + ")>>"}}.file(t, "")
 	timer := worktime.Start(time.Hour)
 	defer timer.Stop()
-	if _, err := engine.Read(t.Context(), data, timer, 1000); !errors.Is(err, pdf.ErrTooLong) {
+	if _, err := engine.Read(t.Context(), data, timer, 1000, nil); !errors.Is(err, pdf.ErrTooLong) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -101,4 +102,32 @@ func TestProperties(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", dates, got.Properties, err)
 		}
 	}
+}
+
+// attaching takes names and contents in turn.
+func attaching(files ...string) extras {
+	var e extras
+	for i := 0; i < len(files); i += 2 {
+		e.catalog += fmt.Sprintf("(%s)<</Type/Filespec/F(%[1]s)/EF<</F %d 0 R>>>>", files[i], 4+len(e.objects))
+		e.objects = append(e.objects, fmt.Sprintf("<</Length %d/Filter/ASCIIHexDecode>>stream\n%x\nendstream", 2*len(files[i+1]), files[i+1]))
+	}
+	e.catalog = "/Names<</EmbeddedFiles<</Names[" + e.catalog + "]>>>>"
+	return e
+}
+
+func TestAttachmentsArePartOfTheText(t *testing.T) {
+	read := open(t, extract.Options{})
+	files := attaching("a.pdf", string(file(t, "", page("inner"))), "b.joboptions", "settings", "c.xml", "<a>invoice</a>")
+	for want, data := range map[string][]byte{"§cover inner invoice": files.file(t, page("cover")), "§inner invoice": files.file(t, "")} {
+		doc, err := read(t.Context(), data)
+		if got := strings.Join(strings.Fields(contenttest.Marked(t, doc.Content)), " "); err != nil || got != want {
+			t.Errorf("got %q, %v; want %q", got, err, want)
+		}
+	}
+	doc, err := read(t.Context(), attaching("cut.pdf", "%PDF-1.4\n").file(t, page("cover")))
+	if wantFailed(t, err, `attachment "cut.pdf": corrupt PDF`); string(doc.Text) != "cover" {
+		t.Errorf("got %q", doc.Text)
+	}
+	_, err = read(t.Context(), attaching("a.png", "\x89PNG\r\n\x1a\n").file(t, ""))
+	wantFailed(t, err, "has no text")
 }

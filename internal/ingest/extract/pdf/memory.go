@@ -65,7 +65,7 @@ func (e *Engine) Memory(data []byte) int64 {
 	}
 }
 
-// MemoryScanned is Memory for ReadScanned, which unpacks images.
+// MemoryScanned is Memory for a reading with OCR, which unpacks images.
 func (e *Engine) MemoryScanned(data []byte) int64 {
 	if bytes.Contains(data, []byte("/Image")) {
 		return e.memory

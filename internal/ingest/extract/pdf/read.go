@@ -22,17 +22,22 @@ var (
 	ErrTooSlow   = errors.New("takes too long")
 )
 
-// Read returns the text of all pages. The timer does not run until the engine has
-// started and has a slot for the file. If the file has text but also scanned pages,
-// the content comes with a *ScansError.
-func (e *Engine) Read(ctx context.Context, data []byte, timer *worktime.Timer, maxText int64) (content.Content, error) {
-	return e.ReadScanned(ctx, data, timer, maxText, nil)
+// File is what a PDF holds.
+type File struct {
+	content.Content
+
+	// Attachments are left to the caller: one may be a PDF, and must not wait for a slot while this one holds it.
+	Attachments []Attachment
 }
 
-// ReadScanned is Read, but gives ocr a PNG of each page that has images and no text, or
-// only a stamp on a scan. It returns ocr's errors as they are. The timer runs during ocr.
-func (e *Engine) ReadScanned(ctx context.Context, data []byte, timer *worktime.Timer, maxText int64, ocr func(image []byte) ([]byte, error)) (content.Content, error) {
-	var found content.Content
+// Read returns the text of all pages, of up to maxText bytes with the attachments. The
+// timer does not run until the engine has started and has a slot for the file.
+//
+// ocr, if set, gets a PNG of each page that has images and no text, or only a stamp on a
+// scan, and its errors are returned as they are. Without it, a file that has text but
+// also scanned pages comes with a *ScansError. ErrNoText comes with the attachments.
+func (e *Engine) Read(ctx context.Context, data []byte, timer *worktime.Timer, maxText int64, ocr func(image []byte) ([]byte, error)) (File, error) {
+	var found File
 	d := &document{ocr: ocr, room: maxText}
 	err := e.withInstance(ctx, timer, func(instance pdfium.Pdfium) (err error) {
 		d.engine = instance

@@ -28,7 +28,8 @@ func readScanned(t *testing.T, data []byte, ocr func([]byte) ([]byte, error)) (c
 	t.Helper()
 	timer := worktime.Start(time.Hour)
 	defer timer.Stop()
-	return engine.ReadScanned(t.Context(), data, timer, 1<<20, ocr)
+	found, err := engine.Read(t.Context(), data, timer, 1<<20, ocr)
+	return found.Content, err
 }
 
 func TestScannedPagesAreReadByOCR(t *testing.T) {
