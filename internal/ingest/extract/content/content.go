@@ -53,7 +53,8 @@ func (c *Content) Edit(edit func([]byte) []byte) {
 		edited = append(edited, edit(c.Text[from:*edge])...)
 		from, *edge = *edge, len(edited)
 	}
-	c.Text = append(edited, edit(c.Text[from:])...)
+	edited = append(edited, edit(c.Text[from:])...)
+	c.Text = edited
 	c.Asides = slices.DeleteFunc(c.Asides, func(s Span) bool { return s.Start == s.End })
 }
 
