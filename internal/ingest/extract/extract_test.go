@@ -48,6 +48,7 @@ func TestFormatIsChosenByContentThenName(t *testing.T) {
 		{"slides", zipOf(t, "[Content_Types].xml", "<Types/>", "docProps/thumbnail.jpeg", noise(9000), "ppt/presentation.xml", "<p/>", "ppt/slides/slide1.xml", "<t>one</t>"), "", "one"},
 		{"like-a-jar", zipOf(t, "META-INF/", "", "word/document.xml", "<w:t>word</w:t>"), "", "word"},
 		{"misnamed.pptx", docx(t, "<w:t>word</w:t>"), "", "word"},
+		{"about-svg.txt", "<svg/> draws nothing", "", "<svg/> draws nothing"},
 		{"cars.txt", "BMW and ID3", "", "BMW and ID3"},
 		{"a.md.gz", gzipped(t, "# Tool"), "Tool", "Tool"},
 		{"a.MD.ZST", zstded(t, "# Tool"), "Tool", "Tool"},

@@ -29,7 +29,8 @@ func hasRoot(obj object, names ...string) bool {
 
 func isHTML(obj object) bool { return hasRoot(obj, "html", "head", "body") }
 
-func isSVG(obj object) bool { return obj.ext() == ".svg" || hasRoot(obj, "svg") }
+// isSVG spares a note that merely starts with a piece of one.
+func isSVG(obj object) bool { return obj.ext() == ".svg" || obj.ext() != ".txt" && hasRoot(obj, "svg") }
 
 // isXML leaves XHTML to its name.
 func isXML(obj object) bool {
