@@ -31,25 +31,29 @@ func analysis(adjusted adjustments) object {
 	return object{"char_filter": charFilters(), "filter": filters, "analyzer": analyzers}
 }
 
-var charFilterOrder = []string{"termflow_typography", "termflow_plus", "termflow_sharp", "termflow_after_sign", "termflow_dot"}
+var charFilterOrder = []string{"termflow_typography", "termflow_sign", "termflow_after_sign"}
 
 // charFilters keep the signs of C++, C# and .NET where nlp.Analyzer.SearchTokens does. The tokenizer
 // drops signs, so each becomes one phonetic letter: a longer replacement would shift the highlights.
-// A pattern starts with its sign, which is quick to look for.
+// Each filter is a pass over all text, so the signs share one, whose pattern starts with them.
 func charFilters() object {
 	const (
 		wordChar   = `[\p{IsLatin}\d_]`
 		startsWord = `(?<!` + wordChar + `|\p{IsLatin}\.)`
 		endsWord   = `(?!` + wordChar + `|\.\p{IsLatin})`
+
+		// Each of these is tried just after a sign.
+		firstPlus  = `(?=\+)(?<=` + startsWord + `[cgCG]\+)`
+		secondPlus = `(?<=` + startsWord + `[cgCG]\+\+)`
+		sharp      = `(?<=` + startsWord + `[cfjqCFJQ]#)(?![a-zA-Z])`
+		dot        = `(?=[nN][eE][tT]` + endsWord + `)(?<=\.)(?<!` + wordChar + `.|[.)\]].)`
 	)
 	replace := func(pattern, replacement string) object {
 		return object{"type": "pattern_replace", "pattern": pattern, "replacement": replacement}
 	}
 	return object{
 		"termflow_typography": object{"type": "mapping", "mappings": []string{"’=>'", "ﬀ=>ff", "ﬁ=>fi", "ﬂ=>fl", "ﬃ=>ffi", "ﬄ=>ffl"}},
-		"termflow_plus":       replace(`\+\+(?<=`+startsWord+`[cgCG]..)`, "ᵻᵻ"),
-		"termflow_sharp":      replace(`#(?<=`+startsWord+`[cfjqCFJQ].)(?![a-zA-Z])`, "ᵿ"),
-		"termflow_after_sign": replace(`([ᵻᵿ])([^ᵻ\s])`, "$1 $2"),
-		"termflow_dot":        replace(`\.(?<!`+wordChar+`.|[.)\]].)([nN])(?=[eE][tT]`+endsWord+`)`, "ᴥ $1"),
+		"termflow_sign":       replace(`[+#.](?:`+dot+`|`+firstPlus+`|`+secondPlus+`|`+sharp+`)`, "ᵻ"),
+		"termflow_after_sign": replace(`ᵻ([^ᵻ\s])`, "ᵻ $1"),
 	}
 }
