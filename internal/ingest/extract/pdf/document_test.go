@@ -3,6 +3,7 @@ package pdf_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -107,9 +108,9 @@ func TestProperties(t *testing.T) {
 // attaching takes names and contents in turn.
 func attaching(files ...string) extras {
 	var e extras
-	for i := 0; i < len(files); i += 2 {
-		e.catalog += fmt.Sprintf("(%s)<</Type/Filespec/F(%[1]s)/EF<</F %d 0 R>>>>", files[i], 4+len(e.objects))
-		e.objects = append(e.objects, fmt.Sprintf("<</Length %d/Filter/ASCIIHexDecode>>stream\n%x\nendstream", 2*len(files[i+1]), files[i+1]))
+	for pair := range slices.Chunk(files, 2) {
+		e.catalog += fmt.Sprintf("(%s)<</Type/Filespec/F(%[1]s)/EF<</F %d 0 R>>>>", pair[0], 4+len(e.objects))
+		e.objects = append(e.objects, fmt.Sprintf("<</Length %d/Filter/ASCIIHexDecode>>stream\n%x\nendstream", 2*len(pair[1]), pair[1]))
 	}
 	e.catalog = "/Names<</EmbeddedFiles<</Names[" + e.catalog + "]>>>>"
 	return e
