@@ -11,7 +11,6 @@ import (
 
 	"github.com/termflow/termflow/internal/corpus/datadir"
 	"github.com/termflow/termflow/internal/ingest/avro"
-	"github.com/termflow/termflow/internal/ingest/convert"
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
@@ -53,12 +52,11 @@ type LoadResult struct {
 type load struct {
 	*Corpus
 
-	request    LoadRequest
-	converters convert.Set
-	chain      *chain
-	scanner    *loader.Scanner
-	scanned    *loader.Report // of the first scan, once that is done
-	dropped    []loader.Dropped
+	request LoadRequest
+	chain   *chain
+	scanner *loader.Scanner
+	scanned *loader.Report // of the first scan, once that is done
+	dropped []loader.Dropped
 }
 
 // Load brings a corpus in line with some sources, creating it if there is none. It
@@ -81,11 +79,7 @@ func Load(ctx context.Context, options Options, log *zap.Logger, request LoadReq
 }
 
 func withLoad(ctx context.Context, options Options, log *zap.Logger, request LoadRequest, work func(*load) error) error {
-	// Looked at first, so that a mistyped path or command leaves no data folder behind.
-	converters, err := options.Converting.Parse()
-	if err != nil {
-		return err
-	}
+	// Looked at first, so that a mistyped path leaves no data folder behind.
 	missing, err := loader.Probe(ctx, s3.Lazy(options.S3), request.Sources)
 	if err != nil {
 		return err
@@ -98,7 +92,7 @@ func withLoad(ctx context.Context, options Options, log *zap.Logger, request Loa
 		return err
 	}
 	c.loading = true
-	l := &load{Corpus: c, request: request, converters: converters, chain: &chain{loader: request.Loader, tfidf: request.Scoring}}
+	l := &load{Corpus: c, request: request, chain: &chain{loader: request.Loader, tfidf: request.Scoring}}
 	err = l.prepare(ctx, missing)
 	if err == nil {
 		err = work(l)
@@ -152,7 +146,11 @@ func (l *load) addSources(ctx context.Context, missing []loader.Missing) error {
 		}
 		present = slices.DeleteFunc(present, func(s source.Source) bool { return s == gone.Source })
 	}
-	described := loader.Describe(present, &l.request.Read, l.converters)
+	converters, err := l.Options.Converting.Parse()
+	if err != nil {
+		return err
+	}
+	described := loader.Describe(present, &l.request.Read, converters)
 	l.dropped = loader.DroppedFlags(l.Pipeline.Settings.Definition().GetSources(), described)
 	return loader.AddSources(ctx, l.Pipeline, described)
 }
