@@ -57,7 +57,8 @@ func (a *Analyzer) tokenize(text []byte, language string, splitsNames bool, yiel
 			s := &spans[i]
 			// Numbers and markup are not worth resolving for a count, but can be searched for.
 			if s.word == noWord {
-				if s.word, _ = lex.learn(s.in(text)); s.word == noWord {
+				s.word, _ = lex.learn(s.in(text))
+				if s.word == noWord {
 					continue
 				}
 			}

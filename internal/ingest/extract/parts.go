@@ -7,28 +7,28 @@ const mostHeld = 100_000
 // the rest. It holds them back, so that a bomb found late has cost the pipeline nothing.
 type parts struct {
 	*job
-	emit  emitFunc
-	held  []Document
-	count int
-	bad   faults
+	emit    emitFunc
+	waiting []Document
+	count   int
+	bad     faults
 }
 
 func (p *parts) add(doc Document) error {
 	p.count++
-	p.held = append(p.held, doc)
-	if len(p.held) <= mostHeld {
+	p.waiting = append(p.waiting, doc)
+	if len(p.waiting) <= mostHeld {
 		return nil
 	}
 	return p.timer.Exclude(p.flush)
 }
 
 func (p *parts) flush() error {
-	for _, doc := range p.held {
+	for _, doc := range p.waiting {
 		if err := p.emit(doc); err != nil {
 			return err
 		}
 	}
-	p.held = nil
+	p.waiting = nil
 	return nil
 }
 

@@ -41,7 +41,8 @@ func (c *collection) document(row rows.Row) (doc Document, failed *Failed) {
 	doc.Text = charset.Clean([]byte(rows.JoinText(doc.Title, texts)))
 	doc.Time = c.timeOf(row)
 	var dropped []string
-	if doc.Metadata, dropped = c.names.MetadataOf(row); dropped != nil {
+	doc.Metadata, dropped = c.names.MetadataOf(row)
+	if dropped != nil {
 		cause := fmt.Sprintf("left out %s to keep its metadata within %d KiB", rows.QuoteAll(dropped), rows.MaxMetadataBytes>>10)
 		c.trimmed.add(c.table.Where(row.Line), cause, "give --metadata-field only the fields to filter by")
 	}

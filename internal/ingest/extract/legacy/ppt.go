@@ -148,7 +148,8 @@ func (p *presentation) take(offset int) (node, error) {
 	if len(p.main.from(offset)) < nodeHeaderSize {
 		return node{}, content.Damaged("it is cut short")
 	}
-	if p.unread -= record.size(); p.unread < 0 {
+	p.unread -= record.size()
+	if p.unread < 0 {
 		return node{}, content.Damaged("its records loop or overlap")
 	}
 	return record, p.host.Check()

@@ -126,7 +126,8 @@ func (w *workbook) readGlobal(r record) {
 	const appleRoman, macintosh = 0x8000, 10000
 	switch r.id {
 	case recCodePage:
-		if w.codePage = r.u16(0); w.codePage == appleRoman {
+		w.codePage = r.u16(0)
+		if w.codePage == appleRoman {
 			w.codePage = macintosh
 		}
 	case recDate1904:

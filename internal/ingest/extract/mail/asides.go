@@ -170,7 +170,8 @@ func (f *asideFinder) headerBlockEnd(l line) (end int) {
 		if found == 0 && n == 0 || seen&found&^toLabel != 0 {
 			break
 		}
-		if wrapped++; found != 0 {
+		wrapped++
+		if found != 0 {
 			seen, end, wrapped = seen|found, l.end, 0
 		} else if seen&subjectLabel != 0 && seen&dateLabel != 0 && !bytes.Contains(l.text, []byte("@")) {
 			break

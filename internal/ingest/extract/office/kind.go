@@ -131,7 +131,8 @@ func peek(archive *unzip.Archive, part string, visit func(markup.Token)) {
 	}
 	left := 4 * unzip.MaxMembers
 	check := func() error {
-		if left--; left < 0 {
+		left--
+		if left < 0 {
 			return io.EOF
 		}
 		return nil

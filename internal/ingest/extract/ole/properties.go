@@ -41,7 +41,8 @@ func (s *Storage) Summary() (Summary, error) {
 	summary.CodePage = int(uint16(uint32At(set.find(propertyCodePage), 4)))
 	summary.Title = set.text(propertyTitle, summary.CodePage)
 	summary.Author = set.text(propertyAuthor, summary.CodePage)
-	if summary.Time = set.time(propertySaved); summary.Time.IsZero() {
+	summary.Time = set.time(propertySaved)
+	if summary.Time.IsZero() {
 		summary.Time = set.time(propertyCreated)
 	}
 	return summary, nil

@@ -84,7 +84,8 @@ func (s *selection) add(column, parent *pq.Column, at position) *node {
 			}
 		}
 	}
-	if n.to = len(s.leaves); n.to == n.from {
+	n.to = len(s.leaves)
+	if n.to == n.from {
 		return nil
 	}
 	return n

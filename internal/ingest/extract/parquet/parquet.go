@@ -133,7 +133,8 @@ func (c *cursor) advance() (err error) {
 	case c.values != nil:
 		var n int
 		n, err = c.values.ReadValues(c.buffer)
-		if c.unread = c.buffer[:n]; n == 0 {
+		c.unread = c.buffer[:n]
+		if n == 0 {
 			pq.Release(c.page)
 			c.page, c.values = nil, nil
 		}

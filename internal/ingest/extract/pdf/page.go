@@ -162,7 +162,8 @@ func (t *textPage) Box(index int) layout.Box {
 		return layout.Box{}
 	}
 	got, err := t.engine.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: t.ref, Index: index})
-	if t.err = err; err != nil {
+	t.err = err
+	if err != nil {
 		return layout.Box{}
 	}
 	return t.upright(got.Rect)
@@ -173,7 +174,8 @@ func (t *textPage) Baseline(index int) float64 {
 		return 0
 	}
 	got, err := t.engine.FPDFText_GetCharOrigin(&requests.FPDFText_GetCharOrigin{TextPage: t.ref, Index: index})
-	if t.err = err; err != nil {
+	t.err = err
+	if err != nil {
 		return 0
 	}
 	x, y := float32(got.X), float32(got.Y)
