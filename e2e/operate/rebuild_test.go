@@ -27,7 +27,7 @@ func keepSearching(t *testing.T, c *corpus.Corpus) (stop func()) {
 	searches := 0
 	stopped := kafkatest.Go(t, func(ctx context.Context) error {
 		for ; retry.Sleep(ctx, 20*time.Millisecond) == nil; searches++ {
-			results, err := index.Search(context.WithoutCancel(ctx), search.Query{Text: "whale"})
+			results, err := index.Search(context.WithoutCancel(ctx), search.Query{Selection: search.Selection{Text: "whale"}})
 			if err != nil {
 				return err
 			}

@@ -19,7 +19,7 @@ func queries(b *testing.B, c corpus) map[string]query {
 	}
 	return map[string]query{
 		"search": func(index search.Index, n int) error {
-			_, err := index.Search(b.Context(), search.Query{Text: texts[n%len(texts)]})
+			_, err := index.Search(b.Context(), search.Query{Selection: search.Selection{Text: texts[n%len(texts)]}})
 			return err
 		},
 		"similar": func(index search.Index, n int) error {

@@ -86,7 +86,7 @@ func TestBackEndsAgreeOnRealText(t *testing.T) {
 		c.load(t, index)
 		var list []any
 		for _, text := range []string{"memory", "kernel modules", `"grace period"`, `"in order to"`, "how to report a bug"} {
-			results, err := index.Search(t.Context(), search.Query{Text: text, Facets: 5})
+			results, err := index.Search(t.Context(), search.Query{Selection: search.Selection{Text: text}, Facets: 5})
 			must(t, err)
 			list = append(list, results.Total, results.Facets)
 		}

@@ -24,55 +24,74 @@ const (
 	ExcerptBytes = 2000 // of Detail.Excerpt
 )
 
-// Query is a search. Every filter that is set must hold.
+// Query is a search. Without words to look for, it lists the scored documents
+// that pass the filters, by id and without snippets.
 type Query struct {
-	// Text is words and "quoted phrases", all of which must occur in the text
-	// or all in the title. Nothing else in it is syntax. Without Text, the
-	// scored documents that pass the filters are listed by id, without snippets.
-	Text string
-
-	// Language and Type each list Choices, of which a document must have one.
-	Language string
-	Type     string
-	IDPrefix string
-	Metadata []Field
-	Keywords []string // terms (stems), as in Facet.Term
+	Selection
+	Match Match
+	Sort  Sort
 
 	Offset int
 	Limit  int // 0 means DefaultLimit
 	Facets int // how many keyword facets to return; 0 saves the work
+	// FacetFields names the fields whose values are counted: type, folder, language,
+	// time or a metadata name, which "metadata." before it tells from those four.
+	FacetFields []string
 }
 
-// Choices splits a list of languages or types as people write it, such as
-// "de,en" or ".PDF, .docx".
-func Choices(list string) []string {
-	var choices []string
-	seen := map[string]bool{}
-	for choice := range strings.FieldsSeq(strings.ReplaceAll(strings.ToLower(list), ",", " ")) {
-		if choice = strings.TrimPrefix(choice, "."); !seen[choice] {
-			choices, seen[choice] = append(choices, choice), true
-		}
-	}
-	return choices
-}
+// Match says how much of a query a document must have.
+type Match string
 
-// Field is a metadata name and one exact value. Nested names are joined with
-// dots, a list matches by any element, and numbers and booleans are written
-// as in the JSON.
-type Field struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
-}
+// The zero value means MatchAll.
+const (
+	// MatchAll needs every word.
+	MatchAll Match = "all"
+	// MatchBest needs any word, forgives typos, and widens the query with its best hits' keywords.
+	MatchBest Match = "best"
+	// MatchClosest is MatchBest that does without quoted phrases too. It is for when the others find nothing.
+	MatchClosest Match = "closest"
+)
+
+// Sort is the order of hits.
+type Sort string
+
+// The zero value means ByRelevance.
+const (
+	ByRelevance Sort = "relevance"
+	// ByTime puts the newest first, and documents without a time last.
+	ByTime Sort = "time"
+)
 
 // Results is one page of a search.
 type Results struct {
 	Total  int64   `json:"total"`
 	Hits   []Hit   `json:"hits"`
 	Facets []Facet `json:"facets,omitempty"`
-
-	// FacetBase is the number of documents over which facets were counted:
-	// Total, or FacetSample if a text query matched more.
+	// FacetBase is the number of documents over which Facets were counted, which is Total.
 	FacetBase int64 `json:"facet_base,omitempty"`
+	// Fields answers Query.FacetFields, in that order.
+	Fields []FieldFacet `json:"fields,omitempty"`
+
+	// Suggestion is the query with its misspelt words replaced by words of the corpus.
+	// MatchBest has already looked for those.
+	Suggestion string `json:"suggestion,omitempty"`
+	// Notes are sentences for whoever asked, such as that a filter names a field that no document has.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// FieldFacet is the commonest values of a field among the matches; for time, its periods in order.
+type FieldFacet struct {
+	Field  string       `json:"field"`
+	Values []FacetValue `json:"values"`
+}
+
+// FacetValue is a value and the number of matches that choosing it leaves. A
+// folder is chosen as a source, and a year, month or day by Since and Until.
+type FacetValue struct {
+	Value string    `json:"value"`
+	Count int64     `json:"count"`
+	Since time.Time `json:"since,omitzero"`
+	Until time.Time `json:"until,omitzero"`
 }
 
 // Hit is a document in a ranking. Equal scores are ordered by id.
@@ -80,6 +99,10 @@ type Hit struct {
 	Header
 	Score    float64   `json:"score"`
 	Snippets []Snippet `json:"snippets,omitempty"`
+	// Page, counted from 1, and Offset, in bytes, are where the first snippet's first match is.
+	// Page is 0 if the format has no pages or the text no match.
+	Page     int       `json:"page,omitempty"`
+	Offset   int       `json:"offset,omitempty"`
 	Keywords []Keyword `json:"keywords"` // the first HitKeywords; none until the document is scored
 }
 

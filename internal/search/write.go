@@ -42,6 +42,10 @@ func (h *Header) Dated() bool {
 type Document struct {
 	Header
 	Text string `json:"text"`
+	// Path is the file's name and the folders between it and its source. It is searched like the title.
+	Path string `json:"path,omitempty"`
+	// Pages holds the byte offset in Text of each page, slide or sheet.
+	Pages []int64 `json:"pages,omitempty"`
 }
 
 // Keywords is an entry of the keywords index. Its lists are ordered best first.

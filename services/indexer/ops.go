@@ -40,8 +40,8 @@ func (r *run) toOp(rec kafka.Record, payload []byte) (search.Op, error) {
 		header := Header(string(rec.Key), document.GetDescription())
 		header.Language = settings.LanguageOf(r.epoch.Analysis, document, text)
 		op.Document = &search.Document{
-			Header: header,
-			Text:   unsafe.String(unsafe.SliceData(text), len(text)), //nolint:gosec // it can have 100 MB, and no payload is reused
+			Header: header, Pages: document.GetPages(),
+			Text: unsafe.String(unsafe.SliceData(text), len(text)), //nolint:gosec // it can have 100 MB, and no payload is reused
 		}
 		return op, nil
 	}

@@ -40,14 +40,11 @@ With an empty query, it lists the documents that pass the filters.`,
 	// Not a list setting, which would split a value at its commas.
 	cmd.Flags().Var((*repeated)(&metadata), "metadata", "Only documents with this metadata value. Give the flag once for each.")
 	return withFinder(cmd, func(ctx context.Context, con *console, finder *query.Finder, args []string) (err error) {
-		q := search.Query{
-			Text: strings.Join(args, " "), Language: options.code(), Type: options.Type, IDPrefix: idPrefix(options.Source),
-			Keywords: options.Keywords, Offset: options.Offset, Limit: options.Limit,
-		}
+		q := search.Query{Selection: search.Selection{Text: strings.Join(args, " "), Language: options.code(), Type: options.Type, Sources: []string{idPrefix(options.Source)}, Keywords: options.Keywords}, Offset: options.Offset, Limit: options.Limit}
 		if q.Metadata, err = query.ParseFilters(metadata); err != nil {
 			return err
 		}
-		if len(args) == 0 && q.IDPrefix+q.Language+q.Type == "" && len(q.Keywords)+len(metadata) == 0 {
+		if len(args) == 0 && options.Source+q.Language+q.Type == "" && len(q.Keywords)+len(metadata) == 0 {
 			return command.Usage(errors.New("give some words to search for, or a filter"))
 		}
 		results, err := finder.Search(ctx, q)

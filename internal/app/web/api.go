@@ -60,11 +60,7 @@ func answerSearch(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.explorer.Search(ctx, search.Query{
-		Text: c.text("q"), Language: c.text("language"), Type: c.text("type"), IDPrefix: c.text("source"),
-		Metadata: metadata, Keywords: c.values["keyword"],
-		Offset: c.number("offset", 0), Limit: c.number("limit", 0), Facets: c.number("facets", 0),
-	})
+	return c.explorer.Search(ctx, search.Query{Selection: search.Selection{Text: c.text("q"), Language: c.text("language"), Type: c.text("type"), Sources: []string{c.text("source")}, Metadata: metadata, Keywords: c.values["keyword"]}, Offset: c.number("offset", 0), Limit: c.number("limit", 0), Facets: c.number("facets", 0)})
 }
 
 func answerTextKeywords(ctx context.Context, c *call) (any, error) {

@@ -61,12 +61,12 @@ func TestReads(t *testing.T) {
 	window := search.Window{From: day, To: day.AddDate(0, 0, 2)}
 
 	expect("search", idHits, textHits, fetched(keywordsOfA))
-	record(index.Search(ctx, search.Query{Text: `the "white whale"`, Language: "en", IDPrefix: "a", Keywords: []string{"whale"}}))
+	record(index.Search(ctx, search.Query{Selection: search.Selection{Text: `the "white whale"`, Language: "en", Sources: []string{"a"}, Keywords: []string{"whale"}}}))
 	expect("facets of a search", idHits, `{`+facetAggs+`}`)
 	base, facets, err := index.sampleFacets(ctx, live(), 5)
 	record([]any{base, facets}, err)
 	expect("browse", `{`+keywordHits+`,`+facetAggs+`}`)
-	record(index.Search(ctx, search.Query{Metadata: []search.Field{{Name: "n", Value: "1.00"}}, Offset: 3, Facets: 5}))
+	record(index.Search(ctx, search.Query{Selection: search.Selection{Metadata: []search.Field{{Name: "n", Value: "1.00"}}}, Offset: 3, Facets: 5}))
 	expect("get", `{"hits":{"hits":[`+textHit+`,{"_index":"termflow-keywords-1","_source":`+keywordsOfA+`}]}}`)
 	record(index.Get(ctx, "a"))
 	expect("similar", fetched(keywordsOfA), `{`+keywordHits+`}`)

@@ -20,7 +20,7 @@ func TestPrefixTooLongForTheServerIsABadQuery(t *testing.T) {
 			elastictest.Refuse(w, http.StatusBadRequest, "query_shard_exception", "failed to create query: "+reason)
 			return true
 		})
-		_, err := index.Search(t.Context(), search.Query{Text: text, IDPrefix: strings.Repeat("x", 1001)})
+		_, err := index.Search(t.Context(), search.Query{Selection: search.Selection{Text: text, Sources: []string{strings.Repeat("x", 1001)}}})
 		if _, bad := errors.AsType[*search.QueryError](err); !bad || !strings.Contains(err.Error(), "source prefix") {
 			t.Errorf("%s: %v", reason, err)
 		}

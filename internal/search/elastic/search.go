@@ -77,8 +77,12 @@ func headerFilters(q search.Query) []object {
 	if types := search.Choices(q.Type); len(types) > 0 {
 		filters = append(filters, anyOf("type", types))
 	}
-	if q.IDPrefix != "" {
-		filters = append(filters, exact("prefix", "id", q.IDPrefix))
+	var prefixes []object
+	for _, prefix := range q.Sources {
+		prefixes = append(prefixes, exact("prefix", "id", prefix))
+	}
+	if len(prefixes) > 0 {
+		filters = append(filters, object{"bool": object{"should": prefixes}})
 	}
 	for _, field := range q.Metadata {
 		filters = append(filters, exact("term", "fields", field.FilterTerm()))

@@ -26,7 +26,7 @@ func write(t *testing.T, index search.Index, epoch int, ops []search.Op) {
 
 func whales(t *testing.T, index search.Index) (int64, error) {
 	t.Helper()
-	results, err := index.Search(t.Context(), search.Query{Text: "whale"})
+	results, err := index.Search(t.Context(), search.Query{Selection: search.Selection{Text: "whale"}})
 	return results.Total, err
 }
 

@@ -66,7 +66,7 @@ func TestAcknowledgedWritesAreOnDisk(t *testing.T) {
 	stale := []search.Op{{Version: 4, Delete: &search.Deletion{Kind: search.KindDocuments, ID: "a"}}}
 	_, err := index.Write(t.Context(), 1, stale)
 	must(t, err)
-	results, err := index.Search(t.Context(), search.Query{Text: "whale"})
+	results, err := index.Search(t.Context(), search.Query{Selection: search.Selection{Text: "whale"}})
 	if err != nil || results.Total != 1 {
 		t.Errorf("got %+v, %v; want the document", results, err)
 	}
@@ -139,7 +139,7 @@ func TestSearchesRunThroughRebuilds(t *testing.T) {
 				return
 			default:
 			}
-			if results, err := index.Search(t.Context(), search.Query{Text: "whale"}); err != nil || results.Total != 1 {
+			if results, err := index.Search(t.Context(), search.Query{Selection: search.Selection{Text: "whale"}}); err != nil || results.Total != 1 {
 				t.Errorf("got %+v, %v", results, err)
 				return
 			}

@@ -51,7 +51,9 @@ func TestReadingALongTextTakesOneCopyOfIt(t *testing.T) {
 	for _, query := range []string{"whale harpoon", `"white whale" harpoon`} {
 		var results search.Results
 		var err error
-		got := allocatedBy(func() { results, err = index.Search(t.Context(), search.Query{Text: query}) })
+		got := allocatedBy(func() {
+			results, err = index.Search(t.Context(), search.Query{Selection: search.Selection{Text: query}})
+		})
 		if err != nil || len(results.Hits) != 1 || !strings.Contains(fmt.Sprint(results.Hits[0].Snippets), "white whale") {
 			t.Fatalf("%s: got %+v, %v", query, results, err)
 		}

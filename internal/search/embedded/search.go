@@ -49,8 +49,10 @@ func (v *view) filter(matches []match, q search.Query) []match {
 	for _, field := range q.Metadata {
 		matches = intersect(matches, v.postings(fieldMetadata, field.FilterTerm()))
 	}
-	if q.IDPrefix != "" {
-		matches = slices.DeleteFunc(matches, func(m match) bool { return !strings.HasPrefix(v.id(m), q.IDPrefix) })
+	if len(q.Sources) > 0 {
+		matches = slices.DeleteFunc(matches, func(m match) bool {
+			return !slices.ContainsFunc(q.Sources, func(prefix string) bool { return strings.HasPrefix(v.id(m), prefix) })
+		})
 	}
 	return matches
 }

@@ -18,7 +18,7 @@ func choices(f *fixture) {
 	} {
 		f.write(document(1, header, "budget"), keywords(1, header, keyword("budget", 1)))
 	}
-	for _, q := range []search.Query{{}, {Text: "budget"}, {Text: `"budget"`, Keywords: []string{"budget"}}} {
+	for _, q := range []search.Query{{}, text("budget"), {Selection: search.Selection{Text: `"budget"`, Keywords: []string{"budget"}}}} {
 		finds := func(types, languages string, want ...string) {
 			f.Helper()
 			q.Type, q.Language = types, languages
@@ -35,7 +35,7 @@ func choices(f *fixture) {
 	}
 
 	for _, text := range []string{"", "budget"} {
-		for _, hit := range f.search(search.Query{Text: text, Type: "pdf", Language: "en"}).Hits {
+		for _, hit := range f.search(search.Query{Selection: search.Selection{Text: text, Type: "pdf", Language: "en"}}).Hits {
 			f.equal("a hit", hit.Header, report)
 		}
 	}

@@ -19,7 +19,7 @@ func (f *fixture) hasEpochs(want ...search.Epoch) {
 func (f *fixture) hasNoIndex() {
 	f.Helper()
 	ctx := f.Context()
-	_, err := f.index.Search(ctx, search.Query{Text: "whale"})
+	_, err := f.index.Search(ctx, search.Query{Selection: search.Selection{Text: "whale"}})
 	f.is("Search", err, search.ErrNoIndex)
 	_, err = f.index.Get(ctx, "a")
 	f.is("Get", err, search.ErrNoIndex)
@@ -55,18 +55,18 @@ func epochs(f *fixture) {
 	f.must(f.index.Prepare(ctx, 10, resettled))
 	f.writeTo(10, document(0, english("b"), "new whale"), keywords(0, english("b"), keyword("new", 1)))
 	f.is("activating an unknown epoch", f.index.Activate(ctx, 2), search.ErrIndexLost)
-	f.finds(search.Query{Text: "whale"}, "a")
+	f.finds(search.Query{Selection: search.Selection{Text: "whale"}}, "a")
 	f.finds(search.Query{}, "a")
 
 	f.must(f.index.Activate(ctx, 10))
-	f.finds(search.Query{Text: "whale"}, "b")
+	f.finds(search.Query{Selection: search.Selection{Text: "whale"}}, "b")
 	f.finds(search.Query{}, "b")
 	tenth := search.Epoch{Number: 10, Stamp: resettled, Active: true, Complete: true}
 	f.hasEpochs(search.Epoch{Number: 1, Stamp: stamp, Complete: true}, tenth)
 
 	f.must(f.index.Drop(ctx, 1))
 	f.hasEpochs(tenth)
-	f.finds(search.Query{Text: "whale"}, "b")
+	f.finds(search.Query{Selection: search.Selection{Text: "whale"}}, "b")
 	f.must(f.index.Drop(ctx, 10))
 	f.hasEpochs()
 	f.hasNoIndex()

@@ -15,7 +15,7 @@ var longValue = strings.Repeat("long ", 8000)
 
 func searches(f *fixture) {
 	f.start()
-	f.finds(search.Query{Text: "whale", Facets: 5})
+	f.finds(search.Query{Selection: search.Selection{Text: "whale"}, Facets: 5})
 	f.finds(search.Query{Facets: 5})
 	counts, err := f.index.Counts(f.Context())
 	f.must(err)
@@ -48,13 +48,13 @@ func searches(f *fixture) {
 	f.run("odd queries", oddQueries)
 	f.run("snippets", snippets)
 	f.run("hits", func(f *fixture) {
-		hits := f.search(search.Query{Text: "whale"}).Hits
+		hits := f.search(search.Query{Selection: search.Selection{Text: "whale"}}).Hits
 		f.equal("ranking", idsOf(hits), []string{"sea/moby", "sea/hunt"})
 		f.equal("header", hits[0].Header, moby)
 		f.equal("keywords", hits[0].Keywords, []search.Keyword{keyword("whale", 2), keyword("white", 1)})
 		f.equal("scores fall", hits[0].Score > hits[1].Score && hits[1].Score > 0, true)
-		f.alike("keywords before scoring", f.search(search.Query{Text: "prince"}).Hits[0].Keywords, []search.Keyword{})
-		f.alike("no hits", f.search(search.Query{Text: "narwhal"}), search.Results{Hits: []search.Hit{}})
+		f.alike("keywords before scoring", f.search(search.Query{Selection: search.Selection{Text: "prince"}}).Hits[0].Keywords, []search.Keyword{})
+		f.alike("no hits", f.search(search.Query{Selection: search.Selection{Text: "narwhal"}}), search.Results{Hits: []search.Hit{}})
 	})
 	f.run("counts", func(f *fixture) {
 		counts, err := f.index.Counts(f.Context())
@@ -93,7 +93,7 @@ func textMatches(f *fixture) {
 		`"moby dick"`:          {"sea/moby"},
 		`"dick moby"`:          nil,
 	} {
-		f.finds(search.Query{Text: text}, want...)
+		f.finds(search.Query{Selection: search.Selection{Text: text}}, want...)
 	}
 }
 
@@ -103,26 +103,26 @@ func filters(f *fixture) {
 		filter search.Query
 		want   []string
 	}{
-		{search.Query{Language: "en"}, []string{"sea/moby", "sea/hunt"}},
-		{search.Query{Language: "de"}, nil},
-		{search.Query{IDPrefix: "sea/m"}, []string{"sea/moby"}},
-		{search.Query{IDPrefix: "sea/*"}, nil},
-		{search.Query{Metadata: by("author", "Melville")}, []string{"sea/moby"}},
-		{search.Query{Metadata: by("tags", "sea")}, []string{"sea/moby", "sea/hunt"}},
-		{search.Query{Metadata: append(by("tags", "sea"), by("tags", "epic")...)}, []string{"sea/moby"}},
-		{search.Query{Metadata: append(by("year", "1851"), by("shelf.open", "true")...)}, []string{"sea/moby"}},
-		{search.Query{Metadata: by("a=b", "c")}, []string{"sea/moby"}},
-		{search.Query{Metadata: by("a", "b=c")}, []string{"sea/hunt"}},
-		{search.Query{Metadata: by("note", longValue)}, []string{"sea/hunt"}},
-		{search.Query{Metadata: by("unknown", "")}, nil},
-		{search.Query{Keywords: []string{"white"}}, []string{"sea/moby"}},
-		{search.Query{Keywords: []string{"whale", "hunt"}}, []string{"sea/hunt"}},
-		{search.Query{Keywords: []string{"whale"}, IDPrefix: "sea/h"}, []string{"sea/hunt"}},
-		{search.Query{Keywords: []string{"harbor"}}, nil},
-		{search.Query{Keywords: []string{""}}, nil},
-		{search.Query{Keywords: []string{longValue}}, nil},
-		{search.Query{Language: longValue}, nil},
-		{search.Query{IDPrefix: longValue}, nil},
+		{search.Query{Selection: search.Selection{Language: "en"}}, []string{"sea/moby", "sea/hunt"}},
+		{search.Query{Selection: search.Selection{Language: "de"}}, nil},
+		{search.Query{Selection: search.Selection{Sources: []string{"sea/m"}}}, []string{"sea/moby"}},
+		{search.Query{Selection: search.Selection{Sources: []string{"sea/*"}}}, nil},
+		{search.Query{Selection: search.Selection{Metadata: by("author", "Melville")}}, []string{"sea/moby"}},
+		{search.Query{Selection: search.Selection{Metadata: by("tags", "sea")}}, []string{"sea/moby", "sea/hunt"}},
+		{search.Query{Selection: search.Selection{Metadata: append(by("tags", "sea"), by("tags", "epic")...)}}, []string{"sea/moby"}},
+		{search.Query{Selection: search.Selection{Metadata: append(by("year", "1851"), by("shelf.open", "true")...)}}, []string{"sea/moby"}},
+		{search.Query{Selection: search.Selection{Metadata: by("a=b", "c")}}, []string{"sea/moby"}},
+		{search.Query{Selection: search.Selection{Metadata: by("a", "b=c")}}, []string{"sea/hunt"}},
+		{search.Query{Selection: search.Selection{Metadata: by("note", longValue)}}, []string{"sea/hunt"}},
+		{search.Query{Selection: search.Selection{Metadata: by("unknown", "")}}, nil},
+		{search.Query{Selection: search.Selection{Keywords: []string{"white"}}}, []string{"sea/moby"}},
+		{search.Query{Selection: search.Selection{Keywords: []string{"whale", "hunt"}}}, []string{"sea/hunt"}},
+		{search.Query{Selection: search.Selection{Keywords: []string{"whale"}, Sources: []string{"sea/h"}}}, []string{"sea/hunt"}},
+		{search.Query{Selection: search.Selection{Keywords: []string{"harbor"}}}, nil},
+		{search.Query{Selection: search.Selection{Keywords: []string{""}}}, nil},
+		{search.Query{Selection: search.Selection{Keywords: []string{longValue}}}, nil},
+		{search.Query{Selection: search.Selection{Language: longValue}}, nil},
+		{search.Query{Selection: search.Selection{Sources: []string{longValue}}}, nil},
 	} {
 		for _, test.filter.Text = range []string{"whale", ""} {
 			f.finds(test.filter, test.want...)
@@ -144,21 +144,23 @@ func oddQueries(f *fixture) {
 		"   ":                             {"sea/moby", "sea/hunt"},
 		strings.Repeat("swims ", 48):      {"sea/moby"},
 	} {
-		f.finds(search.Query{Text: text}, want...)
+		f.finds(search.Query{Selection: search.Selection{Text: text}}, want...)
 	}
 	var words []string
 	for i := range 48 {
 		words = append(words, fmt.Sprint("word", i))
 	}
-	f.finds(search.Query{Text: strings.Join(words, " "), Metadata: make([]search.Field, search.MaxFilters)})
+	f.finds(search.Query{Selection: search.Selection{Text: strings.Join(words, " "), Metadata: make([]search.Field, search.MaxFilters)}})
 	for _, q := range []search.Query{
-		{Text: `"`}, {Text: "*"}, {Text: strings.Repeat("x", 2000)}, {Text: `?! "" \`}, {Text: strings.Repeat("whale ", 49)}, {Text: strings.Repeat("x", 3000)},
-		{Limit: -1}, {Limit: 1001}, {Offset: -1}, {Offset: 9991}, {Offset: math.MaxInt}, {Facets: 101}, {Keywords: make([]string, 33)},
+		text(`"`), text("*"), text(strings.Repeat("x", 2000)), text(`?! "" \`), text(strings.Repeat("whale ", 49)), text(strings.Repeat("x", 3000)),
+		{Limit: -1}, {Limit: 1001}, {Offset: -1}, {Offset: 9991}, {Offset: math.MaxInt}, {Facets: 101}, {Selection: search.Selection{Keywords: make([]string, 33)}},
 	} {
 		_, err := f.index.Search(f.Context(), q)
 		f.refused(brief(q), err)
 	}
 }
+
+func text(words string) search.Query { return search.Query{Selection: search.Selection{Text: words}} }
 
 func snippets(f *fixture) {
 	for text, want := range map[string]string{
@@ -180,7 +182,7 @@ func snippets(f *fixture) {
 func (f *fixture) shows(text, want string) {
 	f.Helper()
 	var got []string
-	for _, hit := range f.search(search.Query{Text: text}).Hits {
+	for _, hit := range f.search(search.Query{Selection: search.Selection{Text: text}}).Hits {
 		got = append(got, marked(hit))
 	}
 	if len(got) != 1 || !strings.Contains(got[0], want) {
@@ -204,7 +206,7 @@ func pagingAndFacets(f *fixture) {
 	f.write(ops...)
 
 	for text, base := range map[string]int64{"identical": search.FacetSample, "": total} {
-		q := search.Query{Text: text, IDPrefix: "page/", Limit: 100, Facets: 3}
+		q := search.Query{Selection: search.Selection{Text: text, Sources: []string{"page/"}}, Limit: 100, Facets: 3}
 		var got []string
 		for ; q.Offset < 400; q.Offset += q.Limit {
 			results := f.search(q)
@@ -216,7 +218,7 @@ func pagingAndFacets(f *fixture) {
 		}
 		f.equal("pages", got, ids)
 	}
-	f.equal("the default page", len(f.search(search.Query{Text: "identical"}).Hits), search.DefaultLimit)
+	f.equal("the default page", len(f.search(search.Query{Selection: search.Selection{Text: "identical"}}).Hits), search.DefaultLimit)
 }
 
 func names(f *fixture) {
@@ -242,7 +244,7 @@ func names(f *fixture) {
 		for id := range strings.FieldsSeq(want) {
 			ids = append(ids, "names/"+id)
 		}
-		f.finds(search.Query{Text: text, IDPrefix: "names/"}, ids...)
+		f.finds(search.Query{Selection: search.Selection{Text: text, Sources: []string{"names/"}}}, ids...)
 	}
 	for text, want := range map[string]string{
 		"C++ know": "hire [C++] developers", "C# .NET": "hire [C#] developers for [.NET] work", "C++ Leute": "für [C++]17",

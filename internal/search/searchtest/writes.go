@@ -109,7 +109,7 @@ func roundTrip(f *fixture) {
 	detail, err = f.index.Get(f.Context(), "undated")
 	f.must(err)
 	f.alike("Get of an empty document", detail, search.Detail{Header: search.Header{ID: "undated"}, N: 100, Keywords: []search.Keyword{}})
-	f.finds(search.Query{Text: "quoted", IDPrefix: header.ID[:1000]}, header.ID)
+	f.finds(search.Query{Selection: search.Selection{Text: "quoted", Sources: []string{header.ID[:1000]}}}, header.ID)
 
 	for _, k := range entry.Keywords {
 		results, err := f.index.Term(f.Context(), k.Term, 0)
@@ -150,8 +150,8 @@ func rejections(f *fixture) {
 		f.equal("the op after a bad one", outcomes[2*i+1], search.Outcome{State: search.Done})
 	}
 	f.must(f.index.Refresh(f.Context(), 1))
-	f.equal("good documents", f.search(search.Query{Text: "unharmed"}).Total, int64(len(bad)))
-	f.finds(search.Query{IDPrefix: "bad"})
+	f.equal("good documents", f.search(search.Query{Selection: search.Selection{Text: "unharmed"}}).Total, int64(len(bad)))
+	f.finds(search.Query{Selection: search.Selection{Sources: []string{"bad"}}})
 }
 
 func largeEntries(f *fixture) {
@@ -175,12 +175,12 @@ func largeEntries(f *fixture) {
 	}
 	f.write(ops...)
 
-	hits := f.search(search.Query{Text: "rachel", Keywords: []string{"term.4999"}, Metadata: []search.Field{{Name: "name4999", Value: "4999"}}}).Hits
+	hits := f.search(search.Query{Selection: search.Selection{Text: "rachel", Keywords: []string{"term.4999"}, Metadata: []search.Field{{Name: "name4999", Value: "4999"}}}}).Hits
 	if len(hits) != 1 || !strings.HasSuffix(marked(hits[0]), "came [Rachel]") || len(marked(hits[0])) > 500 {
 		f.Fatalf("the last word of a large text: got %s", brief(hits))
 	}
 	f.equal("keywords of a hit", hits[0].Keywords, vocabulary[:search.HitKeywords])
-	f.equal("snippets of a common phrase", len(f.search(search.Query{Text: `"watery part"`}).Hits[0].Snippets), search.MaxSnippets)
+	f.equal("snippets of a common phrase", len(f.search(search.Query{Selection: search.Selection{Text: `"watery part"`}}).Hits[0].Snippets), search.MaxSnippets)
 
 	detail, err := f.index.Get(f.Context(), "large")
 	f.must(err)
@@ -212,13 +212,13 @@ func phrasesAnywhere(f *fixture) {
 	f.write(document(1, english("numbered"), strings.Join(words, " ")))
 	// Whether a highlighter copes with a cut depends on where in the phrase it falls.
 	for i := 150; i < 250; i++ {
-		hits := f.search(search.Query{Text: `"` + words[i] + " " + words[i+1] + `"`}).Hits
+		hits := f.search(search.Query{Selection: search.Selection{Text: `"` + words[i] + " " + words[i+1] + `"`}}).Hits
 		if len(hits) != 1 || !strings.Contains(marked(hits[0]), "["+words[i]) {
 			f.Errorf("the phrase from %s: got %v, want one hit with a mark there", words[i], hits)
 		}
 	}
 	for ; len(words) > 40; words = words[40:] {
-		f.finds(search.Query{Text: `"` + strings.Join(words[:41], " ") + `"`}, "numbered")
+		f.finds(search.Query{Selection: search.Selection{Text: `"` + strings.Join(words[:41], " ") + `"`}}, "numbered")
 	}
 }
 
@@ -234,6 +234,6 @@ func interruptions(f *fixture) {
 	f.must(err)
 	f.equal("status", outcomes[0].State, search.Retryable)
 	f.is("Write", outcomes[0].Err, context.Canceled)
-	_, err = f.index.Search(ended, search.Query{Text: "text"})
+	_, err = f.index.Search(ended, search.Query{Selection: search.Selection{Text: "text"}})
 	f.is("Search", err, context.Canceled)
 }

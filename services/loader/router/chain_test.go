@@ -108,7 +108,7 @@ func (e *cluster) expectIndex(fixture *clitest.Fixture, when string, want table)
 				marked++
 			}
 		}
-		found, err := index.Search(ctx, search.Query{Metadata: []search.Field{{Name: "author", Value: "Conrad"}}})
+		found, err := index.Search(ctx, search.Query{Selection: search.Selection{Metadata: []search.Field{{Name: "author", Value: "Conrad"}}}})
 		if e.must(err); found.Total != marked {
 			e.t.Errorf("%s, the filter finds %d documents, want %d", when, found.Total, marked)
 		}

@@ -1,0 +1,58 @@
+package search
+
+// Sizes of a piece of text, in bytes.
+const (
+	DefaultPieceBytes = 64 << 10
+	MaxPieceBytes     = 4 << 20
+)
+
+// PieceQuery asks for a part of a document's text.
+type PieceQuery struct {
+	ID string
+	// Text and Match are those of the search whose matches are wanted, if any.
+	Text  string
+	Match Match
+
+	// Page, counted from 1, confines the piece to that page. 0 means the whole text.
+	Page int
+	// From is a byte offset in the whole text. One before the page means its start.
+	From int
+	// Size is the most bytes that the piece may have; 0 means DefaultPieceBytes.
+	Size int
+}
+
+// Piece is a part of a document's text. All offsets count bytes of the whole text in UTF-8.
+type Piece struct {
+	Header
+	Size int `json:"size"` // of the whole text
+	// Pages is how many pages, slides or sheets the document has, or 0 if its format has none.
+	Pages int `json:"pages"`
+
+	From int    `json:"from"`
+	To   int    `json:"to"`
+	Text string `json:"text"`
+	// More means that the text, or the page asked for, goes on from To.
+	More bool `json:"more"`
+	// PageStarts are the pages that begin in the piece.
+	PageStarts []PageStart `json:"page_starts"`
+
+	// Matches are those that begin in the piece, in order, and TotalMatches counts those of the whole text.
+	Matches      []Place `json:"matches"`
+	TotalMatches int     `json:"total_matches"`
+	// Previous and Next are the nearest matches outside the piece, if there are any.
+	Previous *Place `json:"previous,omitempty"`
+	Next     *Place `json:"next,omitempty"`
+}
+
+// Place is where a match lies in a text.
+type Place struct {
+	Start int `json:"start"`
+	End   int `json:"end"`
+	Page  int `json:"page,omitempty"`
+}
+
+// PageStart is the offset at which a page begins.
+type PageStart struct {
+	Page  int `json:"page"`
+	Start int `json:"start"`
+}
