@@ -190,6 +190,9 @@ func checkDocuments(t *testing.T, c *client, folder string) {
 	if got := ask[query.Explanation](c, "keywords?top=1&"+whales); got.Keywords[0].Term != "whale" || got.N != 5 || len(got.Phrases) != 1 {
 		t.Errorf("keywords: %+v", got)
 	}
+	if got := c.expect(http.StatusOK, "/api/v1/original?"+whales); !strings.HasPrefix(string(got), "The white whale rose.") {
+		t.Errorf("original: %s", got)
+	}
 	if got := ask[query.Neighbors](c, "similar?"+whales); len(got.Hits) != 1 || got.Hits[0].Title != "ships.txt" {
 		t.Errorf("similar: %+v", got)
 	}
@@ -234,7 +237,7 @@ func checkOddRequests(t *testing.T, c *client) {
 		"a=", "../..", "file://", "s3://", "#row=", "to be or not", strings.Repeat("whale ", 100), strings.Repeat("x", 1500), strings.Repeat("x", 40_000),
 	}
 	for parameter := range strings.FieldsSeq(`search?q search?language search?source search?metadata search?keyword search?offset
-		search?limit search?facets document?id keywords?id similar?id term?word term?term term?word=ship&language
+		search?limit search?facets document?id original?id keywords?id similar?id term?word term?term term?word=ship&language
 		trending?series=true&since trending?series=true&until trending?series=true&window`) {
 		for _, value := range odd {
 			status, text := c.call(http.MethodGet, "/api/v1/"+parameter+"="+url.QueryEscape(value), "")

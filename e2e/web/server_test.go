@@ -2,7 +2,6 @@
 package web_test
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -56,12 +55,7 @@ func load(tb testing.TB, args ...string) {
 // listen starts a command that serves, and returns its URL once it answers.
 func listen(tb testing.TB, args ...string) string {
 	tb.Helper()
-	address := stack.FreeAddress(tb)
-	process := stack.Spawn(tb, stack.Command(tb, "termflow", append(args, "--listen", address)...))
-	ctx, cancel := context.WithTimeout(tb.Context(), patience)
-	defer cancel()
-	must(tb, process.WaitUntil(ctx, stack.AnswersOK("http://"+address+"/healthz")))
-	return "http://" + address
+	return stack.Serve(tb, args...)
 }
 
 // clusterFlags names a fresh pipeline on the real servers.

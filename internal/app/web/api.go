@@ -29,6 +29,7 @@ var routes = []route{
 	{http.MethodGet, "document", []string{"id"}, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Document(ctx, c.text("id"))
 	}},
+	{http.MethodGet, "original", []string{"id"}, answerOriginal},
 	{http.MethodGet, "keywords", []string{"id", "top"}, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Explain(ctx, c.text("id"), c.number("top", defaultTop), c.reserve)
 	}},
@@ -100,7 +101,7 @@ func (s *Server) serveRoute(w http.ResponseWriter, request *http.Request, r rout
 	began, status := time.Now(), http.StatusOK
 	ctx, cancel := context.WithTimeout(request.Context(), s.options.RequestTimeout)
 	defer cancel()
-	c := &call{explorer: s.explorer, holding: holding{budgets: s.budgets}}
+	c := &call{explorer: s.explorer, options: &s.options, holding: holding{budgets: s.budgets}}
 	defer c.release()
 	answer, err := c.answer(ctx, w, request, r)
 	if err == nil {
@@ -137,6 +138,9 @@ func (c *call) answer(ctx context.Context, w http.ResponseWriter, request *http.
 	if err != nil {
 		return none, err
 	}
+	if file, ok := answer.(*download); ok {
+		return reply{download: file}, nil
+	}
 	encoded, err := newReply(http.StatusOK, answer)
 	if err != nil {
 		return none, err
@@ -163,6 +167,7 @@ type call struct {
 	holding
 
 	explorer *query.Explorer
+	options  *Options
 	values   url.Values
 	body     []byte
 }

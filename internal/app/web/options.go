@@ -25,6 +25,7 @@ const minTokenLength = 16
 type Options struct {
 	Token          config.Secret `flag:"token" help:"Require this bearer token, of 16 characters or more, on the API. The page asks for it."`
 	AllowAnonymous bool          `flag:"allow-anonymous" help:"Listen beyond loopback without a token. Whoever reaches the address can then read the corpus."`
+	AllowOriginals bool          `flag:"allow-originals" help:"Serve the documents' original files beyond loopback too. They may hold more than was indexed."`
 	AllowedHosts   []string      `flag:"allowed-hosts" placeholder:"NAMES" help:"Host names to answer to besides localhost and IP addresses, such as search.example.com, *.example.com or *."`
 	RequestTimeout time.Duration `flag:"request-timeout" default:"30s" min:"1ms" help:"Give up on a request after this long."`
 }

@@ -32,6 +32,9 @@ type reply struct {
 	// With many keywords, body is the JSON without them.
 	body              []byte
 	keywords, phrases []query.ExplainedKeyword
+
+	// download, if set, is sent in place of JSON.
+	download *download
 }
 
 func newReply(status int, answer any) (reply, error) {
@@ -51,6 +54,9 @@ func newReply(status int, answer any) (reply, error) {
 }
 
 func (r reply) send(w http.ResponseWriter, body io.Writer) error {
+	if r.download != nil {
+		return r.download.send(w)
+	}
 	whole := len(r.keywords)+len(r.phrases) == 0
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
@@ -111,6 +117,8 @@ func (s *Server) diagnose(ctx context.Context, err error) problem {
 	switch {
 	case errors.Is(err, query.ErrTextTooLong):
 		return problem{http.StatusRequestEntityTooLarge, "too_large", err.Error()}
+	case errors.Is(err, errOriginalsOff):
+		return problem{http.StatusForbidden, "originals_off", err.Error()}
 	case errors.Is(err, errStalled):
 		return problem{http.StatusRequestTimeout, "timeout", err.Error()}
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):

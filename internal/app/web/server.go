@@ -68,6 +68,7 @@ func New(explorer *query.Explorer, options Options, log *zap.Logger, registry pr
 // Serve answers until ctx ends and then returns nil. It closes the listener.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	daemon.DefaultGOGC(heapGrowth)
+	s.options.allowOriginalsOnLoopback(listener)
 	const slack = 5 * time.Second // to send the answer that says a request took too long
 	server := &http.Server{
 		Handler: s, ErrorLog: zap.NewStdLog(s.log), MaxHeaderBytes: maxHeaderBytes,

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -170,6 +171,21 @@ func Growing(ctx context.Context, content io.Reader, looksCut bool) (bool, error
 		}
 	}
 	return s.grown, nil
+}
+
+// BehindLink reports whether content from Open was reached through a link,
+// anywhere in its path. In doubt it says so.
+func BehindLink(content io.Reader) bool {
+	s, isFile := content.(*snapshot)
+	if !isFile {
+		return false
+	}
+	resolved, err := filepath.EvalSymlinks(s.at.path)
+	if err != nil || resolved != s.at.path {
+		return true
+	}
+	now, err := os.Lstat(resolved)
+	return err != nil || !os.SameFile(now, s.opened) // the link may have been there only for the opening
 }
 
 func (s *snapshot) Close() error { return s.file.Close() }
