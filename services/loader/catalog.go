@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 	"github.com/spf13/pflag"
@@ -95,6 +97,9 @@ func within(location string, outer source.Source) bool {
 type Root struct {
 	source.Source
 
+	// outermost is the pipeline's widest source around this one. Paths start there, so
+	// that loading a sub-folder or a file again does not shorten them.
+	outermost  source.Source
 	filter     *source.Filter
 	reader     *source.Reader
 	extractor  *extract.Extractor
@@ -106,10 +111,15 @@ type Root struct {
 
 // fingerprint identifies what reading this version of an object gives.
 func (r *Root) fingerprint(object source.Object) string {
+	fingerprint := object.Fingerprint + " " + r.digest
 	if extract.NamesArchive(object.ID) {
-		return object.Fingerprint + " " + r.digest + r.memberDigest
+		fingerprint += r.memberDigest
 	}
-	return object.Fingerprint + " " + r.digest
+	// A wider source gives the object a longer path.
+	if folders := strings.Count(r.outermost.PathOf(object.ID), "/"); folders > 0 {
+		fingerprint += "/" + strconv.Itoa(folders)
+	}
+	return fingerprint
 }
 
 // memberFilter returns the filter for an object's members. A change of filter must not
@@ -135,15 +145,31 @@ type Catalog struct {
 // OpenCatalog prepares sources for reading, with this process's converters. Close it afterwards.
 func OpenCatalog(p *pipeline.Pipeline, sources []*pb.Source, converters convert.Set) (*Catalog, error) {
 	c := &Catalog{extractors: map[string]*extract.Extractor{}, own: p.Payloads.Locations(p.Settings.Definition())}
+	// A loader that was given only some of the sources must agree with a scan of all.
+	known := slices.Concat(sources, p.Settings.Definition().GetSources())
 	for _, described := range sources {
 		root, err := c.openRoot(p, described, converters.Matching(described.GetConverters()))
 		if err != nil {
 			return nil, fmt.Errorf("source %s: %w", described.GetLocation(), err)
 		}
+		root.outermost = outermost(root.Source, known)
 		c.roots = append(c.roots, root)
 	}
 	slices.SortStableFunc(c.roots, func(a, b *Root) int { return len(b.String()) - len(a.String()) })
 	return c, nil
+}
+
+func outermost(widest source.Source, among []*pb.Source) source.Source {
+	location := widest.String()
+	for _, s := range among {
+		if !strings.HasPrefix(location, s.GetLocation()) {
+			continue // without parsing, since each of thousands of files may be a source
+		}
+		if outer, err := source.Parse(s.GetLocation()); err == nil && outer.Contains(location) {
+			widest, location = outer, outer.String()
+		}
+	}
+	return widest
 }
 
 func (c *Catalog) openRoot(p *pipeline.Pipeline, described *pb.Source, converters convert.Set) (*Root, error) {

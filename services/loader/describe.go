@@ -22,7 +22,7 @@ import (
 
 // describer makes the records of one object's documents.
 type describer struct {
-	id       string
+	id, path string
 	modified time.Time
 
 	// siblings is the last sample of a collection's rows, and siblingsLanguage
@@ -40,7 +40,10 @@ func (d *describer) document(found *extract.Document) *pb.Document {
 	if !at.IsZero() {
 		description.Time = timestamppb.New(at)
 	}
-	document := &pb.Document{Description: description}
+	document := &pb.Document{Description: description, Path: d.path}
+	if found.Member != "" {
+		document.Path += "/" + found.Member
+	}
 	for _, aside := range found.Asides {
 		document.Asides = append(document.Asides, &pb.Span{Start: int64(aside.Start), End: int64(aside.End)})
 	}

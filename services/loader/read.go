@@ -162,7 +162,7 @@ func (r *reading) attempt(ctx context.Context) error {
 	r.sink.Begin()
 	r.notes, r.guessed = extract.Notes{}, ""
 	object, content, err := r.reader.Open(ctx, r.id, r.lastSize)
-	r.object, r.describer = object, describer{id: r.id, modified: object.ModTime}
+	r.object, r.describer = object, describer{id: r.id, path: r.outermost.PathOf(r.id), modified: object.ModTime}
 	if err != nil {
 		return err
 	}

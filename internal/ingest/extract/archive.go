@@ -24,6 +24,9 @@ func NamesArchive(name string) bool {
 	return formatOfName(withoutCompression(name)).list != nil
 }
 
+// maxMemberLen bounds a path, which each row of the member carries.
+const maxMemberLen = 1024
+
 type archiveReader struct {
 	parts
 
@@ -123,6 +126,7 @@ func (a *archiveReader) readMember(m member) error {
 			doc.Time = cmp.Or(doc.Time, m.modified)
 		}
 		doc.Row = a.key(m.path, doc)
+		doc.Member = shorten(path.Join(m.path, doc.Member), maxMemberLen)
 		return a.add(doc)
 	})
 }

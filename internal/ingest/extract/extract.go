@@ -19,6 +19,8 @@ type Document struct {
 	// most 512 bytes and free of control characters. It is empty when the
 	// object is one document.
 	Row string
+	// Member is the path, within an archive, of the file that it is from.
+	Member string
 	// Type is its format, by the usual extension, such as "pdf".
 	Type string
 	// Its title is on one line, its time is in UTC, and its text has LF line ends and

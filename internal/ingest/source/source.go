@@ -5,6 +5,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -118,6 +119,14 @@ func (s Source) IsS3() bool { return s.root.bucket != "" }
 func (s Source) Contains(id string) bool {
 	l, ok := parseID(id)
 	return ok && s.holds(l)
+}
+
+// PathOf returns an object's path below the source, for people to read. If the
+// source is that object, it is its name.
+func (s Source) PathOf(id string) string {
+	l, _ := parseID(id)
+	relative, _ := s.relative(l)
+	return strings.ToValidUTF8(cmp.Or(strings.TrimLeft(relative, "/"), lastElement(l.path)), "\uFFFD")
 }
 
 func (s Source) holds(l location) bool {

@@ -41,6 +41,13 @@ func ObjectOf(id string) string {
 	return object
 }
 
+// PathOf returns the path by which people know a document. One that was stored
+// without any, by the release or by another producer, has its object's last element.
+func PathOf(id string, document *pb.Document) string {
+	object := strings.TrimRight(ObjectOf(id), "/")
+	return cmp.Or(document.GetPath(), object[strings.LastIndexByte(object, '/')+1:])
+}
+
 // IsRow reports whether the id is that of a row.
 func IsRow(id string) bool { return strings.Contains(id, RowSeparator) }
 

@@ -36,8 +36,12 @@ type Document struct {
 	// The fields that the document itself gives, as a JSON object, or empty. Its
 	// description holds them too, unless imported metadata has the same names.
 	OwnMetadataJson string `protobuf:"bytes,5,opt,name=own_metadata_json,json=ownMetadataJson,proto3" json:"own_metadata_json,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The file's name and the folders between it and its source, such as
+	// "tax/2024/return.pdf". An archive's member has the archive's path and then
+	// its own; a row or a message has its file's. It is empty if nobody gave one.
+	Path          string `protobuf:"bytes,6,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Document) Reset() {
@@ -101,6 +105,13 @@ func (x *Document) GetPages() []int64 {
 func (x *Document) GetOwnMetadataJson() string {
 	if x != nil {
 		return x.OwnMetadataJson
+	}
+	return ""
+}
+
+func (x *Document) GetPath() string {
+	if x != nil {
+		return x.Path
 	}
 	return ""
 }
@@ -544,13 +555,14 @@ var File_termflow_v1_document_proto protoreflect.FileDescriptor
 
 const file_termflow_v1_document_proto_rawDesc = "" +
 	"\n" +
-	"\x1atermflow/v1/document.proto\x12\vtermflow.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc7\x01\n" +
+	"\x1atermflow/v1/document.proto\x12\vtermflow.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdb\x01\n" +
 	"\bDocument\x12:\n" +
 	"\vdescription\x18\x01 \x01(\v2\x18.termflow.v1.DescriptionR\vdescription\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12)\n" +
 	"\x06asides\x18\x03 \x03(\v2\x11.termflow.v1.SpanR\x06asides\x12\x14\n" +
 	"\x05pages\x18\x04 \x03(\x03R\x05pages\x12*\n" +
-	"\x11own_metadata_json\x18\x05 \x01(\tR\x0fownMetadataJson\".\n" +
+	"\x11own_metadata_json\x18\x05 \x01(\tR\x0fownMetadataJson\x12\x12\n" +
+	"\x04path\x18\x06 \x01(\tR\x04path\".\n" +
 	"\x04Span\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\x03R\x05start\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\x03R\x03end\"\xf3\x01\n" +
