@@ -109,12 +109,12 @@ func (o *Options) object(row rows.Row, id rows.Field) (json.RawMessage, error) {
 	return json.RawMessage(object), nil
 }
 
-func split(cell string) []string {
-	items := []string{}
-	if json.Unmarshal([]byte(cell), &items) == nil && items != nil {
-		return items
+// split reads a cell as a list. One in JSON keeps its items as they are written.
+func split(cell string) any {
+	if strings.HasPrefix(cell, "[") && json.Valid([]byte(cell)) {
+		return json.RawMessage(cell)
 	}
-	items = []string{}
+	items := []string{}
 	for item := range strings.FieldsFuncSeq(cell, func(r rune) bool { return strings.ContainsRune(",;|\n", r) }) {
 		if item = strings.TrimSpace(item); item != "" {
 			items = append(items, item)

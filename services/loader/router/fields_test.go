@@ -105,3 +105,14 @@ func TestMetadataFieldsNeedRowsOrATopic(t *testing.T) {
 		t.Errorf("got %v, %v", inputs, err)
 	}
 }
+
+func TestNumbersInMetadataStayAsTheyWereWritten(t *testing.T) {
+	const fields = `"a":1.50,"b":"007","c":[1e3],"d":{"e":12345678901234567890},"f":1000000`
+	r, _ := loggedRoute("text", "*")
+	if got := filled(t, r, `{"text":"whale",`+fields+`}`).GetDescription().GetMetadataJson(); got != "{"+fields+"}" {
+		t.Errorf("of a document: %s", got)
+	}
+	if got, err := CheckMetadata([]byte("{ " + fields + " }")); got != "{"+fields+"}" {
+		t.Errorf("of the metadata topic: %s, %v", got, err)
+	}
+}

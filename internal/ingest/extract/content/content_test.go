@@ -77,6 +77,10 @@ func TestNumbersAreWrittenAsTheirFormatMeans(t *testing.T) {
 		{value: 0.30000000000000004, want: "0.3"},
 		{value: 4012888888881881, code: "General", want: "4012888888881880"},
 		{value: 1234.5, code: `[Red]#,##0.00\ "days"`, want: "1234.5"},
+		{value: 1.5, id: 2, want: "1.50"},
+		{value: 1.2345, code: "0.00", want: "1.2345"},
+		{value: -7, code: "000", want: "-007"},
+		{value: 1e30, code: "0.00", want: "1e+30"},
 		{value: 0.07, id: 9, want: "7%"},
 		{value: 45322, id: 14, want: "2024-01-31"},
 		{value: 43860, id: 164, code: "[$-407]DD.MM.YY", from1904: true, want: "2024-01-31"},
@@ -85,7 +89,7 @@ func TestNumbersAreWrittenAsTheirFormatMeans(t *testing.T) {
 		{value: 1.5625, code: "[h]:mm", want: "37:30:00"},
 		{value: -1, id: 14, want: "-1"},
 	} {
-		if got := content.FormatNumber(c.value, content.KindOfFormat(c.id, c.code), c.from1904); got != c.want {
+		if got := content.ParseFormat(c.id, c.code).Format(c.value, c.from1904); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

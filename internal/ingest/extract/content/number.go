@@ -26,8 +26,60 @@ var notSymbols = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|(?i:general)`)
 // elapsed matches hours, minutes or seconds that do not start again each day.
 var elapsed = regexp.MustCompile(`(?i)\[(?:h+|m+|s+)\]`)
 
-// KindOfFormat takes one of Excel's number formats: its code, or only the id of a built-in one.
-func KindOfFormat(id int, code string) NumberKind {
+// onlyZeros matches a format that does nothing but pad a number, as in 007 and 1.50.
+var onlyZeros = regexp.MustCompile(`^(0{1,30})(?:\.(0{1,30}))?$`)
+
+// NumberFormat is what is kept of a cell's format. Its zero value is Excel's General.
+type NumberFormat struct {
+	kind NumberKind
+	// The least number of digits before and after the point.
+	digits, decimals int
+}
+
+// ParseFormat takes one of Excel's number formats: its code, or only the id of a built-in one.
+func ParseFormat(id int, code string) NumberFormat {
+	if code == "" && id == 2 {
+		code = "0.00"
+	}
+	if zeros := onlyZeros.FindStringSubmatch(code); zeros != nil {
+		return NumberFormat{digits: len(zeros[1]), decimals: len(zeros[2])}
+	}
+	return NumberFormat{kind: kindOfFormat(id, code)}
+}
+
+// Format is FormatNumber with the zeros that the cell shows. It never rounds to them.
+func (f NumberFormat) Format(value float64, from1904 bool) string {
+	return f.pad(FormatNumber(value, f.kind, from1904))
+}
+
+// FormatStored is Format for a number that a file holds as text. Programs write
+// whole numbers, such as ids, with more digits than a float has, and those stay.
+func (f NumberFormat) FormatStored(stored string, from1904 bool) (text string, isNumber bool) {
+	value, err := strconv.ParseFloat(stored, 64)
+	if err != nil {
+		return "", false
+	}
+	if f.kind == Plain && math.Abs(value) >= 1e15 && isDigits(strings.TrimPrefix(stored, "-")) {
+		return f.pad(stored), true
+	}
+	return f.Format(value, from1904), true
+}
+
+func (f NumberFormat) pad(number string) string {
+	unsigned := strings.TrimPrefix(number, "-")
+	whole, fraction, _ := strings.Cut(unsigned, ".")
+	if f.digits == 0 || !isDigits(whole) || !isDigits(fraction) {
+		return number
+	}
+	sign := number[:len(number)-len(unsigned)]
+	whole = strings.Repeat("0", max(f.digits-len(whole), 0)) + whole
+	fraction += strings.Repeat("0", max(f.decimals-len(fraction), 0))
+	return strings.TrimSuffix(sign+whole+"."+fraction, ".")
+}
+
+func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
+
+func kindOfFormat(id int, code string) NumberKind {
 	symbols := strings.ToLower(notSymbols.ReplaceAllString(code, ""))
 	builtInDate := id >= 14 && id <= 22 || id >= 27 && id <= 36 || id >= 45 && id <= 47 || id >= 50 && id <= 58
 	switch {

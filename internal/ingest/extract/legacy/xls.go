@@ -15,7 +15,7 @@ type workbook struct {
 	dialect
 
 	strings   []string                   // shared by the cells
-	formats   map[int]content.NumberKind // by id
+	formats   map[int]content.NumberFormat // by id
 	styles    []int                      // the format's id for each XF record
 	formatIDs bool                       // are stated since BIFF5, and were counted before
 	from1904  bool
@@ -41,7 +41,7 @@ func readXLS(s source) (content.Workbook, error) {
 func readWorkbook(s source, stream block) (content.Workbook, error) {
 	w := &workbook{
 		source: s, dialect: dialect{codePage: s.summary.CodePage},
-		formats: map[int]content.NumberKind{}, byOffset: map[int]*sheet{}, objects: map[string]*sheet{},
+		formats: map[int]content.NumberFormat{}, byOffset: map[int]*sheet{}, objects: map[string]*sheet{},
 	}
 	if err := w.readRecords(stream); err != nil {
 		return content.Workbook{}, err
@@ -155,7 +155,7 @@ func (w *workbook) readGlobal(r record) {
 }
 
 func (w *workbook) addFormat(id int, code []byte) {
-	w.formats[id] = content.KindOfFormat(id, string(code))
+	w.formats[id] = content.ParseFormat(id, string(code))
 }
 
 // readObjects adds each embedded object to the sheet that shows it.

@@ -87,19 +87,19 @@ func (w *workbook) readGraphCell(r record) {
 	case recGraphLabel:
 		w.sheet.add(r.u16(0), r.u16(2), cellText(w.text(r, 7, 1)))
 	case recGraphNumber:
-		w.sheet.add(r.u16(0), r.u16(2), content.FormatNumber(math.Float64frombits(r.number(7, 8)), w.formatKind(r.u16(5)), w.from1904))
+		w.sheet.add(r.u16(0), r.u16(2), w.numberFormat(r.u16(5)).Format(math.Float64frombits(r.number(7, 8)), w.from1904))
 	}
 }
 
 func (w *workbook) numberText(value float64, style int) string {
-	kind := content.Plain
+	var format content.NumberFormat
 	if style < len(w.styles) {
-		kind = w.formatKind(w.styles[style])
+		format = w.numberFormat(w.styles[style])
 	}
-	return content.FormatNumber(value, kind, w.from1904)
+	return format.Format(value, w.from1904)
 }
 
-func (w *workbook) formatKind(id int) content.NumberKind {
+func (w *workbook) numberFormat(id int) content.NumberFormat {
 	if _, known := w.formats[id]; !known {
 		w.addFormat(id, nil)
 	}

@@ -91,12 +91,12 @@ func (r *cellReader) value(stored string) string {
 	case "e": // #REF! and its kind say that there is no value
 		return ""
 	case "", "n":
-		format := content.Plain
+		var format content.NumberFormat
 		if i, _ := strconv.Atoi(r.style); i >= 0 && i < len(r.formats) {
 			format = r.formats[i]
 		}
-		if number, err := strconv.ParseFloat(trimmed, 64); err == nil {
-			return content.FormatNumber(number, format, r.from1904)
+		if number, ok := format.FormatStored(trimmed, r.from1904); ok {
+			return number
 		}
 	}
 	return stored

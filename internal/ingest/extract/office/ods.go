@@ -82,8 +82,23 @@ func (s *ods) readCell(n *node) {
 		if isFormula && stated == "" && (strings.HasPrefix(shown, "#") || strings.HasPrefix(shown, "Err:")) {
 			value, shown = "", "" // #REF! and its kind say that there is no value
 		}
-		s.addCells(cmp.Or(value, shown, stated), repeats)
+		s.addCells(cmp.Or(withShownZeros(value, shown), shown, stated), repeats)
 	})
+}
+
+// withShownZeros gives a number the zeros that its cell pads it with, as in 007 and 1,50.
+func withShownZeros(value, shown string) string {
+	padded := strings.Replace(shown, ",", ".", 1)
+	if value != "" && len(padded) > len(value) && withoutZeros(padded) == withoutZeros(value) {
+		return padded
+	}
+	return value
+}
+
+func withoutZeros(number string) string {
+	unsigned := strings.TrimPrefix(number, "-")
+	whole, fraction, _ := strings.Cut(unsigned, ".")
+	return number[:len(number)-len(unsigned)] + strings.TrimLeft(whole, "0") + "." + strings.TrimRight(fraction, "0")
 }
 
 // visitCell keeps the lines and spaces of a cell's paragraphs.
@@ -149,14 +164,13 @@ func count(value string) int {
 
 // typedValue is empty for a cell of text. What any other shows is in its author's locale.
 func typedValue(n *node) string {
-	switch kind := n.Attribute("*:value-type"); kind {
-	case "float", "currency", "percentage":
-		format := content.Plain
-		if kind == "percentage" {
-			format = content.Percent
-		}
+	switch n.Attribute("*:value-type") {
+	case "float", "currency":
+		number, _ := content.NumberFormat{}.FormatStored(n.Attribute("*:value"), false)
+		return number
+	case "percentage":
 		if number, err := strconv.ParseFloat(n.Attribute("*:value"), 64); err == nil {
-			return content.FormatNumber(number, format, false)
+			return content.FormatNumber(number, content.Percent, false)
 		}
 	case "date":
 		return formatDate(n.Attribute("*:date-value"))

@@ -47,6 +47,9 @@ func TestXLSXCells(t *testing.T) {
 			"1.0=0.3|1.1=007|1.2=TRUE"},
 		{"formats", xlsxOf(sheetRow(`<c><v>45322</v></c><c s="1"><v>45322</v></c><c s="2"><v>45322.5</v></c><c s="3"><v>0.12</v></c><c s="99"><v>1</v></c><c t="d"><v>2024-01-31T00:00:00Z</v></c>`), "xl/styles.xml", styles),
 			"1.0=45322|1.1=2024-01-31|1.2=2024-01-31 12:00:00|1.3=12%|1.4=1|1.5=2024-01-31"},
+		{"as written", xlsxOf(sheetRow(`<c s="0"><v>1.5</v></c><c s="1"><v>7</v></c><c s="2"><v>12345678901234567890</v></c><c s="2"><v>1E6</v></c>`), "xl/styles.xml",
+			`<styleSheet><numFmts><numFmt numFmtId="164" formatCode="000"/></numFmts><cellXfs><xf numFmtId="2"/><xf numFmtId="164"/><xf numFmtId="0"/></cellXfs></styleSheet>`),
+			"1.0=1.50|1.1=007|1.2=12345678901234567890|1.3=1000000"},
 		{"1904", xlsxOf(sheetRow(`<c s="1"><v>43860</v></c>`), "xl/styles.xml", styles, "xl/workbook.xml", `<workbook><workbookPr date1904="true"/><sheet r:id="r1"/></workbook>`), "1.0=2024-01-31"},
 		{"places", xlsxOf(`<dimension ref="A1"/><sheetData><row r="3"><c r="C3"><v>1</v></c><c><v>2</v></c></row><row><c/><c><v>3</v></c></row><row><c r="XFD1048576"><v>4</v></c></row></sheetData>`),
 			"3.2=1|3.3=2|4.1=3|1048576.16383=4"},
@@ -67,7 +70,12 @@ func TestODSCells(t *testing.T) {
 	typed := func(kind, attribute, value string) string {
 		return odsCell(fmt.Sprintf("office:value-type=%q office:%s=%q", kind, attribute, value), "shown")
 	}
+	number := func(value, shown string) string {
+		return odsCell(fmt.Sprintf(`office:value-type="float" office:value=%q`, value), shown)
+	}
 	checkCells(t, []textCase{
+		{"as written", odsOf(odsRow("", number("1.5", "1,50")+number("7", "007")+number("12345678901234567890", "1.23E+19")+number("1000", "1,000")+number("1.234", "1.23")+number("0", ""))),
+			"1.0=1.50|1.1=007|1.2=12345678901234567890|1.3=1000|1.4=1.234|1.5=0"},
 		{"text", odsOf(odsRow("", odsCell("", `a<text:s text:c="2"/><text:span>b</text:span></text:p><text:p>c`)+odsCell(`table:formula="of:=1/0"`, "#DIV/0!")+odsCell("", "#1"))), "1.0=a  b\nc|1.2=#1"},
 		{"types", odsOf(odsRow("", typed("currency", "value", "1234.5")+typed("percentage", "value", "0.12")+typed("date", "date-value", "2024-01-31")+
 			typed("date", "date-value", "2024-01-31T09:30:00")+typed("time", "time-value", "PT09H30M00S")+typed("boolean", "boolean-value", "false"))),

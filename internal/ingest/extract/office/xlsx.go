@@ -15,7 +15,7 @@ import (
 type xlsx struct {
 	*ooxml
 	strings  []string
-	formats  []content.NumberKind // by style
+	formats  []content.NumberFormat // by style
 	from1904 bool
 }
 
@@ -72,18 +72,18 @@ func (x *xlsx) readStrings(part string) {
 }
 
 func (x *xlsx) readFormats(part string) {
-	custom := map[int]content.NumberKind{}
+	custom := map[int]content.NumberFormat{}
 	x.scanOptional(part, func(n *node) {
 		id, _ := strconv.Atoi(n.Attribute("numFmtId"))
 		switch {
 		case n.Name == "numFmt" && n.parent() == "numFmts":
-			custom[id] = content.KindOfFormat(id, n.Attribute("formatCode"))
+			custom[id] = content.ParseFormat(id, n.Attribute("formatCode"))
 		case n.Name == "xf" && n.parent() != "cellStyleXfs":
-			kind, ok := custom[id]
+			format, ok := custom[id]
 			if !ok {
-				kind = content.KindOfFormat(id, "")
+				format = content.ParseFormat(id, "")
 			}
-			x.formats = append(x.formats, kind)
+			x.formats = append(x.formats, format)
 		}
 	})
 }
