@@ -7,14 +7,15 @@
 //
 // The tags are flag, help, default, enum (a comma-separated list), min, max,
 // short (one letter) and placeholder (the value's name in help). A field is a
-// string, bool, int, float64, time.Duration, []string, Bytes or Secret.
-// Nested and embedded structs are walked.
+// string, bool, int, float64, time.Duration, []string, Repeated, Assignments,
+// Bytes or Secret. Nested and embedded structs are walked.
 //
 // A wrong declaration is a bug in the program, so it panics at start.
 package config
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"reflect"
 	"strings"
@@ -22,7 +23,10 @@ import (
 	"github.com/spf13/pflag"
 )
 
-const sectionAnnotation = "termflow-section"
+const (
+	sectionAnnotation  = "termflow-section"
+	variableAnnotation = "termflow-from-variable"
+)
 
 // Bind declares a flag for every tagged field of the struct that options
 // points to, lists it under section, and sets the field to its default.
@@ -35,7 +39,7 @@ func Bind(flags *pflag.FlagSet, section string, options any) {
 		}
 		if s.secret() {
 			file := flags.VarPF(&secretFile{secret: s, flag: flag}, s.name+fileSuffix, "", "Read --"+s.name+" from this file.")
-			file.Annotations = flag.Annotations
+			file.Annotations = maps.Clone(flag.Annotations)
 		}
 	}
 }
@@ -69,9 +73,13 @@ func ApplyEnv(flags *pflag.FlagSet) error {
 			return fmt.Errorf("invalid value %q in %s: %w", text, variable, err)
 		}
 		flag.Changed = true
+		_ = flags.SetAnnotation(flag.Name, variableAnnotation, []string{variable}) // fails only for an unknown flag
 	}
 	return checkSecrets(flags)
 }
+
+// FromVariable reports whether ApplyEnv gave a flag its value.
+func FromVariable(flag *pflag.Flag) bool { return flag.Annotations[variableAnnotation] != nil }
 
 // hasVariable leaves out the flags that replace a command instead of setting it
 // up: a stray TERMFLOW_VERSION must not stop a service.

@@ -64,7 +64,7 @@ func TestDefaults(t *testing.T) {
 }
 
 func TestFlagsSetEveryType(t *testing.T) {
-	got, _, err := parse("--max-size", "1.5 MiB", "--wait=7d", "-k", "010", "--tolerance=0", "--format=csv", "--watch",
+	got, _, err := parse("--max-size", "1.5 MiB", "--wait=7d", "-k", "010", "--tolerance=0", "--format=CSV", "--watch",
 		"--include", "*.{md,rst}, a", "--include", "b")
 	want := sample{limits: limits{3 << 19, 168 * time.Hour}, Top: 10, Format: "csv", Watch: true, Globs: []string{"*.{md,rst}", "a", "b"}}
 	if err != nil || !reflect.DeepEqual(*got, want) {
@@ -83,6 +83,21 @@ func TestFlagBeatsVariableBeatsDefault(t *testing.T) {
 	}
 	if !flags.Changed("max-size") || flags.Changed("format") {
 		t.Error("Changed must tell a variable from a default")
+	}
+	if !FromVariable(flags.Lookup("max-size")) || FromVariable(flags.Lookup("top")) || FromVariable(flags.Lookup("format")) {
+		t.Error("FromVariable must tell a variable from a flag and from a default")
+	}
+}
+
+func TestRepeatedValuesKeepTheirCommas(t *testing.T) {
+	var options struct {
+		Authors Repeated `flag:"author"`
+	}
+	flags := newFlags()
+	Bind(flags, "Sample", &options)
+	err := flags.Parse([]string{"--author", "Melville, Herman", "--author=Lee"})
+	if want := (Repeated{"Melville, Herman", "Lee"}); err != nil || !reflect.DeepEqual(options.Authors, want) {
+		t.Errorf("got %q, %v", options.Authors, err)
 	}
 }
 

@@ -80,6 +80,9 @@ func (s *setting) Set(text string) error {
 }
 
 func (s *setting) parse(text string) (reflect.Value, error) {
+	if plain := strings.ToLower(strings.TrimSpace(text)); slices.Contains(s.choices(), plain) {
+		text = plain
+	}
 	if s.syntax.advice != "" {
 		text = strings.TrimSpace(text)
 	}
@@ -108,10 +111,8 @@ func less(a, b reflect.Value) bool {
 }
 
 func stringsOf(value reflect.Value) []string {
-	if list, ok := value.Interface().([]string); ok {
-		return list
-	}
-	if list, ok := value.Interface().(Assignments); ok {
+	if value.Kind() == reflect.Slice {
+		list, _ := reflect.TypeAssert[[]string](value.Convert(reflect.TypeFor[[]string]()))
 		return list
 	}
 	return []string{fmt.Sprint(value.Interface())}
@@ -141,6 +142,7 @@ var syntaxes = map[reflect.Type]syntax{
 	reflect.TypeFor[string]():        {"string", "", func(s string) (any, error) { return s, nil }},
 	reflect.TypeFor[[]string]():      {"list", "", func(s string) (any, error) { return splitList(s), nil }},
 	reflect.TypeFor[Assignments]():   {"list", "", func(s string) (any, error) { return splitAssignments(s), nil }},
+	reflect.TypeFor[Repeated]():      {"string", "", func(s string) (any, error) { return Repeated{s}, nil }},
 	reflect.TypeFor[Secret]():        {"secret", "", func(s string) (any, error) { return NewSecret(s), nil }},
 	reflect.TypeFor[bool]():          {"bool", "use true or false", parseBool},
 	reflect.TypeFor[int]():           {"int", "use a whole number", func(s string) (any, error) { return strconv.Atoi(s) }},
@@ -168,6 +170,9 @@ func splitList(text string) []string {
 	items = append(items, strings.TrimSpace(text[start:]))
 	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
 }
+
+// Repeated is a list whose items may hold anything, so that the flag is given once for each.
+type Repeated []string
 
 // Assignments is a list of NAME=VALUE, whose values may hold commas.
 type Assignments []string
