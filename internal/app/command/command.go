@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -61,9 +62,7 @@ func Execute(ctx context.Context, root *cobra.Command, args []string) int {
 	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
 		completeChoices(root)
 	}
-	root.SetArgs(append([]string{}, args...)) // nil would mean the process's
-
-	cmd, err := root.ExecuteContextC(ctx)
+	cmd, err := execute(ctx, root, args)
 	_, misused := errors.AsType[usageError](err)
 	switch {
 	case err == nil:
@@ -81,6 +80,18 @@ func Execute(ctx context.Context, root *cobra.Command, args []string) int {
 		report(root, strings.TrimSuffix(line, "\n"))
 	}
 	return Failed
+}
+
+func execute(ctx context.Context, root *cobra.Command, args []string) (*cobra.Command, error) {
+	if cmd, rest, err := root.Find(args); err == nil && takesQuery(cmd) {
+		separated, err := separateQuery(cmd, rest)
+		if err != nil {
+			return cmd, err
+		}
+		args = slices.Concat(strings.Fields(cmd.CommandPath())[1:], separated)
+	}
+	root.SetArgs(append([]string{}, args...)) // nil would mean the process's
+	return root.ExecuteContextC(ctx)
 }
 
 // completeChoices lets a shell offer the values of the flags that list theirs.

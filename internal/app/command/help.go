@@ -17,7 +17,14 @@ const commonAnnotation = "termflow-common-flags"
 // AddCommonFlags names flags, separated by spaces, that a command's --help shows.
 // A command without any shows all its flags.
 func AddCommonFlags(cmd *cobra.Command, names string) {
-	cmd.Annotations = map[string]string{commonAnnotation: cmd.Annotations[commonAnnotation] + " " + names}
+	annotate(cmd, commonAnnotation, cmd.Annotations[commonAnnotation]+" "+names)
+}
+
+func annotate(cmd *cobra.Command, name, value string) {
+	if cmd.Annotations == nil {
+		cmd.Annotations = map[string]string{}
+	}
+	cmd.Annotations[name] = value
 }
 
 // CommonFlags returns the names that AddCommonFlags was given.
