@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"io"
 	"math"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -24,23 +23,6 @@ func seaFixture(t *testing.T) *clitest.Fixture {
 	fixture.Write("whales.txt", "The whales sang, and the whales dived under the ship.")
 	fixture.Write("ships.txt", "The ship left the harbour with her sails set.")
 	return fixture
-}
-
-func freeAddress(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
-func serve(t *testing.T, fixture *clitest.Fixture, flags ...string) string {
-	t.Helper()
-	address := freeAddress(t)
-	fixture.Start("Serving on", append([]string{"serve", "--listen", address}, flags...)...)
-	return "http://" + address
 }
 
 type reply struct {
@@ -94,9 +76,10 @@ func get[T any](t *testing.T, address string) (answer T) {
 func TestGuards(t *testing.T) {
 	t.Parallel()
 	const token, signedIn = "0123456789abcdef", "Authorization: Bearer 0123456789abcdef"
-	fixture, ops := seaFixture(t), freeAddress(t)
+	fixture := seaFixture(t)
 	fixture.Do("run", fixture.Docs, "--no-index")
-	root := serve(t, fixture, "--token", token, "--allowed-hosts", "docs.example.com", "--ops-listen", ops)
+	server := start(t, fixture, "serve", "--token", token, "--allowed-hosts", "docs.example.com", "--ops-listen", "127.0.0.1:0", "--log-level", "info")
+	root, ops := server.root(), server.await(`serving health checks.*(127\.0\.0\.1:\d+)`)
 	term := root + "/api/v1/term?word=whale"
 
 	send(t, "GET", term, "").want(t, 401, "Bearer TOKEN")
@@ -193,12 +176,13 @@ func TestServerFollowsWritersAndRebuilds(t *testing.T) {
 
 func TestWatchingRunServes(t *testing.T) {
 	t.Parallel()
-	fixture, address := seaFixture(t), freeAddress(t)
-	if result := fixture.Expect(command.WrongUsage, "run", fixture.Docs, "--listen", address); !strings.Contains(result.Stderr, "needs --watch") {
+	fixture := seaFixture(t)
+	if result := fixture.Expect(command.WrongUsage, "run", fixture.Docs, "--listen", "0"); !strings.Contains(result.Stderr, "needs --watch") {
 		t.Errorf("unclear: %s", result.Stderr)
 	}
-	stop := fixture.Start("Watching for changes", "run", fixture.Docs, "--watch", "--listen", address)
-	if got := get[query.Overview](t, "http://"+address+"/api/v1/status"); got.Documents != 2 || got.Idle {
+	writer := start(t, fixture, "run", fixture.Docs, "--watch")
+	writer.await("(Watching for changes)")
+	if got := get[query.Overview](t, writer.root()+"/api/v1/status"); got.Documents != 2 || got.Idle {
 		t.Errorf("status: %+v", got)
 	}
 	for _, args := range [][]string{{"search", "harbour"}, {"term", "harbour"}} {
@@ -206,9 +190,9 @@ func TestWatchingRunServes(t *testing.T) {
 			t.Errorf("%v beside the writer: %+v", args, result)
 		}
 	}
-	result := stop()
+	result := writer.stop()
 	serving, loaded := strings.Index(result.Stderr, "Serving on"), strings.Index(result.Stderr, "2 documents")
-	if result.Status != command.Done || serving < 0 || serving > loaded || !strings.Contains(result.Stderr, "Next: open http://"+address) {
+	if result.Status != command.Done || serving < 0 || serving > loaded || !strings.Contains(result.Stderr, "Next: open "+writer.root()) {
 		t.Errorf("%+v", result)
 	}
 }
