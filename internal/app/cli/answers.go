@@ -23,17 +23,10 @@ type listingOptions struct {
 }
 
 type languageOptions struct {
-	Language string `flag:"language" placeholder:"CODES" help:"The language, such as en, or a choice such as de,en: of the documents to find, or of the word or text given."`
+	Language string `flag:"language" placeholder:"CODES" help:"The language of the word or text given, such as en, or a choice such as de,en."`
 }
 
-// code passes over the values that only mean something to `run`, whose
-// --language has the same variable.
-func (o languageOptions) code() string {
-	if o.Language == "auto" || o.Language == "none" {
-		return ""
-	}
-	return o.Language
-}
+func (o languageOptions) code() string { return query.Languages(o.Language) }
 
 // withFinder is withConsole for a command that needs only the index.
 func withFinder(cmd *cobra.Command, run func(ctx context.Context, con *console, finder *query.Finder, args []string) error) *cobra.Command {
@@ -79,7 +72,7 @@ func list[T any](con *console, format output.Options, columns []output.Column, i
 }
 
 func columns(names string) []output.Column {
-	numeric := strings.Fields("score count tf df n idf norm documents corpus listed changed deleted partition offset")
+	numeric := strings.Fields("score count tf df n idf norm documents corpus listed changed deleted partition offset page start end")
 	var all []output.Column
 	for name := range strings.FieldsSeq(names) {
 		all = append(all, output.Column{Name: name, Right: slices.Contains(numeric, name)})

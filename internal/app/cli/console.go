@@ -142,18 +142,24 @@ func (con *console) locationFlags() string {
 		}
 		if name == "elasticsearch" && strings.Contains(value, "@") {
 			value = "URL" // it holds a password
-		} else if strings.ContainsAny(value, " \t'\"$`\\*?&;|<>()#~!") {
-			value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
 		}
-		fmt.Fprintf(&flags, " --%s %s", name, value)
+		fmt.Fprintf(&flags, " --%s %s", name, shellWord(value))
 	}
 	return flags.String()
+}
+
+// shellWord quotes a value, if it needs that to be typed into a shell.
+func shellWord(value string) string {
+	if strings.ContainsAny(value, " \t'\"$`\\*?&;|<>()#~!") {
+		return "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+	}
+	return value
 }
 
 // shortID shows a file under the working directory by its relative path.
 func shortID(id string) string {
 	if dir, err := os.Getwd(); err == nil && dir != "/" {
-		return strings.TrimPrefix(id, "file://"+filepath.ToSlash(dir)+"/")
+		return cmp.Or(strings.TrimPrefix(id, "file://"+filepath.ToSlash(dir)+"/"), id)
 	}
 	return id
 }

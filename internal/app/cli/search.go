@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,126 +10,111 @@ import (
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/corpus/query"
-	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/internal/search"
 )
 
-func searchCommand() *cobra.Command {
-	var options struct {
+// searcher is one `termflow search`.
+type searcher struct {
+	*console
+
+	selector *selector
+	flags    struct {
 		listingOptions
-		Offset   int      `flag:"offset" min:"0" placeholder:"N" help:"Pass over this many results, for the next page."`
-		Source   string   `flag:"source" placeholder:"PREFIX" help:"Only documents in this folder, or whose id starts with this."`
-		Keywords []string `flag:"keyword" placeholder:"TERMS" help:"Only documents with these keywords, given as the terms (stems) that the keywords command prints."`
-		Type     string   `flag:"type" placeholder:"TYPES" help:"Only documents of this type, such as pdf, or of one of several, such as doc,docx."`
-		languageOptions
+		query.Listing
+		Offset int `flag:"offset" min:"0" placeholder:"N" help:"Pass over this many results, for the next page."`
 	}
-	var metadata []string
-	cmd := &cobra.Command{
-		Use: "search QUERY", Short: "Search the text of the documents",
-		Long: `Finds the documents that hold every word, in any form, and every "quoted phrase".
-With an empty query, it lists the documents that pass the filters.`,
-		Example: `  termflow search page cache
-  termflow search '"white whale" ship' --source books --metadata author=Melville`,
-	}
-	config.Bind(cmd.Flags(), "Search", &options)
-	command.AddCommonFlags(cmd, "format limit offset source keyword type language metadata elasticsearch")
-	// Not a list setting, which would split a value at its commas.
-	cmd.Flags().Var((*repeated)(&metadata), "metadata", "Only documents with this metadata value. Give the flag once for each.")
-	return withFinder(cmd, func(ctx context.Context, con *console, finder *query.Finder, args []string) (err error) {
-		q := search.Query{Selection: search.Selection{Text: strings.Join(args, " "), Language: options.code(), Type: options.Type, Sources: []string{idPrefix(options.Source)}, Keywords: options.Keywords}, Offset: options.Offset, Limit: options.Limit}
-		if q.Metadata, err = query.ParseFilters(metadata); err != nil {
-			return err
-		}
-		if len(args) == 0 && options.Source+q.Language+q.Type == "" && len(q.Keywords)+len(metadata) == 0 {
-			return command.Usage(errors.New("give some words to search for, or a filter"))
-		}
-		results, err := finder.Search(ctx, q)
-		if err != nil {
-			return err
-		}
-		if err := printHits(con, options.Output, results.Hits); err != nil {
-			return err
-		}
-		switch shown := q.Offset + len(results.Hits); {
-		case results.Total == 0:
-			con.say("No document matches.")
-		case len(results.Hits) == 0:
-			con.say("No more results: there are %s.", display.Count(results.Total))
-		case int64(shown) < results.Total:
-			con.say("%d to %d of %s; --offset %d shows the next.", q.Offset+1, shown, display.Plural(results.Total, "document"), shown)
-		}
-		return nil
-	})
 }
 
-// repeated is a flag that may be given several times.
-type repeated []string
+func searchCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "search [QUERY]", Short: "Search the titles, names and text of the documents",
+		Long: `A query has words in any form, "a phrase", this OR that, -without, prefix*, and title:word,
+type:pdf, language:de or author:"Ann Lee" for any metadata name. Put '…' round a query with "…".
+--match best ranks without needing every word, forgives typos, and takes a whole paragraph.`,
+		Example: `  termflow search '"white whale" ship OR boat -harpoon' --since 2024 --facets type,folder
+  termflow search --match best why does the printer keep jamming`,
+	}
+	s := &searcher{}
+	config.Bind(cmd.Flags(), "Search", &s.flags)
+	s.selector = bindSelection(cmd)
+	command.AddCommonFlags(cmd, "match sort facets "+selectionFlags+" format limit")
+	return withFinder(cmd, s.run)
+}
 
-func (r *repeated) Type() string   { return "name=value" }
-func (r *repeated) String() string { return strings.Join(*r, " ") }
-func (r *repeated) Set(value string) error {
-	*r = append(*r, value)
+func (s *searcher) run(ctx context.Context, con *console, finder *query.Finder, args []string) error {
+	s.console = con
+	q, err := s.query(args)
+	if err != nil {
+		return err
+	}
+	results, err := finder.Search(ctx, q)
+	if err != nil {
+		return err
+	}
+	if results.Total == 0 {
+		s.say("No document matches.")
+		if filters := s.selector.inForce(q.Selection); filters != "" {
+			s.say("Filters in force: %s.", filters)
+		}
+		s.advise(results)
+		return s.printClosest(ctx, finder, q, results)
+	}
+	if err := s.print(q, results); err != nil {
+		return err
+	}
+	s.advise(results)
 	return nil
 }
 
-// idPrefix turns a path into the start of its documents' ids. Anything else is
-// such a start already.
-func idPrefix(prefix string) string {
-	place, err := source.Parse(prefix)
-	if err != nil || strings.Contains(prefix, "://") {
-		return prefix
+func (s *searcher) query(args []string) (search.Query, error) {
+	selection, err := s.selector.selection(args)
+	if err != nil {
+		return search.Query{}, err
 	}
-	info, err := os.Stat(prefix)
-	if err == nil && info.IsDir() || filepath.IsAbs(prefix) && strings.HasSuffix(prefix, "/") {
-		return strings.TrimSuffix(place.String(), "/") + "/"
+	q, err := s.flags.Query(selection, s.flags.Offset, s.flags.Limit)
+	if len(args) == 0 && s.selector.inForce(selection) == "" && !hasFacets(q) && q.Sort != search.ByTime {
+		return q, command.Usage(errors.New("give some words to search for, or a filter"))
 	}
-	_, parentErr := os.Stat(filepath.Dir(prefix))
-	if err == nil || filepath.IsAbs(prefix) || parentErr == nil && strings.Contains(prefix, "/") {
-		return place.String()
-	}
-	return prefix
+	return q, err
 }
 
-func printHits(con *console, format output.Options, hits []search.Hit) error {
-	if format.Format != output.Table {
-		return list(con, format, columns("id title language time score keywords snippet metadata type"), hits, func(hit search.Hit) []any {
-			var snippet string
-			if len(hit.Snippets) > 0 {
-				snippet = hit.Snippets[0].String()
-			}
-			return []any{hit.ID, hit.Title, hit.Language, hit.Time, hit.Score, words(hit.Keywords), snippet, string(hit.Metadata), hit.Type}
-		})
+// printClosest follows an empty result. Only a table, which people read, shows
+// other documents in its place: a program would take them for matches.
+func (s *searcher) printClosest(ctx context.Context, finder *query.Finder, q search.Query, empty search.Results) error {
+	if s.flags.Output.Format != output.Table || strings.TrimSpace(q.Text) == "" {
+		return s.print(q, empty)
 	}
-	// A snippet is too wide for a column, so each hit gets lines of its own.
-	const width = 110
-	w := output.New(con.out, format, columns("score document")...)
-	for _, hit := range hits {
-		w.Row(hit.Score, titled(hit.Header))
-		if len(hit.Snippets) > 0 {
-			w.Row(nil, "  "+display.Truncate(marked(hit.Snippets[0]), width))
-		}
-		if len(hit.Keywords) > 0 {
-			w.Row(nil, "  "+display.Truncate("keywords: "+strings.Join(words(hit.Keywords), ", "), width))
-		}
+	q.Match = search.MatchClosest
+	closest, err := finder.Search(ctx, q)
+	if err != nil || closest.Total == 0 {
+		return err
 	}
-	return w.Close()
+	s.say("The closest matches, which do not have all of the query:")
+	return s.print(q, closest)
 }
 
-// marked puts brackets round the matches, and starts shortly before the first.
-func marked(snippet search.Snippet) string {
-	const lead = 40
-	var line strings.Builder
-	for i, segment := range snippet {
-		switch before := []rune(segment.Text); {
-		case segment.Match:
-			line.WriteString("[" + segment.Text + "]")
-		case i == 0 && len(snippet) > 1 && len(before) > lead:
-			line.WriteString("…" + string(before[len(before)-lead:]))
-		default:
-			line.WriteString(segment.Text)
-		}
+func (s *searcher) print(q search.Query, results search.Results) error {
+	if err := printResults(s.console, s.flags.Output, results, hasFacets(q)); err != nil {
+		return err
 	}
-	return line.String()
+	switch shown := q.Offset + len(results.Hits); {
+	case results.Total > 0 && len(results.Hits) == 0:
+		s.say("No more results: there are %s.", display.Count(results.Total))
+	case len(results.Hits) > 0 && int64(shown) < results.Total:
+		s.say("%d to %d of %s; --offset %d shows the next.", q.Offset+1, shown, display.Plural(results.Total, "document"), shown)
+	}
+	return nil
 }
+
+func (s *searcher) advise(results search.Results) {
+	for _, note := range results.Notes {
+		s.say("%s", note)
+	}
+	if results.Suggestion != "" {
+		s.say("Did you mean %s?", shellWord(results.Suggestion))
+	}
+}
+
+func hasFacets(q search.Query) bool { return q.Facets > 0 || len(q.FacetFields) > 0 }

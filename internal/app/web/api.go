@@ -25,7 +25,7 @@ type route struct {
 }
 
 var routes = []route{
-	{http.MethodGet, "search", []string{"q", "language", "type", "source", "metadata", "keyword", "offset", "limit", "facets"}, answerSearch},
+	{http.MethodGet, "search", withSelection("match", "sort", "offset", "limit", "facets"), answerSearch},
 	{http.MethodGet, "document", []string{"id"}, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Document(ctx, c.text("id"))
 	}},
@@ -55,14 +55,6 @@ var routes = []route{
 }
 
 const defaultTop = 10
-
-func answerSearch(ctx context.Context, c *call) (any, error) {
-	metadata, err := query.ParseFilters(c.values["metadata"])
-	if err != nil {
-		return nil, err
-	}
-	return c.explorer.Search(ctx, search.Query{Selection: search.Selection{Text: c.text("q"), Language: c.text("language"), Type: c.text("type"), Sources: []string{c.text("source")}, Metadata: metadata, Keywords: c.values["keyword"]}, Offset: c.number("offset", 0), Limit: c.number("limit", 0), Facets: c.number("facets", 0)})
-}
 
 func answerTextKeywords(ctx context.Context, c *call) (any, error) {
 	text, err := query.DecodeText(c.body)
@@ -157,9 +149,9 @@ func refuseMethod(w http.ResponseWriter, allowed ...string) {
 
 // A parameter has the same type on every route. Those not listed are texts.
 var (
-	numbers  = []string{"offset", "limit", "facets", "top"}
+	numbers  = []string{"offset", "limit", "top"}
 	switches = []string{"series"}
-	lists    = []string{"metadata", "keyword"}
+	lists    = []string{"source", "metadata", "keyword", "facets"}
 )
 
 // call is one request to the API, and the memory that it holds.

@@ -38,6 +38,9 @@ func (f *Finder) Search(ctx context.Context, query search.Query) (search.Results
 	for i := range results.Hits {
 		complete(&results.Hits[i])
 	}
+	for i, field := range results.Fields {
+		results.Fields[i].Values = listed(field.Values)
+	}
 	return results, err
 }
 
@@ -86,19 +89,6 @@ func (f *Finder) Counts(ctx context.Context) (search.Counts, error) {
 		counts.Languages = map[string]int64{}
 	}
 	return counts, err
-}
-
-// ParseFilters reads metadata filters written as NAME=VALUE.
-func ParseFilters(filters []string) ([]search.Field, error) {
-	var fields []search.Field
-	for _, filter := range filters {
-		name, value, ok := strings.Cut(filter, "=")
-		if !ok || name == "" {
-			return nil, search.BadQuery("the metadata filter %q is not NAME=VALUE, such as author=Melville", filter)
-		}
-		fields = append(fields, search.Field{Name: name, Value: value})
-	}
-	return fields, nil
 }
 
 type notFoundError struct{ id string }

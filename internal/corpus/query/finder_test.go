@@ -18,7 +18,7 @@ type bare struct {
 }
 
 func (b bare) Search(context.Context, search.Query) (search.Results, error) {
-	return search.Results{Hits: zeros[search.Hit](b.size)}, nil
+	return search.Results{Hits: zeros[search.Hit](b.size), Fields: zeros[search.FieldFacet](b.size)}, nil
 }
 
 func (b bare) Similar(context.Context, string, int) ([]search.Neighbor, error) {

@@ -1,7 +1,9 @@
 package query
 
 import (
+	"cmp"
 	"errors"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -11,24 +13,102 @@ import (
 	"github.com/termflow/termflow/internal/search"
 )
 
-func parseTime(text string, now time.Time) (time.Time, error) {
-	switch text {
-	case "":
-		return time.Time{}, nil
-	case "now":
-		return now.UTC().Truncate(time.Millisecond), nil
+// span is what a time as written stands for: a year, month or day, or an instant, which ends as it starts.
+type span struct{ start, end time.Time }
+
+func instant(at time.Time) span { return span{at, at} }
+func dayOf(at time.Time) span {
+	start := at.UTC().Truncate(24 * time.Hour)
+	return span{start, start.AddDate(0, 0, 1)}
+}
+
+// parseRange reads the bounds of a selection. One that is not given is zero.
+func parseRange(sinceText, untilText string, now time.Time) (since, until time.Time, err error) {
+	first, sinceErr := parseSpan(strings.TrimSpace(sinceText), now)
+	last, untilErr := parseSpan(strings.TrimSpace(untilText), now)
+	if err := cmp.Or(sinceErr, untilErr); err != nil {
+		return since, until, err
 	}
-	if ago, err := parseLength(text); err == nil {
-		return now.Add(-ago).UTC().Truncate(time.Second), nil
+	since, until = first.start, last.start
+	if since.Equal(until) {
+		until = last.end // nobody asks for an empty range, so it means that period
+	}
+	if last != (span{}) && !since.Before(until) {
+		return since, until, search.BadQuery("since (%s) must be before until (%s), which is itself left out; swap them, or move one",
+			since.Format(time.RFC3339), until.Format(time.RFC3339))
+	}
+	if !dates.InRange(until) {
+		until = time.Time{} // the end of the year 9999, which no document is past
+	}
+	return since, until, nil
+}
+
+func parseTime(text string, now time.Time) (time.Time, error) {
+	written, err := parseSpan(text, now)
+	return written.start, err
+}
+
+func parseSpan(text string, now time.Time) (span, error) {
+	if text == "" {
+		return span{}, nil
+	}
+	plain := strings.Join(strings.Fields(strings.ToLower(text)), " ")
+	switch plain {
+	case "now":
+		return instant(now.UTC().Truncate(time.Millisecond)), nil
+	case "today":
+		return dayOf(now), nil
+	case "yesterday":
+		return dayOf(now.Add(-24 * time.Hour)), nil
+	}
+	if at, ok := timeAgo(plain, now.UTC()); ok && dates.InRange(at) {
+		return instant(at.Truncate(time.Second)), nil
 	}
 	at, err := dates.Parse(text)
 	switch {
 	case errors.Is(err, dates.ErrAmbiguous):
-		return time.Time{}, search.BadQuery("%q %v; write it like 2024-03-04", text, dates.ErrAmbiguous)
-	case err != nil || strings.TrimSpace(text) == "":
-		return time.Time{}, search.BadQuery("%q is not a time; write 2024-03-04, 2024-03-04T12:00:00Z, or a time ago such as 30d", text)
+		return span{}, search.BadQuery("%q %v; write it like 2024-03-04", text, dates.ErrAmbiguous)
+	case err != nil || plain == "":
+		return span{}, search.BadQuery("%.60q is not a time; write 2024, 2024-03, 2024-03-04, 2024-03-04T12:00:00Z, or a time ago such as 30d", text)
 	}
-	return at.Truncate(time.Millisecond), nil
+	return spanOf(at.Truncate(time.Millisecond), plain), nil
+}
+
+// dateParts matches the numbers and the month's name of a date.
+var dateParts = regexp.MustCompile(`\d+|\pL{3,}`)
+
+// spanOf tells by how much was written whether a time stands for its year, month or day.
+func spanOf(at time.Time, written string) span {
+	parts := dateParts.FindAllString(written, -1)
+	switch {
+	case strings.Contains(written, ":") || !at.Equal(dayOf(at).start):
+		return instant(at)
+	case len(written) == len("2006"):
+		return span{at, at.AddDate(1, 0, 0)}
+	case len(parts) == 2 && at.Day() == 1:
+		return span{at, at.AddDate(0, 1, 0)}
+	}
+	return dayOf(at)
+}
+
+var countAndUnit = regexp.MustCompile(`^(\d{1,4}) ?(minute|min|hour|h|day|d|week|w|month|mo|year|y)s?$`)
+
+// timeAgo reads 30d, "2 weeks" or "6 months ago". Months and years go by the calendar.
+func timeAgo(text string, now time.Time) (time.Time, bool) {
+	text = strings.TrimSuffix(text, " ago")
+	if match := countAndUnit.FindStringSubmatch(text); match != nil {
+		count, _ := strconv.Atoi(match[1]) // four digits always fit
+		switch unit := match[2]; {
+		case strings.HasPrefix(unit, "y"):
+			return now.AddDate(-count, 0, 0), true
+		case strings.HasPrefix(unit, "mo"):
+			return now.AddDate(0, -count, 0), true
+		default:
+			text = match[1] + unit[:1]
+		}
+	}
+	ago, err := parseLength(text)
+	return now.Add(-ago), err == nil
 }
 
 func parseLength(text string) (time.Duration, error) {

@@ -1,0 +1,37 @@
+package web
+
+import (
+	"context"
+	"time"
+
+	"github.com/termflow/termflow/internal/corpus/query"
+	"github.com/termflow/termflow/internal/search"
+)
+
+// withSelection lists the parameters of a route that takes a selection.
+func withSelection(others ...string) []string {
+	return append([]string{"q", "source", "language", "type", "metadata", "keyword", "since", "until"}, others...)
+}
+
+func (c *call) selection() (search.Selection, error) {
+	filters := query.Filters{
+		Sources: c.values["source"], Language: c.text("language"), Type: c.text("type"),
+		Metadata: c.values["metadata"], Keywords: c.values["keyword"], Since: c.text("since"), Until: c.text("until"),
+	}
+	return filters.Select(c.text("q"), time.Now())
+}
+
+func (c *call) matching() query.Matching { return query.Matching{Match: c.text("match")} }
+
+func answerSearch(ctx context.Context, c *call) (any, error) {
+	selection, err := c.selection()
+	if err != nil {
+		return nil, err
+	}
+	listing := query.Listing{Matching: c.matching(), Sort: c.text("sort"), Facets: c.values["facets"]}
+	q, err := listing.Query(selection, c.number("offset", 0), c.number("limit", 0))
+	if err != nil {
+		return nil, err
+	}
+	return c.explorer.Search(ctx, q)
+}

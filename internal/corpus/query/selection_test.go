@@ -1,0 +1,89 @@
+package query
+
+import (
+	"errors"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/termflow/termflow/internal/search"
+)
+
+func wantBadQuery(t *testing.T, err error, says string) {
+	t.Helper()
+	if _, bad := errors.AsType[*search.QueryError](err); !bad || !strings.Contains(err.Error(), says) {
+		t.Errorf("got %v, want a bad query with %q", err, says)
+	}
+}
+
+func TestSelectionReadsTimesAsPeopleWriteThem(t *testing.T) {
+	brief := func(at time.Time) string {
+		return strings.TrimPrefix(strings.TrimSuffix(at.Format(time.RFC3339), "T00:00:00Z"), "0001-01-01")
+	}
+	for bounds, want := range map[string]string{
+		"|": "|", " | ": "|", "2024|": "2024-01-01|", "|2024": "|2024-01-01", "2023|2024": "2023-01-01|2024-01-01",
+		"March 2024|4.3.2024": "2024-03-01|2024-03-04", " 2024/03/04 |Mar 5, 2024": "2024-03-04|2024-03-05",
+
+		"30d|NOW": "2024-05-02T12:00:00Z|2024-06-01T12:00:00Z", "2 Weeks ago|90m": "2024-05-18T12:00:00Z|2024-06-01T10:30:00Z",
+		"1y|6 months": "2023-06-01T12:00:00Z|2023-12-01T12:00:00Z", "yesterday|Today": "2024-05-31|2024-06-01",
+		"3 days|5 minutes ago": "2024-05-29T12:00:00Z|2024-06-01T11:55:00Z",
+
+		"2024|2024": "2024-01-01|2025-01-01", "2024-01|Jan 2024": "2024-01-01|2024-02-01", "02/2024|2024年2月": "2024-02-01|2024-03-01",
+		"2024-01-01|1 Jan 2024": "2024-01-01|2024-01-02", "20240301|20240301": "2024-03-01|2024-03-02",
+		"today|today": "2024-06-01|2024-06-02", "9999|9999": "9999-01-01|",
+	} {
+		since, until, _ := strings.Cut(bounds, "|")
+		selection, err := Filters{Since: since, Until: until}.Select("", now)
+		if got := brief(selection.Since) + "|" + brief(selection.Until); err != nil || got != want {
+			t.Errorf("%s gives %s, %v; want %s", bounds, got, err, want)
+		}
+	}
+}
+
+func TestBadFiltersAreExplained(t *testing.T) {
+	for _, test := range []struct {
+		filters Filters
+		says    string
+	}{
+		{Filters{Since: "2024-03", Until: "2023"}, "since (2024-03-01T00:00:00Z) must be before until (2023-01-01T00:00:00Z)"},
+		{Filters{Since: "2024-03-01T00:00:00Z", Until: "2024-03-01T00:00:00Z"}, "must be before"},
+		{Filters{Since: "2024", Until: "0001-01-01"}, "must be before"},
+		{Filters{Since: "Tuesday"}, "is not a time"},
+		{Filters{Since: "9999y"}, "is not a time"},
+		{Filters{Until: "01/02/2024"}, "day or its month first"},
+		{Filters{Metadata: []string{"Melville"}}, "NAME=VALUE"},
+		{Filters{Metadata: []string{" =Melville"}}, "NAME=VALUE"},
+	} {
+		_, err := test.filters.Select("", now)
+		wantBadQuery(t, err, test.says)
+	}
+}
+
+func TestEmptyFiltersKeepEveryDocument(t *testing.T) {
+	blank := []string{"", " "}
+	got, err := Filters{Sources: blank, Metadata: blank, Keywords: blank, Language: "Auto", Type: " "}.Select("", now)
+	if err != nil || len(got.Sources)+len(got.Metadata)+len(got.Keywords)+len(got.Language+got.Type) > 0 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestListingTellsKeywordFacetsFromFields(t *testing.T) {
+	for facets, want := range map[string]search.Query{
+		"":                         {},
+		"25":                       {Facets: 25},
+		"Keywords":                 {Facets: 10},
+		"3,keyword type, ,type":    {Facets: 3, FacetFields: []string{"type"}},
+		"metadata.keyword,author ": {FacetFields: []string{"metadata.keyword", "author"}},
+	} {
+		want.Match, want.Sort = search.MatchAll, search.ByRelevance
+		got, err := Listing{Facets: strings.Split(facets, " ")}.Query(search.Selection{}, 0, 0)
+		if err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q gives %+v, %v", facets, got, err)
+		}
+	}
+	_, err := Listing{Matching: Matching{"closest"}}.Query(search.Selection{}, 0, 0)
+	wantBadQuery(t, err, "match must be all or best")
+	_, err = Listing{Sort: "date"}.Query(search.Selection{}, 0, 0)
+	wantBadQuery(t, err, "sort must be relevance or time")
+}
