@@ -6,7 +6,7 @@ import { queryString } from "./route.js";
  * @typedef {Keyword & {tf: number, idf: number, norm: number}} ExplainedKeyword
  * @typedef {{tf: "max" | "raw" | "log", idf: string, norm: string, idf_text: string}} Formula
  * @typedef {{id: string, title: string, type: string, language: string, time?: string, metadata: Record<string, unknown>}} Header
- * @typedef {Header & {score: number, keywords: Keyword[], snippets?: {text: string, match?: boolean}[][]}} Hit
+ * @typedef {Header & {score: number, keywords: Keyword[], page?: number, snippets?: {text: string, match?: boolean}[][]}} Hit
  * @typedef {{term: string, word: string, count: number}} Facet
  * @typedef {{from: string, to: string, documents: number}} Window
  * @typedef {Window & {counts: number[]}} Bucket
@@ -14,7 +14,8 @@ import { queryString } from "./route.js";
  * @typedef {{name: string, done: number, lag: number, unaccounted: number}} Stage
  *
  * @typedef {object} Answers
- * @property {{total: number, hits: Hit[], facets?: Facet[], facet_base?: number}} search
+ * @property {{total: number, hits: Hit[], facets?: Facet[], fields?: {field: string, values: {value: string, count: number}[]}[],
+ *   suggestion?: string, notes?: string[]}} search
  * @property {Header & {size: number, excerpt: string}} document
  * @property {{id?: string, title?: string, type?: string, language: string, formula: Formula, working: string, n: number,
  *   terms: number, max_count: number, keywords: ExplainedKeyword[], phrases?: ExplainedKeyword[]}} keywords
@@ -22,7 +23,6 @@ import { queryString } from "./route.js";
  * @property {{word: string, term: string, df: number, n: number, idf: number, formula: Formula, total: number,
  *   hits: (Hit & {keyword: Keyword})[], note?: string}} term
  * @property {Window & {corpus: number, terms: Trend[], note?: string, series?: Bucket[]}} trending
- * @property {{documents: number, languages: Record<string, number>}} counts
  * @property {{pipeline: string, partitions: number, sources: string[], epoch: number, rebuilding: number,
  *   analysis: string[], documents: number, bytes: number, offloaded: number, offloaded_bytes: number, skipped: number,
  *   vocabulary: number, failed: number, failures: {id: string, stage: string, reason: string}[], stages: Stage[],
@@ -54,6 +54,14 @@ export function signIn(token) {
 export const hasToken = () => Boolean(sessionStorage.getItem(tokenKey));
 
 /**
+ * Keeps as text a number that JavaScript would write differently, such as 1.50 in metadata, whose filter needs it as written.
+ * @param {string} _
+ * @param {unknown} value
+ * @param {{source?: string}} [context]
+ */
+const keepSpelling = (_, value, context) => (typeof value === "number" && context?.source && context.source !== String(value) ? context.source : value);
+
+/**
  * @template {keyof Answers} Route
  * @param {Route} route
  * @param {import("./route.js").Parameters} parameters
@@ -71,7 +79,7 @@ export async function ask(route, parameters, signal, body) {
   }).catch(() => {
     throw new Problem("offline", "the server does not answer; check that termflow is still running");
   });
-  const answer = await response.json().catch(() => null);
+  const answer = await response.text().then((text) => JSON.parse(text, route === "document" ? keepSpelling : undefined)).catch(() => null);
   if (response.ok && answer) return answer;
   throw new Problem(answer?.error?.code ?? "unavailable", answer?.error?.message ?? `the server answered ${response.status}`);
 }

@@ -1,5 +1,5 @@
 // The search view, which without a query browses the corpus.
-import { ask, optional, Problem } from "./api.js";
+import { ask } from "./api.js";
 import { h, share } from "./dom.js";
 import * as format from "./format.js";
 import { card, chips, empty, hit, quiet } from "./parts.js";
@@ -36,18 +36,18 @@ export const readQuery = (parameters) => ({
 export async function searchView(parameters, signal) {
   const query = readQuery(parameters);
   const page = Math.max(1, Math.trunc(Number(parameters.get("page"))) || 1);
-  const [results, counts] = await Promise.all([
-    ask("search", { ...query, offset: (page - 1) * pageSize, limit: pageSize, facets: facetCount + query.keyword.length }, signal),
-    optional(ask("counts", {}, signal)),
-  ]);
+  const facets = `${facetCount + query.keyword.length},language`;
+  const results = await ask("search", { ...query, match: "best", offset: (page - 1) * pageSize, limit: pageSize, facets }, signal);
   for (const { term, word } of results.facets ?? []) spellings.set(term, word);
   const filters = chosenFilters(query);
   const narrowed = query.q !== "" || filters.length > 0;
   const found = format.plural(results.total, "document");
-  const heading = h("div", { class: "row" }, h("h1", {}, query.q ? `${found} for “${query.q}”` : found), filters);
-  const title = query.q || "Documents";
+  const heading = h("div", { class: "stack tight" },
+    h("div", { class: "row" }, h("h1", {}, query.q ? `${found} for “${brief(query.q)}”` : found), filters),
+    advice(query, results));
+  const title = brief(query.q) || "Documents";
   if (results.total === 0 && narrowed) {
-    return { title, content: [heading, empty("Nothing matches", "Every word, phrase and filter must match. Try fewer of them.")] };
+    return { title, content: [heading, empty("Nothing matches", "Try other words, or do without quotes and filters, which must all match.")] };
   }
   if (results.total === 0) {
     return { title, content: [empty("No documents yet", "They appear here as they are loaded. Load a folder with `termflow run FOLDER`.")] };
@@ -63,10 +63,25 @@ export async function searchView(parameters, signal) {
         h("div", { class: "stack" }, hits, pager(query, page, results.total)),
         h("aside", { class: "stack", "aria-label": "Filters" },
           keywordFacets(query, results),
-          !(counts instanceof Problem) && languageFacets(query, counts.languages))),
+          languageFacets(query, results))),
     ],
   };
 }
+
+/**
+ * Shortens a query that is a whole paragraph.
+ * @param {string} text
+ */
+const brief = (text) => text.replace(/^(.{80}).{2,}$/su, "$1…");
+
+/**
+ * @param {Query} query
+ * @param {Answers["search"]} results
+ */
+const advice = (query, { suggestion, notes = [] }) => [
+  suggestion && h("p", { class: "suggestion" }, "Did you mean ", h("a", { href: link("search", { ...query, q: suggestion }) }, brief(suggestion)), "?"),
+  ...notes.map((note) => quiet(note)),
+];
 
 /** @param {Hit} found */
 function result(found) {
@@ -74,7 +89,8 @@ function result(found) {
     i > 0 && " … ",
     ...segments.map(({ text, match }) => (match ? h("mark", {}, text) : text.replace(ruling, " "))),
   ]);
-  return hit(found, null, passages.length > 0 && h("p", { class: "snippet", dir: "auto" }, passages), chips(found.keywords.slice(0, 7)));
+  const place = [found.page && `page ${format.count(found.page)}`, found.time && format.day(found.time)].filter(Boolean).join(" · ");
+  return hit(found, place && h("span", { class: "gauge" }, place), passages.length > 0 && h("p", { class: "snippet", dir: "auto" }, passages), chips(found.keywords.slice(0, 7)));
 }
 
 /** @param {Query} query */
@@ -105,23 +121,22 @@ const facetList = (choices) =>
  * @param {Query} query
  * @param {Answers["search"]} results
  */
-function keywordFacets(query, { facets = [], facet_base: base = 0, total }) {
+function keywordFacets(query, { facets = [] }) {
   const choices = facets
     .filter(({ term }) => !query.keyword.includes(term))
     .map(({ term, word, count }) => ({ label: word, count, query: { ...query, keyword: [...query.keyword, term] } }));
-  return choices.length > 0 && card("Narrow by keyword", facetList(choices), base < total && quiet(`Among the best ${format.count(base)} matches.`));
+  return choices.length > 0 && card("Narrow by keyword", facetList(choices));
 }
 
 /**
  * @param {Query} query
- * @param {Record<string, number>} languages
+ * @param {Answers["search"]} results
  */
-function languageFacets(query, languages) {
-  const choices = Object.entries(languages)
-    .sort((a, b) => b[1] - a[1])
-    .slice(0, 8)
-    .map(([language, count]) => ({ label: format.language(language), count, query: { ...query, language } }));
-  return choices.length > 1 && card("Languages of the corpus", facetList(choices));
+function languageFacets(query, { fields = [] }) {
+  const choices = fields
+    .flatMap(({ values }) => values.slice(0, 8))
+    .map(({ value, count }) => ({ label: format.language(value), count, query: { ...query, language: value } }));
+  return choices.length > 1 && card("Narrow by language", facetList(choices));
 }
 
 /**
