@@ -1,11 +1,8 @@
 package bench_test
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"runtime"
 	"strings"
@@ -15,6 +12,7 @@ import (
 	"github.com/minio/minio-go/v7"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/termflow/termflow/bench/jsonhttp"
 	"github.com/termflow/termflow/bench/report"
 	"github.com/termflow/termflow/e2e/stack"
 	"github.com/termflow/termflow/internal/pipeline/topology"
@@ -91,7 +89,7 @@ func (l *engineLoads) measure(b *testing.B, indices string, load func()) {
 	b.Helper()
 	engine, machine, began := engineCPUSeconds(b), machineCPUSeconds(b), time.Now()
 	load()
-	must(b, call(b.Context(), http.MethodPost, indices+"/_refresh", nil, new(struct{})))
+	must(b, jsonhttp.Call(b.Context(), http.MethodPost, indices+"/_refresh", nil, new(struct{})))
 	l.wall = append(l.wall, time.Since(began).Seconds())
 	machine = machineCPUSeconds(b) - machine
 	engine = engineCPUSeconds(b) - engine
@@ -110,7 +108,7 @@ func engineCPUSeconds(b *testing.B) (seconds float64) {
 		}
 	}
 	time.Sleep(time.Second) // for which the engine caches this figure
-	must(b, call(b.Context(), http.MethodGet, stack.Servers(b).Elasticsearch+"/_nodes/stats/process", nil, &reply))
+	must(b, jsonhttp.Call(b.Context(), http.MethodGet, stack.Servers(b).Elasticsearch+"/_nodes/stats/process", nil, &reply))
 	for _, node := range reply.Nodes {
 		seconds += node.Process.CPU.Millis / 1000
 	}
@@ -167,14 +165,14 @@ func loadBucket(b *testing.B, source string, documents int, loads *bucketLoads) 
 func loadBare(b *testing.B, texts []string, textField string, loads *engineLoads) {
 	b.Helper()
 	index, bodies := stack.Servers(b).Elasticsearch+"/"+stack.Prefix(b), bulkBodies(b, texts)
-	must(b, call(b.Context(), http.MethodPut, index, fmt.Appendf(nil, bareIndex, textField), new(struct{})))
+	must(b, jsonhttp.Call(b.Context(), http.MethodPut, index, fmt.Appendf(nil, bareIndex, textField), new(struct{})))
 
 	loads.measure(b, index, func() {
 		senders, ctx := errgroup.WithContext(b.Context())
 		senders.SetLimit(2 * runtime.NumCPU())
 		for _, body := range bodies {
 			senders.Go(func() error {
-				return call(ctx, http.MethodPost, index+"/_bulk?filter_path=errors", body, new(struct{}))
+				return jsonhttp.Call(ctx, http.MethodPost, index+"/_bulk?filter_path=errors", body, new(struct{}))
 			})
 		}
 		must(b, senders.Wait())
@@ -200,7 +198,7 @@ func bulkBodies(b *testing.B, texts []string) [][]byte {
 func checkCount(b *testing.B, index string, want int) {
 	b.Helper()
 	var reply struct{ Count int }
-	must(b, call(b.Context(), http.MethodGet, index+"/_count", nil, &reply))
+	must(b, jsonhttp.Call(b.Context(), http.MethodGet, index+"/_count", nil, &reply))
 	if reply.Count != want {
 		b.Fatalf("%s has %d documents, want %d", index, reply.Count, want)
 	}
@@ -217,24 +215,6 @@ func indexMegabytes(b *testing.B, indices string) float64 {
 			}
 		} `json:"_all"`
 	}
-	must(b, call(b.Context(), http.MethodGet, indices+"/_stats/store", nil, &reply))
+	must(b, jsonhttp.Call(b.Context(), http.MethodGet, indices+"/_stats/store", nil, &reply))
 	return reply.All.Primaries.Store.Bytes / 1e6
-}
-
-func call(ctx context.Context, method, url string, body []byte, reply any) error {
-	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		reason, _ := io.ReadAll(response.Body)
-		return fmt.Errorf("%s %s: %s: %.500s", method, request.URL.Redacted(), response.Status, reason)
-	}
-	return json.NewDecoder(response.Body).Decode(reply)
 }

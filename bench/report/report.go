@@ -111,11 +111,12 @@ func Markdown(rows []Row) string {
 			others = append(others, row.cells())
 		}
 	}
-	return table(targets, "Work", "termflow", "Peer", "Its figure", "Ratio", "Target", "Holds") +
-		table(others, "Also measured", "termflow", "Peer", "Its figure", "Ratio")
+	return Table(targets, "Work", "termflow", "Peer", "Its figure", "Ratio", "Target", "Holds") +
+		Table(others, "Also measured", "termflow", "Peer", "Its figure", "Ratio")
 }
 
-func table(rows [][]string, header ...string) string {
+// Table returns a Markdown table, or nothing if there are no rows.
+func Table(rows [][]string, header ...string) string {
 	if len(rows) == 0 {
 		return ""
 	}

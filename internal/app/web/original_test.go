@@ -66,9 +66,9 @@ func serveLocally(t *testing.T, fixture *clitest.Fixture) originals {
 	return serveOriginals(t, fixture, web.Options{RequestTimeout: time.Minute}, false)
 }
 
-func (o originals) get(id string, headers ...string) reply {
+func (o originals) get(id string) reply {
 	o.t.Helper()
-	return send(o.t, http.MethodGet, o.route+url.QueryEscape(id), "", headers...)
+	return send(o.t, http.MethodGet, o.route+url.QueryEscape(id), "")
 }
 
 // addForeign does what a router does with another producer's record.

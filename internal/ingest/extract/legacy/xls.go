@@ -14,10 +14,10 @@ type workbook struct {
 	source
 	dialect
 
-	strings   []string                   // shared by the cells
+	strings   []string                     // shared by the cells
 	formats   map[int]content.NumberFormat // by id
-	styles    []int                      // the format's id for each XF record
-	formatIDs bool                       // are stated since BIFF5, and were counted before
+	styles    []int                        // the format's id for each XF record
+	formatIDs bool                         // are stated since BIFF5, and were counted before
 	from1904  bool
 
 	sheets   []*sheet
