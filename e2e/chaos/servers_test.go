@@ -131,7 +131,7 @@ func (r *round) indexFaults() []fault {
 
 // blockWrites sets the engine's own block on this pipeline's two indices.
 func (r *round) blockWrites(ctx context.Context, blocked bool) error {
-	url := fmt.Sprintf("%s/%[2]s-documents,%[2]s-keywords/_settings", stack.Servers(r.t).Elasticsearch, r.Prefix)
+	url := fmt.Sprintf("%s/%[2]s-documents,%[2]s-keywords,%[2]s-vectors/_settings", stack.Servers(r.t).Elasticsearch, r.Prefix)
 	// It fails if a rebuild drops the indices at that moment.
 	return rig.Await(ctx, func(ctx context.Context) error {
 		_, err := rig.Call(ctx, http.MethodPut, url, fmt.Sprintf(`{"index.blocks.write": %t}`, blocked))

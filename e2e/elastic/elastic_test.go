@@ -75,7 +75,7 @@ func (c *cluster) testContract(t *testing.T) {
 func (c *cluster) testPipeline(t *testing.T) {
 	d := harbour(t)
 	indices := func() string {
-		return c.admin(t, http.MethodGet, "/_cat/indices/termflow-documents*,termflow-keywords*?h=index&s=index", "")
+		return c.admin(t, http.MethodGet, "/_cat/indices/termflow-documents*,termflow-keywords*,termflow-vectors*?h=index&s=index", "")
 	}
 	requireWhole := func() {
 		t.Helper()
@@ -92,7 +92,7 @@ func (c *cluster) testPipeline(t *testing.T) {
 	d.Do(c.as("verifier", "status", "--wait")...)
 	d.Do(c.as("loader", "rebuild")...)
 	requireWhole()
-	if got := indices(); got != "termflow-documents-2\ntermflow-keywords-2\n" {
+	if got := indices(); got != "termflow-documents-2\ntermflow-keywords-2\ntermflow-vectors-2\n" {
 		t.Errorf("after a rebuild, the indices are %q", got)
 	}
 	if c.secured() {

@@ -17,10 +17,10 @@ import (
 
 var firstHour = time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 
-// corpus is the benchmark corpus, dated an hour apart, with its top ten keywords.
+// corpus is the benchmark corpus, dated an hour apart, with its vectors and top ten keywords.
 type corpus struct {
-	documents, keywords []search.Op
-	bytes               int64
+	documents, vectors, keywords []search.Op
+	bytes                        int64
 }
 
 func readCorpus(tb testing.TB) corpus {
@@ -53,6 +53,7 @@ func readCorpus(tb testing.TB) corpus {
 		for _, k := range (nlp.Scorer{}).Keywords(vector, entry.N, func(term string) int64 { return frequencies[term] }, 10) {
 			entry.Keywords = append(entry.Keywords, search.Keyword{Term: k.Term, Word: k.Word, Count: int64(k.Count), DF: k.DF, Score: k.Score})
 		}
+		c.vectors = append(c.vectors, search.Op{Vector: search.NewVector(entry.Header, vector, nil)})
 		c.keywords = append(c.keywords, search.Op{Keywords: entry})
 	}
 	return c
@@ -61,7 +62,7 @@ func readCorpus(tb testing.TB) corpus {
 // load writes as the indexer does, some megabytes at a time.
 func (c corpus) load(tb testing.TB, index search.Index) {
 	tb.Helper()
-	for _, ops := range append(slices.Collect(slices.Chunk(c.documents, 800)), c.keywords) {
+	for _, ops := range slices.Collect(slices.Chunk(slices.Concat(c.documents, c.vectors, c.keywords), 800)) {
 		outcomes, err := index.Write(tb.Context(), 1, ops)
 		for _, outcome := range outcomes {
 			must(tb, errors.Join(err, outcome.Err))
@@ -80,7 +81,7 @@ func openEmbedded(tb testing.TB, dir string) search.Index {
 
 func TestBackEndsAgreeOnRealText(t *testing.T) {
 	c := readCorpus(t)
-	c.documents, c.keywords = c.documents[:300], c.keywords[:300]
+	c.documents, c.vectors, c.keywords = c.documents[:300], c.vectors[:300], c.keywords[:300]
 	answers := func(index search.Index) []any {
 		start(t, index)
 		c.load(t, index)

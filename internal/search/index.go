@@ -10,7 +10,7 @@ import (
 	"slices"
 )
 
-// Index is one pipeline's indices. An epoch is a pair of them, one of each Kind,
+// Index is one pipeline's indices. An epoch is one of each Kind,
 // and readers see the active one. It is safe for concurrent use. No method
 // retries or sleeps: that is left to the caller's loop.
 type Index interface {
@@ -24,7 +24,7 @@ type Index interface {
 	// tell a lost index from a new one: ask Epochs first if that matters.
 	Prepare(ctx context.Context, epoch int, stamp Stamp) error
 
-	// Activate points readers at both of the epoch's indices in one step.
+	// Activate points readers at all of the epoch's indices in one step.
 	Activate(ctx context.Context, epoch int) error
 
 	// Drop deletes whatever is left of the epoch, even the active one.
@@ -51,20 +51,16 @@ type Index interface {
 // Reader answers from the active epoch, or with ErrNoIndex if there is none.
 // A request that cannot be served as asked gives a *QueryError. An empty list may be nil.
 type Reader interface {
+	VectorReader
+
 	// Search finds documents by their text and by filters.
 	Search(ctx context.Context, q Query) (Results, error)
 
 	// Get returns one document, or ErrNotFound.
 	Get(ctx context.Context, id string) (Detail, error)
 
-	// Similar ranks other documents by the cosine between their published
-	// keyword vectors and this document's. It gives ErrNotFound for a document
-	// without a keywords entry. A limit of 0 means DefaultLimit.
+	// Similar is the function Similar, run where the vectors are.
 	Similar(ctx context.Context, id string, limit int) ([]Neighbor, error)
-
-	// Term ranks the documents that have term (a stem) among their published
-	// keywords by its score there. A limit of 0 means DefaultLimit.
-	Term(ctx context.Context, term string, limit int) (TermResults, error)
 
 	// Counts describes the corpus as a whole.
 	Counts(ctx context.Context) (Counts, error)
@@ -81,18 +77,27 @@ type Reader interface {
 // index of an earlier one can be searched, but Prepare refuses it.
 const Format = 2
 
-// Kind names one of an epoch's two indices.
+// Kind names one of an epoch's indices.
 type Kind string
 
-// Text is written once per version, while keywords are rewritten whenever
+// Text and vectors are written once per version, while keywords are rewritten whenever
 // scores drift, so they are kept apart.
 const (
 	KindDocuments Kind = "documents"
 	KindKeywords  Kind = "keywords"
+	KindVectors   Kind = "vectors"
 )
 
-// Kinds lists both kinds.
-func Kinds() []Kind { return []Kind{KindDocuments, KindKeywords} }
+// Kinds lists every kind.
+func Kinds() []Kind { return []Kind{KindDocuments, KindKeywords, KindVectors} }
+
+// KindsOf lists the kinds that make an epoch of a format complete.
+func KindsOf(format int) []Kind {
+	if format == 1 {
+		return []Kind{KindDocuments, KindKeywords}
+	}
+	return Kinds()
+}
 
 // Stamp ties an epoch to the pipeline that fills it. Versions are Kafka
 // offsets, which mean nothing to another pipeline.
@@ -101,13 +106,13 @@ type Stamp struct {
 	Settings   string `json:"settings"` // opaque; only compared and shown
 }
 
-// Epoch is the state of one pair of indices.
+// Epoch is the state of one set of indices.
 type Epoch struct {
 	Number   int   `json:"number"`
 	Stamp    Stamp `json:"stamp"`
 	Format   int   `json:"format"`
 	Active   bool  `json:"active"`
-	Complete bool  `json:"complete"` // both indices exist
+	Complete bool  `json:"complete"` // every index of its format exists
 }
 
 // ShowsEarlier reports whether readers see an epoch before this one.

@@ -2,20 +2,12 @@ package search
 
 import (
 	"cmp"
+	"context"
 	"math"
-	"slices"
 	"strings"
+
+	"github.com/termflow/termflow/pkg/nlp"
 )
-
-// The engines hold scores at reduced precision. So they only nominate
-// candidates, which are ranked here by the exact scores stored with them.
-
-// maxSimilarityTerms bounds the clauses of a similarity query when a document's keywords
-// are its whole vocabulary.
-const maxSimilarityTerms = 100
-
-// Candidates is how many entries to fetch for a ranking of limit.
-func Candidates(limit int) int { return limit + limit/2 + 5 }
 
 // Norm is the Euclidean length of the keywords' scores.
 func (k *Keywords) Norm() float64 {
@@ -24,12 +16,6 @@ func (k *Keywords) Norm() float64 {
 		sum += keyword.Score * keyword.Score
 	}
 	return math.Sqrt(sum)
-}
-
-// SimilarityTerms returns the keywords by which similar documents are looked for.
-func (k *Keywords) SimilarityTerms() []Keyword {
-	best := slices.Clone(k.Keywords[:min(maxSimilarityTerms, len(k.Keywords))])
-	return slices.DeleteFunc(best, func(keyword Keyword) bool { return keyword.Score <= 0 })
 }
 
 // Find returns the keyword with the term.
@@ -47,46 +33,22 @@ func (k *Keywords) Hit(score float64) Hit {
 	return Hit{Header: k.Header, Score: score, Keywords: append([]Keyword{}, k.Keywords[:min(HitKeywords, len(k.Keywords))]...)}
 }
 
-// RankNeighbors orders the candidates by their cosine with k.
-func (k *Keywords) RankNeighbors(candidates []*Keywords, limit int) []Neighbor {
-	scores := make(map[string]float64, len(k.Keywords))
-	for _, keyword := range k.Keywords {
-		scores[keyword.Term] = keyword.Score
-	}
-	norm := k.Norm()
-	neighbors := []Neighbor{}
-	for _, candidate := range candidates {
-		var dot float64
-		var shared []Keyword
-		for _, keyword := range candidate.Keywords {
-			if product := keyword.Score * scores[keyword.Term]; product > 0 {
-				dot += product
-				shared = append(shared, keyword)
-			}
-		}
-		if dot == 0 || candidate.ID == k.ID {
-			continue
-		}
-		slices.SortStableFunc(shared, func(a, b Keyword) int {
-			return cmp.Compare(b.Score*scores[b.Term], a.Score*scores[a.Term])
-		})
-		cosine := min(1, dot/(norm*candidate.Norm()))
-		neighbors = append(neighbors, Neighbor{Hit: candidate.Hit(cosine), Shared: shared[:min(HitKeywords, len(shared))]})
-	}
-	slices.SortFunc(neighbors, func(a, b Neighbor) int { return compareHits(&a.Hit, &b.Hit) })
-	return neighbors[:min(limit, len(neighbors))]
+// newKeyword copies the strings, which would pin their whole vector.
+func newKeyword(k nlp.Keyword) Keyword {
+	return Keyword{Term: strings.Clone(k.Term), Word: strings.Clone(k.Word), Count: int64(k.Count), DF: k.DF, Score: k.Score}
 }
 
-// RankByTerm orders the candidates by their score for term.
-func RankByTerm(term string, candidates []*Keywords, limit int) []TermHit {
-	hits := []TermHit{}
-	for _, candidate := range candidates {
-		if keyword, ok := candidate.Find(term); ok {
-			hits = append(hits, TermHit{Hit: candidate.Hit(keyword.Score), Keyword: keyword})
-		}
+// addKeywords gives the hit of each of a ranking's rows its published keywords.
+func addKeywords[T any](ctx context.Context, index VectorReader, rows []T, hitOf func(*T) *Hit) error {
+	ids := make([]string, len(rows))
+	for i := range rows {
+		ids[i] = hitOf(&rows[i]).ID
 	}
-	slices.SortFunc(hits, func(a, b TermHit) int { return compareHits(&a.Hit, &b.Hit) })
-	return hits[:min(limit, len(hits))]
+	published, err := index.Published(ctx, ids)
+	for i, id := range ids {
+		hitOf(&rows[i]).Keywords = cmp.Or(published[id], &Keywords{}).Hit(0).Keywords
+	}
+	return err
 }
 
 func compareHits(a, b *Hit) int {

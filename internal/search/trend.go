@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -54,7 +55,7 @@ type Trends struct {
 	Terms     []Trend `json:"terms"`
 }
 
-// Trend is a term of the standard analyzer and the documents that hold it.
+// Trend is a term and the documents that hold it.
 type Trend struct {
 	Term      string  `json:"term"`
 	Word      string  `json:"word"`
@@ -87,6 +88,27 @@ func (t *Trends) Rank(limit int) {
 		return cmp.Or(cmp.Compare(b.Score, a.Score), strings.Compare(a.Term, b.Term))
 	})
 	t.Terms = ranked[:min(limit, len(ranked))]
+}
+
+// SetWords gives each trend its word in the document that exampleOf names for its term.
+// vectors is VectorReader.Vectors, or what stands in for it.
+func (t *Trends) SetWords(ctx context.Context, exampleOf map[string]string, vectors func(context.Context, []string, func(*Vector) error) error) error {
+	var ids []string
+	trends := map[string]*Trend{}
+	for i, trend := range t.Terms {
+		t.Terms[i].Word = trend.Term // should the document be gone by now
+		trends[trend.Term] = &t.Terms[i]
+		ids = append(ids, exampleOf[trend.Term])
+	}
+	slices.Sort(ids)
+	return vectors(ctx, slices.Compact(ids), func(v *Vector) error {
+		for _, term := range v.Terms {
+			if trend := trends[term.Term]; trend != nil && exampleOf[term.Term] == v.ID {
+				trend.Word = strings.Clone(term.Word)
+			}
+		}
+		return nil
+	})
 }
 
 // MinDocuments is how many of the window's documents must hold a term. One is

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 	"unicode/utf8"
 )
@@ -20,7 +21,7 @@ const (
 	MaxTermBytes = 32766
 )
 
-// Header is what both indices know about a document.
+// Header is what every index knows about a document.
 type Header struct {
 	ID       string          `json:"id"`
 	Title    string          `json:"title"`
@@ -77,6 +78,7 @@ type Op struct {
 	Version  int64 // the offset of the record that caused it
 	Document *Document
 	Keywords *Keywords
+	Vector   *Vector
 	Delete   *Deletion
 }
 
@@ -87,6 +89,8 @@ func (op Op) Target() (Kind, string) {
 		return KindDocuments, op.Document.ID
 	case op.Keywords != nil:
 		return KindKeywords, op.Keywords.ID
+	case op.Vector != nil:
+		return KindVectors, op.Vector.ID
 	default:
 		return op.Delete.Kind, op.Delete.ID
 	}
@@ -95,17 +99,17 @@ func (op Op) Target() (Kind, string) {
 // Validate says why no back end could store the op.
 func (op Op) Validate() error {
 	set := 0
-	for _, present := range []bool{op.Document != nil, op.Keywords != nil, op.Delete != nil} {
+	for _, present := range []bool{op.Document != nil, op.Keywords != nil, op.Vector != nil, op.Delete != nil} {
 		if present {
 			set++
 		}
 	}
 	if set != 1 {
-		return errors.New("a write must be exactly one of a document, its keywords or a deletion")
+		return errors.New("a write must be exactly one of a document, its keywords, its vector or a deletion")
 	}
 	kind, id := op.Target()
 	switch {
-	case kind != KindDocuments && kind != KindKeywords:
+	case !slices.Contains(Kinds(), kind):
 		return fmt.Errorf("there is no index of kind %q", kind)
 	case op.Version < 0:
 		return fmt.Errorf("the version %d is negative", op.Version)
@@ -121,6 +125,8 @@ func (op Op) Validate() error {
 		return errors.New("the text is not valid UTF-8")
 	case op.Keywords != nil:
 		return errors.Join(validateKeywords(op.Keywords.Keywords), validateKeywords(op.Keywords.Phrases))
+	case op.Vector != nil:
+		return errors.Join(validateTerms(op.Vector.Terms), validateTerms(op.Vector.Phrases))
 	}
 	return nil
 }
@@ -175,14 +181,21 @@ type Entry struct {
 	N        int64
 	Keywords []Keyword
 	Phrases  []Keyword
+
+	// Only the vectors index has this.
+	Vector *Vector
 }
 
 // NewEntry presents what an index of the kind holds on a document.
-func NewEntry(kind Kind, version int64, k *Keywords, text string) Entry {
-	if kind == KindDocuments {
+func NewEntry(kind Kind, version int64, k *Keywords, text string, v *Vector) Entry {
+	switch kind {
+	case KindDocuments:
 		return Entry{Header: k.Header, Version: version, TextHash: HashText(text)}
+	case KindVectors:
+		return Entry{Header: k.Header, Version: version, Vector: v}
+	default:
+		return Entry{Header: k.Header, Version: version, N: k.N, Keywords: k.Keywords, Phrases: k.Phrases}
 	}
-	return Entry{Header: k.Header, Version: version, N: k.N, Keywords: k.Keywords, Phrases: k.Phrases}
 }
 
 // HashText returns the hash to compare with Entry.TextHash.

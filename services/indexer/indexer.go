@@ -1,4 +1,4 @@
-// Package indexer writes documents and their scores to the search index.
+// Package indexer writes documents, their vectors and their scores to the search index.
 //
 // Every write carries its record's offset as a version, so a duplicate or a
 // late write changes nothing, and the stage needs no state of its own.
@@ -64,7 +64,7 @@ func (s *Instance) stopAtRefusal(err error) error {
 	return err
 }
 
-// Service indexes every epoch's documents and scores. If the index refuses to be set
+// Service indexes every epoch's documents, vectors and scores. If the index refuses to be set
 // up, a command ends with the cause and the fix. A daemon logs those and waits, since
 // to exit over a rebuild's new indices would stop the active ones too.
 func (s *Instance) Service(daemon bool) pipeline.Service {
@@ -200,6 +200,9 @@ func (r *run) attempt(ctx context.Context, writes []write) (pending []write, rej
 }
 
 func (r *run) observeLatency(rec kafka.Record) {
+	if r.kindOf(rec) != search.KindKeywords {
+		return
+	}
 	if loadedAt, err := strconv.ParseInt(rec.Header(record.HeaderLoadedAt), 10, 64); err == nil {
 		r.latency.Observe(time.Since(time.UnixMilli(loadedAt)).Seconds())
 	}

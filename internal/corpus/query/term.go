@@ -3,12 +3,15 @@ package query
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/ranking/scoring"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/pkg/nlp"
 )
@@ -45,31 +48,68 @@ func (e *Explorer) Term(ctx context.Context, query TermQuery) (answer Term, err 
 		return answer, err
 	}
 	answer, err = withEpoch(ctx, e, func(ctx context.Context, active *epoch) (Term, error) {
-		if query.Term != "" {
-			return active.measure(query.Term), nil
+		term, err := e.identify(ctx, active, query)
+		if err == nil {
+			e.listDocuments(ctx, active, &term, query.Limit)
 		}
-		languages, err := e.languages(ctx, active, query)
-		if err != nil {
-			return Term{}, err
-		}
-		return active.stem(query.Word, languages)
+		return term, cmp.Or(err, ctx.Err())
 	})
 	if err != nil {
 		return answer, err
-	}
-	index, err := e.index(ctx)
-	if err == nil {
-		answer.TermResults, err = index.Term(ctx, answer.Term, query.Limit)
-	}
-	if err != nil {
-		answer.Note = strings.TrimSpace(answer.Note + " Documents are not listed: " + err.Error() + ".")
 	}
 	answer.Hits = listed(answer.Hits)
 	for i := range answer.Hits {
 		complete(&answer.Hits[i].Hit)
 	}
 	answer.Word = cmp.Or(query.Word, commonestWord(answer.Hits), answer.Term)
-	return answer, ctx.Err()
+	return answer, nil
+}
+
+func (e *Explorer) identify(ctx context.Context, active *epoch, query TermQuery) (Term, error) {
+	if query.Term != "" {
+		return active.measure(query.Term), nil
+	}
+	languages, err := e.languages(ctx, active, query)
+	if err != nil {
+		return Term{}, err
+	}
+	return active.stem(query.Word, languages)
+}
+
+// listDocuments adds where the term scores highest, or else a note that says why not.
+func (e *Explorer) listDocuments(ctx context.Context, active *epoch, term *Term, limit int) {
+	var ranking search.TermRanking
+	index, err := e.index(ctx)
+	if err == nil {
+		query := search.TermQuery{Term: term.Term, Formula: scoring.Formula(active.Analysis), Corpus: liveFrequencies{active}, Limit: limit}
+		ranking, err = search.RankByTerm(ctx, index, query)
+	}
+	switch {
+	case err != nil:
+		term.addNote("Documents are not listed: " + err.Error() + ".")
+		return
+	case ranking.KeywordsOnly:
+		term.addNote("Until the upgrade has replaced the index, only documents that have it among their published keywords are listed.")
+	case ranking.Partial:
+		term.addNote(fmt.Sprintf("With --norm l2, only the %s documents in which it has the largest share of the counts were scored.",
+			display.Count(search.NormedDepth)))
+	}
+	term.TermResults = ranking.TermResults
+}
+
+func (t *Term) addNote(sentence string) { t.Note = strings.TrimSpace(t.Note + " " + sentence) }
+
+// liveFrequencies locks an epoch's frequencies for one look-up at a time, and so never while the index is asked.
+type liveFrequencies struct{ *epoch }
+
+func (l liveFrequencies) Size() (n int64) {
+	l.frequencies.View(func(corpus frequency.View) { n = corpus.Size() })
+	return n
+}
+
+func (l liveFrequencies) AppendDFs(dfs []int64, unit frequency.Unit, terms []nlp.Term) []int64 {
+	l.frequencies.View(func(corpus frequency.View) { dfs = corpus.AppendDFs(dfs, unit, terms) })
+	return dfs
 }
 
 func (q TermQuery) normalize() (TermQuery, error) {
@@ -159,12 +199,10 @@ func (e *epoch) stem(word string, languages []string) (Term, error) {
 }
 
 func (e *epoch) measure(term string) Term {
-	unit := frequency.Terms
-	if strings.Contains(term, " ") {
-		unit = frequency.Phrases
-	}
 	answer := Term{Term: term, Formula: e.formula()}
-	e.frequencies.View(func(corpus frequency.View) { answer.N, answer.DF = corpus.Size(), corpus.DF(unit, term) })
+	e.frequencies.View(func(corpus frequency.View) {
+		answer.N, answer.DF = corpus.Size(), corpus.DF(frequency.UnitOf(term), term)
+	})
 	answer.IDF = e.scorer.IDF(answer.N, answer.DF)
 	return answer
 }

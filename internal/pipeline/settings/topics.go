@@ -194,7 +194,7 @@ func (s *Store) EpochStages(epoch int, indexers ...topology.Indexer) []kafka.Sta
 	declared := s.Topology.Declared(true)
 	for _, indexer := range indexers {
 		if indexer != topology.NoIndexer {
-			declared = append(declared, indexer.Stage())
+			declared = append(declared, s.indexerStage(epoch, indexer))
 		}
 	}
 	epochs := s.Epochs()
@@ -207,6 +207,15 @@ func (s *Store) EpochStages(epoch int, indexers ...topology.Indexer) []kafka.Sta
 		stages[i] = s.Topology.EpochStage(epoch, stage)
 	}
 	return stages
+}
+
+// indexerStage leaves out of an outdated epoch the vectors, which its release did not index.
+func (s *Store) indexerStage(epoch int, indexer topology.Indexer) topology.Stage {
+	stage := indexer.Stage()
+	if slices.ContainsFunc(s.Epochs(), func(e Epoch) bool { return e.Number == epoch && e.Outdated() }) {
+		stage.Inputs = []topology.Role{topology.Documents, topology.Scores}
+	}
+	return stage
 }
 
 // Existing leaves out the stages whose topics wait for EnsureTopics, since they

@@ -57,7 +57,7 @@ const (
 // Indexers lists every kind of index.
 var Indexers = []Indexer{ElasticIndexer, EmbeddedIndexer}
 
-// Stage returns the stage that writes documents and scores to this index.
+// Stage returns the stage that writes documents, vectors and scores to this index.
 func (i Indexer) Stage() Stage {
-	return Stage{Name: "indexer", Group: string(i), PerEpoch: true, Inputs: []Role{Documents, Scores}}
+	return Stage{Name: "indexer", Group: string(i), PerEpoch: true, Inputs: []Role{Documents, TermCounts, Scores}}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 	"weak"
@@ -24,6 +25,14 @@ const (
 	Phrases
 	units
 )
+
+// UnitOf tells a phrase from a word by the spaces between its stems.
+func UnitOf(term string) Unit {
+	if strings.Contains(term, " ") {
+		return Phrases
+	}
+	return Terms
+}
 
 // share is what one partition has published.
 type share struct {

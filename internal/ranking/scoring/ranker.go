@@ -91,6 +91,18 @@ func Top(scorer nlp.Scorer, unit frequency.Unit, terms []nlp.Term, dfs []int64, 
 	return nlp.DistinctPhrases(all, k), norm
 }
 
+// One returns the score that Top would give one of a document's words or phrases, if it holds that.
+func One(scorer nlp.Scorer, term string, terms []nlp.Term, corpus Frequencies) (keyword nlp.Keyword, held bool) {
+	i := slices.IndexFunc(terms, func(t nlp.Term) bool { return t.Term == term })
+	if i < 0 {
+		return keyword, false
+	}
+	n, dfs := corpus.Size(), corpus.AppendDFs(nil, frequency.UnitOf(term), terms)
+	_, norm := scorer.Rank(terms, n, dfs, 1)
+	score := scorer.TF(terms[i].Count, nlp.MaxCount(terms)) * scorer.IDF(n, dfs[i]) / norm
+	return nlp.Keyword{Term: term, Word: terms[i].Word, Count: terms[i].Count, DF: dfs[i], Score: score}, true
+}
+
 // Drifted reports whether published scores of this vector break the guarantee:
 // one is off by more than the tolerance, or a term left out beats one of them
 // by more than that.

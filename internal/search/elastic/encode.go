@@ -19,7 +19,11 @@ import (
 // included, makes the server reject the entry.
 const smallestFeature = 0x1p-126
 
-// entryID is the _id of a document in both indices. Ids can outgrow the 512
+// maxFeatures is how many rank features a field takes. Lucene keeps each as a frequency of about
+// 2^15, or 40,000 for a count of billions, and rejects an entry whose sum overflows 31 bits.
+const maxFeatures = 50_000
+
+// entryID is the _id of a document in every index. Ids can outgrow the 512
 // bytes that an _id may have.
 func entryID(id string) string {
 	sum := sha256.Sum256([]byte(id))
@@ -39,11 +43,14 @@ func (x *Index) bulkLines(epoch int, op search.Op) (string, error) {
 	var err error
 	switch {
 	case op.Document != nil:
-		x.addText(entry, op.Document)
+		addText(entry, op.Document)
 		err = addHeader(entry, &op.Document.Header)
 	case op.Keywords != nil:
 		addScores(entry, op.Keywords)
 		err = addHeader(entry, &op.Keywords.Header)
+	case op.Vector != nil:
+		addVector(entry, op.Vector)
+		err = addHeader(entry, &op.Vector.Header)
 	default:
 		entry["deleted"] = true
 	}
@@ -85,23 +92,18 @@ func addHeader(entry object, h *search.Header) error {
 	return err
 }
 
-func (x *Index) addText(entry object, d *search.Document) {
+func addText(entry object, d *search.Document) {
 	// Lucene scans the norms of a field that some documents lack, once for each term. That
 	// doubles the time to refresh a mostly English corpus, so every document has that one.
 	text := map[string][]string{"en": {""}}
 	text[textField(d.Language)] = slices.Collect(passages(d.Text))
-	var terms []string
-	for term := range x.analyzers.Vocabulary(d.Language, d.Text) {
-		terms = append(terms, term.Term)
-	}
 	entry["size"] = len(d.Text)
 	entry["text"] = text
-	entry["terms"] = strings.Join(terms, " ")
 }
 
 func addScores(entry object, k *search.Keywords) {
 	scores := make(map[string]float32, len(k.Keywords))
-	for _, keyword := range k.Keywords {
+	for _, keyword := range k.Keywords[:min(len(k.Keywords), maxFeatures)] {
 		if keyword.Score >= smallestFeature {
 			scores[featureName(keyword.Term)] = float32(keyword.Score)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/fulltext"
+	"github.com/termflow/termflow/pkg/nlp"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files; a change in them needs a new format version")
@@ -73,6 +74,11 @@ func TestBulkBody(t *testing.T) {
 				{Term: "sea", Word: "sea", Count: 2, DF: 3},
 			},
 			Phrases: []search.Keyword{{Term: "white whale", Word: "white whales", Count: 2, DF: 1, Score: 0.5}},
+		}},
+		{Version: 11, Vector: &search.Vector{
+			Header:  search.Header{ID: header.ID},
+			Terms:   []nlp.Term{{Term: "whale", Word: "whales", Count: 4}, {Term: "node.js", Word: "node.js", Count: 3}},
+			Phrases: []nlp.Term{{Term: "white whale", Word: "white whales", Count: 2}},
 		}},
 		{Version: 10, Delete: &search.Deletion{Kind: search.KindKeywords, ID: header.ID}},
 	} {

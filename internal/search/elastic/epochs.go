@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -18,6 +19,18 @@ func (x *Index) alias(kind search.Kind) string { return x.prefix + "-" + string(
 
 func (x *Index) indexName(kind search.Kind, epoch int) string {
 	return x.alias(kind) + "-" + strconv.Itoa(epoch)
+}
+
+func (x *Index) indexNames(kinds []search.Kind, epoch int, separator string) string {
+	return joinNames(kinds, separator, func(kind search.Kind) string { return x.indexName(kind, epoch) })
+}
+
+func joinNames(kinds []search.Kind, separator string, name func(search.Kind) string) string {
+	names := make([]string, len(kinds))
+	for i, kind := range kinds {
+		names[i] = name(kind)
+	}
+	return strings.Join(names, separator)
 }
 
 // writeAlias goes away with its index, and bulk requests insist on an alias,
@@ -46,7 +59,7 @@ func (s indexState) meta() indexMeta { return s.Mappings.Meta.Termflow }
 // indices returns every index whose name starts like ours, whoever made it.
 func (x *Index) indices(ctx context.Context) (map[string]indexState, error) {
 	var states map[string]indexState
-	path := "/" + x.alias(search.KindDocuments) + "-*," + x.alias(search.KindKeywords) + "-*"
+	path := "/" + joinNames(search.Kinds(), ",", func(kind search.Kind) string { return x.alias(kind) + "-*" })
 	err := x.call(ctx, http.MethodGet, path, url.Values{"expand_wildcards": {"open,closed"}}, nil, &states)
 	return states, err
 }
@@ -57,27 +70,31 @@ func (x *Index) Epochs(ctx context.Context) ([]search.Epoch, error) {
 	if err != nil {
 		return nil, err
 	}
-	var epochs []search.Epoch
+	byNumber, found := map[int]search.Epoch{}, map[int]int{}
 	for name, state := range states {
 		number, err := strconv.Atoi(name[strings.LastIndexByte(name, '-')+1:])
-		if err != nil || state.meta().Prefix != x.prefix {
+		meta := state.meta()
+		if err != nil || meta.Prefix != x.prefix {
 			continue
 		}
-		for _, kind := range search.Kinds() {
+		kinds := search.KindsOf(meta.Format)
+		for _, kind := range kinds {
 			if name != x.indexName(kind, number) {
 				continue
 			}
 			_, active := state.Aliases[x.alias(kind)]
-			if i := slices.IndexFunc(epochs, func(e search.Epoch) bool { return e.Number == number }); i >= 0 {
-				epochs[i].Complete = true
-				epochs[i].Active = epochs[i].Active && active
-			} else {
-				epochs = append(epochs, search.Epoch{Number: number, Stamp: state.meta().Stamp, Format: state.meta().Format, Active: active})
-			}
+			active = active && (found[number] == 0 || byNumber[number].Active)
+			found[number]++
+			byNumber[number] = search.Epoch{Number: number, Stamp: meta.Stamp, Format: meta.Format, Active: active, Complete: found[number] == len(kinds)}
 		}
 	}
-	slices.SortFunc(epochs, func(a, b search.Epoch) int { return a.Number - b.Number })
-	return epochs, nil
+	return slices.SortedFunc(maps.Values(byNumber), func(a, b search.Epoch) int { return a.Number - b.Number }), nil
+}
+
+// kindsOf lists the indices that an epoch should have.
+func (x *Index) kindsOf(ctx context.Context, epoch int) ([]search.Kind, error) {
+	states, err := x.indices(ctx)
+	return search.KindsOf(states[x.indexName(search.KindDocuments, epoch)].meta().Format), err
 }
 
 // Prepare implements search.Index.
@@ -135,8 +152,12 @@ func (x *Index) checkEpoch(ctx context.Context, epoch int, stamp search.Stamp) (
 
 // Activate implements search.Index.
 func (x *Index) Activate(ctx context.Context, epoch int) error {
+	kinds, err := x.kindsOf(ctx, epoch)
+	if err != nil {
+		return err
+	}
 	var actions []object
-	for _, kind := range search.Kinds() {
+	for _, kind := range kinds {
 		// The pattern is resolved by the server, so two activations at once
 		// cannot leave an alias on two indices.
 		actions = append(actions,
@@ -177,7 +198,11 @@ func (x *Index) Drop(ctx context.Context, epoch int) error {
 
 // Refresh implements search.Index.
 func (x *Index) Refresh(ctx context.Context, epoch int) error {
-	return x.refresh(ctx, epoch, x.indexName(search.KindDocuments, epoch)+","+x.indexName(search.KindKeywords, epoch))
+	kinds, err := x.kindsOf(ctx, epoch)
+	if err != nil {
+		return err
+	}
+	return x.refresh(ctx, epoch, x.indexNames(kinds, epoch, ","))
 }
 
 func (x *Index) refresh(ctx context.Context, epoch int, indices string) error {
@@ -197,5 +222,5 @@ func (x *Index) lostIfMissing(err error, epoch int) error {
 	if !refusalOf(err).indexMissing() {
 		return err
 	}
-	return fmt.Errorf("%s or %s is gone: %w", x.indexName(search.KindDocuments, epoch), x.indexName(search.KindKeywords, epoch), search.ErrIndexLost)
+	return fmt.Errorf("%s is gone: %w", x.indexNames(search.Kinds(), epoch, " or "), search.ErrIndexLost)
 }

@@ -41,66 +41,6 @@ func (x *Index) isDocuments(index string) bool {
 	return strings.HasPrefix(index, x.alias(search.KindDocuments))
 }
 
-// Similar implements search.Reader.
-func (x *Index) Similar(ctx context.Context, id string, limit int) ([]search.Neighbor, error) {
-	limit, err := search.NormalizeLimit(limit)
-	if err != nil {
-		return nil, err
-	}
-	key := entryID(id)
-	found, err := x.fetch(ctx, search.KindKeywords, []string{key})
-	if err != nil {
-		return nil, err
-	}
-	if found[key] == nil {
-		return nil, fmt.Errorf("%q: %w", id, search.ErrNotFound)
-	}
-	entry := found[key].decoded()
-	var products []object
-	for _, keyword := range entry.SimilarityTerms() {
-		products = append(products, rankFeature(keyword.Term, keyword.Score))
-	}
-	if len(products) == 0 {
-		return []search.Neighbor{}, nil
-	}
-	r, err := x.searchIn(ctx, object{
-		"query": object{"function_score": object{
-			"query":              object{"bool": object{"should": products}},
-			"field_value_factor": object{"field": "norm", "modifier": "reciprocal", "missing": 1},
-		}},
-		"size": search.Candidates(limit), "sort": byScoreThenID(), "track_total_hits": false,
-	}, search.KindKeywords)
-	if err != nil {
-		return nil, err
-	}
-	return entry.RankNeighbors(r.Hits.keywords(), limit), nil
-}
-
-// rankFeature scores each entry by factor times its score for the term.
-func rankFeature(term string, factor float64) object {
-	return object{"rank_feature": object{"field": "scores." + featureName(term), "linear": object{}, "boost": factor}}
-}
-
-// Term implements search.Reader.
-func (x *Index) Term(ctx context.Context, term string, limit int) (search.TermResults, error) {
-	limit, err := search.NormalizeLimit(limit)
-	if err != nil {
-		return search.TermResults{}, err
-	}
-	// The filter finds the entries in which the term scores zero, too.
-	query := object{"filter": exact("term", "keywords.term", term)}
-	if term != "" {
-		query["should"] = rankFeature(term, 1)
-	}
-	r, err := x.searchIn(ctx, object{
-		"query": object{"bool": query}, "size": search.Candidates(limit), "sort": byScoreThenID(), "track_total_hits": true,
-	}, search.KindKeywords)
-	if err != nil {
-		return search.TermResults{}, err
-	}
-	return search.TermResults{Total: r.Hits.Total.Value, Hits: search.RankByTerm(term, r.Hits.keywords(), limit)}, nil
-}
-
 // timeOf reads the value of a min or max, which is null if no document has a time.
 func timeOf(milliseconds *float64) time.Time {
 	if milliseconds == nil {

@@ -67,11 +67,15 @@ func (x *Index) definition(kind search.Kind, epoch int, stamp search.Stamp, adju
 		"metadata_json": storedOnly("keyword"),
 		"fields":        object{"type": "keyword"},
 	}
-	if kind == search.KindDocuments {
+	switch kind {
+	case search.KindDocuments:
 		settings["analysis"] = analysis(adjusted)
 		maps.Copy(properties, documentProperties())
-	} else {
+	case search.KindKeywords:
 		maps.Copy(properties, keywordProperties())
+	case search.KindVectors:
+		settings["codec"] = "best_compression"
+		maps.Copy(properties, vectorProperties())
 	}
 	return object{
 		"settings": settings,
@@ -99,7 +103,6 @@ func documentProperties() object {
 		"title": object{"type": "text", "analyzer": "termflow_" + otherLanguages},
 		"size":  object{"type": "long"},
 		"text":  object{"properties": text},
-		"terms": object{"type": "text", "analyzer": "whitespace", "index_options": "docs", "norms": false},
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"testing"
-	"time"
 
 	"github.com/termflow/termflow/internal/search"
 )
@@ -30,16 +29,17 @@ const (
 
 func fetched(source string) string { return `{"docs":[{"_id":"ENTRY","_source":` + source + `}]}` }
 
-// TestReads pins what each read asks of the server and makes of the replies.
-func TestReads(t *testing.T) {
-	var log bytes.Buffer
+// scripted returns an index whose server gives the replies that expect was last given.
+// The log gets each request, and each result that is passed to record.
+func scripted(t *testing.T, log io.Writer) (index *Index, expect func(name string, replies ...string), record func(any, error)) {
+	t.Helper()
 	replies := make(chan string, 10)
-	index := served(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
+	index = served(t, Options{}, func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodHead { // a probe
 			return
 		}
 		body, _ := io.ReadAll(r.Body)
-		fmt.Fprintf(&log, "%s\n", bytes.TrimSpace(fmt.Appendf(nil, "%s %s %s", r.Method, r.URL.RequestURI(), body)))
+		fmt.Fprintf(log, "%s\n", bytes.TrimSpace(fmt.Appendf(nil, "%s %s %s", r.Method, r.URL.RequestURI(), body)))
 		select {
 		case reply := <-replies:
 			_, _ = w.Write(bytes.ReplaceAll([]byte(reply), []byte("ENTRY"), []byte(entryID("a"))))
@@ -47,18 +47,24 @@ func TestReads(t *testing.T) {
 			w.WriteHeader(http.StatusInternalServerError)
 		}
 	})
-	expect := func(name string, list ...string) {
-		fmt.Fprintf(&log, "# %s\n", name)
+	expect = func(name string, list ...string) {
+		fmt.Fprintf(log, "# %s\n", name)
 		for _, reply := range list {
 			replies <- reply
 		}
 	}
-	record := func(result any, err error) {
+	record = func(result any, err error) {
 		t.Helper()
-		must(t, errors.Join(err, json.NewEncoder(&log).Encode(result)))
+		must(t, errors.Join(err, json.NewEncoder(log).Encode(result)))
 	}
-	ctx, day := t.Context(), time.Date(1851, 10, 18, 0, 0, 0, 0, time.UTC)
-	window := search.Window{From: day, To: day.AddDate(0, 0, 2)}
+	return index, expect, record
+}
+
+// TestReads pins what each read asks of the server and makes of the replies.
+func TestReads(t *testing.T) {
+	var log bytes.Buffer
+	index, expect, record := scripted(t, &log)
+	ctx := t.Context()
 
 	expect("search", idHits, textHits, fetched(keywordsOfA))
 	record(index.Search(ctx, search.Query{Selection: search.Selection{Text: `the "white whale"`, Language: "en", Sources: []string{"a"}, Keywords: []string{"whale"}}}))
@@ -69,23 +75,10 @@ func TestReads(t *testing.T) {
 	record(index.Search(ctx, search.Query{Selection: search.Selection{Metadata: []search.Field{{Name: "n", Value: "1.00"}}}, Offset: 3, Facets: 5}))
 	expect("get", `{"hits":{"hits":[`+textHit+`,{"_index":"termflow-keywords-1","_source":`+keywordsOfA+`}]}}`)
 	record(index.Get(ctx, "a"))
-	expect("similar", fetched(keywordsOfA), `{`+keywordHits+`}`)
-	record(index.Similar(ctx, "a", 0))
-	expect("term", `{`+keywordHits+`}`)
-	record(index.Term(ctx, "whale", 0))
 	expect("counts", `{"aggregations":{"indices":{"buckets":[
 		{"key":"termflow-documents-1","doc_count":3,"languages":{"buckets":[{"key":"en","doc_count":3}]},"earliest":{"value":-1.0E3},"latest":{"value":0.0}},
 		{"key":"termflow-keywords-1","doc_count":2,"languages":{"buckets":[]},"earliest":{"value":null},"latest":{"value":null}}]}}}`)
 	record(index.Counts(ctx))
-	expect("trending", `{"hits":{"total":{"value":2}}}`,
-		`{"aggregations":{"sample":{"doc_count":2,"terms":{"doc_count":2,"bg_count":9,"buckets":[{"key":"whale","doc_count":2},{"key":"gone","doc_count":2}]}}}}`,
-		`{"hits":{"total":{"value":9}},"aggregations":{"window":{"doc_count":2},"terms":{"buckets":[
-			{"doc_count":3,"window":{"doc_count":2,"shortest":`+idHits+`}},{"doc_count":4,"window":{"doc_count":2,"shortest":`+idHits+`}}]}}}`,
-		fetched(textOfA))
-	record(index.Trending(ctx, search.TrendQuery{Window: window}))
-	expect("series", `{"aggregations":{"steps":{"buckets":[
-		{"key":"one","doc_count":2,"terms":{"buckets":[{"doc_count":1}]}},{"key":"two","doc_count":0,"terms":{"buckets":[{"doc_count":0}]}}]}}}`)
-	record(index.Series(ctx, search.SeriesQuery{Window: window, Step: 24 * time.Hour, Terms: []string{"whale"}}))
 	expect("scan", `{}`, textHits, `{"_scroll_id":"s"}`, `{}`, `{}`)
 	var entries []search.Entry
 	err = index.Scan(ctx, 1, search.KindDocuments, func(entry search.Entry) error {

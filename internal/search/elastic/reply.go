@@ -32,8 +32,11 @@ type bucket struct {
 
 	Earliest, Latest struct{ Value *float64 }
 	First            struct{ Hits hits }
-	Sample           struct{ Terms struct{ Buckets []bucket } }
-	Window           struct {
+	Sample           struct {
+		Count int64 `json:"doc_count"`
+		Terms struct{ Buckets []bucket }
+	}
+	Window struct {
 		Count    int64 `json:"doc_count"`
 		Shortest struct{ Hits hits }
 	}
@@ -54,7 +57,7 @@ type hit struct {
 	Fields    struct{ ID []string }
 }
 
-// source is a stored entry of either index.
+// source is a stored entry of any index.
 type source struct {
 	search.Keywords
 
@@ -63,6 +66,8 @@ type source struct {
 	MetadataJSON string `json:"metadata_json"`
 	Size         int64
 	Text         map[string]json.RawMessage
+	Vector       json.RawMessage
+	PhraseVector json.RawMessage `json:"phrase_vector"`
 }
 
 // sourceFields selects the header and more from an entry.
@@ -115,17 +120,13 @@ func (r *reply) checkShards() error {
 
 // searchIn searches the active epoch's indices of the given kinds.
 func (x *Index) searchIn(ctx context.Context, body object, kinds ...search.Kind) (*reply, error) {
-	aliases := make([]string, len(kinds))
-	for i, kind := range kinds {
-		aliases[i] = x.alias(kind)
-	}
 	var params url.Values
 	if len(kinds) == 1 && kinds[0] == search.KindDocuments {
 		// Or a text's rank would depend on its shard. With one shard it is free.
 		params = url.Values{"search_type": {"dfs_query_then_fetch"}}
 	}
 	r := new(reply)
-	if err := x.call(ctx, http.MethodPost, "/"+strings.Join(aliases, ",")+"/_search", params, body, r); err != nil {
+	if err := x.call(ctx, http.MethodPost, "/"+joinNames(kinds, ",", x.alias)+"/_search", params, body, r); err != nil {
 		return nil, x.noIndexIfMissing(err)
 	}
 	return r, r.checkShards()
@@ -165,7 +166,7 @@ func (x *Index) fetch(ctx context.Context, kind search.Kind, entryIDs []string) 
 
 func (x *Index) noIndexIfMissing(err error) error {
 	if refusalOf(err).indexMissing() {
-		return fmt.Errorf("%s lacks the alias %s or %s: %w", x.options.Address(), x.alias(search.KindDocuments), x.alias(search.KindKeywords), search.ErrNoIndex)
+		return fmt.Errorf("%s lacks one of the aliases %s: %w", x.options.Address(), joinNames(search.Kinds(), ", ", x.alias), search.ErrNoIndex)
 	}
 	return err
 }

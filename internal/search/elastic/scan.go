@@ -12,11 +12,13 @@ import (
 )
 
 const (
-	scanPage       = 200
-	largeTextBytes = 256 << 10
-	scrollLife     = "5m"
-	scrollPath     = "/_search/scroll"
+	scanPage   = 200
+	largeBytes = 256 << 10
+	scrollLife = "5m"
+	scrollPath = "/_search/scroll"
 )
+
+func large() object { return object{"range": object{"size": object{"gt": largeBytes}}} }
 
 // Scan implements search.Index.
 func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit func(search.Entry) error) error {
@@ -25,13 +27,12 @@ func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit fun
 		return err
 	}
 	visitHit := func(h *hit) error {
-		return visit(search.NewEntry(kind, h.Version, h.Source.decoded(), h.Source.text()))
+		return visit(search.NewEntry(kind, h.Version, h.Source.decoded(), h.Source.text(), h.Source.vector()))
 	}
-	// Large texts come one at a time, which bounds a page on both sides.
-	large := object{"range": object{"size": object{"gt": largeTextBytes}}}
-	err := x.scroll(ctx, name, object{"bool": object{"filter": live(), "must_not": large}}, scanPage, visitHit)
-	if err == nil && kind == search.KindDocuments {
-		err = x.scroll(ctx, name, object{"bool": object{"filter": []object{live(), large}}}, 1, visitHit)
+	// Large texts and vectors come one at a time, which bounds a page on both sides.
+	err := x.scroll(ctx, name, object{"bool": object{"filter": live(), "must_not": large()}}, scanPage, visitHit)
+	if err == nil && kind != search.KindKeywords {
+		err = x.scroll(ctx, name, object{"bool": object{"filter": []object{live(), large()}}}, 1, visitHit)
 	}
 	return x.lostIfMissing(err, epoch)
 }

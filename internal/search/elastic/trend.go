@@ -2,13 +2,11 @@ package elastic
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/internal/search/fulltext"
 )
 
 // trendSample is how many of a window's documents each shard reads to nominate
@@ -20,11 +18,28 @@ func within(w search.Window) object {
 	return object{"range": object{"time": object{"gte": w.From.UTC().Format(milliseconds), "lt": w.To.UTC().Format(milliseconds)}}}
 }
 
+// termSource is the index that knows which documents hold which terms.
+type termSource struct {
+	search      func(context.Context, object) (*reply, error)
+	field       string
+	significant string // the aggregation that finds outstanding terms in a field of that type
+	vectors     func(context.Context, []string, func(*search.Vector) error) error
+}
+
+// withTerms runs a query on the vectors, or on the texts if the epoch has none.
+func withTerms[T any](x *Index, query func(termSource) (T, error)) (T, error) {
+	result, err := query(termSource{search: x.searchVectors, field: termsField, significant: "significant_terms", vectors: x.Vectors})
+	if errors.Is(err, search.ErrNoVectors) {
+		return query(x.textTerms())
+	}
+	return result, err
+}
+
 // termFilters has one bucket for each term, in order.
-func termFilters(terms []string) object {
+func (s termSource) termFilters(terms []string) object {
 	filters := make([]object, len(terms))
 	for i, term := range terms {
-		filters[i] = exact("term", "terms", term)
+		filters[i] = exact("term", s.field, term)
 	}
 	return object{"filters": filters}
 }
@@ -35,42 +50,37 @@ func (x *Index) Trending(ctx context.Context, q search.TrendQuery) (search.Trend
 	if err != nil {
 		return search.Trends{}, err
 	}
-	terms, err := x.candidateTerms(ctx, q)
+	return withTerms(x, func(from termSource) (search.Trends, error) { return x.trending(ctx, from, q) })
+}
+
+func (x *Index) trending(ctx context.Context, from termSource, q search.TrendQuery) (search.Trends, error) {
+	terms, err := from.candidateTerms(ctx, q)
 	if err != nil {
 		return search.Trends{}, err
 	}
-	trends, examples, err := x.countTrends(ctx, q.Window, terms)
+	trends, examples, err := x.countTrends(ctx, from, q.Window, terms)
 	if err != nil {
 		return search.Trends{}, err
 	}
 	trends.Rank(q.Limit)
-
-	byExample := fulltext.GroupTrends(trends.Terms, func(term string) string { return examples[term] })
-	documents, err := x.fetch(ctx, search.KindDocuments, slices.Sorted(maps.Keys(byExample)))
-	for id, d := range documents {
-		x.analyzers.SetWords(byExample[id], d.Language, d.text())
-	}
+	err = trends.SetWords(ctx, examples, from.vectors)
 	return trends, err
 }
 
 // candidateTerms asks the engine for candidates by the formula that ranks them.
-func (x *Index) candidateTerms(ctx context.Context, q search.TrendQuery) ([]string, error) {
-	count, err := x.searchIn(ctx, object{"size": 0, "query": within(q.Window), "track_total_hits": true}, search.KindDocuments)
+func (s termSource) candidateTerms(ctx context.Context, q search.TrendQuery) ([]string, error) {
+	count, err := s.search(ctx, object{"size": 0, "query": within(q.Window), "track_total_hits": true})
 	if err != nil || count.Hits.Total.Value == 0 {
 		return nil, err
 	}
 	window := search.Trends{Documents: count.Hits.Total.Value}
 	size := 3*q.Limit + 30
-	significant := object{"significant_text": object{
-		"field": "terms", "size": size, "shard_size": 20 * size, "min_doc_count": window.MinDocuments(), "jlh": object{},
+	significant := object{s.significant: object{
+		"field": s.field, "size": size, "shard_size": 20 * size, "min_doc_count": window.MinDocuments(), "jlh": object{},
 		// Without a filter the background would count replaced versions too.
 		"background_filter": live(),
 	}}
-	shuffled := object{"query": within(q.Window), "random_score": object{"seed": 1, "field": "_seq_no"}}
-	r, err := x.searchIn(ctx, object{
-		"size": 0, "query": object{"function_score": shuffled},
-		"aggs": object{"sample": object{"sampler": object{"shard_size": trendSample}, "aggs": object{"terms": significant}}},
-	}, search.KindDocuments)
+	r, err := s.search(ctx, overSample(within(q.Window), trendSample, significant))
 	if err != nil {
 		return nil, err
 	}
@@ -82,17 +92,17 @@ func (x *Index) candidateTerms(ctx context.Context, q search.TrendQuery) ([]stri
 }
 
 // countTrends counts everything in one request, so the numbers agree. It also
-// returns for each term the _id of the window's shortest document that has it.
-func (x *Index) countTrends(ctx context.Context, window search.Window, terms []string) (search.Trends, map[string]string, error) {
+// returns for each term the id of the window's shortest document that has it.
+func (x *Index) countTrends(ctx context.Context, from termSource, window search.Window, terms []string) (search.Trends, map[string]string, error) {
 	aggs := object{"window": object{"filter": within(window)}}
 	if len(terms) > 0 {
 		shortest := object{"top_hits": object{"size": 1, "sort": []string{"size", "id"}, "stored_fields": "_none_", "docvalue_fields": []string{"id"}}}
 		aggs["terms"] = object{
-			"filters": termFilters(terms),
+			"filters": from.termFilters(terms),
 			"aggs":    object{"window": object{"filter": within(window), "aggs": object{"shortest": shortest}}},
 		}
 	}
-	r, err := x.searchIn(ctx, object{"size": 0, "track_total_hits": true, "aggs": aggs}, search.KindDocuments)
+	r, err := from.search(ctx, object{"size": 0, "track_total_hits": true, "aggs": aggs})
 	if err != nil {
 		return search.Trends{}, nil, err
 	}
@@ -104,7 +114,7 @@ func (x *Index) countTrends(ctx context.Context, window search.Window, terms []s
 	for i, term := range r.Aggregations.Terms.Buckets {
 		trends.Terms = append(trends.Terms, search.Trend{Term: terms[i], Documents: term.Window.Count, Corpus: term.Count})
 		for _, id := range term.Window.Shortest.Hits.ids() {
-			examples[terms[i]] = entryID(id)
+			examples[terms[i]] = id
 		}
 	}
 	return trends, examples, nil
@@ -116,15 +126,19 @@ func (x *Index) Series(ctx context.Context, q search.SeriesQuery) ([]search.Buck
 	if err != nil {
 		return nil, err
 	}
+	return withTerms(x, func(from termSource) ([]search.Bucket, error) { return x.series(ctx, from, q, buckets) })
+}
+
+func (x *Index) series(ctx context.Context, from termSource, q search.SeriesQuery, buckets []search.Bucket) ([]search.Bucket, error) {
 	ranges := make([]object, len(buckets))
 	for i, step := range buckets {
 		ranges[i] = object{"from": step.From.Format(time.RFC3339Nano), "to": step.To.Format(time.RFC3339Nano)}
 	}
 	steps := object{"date_range": object{"field": "time", "ranges": ranges}}
 	if len(q.Terms) > 0 {
-		steps["aggs"] = object{"terms": object{"filters": termFilters(q.Terms)}}
+		steps["aggs"] = object{"terms": object{"filters": from.termFilters(q.Terms)}}
 	}
-	r, err := x.searchIn(ctx, object{"size": 0, "query": within(q.Window), "aggs": object{"steps": steps}}, search.KindDocuments)
+	r, err := from.search(ctx, object{"size": 0, "query": within(q.Window), "aggs": object{"steps": steps}})
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"encoding/json"
+	"errors"
 	"math"
 	"strconv"
 	"time"
@@ -27,9 +28,8 @@ const (
 	fieldText   = "text"   // stored, and indexed with the frequencies of textFrequency
 	fieldLayout = "layout" // stored: see layout
 
-	// In these two, a term's frequency is the bits of a float32: see weightFrequency.
-	fieldScore  = "score"  // the keyword's score; also doc values, for facets
-	fieldWeight = "weight" // the score over the vector's length
+	// The keyword's score, as the frequency that weightFrequency makes of it; also doc values, for facets.
+	fieldScore = "score"
 
 	liveTerm = "1"
 )
@@ -65,7 +65,7 @@ type entry struct {
 	*document.Document
 
 	version int64
-	size    int // bytes of its stored values
+	size    int // bytes of its stored values, and what a vector's postings count for
 	outcome *search.Outcome
 
 	// analyze, if set, fills in the text's terms and returns its number of
@@ -85,6 +85,8 @@ func newEntry(op search.Op, analyzers *fulltext.Analyzers) (*entry, error) {
 	case op.Keywords != nil:
 		err = e.addHeader(&op.Keywords.Header, &r)
 		e.addKeywords(op.Keywords, &r)
+	case op.Vector != nil:
+		err = errors.Join(e.addHeader(&op.Vector.Header, &r), e.addVector(op.Vector))
 	}
 	if err != nil {
 		return nil, err
@@ -120,10 +122,14 @@ func (e *entry) addHeader(h *search.Header, r *record) error {
 	return err
 }
 
-func (e *entry) addText(d *search.Document, analyzers *fulltext.Analyzers) {
-	if d.Dated() {
-		e.add(fieldTime, bleve.IndexField|bleve.DocValues, nil).addTerm(strconv.FormatInt(d.Time.UnixMilli(), 10), 1)
+func (e *entry) addTime(h *search.Header) {
+	if h.Dated() {
+		e.add(fieldTime, bleve.IndexField|bleve.DocValues, nil).addTerm(strconv.FormatInt(h.Time.UnixMilli(), 10), 1)
 	}
+}
+
+func (e *entry) addText(d *search.Document, analyzers *fulltext.Analyzers) {
+	e.addTime(&d.Header)
 	title := e.add(fieldTitle, bleve.IndexField, nil)
 	for _, term := range analyzers.Terms("", d.Title) {
 		title.addTerm(term, 1)
@@ -140,15 +146,9 @@ func (e *entry) addText(d *search.Document, analyzers *fulltext.Analyzers) {
 func (e *entry) addKeywords(k *search.Keywords, r *record) {
 	r.N, r.Keywords, r.Phrases = k.N, k.Keywords, k.Phrases
 	scores := e.add(fieldScore, bleve.IndexField|bleve.DocValues, nil)
-	weights := e.add(fieldWeight, bleve.IndexField, nil)
-	norm := k.Norm()
 	for _, keyword := range k.Keywords {
-		if scores.terms[keyword.Term] != nil {
-			continue
-		}
-		scores.addTerm(keyword.Term, weightFrequency(keyword.Score))
-		if keyword.Score > 0 {
-			weights.addTerm(keyword.Term, weightFrequency(keyword.Score/norm))
+		if scores.terms[keyword.Term] == nil {
+			scores.addTerm(keyword.Term, weightFrequency(keyword.Score))
 		}
 	}
 }

@@ -78,12 +78,12 @@ func (x *Index) removeUnlisted() error {
 // exists reports whether anything is left of the epoch.
 func (x *Index) exists(epoch int) bool {
 	_, known := x.catalog.Epochs[epoch]
-	return known && (storeExists(x.path(epoch, search.KindDocuments)) || storeExists(x.path(epoch, search.KindKeywords)))
+	return known && slices.ContainsFunc(search.Kinds(), func(kind search.Kind) bool { return storeExists(x.path(epoch, kind)) })
 }
 
-// complete returns nil if both of the epoch's indices can be opened.
+// complete returns nil if all of the epoch's indices can be opened.
 func (x *Index) complete(epoch int) error {
-	for _, kind := range search.Kinds() {
+	for _, kind := range search.KindsOf(x.catalog.Epochs[epoch].Format) {
 		if _, err := x.store(epoch, kind); err != nil {
 			return err
 		}

@@ -124,7 +124,7 @@ func (x *Index) remove(path string) (err error) {
 	return errors.Join(err, os.RemoveAll(path))
 }
 
-// read runs a query on a view of each of the active epoch's indices.
+// read runs a query on views of the active epoch's documents and keywords.
 func read[T any](ctx context.Context, x *Index, query func(documents, keywords *view) (T, error)) (result T, err error) {
 	documents, keywords, err := x.activeViews(ctx)
 	if err != nil {
@@ -143,19 +143,24 @@ func read[T any](ctx context.Context, x *Index, query func(documents, keywords *
 func (x *Index) activeViews(ctx context.Context) (documents, keywords *view, err error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.catalog.damaged {
-		return nil, nil, &lostError{x.dir, errors.New(catalogFile + " is incomplete"), search.ErrNoIndex}
-	}
-	if x.catalog.Active == nil {
-		return nil, nil, search.ErrNoIndex
-	}
-	epoch := *x.catalog.Active
-	err = x.complete(epoch)
-	if lost, ok := errors.AsType[*lostError](err); ok {
-		lost.kind = search.ErrNoIndex
-	}
+	epoch, err := x.activeEpoch()
 	if err != nil {
 		return nil, nil, err
 	}
 	return x.stores[x.path(epoch, search.KindDocuments)].view(ctx), x.stores[x.path(epoch, search.KindKeywords)].view(ctx), nil
+}
+
+// activeEpoch opens the indices that readers see. The caller holds x.mu.
+func (x *Index) activeEpoch() (int, error) {
+	if x.catalog.damaged {
+		return 0, &lostError{x.dir, errors.New(catalogFile + " is incomplete"), search.ErrNoIndex}
+	}
+	if x.catalog.Active == nil {
+		return 0, search.ErrNoIndex
+	}
+	err := x.complete(*x.catalog.Active)
+	if lost, ok := errors.AsType[*lostError](err); ok {
+		lost.kind = search.ErrNoIndex
+	}
+	return *x.catalog.Active, err
 }

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	bleve "github.com/blevesearch/bleve_index_api"
-
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/fulltext"
 )
@@ -24,51 +22,6 @@ func (x *Index) Get(ctx context.Context, id string) (search.Detail, error) {
 			Header: d.decoded().Header, Size: int64(len(d.text)), Excerpt: fulltext.Opening(d.text, search.ExcerptBytes),
 			N: k.N, Keywords: append([]search.Keyword{}, k.Keywords...), Phrases: k.Phrases,
 		}, nil
-	})
-}
-
-// weighted scores each entry with the term by factor times its weight.
-func (v *view) weighted(field, term string, factor float64) []match {
-	return v.scored(field, term, func(posting *bleve.TermFieldDoc, _ uint64) float64 { return factor * frequencyWeight(posting.Freq) })
-}
-
-func (v *view) candidates(matches []match, limit int) []*search.Keywords {
-	var entries []*search.Keywords
-	for _, r := range v.best(matches, search.Candidates(limit)) {
-		entries = append(entries, v.keywords(r.id))
-	}
-	return entries
-}
-
-// Similar implements search.Reader.
-func (x *Index) Similar(ctx context.Context, id string, limit int) ([]search.Neighbor, error) {
-	limit, err := search.NormalizeLimit(limit)
-	if err != nil {
-		return nil, err
-	}
-	return read(ctx, x, func(_, keywords *view) ([]search.Neighbor, error) {
-		found, ok := keywords.live(id)
-		if !ok {
-			return nil, fmt.Errorf("%q: %w", id, search.ErrNotFound)
-		}
-		entry := found.decoded()
-		var matches []match
-		for _, keyword := range entry.SimilarityTerms() {
-			matches = union(matches, keywords.weighted(fieldWeight, keyword.Term, keyword.Score))
-		}
-		return entry.RankNeighbors(keywords.candidates(matches, limit), limit), nil
-	})
-}
-
-// Term implements search.Reader.
-func (x *Index) Term(ctx context.Context, term string, limit int) (search.TermResults, error) {
-	limit, err := search.NormalizeLimit(limit)
-	if err != nil {
-		return search.TermResults{}, err
-	}
-	return read(ctx, x, func(_, keywords *view) (search.TermResults, error) {
-		matches := keywords.weighted(fieldScore, term, 1)
-		return search.TermResults{Total: int64(len(matches)), Hits: search.RankByTerm(term, keywords.candidates(matches, limit), limit)}, nil
 	})
 }
 
@@ -108,7 +61,7 @@ func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit fun
 		if found == nil || found.Deleted {
 			continue
 		}
-		if err := visit(search.NewEntry(kind, found.Version, found.decoded(), found.text)); err != nil {
+		if err := visit(search.NewEntry(kind, found.Version, found.decoded(), found.text, found.unpacked())); err != nil {
 			return err
 		}
 	}

@@ -30,6 +30,7 @@ type stored struct {
 	id     string
 	text   string
 	layout layout
+	vector []byte
 }
 
 // load returns the entry or deletion stub with the id, or nil. A view has room
@@ -50,6 +51,8 @@ func (v *view) load(id string) *stored {
 			s.text = unsafe.String(unsafe.SliceData(value), len(value)) //nolint:gosec // the bytes are ours alone
 		case fieldLayout:
 			s.layout = value
+		case fieldVector:
+			s.vector = value
 		}
 	}
 	number := found[0].number

@@ -5,11 +5,12 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 
 	bleve "github.com/blevesearch/bleve_index_api"
 
+	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/internal/search/fulltext"
 )
 
 // visitTimes visits the live documents that have a time, in order of number.
@@ -31,13 +32,38 @@ func (v *view) visitWindow(w search.Window, each func(m match, offset int64)) {
 	})
 }
 
-// visitTrendable visits the documents in which the term can trend.
-func (v *view) visitTrendable(term string, each func(number uint64)) {
-	v.visit(fieldText, term, true, func(posting *bleve.TermFieldDoc, _ uint64) {
-		if _, content := frequencyCount(posting.Freq); content {
-			each(posting.ID.Value())
+// termSource is the index that knows which documents hold which terms.
+type termSource struct {
+	*view
+
+	// vectorOf returns a live document's vector, or nil.
+	vectorOf func(id string) *search.Vector
+	// holders visits the documents that hold a term.
+	holders func(term string, each func(number uint64))
+}
+
+// withTerms runs a query on the vectors, or on the texts if the epoch has none.
+func withTerms[T any](ctx context.Context, x *Index, query func(termSource) T) (T, error) {
+	return readVectors(ctx, x, search.KindDocuments, func(v *view, earlier bool) T {
+		if earlier {
+			return query(x.textTerms(v))
 		}
+		return query(termSource{view: v, vectorOf: v.vector, holders: func(term string, each func(uint64)) {
+			v.visit(countFields[frequency.Terms], term, false, func(posting *bleve.TermFieldDoc, _ uint64) { each(posting.ID.Value()) })
+		}})
 	})
+}
+
+// visitVectors is Index.Vectors within one view, which keeps its own error.
+func (s termSource) visitVectors(_ context.Context, ids []string, visit func(*search.Vector) error) error {
+	for _, id := range ids {
+		if vector := s.vectorOf(id); vector != nil {
+			if err := visit(vector); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Trending implements search.Reader.
@@ -51,20 +77,21 @@ func (x *Index) Trending(ctx context.Context, q search.TrendQuery) (search.Trend
 		return search.Trends{}, err
 	}
 	defer lease.Release()
-	return read(ctx, x, func(documents, _ *view) (search.Trends, error) {
+	return withTerms(ctx, x, func(vectors termSource) search.Trends {
 		var window []match
-		documents.visitWindow(q.Window, func(m match, _ int64) { window = append(window, m) })
-		trends := search.Trends{Documents: int64(len(window)), Corpus: documents.count(fieldLive, liveTerm), Terms: []search.Trend{}}
+		vectors.visitWindow(q.Window, func(m match, _ int64) { window = append(window, m) })
+		trends := search.Trends{Documents: int64(len(window)), Corpus: vectors.count(fieldLive, liveTerm), Terms: []search.Trend{}}
 		if trends.Documents == trends.Corpus {
-			return trends, nil
+			return trends
 		}
-		stats := documents.windowStats(window)
-		rankTrends(documents, &trends, stats, q.Limit)
-		for id, group := range fulltext.GroupTrends(trends.Terms, func(term string) string { return stats[term].shortestID }) {
-			d, _ := documents.live(id)
-			x.analyzers.SetWords(group, d.Language, d.text)
+		stats := vectors.windowStats(window)
+		rankTrends(vectors, &trends, stats, q.Limit)
+		examples := map[string]string{}
+		for _, trend := range trends.Terms {
+			examples[trend.Term] = stats[trend.Term].shortestID
 		}
-		return trends, nil
+		vectors.check(trends.SetWords(ctx, examples, vectors.visitVectors))
+		return trends
 	})
 }
 
@@ -75,31 +102,29 @@ type termStats struct {
 	shortestSize int
 }
 
-func (v *view) windowStats(window []match) map[string]*termStats {
+func (s termSource) windowStats(window []match) map[string]*termStats {
 	stats := map[string]*termStats{}
-	for _, id := range v.ids(window) {
-		d, _ := v.live(id)
-		d.layout.terms(func(term []byte, content bool) {
-			if !content {
-				return
-			}
-			u := stats[string(term)]
+	for _, id := range s.ids(window) {
+		vector := cmp.Or(s.vectorOf(id), &search.Vector{})
+		size := vector.Size()
+		for _, term := range vector.Terms {
+			u := stats[term.Term]
 			if u == nil {
 				u = new(termStats)
-				stats[string(term)] = u
+				stats[strings.Clone(term.Term)] = u // or it would pin its whole vector
 			}
 			u.documents++
-			if u.documents == 1 || len(d.text) < u.shortestSize || len(d.text) == u.shortestSize && id < u.shortestID {
-				u.shortestID, u.shortestSize = id, len(d.text)
+			if u.documents == 1 || size < u.shortestSize || size == u.shortestSize && id < u.shortestID {
+				u.shortestID, u.shortestSize = id, size
 			}
-		})
+		}
 	}
 	return stats
 }
 
 // rankTrends counts the window's terms in the corpus, commonest first, until
 // none of the rest could make the list even if it occurred nowhere else.
-func rankTrends(documents *view, trends *search.Trends, stats map[string]*termStats, limit int) {
+func rankTrends(vectors termSource, trends *search.Trends, stats map[string]*termStats, limit int) {
 	var candidates []search.Trend
 	for term, u := range stats {
 		if u.documents >= trends.MinDocuments() {
@@ -113,7 +138,7 @@ func rankTrends(documents *view, trends *search.Trends, stats map[string]*termSt
 			return
 		}
 		for i := range chunk {
-			documents.visitTrendable(chunk[i].Term, func(uint64) { chunk[i].Corpus++ })
+			vectors.holders(chunk[i].Term, func(uint64) { chunk[i].Corpus++ })
 		}
 		trends.Terms = append(trends.Terms, chunk...)
 		trends.Rank(limit)
@@ -126,19 +151,19 @@ func (x *Index) Series(ctx context.Context, q search.SeriesQuery) ([]search.Buck
 	if err != nil {
 		return nil, err
 	}
-	return read(ctx, x, func(documents, _ *view) ([]search.Bucket, error) {
+	return withTerms(ctx, x, func(vectors termSource) []search.Bucket {
 		bucketOf := map[uint64]*search.Bucket{}
-		documents.visitWindow(q.Window, func(m match, offset int64) {
+		vectors.visitWindow(q.Window, func(m match, offset int64) {
 			bucketOf[m.number] = &buckets[offset/q.Step.Milliseconds()]
 			bucketOf[m.number].Documents++
 		})
 		for i, term := range q.Terms {
-			documents.visitTrendable(term, func(number uint64) {
+			vectors.holders(term, func(number uint64) {
 				if bucket := bucketOf[number]; bucket != nil {
 					bucket.Counts[i]++
 				}
 			})
 		}
-		return buckets, nil
+		return buckets
 	})
 }

@@ -144,9 +144,24 @@ func (c *Client) Similar(ctx context.Context, id string, limit int) ([]search.Ne
 	return ask[[]search.Neighbor](ctx, c, "similar", request{Key: id, Limit: limit})
 }
 
-// Term implements search.Reader.
-func (c *Client) Term(ctx context.Context, term string, limit int) (search.TermResults, error) {
-	return ask[search.TermResults](ctx, c, "term", request{Key: term, Limit: limit})
+// Nominate implements search.VectorReader.
+func (c *Client) Nominate(ctx context.Context, q search.Nomination) (search.Nominees, error) {
+	return ask[search.Nominees](ctx, c, "nominate", request{Nomination: q})
+}
+
+// Vectors implements search.VectorReader.
+func (c *Client) Vectors(ctx context.Context, ids []string, visit func(*search.Vector) error) error {
+	return c.call(ctx, "vectors", request{Keys: ids, visit: func(entry search.Entry) error { return visit(entry.Vector) }}, nil)
+}
+
+// Frequencies implements search.VectorReader.
+func (c *Client) Frequencies(ctx context.Context, terms []string) (search.Frequencies, error) {
+	return ask[search.Frequencies](ctx, c, "frequencies", request{Keys: terms})
+}
+
+// Published implements search.VectorReader.
+func (c *Client) Published(ctx context.Context, ids []string) (map[string]*search.Keywords, error) {
+	return ask[map[string]*search.Keywords](ctx, c, "published", request{Keys: ids})
 }
 
 // Counts implements search.Reader.

@@ -22,20 +22,22 @@ const Path = "/search/v2/"
 
 // request holds the arguments of any method.
 type request struct {
-	Epoch  int
-	Stamp  search.Stamp
-	Kind   search.Kind
-	Ops    []search.Op
-	Query  search.Query
-	Key    string // a document id or a term
-	Limit  int
-	Trend  search.TrendQuery
-	Series search.SeriesQuery
+	Epoch      int
+	Stamp      search.Stamp
+	Kind       search.Kind
+	Ops        []search.Op
+	Query      search.Query
+	Key        string   // a document id
+	Keys       []string // document ids or terms
+	Limit      int
+	Trend      search.TrendQuery
+	Series     search.SeriesQuery
+	Nomination search.Nomination
 
-	visit func(search.Entry) error // Scan's, which stays with the client
+	visit func(search.Entry) error // that of Scan or Vectors, which stays with the client
 }
 
-// response is followed by the method's result, if it has one. Scan first sends a
+// response is followed by the method's result, if it has one. Scan and Vectors first send a
 // response for each entry, so a stream that breaks is not taken for a whole one.
 type response struct {
 	Entry *search.Entry
@@ -53,6 +55,7 @@ func init() {
 var sentinels = map[string]error{
 	"index-lost":  search.ErrIndexLost,
 	"no-index":    search.ErrNoIndex,
+	"no-vectors":  search.ErrNoVectors,
 	"not-found":   search.ErrNotFound,
 	"unavailable": search.ErrUnavailable,
 	"denied":      search.ErrDenied,
@@ -134,8 +137,14 @@ func Handler(index search.Index) http.Handler {
 			result, err = index.Get(ctx, in.Key)
 		case "similar":
 			result, err = index.Similar(ctx, in.Key, in.Limit)
-		case "term":
-			result, err = index.Term(ctx, in.Key, in.Limit)
+		case "nominate":
+			result, err = index.Nominate(ctx, in.Nomination)
+		case "vectors":
+			err = index.Vectors(ctx, in.Keys, func(v *search.Vector) error { return encoder.Encode(response{Entry: &search.Entry{Vector: v}}) })
+		case "frequencies":
+			result, err = index.Frequencies(ctx, in.Keys)
+		case "published":
+			result, err = index.Published(ctx, in.Keys)
 		case "counts":
 			result, err = index.Counts(ctx)
 		case "trending":

@@ -86,6 +86,7 @@ func lostIndex(f *fixture) {
 
 	f.start()
 	f.write(ops...)
+	f.write(vector(1, english("a"), "whale"), vector(1, english("b"), "whale"))
 	f.must(f.index.Lose(1, search.KindKeywords))
 	writeFails(search.Done, search.Retryable)
 	writeFails(search.Done, search.Retryable) // the first made no index
@@ -98,4 +99,15 @@ func lostIndex(f *fixture) {
 	f.must(f.index.Prepare(ctx, 1, stamp))
 	f.hasEpochs(search.Epoch{Number: 1, Stamp: stamp, Complete: true})
 	f.equal("entries left", []int{len(f.scan(search.KindDocuments)), len(f.scan(search.KindKeywords))}, []int{1, 0})
+
+	// An epoch that has lost its vectors must not pass for one of format 1, which never had any.
+	f.must(f.index.Activate(ctx, 1))
+	f.write(ops...)
+	f.must(f.index.Lose(1, search.KindVectors))
+	f.hasEpochs(search.Epoch{Number: 1, Stamp: stamp, Active: true})
+	f.is("Refresh", f.index.Refresh(ctx, 1), search.ErrIndexLost)
+	_, err := f.index.Similar(ctx, "a", 0)
+	f.is("Similar", err, search.ErrNoIndex)
+	_, err = f.index.Trending(ctx, search.TrendQuery{Window: weeks(0, 1)})
+	f.is("Trending", err, search.ErrNoIndex)
 }

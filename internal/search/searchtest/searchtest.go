@@ -9,7 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/pkg/nlp"
 )
 
 // Backend is an index without epochs, and a way to sabotage it.
@@ -33,7 +35,7 @@ func Run(t *testing.T, open func(*testing.T) Backend) {
 		{"writes", writes},
 		{"search", searches},
 		{"types and languages", choices},
-		{"keywords", keywordQueries},
+		{"vectors", vectorQueries},
 		{"trends", trends},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.run(&fixture{T: t, index: open(t)}) })
@@ -172,6 +174,21 @@ func document(version int64, header search.Header, text string) search.Op {
 
 func keywords(version int64, header search.Header, list ...search.Keyword) search.Op {
 	return search.Op{Version: version, Keywords: &search.Keywords{Header: header, N: 100, Keywords: list}}
+}
+
+// vector has each term as often as it is listed, and phrases apart. Like keyword, it makes words differ from terms.
+func vector(version int64, header search.Header, terms ...string) search.Op {
+	var lists [2][]nlp.Term
+	places := map[string]int{}
+	for _, term := range terms {
+		list := &lists[frequency.UnitOf(term)]
+		if _, seen := places[term]; !seen {
+			places[term] = len(*list)
+			*list = append(*list, nlp.Term{Term: term, Word: term + "s"})
+		}
+		(*list)[places[term]].Count++
+	}
+	return search.Op{Version: version, Vector: search.NewVector(header, lists[frequency.Terms], lists[frequency.Phrases])}
 }
 
 // keyword makes the word differ from the term, so that mixing them up shows.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/termflow/termflow/internal/search"
@@ -25,13 +24,16 @@ func weeks(from, to int) search.Window {
 // daily is a document of random common words, dated at the very start of a day.
 func daily(version int64, n int, extra string) search.Op {
 	random := rand.New(rand.NewPCG(uint64(n), 7))
-	words := []string{"the report"}
+	terms := []string{"report"}
 	for range 40 {
-		words = append(words, fmt.Sprint("topic", random.IntN(60)))
+		terms = append(terms, fmt.Sprint("topic", random.IntN(60)))
 	}
 	header := english(fmt.Sprint("day-", n))
 	header.Time = firstWeek.Add(time.Duration(n) * day).In(time.FixedZone("", -5*3600))
-	return document(version, header, strings.Join(append(words, extra), " "))
+	if extra != "" {
+		terms = append(terms, extra, extra+" ash")
+	}
+	return vector(version, header, terms...)
 }
 
 func (f *fixture) trending(window search.Window) search.Trends {
@@ -45,7 +47,7 @@ func (f *fixture) trending(window search.Window) search.Trends {
 // planted term, and that it tops the given week and shows in no other.
 func (f *fixture) plantedIn(top int, documents, planted []int64) {
 	f.Helper()
-	buckets, err := f.index.Series(f.Context(), search.SeriesQuery{Window: weeks(0, 4), Step: week, Terms: []string{"volcano", "report", "the"}})
+	buckets, err := f.index.Series(f.Context(), search.SeriesQuery{Window: weeks(0, 4), Step: week, Terms: []string{"volcano", "report", "erupt"}})
 	f.must(err)
 	var want []search.Bucket
 	for w := range 4 {
@@ -69,29 +71,31 @@ func trends(f *fixture) {
 		}
 		return ops
 	}
-	// Only that week has the stop word and the number too, and neither may trend.
-	f.write(slices.Concat(plant(1, 0, ""), plant(1, 1, "Volcanoes about 1234"), plant(1, 2, ""), plant(1, 3, ""),
-		[]search.Op{document(1, english("undated"), "volcano")})...)
+	// Only vectors count: neither a text nor a phrase may trend.
+	dated := english("day-7")
+	dated.Time = weeks(1, 2).From
+	f.write(slices.Concat(plant(1, 0, ""), plant(1, 1, "volcano"), plant(1, 2, ""), plant(1, 3, ""),
+		[]search.Op{vector(1, english("undated"), "volcano"), document(1, dated, "the eruption")})...)
 	f.plantedIn(1, []int64{7, 7, 7, 7}, []int64{0, 7, 0, 0})
 	got := f.trending(weeks(1, 2))
 	f.equal("sizes", []int64{got.Documents, got.Corpus, int64(len(got.Terms))}, []int64{7, 29, 5})
 	share := 8.0 / 29
-	f.equal("top term", got.Terms[0], search.Trend{Term: "volcano", Word: "volcanoes", Documents: 7, Corpus: 8, Score: (1 - share) / share})
+	f.equal("top term", got.Terms[0], search.Trend{Term: "volcano", Word: "volcanos", Documents: 7, Corpus: 8, Score: (1 - share) / share})
 
 	f.write(append(plant(2, 1, ""), plant(2, 2, "volcano")...)...)
 	f.plantedIn(2, []int64{7, 7, 7, 7}, []int64{0, 0, 7, 0})
 	f.equal("documents with the term after updates", f.trending(weeks(2, 3)).Terms[0].Corpus, int64(8))
 
-	deletions := []search.Op{deletion(3, search.KindDocuments, "undated")}
+	deletions := []search.Op{deletion(3, search.KindVectors, "undated")}
 	for n := 14; n < 21; n++ {
-		deletions = append(deletions, deletion(3, search.KindDocuments, fmt.Sprint("day-", n)))
+		deletions = append(deletions, deletion(3, search.KindVectors, fmt.Sprint("day-", n)))
 	}
 	f.write(deletions...)
 	f.plantedIn(-1, []int64{7, 7, 0, 7}, []int64{0, 0, 0, 0})
 	f.alike("trends of everything", f.trending(weeks(0, 4)), search.Trends{Documents: 21, Corpus: 21, Terms: []search.Trend{}})
 
 	f.write(daily(4, 0, "lava"))
-	f.equal("a window of one document", f.trending(search.Window{From: firstWeek, To: firstWeek.Add(day)}).Terms[0].Word, "lava")
+	f.equal("a window of one document", f.trending(search.Window{From: firstWeek, To: firstWeek.Add(day)}).Terms[0].Word, "lavas")
 	buckets, err := f.index.Series(f.Context(), search.SeriesQuery{Window: weeks(0, 1), Step: 5 * day})
 	f.must(err)
 	f.alike("a short last bucket", buckets[1:], []search.Bucket{

@@ -27,10 +27,14 @@ func writes(f *fixture) {
 func versions(f *fixture) {
 	header := english("versioned")
 	put := func(version int64, text string) []search.Op {
-		return []search.Op{document(version, header, text), keywords(version, header, keyword(text, 1))}
+		return []search.Op{document(version, header, text), keywords(version, header, keyword(text, 1)), vector(version, header, text)}
 	}
 	remove := func(version int64) []search.Op {
-		return []search.Op{deletion(version, search.KindDocuments, header.ID), deletion(version, search.KindKeywords, header.ID)}
+		var ops []search.Op
+		for _, kind := range search.Kinds() {
+			ops = append(ops, deletion(version, kind, header.ID))
+		}
+		return ops
 	}
 	for _, step := range []struct {
 		name    string
@@ -51,9 +55,10 @@ func versions(f *fixture) {
 		f.write(step.ops...)
 		d, hasText := f.scan(search.KindDocuments)[header.ID]
 		k, hasKeywords := f.scan(search.KindKeywords)[header.ID]
+		v, hasVector := f.scan(search.KindVectors)[header.ID]
 		_, err := f.index.Get(f.Context(), header.ID)
 		if step.text == "" {
-			f.equal(step.name, []bool{hasText, hasKeywords}, []bool{false, false})
+			f.equal(step.name, []bool{hasText, hasKeywords, hasVector}, []bool{false, false, false})
 			f.is(step.name, err, search.ErrNotFound)
 			f.finds(search.Query{})
 			continue
@@ -61,6 +66,7 @@ func versions(f *fixture) {
 		f.must(err)
 		f.equal(step.name, []any{d.Version, d.TextHash, k.Version, k.Keywords},
 			[]any{step.version, search.HashText(step.text), step.version, []search.Keyword{keyword(step.text, 1)}})
+		f.equal(step.name, v, search.Entry{Header: header, Version: step.version, Vector: vector(0, header, step.text).Vector})
 	}
 }
 
@@ -110,12 +116,6 @@ func roundTrip(f *fixture) {
 	f.must(err)
 	f.alike("Get of an empty document", detail, search.Detail{Header: search.Header{ID: "undated"}, N: 100, Keywords: []search.Keyword{}})
 	f.finds(search.Query{Selection: search.Selection{Text: "quoted", Sources: []string{header.ID[:1000]}}}, header.ID)
-
-	for _, k := range entry.Keywords {
-		results, err := f.index.Term(f.Context(), k.Term, 0)
-		f.must(err)
-		f.equal("Term "+k.Term, results, search.TermResults{Total: 1, Hits: []search.TermHit{{Hit: entry.Hit(k.Score), Keyword: k}}})
-	}
 }
 
 func rejections(f *fixture) {
@@ -134,6 +134,8 @@ func rejections(f *fixture) {
 		{document(1, withMetadata(`[1]`), "text"), "JSON object"},
 		{keywords(1, withMetadata(`{"a":`)), "not valid JSON"},
 		{keywords(1, english("bad"), keyword("term", math.NaN())), "NaN"},
+		{vector(1, english("bad"), ""), "empty"},
+		{vector(1, english("bad"), "two\nlines"), "line feed"},
 		{deletion(1, "other", "bad"), "kind"},
 		{search.Op{}, "exactly one"},
 	}
@@ -169,7 +171,7 @@ func largeEntries(f *fixture) {
 	var err error
 	header.Metadata, err = json.Marshal(fields)
 	f.must(err)
-	ops := []search.Op{document(1, header, text), keywords(1, header, vocabulary...), keywords(1, english("twin"), vocabulary...)}
+	ops := []search.Op{document(1, header, text), keywords(1, header, vocabulary...)}
 	for i := range 450 {
 		ops = append(ops, document(1, english(fmt.Sprint("small-", i)), "pebble"))
 	}
@@ -188,11 +190,6 @@ func largeEntries(f *fixture) {
 		f.Errorf("the excerpt has %d bytes: %.100q", n, detail.Excerpt)
 	}
 	f.equal("keywords", detail.Keywords, vocabulary)
-	neighbors, err := f.index.Similar(f.Context(), "large", 0)
-	f.must(err)
-	if len(neighbors) != 1 || neighbors[0].ID != "twin" || math.Abs(neighbors[0].Score-1) > 1e-12 {
-		f.Errorf("the neighbors of a whole vocabulary: got %s", brief(neighbors))
-	}
 
 	entries := f.scan(search.KindDocuments)
 	for _, op := range ops {

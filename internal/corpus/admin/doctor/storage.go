@@ -187,16 +187,16 @@ func (d *doctor) probeIndex(ctx context.Context, index search.Index, kind topolo
 	case !epochs[i].Active:
 		return "", errors.New("searches do not reach the pipeline's indices; start the indexer, or run `termflow verify --repair`")
 	}
-	return fmt.Sprintf("epoch %d is in use and takes writes", active.Number), probeWrite(ctx, index, active.Number)
+	return fmt.Sprintf("epoch %d is in use and takes writes", active.Number), probeWrite(ctx, index, epochs[i])
 }
 
 // probeWrite deletes a document that never was, which no search can notice.
-func probeWrite(ctx context.Context, index search.Index, epoch int) error {
+func probeWrite(ctx context.Context, index search.Index, epoch search.Epoch) error {
 	var ops []search.Op
-	for _, kind := range search.Kinds() {
+	for _, kind := range search.KindsOf(epoch.Format) {
 		ops = append(ops, search.Op{Delete: &search.Deletion{Kind: kind, ID: "termflow:doctor"}})
 	}
-	outcomes, err := index.Write(ctx, epoch, ops)
+	outcomes, err := index.Write(ctx, epoch.Number, ops)
 	for _, outcome := range outcomes {
 		if outcome.State != search.Done {
 			return fmt.Errorf("it takes no writes; check this user's rights, the disk space and any write block: %w", outcome.Err)

@@ -230,7 +230,7 @@ func (p *Plan) findIndices(ctx context.Context) error {
 			continue
 		}
 		p.schedule(func(ctx context.Context) error { return index.Drop(ctx, epoch.Number) })
-		for _, kind := range search.Kinds() {
+		for _, kind := range search.KindsOf(epoch.Format) {
 			name, where := fmt.Sprintf("%s-%d", kind, epoch.Number), "embedded"
 			if elastic {
 				name, where = c.Pipeline.Prefix()+"-"+name, "at "+c.Options.Elastic.Address()

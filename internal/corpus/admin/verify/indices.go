@@ -52,7 +52,7 @@ func (p *pass) compareIndices(ctx context.Context) error {
 			p.differ(InIndices, subject, "searches do not reach its indices")
 		}
 		scans, scanCtx := errgroup.WithContext(ctx)
-		for _, kind := range search.Kinds() {
+		for _, kind := range search.KindsOf(epochs[i].Format) {
 			scans.Go(func() error { return p.compareIndex(scanCtx, index, kind) })
 		}
 		err = scans.Wait()
@@ -67,17 +67,22 @@ func (p *pass) compareIndices(ctx context.Context) error {
 
 // feeder returns the topic whose offsets are an index's versions.
 func feeder(names *topology.Topology, epoch int, place Place) string {
-	if place == InDocumentsIndex {
+	switch place {
+	case InDocumentsIndex:
 		return names.Topic(topology.Documents)
+	case InVectorsIndex:
+		return names.EpochTopic(epoch, topology.TermCounts)
+	default:
+		return names.EpochTopic(epoch, topology.Scores)
 	}
-	return names.EpochTopic(epoch, topology.Scores)
+}
+
+var placeOf = map[search.Kind]Place{
+	search.KindDocuments: InDocumentsIndex, search.KindVectors: InVectorsIndex, search.KindKeywords: InKeywordsIndex,
 }
 
 func (p *pass) compareIndex(ctx context.Context, index search.Index, kind search.Kind) error {
-	place := InKeywordsIndex
-	if kind == search.KindDocuments {
-		place = InDocumentsIndex
-	}
+	place := placeOf[kind]
 	ranker, err := scoring.NewRanker(p.epoch.Analysis, p.scoring)
 	if err != nil {
 		return err
@@ -134,6 +139,13 @@ func (p *pass) entryProblem(ranker *scoring.Ranker, kind search.Kind, entry *sea
 	if kind == search.KindDocuments {
 		if hash := p.truth.textHash(entry.ID); hash != entry.TextHash && hash != unknownText {
 			return "its text is not the source's", nil
+		}
+		return "", nil
+	}
+	if kind == search.KindVectors {
+		whole := indexer.Vector(entry.ID, want)
+		if !slices.Equal(entry.Vector.Terms, whole.Terms) || !slices.Equal(entry.Vector.Phrases, whole.Phrases) {
+			return "its terms are not the source's", nil
 		}
 		return "", nil
 	}

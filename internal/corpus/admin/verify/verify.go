@@ -35,11 +35,12 @@ const (
 	InScores         Place = "scores"
 	InIndices        Place = "indices"
 	InDocumentsIndex Place = "documents-index"
+	InVectorsIndex   Place = "vectors-index"
 	InKeywordsIndex  Place = "keywords-index"
 )
 
 func (p Place) rank() int {
-	return slices.Index([]Place{InDocuments, InVectors, InFrequencies, InScores, InIndices, InDocumentsIndex, InKeywordsIndex}, p)
+	return slices.Index([]Place{InDocuments, InVectors, InFrequencies, InScores, InIndices, InDocumentsIndex, InVectorsIndex, InKeywordsIndex}, p)
 }
 
 // Difference is one thing that is published but not so.

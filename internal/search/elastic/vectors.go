@@ -1,0 +1,168 @@
+package elastic
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/search"
+)
+
+const (
+	// vectorPage is how many vectors that are not large come in one reply.
+	vectorPage = 50
+	// frequencySample is how many documents each shard reads to count terms.
+	frequencySample = 50_000
+	// frequencyPage keeps a reply within the server's limit of 65,535 buckets.
+	frequencyPage = 30_000
+)
+
+// termsField holds a vector's terms, for filters and aggregations.
+var termsField = vectorFields[frequency.Terms] + ".term"
+
+// searchVectors searches the vectors index, or gives ErrNoVectors in an epoch of format 1.
+func (x *Index) searchVectors(ctx context.Context, body object) (*reply, error) {
+	r, err := x.searchIn(ctx, body, search.KindVectors)
+	if errors.Is(err, search.ErrNoIndex) {
+		return nil, x.noVectorsIfEarlier(ctx, err)
+	}
+	return r, err
+}
+
+// Similar implements search.Reader.
+func (x *Index) Similar(ctx context.Context, id string, limit int) ([]search.Neighbor, error) {
+	return search.Similar(ctx, x, id, limit)
+}
+
+// Nominate implements search.VectorReader.
+func (x *Index) Nominate(ctx context.Context, q search.Nomination) (search.Nominees, error) {
+	body := object{
+		"query": nominating(q), "size": q.Limit, "sort": []string{"_score", "id"}, "track_total_hits": true,
+		"stored_fields": "_none_", "docvalue_fields": []string{"id"},
+	}
+	r, err := x.searchVectors(ctx, body)
+	keywordsOnly := errors.Is(err, search.ErrNoVectors)
+	if keywordsOnly {
+		body["query"] = nominatingByKeywords(q)
+		r, err = x.searchIn(ctx, body, search.KindKeywords)
+	}
+	if err != nil {
+		return search.Nominees{}, err
+	}
+	return search.Nominees{Total: r.Hits.Total.Value, IDs: r.Hits.ids(), KeywordsOnly: keywordsOnly}, nil
+}
+
+func nominating(q search.Nomination) object {
+	list := vectorFields[q.Unit]
+	occurrences := products(list+".repeats", q.Terms)
+	for _, term := range q.Terms {
+		occurrences = append(occurrences, object{"constant_score": object{"filter": exact("term", list+".term", term.Term), "boost": term.Weight}})
+	}
+	sum := object{"bool": object{"should": occurrences}}
+	if q.Divisor == "" {
+		return sum
+	}
+	divisor := object{"field": list + "." + string(q.Divisor), "modifier": "reciprocal", "missing": 1}
+	return object{"function_score": object{"query": sum, "field_value_factor": divisor}}
+}
+
+// products has a clause for each term, which scores its feature times its weight.
+func products(features string, terms []search.WeightedTerm) []object {
+	clauses := make([]object, len(terms))
+	for i, term := range terms {
+		clauses[i] = object{"rank_feature": object{"field": features + "." + featureName(term.Term), "linear": object{}, "boost": term.Weight}}
+	}
+	return clauses
+}
+
+// Vectors implements search.VectorReader.
+func (x *Index) Vectors(ctx context.Context, ids []string, visit func(*search.Vector) error) error {
+	for page := range slices.Chunk(ids, vectorPage) {
+		small, err := x.vectors(ctx, page, large())
+		if err != nil {
+			return err
+		}
+		for _, id := range page {
+			found := small
+			if found[id] == nil { // large, or gone
+				found, err = x.vectors(ctx, []string{id})
+			}
+			if err == nil && found[id] != nil {
+				err = visit(found[id])
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// vectors returns, by id, the vectors that match none of the exceptions.
+func (x *Index) vectors(ctx context.Context, ids []string, except ...object) (map[string]*search.Vector, error) {
+	query := object{"bool": object{"filter": object{"ids": object{"values": entryIDs(ids)}}, "must_not": orEmpty(except)}}
+	r, err := x.searchVectors(ctx, object{"query": query, "size": len(ids), "track_total_hits": false})
+	if err != nil {
+		return nil, err
+	}
+	vectors := map[string]*search.Vector{}
+	for i := range r.Hits.Hits {
+		entry := &r.Hits.Hits[i].Source
+		vectors[entry.ID] = entry.vector()
+	}
+	return vectors, nil
+}
+
+// overSample is a search that aggregates at most so many of each shard's matches, chosen at random.
+func overSample(query object, perShard int, terms object) object {
+	shuffled := object{"query": query, "random_score": object{"seed": 1, "field": "_seq_no"}, "boost_mode": "replace"}
+	return object{
+		"size": 0, "query": object{"function_score": shuffled}, "track_total_hits": true,
+		"aggs": object{"sample": object{"sampler": object{"shard_size": perShard}, "aggs": object{"terms": terms}}},
+	}
+}
+
+// Frequencies implements search.VectorReader.
+func (x *Index) Frequencies(ctx context.Context, terms []string) (search.Frequencies, error) {
+	var frequencies search.Frequencies
+	for page := range slices.Chunk(terms, frequencyPage) {
+		counted := object{"terms": object{"field": termsField, "include": page, "size": len(page), "shard_size": len(page)}}
+		r, err := x.searchVectors(ctx, overSample(object{"match_all": object{}}, frequencySample, counted))
+		if err != nil {
+			return search.Frequencies{}, err
+		}
+		frequencies.N = r.Hits.Total.Value
+		frequencies.DFs = append(frequencies.DFs, r.frequencies(page)...)
+	}
+	return frequencies, nil
+}
+
+// frequencies scales a sample's counts up to the corpus. A term that a partial
+// sample lacks may still be in other documents, so it counts as seen once.
+func (r *reply) frequencies(terms []string) []int64 {
+	sample := r.Aggregations.Sample
+	counts := make(map[string]int64, len(terms))
+	for _, term := range sample.Terms.Buckets {
+		counts[term.Key] = term.Count
+	}
+	dfs := make([]int64, len(terms))
+	for i, term := range terms {
+		dfs[i] = counts[term]
+		if total := r.Hits.Total.Value; 0 < sample.Count && sample.Count < total {
+			dfs[i] = int64(math.Ceil(float64(max(dfs[i], 1)*total) / float64(sample.Count)))
+		}
+	}
+	return dfs
+}
+
+// Published implements search.VectorReader.
+func (x *Index) Published(ctx context.Context, ids []string) (map[string]*search.Keywords, error) {
+	found, err := x.fetch(ctx, search.KindKeywords, entryIDs(ids))
+	published := make(map[string]*search.Keywords, len(found))
+	for _, entry := range found {
+		published[entry.ID] = entry.decoded()
+	}
+	return published, err
+}

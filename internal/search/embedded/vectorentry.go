@@ -1,0 +1,90 @@
+package embedded
+
+import (
+	"strconv"
+	"sync"
+
+	bleve "github.com/blevesearch/bleve_index_api"
+	"github.com/klauspost/compress/zstd"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/ranking/vector"
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/pkg/nlp"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// fieldVector is stored: a TermCounts without its description, in Zstandard.
+// Zap's own Snappy finds little to save in a list of distinct terms.
+const fieldVector = "vector"
+
+// countFields names the field of each list, in which a term's frequency is its count.
+var countFields = map[frequency.Unit]string{frequency.Terms: "terms", frequency.Phrases: "phrases"}
+
+// divisorField has one doc value, in decimal.
+func divisorField(unit frequency.Unit, divisor search.Divisor) string {
+	return countFields[unit] + "." + string(divisor)
+}
+
+// postingBytes is what a term counts for in a batch: as much as the text that gives one posting.
+const postingBytes = 32
+
+// Only bad options could make these fail.
+var (
+	compressor = sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(128<<10))
+		return encoder
+	})
+	decompressor = sync.OnceValue(func() *zstd.Decoder {
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(search.MaxRequestBytes))
+		return decoder
+	})
+)
+
+func (e *entry) addVector(v *search.Vector) error {
+	packed, err := proto.Marshal(&pb.TermCounts{Terms: vector.Pack(v.Terms), Phrases: vector.Pack(v.Phrases)})
+	if err != nil {
+		return err
+	}
+	if len(packed) > search.MaxRequestBytes {
+		return search.TooLarge(len(packed))
+	}
+	e.add(fieldVector, bleve.StoreField, compressor().EncodeAll(packed, nil))
+	e.addTime(&v.Header)
+	for unit := range countFields {
+		if terms := v.Of(unit); len(terms) > 0 {
+			e.addCounts(unit, terms)
+		}
+	}
+	return nil
+}
+
+func (e *entry) addCounts(unit frequency.Unit, terms []nlp.Term) {
+	counts := e.add(countFields[unit], bleve.IndexField, nil)
+	// Each posting repeats the length, which nothing reads. This one takes a byte.
+	counts.terms, counts.length = make(bleve.TokenFrequencies, len(terms)), 1
+	backing := make([]bleve.TokenFreq, len(terms))
+	for i, term := range terms {
+		backing[i].SetFrequency(term.Count)
+		counts.terms[term.Term] = &backing[i]
+	}
+	e.size += postingBytes * len(terms)
+	for divisor, value := range search.Divisors(terms) {
+		e.add(divisorField(unit, divisor), bleve.IndexField|bleve.DocValues, nil).addTerm(strconv.FormatFloat(value, 'g', -1, 64), 1)
+	}
+}
+
+// unpacked returns the header and whatever vector the entry has. A damaged one
+// has no terms, so that verify reports it and does not stop at it.
+func (s *stored) unpacked() *search.Vector {
+	v := &search.Vector{Header: s.decoded().Header}
+	packed, err := decompressor().DecodeAll(s.vector, nil)
+	if err != nil {
+		return v
+	}
+	if counts, err := vector.DecodeTermCounts(packed); err == nil {
+		v.Terms, v.Phrases = vector.Unpack(counts.GetTerms()), vector.Unpack(counts.GetPhrases())
+	}
+	return v
+}
