@@ -14,6 +14,7 @@ import (
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/elastic"
+	"github.com/termflow/termflow/pkg/nlp"
 )
 
 func writeWhale(t *testing.T, index search.Index) search.Outcome {
@@ -22,6 +23,7 @@ func writeWhale(t *testing.T, index search.Index) search.Outcome {
 	outcomes, err := index.Write(t.Context(), 1, []search.Op{
 		{Document: &search.Document{Header: header, Text: "The white whales"}},
 		{Keywords: &search.Keywords{Header: header, Keywords: []search.Keyword{{Term: "whale", Word: "whales", Score: 1}}}},
+		{Vector: &search.Vector{Header: header, Terms: []nlp.Term{{Term: "whale", Word: "whales", Count: 2}}}},
 	})
 	must(t, err)
 	return outcomes[0]

@@ -48,7 +48,9 @@ func (v Vector) Leads(n int64, k int) []nlp.Keyword {
 			leads = append(leads, term)
 		}
 	}
-	slices.SortFunc(leads, nlp.Keyword.Compare)
+	// The rarest terms weigh most, but they may lead to nothing except a copy.
+	promise := func(term nlp.Keyword) float64 { return term.Score * (1 - 1/float64(term.DF)) }
+	slices.SortStableFunc(leads, func(a, b nlp.Keyword) int { return cmp.Compare(promise(b), promise(a)) })
 	return leads[:min(k, len(leads))]
 }
 
