@@ -78,3 +78,7 @@ func TestContract(t *testing.T) {
 		})
 	}
 }
+
+func FuzzSearch(f *testing.F) {
+	searchtest.Fuzz(f, open(f, optionsFor(stack.Servers(f).Elasticsearch), stack.Prefix(f)))
+}

@@ -1,5 +1,7 @@
 package search
 
+import "cmp"
+
 // Sizes of a piece of text, in bytes.
 const (
 	DefaultPieceBytes = 64 << 10
@@ -19,6 +21,19 @@ type PieceQuery struct {
 	From int
 	// Size is the most bytes that the piece may have; 0 means DefaultPieceBytes.
 	Size int
+}
+
+// Normalize fills in the defaults and checks the limits.
+func (q PieceQuery) Normalize() (PieceQuery, error) {
+	text, err := Query{Selection: Selection{Text: q.Text}, Match: q.Match}.Normalize()
+	q.Text, q.Match, q.Size = text.Text, text.Match, cmp.Or(q.Size, DefaultPieceBytes)
+	switch {
+	case q.Page < 0 || q.From < 0:
+		return q, BadQuery("a page or an offset cannot be negative")
+	case q.Size < 0 || q.Size > MaxPieceBytes:
+		return q, BadQuery("the size of a piece must be between 1 and %d bytes, not %d", MaxPieceBytes, q.Size)
+	}
+	return q, err
 }
 
 // Piece is a part of a document's text. All offsets count bytes of the whole text in UTF-8.

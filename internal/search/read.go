@@ -12,15 +12,18 @@ const (
 	MaxLimit      = 1000
 	MaxDepth      = 10000 // Offset + Limit
 	MaxFacets     = 100
-	MaxFilters    = 32 // metadata and keyword filters together
-	MaxQueryBytes = 2048
+	MaxFilters    = 32 // metadata and keyword filters together; also sources, and fields with facets
+	MaxQueryBytes = 16 << 10
+	// MaxQueryWords bounds a query that needs every word. A paragraph for MatchBest may have more.
+	MaxQueryWords = 48
 )
 
 // Sizes of what the read side returns.
 const (
 	HitKeywords  = 10   // keywords on a hit
 	MaxSnippets  = 3    // snippets on a hit
-	FacetSample  = 200  // best matches of a text query over which facets are counted
+	FacetSample  = 200  // best matches of a text query whose keywords are considered as facets
+	FacetValues  = 20   // of a field, but for time
 	ExcerptBytes = 2000 // of Detail.Excerpt
 )
 
@@ -99,7 +102,7 @@ type Hit struct {
 	Header
 	Score    float64   `json:"score"`
 	Snippets []Snippet `json:"snippets,omitempty"`
-	// Page, counted from 1, and Offset, in bytes, are where the first snippet's first match is.
+	// Page, counted from 1, and Offset, in bytes, are those of the match that the first snippet was chosen for.
 	// Page is 0 if the format has no pages or the text no match.
 	Page     int       `json:"page,omitempty"`
 	Offset   int       `json:"offset,omitempty"`
@@ -144,14 +147,13 @@ type Detail struct {
 // Neighbor is a similar document. Its Score is the cosine, above 0 and up to 1.
 type Neighbor struct {
 	Hit
-	// Shared is the neighbor's keywords that the other document has too: the
-	// HitKeywords that add most to the score, in that order.
+	// Shared is the HitKeywords terms that add most to the cosine, in that order, each scored by its weight in the neighbor.
 	Shared []Keyword `json:"shared"`
 }
 
 // TermResults is the documents in which a term matters most.
 type TermResults struct {
-	Total int64     `json:"total"` // documents that have it as a keyword
+	Total int64     `json:"total"` // documents that hold it
 	Hits  []TermHit `json:"hits"`
 }
 
@@ -177,7 +179,12 @@ func (q Query) Normalize() (Query, error) {
 		return q, err
 	}
 	q.Text = strings.TrimSpace(strings.ToValidUTF8(q.Text, " "))
+	q.Match, q.Sort = cmp.Or(q.Match, MatchAll), cmp.Or(q.Sort, ByRelevance)
 	switch {
+	case q.Match != MatchAll && q.Match != MatchBest && q.Match != MatchClosest:
+		return q, BadQuery("there is no way of matching called %q; use all or best", q.Match)
+	case q.Sort != ByRelevance && q.Sort != ByTime:
+		return q, BadQuery("hits cannot be sorted by %q; use relevance or time", q.Sort)
 	case q.Offset < 0:
 		return q, BadQuery("the offset %d is negative", q.Offset)
 	case q.Offset > MaxDepth-q.Limit:
@@ -188,6 +195,10 @@ func (q Query) Normalize() (Query, error) {
 		return q, BadQuery("the query has %d bytes and the limit is %d; shorten it", len(q.Text), MaxQueryBytes)
 	case len(q.Metadata)+len(q.Keywords) > MaxFilters:
 		return q, BadQuery("a search takes at most %d metadata and keyword filters", MaxFilters)
+	case len(q.Sources) > MaxFilters || len(q.FacetFields) > MaxFilters:
+		return q, BadQuery("a search takes at most %d sources, and as many fields to count", MaxFilters)
+	case q.Since.UTC().Year() < 1 || q.Until.UTC().Year() < 1 || q.Since.UTC().Year() > 9999 || q.Until.UTC().Year() > 9999:
+		return q, BadQuery("the times must lie within the years 1 to 9999")
 	}
 	return q, nil
 }

@@ -56,7 +56,7 @@ func (r *run) decodeDocument(id string, payload []byte) (*search.Document, error
 	header := Header(id, document.GetDescription())
 	header.Language = settings.LanguageOf(r.epoch.Analysis, document, text)
 	return &search.Document{
-		Header: header, Pages: document.GetPages(),
+		Header: header, Path: record.PathOf(id, document), Pages: document.GetPages(),
 		Text: unsafe.String(unsafe.SliceData(text), len(text)), //nolint:gosec // it can have 100 MB, and no payload is reused
 	}, nil
 }

@@ -16,7 +16,9 @@ import org.apache.lucene.analysis.charfilter.MappingCharFilter;
 import org.apache.lucene.analysis.charfilter.NormalizeCharMap;
 import org.apache.lucene.analysis.cjk.CJKBigramFilter;
 import org.apache.lucene.analysis.cjk.CJKWidthFilter;
+import org.apache.lucene.analysis.de.GermanNormalizationFilter;
 import org.apache.lucene.analysis.email.UAX29URLEmailTokenizer;
+import org.apache.lucene.analysis.miscellaneous.ASCIIFoldingFilter;
 import org.apache.lucene.analysis.miscellaneous.RemoveDuplicatesTokenFilter;
 import org.apache.lucene.analysis.pattern.PatternCaptureGroupTokenFilter;
 import org.apache.lucene.analysis.pattern.PatternReplaceCharFilter;
@@ -38,6 +40,7 @@ import org.elasticsearch.index.analysis.TokenizerFactory;
 import org.elasticsearch.index.mapper.FieldMapper;
 import org.elasticsearch.index.mapper.Mapper;
 import org.elasticsearch.indices.analysis.AnalysisModule.AnalysisProvider;
+import org.elasticsearch.lucene.analysis.miscellaneous.DisableGraphAttribute;
 import org.elasticsearch.plugins.ActionPlugin;
 import org.elasticsearch.plugins.AnalysisPlugin;
 import org.elasticsearch.plugins.MapperPlugin;
@@ -57,15 +60,44 @@ public final class StandIns extends Plugin
 
   @Override
   public Map<String, AnalysisProvider<TokenFilterFactory>> getTokenFilters() {
-    return Map.of(
-        "apostrophe", filter(settings -> ApostropheFilter::new),
-        "cjk_bigram", filter(settings -> CJKBigramFilter::new),
-        "cjk_width", filter(settings -> CJKWidthFilter::new),
-        "elision", filter(StandIns::elision),
-        "lowercase", filter(StandIns::lowercase),
-        "pattern_capture", filter(StandIns::patternCapture),
-        "snowball", filter(settings -> in -> new SnowballFilter(in, settings.get("language"))),
-        "unique", filter(settings -> RemoveDuplicatesTokenFilter::new));
+    return Map.ofEntries(
+        Map.entry("apostrophe", filter(settings -> ApostropheFilter::new)),
+        Map.entry("asciifolding", filter(StandIns::asciiFolding)),
+        Map.entry("cjk_bigram", filter(StandIns::cjkBigram)),
+        Map.entry("cjk_width", filter(settings -> CJKWidthFilter::new)),
+        Map.entry("elision", filter(StandIns::elision)),
+        Map.entry("german_normalization", filter(settings -> GermanNormalizationFilter::new)),
+        Map.entry("lowercase", filter(StandIns::lowercase)),
+        Map.entry("pattern_capture", filter(StandIns::patternCapture)),
+        Map.entry("remove_duplicates", filter(settings -> RemoveDuplicatesTokenFilter::new)),
+        Map.entry("snowball", filter(StandIns::snowball)),
+        Map.entry("unique", filter(settings -> RemoveDuplicatesTokenFilter::new)));
+  }
+
+  private static UnaryOperator<TokenStream> asciiFolding(Settings settings) {
+    boolean original = settings.getAsBoolean("preserve_original", false);
+    return in -> new ASCIIFoldingFilter(in, original);
+  }
+
+  private static UnaryOperator<TokenStream> cjkBigram(Settings settings) {
+    boolean unigrams = settings.getAsBoolean("output_unigrams", false);
+    int scripts =
+        CJKBigramFilter.HAN
+            | CJKBigramFilter.HIRAGANA
+            | CJKBigramFilter.KATAKANA
+            | CJKBigramFilter.HANGUL;
+    return in -> {
+      CJKBigramFilter filter = new CJKBigramFilter(in, scripts, unigrams);
+      if (unigrams) {
+        // As the real module does: a character and a pair are alternatives at one position.
+        filter.addAttribute(DisableGraphAttribute.class);
+      }
+      return filter;
+    };
+  }
+
+  private static UnaryOperator<TokenStream> snowball(Settings settings) {
+    return in -> new SnowballFilter(in, settings.get("language"));
   }
 
   private static UnaryOperator<TokenStream> elision(Settings settings) {
@@ -104,7 +136,7 @@ public final class StandIns extends Plugin
         (index, environment, name, settings) -> {
           NormalizeCharMap.Builder rules = new NormalizeCharMap.Builder();
           for (String rule : settings.getAsList("mappings")) {
-            String[] sides = rule.split("=>");
+            String[] sides = rule.split("=>", -1);
             rules.add(sides[0], sides[1]);
           }
           return new CharMapping(name, rules.build());

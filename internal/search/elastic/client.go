@@ -13,10 +13,11 @@ import (
 
 	olivere "github.com/olivere/elastic/v7"
 
+	"github.com/termflow/termflow/internal/platform/admit"
 	"github.com/termflow/termflow/internal/platform/silence"
 	"github.com/termflow/termflow/internal/platform/tlsconfig"
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/internal/search/fulltext"
+	"github.com/termflow/termflow/internal/search/find"
 )
 
 // Index is one pipeline's indices in a cluster.
@@ -25,7 +26,8 @@ type Index struct {
 	prefix    string
 	transport *transport
 	client    *olivere.Client
-	analyzers fulltext.Analyzers
+	searcher  find.Searcher
+	reading   *admit.Budget // for long texts
 }
 
 var _ search.Index = (*Index)(nil)
@@ -44,7 +46,7 @@ func Open(options Options, prefix string) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Index{options: options, prefix: prefix, transport: transport, client: client}, nil
+	return &Index{options: options, prefix: prefix, transport: transport, client: client, reading: admit.NewBudget(textBatchBytes, readingBytes)}, nil
 }
 
 // retryUnsent retries only the request that the library refuses to send after a
@@ -87,6 +89,9 @@ func (x *Index) explain(err error) error {
 		refused := x.refusal(answer.Status, answer.Details)
 		if refused.prefixTooLong() {
 			return search.BadQuery("the source prefix is too long for the search server, which takes about 1,000 bytes; shorten it")
+		}
+		if refused.tooManyClauses() {
+			return search.BadQuery("the query has too many words for the search server to try in each of the corpus's languages; shorten it")
 		}
 		return refused
 	}

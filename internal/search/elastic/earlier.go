@@ -46,7 +46,7 @@ func (x *Index) textTerms() termSource {
 func (x *Index) textVectors(ctx context.Context, ids []string, visit func(*search.Vector) error) error {
 	documents, err := x.fetch(ctx, search.KindDocuments, entryIDs(ids))
 	for _, d := range documents {
-		if err := visit(&search.Vector{Header: d.Header, Terms: slices.Collect(x.analyzers.Vocabulary(d.Language, d.text()))}); err != nil {
+		if err := visit(&search.Vector{Header: d.Header, Terms: slices.Collect(x.searcher.Analyzers.Vocabulary(d.Language, d.text()))}); err != nil {
 			return err
 		}
 	}

@@ -4,11 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
-	"iter"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	olivere "github.com/olivere/elastic/v7"
 
@@ -79,26 +77,23 @@ func addHeader(entry object, h *search.Header) error {
 	if h.Dated() {
 		entry["time"] = h.Time.UTC().Format(time.RFC3339Nano)
 	}
+	metadata, fields, err := search.ParseMetadata(h.Metadata)
+	facets, names := h.FacetTerms(fields)
+	entry["facets"] = orEmpty(facets)
 	if len(h.Metadata) == 0 {
 		return nil
 	}
+	exact := []string{}
+	for _, field := range fields {
+		exact = append(exact, field.FilterTerm())
+	}
+	slices.Sort(exact)
+	entry["fields"], entry["field_names"] = slices.Compact(exact), orEmpty(names)
 	// The object is for people and is encoded anew, as the server refuses
 	// repeated names. The string is for us: the server rewrites the numbers and
 	// the order of an object whenever it returns only part of an entry.
-	metadata, terms, err := search.ParseMetadata(h.Metadata)
-	entry["metadata"] = metadata
-	entry["metadata_json"] = string(h.Metadata)
-	entry["fields"] = orEmpty(terms)
+	entry["metadata"], entry["metadata_json"] = metadata, string(h.Metadata)
 	return err
-}
-
-func addText(entry object, d *search.Document) {
-	// Lucene scans the norms of a field that some documents lack, once for each term. That
-	// doubles the time to refresh a mostly English corpus, so every document has that one.
-	text := map[string][]string{"en": {""}}
-	text[textField(d.Language)] = slices.Collect(passages(d.Text))
-	entry["size"] = len(d.Text)
-	entry["text"] = text
 }
 
 func addScores(entry object, k *search.Keywords) {
@@ -121,52 +116,3 @@ func addScores(entry object, k *search.Keywords) {
 
 // orEmpty keeps a list from being written as null.
 func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
-
-// A text is stored as a list of passages. To find the sentence around a match,
-// the engine's highlighter may scan back to the start of the value, so one long
-// value with many matches takes quadratic time: for 5 MB, far longer than any
-// timeout, in a thread that cannot be canceled.
-const (
-	minPassageBytes = 200
-	cutWindowBytes  = 300  // in which the best place to cut is looked for
-	maxWordBytes    = 4096 // how far the window grows before a word is cut
-)
-
-// passages yields pieces that join to the text. The first holds the excerpt.
-func passages(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		least := len(text) - len(strings.TrimLeftFunc(text, unicode.IsSpace)) + search.ExcerptBytes
-		for len(text) > least+cutWindowBytes {
-			end := least + bestCut(text[least:])
-			if end == len(text) {
-				break
-			}
-			if !yield(text[:end]) {
-				return
-			}
-			text, least = text[end:], minPassageBytes
-		}
-		yield(text)
-	}
-}
-
-// bestCut prefers the end of a paragraph, since a snippet cannot span two
-// passages, and cuts a word only if nothing else is in sight.
-func bestCut(text string) int {
-	window := text[:cutWindowBytes]
-	for _, gap := range []string{"\n\n", "\r\n\r\n", ". ", "\n", " ", "\t"} {
-		if i := strings.LastIndex(window, gap); i >= 0 {
-			return i + len(gap)
-		}
-	}
-	for i, r := range text {
-		if partsWords(r) || i >= maxWordBytes {
-			return i
-		}
-	}
-	return len(text)
-}
-
-func partsWords(r rune) bool {
-	return unicode.IsSpace(r) || unicode.IsPunct(r) && !strings.ContainsRune("._:'’", r)
-}

@@ -26,7 +26,7 @@ func (x *Index) Get(ctx context.Context, id string) (search.Detail, error) {
 	for _, h := range r.Hits.Hits {
 		if entry := h.Source.decoded(); x.isDocuments(h.Index) {
 			detail.Header, detail.Size = entry.Header, h.Source.Size
-			detail.Excerpt = fulltext.Opening(strings.Join(h.fragments(), ""), search.ExcerptBytes)
+			detail.Excerpt = fulltext.Opening(strings.Join(h.Highlight[partText+"."+textField(h.Source.Language)], ""), search.ExcerptBytes)
 		} else {
 			detail.N, detail.Keywords, detail.Phrases = entry.N, orEmpty(entry.Keywords), entry.Phrases
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/find"
 )
 
 // otherLanguages is the text field of documents that are not stemmed.
@@ -66,10 +67,13 @@ func (x *Index) definition(kind search.Kind, epoch int, stamp search.Stamp, adju
 		"metadata":      object{"type": "object", "enabled": false},
 		"metadata_json": storedOnly("keyword"),
 		"fields":        object{"type": "keyword"},
+		"facets":        object{"type": "keyword"},
+		"field_names":   object{"type": "keyword"},
 	}
 	switch kind {
 	case search.KindDocuments:
 		settings["analysis"] = analysis(adjusted)
+		settings["similarity"] = object{nameSimilarity: object{"type": "BM25", "b": find.NameLengthEffect}}
 		maps.Copy(properties, documentProperties())
 	case search.KindKeywords:
 		maps.Copy(properties, keywordProperties())
@@ -90,20 +94,6 @@ func (x *Index) definition(kind search.Kind, epoch int, stamp search.Stamp, adju
 
 func storedOnly(fieldType string) object {
 	return object{"type": fieldType, "index": false, "doc_values": false}
-}
-
-func documentProperties() object {
-	text := object{}
-	for _, language := range textFields {
-		// Without offsets, highlighting fails on a text of over a million characters.
-		// Without a gap, a phrase can run from one passage into the next.
-		text[language] = object{"type": "text", "analyzer": "termflow_" + language, "index_options": "offsets", "position_increment_gap": 0}
-	}
-	return object{
-		"title": object{"type": "text", "analyzer": "termflow_" + otherLanguages},
-		"size":  object{"type": "long"},
-		"text":  object{"properties": text},
-	}
 }
 
 func keywordProperties() object {

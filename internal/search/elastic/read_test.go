@@ -12,20 +12,24 @@ import (
 	"github.com/termflow/termflow/internal/search"
 )
 
-// Replies in the server's form, about the documents a and b.
+// Replies in the server's form, about the document a.
 const (
 	keywordsOfA = `{"id":"a","title":"A","language":"en","time":"1851-10-18T00:00:00Z","metadata":{"n":1.0},"metadata_json":"{\"n\":1.00}","n":2,
 		"keywords":[{"term":"whale","word":"whales","count":3,"df":2,"score":2}],"phrases":[{"term":"white whale","score":1}]}`
-	keywordsOfB = `{"id":"b","time":"edited by hand","keywords":[{"term":"sea","score":4},{"term":"whale","word":"whaling","score":3}]}`
-	textOfA     = `{"id":"a","title":"A","language":"en","revision":"etag","size":17,"text":{"en":["The white ","whales."]}}`
+	textOfA = `{"id":"a","title":"A","language":"en","revision":"etag","size":17,"text":{"en":["The white ","whales."]}}`
 
-	keywordHits = `"hits":{"total":{"value":2},"hits":[{"_source":` + keywordsOfA + `},{"_source":` + keywordsOfB + `}]}`
-	idHits      = `{"hits":{"hits":[{"fields":{"id":["a"]}}]}}`
-	textHit     = `{"_index":"termflow-documents-1","_id":"ENTRY","_score":1.5,"_version":7,"_source":` + textOfA + `,
-		"highlight":{"text.en":["The white ` + matchStart + `whales` + matchEnd + `."]}}`
-	textHits  = `{"_scroll_id":"s","hits":{"total":{"value":1},"hits":[` + textHit + `]}}`
-	facetAggs = `"aggregations":{"facets":{"buckets":[{"key":"whale","doc_count":2,"first":{"hits":{"hits":[{"_source":` + keywordsOfA + `}]}}}]}}`
+	idHits   = `{"hits":{"total":{"value":1},"hits":[{"_score":1.5,"fields":{"id":["a"],"size":[17]}}]}}`
+	textHit  = `{"_index":"termflow-documents-1","_id":"ENTRY","_version":7,"_source":` + textOfA + `,"highlight":{"text.en":["The white whales."]}}`
+	textHits = `{"_scroll_id":"s","hits":{"total":{"value":1},"hits":[` + textHit + `]}}`
+
+	inEnglish = `"languages":{"buckets":[{"key":"en","doc_count":1}]}`
+	schema    = `{"aggregations":{` + inEnglish + `,"names":{"buckets":[{"key":"n","doc_count":1}]},"current":{"doc_count":1}}}`
+	counted   = `{"aggregations":{"each":{"buckets":[{` + inEnglish + `},{` + inEnglish + `}]}}}`
 )
+
+func tallied(value string) string {
+	return `{"aggregations":{"0":{"buckets":[{"key":"` + value + `","doc_count":1,"first":` + idHits + `}]}}}`
+}
 
 func fetched(source string) string { return `{"docs":[{"_id":"ENTRY","_source":` + source + `}]}` }
 
@@ -66,13 +70,14 @@ func TestReads(t *testing.T) {
 	index, expect, record := scripted(t, &log)
 	ctx := t.Context()
 
-	expect("search", idHits, textHits, fetched(keywordsOfA))
-	record(index.Search(ctx, search.Query{Selection: search.Selection{Text: `the "white whale"`, Language: "en", Sources: []string{"a"}, Keywords: []string{"whale"}}}))
-	expect("facets of a search", idHits, `{`+facetAggs+`}`)
-	base, facets, err := index.sampleFacets(ctx, live(), 5)
-	record([]any{base, facets}, err)
-	expect("browse", `{`+keywordHits+`,`+facetAggs+`}`)
-	record(index.Search(ctx, search.Query{Selection: search.Selection{Metadata: []search.Field{{Name: "n", Value: "1.00"}}}, Offset: 3, Facets: 5}))
+	expect("search", schema, counted, idHits, idHits, fetched(keywordsOfA), fetched(textOfA))
+	record(index.Search(ctx, search.Query{Selection: search.Selection{
+		Text: `the "white whale" -title:sea*`, Language: "en", Sources: []string{"a"}, Keywords: []string{"whale"},
+	}}))
+	expect("browse with facets", schema, idHits, fetched(keywordsOfA), tallied("whale"), fetched(keywordsOfA), tallied("metadata.n=1.00"), fetched(keywordsOfA))
+	record(index.Search(ctx, search.Query{
+		Selection: search.Selection{Metadata: []search.Field{{Name: "n", Value: "1.00"}}}, Sort: search.ByTime, Offset: 3, Facets: 5, FacetFields: []string{"n"},
+	}))
 	expect("get", `{"hits":{"hits":[`+textHit+`,{"_index":"termflow-keywords-1","_source":`+keywordsOfA+`}]}}`)
 	record(index.Get(ctx, "a"))
 	expect("counts", `{"aggregations":{"indices":{"buckets":[
@@ -81,7 +86,7 @@ func TestReads(t *testing.T) {
 	record(index.Counts(ctx))
 	expect("scan", `{}`, textHits, `{"_scroll_id":"s"}`, `{}`, `{}`)
 	var entries []search.Entry
-	err = index.Scan(ctx, 1, search.KindDocuments, func(entry search.Entry) error {
+	err := index.Scan(ctx, 1, search.KindDocuments, func(entry search.Entry) error {
 		entries = append(entries, entry)
 		return nil
 	})

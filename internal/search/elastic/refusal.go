@@ -44,6 +44,10 @@ func (r refusal) prefixTooLong() bool {
 	return strings.Contains(r.reason, "input automaton is too large") || strings.Contains(r.reason, "The length of prefix [")
 }
 
+func (r refusal) tooManyClauses() bool {
+	return strings.Contains(r.reason, "maxClauseCount") || strings.Contains(r.reason, "too many clauses")
+}
+
 func (r refusal) lacksPrivilege() bool {
 	return r.status == http.StatusForbidden && r.kind == "security_exception"
 }

@@ -12,26 +12,33 @@ import (
 	"github.com/termflow/termflow/internal/search"
 )
 
-// reply is the answer to a search.
-type reply struct {
+// replyOf is the answer to a search whose aggregations are an A.
+type replyOf[A any] struct {
 	ScrollID string `json:"_scroll_id"`
 	TimedOut bool   `json:"timed_out"`
 	Shards   struct {
 		Total, Successful int
 	} `json:"_shards"`
 	Hits         hits
-	Aggregations bucket
+	Aggregations A
+	Suggest      map[string][]struct {
+		Options []struct {
+			Text string
+			Freq int64
+		}
+	}
 }
+
+type reply = replyOf[bucket]
 
 // bucket is a set of documents and its aggregations, by the names that our requests give them.
 type bucket struct {
 	Key   string
 	Count int64 `json:"doc_count"`
 
-	Facets, Indices, Languages, Steps, Terms struct{ Buckets []bucket }
+	Indices, Languages, Steps, Terms struct{ Buckets []bucket }
 
 	Earliest, Latest struct{ Value *float64 }
-	First            struct{ Hits hits }
 	Sample           struct {
 		Count int64 `json:"doc_count"`
 		Terms struct{ Buckets []bucket }
@@ -54,7 +61,10 @@ type hit struct {
 	Score     float64 `json:"_score"`
 	Source    source  `json:"_source"`
 	Highlight map[string][]string
-	Fields    struct{ ID []string }
+	Fields    struct {
+		ID   []string
+		Size []int64
+	}
 }
 
 // source is a stored entry of any index.
@@ -65,6 +75,7 @@ type source struct {
 	Time         string `json:"time"` // a string, so that a damaged one does not fail the whole reply
 	MetadataJSON string `json:"metadata_json"`
 	Size         int64
+	Pages        []int64
 	Text         map[string]json.RawMessage
 	Vector       json.RawMessage
 	PhraseVector json.RawMessage `json:"phrase_vector"`
@@ -111,7 +122,7 @@ func (h hits) ids() (ids []string) {
 }
 
 // checkShards refuses an answer to which some shard did not contribute.
-func (r *reply) checkShards() error {
+func (r *replyOf[A]) checkShards() error {
 	if r.TimedOut || r.Shards.Successful < r.Shards.Total {
 		return fmt.Errorf("%w: only %d of %d shards answered in time", search.ErrUnavailable, r.Shards.Successful, r.Shards.Total)
 	}
@@ -120,12 +131,17 @@ func (r *reply) checkShards() error {
 
 // searchIn searches the active epoch's indices of the given kinds.
 func (x *Index) searchIn(ctx context.Context, body object, kinds ...search.Kind) (*reply, error) {
+	return searchFor[bucket](ctx, x, body, kinds...)
+}
+
+// searchFor is searchIn for aggregations that are an A.
+func searchFor[A any](ctx context.Context, x *Index, body object, kinds ...search.Kind) (*replyOf[A], error) {
 	var params url.Values
-	if len(kinds) == 1 && kinds[0] == search.KindDocuments {
-		// Or a text's rank would depend on its shard. With one shard it is free.
+	if len(kinds) == 1 && kinds[0] == search.KindDocuments && body["size"] != 0 {
+		// Or a text's rank would depend on its shard. With one shard it is free; with more it bypasses the request cache.
 		params = url.Values{"search_type": {"dfs_query_then_fetch"}}
 	}
-	r := new(reply)
+	r := new(replyOf[A])
 	if err := x.call(ctx, http.MethodPost, "/"+joinNames(kinds, ",", x.alias)+"/_search", params, body, r); err != nil {
 		return nil, x.noIndexIfMissing(err)
 	}

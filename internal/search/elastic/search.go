@@ -2,213 +2,125 @@ package elastic
 
 import (
 	"context"
+	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/internal/search/fulltext"
+	"github.com/termflow/termflow/internal/search/find"
 )
 
-// maxJoined is the most ids that a keyword filter carries from one index to
-// the other. A terms query takes 65,536.
-const maxJoined = 60000
-
-// Search implements search.Reader. Text lives in one index and keywords in the
-// other, so it takes two round trips, and one more to filter text by keyword.
+// Search implements search.Reader.
 func (x *Index) Search(ctx context.Context, q search.Query) (search.Results, error) {
-	q, err := q.Normalize()
-	if err != nil {
-		return search.Results{}, err
+	return x.searcher.Search(ctx, x.newEngine(), q)
+}
+
+// Piece implements search.Reader.
+func (x *Index) Piece(ctx context.Context, q search.PieceQuery) (search.Piece, error) {
+	return x.searcher.Piece(ctx, x.newEngine(), q)
+}
+
+// engine serves one search, with a request for each of its steps.
+type engine struct {
+	x        *Index
+	outdated bool              // as Schema found
+	joined   map[string]object // by the condition on the keywords index
+}
+
+func (x *Index) newEngine() *engine { return &engine{x: x, joined: map[string]object{}} }
+
+// maxNames is the most metadata names, and languages, that are known to a search.
+const maxNames = 5000
+
+// terms is the answer to a terms aggregation.
+type terms struct {
+	Buckets []struct {
+		Key   string
+		Count int64 `json:"doc_count"`
+		First struct{ Hits hits }
 	}
-	if q.Text == "" {
-		return x.browse(ctx, q)
+}
+
+func (t terms) counts() map[string]int64 {
+	counts := map[string]int64{}
+	for _, b := range t.Buckets {
+		counts[b.Key] = b.Count
 	}
-	text, err := x.analyzers.Parse(q.Text)
-	if err != nil {
-		return search.Results{}, err
-	}
-	filters := headerFilters(q)
-	if len(q.Keywords) > 0 {
-		ids, err := x.filterIDs(ctx, q)
-		if err != nil {
-			return search.Results{}, err
+	return counts
+}
+
+func allValues(field string) object { return object{"terms": object{"field": field, "size": maxNames}} }
+
+func aggregating(aggs object) object {
+	return object{"size": 0, "track_total_hits": false, "aggs": aggs}
+}
+
+// Schema is answered from the engine's request cache until the index changes.
+func (e *engine) Schema(ctx context.Context) (find.Schema, error) {
+	r, err := ask[struct {
+		Languages, Names terms
+		Current          struct {
+			Count int64 `json:"doc_count"`
 		}
-		filters = []object{{"terms": object{"_id": ids}}}
+	}](ctx, e, find.Set{Index: search.KindDocuments, Node: find.All{}}, aggregating(object{
+		"languages": allValues("language"), "names": allValues("field_names"), "current": object{"filter": object{"exists": object{"field": fieldSpellings}}},
+	}))
+	if err != nil {
+		return find.Schema{}, err
 	}
-	query := object{"bool": object{"should": x.textClauses(text, q.Language), "minimum_should_match": 1, "filter": filters}}
-
-	var results search.Results
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		results.Total, results.Hits, err = x.page(ctx, q, query, x.highlight(text, q.Language))
-		return err
-	})
-	if q.Facets > 0 {
-		group.Go(func() (err error) {
-			results.FacetBase, results.Facets, err = x.sampleFacets(ctx, query, q.Facets)
-			return err
-		})
-	}
-	err = group.Wait()
-	return results, err
+	found := r.Aggregations
+	e.outdated = len(found.Languages.Buckets) > 0 && found.Current.Count == 0
+	return find.Schema{Languages: found.Languages.counts(), Names: slices.Sorted(maps.Keys(found.Names.counts())), Outdated: e.outdated}, nil
 }
 
-// exact is a term or prefix query for a user's value. One that is longer than
-// Lucene can index matches nothing, and Elasticsearch 8 would refuse it.
-func exact(kind, field, value string) object {
-	if len(value) > search.MaxTermBytes {
-		return object{"match_none": object{}}
+// ask searches a set, and reads the aggregations into an A.
+func ask[A any](ctx context.Context, e *engine, set find.Set, body object) (*replyOf[A], error) {
+	query, err := e.translate(ctx, set.Index, set.Node)
+	if err != nil {
+		return nil, err
 	}
-	return object{kind: object{field: value}}
+	body["query"] = query
+	return searchFor[A](ctx, e.x, body, set.Index)
 }
 
-func anyOf(field string, values []string) object {
-	values = slices.DeleteFunc(values, func(value string) bool { return len(value) > search.MaxTermBytes })
-	return object{"terms": object{field: values}}
-}
-
-func headerFilters(q search.Query) []object {
-	filters := []object{}
-	if languages := search.Choices(q.Language); len(languages) > 0 {
-		filters = append(filters, anyOf("language", languages))
-	}
-	if types := search.Choices(q.Type); len(types) > 0 {
-		filters = append(filters, anyOf("type", types))
-	}
-	var prefixes []object
-	for _, prefix := range q.Sources {
-		prefixes = append(prefixes, exact("prefix", "id", prefix))
-	}
-	if len(prefixes) > 0 {
-		filters = append(filters, object{"bool": object{"should": prefixes}})
-	}
-	for _, field := range q.Metadata {
-		filters = append(filters, exact("term", "fields", field.FilterTerm()))
-	}
-	return filters
-}
-
-// keywordsQuery applies all of q's filters to the keywords index.
-func keywordsQuery(q search.Query) object {
-	filters := headerFilters(q)
-	for _, term := range q.Keywords {
-		filters = append(filters, exact("term", "keywords.term", term))
-	}
-	return object{"bool": object{"filter": filters}}
-}
-
-func fieldsToSearch(languages string) []string {
-	var fields []string
-	for _, language := range search.Choices(languages) {
-		fields = append(fields, textField(language))
-	}
-	if fields == nil {
-		return textFields
-	}
-	slices.Sort(fields)
-	return slices.Compact(fields)
-}
-
-// textClauses are alternatives: the title, and one for each set of languages
-// that agree on which of the query's words are stop words.
-func (x *Index) textClauses(text fulltext.Query, languages string) []object {
-	var wordLists []string
-	fields := map[string][]string{}
-	for _, language := range fieldsToSearch(languages) {
-		words := strings.Join(x.analyzers.Required(text, language), " ")
-		if fields[words] == nil {
-			wordLists = append(wordLists, words)
-		}
-		fields[words] = append(fields[words], "text."+language)
-	}
-	clauses := []object{matchEvery(strings.Join(text.Words, " "), text.Phrases, []string{"title"}, fulltext.TitleBoost)}
-	for _, words := range wordLists {
-		clauses = append(clauses, matchEvery(words, text.Phrases, fields[words], 1))
-	}
-	return clauses
-}
-
-// matchEvery uses only query types that analyze their input and never parse it.
-func matchEvery(words string, phrases, fields []string, boost float64) object {
-	var must []object
-	if words != "" {
-		must = append(must, object{"multi_match": object{"query": words, "fields": fields, "operator": "and"}})
-	}
-	for _, phrase := range phrases {
-		must = append(must, object{"multi_match": object{"query": phrase, "fields": fields, "type": "phrase"}})
-	}
-	return object{"bool": object{"must": must, "boost": boost}}
+// onlyIDs makes a request read ids from doc values, since an _id is stored compressed together with the text.
+func onlyIDs(body object, more ...string) object {
+	body["stored_fields"], body["docvalue_fields"] = "_none_", append(more, "id")
+	return body
 }
 
 func byScoreThenID() []any { return []any{"_score", object{"id": "asc"}} }
 
-func (x *Index) page(ctx context.Context, q search.Query, query, highlight object) (int64, []search.Hit, error) {
-	r, err := x.searchIn(ctx, object{
-		"query": query, "from": q.Offset, "size": q.Limit, "sort": byScoreThenID(), "track_total_hits": true,
-		"_source": sourceFields(), "highlight": highlight,
-	}, search.KindDocuments)
+func (e *engine) Rank(ctx context.Context, set find.Set, order search.Sort, offset, limit int) (find.Ranking, error) {
+	body := object{"from": offset, "size": limit, "sort": byScoreThenID(), "track_total_hits": true}
+	if order == search.ByTime {
+		body["sort"], body["track_scores"] = []any{object{"time": object{"order": "desc", "missing": "_last"}}, object{"id": "asc"}}, true
+	}
+	r, err := ask[any](ctx, e, set, onlyIDs(body, "size"))
 	if err != nil {
-		return 0, nil, err
+		return find.Ranking{}, err
 	}
-	ids := make([]string, len(r.Hits.Hits))
-	for i := range ids {
-		ids[i] = r.Hits.Hits[i].EntryID
-	}
-	scored, err := x.fetch(ctx, search.KindKeywords, ids)
-	if err != nil {
-		return 0, nil, err
-	}
-	page := make([]search.Hit, len(ids))
-	for i, h := range r.Hits.Hits {
-		entry := h.Source.decoded()
-		if found := scored[h.EntryID]; found != nil {
-			entry.Keywords = found.decoded().Keywords
-		}
-		page[i] = entry.Hit(h.Score)
-		for _, fragment := range h.fragments() {
-			if snippet := parseFragment(fragment); len(snippet) > 0 {
-				page[i].Snippets = append(page[i].Snippets, snippet)
-			}
+	ranking := find.Ranking{Total: r.Hits.Total.Value}
+	for _, h := range r.Hits.Hits {
+		for _, id := range h.Fields.ID {
+			ranking.Hits = append(ranking.Hits, find.Ranked{ID: id, Score: h.Score, Size: slices.Max(append(h.Fields.Size, 0))})
 		}
 	}
-	return r.Hits.Total.Value, page, nil
+	return ranking, nil
 }
 
-// ids runs a search for nothing but document ids. It reads them from doc
-// values, since an _id is stored compressed together with the text.
-func (x *Index) ids(ctx context.Context, kind search.Kind, body object) ([]string, error) {
-	body["stored_fields"], body["docvalue_fields"], body["track_total_hits"] = "_none_", []string{"id"}, false
-	r, err := x.searchIn(ctx, body, kind)
-	if err != nil {
-		return nil, err
-	}
-	return r.Hits.ids(), nil
-}
-
-func entryIDs(ids []string) []string {
-	hashed := make([]string, len(ids))
-	for i, id := range ids {
-		hashed[i] = entryID(id)
-	}
-	return hashed
-}
-
-// filterIDs returns the _ids of the documents that pass q's filters.
-func (x *Index) filterIDs(ctx context.Context, q search.Query) ([]string, error) {
-	body := object{"query": keywordsQuery(q), "size": search.MaxDepth, "sort": []string{"id"}}
-	all := []string{}
+// allIDs pages through a whole set.
+func (e *engine) allIDs(ctx context.Context, set find.Set) (all []string, err error) {
+	body := onlyIDs(object{"size": search.MaxDepth, "sort": []string{"id"}, "track_total_hits": false})
 	for {
-		ids, err := x.ids(ctx, search.KindKeywords, body)
+		r, err := ask[any](ctx, e, set, body)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, entryIDs(ids)...)
-		if len(all) > maxJoined {
-			return nil, search.BadQuery("over %d documents have that keyword, too many to combine with text; "+
-				"add another filter, or search for the word instead", maxJoined)
-		}
+		ids := r.Hits.ids()
+		all = append(all, ids...)
 		if len(ids) < search.MaxDepth {
 			return all, nil
 		}
@@ -216,94 +128,131 @@ func (x *Index) filterIDs(ctx context.Context, q search.Query) ([]string, error)
 	}
 }
 
-// browse serves a search without text from the keywords index alone.
-func (x *Index) browse(ctx context.Context, q search.Query) (search.Results, error) {
-	body := object{"query": keywordsQuery(q), "from": q.Offset, "size": q.Limit, "sort": []string{"id"}, "track_total_hits": true}
-	if q.Facets > 0 {
-		body["aggs"] = facetAggregation(q.Facets)
+// fewConditions fit into one query whatever their languages.
+const fewConditions = 12
+
+func (e *engine) Count(ctx context.Context, set find.Set, conditions []find.Node) ([]map[string]int64, error) {
+	filters := make([]object, len(conditions))
+	for i, condition := range conditions {
+		filter, err := e.translate(ctx, set.Index, condition)
+		if err != nil {
+			return nil, err
+		}
+		filters[i] = filter
 	}
-	r, err := x.searchIn(ctx, body, search.KindKeywords)
+	if len(conditions) <= fewConditions { // OpenSearch tries each filter on every document of the set
+		set.Node = find.All{set.Node, find.Any(conditions)}
+	}
+	each := object{"filters": object{"filters": filters}, "aggs": object{"languages": allValues("language")}}
+	r, err := ask[struct {
+		Each struct{ Buckets []struct{ Languages terms } }
+	}](ctx, e, set, aggregating(object{"each": each}))
 	if err != nil {
-		return search.Results{}, err
+		return nil, err
 	}
-	results := search.Results{Total: r.Hits.Total.Value, Hits: []search.Hit{}}
-	for _, entry := range r.Hits.keywords() {
-		results.Hits = append(results.Hits, entry.Hit(0))
+	counts := make([]map[string]int64, len(conditions))
+	for i, b := range r.Aggregations.Each.Buckets[:min(len(counts), len(r.Aggregations.Each.Buckets))] {
+		counts[i] = b.Languages.counts()
 	}
-	if q.Facets > 0 {
-		results.FacetBase, results.Facets = results.Total, r.Aggregations.facets()
-	}
-	return results, nil
+	return counts, nil
 }
 
-func (x *Index) sampleFacets(ctx context.Context, query object, size int) (int64, []search.Facet, error) {
-	ids, err := x.ids(ctx, search.KindDocuments, object{"query": query, "size": search.FacetSample, "sort": byScoreThenID()})
-	if err != nil || len(ids) == 0 {
-		return 0, nil, err
+// notPlain matches what a Lucene regular expression could take for an operator.
+var notPlain = regexp.MustCompile(`[[:punct:]]`)
+
+// tallyDepth is how many values each shard reports beyond those asked for, so that their counts add up.
+const tallyDepth = 2000
+
+func (e *engine) Tally(ctx context.Context, set find.Set, requests []find.Tally) ([][]find.Bucket, error) {
+	aggs := object{}
+	for i, request := range requests {
+		values := object{"field": fieldOf[request.Field], "size": request.Size, "shard_size": request.Size + tallyDepth, "collect_mode": "breadth_first"}
+		if request.Prefix != "" {
+			values["include"] = notPlain.ReplaceAllString(request.Prefix, `\$0`) + ".*"
+		}
+		agg := object{"terms": values}
+		if request.Examples {
+			agg["aggs"] = object{"first": object{"top_hits": onlyIDs(object{"size": 1, "sort": []string{"id"}})}}
+		}
+		aggs[strconv.Itoa(i)] = agg
 	}
-	body := object{"query": object{"ids": object{"values": entryIDs(ids)}}, "size": 0, "aggs": facetAggregation(size)}
-	r, err := x.searchIn(ctx, body, search.KindKeywords)
+	r, err := ask[map[string]terms](ctx, e, set, aggregating(aggs))
 	if err != nil {
-		return 0, nil, err
+		return nil, err
 	}
-	return int64(len(ids)), r.Aggregations.facets(), nil
-}
-
-// facetAggregation takes each term's word from the first document that has it.
-func facetAggregation(size int) object {
-	return object{"facets": object{
-		"terms": object{"field": "keywords.term", "size": size, "shard_size": 10 * search.FacetSample, "collect_mode": "breadth_first"},
-		"aggs":  object{"first": object{"top_hits": object{"size": 1, "sort": []string{"id"}, "_source": []string{"keywords.term", "keywords.word"}}}},
-	}}
-}
-
-func (b bucket) facets() []search.Facet {
-	var facets []search.Facet
-	for _, term := range b.Facets.Buckets {
-		for _, first := range term.First.Hits.keywords() {
-			keyword, _ := first.Find(term.Key)
-			facets = append(facets, search.Facet{Term: term.Key, Word: keyword.Word, Count: term.Count})
+	lists := make([][]find.Bucket, len(requests))
+	for i := range lists {
+		for _, b := range r.Aggregations[strconv.Itoa(i)].Buckets {
+			lists[i] = append(lists[i], find.Bucket{Value: b.Key, Count: b.Count, Example: strings.Join(b.First.Hits.ids(), "")})
 		}
 	}
-	return facets
+	return lists, nil
 }
 
-// The highlighter's marks are runs of code points that Unicode keeps out of
-// interchanged text.
+func (e *engine) Near(ctx context.Context, spellings []string) ([][]find.Candidate, error) {
+	suggest := object{}
+	for i, typed := range spellings {
+		suggest[strconv.Itoa(i)] = object{"text": typed, "term": object{
+			"field": fieldSpellings, "max_edits": find.Edits(typed), "prefix_length": 0, "min_word_length": 3, "suggest_mode": "always", "size": 30,
+		}}
+	}
+	r, err := ask[any](ctx, e, find.Set{Index: search.KindDocuments, Node: find.Any{}}, object{"size": 0, "suggest": suggest})
+	if err != nil {
+		return nil, err
+	}
+	lists := make([][]find.Candidate, len(spellings))
+	for i := range lists {
+		for _, word := range r.Suggest[strconv.Itoa(i)] {
+			for _, option := range word.Options {
+				lists[i] = append(lists[i], find.Candidate{Spelling: option.Text, Documents: option.Freq})
+			}
+		}
+	}
+	return lists, nil
+}
+
+func (e *engine) Keywords(ctx context.Context, ids []string) (map[string]*search.Keywords, error) {
+	found, err := e.x.fetch(ctx, search.KindKeywords, entryIDs(ids))
+	entries := make(map[string]*search.Keywords, len(found))
+	for _, entry := range found {
+		entries[entry.ID] = entry.decoded()
+	}
+	return entries, err
+}
+
+// Texts are fetched some megabytes at a time. One takes several times its size while
+// it is decoded, so all searches share readingBytes for those over textBatchBytes.
 const (
-	matchStart = "\ufdd0\ufde7\ufdd0"
-	matchEnd   = "\ufdd1\ufde7\ufdd1"
+	textBatchBytes = 4 << 20
+	readingBytes   = 32 << 20
 )
 
-// highlight asks for the snippets of a search.
-func (x *Index) highlight(text fulltext.Query, languages string) object {
-	fields := object{}
-	for _, language := range fieldsToSearch(languages) {
-		field, options := "text."+language, object{}
-		// Since 8.10, Elasticsearch marks a phrase as a whole, and fails the search if one runs from
-		// a passage into the next. Without require_field_match it marks word by word, like the other
-		// servers. It would then mark other fields' words too, so each field gets its own query.
-		if len(text.Phrases) > 0 {
-			words := strings.Join(x.analyzers.Required(text, language), " ")
-			options = object{"require_field_match": false, "highlight_query": matchEvery(words, text.Phrases, []string{field}, 1)}
+func (e *engine) Texts(ctx context.Context, documents []find.Ranked, visit func(find.Text)) error {
+	for len(documents) > 0 {
+		ids, size := []string{documents[0].ID}, documents[0].Size
+		for _, next := range documents[1:] {
+			if size+next.Size > textBatchBytes {
+				break
+			}
+			ids, size = append(ids, next.ID), size+next.Size
 		}
-		fields[field] = options
+		if err := e.visitTexts(ctx, ids, size, visit); err != nil {
+			return err
+		}
+		documents = documents[len(ids):]
 	}
-	return object{
-		"fields": fields, "pre_tags": []string{matchStart}, "post_tags": []string{matchEnd}, "order": "score",
-		"number_of_fragments": search.MaxSnippets, "fragment_size": fulltext.SnippetBytes, "no_match_size": fulltext.SnippetBytes,
-	}
+	return nil
 }
 
-func (h *hit) fragments() []string { return h.Highlight["text."+textField(h.Source.Language)] }
-
-func parseFragment(fragment string) search.Snippet {
-	var segments []search.Segment
-	for fragment != "" {
-		var plain, match string
-		plain, fragment, _ = strings.Cut(fragment, matchStart)
-		match, fragment, _ = strings.Cut(fragment, matchEnd)
-		segments = append(segments, search.Segment{Text: plain}, search.Segment{Text: match, Match: true})
+func (e *engine) visitTexts(ctx context.Context, ids []string, size int64, visit func(find.Text)) error {
+	lease, err := e.x.reading.Acquire(ctx, size)
+	if err != nil {
+		return err
 	}
-	return fulltext.Tidy(segments)
+	defer lease.Release()
+	found, err := e.x.fetch(ctx, search.KindDocuments, entryIDs(ids))
+	for _, entry := range found {
+		visit(find.Text{Document: search.Document{Header: entry.decoded().Header, Text: entry.text(), Pages: entry.Pages}})
+	}
+	return err
 }

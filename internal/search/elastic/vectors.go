@@ -134,14 +134,14 @@ func (x *Index) Frequencies(ctx context.Context, terms []string) (search.Frequen
 			return search.Frequencies{}, err
 		}
 		frequencies.N = r.Hits.Total.Value
-		frequencies.DFs = append(frequencies.DFs, r.frequencies(page)...)
+		frequencies.DFs = append(frequencies.DFs, frequenciesIn(r, page)...)
 	}
 	return frequencies, nil
 }
 
-// frequencies scales a sample's counts up to the corpus. A term that a partial
+// frequenciesIn scales a sample's counts up to the corpus. A term that a partial
 // sample lacks may still be in other documents, so it counts as seen once.
-func (r *reply) frequencies(terms []string) []int64 {
+func frequenciesIn(r *reply, terms []string) []int64 {
 	sample := r.Aggregations.Sample
 	counts := make(map[string]int64, len(terms))
 	for _, term := range sample.Terms.Buckets {

@@ -12,7 +12,7 @@ import (
 func (x *Index) textTerms(documents *view) termSource {
 	vectorOf := func(id string) *search.Vector {
 		d, _ := documents.live(id)
-		return &search.Vector{Header: search.Header{ID: id}, Terms: slices.Collect(x.analyzers.Vocabulary(d.Language, d.text))}
+		return &search.Vector{Header: search.Header{ID: id}, Terms: slices.Collect(x.searcher.Analyzers.Vocabulary(d.Language, d.text))}
 	}
 	holders := func(term string, each func(uint64)) {
 		documents.visit(fieldText, term, true, func(posting *bleve.TermFieldDoc, _ uint64) {

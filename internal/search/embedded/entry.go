@@ -21,15 +21,14 @@ const (
 	fieldLive     = "live"     // the one term liveTerm
 	fieldType     = "type"     // the one term choiceTerm
 	fieldLanguage = "language" // the same
-	fieldMetadata = "fields"   // search.Field.FilterTerm of each value
-
-	fieldTitle  = "title"
-	fieldTime   = "time"   // doc value: milliseconds since 1970, in decimal
-	fieldText   = "text"   // stored, and indexed with the frequencies of textFrequency
-	fieldLayout = "layout" // stored: see layout
+	fieldFacets   = "facets"   // search.Header.FacetTerms; also doc values
+	fieldNames    = "names"    // the choiceTerm of each metadata name
+	fieldMetadata = "fields"   // only in format 1: search.Field.FilterTerm of each value
+	fieldTime     = "time"     // doc value: milliseconds since 1970, in decimal
 
 	// The keyword's score, as the frequency that weightFrequency makes of it; also doc values, for facets.
-	fieldScore = "score"
+	fieldScore  = "score"
+	fieldPhrase = "phrase" // the published phrases
 
 	liveTerm = "1"
 )
@@ -54,6 +53,9 @@ type record struct {
 	Time     time.Time `json:"time,omitzero"`
 	Metadata string    `json:"metadata,omitempty"` // a string, to come back byte for byte
 	Revision string    `json:"revision,omitempty"`
+
+	Path  string  `json:"path,omitempty"`
+	Pages []int64 `json:"pages,omitempty"`
 
 	N        int64            `json:"n,omitempty"`
 	Keywords []search.Keyword `json:"keywords,omitempty"`
@@ -81,7 +83,7 @@ func newEntry(op search.Op, analyzers *fulltext.Analyzers) (*entry, error) {
 	switch {
 	case op.Document != nil:
 		err = e.addHeader(&op.Document.Header, &r)
-		e.addText(op.Document, analyzers)
+		e.addDocument(op.Document, &r, analyzers)
 	case op.Keywords != nil:
 		err = e.addHeader(&op.Keywords.Header, &r)
 		e.addKeywords(op.Keywords, &r)
@@ -108,39 +110,23 @@ func (e *entry) add(name string, options bleve.FieldIndexingOptions, value []byt
 
 func (e *entry) addHeader(h *search.Header, r *record) error {
 	r.Title, r.Type, r.Language, r.Metadata, r.Revision = h.Title, h.Type, h.Language, string(h.Metadata), h.Revision
-	if h.Dated() {
-		r.Time = h.Time.UTC()
-	}
 	e.add(fieldLive, bleve.IndexField, nil).addTerm(liveTerm, 1)
 	e.add(fieldType, bleve.IndexField, nil).addTerm(choiceTerm(h.Type), 1)
 	e.add(fieldLanguage, bleve.IndexField, nil).addTerm(choiceTerm(h.Language), 1)
-	_, terms, err := search.ParseMetadata(h.Metadata)
-	metadata := e.add(fieldMetadata, bleve.IndexField, nil)
-	for _, term := range terms {
-		metadata.addTerm(term, 1)
-	}
-	return err
-}
-
-func (e *entry) addTime(h *search.Header) {
 	if h.Dated() {
+		r.Time = h.Time.UTC()
 		e.add(fieldTime, bleve.IndexField|bleve.DocValues, nil).addTerm(strconv.FormatInt(h.Time.UnixMilli(), 10), 1)
 	}
-}
-
-func (e *entry) addText(d *search.Document, analyzers *fulltext.Analyzers) {
-	e.addTime(&d.Header)
-	title := e.add(fieldTitle, bleve.IndexField, nil)
-	for _, term := range analyzers.Terms("", d.Title) {
-		title.addTerm(term, 1)
+	_, metadata, err := search.ParseMetadata(h.Metadata)
+	terms, names := h.FacetTerms(metadata)
+	facets, known := e.add(fieldFacets, bleve.IndexField|bleve.DocValues, nil), e.add(fieldNames, bleve.IndexField, nil)
+	for _, term := range terms {
+		facets.addTerm(term, 1)
 	}
-	text := e.add(fieldText, bleve.IndexField|bleve.StoreField, fulltext.Bytes(d.Text))
-	e.analyze = func() int {
-		var order layout
-		text.terms, text.length, order = analyze(analyzers.Tokens(d.Language, d.Text), len(d.Text))
-		e.AddField(document.NewTextFieldCustom(fieldLayout, nil, order, bleve.StoreField, nil))
-		return text.length
+	for _, name := range names {
+		known.addTerm(choiceTerm(name), 1)
 	}
+	return err
 }
 
 func (e *entry) addKeywords(k *search.Keywords, r *record) {
@@ -151,6 +137,10 @@ func (e *entry) addKeywords(k *search.Keywords, r *record) {
 			scores.addTerm(keyword.Term, weightFrequency(keyword.Score))
 		}
 	}
+	phrases := e.add(fieldPhrase, bleve.IndexField, nil)
+	for _, phrase := range k.Phrases {
+		phrases.addTerm(phrase.Term, 1)
+	}
 }
 
 // field is one of Bleve's whose terms we give it.
@@ -159,16 +149,27 @@ type field struct {
 
 	terms  bleve.TokenFrequencies
 	length int
+	spare  []bleve.TokenFreq
+}
+
+// reserve makes room for so many terms in two allocations.
+func (f *field) reserve(terms int) {
+	f.terms, f.spare = make(bleve.TokenFrequencies, terms), make([]bleve.TokenFreq, terms)
 }
 
 func (f *field) addTerm(term string, frequency int) {
 	if f.terms == nil {
 		f.terms = bleve.TokenFrequencies{}
 	}
-	if f.terms[term] == nil {
-		f.terms[term] = new(bleve.TokenFreq)
+	entry := f.terms[term]
+	if entry == nil {
+		if len(f.spare) == 0 {
+			f.spare = make([]bleve.TokenFreq, 1+len(f.terms)/4)
+		}
+		entry, f.spare = &f.spare[0], f.spare[1:]
+		f.terms[term] = entry
 	}
-	f.terms[term].SetFrequency(f.terms[term].Frequency() + frequency)
+	entry.SetFrequency(entry.Frequency() + frequency)
 	f.length++
 }
 

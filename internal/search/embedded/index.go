@@ -21,14 +21,14 @@ import (
 
 	"github.com/termflow/termflow/internal/platform/admit"
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/internal/search/fulltext"
+	"github.com/termflow/termflow/internal/search/find"
 )
 
 // Index is one pipeline's indices in a folder.
 type Index struct {
-	dir       string
-	analyzers fulltext.Analyzers
-	trending  *admit.Budget // each holds its window's whole vocabulary, so two run at once
+	dir      string
+	searcher find.Searcher
+	trending *admit.Budget // each holds its window's whole vocabulary, so two run at once
 
 	mu      sync.Mutex
 	catalog catalog
@@ -147,7 +147,9 @@ func (x *Index) activeViews(ctx context.Context) (documents, keywords *view, err
 	if err != nil {
 		return nil, nil, err
 	}
-	return x.stores[x.path(epoch, search.KindDocuments)].view(ctx), x.stores[x.path(epoch, search.KindKeywords)].view(ctx), nil
+	documents, keywords = x.stores[x.path(epoch, search.KindDocuments)].view(ctx), x.stores[x.path(epoch, search.KindKeywords)].view(ctx)
+	documents.outdated = x.catalog.Epochs[epoch].Format < search.Format
+	return documents, keywords, nil
 }
 
 // activeEpoch opens the indices that readers see. The caller holds x.mu.

@@ -28,14 +28,7 @@ func (x *Index) Get(ctx context.Context, id string) (search.Detail, error) {
 // Counts implements search.Reader.
 func (x *Index) Counts(ctx context.Context) (search.Counts, error) {
 	return read(ctx, x, func(documents, keywords *view) (search.Counts, error) {
-		counts := search.Counts{
-			Documents: documents.count(fieldLive, liveTerm), Keywords: keywords.count(fieldLive, liveTerm), Languages: map[string]int64{},
-		}
-		for _, language := range documents.languages() {
-			if n := documents.count(fieldLanguage, choiceTerm(language)); n > 0 {
-				counts.Languages[language] = n
-			}
-		}
+		counts := search.Counts{Documents: documents.count(fieldLive, liveTerm), Keywords: keywords.count(fieldLive, liveTerm), Languages: documents.languages()}
 		var times []int64
 		documents.visitTimes(func(_ match, at int64) { times = append(times, at) })
 		if len(times) > 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/snappy"
 
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/fulltext"
 )
 
 // An entry's stored values are compressed together, so reading any of them takes
@@ -29,7 +30,8 @@ type stored struct {
 	record
 	id     string
 	text   string
-	layout layout
+	layout fulltext.Layout
+	words  int64
 	vector []byte
 }
 
@@ -51,6 +53,8 @@ func (v *view) load(id string) *stored {
 			s.text = unsafe.String(unsafe.SliceData(value), len(value)) //nolint:gosec // the bytes are ours alone
 		case fieldLayout:
 			s.layout = value
+		case fieldWords:
+			s.words, _ = binary.Varint(value)
 		case fieldVector:
 			s.vector = value
 		}
@@ -90,7 +94,7 @@ func (v *view) readFile(file *zap.Segment, number uint64, keep func(field string
 		}
 	}()
 	data := file.Data()
-	rest := layout(data[binary.BigEndian.Uint64(data[file.StoredIndexOffset()+8*number:]):]) // for its varints
+	rest := varints(data[binary.BigEndian.Uint64(data[file.StoredIndexOffset()+8*number:]):])
 	placesSize := rest.number()
 	valuesSize := rest.number()
 	places, values := rest[:placesSize], rest[placesSize:][:valuesSize]
@@ -111,6 +115,18 @@ func (v *view) readFile(file *zap.Segment, number uint64, keep func(field string
 		keep(field, values[start:][:length])
 	}
 	return nil
+}
+
+type varints []byte
+
+// number reads the next number, and panics if there is none.
+func (v *varints) number() int {
+	n, size := binary.Uvarint(*v)
+	if size <= 0 {
+		panic("a stored entry ends within a number")
+	}
+	*v = (*v)[size:]
+	return int(n)
 }
 
 // live returns the entry with the id, or an empty one and false.

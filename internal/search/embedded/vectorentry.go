@@ -51,7 +51,6 @@ func (e *entry) addVector(v *search.Vector) error {
 		return search.TooLarge(len(packed))
 	}
 	e.add(fieldVector, bleve.StoreField, compressor().EncodeAll(packed, nil))
-	e.addTime(&v.Header)
 	for unit := range countFields {
 		if terms := v.Of(unit); len(terms) > 0 {
 			e.addCounts(unit, terms)

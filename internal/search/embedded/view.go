@@ -20,6 +20,8 @@ type view struct {
 	reader bleve.IndexReader
 	lease  admit.Lease // for the entry loaded last
 	err    error
+
+	outdated bool // it is the documents index of an epoch of format 1
 }
 
 // view keeps the store open until the view is closed. The caller must be
@@ -56,12 +58,6 @@ func (v *view) totals() totals {
 	encoded, err := v.reader.GetInternal([]byte(totalsKey))
 	v.check(err)
 	return decodeTotals(encoded)
-}
-
-// match is an entry's number within a view, and its score so far.
-type match struct {
-	number uint64
-	score  float64
 }
 
 // visit counts the term's postings and, unless each is nil, walks them in order of their entries' numbers.
@@ -106,25 +102,51 @@ func (v *view) scored(field, term string, score func(posting *bleve.TermFieldDoc
 
 func (v *view) count(field, term string) int64 { return int64(v.visit(field, term, false, nil)) }
 
-// languages lists every language that an entry has or recently had.
-func (v *view) languages() []string {
+// languages counts the live entries of each language.
+func (v *view) languages() map[string]int64 { return v.choices(fieldLanguage) }
+
+// choices counts the live entries with each of a field's choiceTerms.
+func (v *view) choices(field string) map[string]int64 {
+	counts := map[string]int64{}
+	for _, term := range v.listTerms(func() (bleve.FieldDict, error) { return v.reader.FieldDict(field) }) {
+		if n := v.count(field, term); n > 0 {
+			counts[strings.TrimPrefix(term, choiceTerm(""))] = n
+		}
+	}
+	return counts
+}
+
+// termsUnder lists the terms with a prefix that an entry's field has or recently had.
+func (v *view) termsUnder(field, prefix string) []string {
+	return v.listTerms(func() (bleve.FieldDict, error) { return v.reader.FieldDictPrefix(field, []byte(prefix)) })
+}
+
+// termsNear is termsUnder for the terms within one or two edits of another.
+func (v *view) termsNear(field, term string, edits int) []string {
+	fuzzy, ok := v.reader.(bleve.IndexReaderFuzzy)
+	if !ok {
+		return nil
+	}
+	return v.listTerms(func() (bleve.FieldDict, error) { return fuzzy.FieldDictFuzzy(field, term, edits, "") })
+}
+
+func (v *view) listTerms(open func() (bleve.FieldDict, error)) (terms []string) {
 	if !v.ok() {
 		return nil
 	}
-	dictionary, err := v.reader.FieldDict(fieldLanguage)
+	dictionary, err := open()
 	if !v.check(err) {
 		return nil
 	}
-	var languages []string
 	for {
 		entry, err := dictionary.Next()
 		if !v.check(err) || entry == nil {
 			break
 		}
-		languages = append(languages, strings.TrimPrefix(entry.Term, choiceTerm("")))
+		terms = append(terms, entry.Term)
 	}
 	v.check(dictionary.Close())
-	return languages
+	return terms
 }
 
 // values visits the doc values of the matches, fastest in order of number.
@@ -169,8 +191,8 @@ func (v *view) find(ids []string) []match {
 
 // ranked is a match with its document id.
 type ranked struct {
-	id    string
-	score float64
+	match
+	id string
 }
 
 // best returns the first n matches by score and then id.
@@ -182,40 +204,8 @@ func (v *view) best(matches []match, n int) []ranked {
 		if i >= n && m.score < matches[n-1].score {
 			break
 		}
-		list = append(list, ranked{id: v.id(m), score: m.score})
+		list = append(list, ranked{match: m, id: v.id(m)})
 	}
 	slices.SortFunc(list, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.id, b.id)) })
 	return list[:min(n, len(list))]
-}
-
-// intersect keeps the entries that are in both lists and adds their scores. It
-// overwrites a.
-func intersect(a, b []match) []match {
-	both := a[:0]
-	for _, m := range a {
-		for len(b) > 0 && b[0].number < m.number {
-			b = b[1:]
-		}
-		if len(b) > 0 && b[0].number == m.number {
-			both = append(both, match{number: m.number, score: m.score + b[0].score})
-		}
-	}
-	return both
-}
-
-// union keeps the entries that are in either list and adds their scores.
-func union(a, b []match) []match {
-	either := make([]match, 0, len(a)+len(b))
-	for len(a) > 0 && len(b) > 0 {
-		switch {
-		case a[0].number < b[0].number:
-			either, a = append(either, a[0]), a[1:]
-		case a[0].number > b[0].number:
-			either, b = append(either, b[0]), b[1:]
-		default:
-			either = append(either, match{number: a[0].number, score: a[0].score + b[0].score})
-			a, b = a[1:], b[1:]
-		}
-	}
-	return append(append(either, a...), b...)
 }

@@ -58,7 +58,7 @@ func (x *Index) Write(ctx context.Context, epoch int, ops []search.Op) ([]search
 		var e *entry
 		err := op.Validate()
 		if err == nil {
-			e, err = newEntry(op, &x.analyzers)
+			e, err = newEntry(op, &x.searcher.Analyzers)
 		}
 		if err != nil {
 			outcomes[i] = search.Outcome{State: search.Rejected, Err: err}
@@ -109,7 +109,7 @@ func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch [
 			if old.Version > e.version {
 				continue
 			}
-			totals.words -= int64(old.layout.words())
+			totals.words -= old.words
 		}
 		fresh = append(fresh, e)
 		update.Update(e.Document)

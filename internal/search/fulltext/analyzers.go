@@ -1,5 +1,5 @@
-// Package fulltext is the text handling that the search back ends share: what
-// a query means, which terms a document has, and how a snippet looks.
+// Package fulltext is the text handling that the search back ends share: which
+// words a text has, where a query's words are in it, and how a snippet looks.
 //
 // The back ends use the standard analyzer in the document's language, so that
 // search behaves the same whichever settings score the keywords.
@@ -12,7 +12,6 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/pkg/nlp"
 )
 
@@ -60,27 +59,37 @@ func Bytes(text string) []byte {
 	return unsafe.Slice(unsafe.StringData(text), len(text)) //nolint:gosec // a text can have 100 MB
 }
 
-// Tokens yields every word of the text, stop words too, as [nlp.Analyzer.SearchTokens] does.
+// Tokens yields every word of the text as the keywords count it, as [nlp.Analyzer.Tokens] does.
 func (a *Analyzers) Tokens(language, text string) iter.Seq[nlp.Token] {
 	return func(yield func(nlp.Token) bool) {
 		analyzer := a.Take()
 		defer a.Give(analyzer)
-		analyzer.SearchTokens(Bytes(text), explicitLanguage(language))(yield)
+		analyzer.Tokens(Bytes(text), explicitLanguage(language))(yield)
 	}
 }
 
-// Terms returns the term of every word of a short text.
-func (a *Analyzers) Terms(language, text string) []string {
-	var terms []string
-	for token := range a.Tokens(language, text) {
-		if token.Start < token.End { // The others are whole names, which only trends need.
-			terms = append(terms, token.Term)
+// searchTokens is Tokens with names such as COVID-19 taken apart.
+func (a *Analyzers) searchTokens(language, text string) iter.Seq[nlp.Token] {
+	return func(yield func(nlp.Token) bool) {
+		analyzer := a.Take()
+		defer a.Give(analyzer)
+		for token := range analyzer.SearchTokens(Bytes(text), explicitLanguage(language)) {
+			if token.Start < token.End && !yield(token) { // the others are the whole names
+				return
+			}
 		}
 	}
-	return terms
 }
 
-// Vocabulary yields the distinct terms that can trend: neither stop words nor noise.
+// stem returns the term of one word.
+func (a *Analyzers) stem(language, word string) string {
+	for token := range a.Tokens(language, word) {
+		return token.Term
+	}
+	return word
+}
+
+// Vocabulary yields the distinct terms that can trend in an index of format 1: neither stop words nor noise.
 func (a *Analyzers) Vocabulary(language, text string) iter.Seq[nlp.Term] {
 	return func(yield func(nlp.Term) bool) {
 		analyzer := a.Take()
@@ -89,26 +98,11 @@ func (a *Analyzers) Vocabulary(language, text string) iter.Seq[nlp.Term] {
 	}
 }
 
-// GroupTrends lists the trends, by term, under the document that is to give them
-// their words, so that each text is read once. Until then a word is its term.
-func GroupTrends(trends []search.Trend, exampleOf func(term string) string) map[string]map[string]*search.Trend {
-	groups := map[string]map[string]*search.Trend{}
-	for i, trend := range trends {
-		id := exampleOf(trend.Term)
-		if groups[id] == nil {
-			groups[id] = map[string]*search.Trend{}
-		}
-		groups[id][trend.Term] = &trends[i]
-		trends[i].Word = trend.Term
+// Terms returns the terms by which an index of format 1 holds a short text.
+func (a *Analyzers) Terms(language, text string) []string {
+	var terms []string
+	for token := range a.searchTokens(language, text) {
+		terms = append(terms, token.Term)
 	}
-	return groups
-}
-
-// SetWords gives each of a group's trends the text's commonest word for its term.
-func (a *Analyzers) SetWords(group map[string]*search.Trend, language, text string) {
-	for term := range a.Vocabulary(language, text) {
-		if trend := group[term.Term]; trend != nil {
-			trend.Word = term.Word
-		}
-	}
+	return terms
 }

@@ -1,8 +1,7 @@
 package fulltext_test
 
 import (
-	"errors"
-	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -13,65 +12,106 @@ import (
 
 var analyzers fulltext.Analyzers
 
-func TestStopWordsDependOnTheLanguage(t *testing.T) {
-	q, err := analyzers.Parse(`the die - "to be" hard "open`)
-	if want := (fulltext.Query{Words: []string{"the", "die", "hard"}, Phrases: []string{"to be", "open"}}); err != nil || !reflect.DeepEqual(q, want) {
-		t.Fatalf("got %q, %v", q, err)
-	}
-	for language, want := range map[string]string{"en": "die hard", "de": "the hard", "": "the die hard"} {
-		if got := strings.Join(analyzers.Required(q, language), " "); got != want {
-			t.Errorf("%q: got %q, want %q", language, got, want)
+func marks(language, text string, clauses ...fulltext.Clause) []fulltext.Mark {
+	return slices.Collect(analyzers.Matcher(language, clauses).Marks(text, analyzers.Analyze(language, text).Layout))
+}
+
+func TestSpelling(t *testing.T) {
+	for word, want := range map[string]string{
+		"Dvořák": "dvorak", "e\u0301le\u0300ves": "eleves", "Straße": "strasse", "Łódź": "lodz", "Αθήνας": "αθηνασ", "İzmir": "izmir",
+		"Ёлка": "елка", "мой": "мой", "Київ": "київ", "كَتَبَ": "كتب", "أحمد": "احمد", "が": "が", "हिंदी": "हिंदी", "\u0301": "\u0301",
+	} {
+		if got := fulltext.Spelling(word); got != want {
+			t.Errorf("%s: got %s, want %s", word, got, want)
 		}
 	}
 }
 
-func TestSnippetWithMostClausesComesFirst(t *testing.T) {
+func TestMarks(t *testing.T) {
+	const text = "Whales: a whale, a a a WHALE of v2.4.1 in os.path_name; 東京都の猫, ｶﾞｽ. Élèves"
+	for clause, want := range map[fulltext.Clause]string{
+		{Text: "whale"}:                           "Whales|whale|WHALE",
+		{Text: "whale", Mode: fulltext.AsSpelt}:   "whale|WHALE",
+		{Text: "whales", Mode: fulltext.AsPrefix}: "Whales",
+		{Text: "ele", Mode: fulltext.AsPrefix}:    "Élèves",
+		{Text: "a a whales"}:                      "a a WHALE",
+		{Text: "a a"}:                             "a a|a a",
+		{Text: "whale whale"}:                     "",
+		{Text: "2.4"}:                             "2.4",
+		{Text: "v2"}:                              "v2",
+		{Text: "path.names"}:                      "path_name",
+		{Text: "京都"}:                              "京都",
+		{Text: "猫"}:                               "猫",
+		{Text: "ガス"}:                              "ｶﾞｽ",
+		{}:                                        "",
+	} {
+		var got []string
+		for _, mark := range marks("en", text, clause) {
+			got = append(got, text[mark.Start:mark.End])
+		}
+		if strings.Join(got, "|") != want {
+			t.Errorf("%+v: got %q, want %s", clause, got, want)
+		}
+	}
+}
+
+func TestMergedJoinsAPhraseWithItsWords(t *testing.T) {
+	text := strings.Repeat("one two three, two. ", 20_000)
+	found := marks("en", text, fulltext.Clause{Text: "one"}, fulltext.Clause{Text: "two"}, fulltext.Clause{Text: "one two three"})
+	merged := slices.Collect(fulltext.Merged(slices.Values(found)))
+	for i, mark := range merged {
+		if got, want := text[mark.Start:mark.End], []string{"one two three", "two"}[i%2]; got != want {
+			t.Fatalf("mark %d is %q, want %q", i, got, want)
+		}
+	}
+	if len(merged) != 40_000 {
+		t.Errorf("got %d marks", len(merged))
+	}
+}
+
+func TestSnippetShowsTheFirstClauseBesideMostOthers(t *testing.T) {
 	filler := strings.Repeat("filler ", 100)
-	text := "cat cat cat " + filler + "cat and dog " + filler
-	both := strings.Index(text, "cat and")
-	snippets := fulltext.Snippets(text, []fulltext.Mark{
-		{Start: 0, End: 3}, {Start: 4, End: 7}, {Start: 8, End: 11}, {Start: both, End: both + 3}, {Start: both + 8, End: both + 11, Clause: 1},
-	})
-	if len(snippets) != 2 || !strings.Contains(snippets[0].String(), "filler cat and dog filler") ||
-		snippets[1][0] != (search.Segment{Text: "cat cat cat", Match: true}) {
-		t.Errorf("got %#v", snippets)
+	text := "dog and bird, dog and bird " + filler + "cat cat cat " + filler + "cat and dog " + filler
+	found := marks("en", text, fulltext.Clause{Text: "cat"}, fulltext.Clause{Text: "dog"}, fulltext.Clause{Text: "bird"})
+	snippets, shown := fulltext.Snippets(text, slices.Values(found))
+	if len(snippets) != 3 || !strings.Contains(snippets[0].String(), "filler cat and dog filler") || shown.Start != strings.Index(text, "cat and") ||
+		snippets[1][1] != (search.Segment{Text: "cat cat cat", Match: true}) {
+		t.Errorf("got %#v at %d", snippets, shown.Start)
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	f.Add(`a "b c" “d” -e* "`)
-	f.Add(`"" ?`)
-	f.Fuzz(func(t *testing.T, text string) {
-		q, err := analyzers.Parse(text)
-		if _, refused := errors.AsType[*search.QueryError](err); refused {
-			return
-		}
-		if err != nil || len(analyzers.Required(q, "en"))+len(q.Phrases) == 0 {
-			t.Errorf("%q asks for nothing: %v", text, err)
-		}
-	})
 }
 
 func FuzzSnippets(f *testing.F) {
-	f.Add(strings.Repeat("東京都に住む", 60), uint8(7))
-	f.Add(strings.Repeat("white \n whale, ", 60), uint8(1))
-	f.Add("", uint8(0))
-	f.Fuzz(func(t *testing.T, text string, every uint8) {
-		text = strings.ToValidUTF8(text, "")
-		var marks []fulltext.Mark
-		for token := range analyzers.Tokens("en", text) {
-			if token.Position%(int(every)+1) == 0 {
-				marks = append(marks, fulltext.Mark{Start: token.Start, End: token.End})
+	f.Add(strings.Repeat("東京都に住む", 60), "京都")
+	f.Add(strings.Repeat("white \n whale, ", 60), "whale white")
+	f.Add("a.b_ _c v1 .NET C++ IL-6 ภาษาไทย", "c")
+	f.Add("", "")
+	f.Fuzz(func(t *testing.T, text, words string) {
+		text, words = strings.ToValidUTF8(text, ""), strings.ToValidUTF8(words, "")
+		found := marks("en", text, fulltext.Clause{Text: words}, fulltext.Clause{Text: "a", Mode: fulltext.AsPrefix})
+		snippets, _ := fulltext.Snippets(text, slices.Values(found))
+		if len(found) > 0 && len(snippets) == 0 || len(snippets) > search.MaxSnippets {
+			t.Fatalf("%d snippets for %d marks", len(snippets), len(found))
+		}
+		for _, snippet := range snippets {
+			if !utf8.ValidString(snippet.String()) {
+				t.Errorf("%q is cut within a character", snippet)
 			}
 		}
-		snippets := fulltext.Snippets(text, marks)
-		if len(marks) > 0 && len(snippets) == 0 || len(snippets) > search.MaxSnippets {
-			t.Fatalf("%d snippets for %d marks", len(snippets), len(marks))
+		// Any text is a phrase of itself.
+		if analyzers.Analyze("en", text).Length > 0 && len(marks("en", text, fulltext.Clause{Text: text, Mode: fulltext.AsSpelt})) != 1 {
+			t.Errorf("%q is not found in itself", text)
 		}
-		spaced := strings.Join(strings.Fields(text), " ")
-		for _, snippet := range snippets {
-			if s := snippet.String(); !utf8.ValidString(s) || !strings.Contains(spaced, s) {
-				t.Errorf("%q is not part of %q", s, spaced)
+	})
+}
+
+func FuzzDamagedLayout(f *testing.F) {
+	const text = "The white whale, é.x 東京"
+	f.Add([]byte(analyzers.Analyze("en", text).Layout))
+	matcher := analyzers.Matcher("en", []fulltext.Clause{{Text: "white whale"}, {Text: "t", Mode: fulltext.AsPrefix}})
+	f.Fuzz(func(t *testing.T, layout []byte) {
+		for mark := range matcher.Marks(text, layout) {
+			if mark.Start < 0 || mark.Start >= mark.End || mark.End > len(text) {
+				t.Fatalf("%v is not in the text", mark)
 			}
 		}
 	})

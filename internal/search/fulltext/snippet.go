@@ -1,7 +1,7 @@
 package fulltext
 
 import (
-	"math/bits"
+	"iter"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,66 +18,92 @@ const (
 	wordBytes = 30 // how far a cut moves to fall between words
 )
 
-// Mark is the byte range of a match and the number of the word or phrase that
-// it matches, which is below 64.
-type Mark struct {
-	Start, End int
-	Clause     int
-}
+// maxMarks is how many occurrences of each clause snippets are chosen from. A mark
+// takes many times the memory of its word.
+const maxMarks = 20_000
 
-// Snippets returns the passages that match the most clauses, best first, or
-// the opening of a text without marks. The marks are ordered by Start.
-func Snippets(text string, marks []Mark) []search.Snippet {
+// Snippets returns the passages round the marks, best first, and the mark that the first was
+// chosen for. The lower a clause's number, the more it is worth showing. A text without
+// marks gives its opening.
+func Snippets(text string, found iter.Seq[Mark]) (snippets []search.Snippet, shown Mark) {
+	marks := firstMarks(found)
 	if len(marks) == 0 {
 		if opening := Tidy([]search.Segment{{Text: Opening(text, SnippetBytes)}}); len(opening) > 0 {
-			return []search.Snippet{opening}
+			snippets = append(snippets, opening)
 		}
-		return nil
+		return snippets, Mark{}
 	}
-	var snippets []search.Snippet
-	marks = slices.Clone(marks)
 	for len(marks) > 0 && len(snippets) < search.MaxSnippets {
-		first := densest(marks)
-		start := wordStart(text, max(0, marks[first].Start-leadBytes), marks[first].Start)
-		for first > 0 && marks[first-1].End > start {
-			first--
-			start = min(start, marks[first].Start)
+		best := bestMark(marks)
+		if len(snippets) == 0 {
+			shown = marks[best]
 		}
-		end := wordEnd(text, min(len(text), start+SnippetBytes))
-		var segments []search.Segment
-		at, next := start, first
-		for ; next < len(marks) && (next == first || marks[next].Start < end); next++ {
-			from, to := max(at, marks[next].Start), max(at, marks[next].End) // marks may overlap
-			segments = append(segments, search.Segment{Text: text[at:from]}, search.Segment{Text: text[from:to], Match: true})
-			at = to
-		}
-		snippets = append(snippets, Tidy(append(segments, search.Segment{Text: text[at:max(at, end)]})))
+		snippet, start, end := passage(text, marks, best)
+		snippets = append(snippets, snippet)
 		// Marks so near that their passage would overlap this one go too.
-		marks = slices.DeleteFunc(marks, func(m Mark) bool {
-			return m.Start > start-SnippetBytes && m.Start < max(at, end)+leadBytes
-		})
+		marks = slices.DeleteFunc(marks, func(m Mark) bool { return m.Start > start-SnippetBytes && m.Start < end+leadBytes })
 	}
-	return snippets
+	return snippets, shown
 }
 
-// densest returns the mark that starts the best passage.
-func densest(marks []Mark) int {
-	best, bestScore := 0, 0
-	for i := range marks {
-		var clauses uint64
-		count := 0
-		for _, m := range marks[i:] {
-			if m.Start-marks[i].Start > SnippetBytes-leadBytes-wordBytes {
-				break
-			}
-			clauses |= 1 << m.Clause
-			count++
+// firstMarks returns up to maxMarks of each clause, ordered by Start.
+func firstMarks(found iter.Seq[Mark]) []Mark {
+	var marks []Mark
+	var counts []int
+	for mark := range found {
+		if missing := mark.Clause + 1 - len(counts); missing > 0 {
+			counts = append(counts, make([]int, missing)...)
 		}
-		if score := bits.OnesCount64(clauses)*SnippetBytes + count; score > bestScore {
-			best, bestScore = i, score
+		if counts[mark.Clause] < maxMarks {
+			counts[mark.Clause]++
+			marks = append(marks, mark)
+		}
+	}
+	slices.SortStableFunc(marks, func(a, b Mark) int { return a.Start - b.Start })
+	return marks
+}
+
+// bestMark chooses, among the marks of the best clause, the one with the best other clauses beside it.
+func bestMark(marks []Mark) int {
+	clause := slices.MinFunc(marks, func(a, b Mark) int { return a.Clause - b.Clause }).Clause
+	best, bestCount, bestClauses := -1, 0, uint64(0)
+	for i, from := 0, 0; i < len(marks); i++ {
+		if marks[i].Clause != clause {
+			continue
+		}
+		for marks[from].Start < marks[i].Start-leadBytes {
+			from++
+		}
+		var clauses uint64
+		to := from
+		for ; to < len(marks) && marks[to].Start-marks[i].Start <= SnippetBytes-leadBytes-wordBytes; to++ {
+			clauses |= 1 << 63 >> min(marks[to].Clause, 63)
+		}
+		if clauses > bestClauses || clauses == bestClauses && to-from > bestCount {
+			best, bestCount, bestClauses = i, to-from, clauses
 		}
 	}
 	return best
+}
+
+// passage returns the snippet round one of the marks, and its byte range.
+func passage(text string, marks []Mark, chosen int) (snippet search.Snippet, start, end int) {
+	first := chosen
+	start = wordStart(text, max(0, marks[chosen].Start-leadBytes), marks[chosen].Start)
+	for first > 0 && marks[first-1].End > start {
+		first--
+	}
+	start = min(start, marks[first].Start)
+	end = wordEnd(text, min(len(text), start+SnippetBytes))
+	var segments []search.Segment
+	at := start
+	for next := first; next < len(marks) && (next <= chosen || marks[next].Start < end); next++ {
+		from, to := max(at, marks[next].Start), max(at, marks[next].End) // marks may overlap
+		segments = append(segments, search.Segment{Text: text[at:from]}, search.Segment{Text: text[from:to], Match: true})
+		at = to
+	}
+	end = max(at, end)
+	return Tidy(append(segments, search.Segment{Text: text[at:end]})), start, end
 }
 
 // wordStart moves a cut forward to the start of a word, but not past limit.
@@ -116,7 +142,7 @@ func Opening(text string, size int) string {
 }
 
 // Tidy makes each run of white space one space, trims both ends, and joins
-// matches that only white space parts, since engines differ in all three.
+// matches that only white space parts.
 func Tidy(segments []search.Segment) search.Snippet {
 	var snippet search.Snippet
 	var text []byte

@@ -134,6 +134,11 @@ func (c *Client) Search(ctx context.Context, q search.Query) (search.Results, er
 	return ask[search.Results](ctx, c, "search", request{Query: q})
 }
 
+// Piece implements search.Reader.
+func (c *Client) Piece(ctx context.Context, q search.PieceQuery) (search.Piece, error) {
+	return ask[search.Piece](ctx, c, "piece", request{Piece: q})
+}
+
 // Get implements search.Reader.
 func (c *Client) Get(ctx context.Context, id string) (search.Detail, error) {
 	return ask[search.Detail](ctx, c, "get", request{Key: id})

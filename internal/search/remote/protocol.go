@@ -27,6 +27,7 @@ type request struct {
 	Kind       search.Kind
 	Ops        []search.Op
 	Query      search.Query
+	Piece      search.PieceQuery
 	Key        string   // a document id
 	Keys       []string // document ids or terms
 	Limit      int
@@ -133,6 +134,8 @@ func Handler(index search.Index) http.Handler {
 			result = outcomes
 		case "search":
 			result, err = index.Search(ctx, in.Query)
+		case "piece":
+			result, err = index.Piece(ctx, in.Piece)
 		case "get":
 			result, err = index.Get(ctx, in.Key)
 		case "similar":

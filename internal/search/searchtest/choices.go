@@ -16,7 +16,7 @@ func choices(f *fixture) {
 		{ID: "old letter", Type: "doc", Language: "en"},
 		{ID: "untyped", Language: "en"},
 	} {
-		f.write(document(1, header, "budget"), keywords(1, header, keyword("budget", 1)))
+		f.write(document(1, header, "budget"), keywords(1, header, keyword("budget", 1)), vector(1, header, "budget"))
 	}
 	for _, q := range []search.Query{{}, text("budget"), {Selection: search.Selection{Text: `"budget"`, Keywords: []string{"budget"}}}} {
 		finds := func(types, languages string, want ...string) {

@@ -107,7 +107,12 @@ func filters(f *fixture) {
 		{search.Query{Selection: search.Selection{Language: "de"}}, nil},
 		{search.Query{Selection: search.Selection{Sources: []string{"sea/m"}}}, []string{"sea/moby"}},
 		{search.Query{Selection: search.Selection{Sources: []string{"sea/*"}}}, nil},
-		{search.Query{Selection: search.Selection{Metadata: by("author", "Melville")}}, []string{"sea/moby"}},
+		{search.Query{Selection: search.Selection{Metadata: by("author", "Melville")}}, []string{"sea/moby", "sea/hunt"}},
+		{search.Query{Selection: search.Selection{Metadata: by(" AUTHOR", "melville\u00a0")}}, []string{"sea/moby", "sea/hunt"}},
+		{search.Query{Selection: search.Selection{Sources: []string{"sea/m", "sea/h", "sky"}}}, []string{"sea/moby", "sea/hunt"}},
+		{search.Query{Selection: search.Selection{Since: time.Date(2020, 1, 2, 3, 4, 5, 6e6, time.UTC)}}, []string{"sea/hunt"}},
+		{search.Query{Selection: search.Selection{Until: time.Date(2020, 1, 2, 3, 4, 5, 6e6, time.UTC)}}, []string{"sea/moby"}},
+		{search.Query{Selection: search.Selection{Keywords: []string{"Hunting", "whales"}}}, []string{"sea/hunt"}},
 		{search.Query{Selection: search.Selection{Metadata: by("tags", "sea")}}, []string{"sea/moby", "sea/hunt"}},
 		{search.Query{Selection: search.Selection{Metadata: append(by("tags", "sea"), by("tags", "epic")...)}}, []string{"sea/moby"}},
 		{search.Query{Selection: search.Selection{Metadata: append(by("year", "1851"), by("shelf.open", "true")...)}}, []string{"sea/moby"}},
@@ -132,17 +137,17 @@ func filters(f *fixture) {
 
 func oddQueries(f *fixture) {
 	for text, want := range map[string][]string{
-		`"white whale`:                    {"sea/moby"},
-		`swims"`:                          {"sea/moby"},
-		`+swims -white ! && "" (whale*)~`: {"sea/moby"},
-		"swims OR harbor":                 nil,
-		"swims AND NOT white":             {"sea/moby"},
-		"wha* wh?le /wh.*/":               nil,
-		"language:en":                     nil,
-		`{"match_all":{}}`:                nil,
-		"swims\x00 \xff":                  {"sea/moby"},
-		"   ":                             {"sea/moby", "sea/hunt"},
-		strings.Repeat("swims ", 48):      {"sea/moby"},
+		`"white whale`:                     {"sea/moby"},
+		`swims"`:                           {"sea/moby"},
+		`+swims --white ! && "" (whale*)~`: {"sea/moby"},
+		"swims || harbor":                  nil,
+		"swims AND NOT white":              {"sea/moby"},
+		"wha* wh?le /wh.*/":                nil,
+		"_id:sea text.en:whale":            nil,
+		`{"match_all":{}}`:                 nil,
+		"swims\x00 \xff":                   {"sea/moby"},
+		"   ":                              {"sea/moby", "sea/hunt"},
+		strings.Repeat("swims ", 48):       {"sea/moby"},
 	} {
 		f.finds(search.Query{Selection: search.Selection{Text: text}}, want...)
 	}
@@ -152,7 +157,8 @@ func oddQueries(f *fixture) {
 	}
 	f.finds(search.Query{Selection: search.Selection{Text: strings.Join(words, " "), Metadata: make([]search.Field, search.MaxFilters)}})
 	for _, q := range []search.Query{
-		text(`"`), text("*"), text(strings.Repeat("x", 2000)), text(`?! "" \`), text(strings.Repeat("whale ", 49)), text(strings.Repeat("x", 3000)),
+		text(`"`), text("*"), text(strings.Repeat("x", 2000)), text(`?! "" \`), text(strings.Repeat("whale ", 49)), text(strings.Repeat("x ", search.MaxQueryBytes)),
+		{Match: "most"}, {Sort: "size"}, {FacetFields: []string{"colour"}},
 		{Limit: -1}, {Limit: 1001}, {Offset: -1}, {Offset: 9991}, {Offset: math.MaxInt}, {Facets: 101}, {Selection: search.Selection{Keywords: make([]string, 33)}},
 	} {
 		_, err := f.index.Search(f.Context(), q)
@@ -205,15 +211,15 @@ func pagingAndFacets(f *fixture) {
 	slices.Reverse(ops)
 	f.write(ops...)
 
-	for text, base := range map[string]int64{"identical": search.FacetSample, "": total} {
+	for _, text := range []string{"identical", ""} {
 		q := search.Query{Selection: search.Selection{Text: text, Sources: []string{"page/"}}, Limit: 100, Facets: 3}
 		var got []string
 		for ; q.Offset < 400; q.Offset += q.Limit {
 			results := f.search(q)
 			got = append(got, idsOf(results.Hits)...)
-			f.equal("total and facet base", []int64{results.Total, results.FacetBase}, []int64{total, base})
+			f.equal("total and facet base", []int64{results.Total, results.FacetBase}, []int64{total, total})
 			f.equal("facets", results.Facets, []search.Facet{
-				{Term: "all", Word: "spelling0", Count: base}, {Term: "odd", Word: "odds", Count: base / 2}, {Term: "own0", Word: "own0s", Count: 1},
+				{Term: "all", Word: "spelling0", Count: total}, {Term: "odd", Word: "odds", Count: total / 2}, {Term: "own0", Word: "own0s", Count: 1},
 			})
 		}
 		f.equal("pages", got, ids)
@@ -222,15 +228,14 @@ func pagingAndFacets(f *fixture) {
 }
 
 func names(f *fixture) {
-	day := time.Date(2021, 3, 4, 0, 0, 0, 0, time.UTC)
 	for id, text := range map[string]string{
 		"cpp":   "We hire C++ developers who know Notepad++.",
 		"cs":    "We hire C# developers for .NET work.",
-		"c":     "Vitamin C is in the fruit that the net holds.",
+		"c":     "Vitamin C is in the fruit that the net holds, say CI and CII.",
 		"covid": "The WHO says that COVID-19 raises IL\u20116 levels in F-16 pilots.",
 		"il":    "The level of IL-2 was measured in 6 patients with covid.",
 	} {
-		f.write(document(1, search.Header{ID: "names/" + id, Language: "en", Time: day}, text))
+		f.write(document(1, search.Header{ID: "names/" + id, Language: "en"}, text))
 	}
 	f.write(document(1, search.Header{ID: "names/title", Title: "F# and GPT-4", Language: "de"}, "Wir suchen Leute für C++17."))
 	for text, want := range map[string]string{
@@ -251,9 +256,4 @@ func names(f *fixture) {
 	} {
 		f.shows(text, want)
 	}
-	series, err := f.index.Series(f.Context(), search.SeriesQuery{
-		Window: search.Window{From: day, To: day.Add(time.Hour)}, Step: time.Hour, Terms: []string{"covid-19", "covid", "c++", ".net", "net", "who"},
-	})
-	f.must(err)
-	f.equal("documents in which each term can trend", series[0].Counts, []int64{1, 1, 1, 1, 1, 1})
 }

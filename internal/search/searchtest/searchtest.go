@@ -35,6 +35,12 @@ func Run(t *testing.T, open func(*testing.T) Backend) {
 		{"writes", writes},
 		{"search", searches},
 		{"types and languages", choices},
+		{"query language", queryLanguage},
+		{"naive matcher", naiveMatcher},
+		{"scripts and accents", scripts},
+		{"best matches", bestMatches},
+		{"facets", facets},
+		{"reading", reading},
 		{"vectors", vectorQueries},
 		{"trends", trends},
 	} {

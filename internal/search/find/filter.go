@@ -1,0 +1,99 @@
+package find
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/pkg/nlp"
+)
+
+const fieldTitle = "title"
+
+// isField reports whether name:value is a field in a query, and not text.
+func (c *corpus) isField(name string) bool {
+	name = search.Fold(name)
+	return name == fieldTitle || name == search.FacetType || name == search.FacetLanguage || c.hasName(strings.TrimPrefix(name, search.MetadataPrefix))
+}
+
+func (c *corpus) hasName(name string) bool { return slices.Contains(c.Names, search.Fold(name)) }
+
+// fieldFilter is the condition of name:value, for any field but the title.
+func (c *corpus) fieldFilter(name, value string) Node {
+	switch name = search.Fold(name); name {
+	case search.FacetType:
+		return has(FieldType, search.Choices(value)...)
+	case search.FacetLanguage:
+		return has(FieldLanguage, search.Choices(value)...)
+	default:
+		return c.metadataFilter(search.Field{Name: c.metadataName(name), Value: value})
+	}
+}
+
+// metadataName drops the prefix that tells a metadata name from a built-in one, unless it is part of the name.
+func (c *corpus) metadataName(name string) string {
+	if c.hasName(name) {
+		return name
+	}
+	return strings.TrimPrefix(name, search.MetadataPrefix)
+}
+
+func (c *corpus) metadataFilter(field search.Field) Node {
+	if c.Outdated {
+		return has(FieldMetadata, field.FilterTerm())
+	}
+	return has(FieldFacet, field.FacetTerm())
+}
+
+// filters returns the conditions of a selection, apart from its text.
+func (c *corpus) filters(s search.Selection) All {
+	var filters All
+	if languages := search.Choices(s.Language); len(languages) > 0 {
+		filters = append(filters, has(FieldLanguage, languages...))
+	}
+	if types := search.Choices(s.Type); len(types) > 0 {
+		filters = append(filters, has(FieldType, types...))
+	}
+	for _, field := range s.Metadata {
+		filters = append(filters, c.metadataFilter(field))
+	}
+	if len(s.Sources) > 0 && !slices.Contains(s.Sources, "") {
+		filters = append(filters, Under(s.Sources))
+	}
+	if !s.Since.IsZero() || !s.Until.IsZero() {
+		filters = append(filters, During{Since: s.Since, Until: s.Until})
+	}
+	var keywords All
+	for _, keyword := range s.Keywords {
+		keywords = append(keywords, c.keywordFilter(keyword))
+	}
+	if len(keywords) > 0 {
+		filters = append(filters, Scored{keywords})
+	}
+	return filters
+}
+
+// keywordFilter takes a keyword as its term, or as a word to be stemmed in each document's language.
+func (c *corpus) keywordFilter(keyword string) Any {
+	asTerm := slices.Compact([]string{keyword, search.Fold(keyword)})
+	readings := Any{termFilter(asTerm...)}
+	for _, language := range c.languages {
+		var stems []string
+		for token := range c.analyzers.Tokens(language, keyword) {
+			if token.Kind != nlp.Stop {
+				stems = append(stems, token.Term)
+			}
+		}
+		if term := strings.Join(stems, " "); term != "" && !slices.Contains(asTerm, term) {
+			readings = append(readings, All{has(FieldLanguage, language), termFilter(term)})
+		}
+	}
+	return readings
+}
+
+func termFilter(terms ...string) Has {
+	if strings.Contains(terms[len(terms)-1], " ") {
+		return has(FieldPhrase, terms...)
+	}
+	return has(FieldKeyword, terms...)
+}

@@ -1,0 +1,149 @@
+package find
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/fulltext"
+)
+
+// Searcher holds what outlasts a search. The zero value is ready, and it is safe for concurrent use.
+type Searcher struct {
+	Analyzers fulltext.Analyzers
+
+	recent recentText
+}
+
+// corpus is an engine with what its documents have.
+type corpus struct {
+	Schema
+	engine    Engine
+	analyzers *fulltext.Analyzers
+	languages []string // commonest first
+	size      int64
+}
+
+func (s *Searcher) open(ctx context.Context, engine Engine) (*corpus, error) {
+	schema, err := engine.Schema(ctx)
+	c := &corpus{Schema: schema, engine: engine, analyzers: &s.Analyzers, size: sum(schema.Languages)}
+	c.languages = slices.SortedFunc(maps.Keys(schema.Languages), func(a, b string) int {
+		return cmp.Or(cmp.Compare(schema.Languages[b], schema.Languages[a]), strings.Compare(a, b))
+	})
+	return c, err
+}
+
+// Search does the work of search.Reader's.
+func (s *Searcher) Search(ctx context.Context, engine Engine, q search.Query) (results search.Results, err error) {
+	q, err = q.Normalize()
+	if err != nil {
+		return results, err
+	}
+	c, err := s.open(ctx, engine)
+	if err != nil {
+		return results, err
+	}
+	p, err := c.plan(ctx, q.Text, q.Match)
+	if err != nil {
+		return results, err
+	}
+	set, err := p.selected(ctx, q.Selection)
+	if err != nil {
+		return results, err
+	}
+	ranking, err := engine.Rank(ctx, set, q.Sort, q.Offset, q.Limit)
+	if err != nil {
+		return results, err
+	}
+	results = search.Results{Total: ranking.Total, Suggestion: p.suggestion(q.Text), Notes: c.notes(q, ranking.Total)}
+	results.Hits, err = p.hits(ctx, set.Index, ranking)
+	if err != nil {
+		return results, err
+	}
+	return results, c.addFacets(ctx, &results, set, q)
+}
+
+// selected returns the documents that the plan and the selection's filters leave.
+func (p *plan) selected(ctx context.Context, s search.Selection) (set Set, err error) {
+	var widening Any
+	if p.match != search.MatchAll && p.wantsText() {
+		widening, err = p.widening(ctx)
+	}
+	set = Set{Index: search.KindKeywords, Node: append(p.filters(s), p.node(widening)...)}
+	if p.readsText() || p.Outdated { // whose keywords index may lack the times
+		set.Index = search.KindDocuments
+	}
+	return set, err
+}
+
+// hits leaves out a document that has gone since it was ranked.
+func (p *plan) hits(ctx context.Context, index search.Kind, ranking Ranking) ([]search.Hit, error) {
+	scored, err := p.engine.Keywords(ctx, ranking.ids())
+	if err != nil {
+		return nil, err
+	}
+	found := map[string]search.Hit{}
+	if index == search.KindKeywords {
+		for id, entry := range scored {
+			found[id] = entry.Hit(0)
+		}
+	} else {
+		marker := p.marker(p.marked())
+		err = p.engine.Texts(ctx, ranking.Hits, func(text Text) {
+			hit := cmp.Or(scored[text.ID], &search.Keywords{}).Hit(0)
+			hit.Header = text.Header
+			if p.wantsText() {
+				marker.show(&hit, text)
+			}
+			found[text.ID] = hit
+		})
+	}
+	hits := []search.Hit{}
+	for _, ranked := range ranking.Hits {
+		if hit, ok := found[ranked.ID]; ok {
+			hit.Score = ranked.Score
+			hits = append(hits, hit)
+		}
+	}
+	return hits, err
+}
+
+// marker finds a query's words in texts of any language.
+type marker struct {
+	analyzers *fulltext.Analyzers
+	words     []Words
+	matchers  map[string]*fulltext.Matcher
+}
+
+func (c *corpus) marker(words []Words) *marker {
+	return &marker{analyzers: c.analyzers, words: words, matchers: map[string]*fulltext.Matcher{}}
+}
+
+func (m *marker) marks(text Text) iter.Seq[fulltext.Mark] {
+	if len(m.words) == 0 {
+		return slices.Values([]fulltext.Mark(nil))
+	}
+	if m.matchers[text.Language] == nil {
+		clauses := make([]fulltext.Clause, len(m.words))
+		for i, words := range m.words {
+			if slices.Contains(words.Languages, text.Language) {
+				clauses[i] = words.Clause
+			}
+		}
+		m.matchers[text.Language] = m.analyzers.Matcher(text.Language, clauses)
+	}
+	return m.matchers[text.Language].Marks(text.Text, text.laidOut(m.analyzers).Layout)
+}
+
+// show gives a hit its snippets, and the place of the first.
+func (m *marker) show(hit *search.Hit, text Text) {
+	var shown fulltext.Mark
+	hit.Snippets, shown = fulltext.Snippets(text.Text, m.marks(text))
+	if shown.End > 0 {
+		hit.Page, hit.Offset = pageAt(text.Pages, shown.Start), shown.Start
+	}
+}

@@ -1,0 +1,97 @@
+package searchtest
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/termflow/termflow/internal/search"
+)
+
+func facets(f *fixture) {
+	f.start()
+	var ops []search.Op
+	for i := range search.FacetSample + 40 {
+		header := search.Header{
+			ID: fmt.Sprintf("s3://firm/docs/%s%03d.txt", []string{"tax/2023/", "tax/2024/", "law/", ""}[i%4], i), Type: []string{"pdf", "pdf", "txt"}[i%3], Language: "en",
+			Metadata: json.RawMessage(fmt.Sprintf(`{"Author":%q,"a+\"(b":["x","X","y%d"],"type":"own"}`, []string{"Ann Lee", "ann\u00a0lee", "Bo"}[i%3], i%2)),
+		}
+		if i >= 10 {
+			header.Time = time.Date(2024, time.Month(2+i%2), 1+i%3, 23, 0, 0, 0, time.UTC)
+		}
+		body := []string{"budget plan for the coming year", "budget", "audit"}[i%5/2]
+		ops = append(ops, document(1, header, body), keywords(1, header, keyword("cost", 2), keyword(fmt.Sprint("topic", i%7), 1)))
+	}
+	f.write(ops...)
+
+	fields := []string{"type", "folder", "language", "time", "AUTHOR", `a+"(b`, "metadata.type"}
+	f.equal("the values", f.facetValues(search.Query{FacetFields: fields}), "pdf 160, txt 80; s3://firm/docs/tax/ 120, s3://firm/docs/law/ 60; en 240; "+
+		"2024-02 115, 2024-03 115; Ann Lee 160, Bo 80; x 240, y0 120, y1 120; own 240")
+	narrowed := search.Selection{Sources: []string{"s3://firm/docs/tax/"}, Since: time.Date(2024, 3, 2, 0, 0, 0, 0, time.UTC)}
+	f.equal("a level down", f.facetValues(search.Query{Selection: narrowed, FacetFields: []string{"folder", "time"}}),
+		"s3://firm/docs/tax/2024/ 38; 2024-03-02 19, 2024-03-03 19")
+
+	for _, q := range []search.Query{{}, text("budget"), text("budget OR audit"), best("plan audit"), best("which plan does next year need to pass an audit")} {
+		q.FacetFields, q.Facets = fields, 4
+		f.countsAreTrue(q)
+	}
+
+	newest := text("budget")
+	newest.Sort, newest.Limit = search.ByTime, search.MaxLimit
+	hits := f.search(newest).Hits
+	for i, hit := range hits[1:] {
+		if before := hits[i]; hit.Time.After(before.Time) || hit.Time.Equal(before.Time) && hit.ID < before.ID || hit.Score == 0 {
+			f.Fatalf("sorted by time, %+v follows %+v", hit, before)
+		}
+	}
+	f.equal("the last has no time", len(hits) == 192 && hits[191].Time.IsZero(), true)
+}
+
+func (f *fixture) facetValues(q search.Query) string {
+	f.Helper()
+	var fields []string
+	for _, facet := range f.search(q).Fields {
+		var values []string
+		for _, value := range facet.Values {
+			values = append(values, fmt.Sprint(value.Value, " ", value.Count))
+		}
+		fields = append(fields, strings.Join(values, ", "))
+	}
+	return strings.Join(fields, "; ")
+}
+
+// countsAreTrue chooses every value of every facet.
+func (f *fixture) countsAreTrue(q search.Query) {
+	f.Helper()
+	results := f.search(q)
+	f.equal("facets of "+q.Text, []int{len(results.Facets), len(results.Fields)}, []int{q.Facets, len(q.FacetFields)})
+	check := func(count int64, chosen search.Selection) {
+		chosen.Text = q.Text
+		f.equal(fmt.Sprintf("the count of %+v", chosen), count, f.search(search.Query{Selection: chosen, Match: q.Match, Limit: 1}).Total)
+	}
+	for _, facet := range results.Facets {
+		check(facet.Count, search.Selection{Keywords: []string{facet.Term}})
+	}
+	for _, facet := range results.Fields {
+		f.equal("values of "+facet.Field, len(facet.Values) > 0, true)
+		for _, value := range facet.Values {
+			check(value.Count, choose(facet.Field, value))
+		}
+	}
+}
+
+func choose(field string, value search.FacetValue) search.Selection {
+	switch field {
+	case search.FacetType:
+		return search.Selection{Type: value.Value}
+	case search.FacetLanguage:
+		return search.Selection{Language: value.Value}
+	case search.FacetFolder:
+		return search.Selection{Sources: []string{value.Value}}
+	case search.FacetTime:
+		return search.Selection{Since: value.Since, Until: value.Until}
+	default:
+		return search.Selection{Metadata: []search.Field{{Name: strings.TrimPrefix(field, search.MetadataPrefix), Value: value.Value}}}
+	}
+}
