@@ -15,8 +15,8 @@ import (
 func similarCommand() *cobra.Command {
 	var options listingOptions
 	cmd := &cobra.Command{
-		Use: "similar ID", Short: "List the documents most like one, with the keywords they share",
-		Long:    "The score is the cosine between two documents' published keywords. ID may be a file's path.",
+		Use: "similar ID", Short: "List the documents most like one, with the words they share",
+		Long:    "The score is the cosine between two documents' whole TF-IDF vectors, so a copy scores 1.\nID may be a file's path.",
 		Example: "  termflow similar docs/whales.txt",
 		Args:    oneArgument("name one document, by its id or its path"),
 	}
@@ -28,7 +28,7 @@ func similarCommand() *cobra.Command {
 			return err
 		}
 		if len(neighbors.Hits) == 0 {
-			con.say("No other document shares a keyword with it. A run with a larger --top compares more terms.")
+			con.say("No other document shares a term with it.")
 		}
 		if options.Output.Format == output.Table {
 			return list(con, options.Output, columns("score document shared"), neighbors.Hits, func(hit search.Neighbor) []any {

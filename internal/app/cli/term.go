@@ -19,10 +19,13 @@ func termCommand() *cobra.Command {
 		languageOptions
 	}
 	cmd := &cobra.Command{
-		Use: "term WORD", Short: "Show how common a word is, and the documents in which it matters most",
-		Long:    "The word is stemmed as the corpus is. Its df and idf are live, and need no search index.",
-		Example: "  termflow term whales",
-		Args:    oneArgument("give one word to look up"),
+		Use: "term WORD", Short: "Show how common a word or phrase is, and the documents in which it matters most",
+		Long: `The word is stemmed as the corpus is. Its df and idf are live, and need no search index.
+Every document that holds it counts, whether or not it is among that document's keywords.
+A phrase needs a corpus that was loaded with --phrases.`,
+		Example: `  termflow term whales
+  termflow term "white whale"`,
+		Args: oneArgument("give one word to look up, or a phrase in quotes"),
 	}
 	config.Bind(cmd.Flags(), "Term", &options)
 	command.AddCommonFlags(cmd, "format limit language elasticsearch")
@@ -37,7 +40,7 @@ func termCommand() *cobra.Command {
 		if term.Note != "" {
 			con.say("%s", term.Note)
 		} else if term.Total == 0 && term.DF > 0 {
-			con.say("It is a keyword of none of them; `termflow search` finds where it occurs.")
+			con.say("The index has none of them yet; `termflow status` shows how far it is.")
 		}
 		return nil
 	})

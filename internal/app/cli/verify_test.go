@@ -78,7 +78,12 @@ func TestVerifyNamesDamageAndRepairMendsIt(t *testing.T) {
 		want = op.LoseShares(t, c.Pipeline)
 		text, keywords := indexEntry(t, c, search.KindDocuments, d.ID("a.txt")), indexEntry(t, c, search.KindKeywords, d.ID("b.txt"))
 		keywords.Keywords[0].DF += 40 // which leaves every score within the tolerance
+		counts := indexEntry(t, c, search.KindVectors, d.ID("b.txt"))
+		counts.Vector.Terms[0].Count++
 		writeToIndex(t, c,
+			search.Op{Version: counts.Version + 50, Vector: counts.Vector},
+			search.Op{Version: 200, Delete: &search.Deletion{Kind: search.KindVectors, ID: d.ID("a.txt")}},
+			search.Op{Version: 7, Vector: &search.Vector{Header: search.Header{ID: "ghost"}}},
 			search.Op{Version: text.Version + 50, Document: &search.Document{Header: text.Header, Text: "graffiti"}},
 			search.Op{Version: keywords.Version + 50, Keywords: &search.Keywords{Header: keywords.Header, N: keywords.N, Keywords: keywords.Keywords}},
 			search.Op{Version: 200, Delete: &search.Deletion{Kind: search.KindDocuments, ID: d.ID("sub/c.txt")}},
@@ -87,12 +92,13 @@ func TestVerifyNamesDamageAndRepairMendsIt(t *testing.T) {
 	})
 	want = append(want,
 		"documents-index "+d.ID("a.txt"), "documents-index "+d.ID("sub/c.txt"),
-		"documents-index ghost", "keywords-index "+d.ID("b.txt"),
+		"documents-index ghost",
+		"vectors-index "+d.ID("a.txt"), "vectors-index "+d.ID("b.txt"), "vectors-index ghost", "keywords-index "+d.ID("b.txt"),
 	)
 	if found := op.Differences(t, d.Expect(command.Failed, "verify", "--format", "jsonl").Stdout); !slices.Equal(found, want) {
 		t.Fatalf("verify found %q, want %q", found, want)
 	}
-	op.Mentions(t, d.Do("verify", "--repair").Stderr, "Repaired 10 differences")
+	op.Mentions(t, d.Do("verify", "--repair").Stderr, "Repaired 13 differences")
 	d.Do("verify")
 	op.Mentions(t, d.Do("status", "--format", "jsonl").Stdout, `"epoch":1`, `"documents":3`, `"failed":0`)
 }

@@ -121,7 +121,7 @@ func (q TermQuery) normalize() (TermQuery, error) {
 	case (q.Word == "") == (q.Term == ""):
 		return q, search.BadQuery("give a word to look up, or else its term")
 	case len(q.Word)+len(q.Term) > nlp.MaxTermBytes:
-		return q, search.BadQuery("no term is longer than %d bytes; give one word", nlp.MaxTermBytes)
+		return q, search.BadQuery("no term is longer than %d bytes; give one word or phrase", nlp.MaxTermBytes)
 	}
 	return q, cmp.Or(limitErr, languageErr)
 }
@@ -163,17 +163,13 @@ func (e *Explorer) languages(ctx context.Context, active *epoch, query TermQuery
 // stem takes the first reading of a word that some document holds, and failing
 // that the first language's.
 func (e *epoch) stem(word string, languages []string) (Term, error) {
-	analyzer := e.analyzers.Take()
-	defer e.analyzers.Give(analyzer)
-	var readings [][]string
-	for _, language := range languages {
-		var terms []string
-		for token := range analyzer.Tokens([]byte(word), language) {
-			if token.Kind == nlp.Content {
-				terms = append(terms, strings.Clone(token.Term))
-			}
+	whole, readings := e.read(word, languages)
+	// A phrase is printed in lower case, in which the acronym of "US dollar" looks like a stop word.
+	for i, terms := range whole {
+		if term := e.measure(strings.Join(terms, " ")); len(terms) > 1 && term.DF > 0 {
+			term.Language = languages[i]
+			return term, nil
 		}
-		readings = append(readings, terms)
 	}
 	for i, terms := range readings {
 		if term := e.measure(strings.Join(terms, " ")); term.DF > 0 {
@@ -191,11 +187,28 @@ func (e *epoch) stem(word string, languages []string) (Term, error) {
 	case len(terms) == 0:
 		return Term{}, search.BadQuery("%q is not counted, as stop words, numbers, single letters and symbols are not; try another word", word)
 	case len(terms) > 1 && !e.Analysis.GetPhrases():
-		return Term{}, search.BadQuery("%q is %d terms (%s); look up one at a time", word, len(terms), strings.Join(terms, ", "))
+		return Term{}, search.BadQuery("%q is %d terms (%s); look up one at a time, or load the corpus with --phrases", word, len(terms), strings.Join(terms, ", "))
 	}
 	term := e.measure(strings.Join(readings[0], " "))
 	term.Language = languages[0]
 	return term, nil
+}
+
+// read returns a word's terms in each language: all of them, and those that count.
+func (e *epoch) read(word string, languages []string) (whole, counted [][]string) {
+	analyzer := e.analyzers.Take()
+	defer e.analyzers.Give(analyzer)
+	whole, counted = make([][]string, len(languages)), make([][]string, len(languages))
+	for i, language := range languages {
+		for token := range analyzer.Tokens([]byte(word), language) {
+			term := strings.Clone(token.Term)
+			whole[i] = append(whole[i], term)
+			if token.Kind == nlp.Content {
+				counted[i] = append(counted[i], term)
+			}
+		}
+	}
+	return whole, counted
 }
 
 func (e *epoch) measure(term string) Term {

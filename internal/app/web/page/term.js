@@ -15,6 +15,7 @@ export async function termView(parameters, signal) {
   const answer = await ask("term", { term: parameters.get("term"), word: parameters.get("word"), limit: documents }, signal);
   const word = parameters.get("label") ?? answer.word;
   const related = relatedKeywords(answer);
+  const isKeyword = answer.hits.some((found) => found.keywords.some((keyword) => keyword.term === answer.term));
   return {
     title: word,
     content: [
@@ -24,7 +25,7 @@ export async function termView(parameters, signal) {
       tiles([
         ["Held by (df)", format.count(answer.df), `${format.percent(answer.df / Math.max(1, answer.n))} of ${format.count(answer.n)}`],
         ["Rarity (idf)", answer.idf.toFixed(3), answer.formula.idf_text],
-        ["A keyword of", format.count(answer.total), answer.total === 1 ? "document" : "documents"],
+        ["Ranked among", format.count(answer.total), answer.total === 1 ? "document" : "documents"],
       ]),
       answer.note && quiet(prose(answer.note)),
       h("div", { class: "columns" },
@@ -33,7 +34,7 @@ export async function termView(parameters, signal) {
           related.length > 0 && card("Often beside it", chips(related)),
           h("div", { class: "stack tight" },
             h("a", { class: "button", href: link("search", { q: word.includes(" ") ? `"${word}"` : word }) }, "Search the text for it"),
-            answer.total > 0 && h("a", { class: "button", href: link("search", { keyword: answer.term }) }, "List all with this keyword")))),
+            isKeyword && h("a", { class: "button", href: link("search", { keyword: answer.term }) }, "List all with this keyword")))),
     ],
   };
 }
@@ -45,7 +46,7 @@ function lookUpForm() {
 
 /** @param {Answers["term"]} answer */
 function ranking({ hits, df }) {
-  if (hits.length === 0) return quiet(df === 0 ? "No document holds this term." : "The index lists it among no document's keywords.");
+  if (hits.length === 0) return quiet(df === 0 ? "No document holds this term." : "The index lists none of its documents.");
   return h("ol", { class: "hits compact" }, hits.map((found) =>
     hit(found, gauge(found.score.toFixed(3), found.score, hits[0].score), null)));
 }
