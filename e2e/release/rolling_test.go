@@ -9,6 +9,11 @@ import (
 	"github.com/termflow/termflow/e2e/stack"
 )
 
+// fromVectors matches what whole vectors add to the release's answers: more neighbors, which share
+// more terms by other weights, and the documents that hold a term without publishing it. Each
+// document and shared term that the release listed must still be there.
+const fromVectors = `similar.*: (\.hits)?(\[[^\]]*\]\.shared(\[\d+\]\.score)?)?$|^term ship.*: \[0\]\.(hits|total)$`
+
 func TestAnUpgradeNeedsNoSourceAndNoCommandOfItsOwn(t *testing.T) {
 	t.Parallel()
 	onBothSites(t, func(t *testing.T, cluster bool) {
@@ -28,7 +33,10 @@ func TestAnUpgradeNeedsNoSourceAndNoCommandOfItsOwn(t *testing.T) {
 			s.mentions(1, "run $SOURCE "+reading+" "+scoring, "Rebuilding, because an earlier release", "--allow-empty")
 		}
 		s.mentions(someFailed, "status --wait --timeout 3m --format jsonl", `"epoch":2`, `"rebuilding":0`, `"outdated":false`)
-		report(t, "after the upgrade, the corpus reads differently", stored.lostIn(s.read(answers)))
+		const ship = "term ship --limit 50 as jsonl: [0]"
+		want := stored.without(fromVectors)
+		want[ship+".total"] = stored[ship+".df"]
+		report(t, "after the upgrade, the corpus reads differently", want.lostIn(s.read(answers)))
 
 		// No object has been read again yet, and that is no damage.
 		restore()
