@@ -53,16 +53,21 @@ func (s *searcher) run(ctx context.Context, con *console, finder *query.Finder, 
 	if err != nil {
 		return err
 	}
-	if results.Total == 0 {
-		s.say("No document matches.")
-		if filters := s.selector.inForce(q.Selection); filters != "" {
-			s.say("Filters in force: %s.", filters)
-		}
-		s.advise(results)
-		return s.printClosest(ctx, finder, q, results)
+	shown := results
+	// Only a table, which people read, shows other documents: a program would take them for matches.
+	if results.Total == 0 && s.flags.Output.Format == output.Table && strings.TrimSpace(q.Text) != "" {
+		q.Match = search.MatchClosest
+		shown, err = finder.Search(ctx, q)
 	}
-	if err := s.print(q, results); err != nil {
+	if err != nil {
 		return err
+	}
+	if err := printResults(con, s.flags.Output, shown, hasFacets(q)); err != nil {
+		return err
+	}
+	s.sayHowMany(shown)
+	if results.Total == 0 {
+		s.explainEmpty(q.Selection, len(shown.Hits) > 0)
 	}
 	s.advise(results)
 	return nil
@@ -80,32 +85,24 @@ func (s *searcher) query(args []string) (search.Query, error) {
 	return q, err
 }
 
-// printClosest follows an empty result. Only a table, which people read, shows
-// other documents in its place: a program would take them for matches.
-func (s *searcher) printClosest(ctx context.Context, finder *query.Finder, q search.Query, empty search.Results) error {
-	if s.flags.Output.Format != output.Table || strings.TrimSpace(q.Text) == "" {
-		return s.print(q, empty)
-	}
-	q.Match = search.MatchClosest
-	closest, err := finder.Search(ctx, q)
-	if err != nil || closest.Total == 0 {
-		return err
-	}
-	s.say("The closest matches, which do not have all of the query:")
-	return s.print(q, closest)
-}
-
-func (s *searcher) print(q search.Query, results search.Results) error {
-	if err := printResults(s.console, s.flags.Output, results, hasFacets(q)); err != nil {
-		return err
-	}
-	switch shown := q.Offset + len(results.Hits); {
+func (s *searcher) sayHowMany(results search.Results) {
+	switch last := s.flags.Offset + len(results.Hits); {
 	case results.Total > 0 && len(results.Hits) == 0:
 		s.say("No more results: there are %s.", display.Count(results.Total))
-	case len(results.Hits) > 0 && int64(shown) < results.Total:
-		s.say("%d to %d of %s; --offset %d shows the next.", q.Offset+1, shown, display.Plural(results.Total, "document"), shown)
+	case int64(last) < results.Total:
+		s.say("%d to %d of %s; --offset %d shows the next.", s.flags.Offset+1, last, display.Plural(results.Total, "document"), last)
 	}
-	return nil
+}
+
+func (s *searcher) explainEmpty(selection search.Selection, closestShown bool) {
+	if closestShown {
+		s.say("No document matches. Those above are the closest matches, and lack some of the query.")
+	} else {
+		s.say("No document matches.")
+	}
+	if filters := s.selector.inForce(selection); filters != "" {
+		s.say("Filters in force: %s.", filters)
+	}
 }
 
 func (s *searcher) advise(results search.Results) {

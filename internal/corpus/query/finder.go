@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/termflow/termflow/internal/ingest/source"
@@ -34,6 +35,11 @@ func (f *Finder) Search(ctx context.Context, query search.Query) (search.Results
 		return search.Results{}, err
 	}
 	results, err := index.Search(ctx, query)
+	if err == nil && results.Total == 0 && query.Type+query.Language != "" {
+		var notes []string
+		notes, err = unknownChoices(ctx, index, query.Selection)
+		results.Notes = append(results.Notes, notes...)
+	}
 	results.Hits = listed(results.Hits)
 	for i := range results.Hits {
 		complete(&results.Hits[i])
@@ -42,6 +48,24 @@ func (f *Finder) Search(ctx context.Context, query search.Query) (search.Results
 		results.Fields[i].Values = listed(field.Values)
 	}
 	return results, err
+}
+
+// unknownChoices explains a filter such as --type pfd or --language english, which no document can pass.
+func unknownChoices(ctx context.Context, index search.Reader, selection search.Selection) ([]string, error) {
+	corpus, err := index.Search(ctx, search.Query{Limit: 1, FacetFields: []string{search.FacetType, search.FacetLanguage}})
+	lists := map[string]string{search.FacetType: selection.Type, search.FacetLanguage: selection.Language}
+	var notes []string
+	for _, field := range corpus.Fields {
+		var values []string
+		for _, value := range field.Values {
+			values = append(values, value.Value)
+		}
+		chosen, whole := search.Choices(lists[field.Field]), len(values) > 0 && len(values) < search.FacetValues
+		if whole && len(chosen) > 0 && !slices.ContainsFunc(chosen, func(choice string) bool { return slices.Contains(values, choice) }) {
+			notes = append(notes, fmt.Sprintf("No document has the %s %.60q; the corpus has %s.", field.Field, lists[field.Field], strings.Join(values, ", ")))
+		}
+	}
+	return notes, err
 }
 
 // Document returns what the index holds on one document.
