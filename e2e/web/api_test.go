@@ -162,8 +162,10 @@ func checkAPI(t *testing.T, c *client, folder string) {
 	c.awaitReady()
 	c.expect(http.StatusOK, "/healthz")
 	checkDocuments(t, c, folder)
+	checkSelections(t, c, folder)
+	checkPieces(t, c, folder)
 	checkCorpus(t, c)
-	checkOddRequests(t, c)
+	checkOddRequests(t, c, folder)
 	for path, item := range c.description.Paths.Map() {
 		for method, operation := range item.Operations() {
 			if !c.succeeded[operation] {
@@ -222,11 +224,11 @@ func checkCorpus(t *testing.T, c *client) {
 	}
 }
 
-func checkOddRequests(t *testing.T, c *client) {
+func checkOddRequests(t *testing.T, c *client, folder string) {
 	t.Helper()
 	for query, total := range map[string]int64{
-		"": 5, "  ": 5, `"white whale`: 1, `whale"`: 2, `"" whale`: 2, "whale AND": 2, "-whale": 2, "+whale~": 2, "whale*": 2,
-		"(whale": 2, "whale\x00": 2, "of": 1, "under": 1, "title:whale": 0, "/wh.*/": 0, "<b>": 0, "鯨": 0,
+		"": 5, "  ": 5, `"white whale`: 1, `whale"`: 2, `"" whale`: 2, "whale AND": 2, "-whale": 3, "+whale~": 2, "whale*": 2,
+		"(whale": 2, "whale\x00": 2, "of": 1, "under": 1, "title:whale": 1, "/wh.*/": 0, "<b>": 0, "鯨": 0,
 	} {
 		if got := ask[search.Results](c, "search?q="+url.QueryEscape(query)); got.Total != total {
 			t.Errorf("%q finds %d, want %d", query, got.Total, total)
@@ -234,15 +236,19 @@ func checkOddRequests(t *testing.T, c *client) {
 	}
 	odd := []string{
 		"", " ", `"`, `\`, "*", "&&", "{}", "%", "\x00", "\xff", "🐋", "-1", "1e99", "99999999999999999999", "0001-01-01", "9999-12-31", "290d",
-		"a=", "../..", "file://", "s3://", "#row=", "to be or not", strings.Repeat("whale ", 100), strings.Repeat("x", 1500), strings.Repeat("x", 40_000),
+		"a=", "../..", "file://", "s3://", "#row=", "to be or not", "a OR", "OR OR", "-", `-"`, "title:", `type:"`, ":", "-a*", "*a", "a:b:c", "9999", "time", "metadata.",
+		strings.Repeat("whale ", 100), strings.Repeat("x", 1500), strings.Repeat("x", 40_000),
 	}
+	text := "text?id=" + url.QueryEscape(filepath.Join(folder, "whales.txt")) + "&"
 	for parameter := range strings.FieldsSeq(`search?q search?language search?source search?metadata search?keyword search?offset
-		search?limit search?facets document?id original?id keywords?id similar?id term?word term?term term?word=ship&language
+		search?limit search?facets search?match search?match=best&q search?sort search?type search?since search?until
+		search?until=9999&since search?facets=5,time,folder&sort=time&q text?id ` + text + `q ` + text + `match=best&q
+		` + text + `page ` + text + `from ` + text + `size document?id original?id keywords?id similar?id term?word term?term term?word=ship&language
 		trending?series=true&since trending?series=true&until trending?series=true&window`) {
 		for _, value := range odd {
-			status, text := c.call(http.MethodGet, "/api/v1/"+parameter+"="+url.QueryEscape(value), "")
+			status, answer := c.call(http.MethodGet, "/api/v1/"+parameter+"="+url.QueryEscape(value), "")
 			if status >= http.StatusInternalServerError {
-				t.Errorf("%s=%.40q answers %d: %.300s", parameter, value, status, text)
+				t.Errorf("%s=%.40q answers %d: %.300s", parameter, value, status, answer)
 			}
 		}
 	}

@@ -27,6 +27,15 @@ func TestPage(t *testing.T) {
 	}{
 		{"sign in while it loads", signIn},
 		{"follow a keyword and a similar document", explorePages},
+		{"forgive a typo and a missing word", func(b *browser) {
+			b.search("harpon kraken")
+			b.see(".hits a", "ships.txt")
+			b.see(".hit-head", "2 Mar 2024")
+			b.follow(".suggestion a", "harpoon kraken")
+			b.see("h1", "1 document for “harpoon kraken”")
+			b.search("colour:red")
+			b.see("main .quiet", "colour")
+		}},
 		{"see a new file appear", func(b *browser) {
 			b.search("narwhal")
 			b.see(".notice", "Nothing matches")

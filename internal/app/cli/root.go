@@ -20,6 +20,7 @@ func Root() *cobra.Command {
 	root.AddCommand(
 		runCommand(),
 		searchCommand(),
+		showCommand(),
 		similarCommand(),
 		keywordsCommand(),
 		termCommand(),

@@ -29,6 +29,7 @@ var routes = []route{
 	{http.MethodGet, "document", []string{"id"}, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Document(ctx, c.text("id"))
 	}},
+	{http.MethodGet, "text", []string{"id", "q", "match", "page", "from", "size"}, answerText},
 	{http.MethodGet, "original", []string{"id"}, answerOriginal},
 	{http.MethodGet, "keywords", []string{"id", "top"}, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Explain(ctx, c.text("id"), c.number("top", defaultTop), c.reserve)
@@ -149,7 +150,7 @@ func refuseMethod(w http.ResponseWriter, allowed ...string) {
 
 // A parameter has the same type on every route. Those not listed are texts.
 var (
-	numbers  = []string{"offset", "limit", "top"}
+	numbers  = []string{"offset", "limit", "top", "page", "from", "size"}
 	switches = []string{"series"}
 	lists    = []string{"source", "metadata", "keyword", "facets"}
 )

@@ -37,6 +37,9 @@ const (
 	// largest metadata, both as they are stored and as JSON.
 	smallPage = 50
 	hitBytes  = 128 << 10
+
+	// A piece of text takes pieceCost times its size, as if every word were a match.
+	pieceCost = 32
 )
 
 type budgets struct {

@@ -35,3 +35,17 @@ func answerSearch(ctx context.Context, c *call) (any, error) {
 	}
 	return c.explorer.Search(ctx, q)
 }
+
+func answerText(ctx context.Context, c *call) (any, error) {
+	match, err := c.matching().Mode()
+	if err != nil {
+		return nil, err
+	}
+	q := search.PieceQuery{ID: c.text("id"), Text: c.text("q"), Match: match, Page: c.number("page", 0), From: c.number("from", 0), Size: c.number("size", 0)}
+	if q.Size > search.DefaultPieceBytes && q.Size <= search.MaxPieceBytes {
+		if err := c.reserve(ctx, pieceCost*int64(q.Size)); err != nil {
+			return nil, err
+		}
+	}
+	return c.explorer.Piece(ctx, q)
+}

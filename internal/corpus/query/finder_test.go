@@ -35,6 +35,10 @@ func (b bare) Series(context.Context, search.SeriesQuery) ([]search.Bucket, erro
 
 func (bare) Get(context.Context, string) (search.Detail, error) { return search.Detail{}, nil }
 
+func (bare) Piece(context.Context, search.PieceQuery) (search.Piece, error) {
+	return search.Piece{}, nil
+}
+
 func (bare) Counts(context.Context) (search.Counts, error) {
 	return search.Counts{Earliest: latest, Latest: latest}, nil
 }
@@ -58,6 +62,7 @@ func TestAnswersHoldNoNull(t *testing.T) {
 		check(finder.Search(t.Context(), search.Query{}))
 		check(finder.Document(t.Context(), "a"))
 		check(finder.Similar(t.Context(), "a", 0))
+		check(finder.Piece(t.Context(), search.PieceQuery{ID: "a"}))
 		check(finder.Counts(t.Context()))
 		check(finder.Trending(t.Context(), Period{}, 0, true))
 	}
