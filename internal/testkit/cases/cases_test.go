@@ -1,5 +1,3 @@
-// Package cases_test runs termflow on small corpora, each with the cause of a
-// fault that users of other tools have reported, and holds it to the right values.
 package cases_test
 
 import (
@@ -12,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/termflow/termflow/internal/testkit/cases"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 )
 
@@ -84,8 +83,8 @@ type document struct {
 
 func TestCases(t *testing.T) {
 	folders, err := os.ReadDir("testdata")
-	if err != nil || len(folders) != len(expectations) {
-		t.Fatalf("%d folders for %d expectations (%v)", len(folders), len(expectations), err)
+	if want := len(expectations) + len(cases.Searches); err != nil || len(folders) != want {
+		t.Fatalf("%d folders for %d expectations (%v)", len(folders), want, err)
 	}
 	for name, want := range expectations {
 		t.Run(name, func(t *testing.T) {
@@ -99,6 +98,14 @@ func TestCases(t *testing.T) {
 			checkIndex(t, fixture, want)
 		})
 	}
+}
+
+func TestSearchCases(t *testing.T) {
+	cases.RunSearches(t, func(t *testing.T) cases.Termflow {
+		t.Helper()
+		fixture := clitest.New(t)
+		return func(args ...string) string { return fixture.Do(args...).Stdout }
+	})
 }
 
 func checkKeywords(t *testing.T, documents []document, want expectation) {
