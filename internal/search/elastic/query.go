@@ -224,5 +224,10 @@ func (t *translation) inAnyForm(node find.Words) object {
 	if len(fields) == 0 {
 		return matchNone
 	}
-	return object{"multi_match": object{"query": node.Text, "fields": fields, "type": "phrase", "tie_breaker": find.OtherParts, "boost": node.Weight}}
+	match := object{"query": node.Text, "fields": fields, "type": "phrase", "tie_breaker": find.OtherParts, "boost": node.Weight}
+	// Few titles have a word, however common it is. This type gives it the same rarity in every part.
+	if len(t.x.searcher.Analyzers.Lookups("", node.Text)) == 1 {
+		match["type"], match["operator"] = "cross_fields", "and"
+	}
+	return object{"multi_match": match}
 }

@@ -15,7 +15,7 @@ import (
 const (
 	feedbackHits = 10
 	wideningSize = 20
-	// wideningShare is the weight of all those keywords together against that of the query's own words.
+	// wideningShare is their part of the widened query's weight.
 	wideningShare = 0.5
 )
 
@@ -77,7 +77,7 @@ func (p *plan) heaviest(candidates []*Words) Any {
 	}
 	var widening Any
 	for _, words := range kept {
-		words.Weight *= wideningShare * own / total
+		words.Weight *= wideningShare / (1 - wideningShare) * own / total
 		widening = append(widening, *words)
 	}
 	return widening
