@@ -190,7 +190,7 @@ func (t *translation) words(node find.Words) object {
 			"must": constantScore(exact("prefix", spellings, node.Text), 0.1),
 			"should": []object{
 				{"prefix": object{spellings: object{"value": node.Text, "rewrite": prefixCompletions}}},
-				constantScore(exact("prefix", "title", node.Text), find.TitleWeight),
+				constantScore(exact("prefix", "title", node.Text), node.TitleWeight),
 			},
 		}}
 	default:
@@ -211,14 +211,14 @@ func (t *translation) inAnyForm(node find.Words) object {
 			add(partText+language, 1)
 		}
 		if node.Parts == find.Everywhere {
-			add(partPath+language, find.PathWeight)
+			add(partPath+language, 1)
 		}
 		switch {
 		case node.Parts == find.InText:
 		case t.outdated:
-			add("title", find.TitleWeight)
+			add("title", node.TitleWeight)
 		default:
-			add(partTitle+language, find.TitleWeight)
+			add(partTitle+language, node.TitleWeight)
 		}
 	}
 	if len(fields) == 0 {

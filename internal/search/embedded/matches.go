@@ -61,3 +61,10 @@ func withScore(matches []match, score float64) []match {
 	}
 	return matches
 }
+
+func scaled(matches []match, factor float64) []match {
+	for i := range matches {
+		matches[i].score *= factor
+	}
+	return matches
+}

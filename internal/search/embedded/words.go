@@ -20,16 +20,15 @@ const (
 type part struct {
 	number int
 	field  string
-	weight float64
 	// usualWords stands in for an average length that is not worth keeping. The text's is kept.
 	usualWords float64
 	of         func(*stored) string
 }
 
 var (
-	textPart  = &part{field: fieldText, weight: 1, of: func(s *stored) string { return s.text }}
-	titlePart = &part{number: 1, field: fieldTitleTerms, weight: find.TitleWeight, usualWords: 6, of: func(s *stored) string { return s.Title }}
-	pathPart  = &part{number: 2, field: fieldPathTerms, weight: find.PathWeight, usualWords: 5, of: func(s *stored) string { return s.Path }}
+	textPart  = &part{field: fieldText, of: func(s *stored) string { return s.text }}
+	titlePart = &part{number: 1, field: fieldTitleTerms, usualWords: 6, of: func(s *stored) string { return s.Title }}
+	pathPart  = &part{number: 2, field: fieldPathTerms, usualWords: 5, of: func(s *stored) string { return s.Path }}
 
 	everyPart = []*part{textPart, titlePart, pathPart}
 	partsOf   = map[find.Parts][]*part{find.Everywhere: everyPart, find.InTitle: {titlePart}, find.InText: {textPart}}
@@ -62,6 +61,9 @@ func (e *evaluator) wordsIn(language string, node find.Words, within scope) []ma
 		matches := e.withEvery(lookups, field, p, within)
 		if len(lookups) > 1 || node.Mode == fulltext.AsSpelt {
 			matches = slices.DeleteFunc(matches, func(m match) bool { return !e.phrase(node.Text).isIn(m, p, node.Mode) })
+		}
+		if p == titlePart {
+			matches = scaled(matches, node.TitleWeight)
 		}
 		best, sum = merge(best, matches, math.Max), union(sum, matches)
 	}
@@ -141,7 +143,7 @@ func (e *evaluator) bm25(postings []posting, df int, p *part, within scope) []ma
 	if p != textPart {
 		usualWords, b = p.usualWords, find.NameLengthEffect
 	}
-	weight := p.weight * math.Log(1+(documents-float64(df)+0.5)/(float64(df)+0.5))
+	weight := math.Log(1 + (documents-float64(df)+0.5)/(float64(df)+0.5))
 	var matches []match
 	for _, posting := range postings {
 		if within == nil || within.Contains(posting.number) {
@@ -177,7 +179,7 @@ func (e *evaluator) bySpelling(node find.Words, spelling string) []match {
 	if node.Parts != find.InTitle {
 		anywhere = e.spelt(in(fieldText), in(fieldSpellings))
 	}
-	best := e.bm25(addUp(inTitle), len(anywhere), titlePart, nil)
+	best := scaled(e.bm25(addUp(inTitle), len(anywhere), titlePart, nil), node.TitleWeight)
 	if node.Parts == find.InTitle {
 		return best
 	}

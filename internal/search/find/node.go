@@ -28,6 +28,8 @@ type (
 		Languages []string
 		Parts     Parts
 		Weight    float64
+		// TitleWeight is that of the title against the text and the path.
+		TitleWeight float64
 	}
 
 	// Has holds if a field has one of the values.
@@ -63,13 +65,8 @@ const (
 	InText
 )
 
-// A match counts by the weight of its part. The best part counts whole and the others
-// by OtherParts, since a title mostly repeats words of the text.
-const (
-	TitleWeight = 1.5
-	PathWeight  = 1.0
-	OtherParts  = 0.3
-)
+// OtherParts is how much the parts count beside the best one, which counts whole. A title mostly repeats words of the text.
+const OtherParts = 0.3
 
 // NameLengthEffect is BM25's b for a title or a path, in place of the text's 0.75. A long title is little less about its words than a short one.
 const NameLengthEffect = 0.3

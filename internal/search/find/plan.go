@@ -176,7 +176,7 @@ func isDemand(atom syntax.Atom) bool { return atom.Field != "" || atom.Form == s
 func (p *plan) everyWord() All {
 	var every All
 	for _, w := range p.loose {
-		every = append(every, Any{w.node(), has(FieldLanguage, w.ignoredIn...)})
+		every = append(every, Any{p.wordNode(w), has(FieldLanguage, w.ignoredIn...)})
 	}
 	return every
 }
@@ -185,7 +185,7 @@ func (p *plan) everyWord() All {
 func (p *plan) anyWord(groups, widening Any) All {
 	some := slices.Clone(groups)
 	for _, w := range p.affordableWords() {
-		some = append(some, w.node())
+		some = append(some, p.wordNode(w))
 	}
 	if p.paragraph {
 		some, widening = append(some, widening...), nil
@@ -236,7 +236,7 @@ func (p *plan) atomNode(atom syntax.Atom) Node {
 // atomWords returns what a document must have for an atom of text. Of several
 // words with a star, as in java.lang.Null*, only the last is a prefix.
 func (p *plan) atomWords(atom syntax.Atom) []Words {
-	whole := Words{Clause: fulltext.Clause{Text: atom.Text}, Languages: p.languages, Parts: partsOf(atom), Weight: 1}
+	whole := p.clauseNode(fulltext.Clause{Text: atom.Text}, partsOf(atom))
 	if w := p.known(atom.Text); w != nil && atom.Form == syntax.Bare {
 		whole.Text = w.sought()
 	}
@@ -253,7 +253,22 @@ func (p *plan) atomWords(atom syntax.Atom) []Words {
 }
 
 func (p *plan) asTyped(text string, parts Parts) Words {
-	return Words{Clause: fulltext.Clause{Text: text, Mode: fulltext.AsSpelt}, Languages: p.languages, Parts: parts, Weight: 1}
+	return p.clauseNode(fulltext.Clause{Text: text, Mode: fulltext.AsSpelt}, parts)
+}
+
+// A short query often names a document, so a word in the title outweighs any number
+// of it in the text. A paragraph's words are in titles more by chance.
+const (
+	shortTitleWeight     = 2.2
+	paragraphTitleWeight = 1.5
+)
+
+func (p *plan) clauseNode(clause fulltext.Clause, parts Parts) Words {
+	node := Words{Clause: clause, Languages: p.languages, Parts: parts, Weight: 1, TitleWeight: shortTitleWeight}
+	if p.paragraph {
+		node.TitleWeight = paragraphTitleWeight
+	}
+	return node
 }
 
 // marked lists the words to mark in a text, in the order in which a snippet should
@@ -274,7 +289,7 @@ func (p *plan) marked() []Words {
 		}
 	}
 	for _, w := range p.affordableWords() {
-		singles = append(singles, w.node())
+		singles = append(singles, p.wordNode(w))
 	}
 	slices.SortStableFunc(singles, func(a, b Words) int { return cmp.Compare(p.documentsWith(a.Text), p.documentsWith(b.Text)) })
 	return append(phrases, singles...)

@@ -18,6 +18,7 @@ const (
 	twoEditLetters      = 7
 	maxCorrectedLetters = 40
 	maxCorrections      = 8
+	timesCommoner       = 10 // a correction must be, than a word that some documents match
 )
 
 // Edits is how many typing mistakes a spelling may hold.
@@ -31,7 +32,7 @@ func Edits(spelling string) int {
 func (w *word) looksMisspelt() bool {
 	letters := utf8.RuneCountInString(w.text)
 	onlyLetters := !strings.ContainsFunc(w.text, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Mark) })
-	return w.documents == 0 && len(w.ignoredIn) == 0 && onlyLetters && letters >= minCorrectedLetters && letters <= maxCorrectedLetters
+	return w.foreign && len(w.ignoredIn) == 0 && onlyLetters && letters >= minCorrectedLetters && letters <= maxCorrectedLetters
 }
 
 // correctWords gives the words that no document has their nearest in the corpus.
@@ -39,11 +40,23 @@ func (p *plan) correctWords(ctx context.Context) error {
 	var words []*word
 	var spellings []string
 	for _, w := range p.words {
-		if w.looksMisspelt() && len(words) < maxCorrections {
+		if !w.looksMisspelt() || len(words) == maxCorrections || p.Outdated {
+			continue
+		}
+		// A typo can have the stem of a word in another language, but is not spelt so there either.
+		var found Ranking
+		var err error
+		if w.documents > 0 {
+			found, err = p.bestWith(ctx, w.text)
+		}
+		if err != nil {
+			return err
+		}
+		if found.Total == 0 {
 			words, spellings = append(words, w), append(spellings, fulltext.Spelling(w.text))
 		}
 	}
-	if len(words) == 0 || p.Outdated {
+	if len(words) == 0 {
 		return nil
 	}
 	candidates, err := p.engine.Near(ctx, spellings)
@@ -51,6 +64,11 @@ func (p *plan) correctWords(ctx context.Context) error {
 		err = p.correct(ctx, words[i], likeliest(spellings[i], candidates[i]))
 	}
 	return err
+}
+
+// bestWith finds the best document that spells a word so.
+func (p *plan) bestWith(ctx context.Context, spelling string) (Ranking, error) {
+	return p.engine.Rank(ctx, Set{Index: search.KindDocuments, Node: p.asTyped(spelling, Everywhere)}, search.ByRelevance, 0, 1)
 }
 
 // likeliest orders the candidates by the fewest edits, and then by the most documents.
@@ -66,8 +84,10 @@ func likeliest(typed string, candidates []Candidate) []Candidate {
 // keeps the words of deleted ones, and takes its accents from that document.
 func (p *plan) correct(ctx context.Context, w *word, candidates []Candidate) error {
 	for _, candidate := range candidates {
-		spelt := p.asTyped(candidate.Spelling, Everywhere)
-		found, err := p.engine.Rank(ctx, Set{Index: search.KindDocuments, Node: spelt}, search.ByRelevance, 0, 1)
+		if candidate.Documents <= timesCommoner*w.documents {
+			continue
+		}
+		found, err := p.bestWith(ctx, candidate.Spelling)
 		if err != nil {
 			return err
 		}
@@ -79,7 +99,7 @@ func (p *plan) correct(ctx context.Context, w *word, candidates []Candidate) err
 			w.corrected, w.languages, w.documents = true, p.languages, found.Total
 		}
 		return p.engine.Texts(ctx, found.Hits, func(text Text) {
-			for mark := range p.marker([]Words{spelt}).marks(text) {
+			for mark := range p.marker([]Words{p.asTyped(candidate.Spelling, InText)}).marks(text) {
 				w.correction = strings.ToLower(text.Text[mark.Start:mark.End])
 				break
 			}

@@ -73,7 +73,7 @@ func (p *plan) heaviest(candidates []*Words) Any {
 	}
 	own := float64(len(p.groups))
 	for _, w := range p.affordableWords() {
-		own += w.node().Weight
+		own += p.wordNode(w).Weight
 	}
 	var widening Any
 	for _, words := range kept {

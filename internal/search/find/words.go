@@ -19,6 +19,7 @@ type word struct {
 	// languages are those in which it is looked for, and ignoredIn those in which it is a stop word.
 	languages, ignoredIn []string
 	documents            int64
+	foreign              bool // no document in the corpus's commonest language has it
 
 	// correction is the corpus's nearest word, if no document has this one.
 	correction string
@@ -35,12 +36,14 @@ func (w *word) sought() string {
 	return w.text
 }
 
-func (w *word) node() Words {
+func (p *plan) wordNode(w *word) Words {
 	weight := float64(max(w.uses, 1))
 	if w.corrected {
 		weight *= correctionWeight
 	}
-	return Words{Clause: fulltext.Clause{Text: w.sought()}, Languages: w.languages, Weight: weight}
+	node := p.clauseNode(fulltext.Clause{Text: w.sought()}, Everywhere)
+	node.Languages, node.Weight = w.languages, weight
+	return node
 }
 
 // known returns the query's word with that text, or nil.
@@ -108,7 +111,7 @@ func (p *plan) countWords(ctx context.Context) error {
 	}
 	nodes := make([]Node, len(words))
 	for i, w := range words {
-		nodes[i] = w.node()
+		nodes[i] = p.wordNode(w)
 	}
 	counts, err := p.engine.Count(ctx, Set{Index: search.KindDocuments, Node: All{}}, nodes)
 	if err != nil {
@@ -116,7 +119,7 @@ func (p *plan) countWords(ctx context.Context) error {
 	}
 	for i, w := range words {
 		w.languages = slices.DeleteFunc(w.languages, func(language string) bool { return counts[i][language] == 0 })
-		w.documents = sum(counts[i])
+		w.documents, w.foreign = sum(counts[i]), counts[i][p.languages[0]] == 0
 	}
 	return nil
 }

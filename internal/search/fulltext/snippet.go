@@ -28,7 +28,7 @@ const maxMarks = 20_000
 func Snippets(text string, found iter.Seq[Mark]) (snippets []search.Snippet, shown Mark) {
 	marks := firstMarks(found)
 	if len(marks) == 0 {
-		if opening := Tidy([]search.Segment{{Text: Opening(text, SnippetBytes)}}); len(opening) > 0 {
+		if opening := tidy([]search.Segment{{Text: hideMarkup(Opening(text, SnippetBytes))}}); len(opening) > 0 {
 			snippets = append(snippets, opening)
 		}
 		return snippets, Mark{}
@@ -95,15 +95,27 @@ func passage(text string, marks []Mark, chosen int) (snippet search.Snippet, sta
 	}
 	start = min(start, marks[first].Start)
 	end = wordEnd(text, min(len(text), start+SnippetBytes))
-	var segments []search.Segment
-	at := start
-	for next := first; next < len(marks) && (next <= chosen || marks[next].Start < end); next++ {
-		from, to := max(at, marks[next].Start), max(at, marks[next].End) // marks may overlap
-		segments = append(segments, search.Segment{Text: text[at:from]}, search.Segment{Text: text[from:to], Match: true})
-		at = to
+	last := chosen
+	for last+1 < len(marks) && marks[last+1].Start < end {
+		last++
 	}
-	end = max(at, end)
-	return Tidy(append(segments, search.Segment{Text: text[at:end]})), start, end
+	for _, mark := range marks[first : last+1] {
+		end = max(end, mark.End)
+	}
+	rest, at := hideMarkup(text[start:end]), start
+	var segments []search.Segment
+	take := func(to int, match bool) {
+		if to > at { // marks may overlap
+			segments = append(segments, search.Segment{Text: rest[:to-at], Match: match})
+			rest, at = rest[to-at:], to
+		}
+	}
+	for _, mark := range marks[first : last+1] {
+		take(mark.Start, false)
+		take(mark.End, true)
+	}
+	take(end, false)
+	return tidy(segments), start, end
 }
 
 // wordStart moves a cut forward to the start of a word, but not past limit.
@@ -141,14 +153,17 @@ func Opening(text string, size int) string {
 	return strings.Clone(strings.TrimSpace(text[:wordEnd(text, min(size, len(text)))]))
 }
 
-// Tidy makes each run of white space one space, trims both ends, and joins
+// tidy makes each run of white space one space, trims both ends, and joins
 // matches that only white space parts.
-func Tidy(segments []search.Segment) search.Snippet {
+func tidy(segments []search.Segment) search.Snippet {
 	var snippet search.Snippet
 	var text []byte
 	match, space := false, false
 	for _, segment := range segments {
 		for _, r := range segment.Text {
+			if r == hidden {
+				continue
+			}
 			if unicode.IsSpace(r) {
 				space = len(text) > 0
 				continue

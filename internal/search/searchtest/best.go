@@ -60,6 +60,11 @@ func bestMatches(f *fixture) {
 	} {
 		f.equal("the suggestion for "+query, f.search(text(query)).Suggestion, want)
 	}
+	f.write(document(1, search.Header{ID: "it", Language: "it"}, "Lo schedulatore e la pizza"))
+	for i := range 11 {
+		f.write(document(1, english(fmt.Sprint("en", i)), "The scheduler of the piazza"))
+	}
+	f.equal("a typo with an Italian stem, and an Italian word", f.search(text("schedular pizza")).Suggestion, "scheduler pizza")
 	f.finds(text("tracktor"))
 	f.equal("a typo's mark", marked(f.search(best("comittee")).Hits[0]), "The [committee] receives roses.")
 }
