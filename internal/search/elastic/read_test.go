@@ -74,7 +74,7 @@ func TestReads(t *testing.T) {
 	record(index.Search(ctx, search.Query{Selection: search.Selection{
 		Text: `the "white whale" -title:sea*`, Language: "en", Sources: []string{"a"}, Keywords: []string{"whale"},
 	}}))
-	expect("browse with facets", schema, idHits, fetched(keywordsOfA), tallied("whale"), fetched(keywordsOfA), tallied("metadata.n=1.00"), fetched(keywordsOfA))
+	expect("browse with facets", schema, idHits, fetched(keywordsOfA), tallied("whale"), tallied("metadata.n=1.00"))
 	record(index.Search(ctx, search.Query{
 		Selection: search.Selection{Metadata: []search.Field{{Name: "n", Value: "1.00"}}}, Sort: search.ByTime, Offset: 3, Facets: 5, FacetFields: []string{"n"},
 	}))

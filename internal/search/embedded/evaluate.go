@@ -25,11 +25,15 @@ type evaluator struct {
 	sizes      map[string]int64
 	byLanguage map[string]scope
 	terms      map[[2]string][]posting // by field and term
+	matches    map[wordKey][]match
 	phrases    map[string]*phrase
 }
 
 func newEvaluator(v *view, analyzers *fulltext.Analyzers) *evaluator {
-	return &evaluator{view: v, analyzers: analyzers, byLanguage: map[string]scope{}, terms: map[[2]string][]posting{}, phrases: map[string]*phrase{}}
+	return &evaluator{
+		view: v, analyzers: analyzers,
+		byLanguage: map[string]scope{}, terms: map[[2]string][]posting{}, matches: map[wordKey][]match{}, phrases: map[string]*phrase{},
+	}
 }
 
 // scope is the entries that are still in question. Nil means all that are live.

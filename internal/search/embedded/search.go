@@ -27,10 +27,13 @@ func (x *Index) Piece(ctx context.Context, q search.PieceQuery) (search.Piece, e
 }
 
 // engine serves one search from a snapshot of both indices. It returns no errors, since the views keep theirs.
-type engine struct{ documents, keywords *evaluator }
+type engine struct {
+	documents, keywords *evaluator
+	numbers             map[string]uint64 // of the ranked documents, by id
+}
 
 func (x *Index) newEngine(documents, keywords *view) *engine {
-	e := &engine{documents: newEvaluator(documents, &x.searcher.Analyzers), keywords: newEvaluator(keywords, &x.searcher.Analyzers)}
+	e := &engine{numbers: map[string]uint64{}, documents: newEvaluator(documents, &x.searcher.Analyzers), keywords: newEvaluator(keywords, &x.searcher.Analyzers)}
 	e.documents.keywordsIndex, e.keywords.keywordsIndex = e.keywords, e.keywords
 	return e
 }
@@ -58,6 +61,9 @@ func (e *engine) Rank(_ context.Context, set find.Set, order search.Sort, offset
 	best := index.best(keys, offset+limit)
 	for _, r := range best[min(offset, len(best)):] {
 		i, _ := slices.BinarySearchFunc(matches, r.number, func(m match, number uint64) int { return cmp.Compare(m.number, number) })
+		if index == e.documents {
+			e.numbers[r.id] = r.number
+		}
 		ranking.Hits = append(ranking.Hits, find.Ranked{ID: r.id, Score: matches[i].score})
 	}
 	return ranking, nil
@@ -144,9 +150,7 @@ func (e *engine) Keywords(_ context.Context, ids []string) (map[string]*search.K
 
 func (e *engine) Texts(_ context.Context, documents []find.Ranked, visit func(find.Text)) error {
 	for _, document := range documents {
-		if d, ok := e.documents.live(document.ID); ok {
-			visit(d.asText())
-		}
+		visit(e.documents.loadAt(e.numbers[document.ID], document.ID).asText())
 	}
 	return nil
 }

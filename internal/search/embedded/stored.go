@@ -38,13 +38,22 @@ type stored struct {
 // load returns the entry or deletion stub with the id, or nil. A view has room
 // for one text at a time, so the caller must be done with the one before.
 func (v *view) load(id string) *stored {
-	v.lease.Release()
 	found := v.postings(fieldID, id)
-	snapshot, ok := v.reader.(*scorch.IndexSnapshot)
-	if len(found) == 0 || !ok {
+	if len(found) == 0 {
+		v.lease.Release()
 		return nil
 	}
+	return v.loadAt(found[0].number, id)
+}
+
+// loadAt is load for an entry whose number is known.
+func (v *view) loadAt(number uint64, id string) *stored {
+	v.lease.Release()
 	s := &stored{id: id}
+	snapshot, ok := v.reader.(*scorch.IndexSnapshot)
+	if !ok {
+		return s
+	}
 	keep := func(field string, value []byte) {
 		switch field {
 		case fieldRecord:
@@ -59,7 +68,6 @@ func (v *view) load(id string) *stored {
 			s.vector = value
 		}
 	}
-	number := found[0].number
 	for _, segment := range snapshot.Segments() {
 		if count := segment.Segment().Count(); number >= count {
 			number -= count

@@ -197,14 +197,18 @@ type ranked struct {
 
 // best returns the first n matches by score and then id.
 func (v *view) best(matches []match, n int) []ranked {
-	matches = slices.Clone(matches)
-	slices.SortFunc(matches, func(a, b match) int { return cmp.Compare(b.score, a.score) })
-	var list []ranked
-	for i, m := range matches {
-		if i >= n && m.score < matches[n-1].score {
-			break
+	var highest []float64 // the n highest scores so far, rising
+	for _, m := range matches {
+		if len(highest) < n || m.score > highest[0] {
+			i, _ := slices.BinarySearch(highest, m.score)
+			highest = slices.Insert(highest, i, m.score)[max(0, len(highest)+1-n):]
 		}
-		list = append(list, ranked{match: m, id: v.id(m)})
+	}
+	var list []ranked
+	for _, m := range matches {
+		if m.score >= highest[0] {
+			list = append(list, ranked{match: m, id: v.id(m)})
+		}
 	}
 	slices.SortFunc(list, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.score, a.score), strings.Compare(a.id, b.id)) })
 	return list[:min(n, len(list))]

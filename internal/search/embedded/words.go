@@ -38,19 +38,41 @@ var (
 func (e *evaluator) words(node find.Words, within scope) []match {
 	if node.Mode != fulltext.AnyForm {
 		if words := e.analyzers.Sequence("", node.Text); len(words) == 1 {
-			return keep(e.bySpelling(node, words[0].Spelling), within)
+			return scaled(keep(e.bySpelling(node, words[0].Spelling), within), node.Weight)
 		}
 	}
-	var lists [][]match
-	for _, language := range node.Languages {
-		if allowed := e.inLanguage(language, within); allowed == nil || !allowed.IsEmpty() {
-			lists = append(lists, e.wordsIn(language, node, allowed))
-		}
+	lists := make([][]match, len(node.Languages))
+	for i, language := range node.Languages {
+		lists[i] = e.remembered(language, node, within)
 	}
-	return unionOf(lists)
+	return scaled(unionOf(lists), node.Weight)
+}
+
+// wordKey is all that decides the matches of a word.
+type wordKey struct {
+	fulltext.Clause
+	language    string
+	parts       find.Parts
+	titleWeight float64
+}
+
+// remembered is wordsIn, worked out once for a word that is counted, ranked and ranked again.
+func (e *evaluator) remembered(language string, node find.Words, within scope) []match {
+	key := wordKey{node.Clause, language, node.Parts, node.TitleWeight}
+	if matches, known := e.matches[key]; known {
+		return keep(slices.Clone(matches), within)
+	}
+	matches := e.wordsIn(language, node, e.inLanguage(language, within))
+	if within == nil {
+		e.matches[key] = slices.Clone(matches)
+	}
+	return matches
 }
 
 func (e *evaluator) wordsIn(language string, node find.Words, within scope) []match {
+	if within != nil && within.IsEmpty() {
+		return nil
+	}
 	var best, sum []match
 	lookups := e.analyzers.Lookups(language, node.Text)
 	for _, p := range partsOf[node.Parts] {
@@ -68,7 +90,7 @@ func (e *evaluator) wordsIn(language string, node find.Words, within scope) []ma
 		best, sum = merge(best, matches, math.Max), union(sum, matches)
 	}
 	for i := range sum {
-		sum[i].score = node.Weight * find.Blend(best[i].score, sum[i].score)
+		sum[i].score = find.Blend(best[i].score, sum[i].score)
 	}
 	return sum
 }
@@ -144,7 +166,7 @@ func (e *evaluator) bm25(postings []posting, df int, p *part, within scope) []ma
 		usualWords, b = p.usualWords, find.NameLengthEffect
 	}
 	weight := math.Log(1 + (documents-float64(df)+0.5)/(float64(df)+0.5))
-	var matches []match
+	matches := make([]match, 0, len(postings))
 	for _, posting := range postings {
 		if within == nil || within.Contains(posting.number) {
 			count, length := float64(posting.count), float64(posting.length)

@@ -31,7 +31,7 @@ type Engine interface {
 	// Keywords returns those of the documents that have been scored, by id.
 	Keywords(ctx context.Context, ids []string) (map[string]*search.Keywords, error)
 
-	// Texts visits those of the documents that still exist, one at a time and in any order.
+	// Texts visits those of the documents, which Rank has returned, that still exist, one at a time and in any order.
 	Texts(ctx context.Context, documents []Ranked, visit func(Text)) error
 }
 

@@ -85,8 +85,7 @@ func (c *corpus) tallyWithExamples(ctx context.Context, set Set, request Tally) 
 	for _, bucket := range lists[0] {
 		ids = append(ids, bucket.Example)
 	}
-	slices.Sort(ids)
-	examples, err := c.engine.Keywords(ctx, slices.Compact(ids))
+	examples, err := c.keywords(ctx, ids)
 	return lists[0], examples, err
 }
 

@@ -26,15 +26,29 @@ type corpus struct {
 	analyzers *fulltext.Analyzers
 	languages []string // commonest first
 	size      int64
+	scored    map[string]*search.Keywords // those asked for so far, by id; nil if not scored
 }
 
 func (s *Searcher) open(ctx context.Context, engine Engine) (*corpus, error) {
 	schema, err := engine.Schema(ctx)
-	c := &corpus{Schema: schema, engine: engine, analyzers: &s.Analyzers, size: sum(schema.Languages)}
+	c := &corpus{Schema: schema, engine: engine, analyzers: &s.Analyzers, size: sum(schema.Languages), scored: map[string]*search.Keywords{}}
 	c.languages = slices.SortedFunc(maps.Keys(schema.Languages), func(a, b string) int {
 		return cmp.Or(cmp.Compare(schema.Languages[b], schema.Languages[a]), strings.Compare(a, b))
 	})
 	return c, err
+}
+
+// keywords returns at least the documents' keywords. The best hits are mostly those that widened the query, and are read once.
+func (c *corpus) keywords(ctx context.Context, ids []string) (map[string]*search.Keywords, error) {
+	var missing []string
+	for _, id := range ids {
+		if _, asked := c.scored[id]; !asked {
+			c.scored[id], missing = nil, append(missing, id)
+		}
+	}
+	found, err := c.engine.Keywords(ctx, missing)
+	maps.Copy(c.scored, found)
+	return c.scored, err
 }
 
 // Search does the work of search.Reader's.
@@ -82,14 +96,16 @@ func (p *plan) selected(ctx context.Context, s search.Selection) (set Set, err e
 
 // hits leaves out a document that has gone since it was ranked.
 func (p *plan) hits(ctx context.Context, index search.Kind, ranking Ranking) ([]search.Hit, error) {
-	scored, err := p.engine.Keywords(ctx, ranking.ids())
+	scored, err := p.keywords(ctx, ranking.ids())
 	if err != nil {
 		return nil, err
 	}
 	found := map[string]search.Hit{}
 	if index == search.KindKeywords {
 		for id, entry := range scored {
-			found[id] = entry.Hit(0)
+			if entry != nil {
+				found[id] = entry.Hit(0)
+			}
 		}
 	} else {
 		marker := p.marker(p.marked())

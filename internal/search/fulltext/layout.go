@@ -44,25 +44,26 @@ func appendLower(b []byte, s string) []byte {
 	return b
 }
 
-// number reads the next number, or 0 at the end. Nearly all take one or two bytes,
-// and most of a phrase's time is spent here.
-func (l *Layout) number() int {
-	rest := *l
-	switch {
-	case len(rest) > 0 && rest[0] < 0x80:
-		*l = rest[1:]
-		return int(rest[0])
-	case len(rest) > 1 && rest[1] < 0x80:
-		*l = rest[2:]
-		return int(rest[0]&0x7f) | int(rest[1])<<7
+// cursor reads a layout.
+type cursor struct {
+	Layout
+	at int
+}
+
+func (c *cursor) more() bool { return c.at < len(c.Layout) }
+
+// number reads the next number, or 0 at the end. Most of a phrase's time is spent here, on numbers of one or two bytes.
+func (c *cursor) number() int {
+	n := 0
+	for shift := 0; c.at < len(c.Layout) && shift < 32; shift += 7 {
+		b := c.Layout[c.at]
+		c.at++
+		n |= int(b&0x7f) << shift
+		if b < 0x80 {
+			break
+		}
 	}
-	n, size := binary.Uvarint(rest)
-	if size <= 0 || n > 1<<31 {
-		*l = nil
-		return 0
-	}
-	*l = rest[size:]
-	return int(n)
+	return n
 }
 
 // use is a word at one place in a text.
@@ -74,23 +75,23 @@ type use struct {
 // walk visits the uses of the words that fill a slot of the matcher. It ends
 // quietly where the layout is damaged or does not fit the text.
 func (l Layout) walk(text string, m *Matcher, visit func(use) bool) {
-	type known struct{ length, filled int32 }
+	type known struct{ length, filled uint32 }
 	words := make([]known, 0, min(len(l)/6, 4096))
-	filled := [][]int{nil}
-	for position, end := 0, 0; len(l) > 0; position++ {
-		head, start := l.number(), end+1
+	filled, c := [][]int{nil}, cursor{Layout: l}
+	for position, end := 0, 0; c.more(); position++ {
+		head, start := c.number(), end+1
 		if head%2 == 1 {
-			zigzag := l.number()
+			zigzag := c.number()
 			start = end + (zigzag>>1 ^ -(zigzag & 1))
 		}
 		if head/2 == len(words) {
-			length := l.number()
+			length := c.number()
 			if start < 0 || length == 0 || start+length > len(text) {
 				return
 			}
-			words = append(words, known{length: int32(length)})
-			if slots := l.readTerms(text[start:start+length], m); slots != nil {
-				words[head/2].filled, filled = int32(len(filled)), append(filled, slots)
+			words = append(words, known{length: uint32(length)})
+			if slots := c.readTerms(text[start:start+length], m); slots != nil {
+				words[head/2].filled, filled = uint32(len(filled)), append(filled, slots)
 			}
 		}
 		if head/2 >= len(words) {
@@ -105,18 +106,18 @@ func (l Layout) walk(text string, m *Matcher, visit func(use) bool) {
 }
 
 // readTerms reads the rest of a word's definition, and returns the slots that the word fills.
-func (l *Layout) readTerms(written string, m *Matcher) []int {
+func (c *cursor) readTerms(written string, m *Matcher) []int {
 	var slots []int
-	if n := min(l.number(), len(written)); n > 0 {
+	if n := min(c.number(), len(written)); n > 0 {
 		if m.mayHave(written[0], n) {
 			slots = m.byTerm[string(appendLower(nil, written[:n]))]
 		}
 		return m.filledBy(written, slots)
 	}
-	for terms := l.number(); terms > 0 && len(*l) > 0; terms-- {
-		n := l.number()
-		n = min(n, len(*l))
-		slots, *l = append(slots, m.byTerm[string((*l)[:n])]...), (*l)[n:]
+	for terms := c.number(); terms > 0 && c.more(); terms-- {
+		n := c.number()
+		term := c.Layout[c.at:min(c.at+n, len(c.Layout))]
+		slots, c.at = append(slots, m.byTerm[string(term)]...), c.at+len(term)
 	}
 	return m.filledBy(written, slots)
 }

@@ -2,31 +2,37 @@ package fulltext
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
 // Plain text keeps signs that people typed for layout, and extraction leaves some in code and tables.
-// In a snippet, which is one line, they are noise. Each pattern's groups are what goes.
-var markup = []*regexp.Regexp{
-	regexp.MustCompile("(`+)"),
-	regexp.MustCompile(`\B([-=+*~#^|:]{3,})\B|\b(_{3,})\b`),              // a rule or an underline
-	regexp.MustCompile(`(?m)^[ \t]*((?:#{1,2}|>+|\|)[ \t])|(\|)[ \t]*$`), // a heading, a quotation, a table's sides
-	regexp.MustCompile(`\B(\*\*?)\pL[^*\n]*[\pL\pN.:!?](\*\*?)\B`),       // emphasis
+// In a snippet, which is one line, they are noise. A pattern's groups are what goes. Patterns
+// are slow, so each is tried only on a passage with one of its signs.
+var markup = []struct {
+	signs   []string
+	pattern *regexp.Regexp
+}{
+	{[]string{"`"}, regexp.MustCompile("(`+)")},
+	// A rule or an underline.
+	{[]string{"--", "==", "**", "~~", "##", "^^", "___"}, regexp.MustCompile(`\B([-=+*~#^|:]{3,})\B|\b(_{3,})\b`)},
+	// A heading, a quotation, or the sides of a table.
+	{[]string{"# ", "> ", "|"}, regexp.MustCompile(`(?m)^[ \t]*((?:#{1,2}|>+|\|)[ \t])|(\|)[ \t]*$`)},
+	// Emphasis.
+	{[]string{"*"}, regexp.MustCompile(`\B(\*\*?)\pL[^*\n]*[\pL\pN.:!?](\*\*?)\B`)},
 }
 
-// hidden takes the place of markup, so that marks keep their offsets. It is dropped in tidy.
-const hidden = 0
-
+// hideMarkup puts zero bytes in its place, so that marks keep their offsets until tidy drops those.
 func hideMarkup(passage string) string {
-	if !strings.ContainsAny(passage, "`-=+*~_#^|>") {
-		return passage
-	}
 	plain := []byte(passage)
-	for _, pattern := range markup {
-		for _, found := range pattern.FindAllStringSubmatchIndex(passage, -1) {
-			for group := 2; group < len(found); group += 2 {
-				for i := found[group]; i < found[group+1]; i++ {
-					plain[i] = hidden
+	for _, kind := range markup {
+		if !slices.ContainsFunc(kind.signs, func(sign string) bool { return strings.Contains(passage, sign) }) {
+			continue
+		}
+		for _, found := range kind.pattern.FindAllStringSubmatchIndex(passage, -1) {
+			for group := range slices.Chunk(found[2:], 2) {
+				if group[0] >= 0 {
+					clear(plain[group[0]:group[1]])
 				}
 			}
 		}

@@ -153,7 +153,7 @@ func Opening(text string, size int) string {
 	return strings.Clone(strings.TrimSpace(text[:wordEnd(text, min(size, len(text)))]))
 }
 
-// tidy makes each run of white space one space, trims both ends, and joins
+// tidy drops zero bytes, makes each run of white space one space, trims both ends, and joins
 // matches that only white space parts.
 func tidy(segments []search.Segment) search.Snippet {
 	var snippet search.Snippet
@@ -161,7 +161,7 @@ func tidy(segments []search.Segment) search.Snippet {
 	match, space := false, false
 	for _, segment := range segments {
 		for _, r := range segment.Text {
-			if r == hidden {
+			if r == 0 {
 				continue
 			}
 			if unicode.IsSpace(r) {
