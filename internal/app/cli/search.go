@@ -103,6 +103,9 @@ func (s *searcher) explainEmpty(selection search.Selection, closestShown bool) {
 	if filters := s.selector.inForce(selection); filters != "" {
 		s.say("Filters in force: %s.", filters)
 	}
+	if quoted := requoted(selection.Text); quoted != selection.Text {
+		s.say("If those words belong together, keep their quotes from the shell: %s.", shellWord(quoted))
+	}
 }
 
 func (s *searcher) advise(results search.Results) {

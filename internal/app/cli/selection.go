@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -41,11 +42,29 @@ func (s *selector) selection(args []string) (search.Selection, error) {
 			filters.Sources = append(filters.Sources, idPrefix(place))
 		}
 	}
-	selection, err := filters.Select(strings.Join(args, " "), time.Now())
+	selection, err := filters.Select(queryOf(args), time.Now())
 	if variables := s.variables(); err != nil && variables != "" {
 		err = fmt.Errorf("%w; set in the environment: %s", err, variables)
 	}
 	return selection, err
+}
+
+// severalWords matches what a shell leaves of author:"Ann Lee" or -"dry run".
+var severalWords = regexp.MustCompile(`^(-?\pL[\pL\pN_.-]*:|-)([\pL\pN][^"]* [^"]+)$`)
+
+// requoted gives such an argument its quotes back.
+func requoted(arg string) string { return severalWords.ReplaceAllString(arg, `$1"$2"`) }
+
+// queryOf joins the arguments. One that stands alone may be a whole query in quotes, and is left as it is.
+func queryOf(args []string) string {
+	if len(args) == 1 {
+		return args[0]
+	}
+	words := make([]string, len(args))
+	for i, arg := range args {
+		words[i] = requoted(arg)
+	}
+	return strings.Join(words, " ")
 }
 
 // variables names the variables that have set a filter.

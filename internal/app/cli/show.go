@@ -50,7 +50,7 @@ func (o *showOptions) show(ctx context.Context, con *console, finder *query.Find
 		return err
 	}
 	// Each piece costs the index a reading of the whole text, so they are as large as may be.
-	q := search.PieceQuery{ID: args[0], Text: strings.TrimSpace(strings.Join(args[1:], " ")), Match: match, Page: o.Page, Size: search.MaxPieceBytes}
+	q := search.PieceQuery{ID: args[0], Text: strings.TrimSpace(queryOf(args[1:])), Match: match, Page: o.Page, Size: search.MaxPieceBytes}
 	if o.List && q.Text == "" {
 		return command.Usage(errors.New("--list lists a query's matches; give some words after the document"))
 	}

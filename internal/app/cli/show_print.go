@@ -2,8 +2,8 @@ package cli
 
 import (
 	"iter"
-	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/search"
@@ -123,13 +123,27 @@ func (m *matchList) print(piece *search.Piece) error {
 	return nil
 }
 
-var spaces = regexp.MustCompile(`\s+`)
+// singleSpaced makes each run of white space one space, also at the ends.
+func singleSpaced(text string) string {
+	afterSpace := false
+	return strings.Map(func(r rune) rune {
+		repeated := afterSpace
+		afterSpace = unicode.IsSpace(r)
+		switch {
+		case !afterSpace:
+			return r
+		case repeated:
+			return -1
+		}
+		return ' '
+	}, text)
+}
 
 // around returns what comes before a match, the match, and what follows.
 func around(piece *search.Piece, match search.Place) search.Snippet {
 	const contextBytes = 100
 	plain := func(from, to int) string {
-		return spaces.ReplaceAllString(strings.ToValidUTF8(between(piece, from, to), ""), " ") // a cut may split a character
+		return singleSpaced(strings.ToValidUTF8(between(piece, from, to), "")) // a cut may split a character
 	}
 	return search.Snippet{
 		{Text: plain(match.Start-contextBytes, match.Start)},
