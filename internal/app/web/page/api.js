@@ -79,6 +79,7 @@ export async function ask(route, parameters, signal, body) {
   }).catch(() => {
     throw new Problem("offline", "the server does not answer; check that termflow is still running");
   });
+  if (response.status === 431) throw new Problem("bad_request", "the query is too long; shorten it");
   const answer = await response.text().then((text) => JSON.parse(text, route === "document" ? keepSpelling : undefined)).catch(() => null);
   if (response.ok && answer) return answer;
   throw new Problem(answer?.error?.code ?? "unavailable", answer?.error?.message ?? `the server answered ${response.status}`);
