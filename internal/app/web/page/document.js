@@ -77,7 +77,7 @@ function metadataChips(metadata) {
 /** @param {Answers["similar"] | Problem} similar */
 function similarList(similar) {
   if (similar instanceof Problem) return quiet(similar.code === "not_found" ? "It is still being indexed." : prose(similar.message));
-  if (similar.hits.length === 0) return quiet("No other document shares a keyword with this one.");
+  if (similar.hits.length === 0) return quiet("No other document shares a word with this one.");
   return h("ol", { class: "hits compact similar" }, similar.hits.map((neighbour) =>
     hit(neighbour, gauge(format.percent(neighbour.score), neighbour.score, 1), chips(neighbour.shared.slice(0, 5)))));
 }
