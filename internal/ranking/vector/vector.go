@@ -41,7 +41,9 @@ func Pack(terms []nlp.Term) *pb.Vector {
 }
 
 // Unpack returns a checked vector's terms, without copying strings.
-func Unpack(packed *pb.Vector) []nlp.Term { return AppendTerms(nil, packed, 0) }
+func Unpack(packed *pb.Vector) []nlp.Term {
+	return AppendTerms(slices.Grow([]nlp.Term(nil), len(packed.GetCounts())), packed, 0)
+}
 
 // AppendTerms is Unpack for the terms that occur at least floor times, into a slice that is reused.
 func AppendTerms(terms []nlp.Term, packed *pb.Vector, floor int) []nlp.Term {

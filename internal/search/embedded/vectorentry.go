@@ -51,10 +51,15 @@ func (e *entry) addVector(v *search.Vector) error {
 		return search.TooLarge(len(packed))
 	}
 	e.add(fieldVector, bleve.StoreField, compressor().EncodeAll(packed, nil))
-	for unit := range countFields {
-		if terms := v.Of(unit); len(terms) > 0 {
-			e.addCounts(unit, terms)
+	e.size += postingBytes * (len(v.Terms) + len(v.Phrases))
+	// The postings take most of the memory, so a batch that waits for its turn has none yet.
+	e.analyze = func() int {
+		for unit := range countFields {
+			if terms := v.Of(unit); len(terms) > 0 {
+				e.addCounts(unit, terms)
+			}
 		}
+		return 0
 	}
 	return nil
 }
@@ -68,7 +73,6 @@ func (e *entry) addCounts(unit frequency.Unit, terms []nlp.Term) {
 		backing[i].SetFrequency(term.Count)
 		counts.terms[term.Term] = &backing[i]
 	}
-	e.size += postingBytes * len(terms)
 	for divisor, value := range search.Divisors(terms) {
 		e.add(divisorField(unit, divisor), bleve.IndexField|bleve.DocValues, nil).addTerm(strconv.FormatFloat(value, 'g', -1, 64), 1)
 	}
