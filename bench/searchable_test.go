@@ -123,7 +123,7 @@ type bucketLoads struct {
 	rescan                            costs
 }
 
-// loadBucket times four idle services from the start of a scan until both indices are settled and refreshed.
+// loadBucket times four idle services from the start of a scan until the indices are settled and refreshed.
 func loadBucket(b *testing.B, source string, documents int, loads *bucketLoads) {
 	b.Helper()
 	d := deploy(b, stack.Servers(b).Brokers, "standard")
@@ -147,6 +147,7 @@ func loadBucket(b *testing.B, source string, documents int, loads *bucketLoads) 
 
 	checkCount(b, indices+"-documents", documents)
 	checkCount(b, indices+"-keywords", documents)
+	checkCount(b, indices+"-vectors", documents)
 	if loads.cpu == nil {
 		loads.cpu = map[string]report.Samples{}
 	}

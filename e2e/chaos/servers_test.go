@@ -129,7 +129,7 @@ func (r *round) indexFaults() []fault {
 	}
 }
 
-// blockWrites sets the engine's own block on this pipeline's two indices.
+// blockWrites sets the engine's own block on this pipeline's indices.
 func (r *round) blockWrites(ctx context.Context, blocked bool) error {
 	url := fmt.Sprintf("%s/%[2]s-documents,%[2]s-keywords,%[2]s-vectors/_settings", stack.Servers(r.t).Elasticsearch, r.Prefix)
 	// It fails if a rebuild drops the indices at that moment.

@@ -40,6 +40,8 @@ func (w *world) check() {
 		w.checkPhrases(where, published.phrases, phrases)
 	}
 	w.checkTexts(texts)
+	w.checkVectors(frequency.Terms, want)
+	w.checkVectors(frequency.Phrases, phrases)
 	w.must(w.pipeline.Records.ReadAll(w.ctx, w.pipeline.Topic(topology.DeadLetters), func(letter kafka.Record) error {
 		w.t.Errorf("%s was dead-lettered: %s", letter.Key, letter.Header(kafka.HeaderMessage))
 		return nil
@@ -149,5 +151,19 @@ func (w *world) checkTexts(texts map[string]string) {
 	}))
 	if !maps.Equal(got, want) {
 		w.t.Errorf("texts in the index: got %v, want %v", got, want)
+	}
+}
+
+func (w *world) checkVectors(unit frequency.Unit, want *naive.Recount) {
+	got := map[string]map[string]int{}
+	w.must(w.index.Scan(w.ctx, w.epoch.Number, search.KindVectors, func(entry search.Entry) error {
+		got[entry.ID] = map[string]int{}
+		for _, term := range entry.Vector.Of(unit) {
+			got[entry.ID][asOneWord(term.Term)] = term.Count
+		}
+		return nil
+	}))
+	if !maps.EqualFunc(got, want.Documents, maps.Equal) {
+		w.t.Errorf("vectors in the index: got %v, want %v", got, want.Documents)
 	}
 }

@@ -70,7 +70,7 @@ termflow-{{ .name }}
   "loader" (list "sources" "inbox")
   "tokenizer" (list "documents")
   "tfidf" (list (print "term-counts" $epoch))
-  "indexer" (list "documents" (print "scores" $epoch)) -}}
+  "indexer" (list "documents" (print "term-counts" $epoch) (print "scores" $epoch)) -}}
 {{- $group := eq .name "loader" | ternary .name (print .name $epoch) -}}
 {{- range get $reads .name }}
 - group: {{ replace "{name}" $group $groups | quote }}
