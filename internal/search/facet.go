@@ -12,8 +12,10 @@ const (
 	FacetLanguage = "language"
 	FacetFolder   = "folder"
 	FacetTime     = "time"
+	// FacetKeyword is what users call Query.Facets.
+	FacetKeyword = "keyword"
 
-	// MetadataPrefix tells a metadata name from those four.
+	// MetadataPrefix tells a metadata name from those.
 	MetadataPrefix = "metadata."
 )
 

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/app/output"
-	"github.com/termflow/termflow/internal/corpus/query"
 	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/internal/search"
 )
@@ -36,7 +35,7 @@ func facetLines(results search.Results) []facetLine {
 		}
 	}
 	for _, keyword := range results.Facets {
-		lines = append(lines, facetLine{query.KeywordField, search.FacetValue{Value: keyword.Word, Count: keyword.Count}, keyword.Term})
+		lines = append(lines, facetLine{search.FacetKeyword, search.FacetValue{Value: keyword.Word, Count: keyword.Count}, keyword.Term})
 	}
 	return lines
 }

@@ -72,9 +72,6 @@ type Listing struct {
 	Facets []string `flag:"facets" placeholder:"FIELDS" help:"Count the matches by type, folder, language, time, keyword or a metadata name."`
 }
 
-// KeywordField stands for the keywords among the fields of Listing.Facets.
-const KeywordField = "keyword"
-
 // Query returns the search for a selection. A number among the facets asks for that many keywords.
 func (l Listing) Query(selection search.Selection, offset, limit int) (search.Query, error) {
 	q := search.Query{Selection: selection, Offset: offset, Limit: limit}
@@ -84,7 +81,7 @@ func (l Listing) Query(selection search.Selection, offset, limit int) (search.Qu
 		switch {
 		case notNumber == nil:
 			q.Facets = count
-		case strings.TrimSuffix(strings.ToLower(field), "s") == KeywordField:
+		case strings.TrimSuffix(strings.ToLower(field), "s") == search.FacetKeyword:
 			q.Facets = cmp.Or(q.Facets, search.DefaultLimit)
 		case field != "" && !slices.Contains(q.FacetFields, field):
 			q.FacetFields = append(q.FacetFields, field)

@@ -201,24 +201,26 @@ func (t *translation) words(node find.Words) object {
 func (t *translation) inAnyForm(node find.Words) object {
 	var fields []string
 	add := func(field string, weight float64) {
-		if weighted := fmt.Sprint(field, "^", weight); !slices.Contains(fields, weighted) {
+		if weighted := fmt.Sprintf("%s^%.3f", field, weight); !slices.Contains(fields, weighted) {
 			fields = append(fields, weighted)
 		}
 	}
+	words := t.x.searcher.Analyzers.Split(node.Text)
 	for _, language := range node.Languages {
-		language = "." + textField(language)
+		language = textField(language)
+		weight := t.rarity.correction(words, language)
 		if node.Parts != find.InTitle {
-			add(partText+language, 1)
+			add(partText+"."+language, weight)
 		}
 		if node.Parts == find.Everywhere {
-			add(partPath+language, 1)
+			add(partPath+"."+language, weight)
 		}
 		switch {
 		case node.Parts == find.InText:
 		case t.outdated:
 			add("title", node.TitleWeight)
 		default:
-			add(partTitle+language, node.TitleWeight)
+			add(partTitle+"."+language, weight*node.TitleWeight)
 		}
 	}
 	if len(fields) == 0 {

@@ -76,7 +76,7 @@ type source struct {
 	MetadataJSON string `json:"metadata_json"`
 	Size         int64
 	Pages        []int64
-	Text         map[string]json.RawMessage
+	Text         map[string]any
 	Vector       json.RawMessage
 	PhraseVector json.RawMessage `json:"phrase_vector"`
 }
@@ -98,19 +98,16 @@ func (s *source) decoded() *search.Keywords {
 // returned as it is, so that verify reports the damage and does not stop at it.
 func (s *source) text() string {
 	stored := s.Text[textField(s.Language)]
-	var passages []string
-	if json.Unmarshal(stored, &passages) != nil {
-		return string(stored)
+	passages, ok := stored.([]any)
+	if !ok {
+		return fmt.Sprint(stored)
 	}
-	return strings.Join(passages, "")
-}
-
-func (h hits) keywords() []*search.Keywords {
-	entries := make([]*search.Keywords, len(h.Hits))
-	for i := range h.Hits {
-		entries[i] = h.Hits[i].Source.decoded()
+	var text strings.Builder
+	text.Grow(int(min(max(s.Size, 0), search.MaxRequestBytes)))
+	for _, passage := range passages {
+		fmt.Fprint(&text, passage)
 	}
-	return entries
+	return text.String()
 }
 
 // ids returns the document ids, if they were asked for as doc values.

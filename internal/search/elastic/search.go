@@ -25,11 +25,14 @@ func (x *Index) Piece(ctx context.Context, q search.PieceQuery) (search.Piece, e
 // engine serves one search, with a request for each of its steps.
 type engine struct {
 	x        *Index
+	rarity   rarity
 	outdated bool              // as Schema found
 	joined   map[string]object // by the condition on the keywords index
 }
 
-func (x *Index) newEngine() *engine { return &engine{x: x, joined: map[string]object{}} }
+func (x *Index) newEngine() *engine {
+	return &engine{x: x, rarity: rarity{holders: map[string]map[string]int64{}}, joined: map[string]object{}}
+}
 
 // maxNames is the most metadata names, and languages, that are known to a search.
 const maxNames = 5000
@@ -71,6 +74,7 @@ func (e *engine) Schema(ctx context.Context) (find.Schema, error) {
 		return find.Schema{}, err
 	}
 	found := r.Aggregations
+	e.rarity.sizes = found.Languages.counts()
 	e.outdated = len(found.Languages.Buckets) > 0 && found.Current.Count == 0
 	return find.Schema{Languages: found.Languages.counts(), Names: slices.Sorted(maps.Keys(found.Names.counts())), Outdated: e.outdated}, nil
 }
@@ -153,6 +157,9 @@ func (e *engine) Count(ctx context.Context, set find.Set, conditions []find.Node
 	counts := make([]map[string]int64, len(conditions))
 	for i, b := range r.Aggregations.Each.Buckets[:min(len(counts), len(r.Aggregations.Each.Buckets))] {
 		counts[i] = b.Languages.counts()
+		if words, ok := conditions[i].(find.Words); ok {
+			e.rarity.holders[strings.ToLower(words.Text)] = counts[i]
+		}
 	}
 	return counts, nil
 }

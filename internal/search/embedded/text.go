@@ -25,13 +25,8 @@ const (
 	fieldTitle     = "title" // the title's spellings
 )
 
-// textFrequency notes in a posting whether the text also spells a word as the term.
-func textFrequency(count int, spelt bool) int {
-	if spelt {
-		return 2*count + 1
-	}
-	return 2 * count
-}
+// textFrequency leaves a posting's lowest bit for markSpelt.
+func textFrequency(count int) int { return 2 * count }
 
 func frequencyCount(frequency uint64) (count uint64, spelt bool) {
 	return frequency / 2, frequency%2 == 1
@@ -56,7 +51,7 @@ func (e *entry) addWords(text *field, d *search.Document, analyzers *fulltext.An
 		if slices.Contains(word.Terms, word.Spelling) {
 			text.markSpelt(word.Spelling)
 		} else {
-			spellings.addTerm(word.Spelling, textFrequency(word.Count, false))
+			spellings.addTerm(word.Spelling, textFrequency(word.Count))
 		}
 	}
 
@@ -65,10 +60,10 @@ func (e *entry) addWords(text *field, d *search.Document, analyzers *fulltext.An
 	e.add(fieldPathTerms, bleve.IndexField, nil).addAnalysis(path)
 	titleSpellings := e.add(fieldTitle, bleve.IndexField, nil)
 	for _, word := range title.Words {
-		titleSpellings.addTerm(word.Spelling, textFrequency(word.Count, false))
+		titleSpellings.addTerm(word.Spelling, textFrequency(word.Count))
 	}
 	for _, word := range slices.Concat(title.Words, path.Words) {
-		spellings.addTerm(word.Spelling, textFrequency(word.Count, false))
+		spellings.addTerm(word.Spelling, textFrequency(word.Count))
 	}
 	spellings.length = max(1, analysis.Length) // so that a prefix is ranked like a word of the text
 	return analysis.Length
@@ -77,13 +72,14 @@ func (e *entry) addWords(text *field, d *search.Document, analyzers *fulltext.An
 func (f *field) addAnalysis(analysis fulltext.Analysis) {
 	for _, word := range analysis.Words {
 		for _, term := range word.Terms {
-			f.addTerm(term, textFrequency(word.Count, false))
+			f.addTerm(term, textFrequency(word.Count))
 		}
 	}
 	for pair, count := range analysis.Pairs {
-		f.addTerm(pair, textFrequency(count, false))
+		f.addTerm(pair, textFrequency(count))
 	}
 	f.length = analysis.Length
 }
 
+// markSpelt notes that the text also spells a word as the term.
 func (f *field) markSpelt(term string) { f.terms[term].SetFrequency(f.terms[term].Frequency() | 1) }

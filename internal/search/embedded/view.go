@@ -179,16 +179,6 @@ func (v *view) ids(matches []match) []string {
 	return ids
 }
 
-// find returns the entries with the ids, in order of number.
-func (v *view) find(ids []string) []match {
-	var matches []match
-	for _, id := range ids {
-		matches = append(matches, v.postings(fieldID, id)...)
-	}
-	slices.SortFunc(matches, func(a, b match) int { return cmp.Compare(a.number, b.number) })
-	return matches
-}
-
 // ranked is a match with its document id.
 type ranked struct {
 	match

@@ -165,7 +165,7 @@ func (e *evaluator) bm25(postings []posting, df int, p *part, within scope) []ma
 	if p != textPart {
 		usualWords, b = p.usualWords, find.NameLengthEffect
 	}
-	weight := math.Log(1 + (documents-float64(df)+0.5)/(float64(df)+0.5))
+	weight := find.IDF(documents, float64(df))
 	matches := make([]match, 0, len(postings))
 	for _, posting := range postings {
 		if within == nil || within.Contains(posting.number) {

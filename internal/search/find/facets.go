@@ -13,7 +13,7 @@ import (
 // maxPeriods bounds the years of the time facet.
 const maxPeriods = 200
 
-var builtInFacets = []string{search.FacetType, search.FacetFolder, search.FacetLanguage, search.FacetTime}
+var builtInFacets = []string{search.FacetType, search.FacetFolder, search.FacetLanguage, search.FacetTime, search.FacetKeyword}
 
 func (c *corpus) addFacets(ctx context.Context, results *search.Results, set Set, q search.Query) (err error) {
 	if q.Facets > 0 && results.Total > 0 {

@@ -1,6 +1,7 @@
 package find
 
 import (
+	"math"
 	"time"
 
 	"github.com/termflow/termflow/internal/search/fulltext"
@@ -70,6 +71,9 @@ const OtherParts = 0.3
 
 // NameLengthEffect is BM25's b for a title or a path, in place of the text's 0.75. A long title is little less about its words than a short one.
 const NameLengthEffect = 0.3
+
+// IDF is BM25's weight of a word that df of so many documents hold.
+func IDF(documents, df float64) float64 { return math.Log(1 + (documents-df+0.5)/(df+0.5)) }
 
 // Blend joins the weighted scores of a document's parts.
 func Blend(best, sum float64) float64 { return best + OtherParts*(sum-best) }

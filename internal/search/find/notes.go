@@ -9,30 +9,44 @@ import (
 	"github.com/termflow/termflow/internal/search"
 )
 
-// fieldLike matches name:value, but not a URL, std::vector or 12:30.
-var fieldLike = regexp.MustCompile(`(?:^|\s)-?(\pL[\pL\pN_.-]*):[^\s:/\\]`)
+var (
+	// fieldLike matches name:value, but not a URL, std::vector or 12:30.
+	fieldLike = regexp.MustCompile(`(?:^|\s)-?(\pL[\pL\pN_.-]*):[^\s:/\\]`)
+	// notLike matches the way to exclude a word elsewhere, before any quotes.
+	notLike = regexp.MustCompile(`^[^"]*\sNOT\s+(\pL{1,40})`)
+)
 
 // notes explains what in a query may not have done what was meant.
-func (c *corpus) notes(q search.Query, total int64) []string {
-	if c.Outdated {
-		if len(q.FacetFields) > 0 {
-			return []string{"Fields are not counted until `termflow run` or `termflow rebuild` has upgraded the index."}
-		}
-		return nil
+func (p *plan) notes(q search.Query, total int64) (notes []string) {
+	if found := notLike.FindStringSubmatch(q.Text); found != nil && !p.paragraph {
+		notes = append(notes, "NOT was taken for a word; to leave a word out, write -"+found[1]+".")
 	}
-	var notes []string
+	switch {
+	case p.Outdated && len(q.FacetFields) > 0:
+		notes = append(notes, "Fields are not counted until `termflow run` or `termflow rebuild` has upgraded the index.")
+	case !p.Outdated && total == 0:
+		notes = append(notes, p.fieldNotes(q)...)
+	}
+	return slices.Compact(notes)
+}
+
+// fieldNotes gives the reasons for which a field may have matched nothing.
+func (c *corpus) fieldNotes(q search.Query) (notes []string) {
 	for _, field := range q.Metadata {
 		if !c.hasName(field.Name) {
 			notes = append(notes, fmt.Sprintf("No document has the metadata field %.80q; %s.", field.Name, c.listNames()))
 		}
 	}
 	for _, found := range fieldLike.FindAllStringSubmatch(q.Text, search.MaxQueryWords) {
-		if total == 0 && !c.isField(found[1]) {
+		switch name := found[1]; {
+		case !c.isField(name):
 			notes = append(notes, fmt.Sprintf("%.80q is not a field, so it was searched for as text; %s.",
-				found[1], c.listNames(fieldTitle, search.FacetType, search.FacetLanguage)))
+				name, c.listNames(fieldTitle, search.FacetType, search.FacetLanguage)))
+		case c.hasName(name):
+			notes = append(notes, fmt.Sprintf("A value of %.80q must be given whole, in quotes if it has spaces; counting that field as a facet lists them.", name))
 		}
 	}
-	return slices.Compact(notes)
+	return notes
 }
 
 // listNames words the built-in fields given and the metadata names.

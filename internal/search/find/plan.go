@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/fulltext"
@@ -83,9 +84,8 @@ func (c *corpus) isShort(q syntax.Query) bool {
 }
 
 func (p *plan) want(group []syntax.Atom) {
-	loosens := p.paragraph || p.match == search.MatchClosest
-	if atom := group[0]; len(group) == 1 && atom.Field == "" && (atom.Form == syntax.Bare || atom.Form == syntax.Quoted && loosens) {
-		p.wantLoose(atom)
+	if len(group) == 1 && p.isLoose(group[0]) {
+		p.wantLoose(group[0])
 		return
 	}
 	p.groups = append(p.groups, group)
@@ -96,6 +96,21 @@ func (p *plan) want(group []syntax.Atom) {
 		for _, text := range p.analyzers.Split(atom.Text) {
 			p.word(text)
 		}
+	}
+}
+
+// isLoose reports whether an atom's words are looked for apart.
+func (p *plan) isLoose(atom syntax.Atom) bool {
+	switch {
+	case atom.Field != "" || atom.Form == syntax.Prefix:
+		return false
+	case atom.Form == syntax.Quoted:
+		return p.paragraph || p.match == search.MatchClosest
+	case p.match != search.MatchAll || len(p.analyzers.Split(atom.Text)) == 1:
+		return true
+	default:
+		// Signs make one name of std::vector and --dry-run, but a list of cats,dogs. CJK text may be a whole sentence.
+		return strings.ContainsAny(atom.Text, ",;/+&|") || fulltext.IsCJK(atom.Text)
 	}
 }
 

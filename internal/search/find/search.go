@@ -73,7 +73,7 @@ func (s *Searcher) Search(ctx context.Context, engine Engine, q search.Query) (r
 	if err != nil {
 		return results, err
 	}
-	results = search.Results{Total: ranking.Total, Suggestion: p.suggestion(q.Text), Notes: c.notes(q, ranking.Total)}
+	results = search.Results{Total: ranking.Total, Suggestion: p.suggestion(q.Text), Notes: p.notes(q, ranking.Total)}
 	results.Hits, err = p.hits(ctx, set.Index, ranking)
 	if err != nil {
 		return results, err

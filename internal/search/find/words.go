@@ -3,7 +3,6 @@ package find
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"strings"
 
@@ -137,7 +136,7 @@ func (p *plan) affordableWords() []*word {
 	if !p.paragraph {
 		return words
 	}
-	worth := func(w *word) float64 { return float64(w.uses) * math.Log1p(float64(p.size)/float64(w.documents)) }
+	worth := func(w *word) float64 { return float64(w.uses) * IDF(float64(p.size), float64(w.documents)) }
 	slices.SortStableFunc(words, func(a, b *word) int { return cmp.Compare(worth(b), worth(a)) })
 	clauses := 0
 	for i, w := range words {

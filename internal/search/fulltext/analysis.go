@@ -51,6 +51,7 @@ type reading struct {
 	language, text string
 	numbers        map[string]int // of each of Words, by how it is written
 	end            int            // of the last word
+	terms          []string       // room for the words' first terms, so that each takes no allocation
 
 	keepsOrder bool
 	sequence   []Word
@@ -148,7 +149,11 @@ func (r *reading) describe(written, term string) Word {
 	if term == "" {
 		term = r.analyzers.stem(r.language, written)
 	}
-	word.Terms = []string{Unaccented(term)}
+	if len(r.terms) == cap(r.terms) {
+		r.terms = make([]string, 0, 1+len(r.Words)/2)
+	}
+	r.terms = append(r.terms, Unaccented(term))
+	word.Terms = slices.Clip(r.terms[len(r.terms)-1:])
 	for _, variant := range variants(r.language, written, word.Spelling) {
 		if other := Unaccented(r.analyzers.stem(r.language, variant)); !slices.Contains(word.Terms, other) {
 			word.Terms = append(word.Terms, other)

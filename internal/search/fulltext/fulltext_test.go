@@ -12,8 +12,8 @@ import (
 
 var analyzers fulltext.Analyzers
 
-func marks(language, text string, clauses ...fulltext.Clause) []fulltext.Mark {
-	return slices.Collect(analyzers.Matcher(language, clauses).Marks(text, analyzers.Analyze(language, text).Layout))
+func marks(text string, clauses ...fulltext.Clause) []fulltext.Mark {
+	return slices.Collect(analyzers.Matcher("en", clauses).Marks(text, analyzers.Analyze("en", text).Layout))
 }
 
 func TestSpelling(t *testing.T) {
@@ -46,7 +46,7 @@ func TestMarks(t *testing.T) {
 		{}:                                        "",
 	} {
 		var got []string
-		for _, mark := range marks("en", text, clause) {
+		for _, mark := range marks(text, clause) {
 			got = append(got, text[mark.Start:mark.End])
 		}
 		if strings.Join(got, "|") != want {
@@ -57,7 +57,7 @@ func TestMarks(t *testing.T) {
 
 func TestMergedJoinsAPhraseWithItsWords(t *testing.T) {
 	text := strings.Repeat("one two three, two. ", 20_000)
-	found := marks("en", text, fulltext.Clause{Text: "one"}, fulltext.Clause{Text: "two"}, fulltext.Clause{Text: "one two three"})
+	found := marks(text, fulltext.Clause{Text: "one"}, fulltext.Clause{Text: "two"}, fulltext.Clause{Text: "one two three"})
 	merged := slices.Collect(fulltext.Merged(slices.Values(found)))
 	for i, mark := range merged {
 		if got, want := text[mark.Start:mark.End], []string{"one two three", "two"}[i%2]; got != want {
@@ -72,7 +72,7 @@ func TestMergedJoinsAPhraseWithItsWords(t *testing.T) {
 func TestSnippetShowsTheFirstClauseBesideMostOthers(t *testing.T) {
 	filler := strings.Repeat("filler ", 100)
 	text := "dog and bird, dog and bird " + filler + "cat cat cat " + filler + "cat and dog " + filler
-	found := marks("en", text, fulltext.Clause{Text: "cat"}, fulltext.Clause{Text: "dog"}, fulltext.Clause{Text: "bird"})
+	found := marks(text, fulltext.Clause{Text: "cat"}, fulltext.Clause{Text: "dog"}, fulltext.Clause{Text: "bird"})
 	snippets, shown := fulltext.Snippets(text, slices.Values(found))
 	if len(snippets) != 3 || !strings.Contains(snippets[0].String(), "filler cat and dog filler") || shown.Start != strings.Index(text, "cat and") ||
 		snippets[1][1] != (search.Segment{Text: "cat cat cat", Match: true}) {
@@ -87,7 +87,7 @@ func TestSnippetsHaveNoMarkup(t *testing.T) {
 		"cat a*b*c | 2 ** 8 --all C++ __init__ x---y <b>":        "cat a*b*c | 2 ** 8 --all C++ __init__ x---y <b>",
 		"# No match\n---\nat all":                                "No match at all",
 	} {
-		snippets, _ := fulltext.Snippets(text, slices.Values(marks("en", text, fulltext.Clause{Text: "cat"})))
+		snippets, _ := fulltext.Snippets(text, slices.Values(marks(text, fulltext.Clause{Text: "cat"})))
 		if got := snippets[0].String(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -101,7 +101,7 @@ func FuzzSnippets(f *testing.F) {
 	f.Add("", "")
 	f.Fuzz(func(t *testing.T, text, words string) {
 		text, words = strings.ToValidUTF8(text, ""), strings.ToValidUTF8(words, "")
-		found := marks("en", text, fulltext.Clause{Text: words}, fulltext.Clause{Text: "a", Mode: fulltext.AsPrefix})
+		found := marks(text, fulltext.Clause{Text: words}, fulltext.Clause{Text: "a", Mode: fulltext.AsPrefix})
 		snippets, _ := fulltext.Snippets(text, slices.Values(found))
 		if len(found) > 0 && len(snippets) == 0 || len(snippets) > search.MaxSnippets {
 			t.Fatalf("%d snippets for %d marks", len(snippets), len(found))
@@ -112,7 +112,7 @@ func FuzzSnippets(f *testing.F) {
 			}
 		}
 		// Any text is a phrase of itself.
-		if analyzers.Analyze("en", text).Length > 0 && len(marks("en", text, fulltext.Clause{Text: text, Mode: fulltext.AsSpelt})) != 1 {
+		if analyzers.Analyze("en", text).Length > 0 && len(marks(text, fulltext.Clause{Text: text, Mode: fulltext.AsSpelt})) != 1 {
 			t.Errorf("%q is not found in itself", text)
 		}
 	})

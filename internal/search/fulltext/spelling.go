@@ -18,12 +18,15 @@ func Spelling(word string) string {
 	if isASCII(word) {
 		return strings.ToLower(word)
 	}
+	if isCommonCJK(word) {
+		return word
+	}
 	return Unaccented(cases.Fold().String(norm.NFKC.String(word)))
 }
 
 // Unaccented drops the marks that people leave out when they type, unless a word is nothing else.
 func Unaccented(word string) string {
-	if isASCII(word) {
+	if isASCII(word) || isCommonCJK(word) {
 		return word
 	}
 	var plain []byte
@@ -63,6 +66,9 @@ var (
 // variants lists the other ways to write a word whose stems must find it. Stemmers go
 // by accents, so informação and informacao have different stems, and a text gets both.
 func variants(language, word, spelling string) []string {
+	if language != "de" && isASCII(word) {
+		return nil
+	}
 	var list []string
 	add := func(variant string) {
 		if !strings.EqualFold(variant, word) && !slices.Contains(list, variant) {
@@ -79,6 +85,11 @@ func variants(language, word, spelling string) []string {
 		}
 	}
 	return list
+}
+
+// isCommonCJK reports whether a word has only characters that have no other form, which spares normalising most of such a text.
+func isCommonCJK(word string) bool {
+	return !strings.ContainsFunc(word, func(r rune) bool { return (r < 0x4e00 || r > 0x9fff) && (r < 0xac00 || r > 0xd7a3) })
 }
 
 func isASCII(s string) bool {

@@ -39,7 +39,7 @@ func bestMatches(f *fixture) {
 	f.findsEach(search.MatchBest, map[string]string{
 		"tractor roses zebra": "both garden", "the tractor": "both", "zebra": "", "tract* OR rose zebra": "both garden",
 		"stalls roses -tractor": "stalls garden", `"engine burns" roses`: "diesel", `"burns engine"`: "", "roses type:pdf": "",
-		"tracktor": "both", "comittee tractro": "both garden", "zeppelim": "",
+		"tracktor": "both", "commitfee tractro": "both garden", "zeppelim": "",
 	})
 	f.findsEach(search.MatchClosest, map[string]string{`"stalls tractor"`: "both stalls"})
 	f.ranks(best("engine stalls"), "both stalls")
@@ -55,8 +55,8 @@ func bestMatches(f *fixture) {
 	f.ranks(best(paragraph.String()+"roses"), "garden")
 
 	for query, want := range map[string]string{
-		"Comittee recieves -tracktor": "committee receives -tracktor", `title:x "the tracktor" OR rses*`: `title:x "the tractor" OR rses*`,
-		"stalling": "", "zeppelim": "", "qqqqqqqq": "", "teh": "",
+		"Commitfee recieves -tracktor": "committee receives -tracktor", `title:x "the tracktor" OR rses*`: `title:x "the tractor" OR rses*`,
+		"stalling": "", "zeppelim": "", "qqqqqqqq": "", "cta": "",
 	} {
 		f.equal("the suggestion for "+query, f.search(text(query)).Suggestion, want)
 	}
@@ -65,6 +65,9 @@ func bestMatches(f *fixture) {
 		f.write(document(1, english(fmt.Sprint("en", i)), "The scheduler of the piazza"))
 	}
 	f.equal("a typo with an Italian stem, and an Italian word", f.search(text("schedular pizza")).Suggestion, "scheduler pizza")
+	f.write(document(1, search.Header{ID: "ja", Language: "ja"}, "これは piazza です"), document(1, search.Header{ID: "zh", Language: "zh"}, "没有"),
+		document(1, search.Header{ID: "ko", Language: "ko"}, "없다"), document(1, english("square"), "Piazza, piazza"))
+	f.ranks(text("piazza"), "square") // though it is rarer among the texts that are not stemmed
 	f.finds(text("tracktor"))
-	f.equal("a typo's mark", marked(f.search(best("comittee")).Hits[0]), "The [committee] receives roses.")
+	f.equal("a typo's mark", marked(f.search(best("commitfee")).Hits[0]), "The [committee] receives roses.")
 }

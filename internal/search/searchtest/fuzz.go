@@ -8,13 +8,15 @@ import (
 	"testing"
 
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/pkg/nlp"
 )
 
 // OddTexts are what engines, and our own parser, could take for syntax.
 var OddTexts = []string{
 	`whale -"white whale" OR title:sea* shelf:"top`, `a:(b AND c)^2 /x.*/ y~1 [1 TO 2] \`, `{"match_all":{}}`, `{{#toJson}}x{{/toJson}}`,
 	`*`, `*:*`, `_id:1 _exists_:text text.*:whale`, `-`, `OR OR OR`, `type:"" language:, shelf:""`, `<1-9>&~@#"`, "\x00\xff\ufdd0 \u0301*",
-	"東* 京都* ｶﾞ", "whael wahle", `v1.* C++* .NET* a_*`, strings.Repeat("a* ", 48), strings.Repeat("東京", 200), strings.Repeat("é", 300), strings.Repeat("x.", 1500),
+	"東* 京都* ｶﾞ", "whael wahle", `v1.* C++* .NET* a_*`,
+	strings.Repeat("a* ", 48), `"` + strings.Join(strings.Split("abcdefghijklmnopqrstuvwxyzαβγδεζηθικλμνξοπρστυφχ", ""), `" "`), strings.Repeat("東京", 200), strings.Repeat("é", 300), strings.Repeat("x.", 1500),
 }
 
 // Fuzz holds an empty index to answering any text, wherever a search takes one, or to refusing it with a reason.
@@ -23,7 +25,9 @@ func Fuzz(f *testing.F, index search.Index) {
 	header := search.Header{ID: "s3://sea/moby", Title: "Sea stories", Language: "en", Metadata: json.RawMessage(`{"shelf":"top","<1-9>&~@#\"":1}`)}
 	ops := []search.Op{
 		document(1, header, "The white whale of 東京都."), keywords(1, header, keyword("whale", 1)),
-		document(1, search.Header{ID: "haus", Language: "de"}, "Ein weißer Wal"),
+	}
+	for _, language := range nlp.Languages() { // each of which multiplies a query's clauses
+		ops = append(ops, document(1, search.Header{ID: language, Language: language}, "Ein weißer Wal"))
 	}
 	setup := errors.Join(index.Prepare(f.Context(), 1, stamp), index.Activate(f.Context(), 1))
 	_, err := index.Write(f.Context(), 1, ops)

@@ -58,22 +58,26 @@ func queryLanguage(f *fixture) {
 		"type:eml": "ticket", "floor type:pdf,.EML": "ticket", "floor -type:eml": "manual", "cable language:en": "connect", "cable language:de": "",
 		`team:"help  desk"`: "ticket", "floor TEAM:help": "", "cost:1.50": "ticket", "cost:1.5": "", "note:this": "code",
 
-		"std::vector": "code apart", "--force-with-lease": "code apart",
+		"std::vector": "code", "--force-with-lease": "code", "lease,std/vector": "code apart",
 		"NullPointerException": "code", "java.lang": "code", "lang.java": "", "invoices": "code apart", "parse_invoice": "code",
 		"2.14": "code", "v2.14.1": "code", "14.1": "code", "2.15": "",
 	})
 	f.ranks(text("printer"), "ticket manual")
 	f.ranks(text("second floor"), "manual ticket")
-	f.ranks(text("std::vector"), "code apart")
+	f.ranks(best("std::vector"), "code apart")
 	f.ranks(text(`"white whales"`), "plural singular")
 	f.ranks(text(`"white whale"`), "singular plural")
 	f.ranks(text(`"whales"`), "plural singular")
 	f.shows("upg*", "before [upgrading]. It is running, as an [upgrade] runs")
 	f.shows("invoice NullPointerException", "java.lang.[NullPointerException] in parse_[invoice]_total")
 
-	for query, want := range map[string]string{"colour:red": `"colour" is not a field`, "https://a.example std::zz": ""} {
-		notes := strings.Join(f.search(text(query)).Notes, "")
-		f.equal(query+" has the note "+notes, strings.HasPrefix(notes, want) && (want == "") != strings.HasSuffix(notes, "title, type, language, cost, team."), true)
+	for query, want := range map[string]string{
+		"colour:red":                         `"colour" is not a field, so it was searched for as text; the fields are title, type, language, cost, team.`,
+		"team:help":                          `A value of "team" must be given whole, in quotes if it has spaces; counting that field as a facet lists them.`,
+		"connect NOT upgrade":                "NOT was taken for a word; to leave a word out, write -upgrade.",
+		"https://a.example std::zz title:zz": "", "note:this": "", `"do NOT connect"`: "",
+	} {
+		f.equal("the notes on "+query, strings.Join(f.search(text(query)).Notes, ""), want)
 	}
 	unknown := search.Query{Selection: search.Selection{Metadata: []search.Field{{Name: "group", Value: "x"}}}}
 	f.equal("the note on a filter", f.search(unknown).Notes, []string{`No document has the metadata field "group"; the fields are cost, team.`})

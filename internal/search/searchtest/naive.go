@@ -38,14 +38,14 @@ func (d dice) words(n int) (words []string) {
 }
 
 func (d dice) write(words []string, gaps ...string) string {
-	var text string
+	var text strings.Builder
 	for i, word := range words {
 		if i > 0 {
-			text += d.of(gaps...)
+			text.WriteString(d.of(gaps...))
 		}
-		text += d.of(word, word, strings.ToUpper(word), strings.Replace(word, "o", "ó", 1))
+		text.WriteString(d.of(word, word, strings.ToUpper(word), strings.Replace(word, "o", "ó", 1)))
 	}
-	return text
+	return text.String()
 }
 
 func (d dice) sample(id int) (*sample, search.Op) {
@@ -112,7 +112,7 @@ func (d dice) query() rule {
 // naiveMatcher holds random queries, from parsing to postings, to their plain meaning.
 func naiveMatcher(f *fixture) {
 	f.start()
-	d := dice{rand.New(rand.NewPCG(16, 1))} //nolint:gosec // the same queries every time
+	d := dice{rand.New(rand.NewPCG(16, 1))}
 	var samples []*sample
 	var ops []search.Op
 	for id := range 60 {

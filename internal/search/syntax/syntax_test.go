@@ -21,11 +21,11 @@ func outline(q syntax.Query) string {
 		}
 		return strings.Join(list, "|")
 	}
-	var text string
+	var text strings.Builder
 	for _, group := range q.Wanted {
-		text += "(" + show(group) + ")"
+		text.WriteString("(" + show(group) + ")")
 	}
-	return strings.TrimSuffix(text+" not "+show(q.Excluded), " not ")
+	return strings.TrimSuffix(text.String()+" not "+show(q.Excluded), " not ")
 }
 
 func TestParse(t *testing.T) {
