@@ -72,7 +72,7 @@ func (s server) searchEach(b *testing.B, queries []query, match string) [][]stri
 	rankings := make([][]string, len(queries))
 	var refusals []error
 	for i, q := range queries {
-		ranking, err := s.ranking(b, "search", url.Values{"q": {q.Text}, "match": {match}, "limit": {strconv.Itoa(mapDepth)}})
+		ranking, err := s.ranking(b.Context(), "search", url.Values{"q": {q.Text}, "match": {match}, "limit": {strconv.Itoa(mapDepth)}})
 		rankings[i] = ranking
 		if status, ok := errors.AsType[*jsonhttp.StatusError](err); ok && status.Code == http.StatusBadRequest {
 			refusals = append(refusals, fmt.Errorf("query %s: %w", q.ID, status))

@@ -1,13 +1,16 @@
 package quality_test
 
 import (
+	"context"
 	"fmt"
 	"net/url"
+	"runtime"
 	"slices"
 	"strconv"
 	"testing"
 
 	"github.com/termflow/termflow/bench/quality/measure"
+	"github.com/termflow/termflow/internal/platform/parallel"
 )
 
 const nearest = 5
@@ -43,11 +46,18 @@ func measureSimilar(b *testing.B, s *set) {
 		return ids
 	})
 	for _, server := range serveOnEach(b, writeDocuments(b, documents), len(documents)) {
-		f.ours = append(f.ours, percent(func(i int) []string {
-			ids, err := server.ranking(b, "similar", url.Values{"id": {server.idPrefix + documents[i].ID}, "limit": {strconv.Itoa(nearest)}})
-			must(b, err)
-			return ids
-		}))
+		neighbors := server.nearestOfEach(b, documents)
+		f.ours = append(f.ours, percent(func(i int) []string { return neighbors[i] }))
 	}
 	record(s, f)
+}
+
+func (s server) nearestOfEach(b *testing.B, documents []document) [][]string {
+	b.Helper()
+	neighbors := make([][]string, len(documents))
+	must(b, parallel.Each(b.Context(), len(documents), 2*runtime.NumCPU(), func(ctx context.Context, i int) (err error) {
+		neighbors[i], err = s.ranking(ctx, "similar", url.Values{"id": {s.idPrefix + documents[i].ID}, "limit": {strconv.Itoa(nearest)}})
+		return err
+	}))
+	return neighbors
 }

@@ -1,6 +1,8 @@
 package quality_test
 
 import (
+	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -52,7 +54,7 @@ func serveOnEach(b *testing.B, file string, documents int) []server {
 		}
 		s := server{api: stack.Serve(b, append([]string{"serve"}, where...)...) + "/api/v1/", idPrefix: "file://" + file + "#row="}
 		var counts struct{ Documents int }
-		s.ask(b, "counts", nil, &counts)
+		must(b, s.ask(b.Context(), "counts", nil, &counts))
 		if counts.Documents != documents {
 			b.Fatalf("%s: the index has %d documents, want %d", back.name, counts.Documents, documents)
 		}
@@ -61,28 +63,23 @@ func serveOnEach(b *testing.B, file string, documents int) []server {
 	return servers
 }
 
-func (s server) ask(b *testing.B, route string, parameters url.Values, answer any) {
-	b.Helper()
-	must(b, s.try(b, route, parameters, answer))
-}
-
-func (s server) try(b *testing.B, route string, parameters url.Values, answer any) error {
-	b.Helper()
-	return jsonhttp.Call(b.Context(), http.MethodGet, s.api+route+"?"+parameters.Encode(), nil, answer)
+func (s server) ask(ctx context.Context, route string, parameters url.Values, answer any) error {
+	return jsonhttp.Call(ctx, http.MethodGet, s.api+route+"?"+parameters.Encode(), nil, answer)
 }
 
 // ranking returns the set's ids of a route's hits.
-func (s server) ranking(b *testing.B, route string, parameters url.Values) ([]string, error) {
-	b.Helper()
+func (s server) ranking(ctx context.Context, route string, parameters url.Values) ([]string, error) {
 	var answer struct{ Hits []struct{ ID string } }
-	err := s.try(b, route, parameters, &answer)
+	if err := s.ask(ctx, route, parameters, &answer); err != nil {
+		return nil, err
+	}
 	var ids []string
 	for _, hit := range answer.Hits {
 		id, ok := strings.CutPrefix(hit.ID, s.idPrefix)
 		if !ok {
-			b.Fatalf("%s is no row of %s", hit.ID, s.idPrefix)
+			return nil, fmt.Errorf("the hit %s does not start with %s", hit.ID, s.idPrefix)
 		}
 		ids = append(ids, id)
 	}
-	return ids, err
+	return ids, nil
 }
