@@ -176,7 +176,7 @@ func (l *load) scanAndSettle(ctx context.Context) error {
 			return err
 		}
 		l.scanned = &report
-		if err := l.reloadTornTexts(ctx, l.scanner.Manifest, l.named); err != nil {
+		if err := l.reloadLost(ctx, l.chain.epoch.Number, l.scanner.Manifest, l.named); err != nil {
 			return err
 		}
 	}

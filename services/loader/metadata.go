@@ -46,10 +46,10 @@ func (o *owner) applyMetadata(ctx context.Context, out *publisher, todo jobs) er
 				return err
 			}
 		}
-		at, found := slices.BinarySearchFunc(fetched.Records, offset, func(r kafka.Record, offset int64) int { return cmp.Compare(r.Offset, offset) })
+		rec, found := fetched.At(offset)
 		err = errUnproven
-		if found && fetched.Records[at].Value != nil {
-			err = o.Pipeline.Payloads.With(ctx, fetched.Records[at], func(payload []byte) error { return o.republish(ctx, out, document, payload) })
+		if found && rec.Value != nil {
+			err = o.Pipeline.Payloads.With(ctx, rec, func(payload []byte) error { return o.republish(ctx, out, document, payload) })
 		}
 		if errors.Is(err, errUnproven) || payload.Unreadable(err) {
 			unproven[document.id] = true

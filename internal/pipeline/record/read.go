@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"slices"
 
 	"github.com/termflow/termflow/internal/platform/kafka"
 )
@@ -49,4 +50,26 @@ func (r *Reader) At(ctx context.Context, topic string, partition int, offset int
 		return nil
 	}))
 	return record, found, err
+}
+
+// ReadAt passes the records at some offsets, if they are still there. One fetch serves all that lie close together.
+func (r *Reader) ReadAt(ctx context.Context, topic string, partition int, offsets []int64, visit func(kafka.Record) error) error {
+	end, err := r.Kafka.End(ctx, topic, partition)
+	if err != nil {
+		return err
+	}
+	var fetched kafka.Batch
+	for _, offset := range slices.Sorted(slices.Values(offsets)) {
+		for offset >= fetched.Next && offset < end {
+			if fetched, err = r.Kafka.Fetch(ctx, topic, partition, offset); err != nil {
+				return err
+			}
+		}
+		if rec, found := fetched.At(offset); found {
+			if err := visit(rec); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -31,6 +31,15 @@ type Batch struct {
 	Next int64
 }
 
+// At returns the batch's record at an offset, if it has one.
+func (b Batch) At(offset int64) (Record, bool) {
+	at, found := slices.BinarySearchFunc(b.Records, offset, func(r Record, offset int64) int { return cmp.Compare(r.Offset, offset) })
+	if !found {
+		return Record{}, false
+	}
+	return b.Records[at], true
+}
+
 // EachRecord turns a visitor of records into one of batches.
 func EachRecord(visit func(Record) error) func(Batch) error {
 	return func(batch Batch) error {

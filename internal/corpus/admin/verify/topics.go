@@ -128,7 +128,7 @@ func against[M described](ctx context.Context, p *pass, rec kafka.Record, decodi
 
 func (p *pass) checkTexts(ctx context.Context) error {
 	p.Corpus.Options.Observer.Step("checking offloaded documents")
-	lost, err := p.Corpus.LostTexts(ctx, p.proven)
+	lost, err := p.Corpus.LostValues(ctx, p.pipeline.Topic(topology.Documents), p.proven)
 	for id, cause := range lost {
 		p.differ(InDocuments, id, "%v", cause)
 	}
