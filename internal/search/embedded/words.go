@@ -134,7 +134,7 @@ func (e *evaluator) withEvery(lookups [][]string, field string, p *part, within 
 // posting is how often an entry's field has a term, and how long that field is.
 type posting struct {
 	number        uint32
-	count, length float32
+	count, length float64
 	spelt         bool
 }
 
@@ -145,7 +145,7 @@ func (v *view) readPostings(field, term string) (postings []posting) {
 		}
 		count, spelt := frequencyCount(p.Freq)
 		// Bleve's norm is one over the square root of the length.
-		postings = append(postings, posting{uint32(p.ID.Value()), float32(max(count, 1)), float32(1 / (p.Norm * p.Norm)), spelt})
+		postings = append(postings, posting{uint32(p.ID.Value()), float64(max(count, 1)), 1 / (p.Norm * p.Norm), spelt})
 	})
 	return postings
 }
@@ -169,7 +169,7 @@ func (e *evaluator) bm25(postings []posting, df int, p *part, within scope) []ma
 	matches := make([]match, 0, len(postings))
 	for _, posting := range postings {
 		if within == nil || within.Contains(posting.number) {
-			count, length := float64(posting.count), float64(posting.length)
+			count, length := posting.count, posting.length
 			matches = append(matches, match{uint64(posting.number), weight * count / (count + bm25K1*(1-b+b*length/usualWords))})
 		}
 	}
