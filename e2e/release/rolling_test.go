@@ -34,7 +34,7 @@ func TestAnUpgradeNeedsNoSourceAndNoCommandOfItsOwn(t *testing.T) {
 		}
 		s.mentions(someFailed, "status --wait --timeout 3m --format jsonl", `"epoch":2`, `"rebuilding":0`, `"outdated":false`)
 		const ship = "term ship --limit 50 as jsonl: [0]"
-		want := stored.without(fromVectors)
+		want := stored.without(fromVectors).without(snippetLeads)
 		want[ship+".total"] = stored[ship+".df"]
 		report(t, "after the upgrade, the corpus reads differently", want.lostIn(s.read(answers)))
 

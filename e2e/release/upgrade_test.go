@@ -13,6 +13,10 @@ import (
 // own score, which counts deleted entries too.
 const history = `\.(time|revision)$|(search|similar).*: (\.hits)?\[[^\]]*\]\.score$`
 
+// snippetLeads matches the text before a match in two snippets. The release kept a heading's #,
+// and on a cluster the engine chose where a snippet starts.
+const snippetLeads = `(harbour\.md|large\.txt)\]\.snippets\[\d\]\[0\]\.text$`
+
 // lostWord looks for a word that the release does not extract.
 var lostWord = step{line: "search zebrafish"}
 
@@ -30,7 +34,7 @@ func TestWhatTheReleaseStoredOpensWholeAndCarriesOn(t *testing.T) {
 		checkCorpus(t, stored, cluster)
 
 		s.version = today(t)
-		report(t, "without its sources, the corpus reads differently", stored.lostIn(s.read(answers, records, []step{lostWord})))
+		report(t, "without its sources, the corpus reads differently", stored.without(snippetLeads).lostIn(s.read(answers, records, []step{lostWord})))
 
 		// A data folder keeps its caches. New pods have none, and restore them from the topics.
 		for _, service := range binaries[1:] {

@@ -43,8 +43,7 @@ func succeed(b *testing.B, method, address, body string) []byte {
 }
 
 // BenchmarkAPI times requests to `termflow serve` on the benchmark corpus, in
-// turn with the requests that each one causes, sent straight to the engine: all
-// of them, and the ranking query without the look-ups around it.
+// turn with the requests that each one causes, sent straight to the engine.
 func BenchmarkAPI(b *testing.B) {
 	folder, err := stack.Corpus(b.Context())
 	must(b, err)
@@ -84,23 +83,17 @@ func BenchmarkAPI(b *testing.B) {
 			mu.Unlock()
 		}
 		b.Run(name, func(b *testing.B) {
-			var ours, direct, ranking latencies
+			var ours, direct latencies
 			for i := 0; b.Loop(); i = (i + 1) % len(routes) {
 				ours.time(func() { succeed(b, http.MethodGet, api+routes[i], "") })
 				direct.time(func() {
 					for _, r := range requests[i] {
-						send := func() { succeed(b, r.method, engine+r.path, r.body) }
-						if strings.Contains(r.path, "_search") {
-							ranking.time(send)
-						} else {
-							send()
-						}
+						succeed(b, r.method, engine+r.path, r.body)
 					}
 				})
 			}
 			median := ours.report(b, "")
 			b.ReportMetric(median/direct.report(b, "engine-"), "x-engine")
-			b.ReportMetric(median/ranking.report(b, "ranking-"), "x-ranking")
 		})
 	}
 }

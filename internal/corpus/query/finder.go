@@ -87,7 +87,7 @@ type Neighbors struct {
 	Hits []search.Neighbor `json:"hits"`
 }
 
-// Similar ranks other documents by the cosine of their keyword vectors.
+// Similar ranks other documents by the cosine of their whole TF-IDF vectors.
 func (f *Finder) Similar(ctx context.Context, id string, limit int) (Neighbors, error) {
 	index, err := f.index(ctx)
 	if err != nil {

@@ -22,11 +22,11 @@ func (r rarity) correction(words []string, field string) float64 {
 	var wanted, given float64
 	size, fieldSize := totals(r.sizes, field)
 	for _, word := range words {
-		if df, fieldDF := totals(r.holders[strings.ToLower(word)], field); fieldDF > 0 {
+		if df, fieldDF := totals(r.holders[strings.ToLower(word)], field); fieldDF > 0 && fieldDF <= fieldSize {
 			wanted, given = wanted+find.IDF(size, df), given+find.IDF(fieldSize, fieldDF)
 		}
 	}
-	if wanted <= 0 || given <= 0 {
+	if given == 0 {
 		return 1
 	}
 	return math.Min(wanted/given, maxCorrection)

@@ -74,8 +74,10 @@ func (e *engine) Schema(ctx context.Context) (find.Schema, error) {
 		return find.Schema{}, err
 	}
 	found := r.Aggregations
-	e.rarity.sizes = found.Languages.counts()
 	e.outdated = len(found.Languages.Buckets) > 0 && found.Current.Count == 0
+	if !e.outdated { // an earlier release's index keeps its scores
+		e.rarity.sizes = found.Languages.counts()
+	}
 	return find.Schema{Languages: found.Languages.counts(), Names: slices.Sorted(maps.Keys(found.Names.counts())), Outdated: e.outdated}, nil
 }
 
