@@ -86,6 +86,9 @@ func charFilters() object {
 		secondPlus = `(?<=` + startsWord + `[cgCG]\+\+)`
 		sharp      = `(?<=` + startsWord + `[cfjqCFJQ]#)(?![a-zA-Z])`
 		dot        = `(?=[nN][eE][tT]` + endsWord + `)(?<=\.)(?<!` + wordChar + `.|[.)\]].)`
+
+		afterSign    = `(?<=ǂ)[^ǂ\s._:]`
+		versionDigit = `\d(?<![\p{L}\d]..)`
 	)
 	replace := func(pattern, replacement string) object {
 		return object{"type": "pattern_replace", "pattern": pattern, "replacement": replacement}
@@ -93,7 +96,7 @@ func charFilters() object {
 	return object{
 		"termflow_typography": object{"type": "mapping", "mappings": typography()},
 		"termflow_sign":       replace(`[+#.](?:`+dot+`|`+firstPlus+`|`+secondPlus+`|`+sharp+`)`, "ǂ"),
-		// A space parts os.path, parse_invoice, C++17 and v2.
-		"termflow_parts": replace(`[._:]|([ǂvV])((?<=ǂ)[^ǂ\s._:]|\d(?<![\p{L}\d]..))`, "$1 $2"),
+		// A space parts os.path, parse_invoice, C++17 and v2. The last two keep the characters on both sides of it.
+		"termflow_parts": replace(`[._:vVǂ](?:(?<=[._:])|(`+afterSign+`|`+versionDigit+`)(?<=(.).))`, "$2 $1"),
 	}
 }

@@ -47,8 +47,8 @@ func (p *phrase) search(document *stored, where *part) bestMode {
 	if p.matchers[language] == nil {
 		p.matchers[language] = p.analyzers.Matcher(language, []fulltext.Clause{{Text: p.text}, speltClause: {Text: p.text, Mode: fulltext.AsSpelt}})
 	}
-	if where != textPart || layout == nil {
-		layout = p.analyzers.Analyze(language, text).Layout
+	if where != textPart {
+		layout = nil
 	}
 	best := absent
 	for mark := range p.matchers[language].Marks(text, layout) {

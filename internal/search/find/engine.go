@@ -99,11 +99,3 @@ type Text struct {
 	search.Document
 	Layout fulltext.Layout
 }
-
-// laidOut returns the text with its layout.
-func (t Text) laidOut(analyzers *fulltext.Analyzers) Text {
-	if t.Layout == nil {
-		t.Layout = analyzers.Analyze(t.Language, t.Text).Layout
-	}
-	return t
-}

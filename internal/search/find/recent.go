@@ -49,7 +49,7 @@ func (r *recentText) keep(text Text) {
 	})
 }
 
-// text returns a document's text, with its layout if that is needed.
+// text returns a document's text, and a long one with its layout if that is needed.
 func (s *Searcher) text(ctx context.Context, engine Engine, id string, needsLayout bool) (Text, error) {
 	text, fresh, err := s.recent.current(ctx, engine, id)
 	if err == nil && !fresh {
@@ -58,10 +58,13 @@ func (s *Searcher) text(ctx context.Context, engine Engine, id string, needsLayo
 	if err != nil {
 		return Text{}, err
 	}
-	if needsLayout && text.Layout == nil {
-		text, fresh = text.laidOut(&s.Analyzers), false
+	if len(text.Text) < minRecentBytes {
+		return text, nil
 	}
-	if !fresh && len(text.Text) >= minRecentBytes {
+	if needsLayout && text.Layout == nil {
+		text.Layout, fresh = s.Analyzers.Analyze(text.Language, text.Text).Layout, false
+	}
+	if !fresh {
 		s.recent.keep(text)
 	}
 	return text, nil

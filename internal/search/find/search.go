@@ -152,7 +152,7 @@ func (m *marker) marks(text Text) iter.Seq[fulltext.Mark] {
 		}
 		m.matchers[text.Language] = m.analyzers.Matcher(text.Language, clauses)
 	}
-	return m.matchers[text.Language].Marks(text.Text, text.laidOut(m.analyzers).Layout)
+	return m.matchers[text.Language].Marks(text.Text, text.Layout)
 }
 
 // show gives a hit its snippets, and the place of the first.

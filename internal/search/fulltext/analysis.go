@@ -30,17 +30,18 @@ type Word struct {
 
 // Analyze takes a text apart. The result shares memory with it.
 func (a *Analyzers) Analyze(language, text string) Analysis {
-	return a.read(language, text, false).Analysis
+	return a.newReading(language, text).read().Analysis
 }
 
-func (a *Analyzers) read(language, text string, keepsOrder bool) *reading {
-	distinct := min(len(text)/16, 4096)
-	r := &reading{analyzers: a, language: language, text: text, keepsOrder: keepsOrder, numbers: make(map[string]int, distinct)}
-	r.Words, r.Layout = make([]Word, 0, distinct), make(Layout, 0, len(text)/3)
-	for token := range a.searchTokens(language, text) {
-		r.add(token)
-	}
-	return r
+func (a *Analyzers) newReading(language, text string) *reading {
+	return &reading{analyzers: a, language: language, text: text}
+}
+
+// inOrder reads a short text, and keeps its sequence.
+func (a *Analyzers) inOrder(language, text string) *reading {
+	r := a.newReading(language, text)
+	r.keepsOrder = true
+	return r.read()
 }
 
 // reading is an Analysis in the making.
@@ -55,6 +56,15 @@ type reading struct {
 
 	keepsOrder bool
 	sequence   []Word
+}
+
+func (r *reading) read() *reading {
+	distinct := min(len(r.text)/16, 4096)
+	r.numbers, r.Words, r.Layout = make(map[string]int, distinct), make([]Word, 0, distinct), make(Layout, 0, len(r.text)/3)
+	for token := range r.analyzers.searchTokens(r.language, r.text) {
+		r.add(token)
+	}
+	return r
 }
 
 func (r *reading) add(token nlp.Token) {
@@ -97,7 +107,12 @@ const joiners = "._:"
 
 // hasParts leaves .NET whole.
 func hasParts(written string) bool {
-	return strings.ContainsAny(written[1:], joiners) || written[0] == '_' || isVersion(written)
+	for i := range len(written) { // it is asked of every word, and strings.ContainsAny is slower
+		if c := written[i]; c == '_' || c == ':' || c == '.' && i > 0 {
+			return true
+		}
+	}
+	return isVersion(written)
 }
 
 func isVersion(part string) bool {

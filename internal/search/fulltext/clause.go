@@ -47,15 +47,14 @@ func (a *Analyzers) IsStopWord(language, word string) bool {
 
 // Sequence lists a short text's words in order, with their repeats.
 func (a *Analyzers) Sequence(language, text string) []Word {
-	r := a.read(language, text, true)
-	return r.sequence
+	return a.inOrder(language, text).sequence
 }
 
 // Lookups lists what a text's postings must have if it holds the words: for each
 // entry, one of its terms. With one entry that is proof, and with more their order is still open.
 func (a *Analyzers) Lookups(language, text string) [][]string {
 	var lookups [][]string
-	r := a.read(language, text, true)
+	r := a.inOrder(language, text)
 	pairs := slices.Sorted(maps.Keys(r.Pairs))
 	for _, pair := range pairs {
 		lookups = append(lookups, slices.Repeat([][]string{{pair}}, r.Pairs[pair])...)

@@ -102,6 +102,10 @@ func FuzzSnippets(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, words string) {
 		text, words = strings.ToValidUTF8(text, ""), strings.ToValidUTF8(words, "")
 		found := marks(text, fulltext.Clause{Text: words}, fulltext.Clause{Text: "a", Mode: fulltext.AsPrefix})
+		matcher := analyzers.Matcher("en", []fulltext.Clause{{Text: words}, {Text: "a", Mode: fulltext.AsPrefix}})
+		if direct := slices.Collect(matcher.Marks(text, nil)); !slices.Equal(direct, found) {
+			t.Errorf("the marks are %v without a layout, and %v with it", direct, found)
+		}
 		snippets, _ := fulltext.Snippets(text, slices.Values(found))
 		if len(found) > 0 && len(snippets) == 0 || len(snippets) > search.MaxSnippets {
 			t.Fatalf("%d snippets for %d marks", len(snippets), len(found))

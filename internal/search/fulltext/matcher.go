@@ -14,12 +14,16 @@ type Mark struct {
 
 // Matcher finds clauses in texts of one language.
 type Matcher struct {
+	analyzers *Analyzers
+	language  string
+
 	slots    []slot // the clauses' words, one clause after another
 	byTerm   map[string][]int
 	prefixes []int
 	// shapes has, for the first byte of each of byTerm's terms, a bit for its length.
 	// It rules out most of a text's words without a lookup.
-	shapes [256]uint32
+	shapes       [256]uint32
+	prefixStarts [256]bool
 }
 
 // slot is one word of a clause.
@@ -31,7 +35,7 @@ type slot struct {
 
 // Matcher prepares the search for clauses. An empty clause keeps its number and matches nothing.
 func (a *Analyzers) Matcher(language string, clauses []Clause) *Matcher {
-	m := &Matcher{byTerm: map[string][]int{}}
+	m := &Matcher{analyzers: a, language: language, byTerm: map[string][]int{}}
 	for number, clause := range clauses {
 		words := a.Sequence(language, clause.Text)
 		for i, word := range words {
@@ -49,7 +53,7 @@ func (m *Matcher) add(s slot, terms []string, mode Mode) {
 	number := len(m.slots)
 	m.slots = append(m.slots, s)
 	if mode == AsPrefix {
-		m.prefixes = append(m.prefixes, number)
+		m.prefixes, m.prefixStarts[s.spelling[0]|0x20] = append(m.prefixes, number), true
 		return
 	}
 	for _, term := range terms {
@@ -84,9 +88,13 @@ func (m *Matcher) filledBy(written string, byTerms []int) []int {
 	return slices.Compact(slots)
 }
 
-// Marks yields every occurrence of each clause, in order of where they end.
+// Marks yields every occurrence of each clause, in order of where they end. Without the
+// text's layout, it analyzes the text.
 func (m *Matcher) Marks(text string, layout Layout) iter.Seq[Mark] {
 	return func(yield func(Mark) bool) {
+		if layout == nil {
+			layout = m.layOut(text)
+		}
 		// For each slot, the latest run of its clause's words that reached it.
 		type run struct{ next, start int }
 		runs := make([]run, len(m.slots))
@@ -108,6 +116,40 @@ func (m *Matcher) Marks(text string, layout Layout) iter.Seq[Mark] {
 		})
 	}
 }
+
+// layOut returns a layout that serves only this matcher. Of a run of words that plainly
+// cannot match it has just the first, which spares most of the analysis.
+func (m *Matcher) layOut(text string) Layout {
+	r, inRun := m.analyzers.newReading(m.language, text), false
+	r.numbers = map[string]int{}
+	for token := range m.analyzers.searchTokens(m.language, text) {
+		idle := !m.mayMatch(token.Term, text[token.Start:token.End])
+		if !idle || !inRun {
+			r.add(token)
+		}
+		inRun = idle
+	}
+	return r.Layout
+}
+
+func (m *Matcher) mayMatch(term, written string) bool {
+	switch {
+	case hasVariants(m.language, written):
+		return true
+	case !hasParts(written):
+		return m.mayHave(term[0], len(term)) || m.prefixStarts[written[0]|0x20]
+	}
+	// A part's term starts with its first letter, or one after an apostrophe, or a digit.
+	for i := range len(written) {
+		first := written[i] | 0x20
+		if (m.shapes[first] != 0 || m.prefixStarts[first]) && (i == 0 || !isLetter(written[i]) || !isLetter(written[i-1])) {
+			return true
+		}
+	}
+	return false
+}
+
+func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
 
 // Merged yields the marks in order with those that overlap made one.
 func Merged(marks iter.Seq[Mark]) iter.Seq[Mark] {

@@ -63,10 +63,12 @@ var (
 	typedUmlauts   = strings.NewReplacer("ae", "a", "oe", "o", "ue", "u")
 )
 
+func hasVariants(language, word string) bool { return language == "de" || !isASCII(word) }
+
 // variants lists the other ways to write a word whose stems must find it. Stemmers go
 // by accents, so informação and informacao have different stems, and a text gets both.
 func variants(language, word, spelling string) []string {
-	if language != "de" && isASCII(word) {
+	if !hasVariants(language, word) {
 		return nil
 	}
 	var list []string
