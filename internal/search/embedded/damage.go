@@ -31,34 +31,42 @@ func (e *lostError) Error() string {
 	return fmt.Sprintf("the search index is damaged at %s (%v); `termflow run` mends it", e.path, e.damage)
 }
 
+// state is a store's newest snapshot.
+type state struct {
+	totals   totals
+	segments []string // their files
+}
+
 // checkStore looks for files that a power cut has shortened or left ending in
-// zeros, before scorch can fault on them, and returns the newest totals. It reads
+// zeros, before scorch can fault on them, and returns the newest state. It reads
 // the list of segments and the end of each, so its cost does not grow with the texts.
-func checkStore(path string) (totals, error) {
+func checkStore(path string) (state, error) {
 	root, err := readBolt(filepath.Join(path, rootFile))
 	if err != nil {
-		return totals{}, fmt.Errorf("%s: %w", rootFile, err)
+		return state{}, fmt.Errorf("%s: %w", rootFile, err)
 	}
 	// The one-letter keys are scorch's: snapshots, internal values, meta data, path.
 	snapshots := root.at("s").children
 	if len(snapshots) == 0 {
-		return totals{}, errors.New(rootFile + " is empty")
+		return state{}, errors.New(rootFile + " is empty")
 	}
 	newest := snapshots[len(snapshots)-1]
-	version, saved := newest.at("m").at("version").value, decodeTotals(newest.at("i").at(totalsKey).value)
-	if len(version) < 4 || binary.BigEndian.Uint32(version) != zap.Version || saved.batches == 0 {
-		return totals{}, errors.New(rootFile + " is incomplete")
+	version, saved := newest.at("m").at("version").value, state{totals: decodeTotals(newest.at("i").at(totalsKey).value)}
+	if len(version) < 4 || binary.BigEndian.Uint32(version) != zap.Version || saved.totals.batches == 0 {
+		return state{}, errors.New(rootFile + " is incomplete")
 	}
 	for _, segment := range newest.children {
 		if segment.key == "i" || segment.key == "m" {
 			continue
 		}
 		if stats := segment.at("stats").value; stats != nil && !json.Valid(stats) {
-			return totals{}, errors.New(rootFile + " is incomplete")
+			return state{}, errors.New(rootFile + " is incomplete")
 		}
-		if err := checkSegment(filepath.Join(path, string(segment.at("p").value))); err != nil {
-			return totals{}, err
+		file := filepath.Join(path, string(segment.at("p").value))
+		if err := checkSegment(file); err != nil {
+			return state{}, err
 		}
+		saved.segments = append(saved.segments, file)
 	}
 	return saved, nil
 }

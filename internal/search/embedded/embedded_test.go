@@ -151,3 +151,19 @@ func TestSearchesRunThroughRebuilds(t *testing.T) {
 		must(t, errors.Join(err, index.Activate(t.Context(), epoch), index.Drop(t.Context(), epoch-1)))
 	}
 }
+
+func TestClosingLeavesNoReplacedSegment(t *testing.T) {
+	dir := t.TempDir()
+	index := filled(t, dir)
+	segments, err := filepath.Glob(filepath.Join(dir, "documents-1", "*.zap"))
+	must(t, err)
+	replaced := filepath.Join(dir, "documents-1", "000000000000.zap")
+	must(t, os.Link(segments[0], replaced))
+	must(t, index.Close())
+	if _, err := os.Stat(replaced); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("the segment is still there: %v", err)
+	}
+	if _, err := open(t, dir).Get(t.Context(), "a"); err != nil {
+		t.Error(err)
+	}
+}

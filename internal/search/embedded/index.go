@@ -59,7 +59,7 @@ func (x *Index) Close() error {
 	}
 	var err error
 	for _, s := range x.stores {
-		err = errors.Join(err, s.close())
+		err = errors.Join(err, s.retire())
 	}
 	clear(x.stores)
 	x.queue.Close()

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -116,7 +117,7 @@ func createStore(ctx context.Context, path string, queue *bleve.AnalysisQueue) (
 func openStore(path string, queue *bleve.AnalysisQueue) (s *store, err error) {
 	want, err := checkStore(path)
 	if err == nil {
-		err = tryEngine(path, queue, want)
+		err = tryEngine(path, queue, want.totals)
 	}
 	if err == nil {
 		s, err = startEngine(path, queue, false)
@@ -153,4 +154,21 @@ func (s *store) close() error {
 	close(s.closing)
 	defer running.CompareAndDelete(s.path, s)
 	return s.engine.Close()
+}
+
+// retire closes a store for good. Scorch deletes the segments that a merge has replaced only
+// at its next step, so a load that ends just after a merge would leave the index twice its size.
+func (s *store) retire() error {
+	files, _ := os.ReadDir(s.path) // first, since another process may add to them once it is closed
+	if err := s.close(); err != nil {
+		return err
+	}
+	newest, damage := checkStore(s.path)
+	for _, file := range files {
+		path := filepath.Join(s.path, file.Name())
+		if damage == nil && filepath.Ext(path) == ".zap" && !slices.Contains(newest.segments, path) {
+			_ = os.Remove(path) // or else scorch will
+		}
+	}
+	return nil
 }
