@@ -1,6 +1,7 @@
 package fulltext_test
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -90,6 +91,23 @@ func TestSnippetsHaveNoMarkup(t *testing.T) {
 		snippets, _ := fulltext.Snippets(text, slices.Values(marks(text, fulltext.Clause{Text: "cat"})))
 		if got := snippets[0].String(); got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestSkimmingMissesNoMatch(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	words := strings.Fields("dying dies skies sky possibility possible relational relate happy Happiness the of a v2 os.path l'eau eaux café COVID-19 C++")
+	for range 300 {
+		var text strings.Builder
+		for range 150 {
+			text.WriteString(words[random.IntN(len(words))] + []string{" ", "\n", " -- ", strings.Repeat(" xx", 120) + " ", strings.Repeat(" =", 200)}[random.IntN(5)])
+		}
+		language, first := []string{"en", "fr"}[random.IntN(2)], words[random.IntN(len(words))]
+		matcher := analyzers.Matcher(language, []fulltext.Clause{{Text: first + " " + words[random.IntN(len(words))]}, {Text: words[random.IntN(len(words))]}})
+		want := slices.Collect(matcher.Marks(text.String(), analyzers.Analyze(language, text.String()).Layout))
+		if got := slices.Collect(matcher.Marks(text.String(), nil)); !slices.Equal(got, want) {
+			t.Fatalf("%s in %s: got %v, want %v", first, language, got, want)
 		}
 	}
 }

@@ -24,6 +24,9 @@ type Matcher struct {
 	// It rules out most of a text's words without a lookup.
 	shapes       [256]uint32
 	prefixStarts [256]bool
+
+	needles [][]byte // see addNeedles
+	reach   int      // the most words that a clause has besides its longest
 }
 
 // slot is one word of a clause.
@@ -38,6 +41,9 @@ func (a *Analyzers) Matcher(language string, clauses []Clause) *Matcher {
 	m := &Matcher{analyzers: a, language: language, byTerm: map[string][]int{}}
 	for number, clause := range clauses {
 		words := a.Sequence(language, clause.Text)
+		if len(words) > 0 {
+			m.addNeedles(words, clause.Mode)
+		}
 		for i, word := range words {
 			s := slot{clause: number, first: i == 0, last: i == len(words)-1}
 			if clause.Mode != AnyForm {
@@ -116,40 +122,6 @@ func (m *Matcher) Marks(text string, layout Layout) iter.Seq[Mark] {
 		})
 	}
 }
-
-// layOut returns a layout that serves only this matcher. Of a run of words that plainly
-// cannot match it has just the first, which spares most of the analysis.
-func (m *Matcher) layOut(text string) Layout {
-	r, inRun := m.analyzers.newReading(m.language, text), false
-	r.numbers = map[string]int{}
-	for token := range m.analyzers.searchTokens(m.language, text) {
-		idle := !m.mayMatch(token.Term, text[token.Start:token.End])
-		if !idle || !inRun {
-			r.add(token)
-		}
-		inRun = idle
-	}
-	return r.Layout
-}
-
-func (m *Matcher) mayMatch(term, written string) bool {
-	switch {
-	case hasVariants(m.language, written):
-		return true
-	case !hasParts(written):
-		return m.mayHave(term[0], len(term)) || m.prefixStarts[written[0]|0x20]
-	}
-	// A part's term starts with its first letter, or one after an apostrophe, or a digit.
-	for i := range len(written) {
-		first := written[i] | 0x20
-		if (m.shapes[first] != 0 || m.prefixStarts[first]) && (i == 0 || !isLetter(written[i]) || !isLetter(written[i-1])) {
-			return true
-		}
-	}
-	return false
-}
-
-func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
 
 // Merged yields the marks in order with those that overlap made one.
 func Merged(marks iter.Seq[Mark]) iter.Seq[Mark] {
