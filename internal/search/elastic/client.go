@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	olivere "github.com/olivere/elastic/v7"
@@ -28,6 +29,8 @@ type Index struct {
 	client    *olivere.Client
 	searcher  find.Searcher
 	reading   *admit.Budget // for long texts
+
+	lastSchema atomic.Pointer[find.Schema]
 }
 
 var _ search.Index = (*Index)(nil)

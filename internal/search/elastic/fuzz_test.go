@@ -15,7 +15,7 @@ import (
 )
 
 // ourKeys are all the names that a search's requests may use. None is that of a query type that parses its text.
-var ourKeys = strings.Fields(`query from size sort track_total_hits track_scores stored_fields docvalue_fields order missing ids
+var ourKeys = strings.Fields(`query from size sort track_total_hits track_scores stored_fields docvalue_fields order missing docs _index
 	bool must should must_not filter match_all match_none constant_score boost terms prefix value rewrite exists field
 	multi_match fields type operator tie_breaker match_phrase aggs filters each languages names current first top_hits
 	shard_size collect_mode include suggest text term max_edits prefix_length min_word_length suggest_mode

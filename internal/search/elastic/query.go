@@ -217,7 +217,7 @@ func (t *translation) inAnyForm(node find.Words) object {
 		}
 		switch {
 		case node.Parts == find.InText:
-		case t.outdated:
+		case t.schema.Outdated:
 			add("title", node.TitleWeight)
 		default:
 			add(partTitle+"."+language, weight*node.TitleWeight)

@@ -23,7 +23,7 @@ func (r rarity) correction(words []string, field string) float64 {
 	size, fieldSize := totals(r.sizes, field)
 	for _, word := range words {
 		if df, fieldDF := totals(r.holders[strings.ToLower(word)], field); fieldDF > 0 && fieldDF <= fieldSize {
-			wanted, given = wanted+find.IDF(size, df), given+find.IDF(fieldSize, fieldDF)
+			wanted, given = wanted+find.IDF(max(size, df), df), given+find.IDF(fieldSize, fieldDF)
 		}
 	}
 	if given == 0 {

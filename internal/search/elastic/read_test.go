@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/termflow/termflow/internal/search"
@@ -31,7 +32,9 @@ func tallied(value string) string {
 	return `{"aggregations":{"0":{"buckets":[{"key":"` + value + `","doc_count":1,"first":` + idHits + `}]}}}`
 }
 
-func fetched(source string) string { return `{"docs":[{"_id":"ENTRY","_source":` + source + `}]}` }
+func fetched(sources ...string) string {
+	return `{"docs":[{"_id":"ENTRY","_source":` + strings.Join(sources, `},{"_id":"ENTRY","_source":`) + `}]}`
+}
 
 // scripted returns an index whose server gives the replies that expect was last given.
 // The log gets each request, and each result that is passed to record.
@@ -70,11 +73,12 @@ func TestReads(t *testing.T) {
 	index, expect, record := scripted(t, &log)
 	ctx := t.Context()
 
-	expect("search", schema, counted, idHits, idHits, fetched(keywordsOfA), fetched(textOfA))
+	expect("search", schema, counted, idHits, idHits, fetched(textOfA, keywordsOfA))
 	record(index.Search(ctx, search.Query{Selection: search.Selection{
 		Text: `the "white whale" -title:sea*`, Language: "en", Sources: []string{"a"}, Keywords: []string{"whale"},
 	}}))
-	expect("browse with facets", schema, idHits, fetched(keywordsOfA), tallied("whale"), tallied("metadata.n=1.00"))
+	index.lastSchema.Store(nil) // so that the requests come in a set order
+	expect("browse with facets", schema, idHits, fetched(keywordsOfA), tallied("whale"), fetched(keywordsOfA), tallied("metadata.n=1.00"), fetched(keywordsOfA))
 	record(index.Search(ctx, search.Query{
 		Selection: search.Selection{Metadata: []search.Field{{Name: "n", Value: "1.00"}}}, Sort: search.ByTime, Offset: 3, Facets: 5, FacetFields: []string{"n"},
 	}))

@@ -148,8 +148,22 @@ func searchFor[A any](ctx context.Context, x *Index, body object, kinds ...searc
 // fetch returns the live entries among the given _ids, by _id. It skips the
 // query phase, which makes it the cheapest way to them.
 func (x *Index) fetch(ctx context.Context, kind search.Kind, entryIDs []string) (map[string]*source, error) {
+	found, err := x.fetchFrom(ctx, []search.Kind{kind}, entryIDs)
+	return found[kind], err
+}
+
+// fetchFrom is fetch for several indices in one request.
+func (x *Index) fetchFrom(ctx context.Context, kinds []search.Kind, entryIDs []string) (map[search.Kind]map[string]*source, error) {
 	if len(entryIDs) == 0 {
 		return nil, nil
+	}
+	var wanted []object
+	found := map[search.Kind]map[string]*source{}
+	for _, kind := range kinds {
+		found[kind] = map[string]*source{}
+		for _, id := range entryIDs {
+			wanted = append(wanted, object{"_index": x.alias(kind), "_id": id})
+		}
 	}
 	var reply struct {
 		Docs []struct {
@@ -160,18 +174,17 @@ func (x *Index) fetch(ctx context.Context, kind search.Kind, entryIDs []string) 
 	}
 	// Not in real time, so that it sees what a search sees.
 	params := url.Values{"realtime": {"false"}}
-	if err := x.call(ctx, http.MethodPost, "/"+x.alias(kind)+"/_mget", params, object{"ids": entryIDs}, &reply); err != nil {
+	if err := x.call(ctx, http.MethodPost, "/"+x.alias(kinds[0])+"/_mget", params, object{"docs": wanted}, &reply); err != nil {
 		return nil, x.noIndexIfMissing(err)
 	}
-	found := make(map[string]*source, len(reply.Docs))
-	for _, doc := range reply.Docs {
+	for i, doc := range reply.Docs[:min(len(reply.Docs), len(wanted))] { // in the order asked
 		switch {
 		case doc.Error != nil && doc.Error.Type == "index_not_found_exception":
 			return nil, x.noIndexIfMissing(&refusal{kind: doc.Error.Type})
 		case doc.Error != nil:
 			return nil, fmt.Errorf("%w: %s: %s", search.ErrUnavailable, doc.Error.Type, doc.Error.Reason)
 		case doc.Source != nil && !doc.Source.Deleted: // an alias's filter does not apply here
-			found[doc.EntryID] = doc.Source
+			found[kinds[i/len(entryIDs)]][doc.EntryID] = doc.Source
 		}
 	}
 	return found, nil

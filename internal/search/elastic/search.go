@@ -2,7 +2,6 @@ package elastic
 
 import (
 	"context"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,28 +13,31 @@ import (
 
 // Search implements search.Reader.
 func (x *Index) Search(ctx context.Context, q search.Query) (search.Results, error) {
-	return x.searcher.Search(ctx, x.newEngine(), q)
+	return withSchema(ctx, x, func(e *engine) (search.Results, error) { return x.searcher.Search(ctx, e, q) })
 }
 
 // Piece implements search.Reader.
 func (x *Index) Piece(ctx context.Context, q search.PieceQuery) (search.Piece, error) {
-	return x.searcher.Piece(ctx, x.newEngine(), q)
+	return withSchema(ctx, x, func(e *engine) (search.Piece, error) { return x.searcher.Piece(ctx, e, q) })
 }
 
 // engine serves one search, with a request for each of its steps.
 type engine struct {
-	x        *Index
-	rarity   rarity
-	outdated bool              // as Schema found
-	joined   map[string]object // by the condition on the keywords index
+	x      *Index
+	schema find.Schema
+	rarity rarity
+	joined map[string]object // by the condition on the keywords index
 }
 
-func (x *Index) newEngine() *engine {
-	return &engine{x: x, rarity: rarity{holders: map[string]map[string]int64{}}, joined: map[string]object{}}
+func (x *Index) newEngine(schema find.Schema) *engine {
+	e := &engine{x: x, schema: schema, rarity: rarity{holders: map[string]map[string]int64{}}, joined: map[string]object{}}
+	if !schema.Outdated { // an earlier release's index keeps its scores
+		e.rarity.sizes = schema.Languages
+	}
+	return e
 }
 
-// maxNames is the most metadata names, and languages, that are known to a search.
-const maxNames = 5000
+func (e *engine) Schema(context.Context) (find.Schema, error) { return e.schema, nil }
 
 // terms is the answer to a terms aggregation.
 type terms struct {
@@ -58,27 +60,6 @@ func allValues(field string) object { return object{"terms": object{"field": fie
 
 func aggregating(aggs object) object {
 	return object{"size": 0, "track_total_hits": false, "aggs": aggs}
-}
-
-// Schema is answered from the engine's request cache until the index changes.
-func (e *engine) Schema(ctx context.Context) (find.Schema, error) {
-	r, err := ask[struct {
-		Languages, Names terms
-		Current          struct {
-			Count int64 `json:"doc_count"`
-		}
-	}](ctx, e, find.Set{Index: search.KindDocuments, Node: find.All{}}, aggregating(object{
-		"languages": allValues("language"), "names": allValues("field_names"), "current": object{"filter": object{"exists": object{"field": fieldSpellings}}},
-	}))
-	if err != nil {
-		return find.Schema{}, err
-	}
-	found := r.Aggregations
-	e.outdated = len(found.Languages.Buckets) > 0 && found.Current.Count == 0
-	if !e.outdated { // an earlier release's index keeps its scores
-		e.rarity.sizes = found.Languages.counts()
-	}
-	return find.Schema{Languages: found.Languages.counts(), Names: slices.Sorted(maps.Keys(found.Names.counts())), Outdated: e.outdated}, nil
 }
 
 // ask searches a set, and reads the aggregations into an A.
@@ -227,41 +208,4 @@ func (e *engine) Keywords(ctx context.Context, ids []string) (map[string]*search
 		entries[entry.ID] = entry.decoded()
 	}
 	return entries, err
-}
-
-// Texts are fetched some megabytes at a time. One takes several times its size while
-// it is decoded, so all searches share readingBytes for those over textBatchBytes.
-const (
-	textBatchBytes = 4 << 20
-	readingBytes   = 32 << 20
-)
-
-func (e *engine) Texts(ctx context.Context, documents []find.Ranked, visit func(find.Text)) error {
-	for len(documents) > 0 {
-		ids, size := []string{documents[0].ID}, documents[0].Size
-		for _, next := range documents[1:] {
-			if size+next.Size > textBatchBytes {
-				break
-			}
-			ids, size = append(ids, next.ID), size+next.Size
-		}
-		if err := e.visitTexts(ctx, ids, size, visit); err != nil {
-			return err
-		}
-		documents = documents[len(ids):]
-	}
-	return nil
-}
-
-func (e *engine) visitTexts(ctx context.Context, ids []string, size int64, visit func(find.Text)) error {
-	lease, err := e.x.reading.Acquire(ctx, size)
-	if err != nil {
-		return err
-	}
-	defer lease.Release()
-	found, err := e.x.fetch(ctx, search.KindDocuments, entryIDs(ids))
-	for _, entry := range found {
-		visit(find.Text{Document: search.Document{Header: entry.decoded().Header, Text: entry.text(), Pages: entry.Pages}})
-	}
-	return err
 }

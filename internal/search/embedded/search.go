@@ -30,10 +30,14 @@ func (x *Index) Piece(ctx context.Context, q search.PieceQuery) (search.Piece, e
 type engine struct {
 	documents, keywords *evaluator
 	numbers             map[string]uint64 // of the ranked documents, by id
+	scored              map[string]*search.Keywords
 }
 
 func (x *Index) newEngine(documents, keywords *view) *engine {
-	e := &engine{numbers: map[string]uint64{}, documents: newEvaluator(documents, &x.searcher.Analyzers), keywords: newEvaluator(keywords, &x.searcher.Analyzers)}
+	e := &engine{
+		documents: newEvaluator(documents, &x.searcher.Analyzers), keywords: newEvaluator(keywords, &x.searcher.Analyzers),
+		numbers: map[string]uint64{}, scored: map[string]*search.Keywords{},
+	}
 	e.documents.keywordsIndex, e.keywords.keywordsIndex = e.keywords, e.keywords
 	return e
 }
@@ -141,20 +145,28 @@ func (e *engine) Near(_ context.Context, spellings []string) ([][]find.Candidate
 func (e *engine) Keywords(_ context.Context, ids []string) (map[string]*search.Keywords, error) {
 	entries := make(map[string]*search.Keywords, len(ids))
 	for _, id := range ids {
-		if entry, ok := e.keywords.live(id); ok {
-			entries[id] = entry.decoded()
+		if entry := e.scoredEntry(id); entry != nil {
+			entries[id] = entry
 		}
 	}
 	return entries, nil
 }
 
-func (e *engine) Texts(_ context.Context, documents []find.Ranked, visit func(find.Text)) error {
-	for _, document := range documents {
-		visit(e.documents.loadAt(e.numbers[document.ID], document.ID).asText())
+// scoredEntry reads a document's keywords once, since the best hits are mostly those that widened the query.
+func (e *engine) scoredEntry(id string) *search.Keywords {
+	if e.scored[id] == nil {
+		if entry, live := e.keywords.live(id); live {
+			e.scored[id] = entry.decoded()
+		}
 	}
-	return nil
+	return e.scored[id]
 }
 
-func (s *stored) asText() find.Text {
-	return find.Text{Document: search.Document{Header: s.decoded().Header, Text: s.text, Path: s.Path, Pages: s.Pages}, Layout: s.layout}
+func (e *engine) Texts(_ context.Context, documents []find.Ranked, visit func(find.Text)) error {
+	for _, ranked := range documents {
+		d := e.documents.loadAt(e.numbers[ranked.ID], ranked.ID)
+		document := search.Document{Header: d.decoded().Header, Text: d.text, Pages: d.Pages}
+		visit(find.Text{Document: document, Layout: d.layout, Scored: e.scoredEntry(ranked.ID)})
+	}
+	return nil
 }

@@ -94,8 +94,9 @@ type Candidate struct {
 	Documents int64
 }
 
-// Text is a document, and its layout if the engine keeps those.
+// Text is a document, its layout if the engine keeps those, and its keywords once it is scored.
 type Text struct {
 	search.Document
 	Layout fulltext.Layout
+	Scored *search.Keywords
 }

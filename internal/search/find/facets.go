@@ -85,7 +85,7 @@ func (c *corpus) tallyWithExamples(ctx context.Context, set Set, request Tally) 
 	for _, bucket := range lists[0] {
 		ids = append(ids, bucket.Example)
 	}
-	examples, err := c.keywords(ctx, ids)
+	examples, err := c.engine.Keywords(ctx, ids)
 	return lists[0], examples, err
 }
 

@@ -26,29 +26,15 @@ type corpus struct {
 	analyzers *fulltext.Analyzers
 	languages []string // commonest first
 	size      int64
-	scored    map[string]*search.Keywords // those asked for so far, by id; nil if not scored
 }
 
 func (s *Searcher) open(ctx context.Context, engine Engine) (*corpus, error) {
 	schema, err := engine.Schema(ctx)
-	c := &corpus{Schema: schema, engine: engine, analyzers: &s.Analyzers, size: sum(schema.Languages), scored: map[string]*search.Keywords{}}
+	c := &corpus{Schema: schema, engine: engine, analyzers: &s.Analyzers, size: sum(schema.Languages)}
 	c.languages = slices.SortedFunc(maps.Keys(schema.Languages), func(a, b string) int {
 		return cmp.Or(cmp.Compare(schema.Languages[b], schema.Languages[a]), strings.Compare(a, b))
 	})
 	return c, err
-}
-
-// keywords returns at least the documents' keywords. The best hits are mostly those that widened the query, and are read once.
-func (c *corpus) keywords(ctx context.Context, ids []string) (map[string]*search.Keywords, error) {
-	var missing []string
-	for _, id := range ids {
-		if _, asked := c.scored[id]; !asked {
-			c.scored[id], missing = nil, append(missing, id)
-		}
-	}
-	found, err := c.engine.Keywords(ctx, missing)
-	maps.Copy(c.scored, found)
-	return c.scored, err
 }
 
 // Search does the work of search.Reader's.
@@ -96,28 +82,11 @@ func (p *plan) selected(ctx context.Context, s search.Selection) (set Set, err e
 
 // hits leaves out a document that has gone since it was ranked.
 func (p *plan) hits(ctx context.Context, index search.Kind, ranking Ranking) ([]search.Hit, error) {
-	scored, err := p.keywords(ctx, ranking.ids())
-	if err != nil {
-		return nil, err
-	}
-	found := map[string]search.Hit{}
+	read := p.textHits
 	if index == search.KindKeywords {
-		for id, entry := range scored {
-			if entry != nil {
-				found[id] = entry.Hit(0)
-			}
-		}
-	} else {
-		marker := p.marker(p.marked())
-		err = p.engine.Texts(ctx, ranking.Hits, func(text Text) {
-			hit := cmp.Or(scored[text.ID], &search.Keywords{}).Hit(0)
-			hit.Header = text.Header
-			if p.wantsText() {
-				marker.show(&hit, text)
-			}
-			found[text.ID] = hit
-		})
+		read = p.listedHits
 	}
+	found, err := read(ctx, ranking)
 	hits := []search.Hit{}
 	for _, ranked := range ranking.Hits {
 		if hit, ok := found[ranked.ID]; ok {
@@ -126,6 +95,28 @@ func (p *plan) hits(ctx context.Context, index search.Kind, ranking Ranking) ([]
 		}
 	}
 	return hits, err
+}
+
+func (p *plan) listedHits(ctx context.Context, ranking Ranking) (map[string]search.Hit, error) {
+	scored, err := p.engine.Keywords(ctx, ranking.ids())
+	found := map[string]search.Hit{}
+	for id, entry := range scored {
+		found[id] = entry.Hit(0)
+	}
+	return found, err
+}
+
+func (p *plan) textHits(ctx context.Context, ranking Ranking) (map[string]search.Hit, error) {
+	found, marker := map[string]search.Hit{}, p.marker(p.marked())
+	err := p.engine.Texts(ctx, ranking.Hits, func(text Text) {
+		hit := cmp.Or(text.Scored, &search.Keywords{}).Hit(0)
+		hit.Header = text.Header
+		if p.wantsText() {
+			marker.show(&hit, text)
+		}
+		found[text.ID] = hit
+	})
+	return found, err
 }
 
 // marker finds a query's words in texts of any language.

@@ -26,7 +26,7 @@ func (p *plan) widening(ctx context.Context) (Any, error) {
 	if err != nil || best.Total < 2 && !p.paragraph {
 		return nil, err
 	}
-	scored, err := p.keywords(ctx, best.ids())
+	scored, err := p.engine.Keywords(ctx, best.ids())
 	if err != nil {
 		return nil, err
 	}
