@@ -287,7 +287,7 @@ func (d *deployment) failAudit() {
 	d.Must(deadLetter(ctx, d.Pipeline, b.ID(502)))
 	d.removeOffloadedDocument()
 
-	const places, placesWithText, placesWithMetadata = 6, 2, 3 // of four topics and two indices
+	const places, placesWithText, placesWithMetadata = 7, 3, 4 // of four topics and three indices
 	f := d.Audit()
 	if len(f.Lost) != 2*places || len(f.Resurrected) != 2*places || len(f.Outdated) != 2*placesWithText ||
 		len(f.WrongMetadata) != 3*placesWithMetadata || len(f.MissingValues) != 1 || len(f.DeadLetters) != 1 ||

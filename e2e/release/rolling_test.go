@@ -27,6 +27,8 @@ func TestAnUpgradeNeedsNoSourceAndNoCommandOfItsOwn(t *testing.T) {
 		s.version = today(t)
 		s.mentions(0, "verify", "no differences", "an earlier release")
 		s.mentions(0, "status --format jsonl", `"epoch":1`, `"outdated":true`, `"settled":true`)
+		s.searchesTodaysWay()
+		s.mentions(0, "search ship --facets type", "Fields are not counted until")
 		if cluster {
 			s.rollOut()
 		} else {
@@ -37,6 +39,9 @@ func TestAnUpgradeNeedsNoSourceAndNoCommandOfItsOwn(t *testing.T) {
 		want := stored.without(fromVectors).without(snippetLeads)
 		want[ship+".total"] = stored[ship+".df"]
 		report(t, "after the upgrade, the corpus reads differently", want.lostIn(s.read(answers)))
+
+		s.searchesTodaysWay()
+		s.mentions(0, "search harpoo* author:melville --facets author --format jsonl", "moby.txt", `"facet":"author","value":"Melville","count":1`)
 
 		// No object has been read again yet, and that is no damage.
 		restore()
@@ -89,4 +94,13 @@ func (s *site) mentions(status int, line string, texts ...string) {
 			s.t.Errorf("%s: `termflow %s` does not say %q:\n%.2000s%s", s.name, line, text, stdout, stderr)
 		}
 	}
+}
+
+// searchesTodaysWay asks what the release could not, which its index must answer as well as an upgraded one.
+func (s *site) searchesTodaysWay() {
+	s.t.Helper()
+	s.mentions(0, "search harpoon OR Küste --format jsonl", "moby.txt", "leucht.txt")
+	s.mentions(0, "search harpoon zebrafish --match best --sort time --since 2000 --facets keyword --format jsonl", "moby.txt", `"facet":"keyword"`)
+	s.mentions(0, "search harpoon -whale", "No document matches")
+	s.mentions(0, "show $SOURCE/moby.txt harpoons --list --format jsonl", `"text":"harpoon"`)
 }

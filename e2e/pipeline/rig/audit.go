@@ -60,7 +60,7 @@ func (r *Rig) Check() {
 	r.Must(r.Audit().Err())
 }
 
-// Audit compares the compacted topics and both indices with a naive recount of
+// Audit compares the compacted topics and the indices with a naive recount of
 // the bucket, and with the last value of each key in the metadata topic.
 func (r *Rig) Audit() *Findings {
 	r.t.Helper()
@@ -70,7 +70,7 @@ func (r *Rig) Audit() *Findings {
 	offloaded, err := r.Bucket.offloaded(r.ctx)
 	r.Must(err)
 	a := &audit{rig: r, texts: texts, truth: naive.New(texts), metadata: ByKey(metadata), offloaded: offloaded}
-	r.Must(errors.Join(a.topics(r.ctx), a.frequencies(r.ctx), a.indices(r.ctx), a.deadLetters(r.ctx)))
+	r.Must(errors.Join(a.topics(r.ctx), a.frequencies(r.ctx), a.indices(r.ctx), a.vectors(r.ctx), a.deadLetters(r.ctx)))
 	return &a.Findings
 }
 
@@ -250,6 +250,22 @@ func (a *audit) indices(ctx context.Context) error {
 	return nil
 }
 
+func (a *audit) vectors(ctx context.Context) error {
+	const place = "the vectors index"
+	hits, err := a.rig.Search(ctx, "vectors", `{"size": 10000, "_source": ["id", "vector.term", "metadata_json"]}`)
+	held := map[string]bool{}
+	for _, hit := range hits {
+		held[hit.ID] = true
+		a.compareMetadata(place, hit.ID, hit.Metadata)
+		want, live := a.truth.Documents[hit.ID]
+		if live && !slices.Equal(slices.Sorted(slices.Values(hit.Vector.Term)), slices.Sorted(maps.Keys(want))) {
+			a.Outdated = append(a.Outdated, hit.ID+" in "+place)
+		}
+	}
+	a.compareIDs(place, a.texts, held)
+	return err
+}
+
 func (a *audit) deadLetters(ctx context.Context) error {
 	letters, err := a.rig.Records(ctx, topology.DeadLetters)
 	for _, letter := range letters {
@@ -259,12 +275,13 @@ func (a *audit) deadLetters(ctx context.Context) error {
 	return err
 }
 
-// Hit is an entry of either index.
+// Hit is an entry of any index.
 type Hit struct {
-	ID       string              `json:"id"`
-	Text     map[string][]string `json:"text"`
-	Keywords []naive.Keyword     `json:"keywords"`
-	Metadata string              `json:"metadata_json"`
+	ID       string                  `json:"id"`
+	Text     map[string][]string     `json:"text"`
+	Keywords []naive.Keyword         `json:"keywords"`
+	Vector   struct{ Term []string } `json:"vector"`
+	Metadata string                  `json:"metadata_json"`
 }
 
 func (h *Hit) text() string {
@@ -275,7 +292,7 @@ func (h *Hit) text() string {
 	return text.String()
 }
 
-// Search queries an alias, "documents" or "keywords", as any client would.
+// Search queries an alias, such as "documents", as any client would.
 func (r *Rig) Search(ctx context.Context, alias, query string) ([]Hit, error) {
 	body, err := Call(ctx, http.MethodPost, r.servers.Elasticsearch+"/"+r.Prefix+"-"+alias+"/_search", query)
 	if err != nil {
