@@ -134,7 +134,7 @@ type Facet struct {
 	Count int64  `json:"count"`
 }
 
-// Detail is what the two indices hold on one document.
+// Detail is what the documents and keywords indices hold on one document.
 type Detail struct {
 	Header
 	Size     int64     `json:"size"`    // bytes of text

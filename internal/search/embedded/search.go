@@ -26,7 +26,7 @@ func (x *Index) Piece(ctx context.Context, q search.PieceQuery) (search.Piece, e
 	})
 }
 
-// engine serves one search from a snapshot of both indices. It returns no errors, since the views keep theirs.
+// engine serves one search from a snapshot of the documents and their keywords. It returns no errors, since the views keep theirs.
 type engine struct {
 	documents, keywords *evaluator
 	numbers             map[string]uint64 // of the ranked documents, by id
