@@ -78,8 +78,8 @@ func TestGuards(t *testing.T) {
 	const token, signedIn = "0123456789abcdef", "Authorization: Bearer 0123456789abcdef"
 	fixture := seaFixture(t)
 	fixture.Do("run", fixture.Docs, "--no-index")
-	server := start(t, fixture, "serve", "--token", token, "--allowed-hosts", "docs.example.com", "--ops-listen", "127.0.0.1:0", "--log-level", "info")
-	root, ops := server.root(), server.await(`serving health checks.*(127\.0\.0\.1:\d+)`)
+	server := start(fixture, "serve", "--token", token, "--allowed-hosts", "docs.example.com", "--ops-listen", "127.0.0.1:0", "--log-level", "info")
+	root, ops := server.root(), server.Await(`serving health checks.*(127\.0\.0\.1:\d+)`)
 	term := root + "/api/v1/term?word=whale"
 
 	send(t, "GET", term, "").want(t, 401, "Bearer TOKEN")
@@ -180,8 +180,8 @@ func TestWatchingRunServes(t *testing.T) {
 	if result := fixture.Expect(command.WrongUsage, "run", fixture.Docs, "--listen", "0"); !strings.Contains(result.Stderr, "needs --watch") {
 		t.Errorf("unclear: %s", result.Stderr)
 	}
-	writer := start(t, fixture, "run", fixture.Docs, "--watch")
-	writer.await("(Watching for changes)")
+	writer := start(fixture, "run", fixture.Docs, "--watch")
+	writer.Await("(Watching for changes)")
 	if got := get[query.Overview](t, writer.root()+"/api/v1/status"); got.Documents != 2 || got.Idle {
 		t.Errorf("status: %+v", got)
 	}
@@ -190,7 +190,7 @@ func TestWatchingRunServes(t *testing.T) {
 			t.Errorf("%v beside the writer: %+v", args, result)
 		}
 	}
-	result := writer.stop()
+	result := writer.Stop()
 	serving, loaded := strings.Index(result.Stderr, "Serving on"), strings.Index(result.Stderr, "2 documents")
 	if result.Status != command.Done || serving < 0 || serving > loaded || !strings.Contains(result.Stderr, "Next: open "+writer.root()) {
 		t.Errorf("%+v", result)

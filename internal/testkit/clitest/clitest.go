@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -106,22 +107,57 @@ func (d *Fixture) Expect(status int, args ...string) Result {
 // It returns a function that interrupts it, as the end of the test also does.
 func (d *Fixture) Start(until string, args ...string) (stop func() Result) {
 	d.t.Helper()
+	running := d.Launch(args...)
+	running.Await("(" + regexp.QuoteMeta(until) + ")")
+	return running.Stop
+}
+
+// Running is a command in the background.
+type Running struct {
+	// Stop interrupts it and waits. The test's end does so too.
+	Stop func() Result
+
+	t      testing.TB
+	stderr buffer
+	ended  chan struct{}
+}
+
+// Launch runs a command in the background.
+func (d *Fixture) Launch(args ...string) *Running {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	var stdout, stderr buffer
-	status := make(chan int, 1)
-	go func() { status <- d.execute(ctx, &stdout, &stderr, args) }()
-	stop = sync.OnceValue(func() Result {
+	r := &Running{t: d.t, ended: make(chan struct{})}
+	var stdout buffer
+	var status int
+	go func() {
+		defer close(r.ended)
+		status = d.execute(ctx, &stdout, &r.stderr, args)
+	}()
+	r.Stop = sync.OnceValue(func() Result {
 		cancel()
-		return Result{<-status, stdout.String(), stderr.String()}
+		<-r.ended
+		return Result{status, stdout.String(), r.stderr.String()}
 	})
-	d.t.Cleanup(func() { stop() })
-	for !strings.Contains(stderr.String(), until) {
-		if len(status) > 0 {
-			d.t.Fatalf("termflow %s ended early: %+v", strings.Join(args, " "), stop())
+	d.t.Cleanup(func() { r.Stop() })
+	return r
+}
+
+// Await waits for standard error to match a pattern, and returns its group.
+func (r *Running) Await(pattern string) string {
+	r.t.Helper()
+	wanted := regexp.MustCompile(pattern)
+	for ended := false; ; {
+		if match := wanted.FindStringSubmatch(r.stderr.String()); match != nil {
+			return match[1]
 		}
-		time.Sleep(10 * time.Millisecond)
+		if ended {
+			r.t.Fatalf("the command ended without saying %s: %+v", pattern, r.Stop())
+		}
+		select {
+		case <-r.ended:
+			ended = true
+		case <-time.After(10 * time.Millisecond):
+		}
 	}
-	return stop
 }
 
 func (d *Fixture) execute(ctx context.Context, stdout, stderr *buffer, args []string) int {
