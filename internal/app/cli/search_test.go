@@ -56,6 +56,7 @@ func TestSearchSelectsAndSorts(t *testing.T) {
 	expectFound(t, d, "manual.docx old", "printer", "-is jamming")
 	expectFound(t, d, "new", "-upgrade connect")
 	expectAdvice(t, d, command.Done, `'author:"Ann Lee"'`, "search", "author:Ann Lee")
+	expectFound(t, d, "manual.docx", "type:docx printer", "-zebra")
 	expectFound(t, d, "manual.docx new", "printer", "--since", "2024")
 	expectFound(t, d, "old", "printer", "--until", "2024")
 	expectFound(t, d, "new", "--since", "March 2024", "--until", "2024-03")

@@ -53,7 +53,13 @@ func (s *selector) selection(args []string) (search.Selection, error) {
 var severalWords = regexp.MustCompile(`^(-?\pL[\pL\pN_.-]*:|-)([\pL\pN][^"]* [^"]+)$`)
 
 // requoted gives such an argument its quotes back.
-func requoted(arg string) string { return severalWords.ReplaceAllString(arg, `$1"$2"`) }
+func requoted(arg string) string {
+	name, _, _ := strings.Cut(strings.ToLower(strings.TrimPrefix(arg, "-")), ":")
+	if name == search.FacetType || name == search.FacetLanguage { // whose values have no spaces
+		return arg
+	}
+	return severalWords.ReplaceAllString(arg, `$1"$2"`)
+}
 
 // queryOf joins the arguments. One that stands alone may be a whole query in quotes, and is left as it is.
 func queryOf(args []string) string {

@@ -19,6 +19,7 @@ var markup = []struct {
 	// A heading, a quotation, or the sides of a table.
 	{[]string{"# ", "> ", "|"}, regexp.MustCompile(`(?m)^[ \t]*((?:#{1,2}|>+|\|)[ \t])|(\|)[ \t]*$`)},
 	// Emphasis.
+	{[]string{" _", "“_", "\n_"}, regexp.MustCompile(`\b(_)\pL[^_\n]*[\pL.,!?](_)\b`)},
 	{[]string{"*"}, regexp.MustCompile(`\B(\*\*?)\pL[^*\n]*[\pL\pN.:!?](\*\*?)\B`)},
 }
 
