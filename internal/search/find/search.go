@@ -3,7 +3,6 @@ package find
 import (
 	"cmp"
 	"context"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -117,40 +116,4 @@ func (p *plan) textHits(ctx context.Context, ranking Ranking) (map[string]search
 		found[text.ID] = hit
 	})
 	return found, err
-}
-
-// marker finds a query's words in texts of any language.
-type marker struct {
-	analyzers *fulltext.Analyzers
-	words     []Words
-	matchers  map[string]*fulltext.Matcher
-}
-
-func (c *corpus) marker(words []Words) *marker {
-	return &marker{analyzers: c.analyzers, words: words, matchers: map[string]*fulltext.Matcher{}}
-}
-
-func (m *marker) marks(text Text) iter.Seq[fulltext.Mark] {
-	if len(m.words) == 0 {
-		return slices.Values([]fulltext.Mark(nil))
-	}
-	if m.matchers[text.Language] == nil {
-		clauses := make([]fulltext.Clause, len(m.words))
-		for i, words := range m.words {
-			if slices.Contains(words.Languages, text.Language) {
-				clauses[i] = words.Clause
-			}
-		}
-		m.matchers[text.Language] = m.analyzers.Matcher(text.Language, clauses)
-	}
-	return m.matchers[text.Language].Marks(text.Text, text.Layout)
-}
-
-// show gives a hit its snippets, and the place of the first.
-func (m *marker) show(hit *search.Hit, text Text) {
-	var shown fulltext.Mark
-	hit.Snippets, shown = fulltext.Snippets(text.Text, m.marks(text))
-	if shown.End > 0 {
-		hit.Page, hit.Offset = pageAt(text.Pages, shown.Start), shown.Start
-	}
 }
