@@ -16,6 +16,7 @@ const (
 	maxShortAtoms = 4
 	maxShortWords = 12 // which text without spaces can exceed in one atom
 
+	maxTypedAtoms       = 12 // a longer query is taken to be pasted
 	maxParagraphPhrases = 8
 )
 
@@ -38,6 +39,9 @@ type plan struct {
 // plan parses a query and looks its words up.
 func (c *corpus) plan(ctx context.Context, text string, match search.Match) (*plan, error) {
 	parsed := syntax.Parse(text, c.isField)
+	if match != search.MatchAll && len(parsed.Wanted) > maxTypedAtoms {
+		parsed = syntax.ParseProse(text, c.isField)
+	}
 	p := &plan{corpus: c, match: match, excluded: slices.DeleteFunc(parsed.Excluded, c.isWordless)}
 	p.paragraph = match != search.MatchAll && !c.isShort(parsed)
 	for _, group := range parsed.Wanted {

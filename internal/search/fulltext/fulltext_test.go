@@ -84,9 +84,9 @@ func TestSnippetShowsTheFirstClauseBesideMostOthers(t *testing.T) {
 func TestSnippetsHaveNoMarkup(t *testing.T) {
 	for text, want := range map[string]string{
 		"Cats\n====\n\n## A **cat**, *one dog* _and_ ``cat_food``": "Cats A cat, one dog and cat_food",
-		"+---+---+\n| cat | 2 |\n|:--|--:|\n> so\n____\n":        "cat | 2 so",
-		"cat a*b*c | 2 ** 8 --all C++ __init__ x---y <b>":        "cat a*b*c | 2 ** 8 --all C++ __init__ x---y <b>",
-		"# No match\n---\nat all":                                "No match at all",
+		"+---+---+\n| cat | 2 |\n|:--|--:|\n> so\n____\n":          "cat | 2 so",
+		"cat a*b*c | 2 ** 8 --all C++ __init__ x---y <b>":          "cat a*b*c | 2 ** 8 --all C++ __init__ x---y <b>",
+		"# No match\n---\nat all":                                  "No match at all",
 	} {
 		snippets, _ := fulltext.Snippets(text, slices.Values(marks(text, fulltext.Clause{Text: "cat"})))
 		if got := snippets[0].String(); got != want {

@@ -48,6 +48,7 @@ func bestMatches(f *fixture) {
 	question := "What makes an \"engine burn\" or move things, and which textbooks explain that?"
 	f.finds(best(question), "diesel", "piston", "another", "both", "related")
 	f.ranks(best(question), "diesel piston")
+	f.ranks(best("It says that an engine -diesel type:cylinder burns, as we were told by one of the others -piston"), "diesel")
 	var paragraph strings.Builder
 	for i := range 1000 {
 		fmt.Fprintf(&paragraph, "word%d ", i)

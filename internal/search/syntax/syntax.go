@@ -7,6 +7,7 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -42,9 +43,24 @@ const (
 )
 
 // Parse takes a query apart. isField says which names make a field of what is before a colon.
-func Parse(text string, isField func(name string) bool) Query {
-	var q Query
+func Parse(text string, isField func(name string) bool) Query { return group(scan(text, isField)) }
+
+// ParseProse is Parse for a pasted text, in whose midst -1 and type:int are its author's and no
+// instructions. Exclusions and fields count only before its first word and after its last.
+func ParseProse(text string, isField func(name string) bool) Query {
 	items := scan(text, isField)
+	first, last := slices.IndexFunc(items, item.isPlain), len(items)-1
+	for last > first && !items[last].isPlain() {
+		last--
+	}
+	for i := first + 1; i < last; i++ {
+		items[i] = item{Atom: Atom{Text: strings.TrimSpace(items[i].Field + " " + items[i].Text), Form: items[i].Form}}
+	}
+	return group(items)
+}
+
+func group(items []item) Query {
+	var q Query
 	for i := 0; i < len(items); i++ {
 		switch {
 		case items[i].excluded:
@@ -64,6 +80,8 @@ type item struct {
 	Atom
 	excluded bool
 }
+
+func (i item) isPlain() bool { return !i.excluded && i.Field == "" }
 
 // joins reports whether an item is an OR with something wanted on both sides. Any other is a word, as in "Portland OR".
 func joins(items []item, i int) bool {

@@ -58,6 +58,17 @@ func TestParse(t *testing.T) {
 	}
 }
 
+func TestProseHasInstructionsOnlyAtItsEnds(t *testing.T) {
+	for text, want := range map[string]string{
+		"-a title:b it returns -1 for title:c here -d title:e": "(title→b)(it)(returns)(1)(for)(title c)(here)(title→e) not a|d",
+		"-a title:b -c": "(title→b) not a|c",
+	} {
+		if got := outline(syntax.ParseProse(text, isField)); got != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add(`a "b c" OR “d” -e* title:f -std:"g h" "`)
 	f.Add(`"" ? OR OR -`)
