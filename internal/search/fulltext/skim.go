@@ -51,7 +51,8 @@ func (m *Matcher) stretches(text string) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		var lower []byte
 		from, to := 0, 0
-		for start, end := 0, 0; start < len(text); start = end {
+		for end := 0; end < len(text); {
+			start := end
 			end = nextSpace(text, start+chunkBytes)
 			lower = appendLower(lower[:0], text[start:end])
 			if !hasVariants(m.language, text[start:end]) && !slices.ContainsFunc(m.needles, func(needle []byte) bool { return bytes.Contains(lower, needle) }) {

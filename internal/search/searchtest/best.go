@@ -56,7 +56,7 @@ func bestMatches(f *fixture) {
 	f.ranks(best(paragraph.String()+"roses"), "garden")
 
 	for query, want := range map[string]string{
-		"Commitfee recieves -tracktor": "committee receives -tracktor", `title:x "the tracktor" OR rses*`: `title:x "the tractor" OR rses*`,
+		"Commitfee recevies -tracktor": "committee receives -tracktor", `title:x "the tracktor" OR rses*`: `title:x "the tractor" OR rses*`,
 		"stalling": "", "zeppelim": "", "qqqqqqqq": "", "cta": "",
 	} {
 		f.equal("the suggestion for "+query, f.search(text(query)).Suggestion, want)
