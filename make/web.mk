@@ -16,4 +16,4 @@ lint-web: $(WEB_TOOLS)/installed ## Type-check and lint the page's JavaScript (n
 	cd internal/app/web && NODE_PATH=$(WEB_TOOLS)/node_modules $(WEB_TOOLS)/node_modules/.bin/eslint --max-warnings 0 .
 
 bench-api: $(STACK) ## Measure the API's latency beside the same requests sent straight to OpenSearch
-	$(STACK) run -- go test -run NoTests -bench API -benchtime 1000x -timeout 20m ./e2e/web
+	$(STACK) run -- go test -run NoTests -bench API -benchtime 200x -timeout 20m ./e2e/web
