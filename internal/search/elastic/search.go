@@ -202,10 +202,5 @@ func (e *engine) Near(ctx context.Context, spellings []string) ([][]find.Candida
 }
 
 func (e *engine) Keywords(ctx context.Context, ids []string) (map[string]*search.Keywords, error) {
-	found, err := e.x.fetch(ctx, search.KindKeywords, entryIDs(ids))
-	entries := make(map[string]*search.Keywords, len(found))
-	for _, entry := range found {
-		entries[entry.ID] = entry.decoded()
-	}
-	return entries, err
+	return e.x.Published(ctx, ids)
 }

@@ -7,16 +7,14 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/find"
 )
 
 // trendSample is how many of a window's documents each shard reads to nominate
 // terms. The nominees are then counted over all documents.
 const trendSample = 5000
 
-func within(w search.Window) object {
-	const milliseconds = "2006-01-02T15:04:05.000Z"
-	return object{"range": object{"time": object{"gte": w.From.UTC().Format(milliseconds), "lt": w.To.UTC().Format(milliseconds)}}}
-}
+func within(w search.Window) object { return during(find.During{Since: w.From, Until: w.To}) }
 
 // termSource is the index that knows which documents hold which terms.
 type termSource struct {
@@ -96,7 +94,7 @@ func (s termSource) candidateTerms(ctx context.Context, q search.TrendQuery) ([]
 func (x *Index) countTrends(ctx context.Context, from termSource, window search.Window, terms []string) (search.Trends, map[string]string, error) {
 	aggs := object{"window": object{"filter": within(window)}}
 	if len(terms) > 0 {
-		shortest := object{"top_hits": object{"size": 1, "sort": []string{"size", "id"}, "stored_fields": "_none_", "docvalue_fields": []string{"id"}}}
+		shortest := object{"top_hits": onlyIDs(object{"size": 1, "sort": []string{"size", "id"}})}
 		aggs["terms"] = object{
 			"filters": from.termFilters(terms),
 			"aggs":    object{"window": object{"filter": within(window), "aggs": object{"shortest": shortest}}},

@@ -38,10 +38,7 @@ func (x *Index) Similar(ctx context.Context, id string, limit int) ([]search.Nei
 
 // Nominate implements search.VectorReader.
 func (x *Index) Nominate(ctx context.Context, q search.Nomination) (search.Nominees, error) {
-	body := object{
-		"query": nominating(q), "size": q.Limit, "sort": []string{"_score", "id"}, "track_total_hits": true,
-		"stored_fields": "_none_", "docvalue_fields": []string{"id"},
-	}
+	body := onlyIDs(object{"query": nominating(q), "size": q.Limit, "sort": []string{"_score", "id"}, "track_total_hits": true})
 	r, err := x.searchVectors(ctx, body)
 	keywordsOnly := errors.Is(err, search.ErrNoVectors)
 	if keywordsOnly {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -187,14 +186,11 @@ func (e *evaluator) has(node find.Has, within scope) []match {
 // times scores the matches by their time in milliseconds, or with none if they have no time.
 func (e *evaluator) times(matches []match, none float64) []match {
 	timed, at := withScore(slices.Clone(matches), none), 0
-	e.values(fieldTime, matches, func(m match, value []byte) {
+	e.visitTimes(matches, func(m match, milliseconds int64) {
 		for timed[at].number < m.number {
 			at++
 		}
-		milliseconds, err := strconv.ParseInt(string(value), 10, 64)
-		if e.check(err) {
-			timed[at].score = float64(milliseconds)
-		}
+		timed[at].score = float64(milliseconds)
 	})
 	return timed
 }

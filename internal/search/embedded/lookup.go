@@ -30,7 +30,7 @@ func (x *Index) Counts(ctx context.Context) (search.Counts, error) {
 	return read(ctx, x, func(documents, keywords *view) (search.Counts, error) {
 		counts := search.Counts{Documents: documents.count(fieldLive, liveTerm), Keywords: keywords.count(fieldLive, liveTerm), Languages: documents.languages()}
 		var times []int64
-		documents.visitTimes(func(_ match, at int64) { times = append(times, at) })
+		documents.visitTimes(documents.postings(fieldLive, liveTerm), func(_ match, at int64) { times = append(times, at) })
 		if len(times) > 0 {
 			counts.Earliest, counts.Latest = time.UnixMilli(slices.Min(times)).UTC(), time.UnixMilli(slices.Max(times)).UTC()
 		}

@@ -13,9 +13,9 @@ import (
 	"github.com/termflow/termflow/internal/search"
 )
 
-// visitTimes visits the live documents that have a time, in order of number.
-func (v *view) visitTimes(each func(m match, milliseconds int64)) {
-	v.values(fieldTime, v.postings(fieldLive, liveTerm), func(m match, value []byte) {
+// visitTimes visits those of the matches that have a time, in order of number.
+func (v *view) visitTimes(matches []match, each func(m match, milliseconds int64)) {
+	v.values(fieldTime, matches, func(m match, value []byte) {
 		if milliseconds, err := strconv.ParseInt(string(value), 10, 64); v.check(err) {
 			each(m, milliseconds)
 		}
@@ -25,7 +25,7 @@ func (v *view) visitTimes(each func(m match, milliseconds int64)) {
 // visitWindow visits a window's documents, each with its milliseconds from the start.
 func (v *view) visitWindow(w search.Window, each func(m match, offset int64)) {
 	from, to := w.From.UnixMilli(), w.To.UnixMilli()
-	v.visitTimes(func(m match, at int64) {
+	v.visitTimes(v.postings(fieldLive, liveTerm), func(m match, at int64) {
 		if at >= from && at < to {
 			each(m, at-from)
 		}

@@ -137,13 +137,7 @@ func (v *view) counts(field string, terms []string) []int64 {
 
 // Published implements search.VectorReader.
 func (x *Index) Published(ctx context.Context, ids []string) (map[string]*search.Keywords, error) {
-	return read(ctx, x, func(_, keywords *view) (map[string]*search.Keywords, error) {
-		published := map[string]*search.Keywords{}
-		for _, id := range ids {
-			if entry, live := keywords.live(id); live {
-				published[id] = entry.decoded()
-			}
-		}
-		return published, nil
+	return read(ctx, x, func(documents, keywords *view) (map[string]*search.Keywords, error) {
+		return x.newEngine(documents, keywords).Keywords(ctx, ids)
 	})
 }
