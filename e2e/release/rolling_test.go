@@ -46,6 +46,7 @@ func TestAnUpgradeNeedsNoSourceAndNoCommandOfItsOwn(t *testing.T) {
 		// No object has been read again yet, and that is no damage.
 		restore()
 		s.mentions(0, "verify", "no differences")
+		s.read([]step{{line: "GET web/api/v1/original?id=$SOURCE/moby.txt"}}) // which fails on any status but 200
 
 		s.version = release(t)
 		s.mentions(1, "status", "has format 2", "upgrade termflow")
@@ -103,4 +104,12 @@ func (s *site) searchesTodaysWay() {
 	s.mentions(0, "search harpoon zebrafish --match best --sort time --since 2000 --facets keyword --format jsonl", "moby.txt", `"facet":"keyword"`)
 	s.mentions(0, "search harpoon -whale", "No document matches")
 	s.mentions(0, "show $SOURCE/moby.txt harpoons --list --format jsonl", `"text":"harpoon"`)
+
+	const (
+		found = "GET web/api/v1/search?q=harpoon+zebrafish&match=best&sort=time&since=2000"
+		text  = "GET web/api/v1/text?id=$SOURCE/moby.txt&q=harpoons"
+	)
+	offset := float64(strings.Index(firstFiles["moby.txt"], "harpoon"))
+	want := facts{found + ": .hits[$SOURCE/moby.txt].offset": offset, text + ": .text": firstFiles["moby.txt"], text + ": .matches[0].start": offset}
+	report(s.t, "the API does not lead to the match", want.lostIn(s.read([]step{{line: found}, {line: text}})))
 }
