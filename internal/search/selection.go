@@ -22,6 +22,13 @@ type Selection struct {
 	Since, Until time.Time
 }
 
+// Selected is every document of a selection.
+type Selected struct {
+	IDs []string // in order
+	// Notes are as in Results.
+	Notes []string
+}
+
 // Choices splits a list of languages or types as people write it, such as
 // "de,en" or ".PDF, .docx".
 func Choices(list string) []string {

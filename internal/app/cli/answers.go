@@ -32,7 +32,9 @@ func (o languageOptions) code() string { return query.Languages(o.Language) }
 func withFinder(cmd *cobra.Command, run func(ctx context.Context, con *console, finder *query.Finder, args []string) error) *cobra.Command {
 	return withConsole(cmd, func(ctx context.Context, con *console, args []string) error {
 		return corpus.WithIndex(ctx, con.options, func(index search.Index) error {
-			return run(ctx, con, query.NewFinder(index), args)
+			finder := query.NewFinder(index)
+			finder.Progress = con.counted
+			return run(ctx, con, finder, args)
 		})
 	})
 }
@@ -40,7 +42,9 @@ func withFinder(cmd *cobra.Command, run func(ctx context.Context, con *console, 
 // withExplorer is withCorpus for a command that needs the live frequencies.
 func withExplorer(cmd *cobra.Command, run func(ctx context.Context, con *console, explorer *query.Explorer, args []string) error) *cobra.Command {
 	return withCorpus(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, args []string) error {
-		return run(ctx, con, query.New(c), args)
+		explorer := query.New(c)
+		explorer.Progress = con.counted
+		return run(ctx, con, explorer, args)
 	})
 }
 
@@ -72,7 +76,7 @@ func list[T any](con *console, format output.Options, columns []output.Column, i
 }
 
 func columns(names string) []output.Column {
-	numeric := strings.Fields("score count tf df n idf norm documents corpus listed changed deleted partition offset page start end")
+	numeric := strings.Fields("score count tf df n idf norm documents corpus listed changed deleted partition offset page start end size theme similarity")
 	var all []output.Column
 	for name := range strings.FieldsSeq(names) {
 		all = append(all, output.Column{Name: name, Right: slices.Contains(numeric, name)})

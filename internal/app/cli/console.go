@@ -100,6 +100,11 @@ func (con *console) say(format string, args ...any) {
 // Step implements corpus.Observer.
 func (con *console) Step(what string) { con.progress.Set(what) }
 
+// counted is a query.Progress.
+func (con *console) counted(step string, done, total int) {
+	con.progress.Set(fmt.Sprintf("%s: %s of %s", step, display.Count(int64(done)), display.Count(int64(total))))
+}
+
 // Rebuilding implements corpus.Observer.
 func (con *console) Rebuilding(reason string) { con.say("Rebuilding, because %s.", reason) }
 

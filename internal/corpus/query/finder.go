@@ -20,6 +20,9 @@ import (
 
 // Finder answers from the search index. It is safe for concurrent use.
 type Finder struct {
+	// Progress may be set before the first question.
+	Progress Progress
+
 	index func(context.Context) (search.Reader, error)
 }
 

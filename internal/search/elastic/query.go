@@ -168,7 +168,7 @@ func (t *translation) scored(node find.Node) object {
 	key := fmt.Sprintf("%#v", node)
 	if t.joined[key] == nil && t.err == nil {
 		var ids []string
-		ids, t.err = t.allIDs(t.ctx, find.Set{Index: search.KindKeywords, Node: node})
+		ids, t.err = t.IDs(t.ctx, find.Set{Index: search.KindKeywords, Node: node})
 		t.joined[key] = withIDs(ids)
 	}
 	return t.joined[key]

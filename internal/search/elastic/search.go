@@ -16,6 +16,11 @@ func (x *Index) Search(ctx context.Context, q search.Query) (search.Results, err
 	return withSchema(ctx, x, func(e *engine) (search.Results, error) { return x.searcher.Search(ctx, e, q) })
 }
 
+// Select implements search.Reader.
+func (x *Index) Select(ctx context.Context, selection search.Selection) (search.Selected, error) {
+	return withSchema(ctx, x, func(e *engine) (search.Selected, error) { return x.searcher.Select(ctx, e, selection) })
+}
+
 // Piece implements search.Reader.
 func (x *Index) Piece(ctx context.Context, q search.PieceQuery) (search.Piece, error) {
 	return withSchema(ctx, x, func(e *engine) (search.Piece, error) { return x.searcher.Piece(ctx, e, q) })
@@ -98,8 +103,7 @@ func (e *engine) Rank(ctx context.Context, set find.Set, order search.Sort, offs
 	return ranking, nil
 }
 
-// allIDs pages through a whole set.
-func (e *engine) allIDs(ctx context.Context, set find.Set) (all []string, err error) {
+func (e *engine) IDs(ctx context.Context, set find.Set) (all []string, err error) {
 	body := onlyIDs(object{"size": search.MaxDepth, "sort": []string{"id"}, "track_total_hits": false})
 	for {
 		r, err := ask[any](ctx, e, set, body)

@@ -19,6 +19,13 @@ func (x *Index) Search(ctx context.Context, q search.Query) (search.Results, err
 	})
 }
 
+// Select implements search.Reader.
+func (x *Index) Select(ctx context.Context, selection search.Selection) (search.Selected, error) {
+	return read(ctx, x, func(documents, keywords *view) (search.Selected, error) {
+		return x.searcher.Select(ctx, x.newEngine(documents, keywords), selection)
+	})
+}
+
 // Piece implements search.Reader.
 func (x *Index) Piece(ctx context.Context, q search.PieceQuery) (search.Piece, error) {
 	return read(ctx, x, func(documents, keywords *view) (search.Piece, error) {
@@ -71,6 +78,13 @@ func (e *engine) Rank(_ context.Context, set find.Set, order search.Sort, offset
 		ranking.Hits = append(ranking.Hits, find.Ranked{ID: r.id, Score: matches[i].score})
 	}
 	return ranking, nil
+}
+
+func (e *engine) IDs(_ context.Context, set find.Set) ([]string, error) {
+	index, matches := e.evaluate(set)
+	ids := index.ids(matches)
+	slices.Sort(ids)
+	return ids, nil
 }
 
 func (e *engine) Count(_ context.Context, set find.Set, conditions []find.Node) ([]map[string]int64, error) {

@@ -19,6 +19,9 @@ type Engine interface {
 	// Rank returns a page of the entries that meet a condition. Ties go by id.
 	Rank(ctx context.Context, set Set, order search.Sort, offset, limit int) (Ranking, error)
 
+	// IDs lists the whole set in order.
+	IDs(ctx context.Context, set Set) ([]string, error)
+
 	// Count counts the entries of the set that meet each condition, by language.
 	Count(ctx context.Context, set Set, conditions []Node) ([]map[string]int64, error)
 

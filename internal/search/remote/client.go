@@ -134,6 +134,11 @@ func (c *Client) Search(ctx context.Context, q search.Query) (search.Results, er
 	return ask[search.Results](ctx, c, "search", request{Query: q})
 }
 
+// Select implements search.Reader.
+func (c *Client) Select(ctx context.Context, selection search.Selection) (search.Selected, error) {
+	return ask[search.Selected](ctx, c, "select", request{Query: search.Query{Selection: selection}})
+}
+
 // Piece implements search.Reader.
 func (c *Client) Piece(ctx context.Context, q search.PieceQuery) (search.Piece, error) {
 	return ask[search.Piece](ctx, c, "piece", request{Piece: q})
