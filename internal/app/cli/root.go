@@ -25,6 +25,7 @@ func Root() *cobra.Command {
 		keywordsCommand(),
 		termCommand(),
 		trendingCommand(),
+		themesCommand(),
 		serveCommand(),
 		scanCommand(),
 		metadataCommand(),

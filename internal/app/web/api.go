@@ -47,6 +47,7 @@ var routes = []route{
 		period := query.Period{Since: c.text("since"), Until: c.text("until"), Length: c.text("window")}
 		return c.explorer.Trending(ctx, period, c.number("limit", 0), c.text("series") == "true")
 	}},
+	{http.MethodGet, "themes", withSelection("count", "documents"), answerThemes},
 	{http.MethodGet, "counts", nil, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Counts(ctx)
 	}},
@@ -150,8 +151,8 @@ func refuseMethod(w http.ResponseWriter, allowed ...string) {
 
 // A parameter has the same type on every route. Those not listed are texts.
 var (
-	numbers  = []string{"offset", "limit", "top", "page", "from", "size"}
-	switches = []string{"series"}
+	numbers  = []string{"offset", "limit", "top", "page", "from", "size", "count"}
+	switches = []string{"series", "documents"}
 	lists    = []string{"source", "metadata", "keyword", "facets"}
 )
 
