@@ -21,6 +21,7 @@ var rows = []struct {
 }{
 	{"search", hasQueries, measureSearch},
 	{"similar", hasTopics, measureSimilar},
+	{"themes", hasThemes, measureThemes},
 }
 
 // BenchmarkRows runs once whatever b.N is, so it wants -benchtime 1x. It fails when a
