@@ -91,15 +91,19 @@ func TestBackEndsAgreeOnRealText(t *testing.T) {
 			must(t, err)
 			list = append(list, results.Total, results.Facets)
 		}
-		window := search.Window{From: firstHour.Add(100 * time.Hour), To: firstHour.Add(140 * time.Hour)}
-		trends, err := index.Trending(t.Context(), search.TrendQuery{Window: window})
+		window := search.Selection{Since: firstHour.Add(100 * time.Hour), Until: firstHour.Add(140 * time.Hour)}
+		trends, err := index.Compare(t.Context(), search.Comparison{Group: window})
+		must(t, err)
+		folders, err := index.Compare(t.Context(), search.Comparison{By: search.FacetFolder})
+		must(t, err)
+		spikes, err := index.Compare(t.Context(), search.Comparison{Whole: search.Selection{Text: "kernel"}, Spikes: true})
 		must(t, err)
 		neighbors, err := index.Similar(t.Context(), c.keywords[30].Keywords.ID, 5)
 		must(t, err)
-		if len(trends.Terms) == 0 || len(neighbors) == 0 {
-			t.Fatalf("nothing to compare: %v, %v", trends, neighbors)
+		if len(trends.Groups[0].Terms) == 0 || len(folders.Groups) < 2 || len(spikes.Groups) == 0 || len(neighbors) == 0 {
+			t.Fatalf("nothing to compare: %v, %v, %v, %v", trends, folders, spikes, neighbors)
 		}
-		return append(list, trends, neighbors)
+		return append(list, trends, folders, spikes, neighbors)
 	}
 	local, cluster := answers(openEmbedded(t, t.TempDir())), answers(open(t, optionsFor(stack.Servers(t).Elasticsearch), stack.Prefix(t)))
 	for i := range local {

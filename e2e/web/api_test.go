@@ -215,6 +215,12 @@ func checkCorpus(t *testing.T, c *client) {
 	if len(trending.Terms) != 1 || trending.Terms[0].Word != "volcano" || len(trending.Series) != 3 || trending.Series[2].Counts[0] != 2 {
 		t.Errorf("trending: %+v", trending)
 	}
+	if got := ask[search.Contrast](c, "distinctive?q=volcano"); got.Corpus != 5 || got.Groups[0].Terms[0].Word != "volcano" {
+		t.Errorf("distinctive: %+v", got)
+	}
+	if got := ask[search.Contrast](c, "spikes?through=2999"); len(got.Groups) != 0 || !strings.Contains(got.Notes[0], "chance") {
+		t.Errorf("spikes among five documents: %+v", got)
+	}
 	if got := ask[query.Themes](c, "themes?count=2&documents=true"); got.Documents != 5 || len(got.Themes) != 2 {
 		t.Errorf("themes: %+v", got)
 	}
@@ -246,8 +252,9 @@ func checkOddRequests(t *testing.T, c *client, folder string) {
 	for parameter := range strings.FieldsSeq(`search?q search?language search?source search?metadata search?keyword search?offset
 		search?limit search?facets search?match search?match=best&q search?sort search?type search?since search?until
 		search?until=9999&since search?facets=5,time,folder&sort=time&q text?id ` + text + `q ` + text + `match=best&q
-		` + text + `page ` + text + `from ` + text + `size document?id original?id keywords?id similar?id term?word term?term term?word=ship&language themes?q themes?count
-		trending?series=true&since trending?series=true&until trending?series=true&window`) {
+		` + text + `page ` + text + `from ` + text + `size document?id original?id keywords?id similar?id term?word term?term term?word=ship&language
+		trending?series=true&since trending?series=true&until trending?series=true&window
+		trending?series=true&through trending?series=true&q distinctive?q distinctive?by distinctive?source spikes?q spikes?since spikes?limit themes?q themes?count`) {
 		for _, value := range odd {
 			status, answer := c.call(http.MethodGet, "/api/v1/"+parameter+"="+url.QueryEscape(value), "")
 			if status >= http.StatusInternalServerError {

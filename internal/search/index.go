@@ -71,9 +71,9 @@ type Reader interface {
 	// Counts describes the corpus as a whole.
 	Counts(ctx context.Context) (Counts, error)
 
-	// Trending finds the terms that stand out in a window. It looks at all of
-	// a document's terms, not only at its keywords.
-	Trending(ctx context.Context, q TrendQuery) (Trends, error)
+	// Compare finds the terms that stand out in groups of documents. It looks at
+	// all of a document's terms, not only at its keywords.
+	Compare(ctx context.Context, q Comparison) (Contrast, error)
 
 	// Series counts, bucket by bucket, the documents that hold some terms.
 	Series(ctx context.Context, q SeriesQuery) ([]Bucket, error)

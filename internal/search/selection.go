@@ -22,6 +22,11 @@ type Selection struct {
 	Since, Until time.Time
 }
 
+// IsEverything reports whether it has neither a query nor a filter.
+func (s Selection) IsEverything() bool {
+	return strings.TrimSpace(s.Text+s.Language+s.Type) == "" && len(s.Sources)+len(s.Metadata)+len(s.Keywords) == 0 && s.Since.IsZero() && s.Until.IsZero()
+}
+
 // Selected is every document of a selection.
 type Selected struct {
 	IDs []string // in order

@@ -14,6 +14,7 @@ import (
 	"github.com/termflow/termflow/internal/app/cli"
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/corpus/query"
+	"github.com/termflow/termflow/internal/ranking/standout"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 )
@@ -159,7 +160,7 @@ func checkTrending(t *testing.T, fixture *clitest.Fixture) {
 		"ship whale white": {"--from", "2024-03-01", "--to", "2024-03-08"},
 	} {
 		var got []string
-		for _, trend := range answered[search.Trend](t, fixture, append([]string{"trending"}, flags...)...) {
+		for _, trend := range answered[standout.Term](t, fixture, append([]string{"trending"}, flags...)...) {
 			got = append(got, trend.Term)
 		}
 		if strings.Join(got, " ") != want {

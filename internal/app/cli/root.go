@@ -24,6 +24,7 @@ func Root() *cobra.Command {
 		similarCommand(),
 		keywordsCommand(),
 		termCommand(),
+		distinctiveCommand(),
 		trendingCommand(),
 		themesCommand(),
 		serveCommand(),

@@ -18,7 +18,7 @@ import (
 )
 
 // selectionFlags names the flags of a selection, for command.AddCommonFlags.
-const selectionFlags = "source language type metadata keyword since until"
+const selectionFlags = "source language type metadata keyword since until through"
 
 // selector reads the selection of a command whose arguments are a query.
 type selector struct {
@@ -106,8 +106,25 @@ func (s *selector) inForce(selection search.Selection) string {
 	}
 	add("keyword", selection.Keywords...)
 	add("since", briefTime(selection.Since))
-	add("until", briefTime(selection.Until))
+	if s.filters.Through == "" {
+		add("until", briefTime(selection.Until))
+	} else if !selection.Until.IsZero() {
+		add("through", s.filters.Through)
+	}
 	return strings.Join(filters, ", ")
+}
+
+// sumUp says how many documents an answer is about, which filters chose them, and whatever else there is to know.
+func (s *selector) sumUp(con *console, summary string, selection search.Selection, notes ...string) {
+	if filters := s.inForce(selection); filters != "" {
+		summary += ", with " + filters
+	}
+	con.say("%s.", summary)
+	for _, note := range notes {
+		if note != "" {
+			con.say("%s", note)
+		}
+	}
 }
 
 // briefTime leaves out a time of midnight, and the zero time altogether.

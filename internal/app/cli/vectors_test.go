@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/termflow/termflow/internal/corpus/query"
+	"github.com/termflow/termflow/internal/ranking/standout"
 	"github.com/termflow/termflow/internal/search"
 	op "github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
@@ -80,7 +81,7 @@ func TestTrendsObeyTheAnalysis(t *testing.T) {
 	op.Must(t, os.WriteFile(stopWords, []byte("newswire\n"), 0o600))
 	for want, flags := range map[string][]string{"harvest": {"--stop-words", stopWords}, "by harvests newswire": {"--analyzer", "plain"}} {
 		var got []string
-		for _, trend := range answered[search.Trend](t, marketFixture(t, flags...), "trending") {
+		for _, trend := range answered[standout.Term](t, marketFixture(t, flags...), "trending") {
 			got = append(got, trend.Term)
 		}
 		if strings.Join(got, " ") != want {

@@ -43,10 +43,9 @@ var routes = []route{
 			Word: c.text("word"), Term: c.text("term"), Language: c.text("language"), Limit: c.number("limit", 0),
 		})
 	}},
-	{http.MethodGet, "trending", []string{"since", "until", "window", "limit", "series"}, func(ctx context.Context, c *call) (any, error) {
-		period := query.Period{Since: c.text("since"), Until: c.text("until"), Length: c.text("window")}
-		return c.explorer.Trending(ctx, period, c.number("limit", 0), c.text("series") == "true")
-	}},
+	{http.MethodGet, "distinctive", withSelection("by", "limit"), answerDistinctive},
+	{http.MethodGet, "trending", withSelection("window", "limit", "series"), answerTrending},
+	{http.MethodGet, "spikes", withSelection("limit"), answerSpikes},
 	{http.MethodGet, "themes", withSelection("count", "documents"), answerThemes},
 	{http.MethodGet, "counts", nil, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Counts(ctx)

@@ -61,13 +61,14 @@ func TestKnownHosts(t *testing.T) {
 
 // The answers are held to the description in e2e/web, on both back ends.
 func TestDescriptionHasEveryRouteAndParameter(t *testing.T) {
+	type parameter struct {
+		Ref    string `json:"$ref"`
+		Name   string
+		Schema struct{ Type string }
+	}
 	var description struct {
-		Paths map[string]map[string]struct {
-			Parameters []struct {
-				Name   string
-				Schema struct{ Type string }
-			}
-		}
+		Paths      map[string]map[string]struct{ Parameters []parameter }
+		Components struct{ Parameters map[string]parameter }
 	}
 	text, err := files.ReadFile("openapi.json")
 	if err == nil {
@@ -80,8 +81,11 @@ func TestDescriptionHasEveryRouteAndParameter(t *testing.T) {
 	for path, operations := range description.Paths {
 		for method, operation := range operations {
 			signature := []string{strings.ToUpper(method), path}
-			for _, parameter := range operation.Parameters {
-				signature = append(signature, parameter.Name+":"+parameter.Schema.Type)
+			for _, p := range operation.Parameters {
+				if name, shared := strings.CutPrefix(p.Ref, "#/components/parameters/"); shared {
+					p = description.Components.Parameters[name]
+				}
+				signature = append(signature, p.Name+":"+p.Schema.Type)
 			}
 			described[strings.Join(signature, " ")] = true
 		}

@@ -10,15 +10,19 @@ import (
 
 // withSelection lists the parameters of a route that takes a selection.
 func withSelection(others ...string) []string {
-	return append([]string{"q", "source", "language", "type", "metadata", "keyword", "since", "until"}, others...)
+	return append([]string{"q", "source", "language", "type", "metadata", "keyword", "since", "until", "through"}, others...)
 }
 
 func (c *call) selection() (search.Selection, error) {
 	filters := query.Filters{
 		Sources: c.values["source"], Language: c.text("language"), Type: c.text("type"),
-		Metadata: c.values["metadata"], Keywords: c.values["keyword"], Since: c.text("since"), Until: c.text("until"),
+		Metadata: c.values["metadata"], Keywords: c.values["keyword"], Bounds: c.bounds(),
 	}
 	return filters.Select(c.text("q"), time.Now())
+}
+
+func (c *call) bounds() query.Bounds {
+	return query.Bounds{Since: c.text("since"), Until: c.text("until"), Through: c.text("through")}
 }
 
 func (c *call) matching() query.Matching { return query.Matching{Match: c.text("match")} }

@@ -43,8 +43,11 @@ func (bare) Counts(context.Context) (search.Counts, error) {
 	return search.Counts{Earliest: latest, Latest: latest}, nil
 }
 
-func (bare) Trending(context.Context, search.TrendQuery) (search.Trends, error) {
-	return search.Trends{}, nil
+func (b bare) Compare(_ context.Context, q search.Comparison) (search.Contrast, error) {
+	if q.Spikes || q.By != "" {
+		return search.Contrast{Groups: zeros[search.Group](b.size)}, nil
+	}
+	return search.Contrast{Groups: zeros[search.Group](1)}, nil
 }
 
 func zeros[T any](n int) []T { return append([]T(nil), make([]T, n)...) }
@@ -64,6 +67,8 @@ func TestAnswersHoldNoNull(t *testing.T) {
 		check(finder.Similar(t.Context(), "a", 0))
 		check(finder.Piece(t.Context(), search.PieceQuery{ID: "a"}))
 		check(finder.Counts(t.Context()))
-		check(finder.Trending(t.Context(), Period{}, 0, true))
+		check(finder.Trending(t.Context(), TrendQuery{Series: true}))
+		check(finder.Spikes(t.Context(), TrendQuery{}))
+		check(finder.Distinctive(t.Context(), search.Selection{}, "folder", 0))
 	}
 }

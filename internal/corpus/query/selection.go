@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/termflow/termflow/internal/ingest/extract/dates"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/search"
 )
@@ -19,8 +20,14 @@ type Filters struct {
 	Type     string          `flag:"type" placeholder:"TYPES" help:"Only this type, such as pdf, or one of a list: doc,docx."`
 	Metadata config.Repeated `flag:"metadata" placeholder:"NAME=VALUE" help:"Only with this metadata value. Repeatable; all must hold."`
 	Keywords []string        `flag:"keyword" placeholder:"WORDS" help:"Only with these keywords, as printed or as their stems."`
-	Since    string          `flag:"since" placeholder:"TIME" help:"Only from this time on: 2024, 2024-03-04 (UTC), or 30d ago."`
-	Until    string          `flag:"until" placeholder:"TIME" help:"Only before this time; the same as --since means that period."`
+	Bounds
+}
+
+// Bounds is a selection's limits in time as a person gives them.
+type Bounds struct {
+	Since   string `flag:"since" placeholder:"TIME" help:"Only from this time on: 2024, 2024-03-04 (UTC), or 30d ago."`
+	Until   string `flag:"until" placeholder:"TIME" help:"Only before this time; the same as --since means that period."`
+	Through string `flag:"through" placeholder:"TIME" help:"Only up to the end of this day, month or year."`
 }
 
 // Select reads the filters and joins them with a query, which may be empty.
@@ -37,7 +44,10 @@ func (f Filters) Select(text string, now time.Time) (search.Selection, error) {
 		selection.Metadata = append(selection.Metadata, search.Field{Name: name, Value: value})
 	}
 	var err error
-	selection.Since, selection.Until, err = parseRange(f.Since, f.Until, now)
+	selection.Since, selection.Until, err = f.parse(now)
+	if !dates.InRange(selection.Until) {
+		selection.Until = time.Time{} // the end of the year 9999, which no document is past
+	}
 	return selection, err
 }
 

@@ -34,9 +34,21 @@ func TestSelectionReadsTimesAsPeopleWriteThem(t *testing.T) {
 		"today|today": "2024-06-01|2024-06-02", "9999|9999": "9999-01-01|",
 	} {
 		since, until, _ := strings.Cut(bounds, "|")
-		selection, err := Filters{Since: since, Until: until}.Select("", now)
+		selection, err := Filters{Bounds: Bounds{Since: since, Until: until}}.Select("", now)
 		if got := brief(selection.Since) + "|" + brief(selection.Until); err != nil || got != want {
 			t.Errorf("%s gives %s, %v; want %s", bounds, got, err, want)
+		}
+	}
+}
+
+func TestThroughKeepsItsWholePeriod(t *testing.T) {
+	for through, want := range map[string]string{
+		"20 Oct 1987": "1987-10-21T00:00:00Z", "1987-02": "1987-03-01T00:00:00Z", "1987": "1988-01-01T00:00:00Z",
+		"yesterday": "2024-06-01T00:00:00Z", "1987-10-20T12:00:00Z": "1987-10-20T12:00:00.001Z", "9999": "0001-01-01T00:00:00Z",
+	} {
+		selection, err := Filters{Bounds: Bounds{Through: through}}.Select("", now)
+		if got := selection.Until.Format(time.RFC3339Nano); err != nil || got != want {
+			t.Errorf("through %s ends at %s, %v; want %s", through, got, err, want)
 		}
 	}
 }
@@ -46,12 +58,14 @@ func TestBadFiltersAreExplained(t *testing.T) {
 		filters Filters
 		says    string
 	}{
-		{Filters{Since: "2024-03", Until: "2023"}, "since (2024-03-01T00:00:00Z) must be before until (2023-01-01T00:00:00Z)"},
-		{Filters{Since: "2024-03-01T00:00:00Z", Until: "2024-03-01T00:00:00Z"}, "must be before"},
-		{Filters{Since: "2024", Until: "0001-01-01"}, "must be before"},
-		{Filters{Since: "Tuesday"}, "is not a time"},
-		{Filters{Since: "9999y"}, "is not a time"},
-		{Filters{Until: "01/02/2024"}, "day or its month first"},
+		{Filters{Bounds: Bounds{Since: "2024-03", Until: "2023"}}, "since (2024-03-01T00:00:00Z) must be before until (2023-01-01T00:00:00Z)"},
+		{Filters{Bounds: Bounds{Since: "2024-03-01T00:00:00Z", Until: "2024-03-01T00:00:00Z"}}, "must be before"},
+		{Filters{Bounds: Bounds{Since: "2024", Until: "0001-01-01"}}, "must be before"},
+		{Filters{Bounds: Bounds{Since: "Tuesday"}}, "is not a time"},
+		{Filters{Bounds: Bounds{Since: "9999y"}}, "is not a time"},
+		{Filters{Bounds: Bounds{Until: "01/02/2024"}}, "day or its month first"},
+		{Filters{Bounds: Bounds{Since: "2024-03-05", Through: "2024-03-04"}}, "must not be after through (2024-03-04T00:00:00Z)"},
+		{Filters{Bounds: Bounds{Until: "2024", Through: "2025"}}, "both end the time"},
 		{Filters{Metadata: []string{"Melville"}}, "NAME=VALUE"},
 		{Filters{Metadata: []string{" =Melville"}}, "NAME=VALUE"},
 	} {

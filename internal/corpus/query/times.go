@@ -22,30 +22,32 @@ func dayOf(at time.Time) span {
 	return span{start, start.AddDate(0, 0, 1)}
 }
 
-// parseRange reads the bounds of a selection. One that is not given is zero.
-func parseRange(sinceText, untilText string, now time.Time) (since, until time.Time, err error) {
-	first, sinceErr := parseSpan(strings.TrimSpace(sinceText), now)
-	last, untilErr := parseSpan(strings.TrimSpace(untilText), now)
-	if err := cmp.Or(sinceErr, untilErr); err != nil {
+// parse reads the bounds. One that is not given is zero.
+func (b Bounds) parse(now time.Time) (since, until time.Time, err error) {
+	first, sinceErr := parseSpan(strings.TrimSpace(b.Since), now)
+	next, untilErr := parseSpan(strings.TrimSpace(b.Until), now)
+	last, throughErr := parseSpan(strings.TrimSpace(b.Through), now)
+	if err := cmp.Or(sinceErr, untilErr, throughErr); err != nil {
 		return since, until, err
 	}
-	since, until = first.start, last.start
-	if since.Equal(until) {
-		until = last.end // nobody asks for an empty range, so it means that period
+	since, until = first.start, next.start
+	switch {
+	case next != span{} && last != span{}:
+		return since, until, search.BadQuery("until and through both end the time; give until for the first day left out, or through for the last one kept")
+	case last != span{}:
+		until = last.start.Add(max(last.end.Sub(last.start), time.Millisecond)) // an instant is itself kept too
+		if !since.Before(until) {
+			err = search.BadQuery("since (%s) must not be after through (%s); swap them, or move one", since.Format(time.RFC3339), last.start.Format(time.RFC3339))
+		}
+		return since, until, err
+	case since.Equal(until):
+		until = next.end // nobody asks for an empty range, so it means that period
 	}
-	if last != (span{}) && !since.Before(until) {
-		return since, until, search.BadQuery("since (%s) must be before until (%s), which is itself left out; swap them, or move one",
+	if next != (span{}) && !since.Before(until) {
+		err = search.BadQuery("since (%s) must be before until (%s), which is itself left out; swap them, or move one",
 			since.Format(time.RFC3339), until.Format(time.RFC3339))
 	}
-	if !dates.InRange(until) {
-		until = time.Time{} // the end of the year 9999, which no document is past
-	}
-	return since, until, nil
-}
-
-func parseTime(text string, now time.Time) (time.Time, error) {
-	written, err := parseSpan(text, now)
-	return written.start, err
+	return since, until, err
 }
 
 func parseSpan(text string, now time.Time) (span, error) {

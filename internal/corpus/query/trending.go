@@ -1,31 +1,32 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"strings"
 	"time"
 
+	"github.com/termflow/termflow/internal/ranking/standout"
 	"github.com/termflow/termflow/internal/search"
 )
 
-const (
-	// A series has up to seriesSteps windows, of which stepsAfter may be later ones.
-	seriesSteps, stepsAfter = 24, 8
-)
+// A series has up to seriesSteps windows, of which stepsAfter may be later ones.
+const seriesSteps, stepsAfter = 24, 8
 
-// Period is a time window as a person gives it. Any two of its parts fix it.
-// What is left out makes it a week long, or ends it with the latest document.
-type Period struct {
-	Since  string `flag:"since" placeholder:"TIME" help:"Start of the window: a date such as 2024-03-04 (UTC), an RFC 3339 time, or a time ago such as 30d. Also --from."`
-	Until  string `flag:"until" placeholder:"TIME" help:"End of the window, itself left out. By default the window ends with the latest document. Also --to."`
-	Length string `flag:"window" placeholder:"DURATION" help:"Length of the window, such as 24h, 30d or 2w; a week unless --since decides it."`
+// TrendQuery asks what stands out in a period among a selection's documents, whose own bounds in time it replaces.
+type TrendQuery struct {
+	Selection search.Selection
+	Period    Period
+	Limit     int
+	// Series also follows the terms through the neighbouring windows.
+	Series bool
 }
 
-// Trending is the terms that stand out in a window.
+// Trending is the terms that stand out in a window, best first.
 type Trending struct {
 	search.Window
-	search.Trends
+	standout.Sizes
+	Terms []standout.Term `json:"terms"`
 
 	// Note says why there are no terms.
 	Note string `json:"note,omitempty"`
@@ -34,54 +35,86 @@ type Trending struct {
 	Series []search.Bucket `json:"series,omitempty"`
 }
 
-// Trending finds the terms that stand out in a period against the whole corpus.
-func (f *Finder) Trending(ctx context.Context, period Period, limit int, withSeries bool) (Trending, error) {
+// Trending sets a period's documents against the selection's others.
+func (f *Finder) Trending(ctx context.Context, q TrendQuery) (answer Trending, err error) {
 	index, err := f.index(ctx)
 	if err != nil {
-		return Trending{}, err
+		return answer, err
 	}
-	counts, err := index.Counts(ctx)
+	whole := q.Selection
+	whole.Since, whole.Until = time.Time{}, time.Time{}
+	counts, latest, err := timesOf(ctx, index, whole)
 	if err != nil {
-		return Trending{}, err
-	}
-	var answer Trending
-	if answer.Window, err = period.window(time.Now(), counts.Latest); err != nil {
 		return answer, err
 	}
-	if answer.Trends, err = index.Trending(ctx, search.TrendQuery{Window: answer.Window, Limit: limit}); err != nil {
+	answer.Window, err = q.Period.window(time.Now(), latest)
+	if err != nil {
 		return answer, err
 	}
-	answer.Terms = listed(answer.Terms)
+	contrast, err := compare(ctx, index, search.Comparison{Whole: whole, Group: search.Selection{Since: answer.From, Until: answer.To}, Limit: q.Limit})
+	if err != nil {
+		return answer, err
+	}
+	answer.Sizes, answer.Terms = standout.Sizes{Documents: contrast.Groups[0].Documents, Corpus: contrast.Corpus}, contrast.Groups[0].Terms
 	if len(answer.Terms) == 0 {
-		answer.Note = whyNoTrends(answer.Trends, counts)
+		var notes []string
+		notes, err = whyNoTrends(ctx, index, whole, answer.Sizes, counts)
+		answer.Note = strings.Join(append(notes, contrast.Notes...), " ")
 	}
-	if !withSeries || counts.Latest.IsZero() {
-		return answer, nil
-	}
-	answer.Series, err = index.Series(ctx, seriesAround(answer.Window, answer.Terms, counts))
-	for i, bucket := range answer.Series {
-		answer.Series[i].Counts = listed(bucket.Counts)
-	}
-	if _, unfit := errors.AsType[*search.QueryError](err); unfit {
-		return answer, nil // a window of centuries, or of milliseconds, has no neighbours to show
+	if err == nil && q.Series && !counts.Latest.IsZero() {
+		answer.Series, err = series(ctx, index, whole, seriesAround(answer.Window, answer.Terms, counts))
 	}
 	return answer, err
 }
 
-func whyNoTrends(trends search.Trends, counts search.Counts) string {
-	span := "The documents' times run from " + counts.Earliest.Format(time.RFC3339) + " to " + counts.Latest.Format(time.RFC3339) + "."
-	switch {
-	case counts.Latest.IsZero():
-		return "No document has a time. Rows of a collection get theirs from --time-field."
-	case trends.Documents == 0:
-		return "No document falls in this window. " + span
-	case trends.Documents == trends.Corpus:
-		return "The window holds the whole corpus, so nothing can stand out; choose a shorter one. " + span
+// timesOf returns the corpus's counts, and the time of a selection's latest document.
+func timesOf(ctx context.Context, index search.Reader, selection search.Selection) (search.Counts, time.Time, error) {
+	counts, err := index.Counts(ctx)
+	if err != nil || selection.IsEverything() {
+		return counts, counts.Latest, err
 	}
-	return "No term is commoner in this window than in the whole corpus."
+	newest, err := index.Search(ctx, search.Query{Selection: selection, Sort: search.ByTime, Limit: 1})
+	if len(newest.Hits) == 0 {
+		return counts, counts.Latest, err
+	}
+	return counts, newest.Hits[0].Time, err
 }
 
-func seriesAround(window search.Window, trends []search.Trend, counts search.Counts) search.SeriesQuery {
+const noTimes = "No document has a time. Rows of a collection get theirs from --time-field."
+
+func whyNoTrends(ctx context.Context, index search.Reader, selection search.Selection, sizes standout.Sizes, counts search.Counts) ([]string, error) {
+	switch {
+	case counts.Latest.IsZero():
+		return []string{noTimes}, nil
+	case sizes.Corpus == 0:
+		return whyEmpty(ctx, index, selection)
+	case sizes.Documents == 0:
+		return []string{"No document falls in this window.", timeSpan(counts)}, nil
+	case sizes.Documents < sizes.Corpus:
+		return []string{"No term is commoner in this window than outside it."}, nil
+	case selection.IsEverything():
+		return []string{"The window holds the whole corpus, so nothing can stand out; choose a shorter one.", timeSpan(counts)}, nil
+	}
+	return []string{"The window holds the whole selection, so nothing can stand out; choose a shorter one."}, nil
+}
+
+func timeSpan(counts search.Counts) string {
+	return "The documents' times run from " + counts.Earliest.Format(time.RFC3339) + " to " + counts.Latest.Format(time.RFC3339) + "."
+}
+
+func series(ctx context.Context, index search.Reader, selection search.Selection, q search.SeriesQuery) ([]search.Bucket, error) {
+	q.Selection = selection
+	buckets, err := index.Series(ctx, q)
+	if _, unfit := errors.AsType[*search.QueryError](err); unfit {
+		return nil, nil // a window of centuries, or of milliseconds, has no neighbours to show
+	}
+	for i, bucket := range buckets {
+		buckets[i].Counts = listed(bucket.Counts)
+	}
+	return buckets, err
+}
+
+func seriesAround(window search.Window, trends []standout.Term, counts search.Counts) search.SeriesQuery {
 	query := search.SeriesQuery{Window: window, Step: window.To.Sub(window.From)}
 	steps := 1
 	for ; steps <= stepsAfter && !query.To.After(counts.Latest); steps++ {
@@ -97,31 +130,4 @@ func seriesAround(window search.Window, trends []search.Trend, counts search.Cou
 		query.Terms = append(query.Terms, trend.Term)
 	}
 	return query
-}
-
-func (p Period) window(now, latest time.Time) (search.Window, error) {
-	from, fromErr := parseTime(p.Since, now)
-	to, toErr := parseTime(p.Until, now)
-	length, lengthErr := parseLength(cmp.Or(p.Length, "1w"))
-	if err := cmp.Or(fromErr, toErr, lengthErr); err != nil {
-		return search.Window{}, err
-	}
-	if latest.IsZero() {
-		latest = now
-	}
-	end := latest.UTC().Truncate(time.Second).Add(time.Second)
-	switch {
-	case p.Since != "" && p.Until != "" && p.Length != "":
-		return search.Window{}, search.BadQuery("since, until and window are all given; any two of them fix the window")
-	case p.Since == "" && p.Until == "":
-		from, to = end.Add(-length), end
-	case p.Since == "":
-		from = to.Add(-length)
-	case p.Until == "" && p.Length == "" && end.After(from):
-		to = end
-	case p.Until == "":
-		to = from.Add(length)
-	}
-	query, err := search.TrendQuery{Window: search.Window{From: from, To: to}}.Normalize()
-	return query.Window, err
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/find"
 )
 
 // An epoch of format 1 has no vectors index. Until an upgrade replaces it, it answers
@@ -33,20 +35,36 @@ func nominatingByKeywords(q search.Nomination) object {
 	return object{"bool": object{"filter": object{"terms": object{"keywords.term": terms}}, "should": products("scores", q.Terms)}}
 }
 
-func (x *Index) textTerms() termSource {
-	return termSource{
-		field: "terms", significant: "significant_text", vectors: x.textVectors,
-		search: func(ctx context.Context, body object) (*reply, error) {
-			return x.searchIn(ctx, body, search.KindDocuments)
-		},
+// textEngine counts terms in the texts.
+type textEngine struct{ *engine }
+
+// textCandidates is how many terms the engine nominates from a text field, in which it cannot find the commonest.
+const textCandidates = 300
+
+func (e textEngine) TallyTerms(ctx context.Context, unit frequency.Unit, within find.Node, requests []find.TermTally) ([]find.Holders, error) {
+	if unit == frequency.Phrases {
+		return make([]find.Holders, len(requests)), nil
 	}
+	return e.tallyTerms(ctx, search.KindDocuments, within, requests, func(request find.TermTally) object {
+		if request.Size > 0 {
+			// Without a filter the background would count replaced versions too.
+			return object{"significant_text": object{
+				"field": "terms", "size": textCandidates, "min_doc_count": request.MinDocuments, "background_filter": live(),
+			}}
+		}
+		filters := make([]object, len(request.Only))
+		for i, term := range request.Only {
+			filters[i] = exact("term", "terms", term)
+		}
+		return withExamples(object{"filters": object{"filters": filters}}, request, "size")
+	})
 }
 
-// textVectors analyses the stored texts.
-func (x *Index) textVectors(ctx context.Context, ids []string, visit func(*search.Vector) error) error {
-	documents, err := x.fetch(ctx, search.KindDocuments, entryIDs(ids))
+// Vectors analyses the stored texts.
+func (e textEngine) Vectors(ctx context.Context, ids []string, visit func(*search.Vector) error) error {
+	documents, err := e.x.fetch(ctx, search.KindDocuments, entryIDs(ids))
 	for _, d := range documents {
-		if err := visit(&search.Vector{Header: d.Header, Terms: slices.Collect(x.searcher.Analyzers.Vocabulary(d.Language, d.text()))}); err != nil {
+		if err := visit(&search.Vector{Header: d.Header, Terms: slices.Collect(e.x.searcher.Analyzers.Vocabulary(d.Language, d.text()))}); err != nil {
 			return err
 		}
 	}

@@ -36,16 +36,12 @@ type bucket struct {
 	Key   string
 	Count int64 `json:"doc_count"`
 
-	Indices, Languages, Steps, Terms struct{ Buckets []bucket }
+	Indices, Languages struct{ Buckets []bucket }
 
 	Earliest, Latest struct{ Value *float64 }
 	Sample           struct {
 		Count int64 `json:"doc_count"`
 		Terms struct{ Buckets []bucket }
-	}
-	Window struct {
-		Count    int64 `json:"doc_count"`
-		Shortest struct{ Hits hits }
 	}
 }
 

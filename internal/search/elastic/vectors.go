@@ -15,8 +15,8 @@ const (
 	vectorPage = 50
 	// frequencySample is how many documents each shard reads to count terms.
 	frequencySample = 50_000
-	// frequencyPage keeps a reply within the server's limit of 65,535 buckets.
-	frequencyPage = 30_000
+	// pageBuckets keeps a reply within the server's limit of 65,535 buckets.
+	pageBuckets = 30_000
 )
 
 // termsField holds a vector's terms, for filters and aggregations.
@@ -124,7 +124,7 @@ func overSample(query object, perShard int, terms object) object {
 // Frequencies implements search.VectorReader.
 func (x *Index) Frequencies(ctx context.Context, terms []string) (search.Frequencies, error) {
 	var frequencies search.Frequencies
-	for page := range slices.Chunk(terms, frequencyPage) {
+	for page := range slices.Chunk(terms, pageBuckets) {
 		counted := object{"terms": object{"field": termsField, "include": page, "size": len(page), "shard_size": len(page)}}
 		r, err := x.searchVectors(ctx, overSample(object{"match_all": object{}}, frequencySample, counted))
 		if err != nil {

@@ -31,14 +31,15 @@ func TestVectorReads(t *testing.T) {
 	expect("frequencies from a tenth of the corpus",
 		`{"hits":{"total":{"value":500000}},"aggregations":{"sample":{"doc_count":50000,"terms":{"buckets":[{"key":"whale","doc_count":7}]}}}}`)
 	record(index.Frequencies(ctx, []string{"rare", "whale"}))
-	expect("trending", `{"hits":{"total":{"value":2}}}`,
-		`{"aggregations":{"sample":{"doc_count":2,"terms":{"doc_count":2,"bg_count":9,"buckets":[{"key":"whale","doc_count":2},{"key":"gone","doc_count":2}]}}}}`,
-		`{"hits":{"total":{"value":9}},"aggregations":{"window":{"doc_count":2},"terms":{"buckets":[
-			{"doc_count":3,"window":{"doc_count":2,"shortest":`+idHits+`}},{"doc_count":4,"window":{"doc_count":2,"shortest":`+idHits+`}}]}}}`,
-		vectorOfA)
-	record(index.Trending(ctx, search.TrendQuery{Window: window}))
-	expect("series", `{"aggregations":{"steps":{"buckets":[
-		{"key":"one","doc_count":2,"terms":{"buckets":[{"doc_count":1}]}},{"key":"two","doc_count":0,"terms":{"buckets":[{"doc_count":0}]}}]}}}`)
+	const (
+		sizes      = `{"aggregations":{"0":{"doc_count":9},"1":{"doc_count":2}}}`
+		candidates = `{"aggregations":{"0":{"doc_count":2,"terms":{"buckets":[{"key":"whale","doc_count":2},{"key":"gone","doc_count":2}]}}}}`
+		inCorpus   = `{"aggregations":{"0":{"doc_count":9,"terms":{"buckets":[{"key":"whale","doc_count":3}]}}}}`
+		examples   = `{"aggregations":{"0":{"doc_count":2,"terms":{"buckets":[{"key":"whale","doc_count":2,"first":` + idHits + `}]}}}}`
+	)
+	expect("a window against the rest", `{}`, sizes, candidates, `{}`, inCorpus, examples, vectorOfA)
+	record(index.Compare(ctx, search.Comparison{Group: search.Selection{Since: window.From, Until: window.To}}))
+	expect("series", `{}`, `{"aggregations":{"0":{"doc_count":2,"terms":{"buckets":[{"key":"whale","doc_count":1}]}},"1":{"doc_count":0}}}`)
 	record(index.Series(ctx, search.SeriesQuery{Window: window, Step: 24 * time.Hour, Terms: []string{"whale"}}))
 	golden(t, "vector-reads.txt", log.Bytes())
 }

@@ -26,6 +26,7 @@ type evaluator struct {
 	terms      map[[2]string][]posting // by field and term
 	matches    map[wordKey][]match
 	phrases    map[string]*phrase
+	timeOf     []entryTime // by number
 }
 
 func newEvaluator(v *view, analyzers *fulltext.Analyzers) *evaluator {
@@ -185,14 +186,26 @@ func (e *evaluator) has(node find.Has, within scope) []match {
 
 // times scores the matches by their time in milliseconds, or with none if they have no time.
 func (e *evaluator) times(matches []match, none float64) []match {
-	timed, at := withScore(slices.Clone(matches), none), 0
-	e.visitTimes(matches, func(m match, milliseconds int64) {
-		for timed[at].number < m.number {
-			at++
-		}
-		timed[at].score = float64(milliseconds)
+	unread := slices.DeleteFunc(slices.Clone(matches), func(m match) bool { return m.number < uint64(len(e.timeOf)) && e.timeOf[m.number].read })
+	for _, m := range unread {
+		e.timeOf = append(e.timeOf, make([]entryTime, max(0, int(m.number)+1-len(e.timeOf)))...)
+		e.timeOf[m.number].read = true
+	}
+	e.visitTimes(unread, func(m match, milliseconds int64) {
+		e.timeOf[m.number] = entryTime{milliseconds: milliseconds, read: true, dated: true}
 	})
+	timed := withScore(slices.Clone(matches), none)
+	for i, m := range timed {
+		if at := e.timeOf[m.number]; at.dated {
+			timed[i].score = float64(at.milliseconds)
+		}
+	}
 	return timed
+}
+
+type entryTime struct {
+	milliseconds int64
+	read, dated  bool
 }
 
 // languageSizes counts the live entries of each language.

@@ -26,9 +26,9 @@ import (
 
 // Index is one pipeline's indices in a folder.
 type Index struct {
-	dir      string
-	searcher find.Searcher
-	trending *admit.Budget // each holds its window's whole vocabulary, so two run at once
+	dir       string
+	searcher  find.Searcher
+	comparing *admit.Budget // each holds up to a million candidate terms, so two run at once
 
 	mu      sync.Mutex
 	catalog catalog
@@ -47,7 +47,7 @@ func Open(dir string) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Index{dir: dir, trending: admit.NewBudget(0, 2), catalog: c, stores: map[string]*store{}, queue: bleve.NewAnalysisQueue(1)}, nil
+	return &Index{dir: dir, comparing: admit.NewBudget(0, 2), catalog: c, stores: map[string]*store{}, queue: bleve.NewAnalysisQueue(1)}, nil
 }
 
 // Close waits for the calls in progress and releases the folder.

@@ -36,6 +36,7 @@ func (x *Index) Piece(ctx context.Context, q search.PieceQuery) (search.Piece, e
 // engine serves one search from a snapshot of the documents and their keywords. It returns no errors, since the views keep theirs.
 type engine struct {
 	documents, keywords *evaluator
+	vectors             *evaluator        // only in a termEngine
 	numbers             map[string]uint64 // of the ranked documents, by id
 	scored              map[string]*search.Keywords
 }
@@ -50,10 +51,7 @@ func (x *Index) newEngine(documents, keywords *view) *engine {
 }
 
 func (e *engine) evaluate(set find.Set) (*evaluator, []match) {
-	index := e.documents
-	if set.Index == search.KindKeywords {
-		index = e.keywords
-	}
+	index := map[search.Kind]*evaluator{search.KindDocuments: e.documents, search.KindKeywords: e.keywords, search.KindVectors: e.vectors}[set.Index]
 	return index, index.evaluate(set.Node, nil)
 }
 
@@ -132,10 +130,15 @@ func commonest(counts map[string]int64, request find.Tally) []find.Bucket {
 			buckets = append(buckets, find.Bucket{Value: value, Count: count})
 		}
 	}
+	return largest(buckets, request.Size)
+}
+
+// largest sorts the buckets by count and then value, and returns the first n.
+func largest(buckets []find.Bucket, n int) []find.Bucket {
 	slices.SortFunc(buckets, func(a, b find.Bucket) int {
 		return cmp.Or(cmp.Compare(b.Count, a.Count), strings.Compare(a.Value, b.Value))
 	})
-	return buckets[:min(request.Size, len(buckets))]
+	return buckets[:min(n, len(buckets))]
 }
 
 func (e *engine) Near(_ context.Context, spellings []string) ([][]find.Candidate, error) {

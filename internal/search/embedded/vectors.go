@@ -5,13 +5,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/blevesearch/bleve/v2/index/scorch"
 	bleve "github.com/blevesearch/bleve_index_api"
-	segment "github.com/blevesearch/scorch_segment_api/v2"
 
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/internal/search/fulltext"
 )
 
 // activeVectors opens the active epoch's vectors index or, if the epoch is of format 1, the one that stands in for it.
@@ -113,26 +110,6 @@ func (x *Index) Frequencies(ctx context.Context, terms []string) (search.Frequen
 	return readVectors(ctx, x, noStandIn, func(vectors *view, _ bool) search.Frequencies {
 		return search.Frequencies{N: vectors.count(fieldLive, liveTerm), DFs: vectors.counts(countFields[frequency.Terms], terms)}
 	})
-}
-
-// counts is count for thousands of terms. It opens each segment's dictionary once and not once a term.
-func (v *view) counts(field string, terms []string) []int64 {
-	counts := make([]int64, len(terms))
-	snapshot, ok := v.reader.(*scorch.IndexSnapshot)
-	if !ok {
-		return counts
-	}
-	for _, part := range snapshot.Segments() {
-		dictionary, err := part.Segment().Dictionary(field)
-		var postings segment.PostingsList
-		for i := 0; v.check(err) && v.ok() && i < len(terms); i++ {
-			postings, err = dictionary.PostingsList(fulltext.Bytes(terms[i]), part.Deleted(), postings)
-			if err == nil {
-				counts[i] += int64(postings.Count())
-			}
-		}
-	}
-	return counts
 }
 
 // Published implements search.VectorReader.

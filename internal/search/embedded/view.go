@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	bleve "github.com/blevesearch/bleve_index_api"
@@ -160,6 +161,15 @@ func (v *view) values(field string, matches []match, each func(m match, value []
 		id = bleve.NewIndexInternalID(id, matches[i].number)
 		err = values.VisitDocValues(id, func(_ string, value []byte) { each(matches[i], value) })
 	}
+}
+
+// visitTimes visits those of the matches that have a time, in order of number.
+func (v *view) visitTimes(matches []match, each func(m match, milliseconds int64)) {
+	v.values(fieldTime, matches, func(m match, value []byte) {
+		if milliseconds, err := strconv.ParseInt(string(value), 10, 64); v.check(err) {
+			each(m, milliseconds)
+		}
+	})
 }
 
 func (v *view) id(m match) string {

@@ -12,7 +12,8 @@ import (
 )
 
 // Engine is what a back end does for one search. Its methods are called one at a time.
-// The documents index can evaluate every Node, and the keywords index all but Words.
+// The documents index can evaluate every Node, the keywords index all but Words, and a
+// TermEngine's vectors index all but those and Scored.
 type Engine interface {
 	Schema(ctx context.Context) (Schema, error)
 

@@ -21,8 +21,12 @@ func (c *corpus) addFacets(ctx context.Context, results *search.Results, set Set
 		results.Facets, err = c.keywordFacets(ctx, set, q.Facets)
 	}
 	for i := 0; err == nil && i < len(q.FacetFields); i++ {
-		facet := search.FieldFacet{Field: q.FacetFields[i]}
-		facet.Values, err = c.fieldFacet(ctx, set, search.Fold(facet.Field))
+		facet := search.FieldFacet{Field: q.FacetFields[i], Values: []search.FacetValue{}}
+		var values []facetValue
+		values, err = c.fieldFacet(ctx, set, search.Fold(facet.Field), search.FacetValues)
+		for _, value := range values {
+			facet.Values = append(facet.Values, value.FacetValue)
+		}
 		results.Fields = append(results.Fields, facet)
 	}
 	return err
@@ -89,25 +93,35 @@ func (c *corpus) tallyWithExamples(ctx context.Context, set Set, request Tally) 
 	return lists[0], examples, err
 }
 
-func (c *corpus) fieldFacet(ctx context.Context, set Set, name string) ([]search.FacetValue, error) {
+// facetValue is a value with its term in FieldFacet.
+type facetValue struct {
+	search.FacetValue
+	term string
+}
+
+func valueOf(bucket Bucket, request Tally) facetValue {
+	return facetValue{search.FacetValue{Value: strings.TrimPrefix(bucket.Value, request.Prefix), Count: bucket.Count}, bucket.Value}
+}
+
+func (c *corpus) fieldFacet(ctx context.Context, set Set, name string, size int) ([]facetValue, error) {
 	switch {
 	case c.Outdated:
-		return []search.FacetValue{}, nil
+		return nil, nil
 	case name == search.FacetType || name == search.FacetLanguage:
-		return c.firstSplit(ctx, set, []string{name}, search.FacetValues)
+		return c.firstSplit(ctx, set, []string{name}, size)
 	case name == search.FacetFolder:
-		return c.folderFacet(ctx, set)
+		return c.folderFacet(ctx, set, size)
 	case name == search.FacetTime:
 		return c.timeFacet(ctx, set)
 	case c.hasName(c.metadataName(name)):
-		return c.metadataFacet(ctx, set, c.metadataName(name))
+		return c.metadataFacet(ctx, set, c.metadataName(name), size)
 	default:
 		return nil, search.BadQuery("there is no field %.80q to count; %s", name, c.listNames(builtInFacets...))
 	}
 }
 
 // firstSplit returns the values of the first level that tells the set's documents apart, or else of the last.
-func (c *corpus) firstSplit(ctx context.Context, set Set, levels []string, size int) ([]search.FacetValue, error) {
+func (c *corpus) firstSplit(ctx context.Context, set Set, levels []string, size int) ([]facetValue, error) {
 	requests := make([]Tally, len(levels))
 	for i, level := range levels {
 		requests[i] = Tally{Field: FieldFacet, Prefix: search.FacetPrefix(level), Size: size}
@@ -120,9 +134,9 @@ func (c *corpus) firstSplit(ctx context.Context, set Set, levels []string, size 
 	for level+1 < len(lists) && len(lists[level]) == 1 && len(lists[level+1]) > 0 && lists[level][0].Count == lists[0][0].Count {
 		level++
 	}
-	values := []search.FacetValue{}
+	var values []facetValue
 	for _, bucket := range lists[level] {
-		values = append(values, search.FacetValue{Value: strings.TrimPrefix(bucket.Value, requests[level].Prefix), Count: bucket.Count})
+		values = append(values, valueOf(bucket, requests[level]))
 	}
 	return values, nil
 }
@@ -136,19 +150,19 @@ func levelsOf(facet string, n int) []string {
 }
 
 // folderFacet lists the folders just below the one that holds the whole set, which is no deeper than any one document's.
-func (c *corpus) folderFacet(ctx context.Context, set Set) ([]search.FacetValue, error) {
+func (c *corpus) folderFacet(ctx context.Context, set Set, size int) ([]facetValue, error) {
 	first, err := c.engine.Rank(ctx, set, search.ByRelevance, 0, 1)
 	if err != nil {
 		return nil, err
 	}
 	depth := min(strings.Count(strings.Join(first.ids(), ""), "/")+1, search.MaxFolderLevels)
-	return c.firstSplit(ctx, set, levelsOf(search.FacetFolder, depth), search.FacetValues)
+	return c.firstSplit(ctx, set, levelsOf(search.FacetFolder, depth), size)
 }
 
 // timeFacet lists the set's years, or the months of its one year, or the days of its one month.
-func (c *corpus) timeFacet(ctx context.Context, set Set) ([]search.FacetValue, error) {
+func (c *corpus) timeFacet(ctx context.Context, set Set) ([]facetValue, error) {
 	values, err := c.firstSplit(ctx, set, levelsOf(search.FacetTime, len(search.TimeLevels)), maxPeriods)
-	slices.SortFunc(values, func(a, b search.FacetValue) int { return strings.Compare(a.Value, b.Value) })
+	slices.SortFunc(values, func(a, b facetValue) int { return strings.Compare(a.Value, b.Value) })
 	for i, value := range values {
 		level := strings.Count(value.Value, "-")
 		var length [3]int // in years, months and days
@@ -162,12 +176,12 @@ func (c *corpus) timeFacet(ctx context.Context, set Set) ([]search.FacetValue, e
 }
 
 // metadataFacet shows each value as its first document writes it.
-func (c *corpus) metadataFacet(ctx context.Context, set Set, name string) ([]search.FacetValue, error) {
-	request := Tally{Field: FieldFacet, Prefix: search.FacetPrefix(search.MetadataPrefix + name), Size: search.FacetValues}
+func (c *corpus) metadataFacet(ctx context.Context, set Set, name string, size int) ([]facetValue, error) {
+	request := Tally{Field: FieldFacet, Prefix: search.FacetPrefix(search.MetadataPrefix + name), Size: size}
 	buckets, examples, err := c.tallyWithExamples(ctx, set, request)
-	values := []search.FacetValue{}
+	var values []facetValue
 	for _, bucket := range buckets {
-		value := search.FacetValue{Value: strings.TrimPrefix(bucket.Value, request.Prefix), Count: bucket.Count}
+		value := valueOf(bucket, request)
 		_, fields, _ := search.ParseMetadata(cmp.Or(examples[bucket.Example], &search.Keywords{}).Metadata) // it was, to be indexed
 		if i := slices.IndexFunc(fields, func(f search.Field) bool { return f.FacetTerm() == bucket.Value }); i >= 0 {
 			value.Value = fields[i].Value

@@ -30,13 +30,19 @@ func (p *plan) notes(q search.Query, total int64) (notes []string) {
 	return slices.Compact(notes)
 }
 
-// fieldNotes gives the reasons for which a field may have matched nothing.
-func (c *corpus) fieldNotes(q search.Query) (notes []string) {
-	for _, field := range q.Metadata {
-		if !c.hasName(field.Name) {
+// unknownNames explains the metadata filters that no document can pass. An outdated index does not know its names.
+func (c *corpus) unknownNames(s search.Selection) (notes []string) {
+	for _, field := range s.Metadata {
+		if !c.hasName(field.Name) && !c.Outdated {
 			notes = append(notes, fmt.Sprintf("No document has the metadata field %.80q; %s.", field.Name, c.listNames()))
 		}
 	}
+	return notes
+}
+
+// fieldNotes gives the reasons for which a field may have matched nothing.
+func (c *corpus) fieldNotes(q search.Query) []string {
+	notes := c.unknownNames(q.Selection)
 	for _, found := range fieldLike.FindAllStringSubmatch(q.Text, search.MaxQueryWords) {
 		switch name := found[1]; {
 		case !c.isField(name):

@@ -179,9 +179,9 @@ func (c *Client) Counts(ctx context.Context) (search.Counts, error) {
 	return ask[search.Counts](ctx, c, "counts", request{})
 }
 
-// Trending implements search.Reader.
-func (c *Client) Trending(ctx context.Context, q search.TrendQuery) (search.Trends, error) {
-	return ask[search.Trends](ctx, c, "trending", request{Trend: q})
+// Compare implements search.Reader.
+func (c *Client) Compare(ctx context.Context, q search.Comparison) (search.Contrast, error) {
+	return ask[search.Contrast](ctx, c, "compare", request{Comparison: q})
 }
 
 // Series implements search.Reader.

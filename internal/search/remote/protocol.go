@@ -31,7 +31,7 @@ type request struct {
 	Key        string   // a document id
 	Keys       []string // document ids or terms
 	Limit      int
-	Trend      search.TrendQuery
+	Comparison search.Comparison
 	Series     search.SeriesQuery
 	Nomination search.Nomination
 
@@ -152,8 +152,8 @@ func Handler(index search.Index) http.Handler {
 			result, err = index.Published(ctx, in.Keys)
 		case "counts":
 			result, err = index.Counts(ctx)
-		case "trending":
-			result, err = index.Trending(ctx, in.Trend)
+		case "compare":
+			result, err = index.Compare(ctx, in.Comparison)
 		case "series":
 			result, err = index.Series(ctx, in.Series)
 		default:

@@ -108,6 +108,6 @@ func lostIndex(f *fixture) {
 	f.is("Refresh", f.index.Refresh(ctx, 1), search.ErrIndexLost)
 	_, err := f.index.Similar(ctx, "a", 0)
 	f.is("Similar", err, search.ErrNoIndex)
-	_, err = f.index.Trending(ctx, search.TrendQuery{Window: weeks(0, 1)})
-	f.is("Trending", err, search.ErrNoIndex)
+	_, err = f.index.Compare(ctx, search.Comparison{Spikes: true})
+	f.is("Compare", err, search.ErrNoIndex)
 }

@@ -43,6 +43,7 @@ func Run(t *testing.T, open func(*testing.T) Backend) {
 		{"reading", reading},
 		{"vectors", vectorQueries},
 		{"trends", trends},
+		{"comparisons", comparisons},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.run(&fixture{T: t, index: open(t)}) })
 	}

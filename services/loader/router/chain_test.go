@@ -21,6 +21,7 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/kafka"
+	"github.com/termflow/termflow/internal/ranking/standout"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/testkit/clitest"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -231,10 +232,11 @@ func TestAPlantedTermTrendsInItsWeekAlone(t *testing.T) {
 		e.run(fixture, "--input-topic", articles, "--input-time-field", "at")
 		e.withIndex(fixture, func(ctx context.Context, index search.Reader) {
 			for week := range weeks {
-				window := search.Window{From: start.AddDate(0, 0, 7*week), To: start.AddDate(0, 0, 7*week+7)}
-				trends, err := index.Trending(ctx, search.TrendQuery{Window: window})
+				window := search.Selection{Since: start.AddDate(0, 0, 7*week), Until: start.AddDate(0, 0, 7*week+7)}
+				contrast, err := index.Compare(ctx, search.Comparison{Group: window})
 				e.must(err)
-				rank := slices.IndexFunc(trends.Terms, func(trend search.Trend) bool { return trend.Term == term })
+				trends := contrast.Groups[0]
+				rank := slices.IndexFunc(trends.Terms, func(trend standout.Term) bool { return trend.Term == term })
 				if trends.Documents < 7 || week == trendsIn && rank != 0 || week != trendsIn && rank >= 0 {
 					t.Errorf("week %d: %s has rank %d in %+v", week, term, rank, trends)
 				}

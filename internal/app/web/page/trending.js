@@ -18,11 +18,11 @@ const lengths = [
 
 /** @type {import("./route.js").View} */
 export async function trendingView(parameters, signal) {
-  const until = parameters.get("until");
-  const period = { since: parameters.get("since"), until, window: parameters.get("window") };
+  const end = { until: parameters.get("until"), through: parameters.get("through") };
+  const period = { ...end, since: parameters.get("since"), window: parameters.get("window") };
   const answer = await ask("trending", { ...period, limit: terms, series: "true" }, signal);
   const span = Date.parse(answer.to) - Date.parse(answer.from);
-  const when = span > 48 * hour ? format.day : format.minute;
+  const when = isDays(answer) ? format.day : format.minute;
   const series = answer.series ?? [];
   return {
     title: "Trending",
@@ -30,9 +30,9 @@ export async function trendingView(parameters, signal) {
       h("div", { class: "row spread" },
         h("div", {},
           h("h1", {}, "Trending"),
-          quiet(`${when(answer.from)} to ${when(answer.to)} (UTC): ${format.count(answer.documents)} of ${format.plural(answer.corpus, "document")}`)),
+          quiet(`${describe(answer)} (UTC): ${format.count(answer.documents)} of ${format.plural(answer.corpus, "document")}`)),
         h("nav", { class: "row choices", "aria-label": "Length of the window" }, lengths.map(({ label, window, span: length }) =>
-          h("a", { class: "button", href: link("trending", { until, window }), "aria-current": length === span && "true" }, label))),
+          h("a", { class: "button", href: link("trending", { ...end, window }), "aria-current": length === span && "true" }, label))),
         datesForm(answer)),
       series.length > 1 && card("Documents over time", timeline(answer, series, when)),
       answer.note ? empty("Nothing stands out", answer.note) : card("Terms that stand out", trendTable(answer, series, when)),
@@ -41,11 +41,23 @@ export async function trendingView(parameters, signal) {
 }
 
 /** @param {Answers["trending"]} answer */
-function datesForm({ from, to }) {
-  const since = h("input", { type: "date", "aria-label": "Since", value: from.slice(0, 10), required: "" });
-  const until = h("input", { type: "date", "aria-label": "Until, itself left out", value: to.slice(0, 10), required: "" });
-  return onSubmit(h("form", { class: "row" }, since, until, h("button", {}, "Show")),
-    () => go(link("trending", { since: since.value, until: until.value })));
+const isDays = ({ from, to }) => [from, to].every((time) => Date.parse(time) % (24 * hour) === 0);
+
+/** @param {Answers["trending"]} answer */
+const lastMoment = ({ to }) => new Date(Date.parse(to) - 1).toISOString();
+
+/** @param {Answers["trending"]} answer */
+function describe(answer) {
+  const ends = isDays(answer) ? [answer.from, lastMoment(answer)].map(format.day) : [answer.from, answer.to].map(format.minute);
+  return [...new Set(ends)].join(" to ");
+}
+
+/** @param {Answers["trending"]} answer */
+function datesForm(answer) {
+  const since = h("input", { type: "date", "aria-label": "First day", value: answer.from.slice(0, 10), required: "" });
+  const through = h("input", { type: "date", "aria-label": "Last day", value: lastMoment(answer).slice(0, 10), required: "" });
+  return onSubmit(h("form", { class: "row" }, since, through, h("button", {}, "Show")),
+    () => go(link("trending", { since: since.value, through: through.value })));
 }
 
 /**

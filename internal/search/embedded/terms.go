@@ -1,0 +1,94 @@
+package embedded
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/find"
+)
+
+// Compare implements search.Reader.
+func (x *Index) Compare(ctx context.Context, q search.Comparison) (search.Contrast, error) {
+	lease, err := x.comparing.Acquire(ctx, 1)
+	if err != nil {
+		return search.Contrast{}, err
+	}
+	defer lease.Release()
+	return withTerms(ctx, x, func(e *termEngine) (search.Contrast, error) { return x.searcher.Compare(ctx, e, q) })
+}
+
+// Series implements search.Reader.
+func (x *Index) Series(ctx context.Context, q search.SeriesQuery) ([]search.Bucket, error) {
+	return withTerms(ctx, x, func(e *termEngine) ([]search.Bucket, error) { return x.searcher.Series(ctx, e, q) })
+}
+
+// termEngine adds a snapshot of the vectors to an engine, or of the texts if the epoch has none.
+type termEngine struct {
+	*engine
+	earlier bool
+	scopes  map[string]scope // by condition
+}
+
+func withTerms[T any](ctx context.Context, x *Index, query func(*termEngine) (T, error)) (T, error) {
+	return read(ctx, x, func(documents, keywords *view) (none T, err error) {
+		vectors, earlier, err := x.activeVectors(ctx, search.KindDocuments)
+		if err != nil {
+			return none, err
+		}
+		defer vectors.close()
+		e := &termEngine{engine: x.newEngine(documents, keywords), earlier: earlier, scopes: map[string]scope{}}
+		e.vectors = newEvaluator(vectors, &x.searcher.Analyzers)
+		answer, err := query(e)
+		return answer, cmp.Or(vectors.err, err)
+	})
+}
+
+func (e *termEngine) Vectors(_ context.Context, ids []string, visit func(*search.Vector) error) error {
+	vectorOf := e.vectors.vector
+	if e.earlier {
+		vectorOf = e.vectors.textVector
+	}
+	for _, id := range ids {
+		if vector := vectorOf(id); vector != nil {
+			if err := visit(vector); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// scope evaluates a condition once, since a comparison asks about the same groups in each of its steps.
+func (e *termEngine) scope(node find.Node) scope {
+	key := fmt.Sprintf("%#v", node)
+	if e.scopes[key] == nil {
+		e.scopes[key] = scopeOf(e.vectors.evaluate(node, nil))
+	}
+	return e.scopes[key]
+}
+
+// TallyTerms walks each term's postings once for all requests, so its memory does not grow with the vocabulary.
+func (e *termEngine) TallyTerms(_ context.Context, unit frequency.Unit, within find.Node, requests []find.TermTally) ([]find.Holders, error) {
+	t, whole := &tallies{evaluator: e.vectors, members: roaring.New()}, e.scope(within)
+	for _, request := range requests {
+		t.add(request, roaring.And(whole, e.scope(request.Node)))
+	}
+	field, counted := countFields[unit], func(uint64) bool { return true }
+	if e.earlier && unit == frequency.Terms {
+		field, counted = fieldText, isContent
+	}
+	t.eachTerm(field, func(term string, in []*lookup) {
+		t.holders(in, term, e.earlier, func(number, frequency uint64) {
+			if counted(frequency) {
+				t.hold(number)
+			}
+		})
+		t.close(term)
+	})
+	return t.answers(), nil
+}
