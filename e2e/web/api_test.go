@@ -224,6 +224,9 @@ func checkCorpus(t *testing.T, c *client) {
 	if got := ask[query.Themes](c, "themes?count=2&documents=true"); got.Documents != 5 || len(got.Themes) != 2 {
 		t.Errorf("themes: %+v", got)
 	}
+	if got := ask[query.Duplicates](c, "duplicates"); got.Documents != 5 || got.Total != 0 {
+		t.Errorf("duplicates: %+v", got)
+	}
 	if got := ask[search.Counts](c, "counts"); got.Documents != 5 {
 		t.Errorf("counts: %+v", got)
 	}

@@ -14,8 +14,7 @@ func Root() *cobra.Command {
 		Use:   "termflow",
 		Short: "Give every document its TF-IDF keywords, make them searchable, and keep both exact",
 		Example: `  termflow run ~/papers
-  termflow search "page cache"
-  termflow run s3://bucket/prefix --watch`,
+  termflow search "page cache"`,
 	}
 	root.AddCommand(
 		runCommand(),
@@ -27,6 +26,8 @@ func Root() *cobra.Command {
 		distinctiveCommand(),
 		trendingCommand(),
 		themesCommand(),
+		duplicatesCommand(),
+		matrixCommand(),
 		serveCommand(),
 		scanCommand(),
 		metadataCommand(),

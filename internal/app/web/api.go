@@ -47,6 +47,7 @@ var routes = []route{
 	{http.MethodGet, "trending", withSelection("window", "limit", "series"), answerTrending},
 	{http.MethodGet, "spikes", withSelection("limit"), answerSpikes},
 	{http.MethodGet, "themes", withSelection("count", "documents"), answerThemes},
+	{http.MethodGet, "duplicates", withSelection("threshold", "limit"), answerDuplicates},
 	{http.MethodGet, "counts", nil, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Counts(ctx)
 	}},

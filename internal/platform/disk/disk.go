@@ -26,16 +26,24 @@ func Replace(path string, write func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
+	if err := writeAndRename(file, path, write); err != nil {
+		return err
+	}
+	dir := filepath.Dir(path)
+	return Sync(dir, filepath.Dir(dir)) // the folder may be new too
+}
+
+// writeAndRename fills a temporary file and gives it its name, or else removes it.
+func writeAndRename(file *os.File, path string, write func(io.Writer) error) error {
 	buffer := bufio.NewWriter(file)
-	err = errors.Join(write(buffer), buffer.Flush(), file.Sync(), file.Close())
+	err := errors.Join(write(buffer), buffer.Flush(), file.Sync(), file.Close())
 	if err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
-	dir := filepath.Dir(path)
-	return Sync(dir, filepath.Dir(dir)) // the folder may be new too
+	return nil
 }
 
 // Sync syncs files and folders.
