@@ -22,6 +22,7 @@ var rows = []struct {
 	{"search", hasQueries, measureSearch},
 	{"similar", hasTopics, measureSimilar},
 	{"themes", hasThemes, measureThemes},
+	{"duplicates", hasNewsOrPapers, measureDuplicates},
 }
 
 // BenchmarkRows runs once whatever b.N is, so it wants -benchtime 1x. It fails when a
