@@ -39,6 +39,7 @@ func BenchmarkRows(b *testing.B) {
 		{"latency", benchLatency},
 		{"tenfold", benchTenfold},
 		{"short", benchShort},
+		{"answers", benchAnswers},
 		{"republish", benchRepublish},
 		{"large", benchLarge},
 		{"mixed", benchMixed},
