@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"testing"
@@ -14,7 +15,7 @@ import (
 // support of passwords, and on the 11th and 12th support writes of an outage.
 func ticketFixture(t *testing.T) *clitest.Fixture {
 	t.Helper()
-	rows := "at,team,text\n"
+	rows := bytes.NewBufferString("at,team,text\n")
 	for n := range 4 * 31 {
 		at := time.Date(2024, 3, 1, 3, 0, 0, 0, time.UTC).Add(time.Duration(n) * 6 * time.Hour)
 		team, text := "Billing", "invoices"
@@ -24,10 +25,10 @@ func ticketFixture(t *testing.T) *clitest.Fixture {
 		if n%4 > 0 && (at.Day() == 11 || at.Day() == 12) {
 			text += " and the outage"
 		}
-		rows += fmt.Sprintf("%s,%s,On %s the customer asked about %s\n", at.Format(time.RFC3339), team, at.Weekday(), text)
+		fmt.Fprintf(rows, "%s,%s,On %s the customer asked about %s\n", at.Format(time.RFC3339), team, at.Weekday(), text)
 	}
 	fixture := clitest.New(t)
-	fixture.Write("tickets.csv", rows)
+	fixture.Write("tickets.csv", rows.String())
 	fixture.Do("run", fixture.Docs, "--text-field", "text", "--time-field", "at", "--metadata-field", "team", "--language", "en")
 	fixture.Start("Serving on", "serve", "--listen", "127.0.0.1:0")
 	return fixture

@@ -18,7 +18,7 @@ const (
 	scrollPath = "/_search/scroll"
 )
 
-func large() object { return object{"range": object{"size": object{"gt": largeBytes}}} }
+func larger(bytes int) object { return object{"range": object{"size": object{"gt": bytes}}} }
 
 // Scan implements search.Index.
 func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit func(search.Entry) error) error {
@@ -30,9 +30,9 @@ func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit fun
 		return visit(search.NewEntry(kind, h.Version, h.Source.decoded(), h.Source.text(), h.Source.vector()))
 	}
 	// Large texts and vectors come one at a time, which bounds a page on both sides.
-	err := x.scroll(ctx, name, object{"bool": object{"filter": live(), "must_not": large()}}, scanPage, visitHit)
+	err := x.scroll(ctx, name, object{"bool": object{"filter": live(), "must_not": larger(largeBytes)}}, scanPage, visitHit)
 	if err == nil && kind != search.KindKeywords {
-		err = x.scroll(ctx, name, object{"bool": object{"filter": []object{live(), large()}}}, 1, visitHit)
+		err = x.scroll(ctx, name, object{"bool": object{"filter": []object{live(), larger(largeBytes)}}}, 1, visitHit)
 	}
 	return x.lostIfMissing(err, epoch)
 }

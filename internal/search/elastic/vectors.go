@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// vectorPage is how many vectors that are not large come in one reply.
-	vectorPage = 50
 	// frequencySample is how many documents each shard reads to count terms.
 	frequencySample = 50_000
 	// pageBuckets keeps a reply within the server's limit of 65,535 buckets.
@@ -74,42 +72,44 @@ func products(features string, terms []search.WeightedTerm) []object {
 	return clauses
 }
 
+// vectorPage is a request for so many vectors, of which it leaves out those over a size.
+type vectorPage struct{ vectors, bytes int }
+
+// vectorPages keep a reply under about 16 MB. Each takes what the one before has left out.
+var vectorPages = []vectorPage{{1000, 16 << 10}, {50, largeBytes}, {1, math.MaxInt32}}
+
 // Vectors implements search.VectorReader.
 func (x *Index) Vectors(ctx context.Context, ids []string, visit func(*search.Vector) error) error {
-	for page := range slices.Chunk(ids, vectorPage) {
-		small, err := x.vectors(ctx, page, large())
-		if err != nil {
-			return err
-		}
-		for _, id := range page {
-			found := small
-			if found[id] == nil { // large, or gone
-				found, err = x.vectors(ctx, []string{id})
-			}
-			if err == nil && found[id] != nil {
-				err = visit(found[id])
-			}
+	for _, page := range vectorPages {
+		var left []string
+		for some := range slices.Chunk(ids, page.vectors) {
+			missing, err := x.visitVectors(ctx, some, page.bytes, visit)
 			if err != nil {
 				return err
 			}
+			left = append(left, missing...)
 		}
+		ids = left
 	}
 	return nil
 }
 
-// vectors returns, by id, the vectors that match none of the exceptions.
-func (x *Index) vectors(ctx context.Context, ids []string, except ...object) (map[string]*search.Vector, error) {
-	query := object{"bool": object{"filter": object{"ids": object{"values": entryIDs(ids)}}, "must_not": orEmpty(except)}}
-	r, err := x.searchVectors(ctx, object{"query": query, "size": len(ids), "track_total_hits": false})
+// visitVectors returns the ids whose vectors are larger, or gone.
+func (x *Index) visitVectors(ctx context.Context, ids []string, bytes int, visit func(*search.Vector) error) (missing []string, err error) {
+	query := object{"bool": object{"filter": withIDs(ids), "must_not": larger(bytes)}}
+	r, err := x.searchVectors(ctx, object{"query": query, "size": len(ids), "sort": []string{"_doc"}, "track_total_hits": false})
 	if err != nil {
 		return nil, err
 	}
-	vectors := map[string]*search.Vector{}
+	found := map[string]bool{}
 	for i := range r.Hits.Hits {
 		entry := &r.Hits.Hits[i].Source
-		vectors[entry.ID] = entry.vector()
+		found[entry.ID] = true
+		if err := visit(entry.vector()); err != nil {
+			return nil, err
+		}
 	}
-	return vectors, nil
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return found[id] }), nil
 }
 
 // overSample is a search that aggregates at most so many of each shard's matches, chosen at random.

@@ -21,7 +21,7 @@ func TestVectorReads(t *testing.T) {
 
 	expect("nominate", `{"hits":{"total":{"value":7},"hits":[{"fields":{"id":["a"]}}]}}`)
 	record(index.Nominate(ctx, search.Nomination{Terms: []search.WeightedTerm{{Term: "node.js", Weight: 2}}, Divisor: search.ByLength, Limit: 1}))
-	expect("vectors, of which a large one comes alone", vectorOfA, damaged)
+	expect("vectors, of which a large one comes in a smaller page", vectorOfA, damaged)
 	var vectors []*search.Vector
 	err := index.Vectors(ctx, []string{"a", "b"}, func(v *search.Vector) error {
 		vectors = append(vectors, v)

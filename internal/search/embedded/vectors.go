@@ -93,10 +93,19 @@ func (v *view) divided(matches []match, field string) []match {
 
 // Vectors implements search.VectorReader. Like Scan, it holds no view during a visit.
 func (x *Index) Vectors(ctx context.Context, ids []string, visit func(*search.Vector) error) error {
-	for _, id := range ids {
-		found, err := readVectors(ctx, x, noStandIn, func(vectors *view, _ bool) *search.Vector { return vectors.vector(id) })
-		if found != nil {
-			err = visit(found)
+	const batchBytes = 64 << 10
+	for len(ids) > 0 {
+		batch, err := readVectors(ctx, x, noStandIn, func(vectors *view, _ bool) (batch []*search.Vector) {
+			for size := 0; len(ids) > 0 && size < batchBytes; ids = ids[1:] {
+				size += len(ids[0])
+				if found := vectors.vector(ids[0]); found != nil {
+					batch, size = append(batch, found), size+found.Size()+len(found.Metadata)
+				}
+			}
+			return batch
+		})
+		for i := 0; err == nil && i < len(batch); i++ {
+			err = visit(batch[i])
 		}
 		if err != nil {
 			return err
