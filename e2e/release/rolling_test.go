@@ -29,6 +29,9 @@ func TestAnUpgradeNeedsNoSourceAndNoCommandOfItsOwn(t *testing.T) {
 		s.mentions(0, "status --format jsonl", `"epoch":1`, `"outdated":true`, `"settled":true`)
 		s.searchesTodaysWay()
 		s.mentions(0, "search ship --facets type", "Fields are not counted until")
+		for _, line := range []string{"distinctive --by language", "trending --spikes", "themes"} {
+			s.mentions(1, line, "finish the upgrade")
+		}
 		if cluster {
 			s.rollOut()
 		} else {
@@ -36,12 +39,16 @@ func TestAnUpgradeNeedsNoSourceAndNoCommandOfItsOwn(t *testing.T) {
 		}
 		s.mentions(someFailed, "status --wait --timeout 3m --format jsonl", `"epoch":2`, `"rebuilding":0`, `"outdated":false`)
 		const ship = "term ship --limit 50 as jsonl: [0]"
-		want := stored.without(fromVectors).without(snippetLeads)
+		want := stored.without(fromVectors).without(snippetLeads).without(trendScores)
 		want[ship+".total"] = stored[ship+".df"]
 		report(t, "after the upgrade, the corpus reads differently", want.lostIn(s.read(answers)))
 
 		s.searchesTodaysWay()
 		s.mentions(0, "search harpoo* author:melville --facets author --format jsonl", "moby.txt", `"facet":"author","value":"Melville","count":1`)
+		s.mentions(0, "distinctive --by language --format jsonl", `{"group":"en","term":"ship"`)
+		s.mentions(0, "trending --spikes", "more than chance")
+		s.mentions(0, "themes --count 2 --documents --format jsonl", "moby.txt", `"theme":2`)
+		s.read([]step{{line: "GET web/api/v1/distinctive?by=language"}, {line: "GET web/api/v1/spikes"}, {line: "GET web/api/v1/themes"}})
 
 		// No object has been read again yet, and that is no damage.
 		restore()
@@ -104,6 +111,11 @@ func (s *site) searchesTodaysWay() {
 	s.mentions(0, "search harpoon zebrafish --match best --sort time --since 2000 --facets keyword --format jsonl", "moby.txt", `"facet":"keyword"`)
 	s.mentions(0, "search harpoon -whale", "No document matches")
 	s.mentions(0, "show $SOURCE/moby.txt harpoons --list --format jsonl", `"text":"harpoon"`)
+	s.mentions(0, "distinctive storm -n 1 --format jsonl", `"term":"storm","word":"storm","documents":3,"corpus":3`)
+	s.mentions(0, "trending ship --since 2024-03-04 --through 2024-03-05 --format jsonl", `"term":"storm","word":"storm","documents":2,"corpus":2`)
+	s.mentions(0, "duplicates --threshold 0.5", "among")
+	s.mentions(0, "matrix ships.parquet ship", "term scores of")
+	s.read([]step{{line: "GET web/api/v1/distinctive?q=storm"}, {line: "GET web/api/v1/duplicates"}})
 
 	const (
 		found = "GET web/api/v1/search?q=harpoon+zebrafish&match=best&sort=time&since=2000"

@@ -17,6 +17,9 @@ const history = `\.(time|revision)$|(search|similar).*: (\.hits)?\[[^\]]*\]\.sco
 // and on a cluster the engine chose where a snippet starts.
 const snippetLeads = `(harbour\.md|large\.txt)\]\.snippets\[\d\]\[0\]\.text$`
 
+// trendScores matches the score of a trend, which is another statistic's now. Its term, word and counts must be the release's.
+const trendScores = `trending.*\.score$`
+
 // lostWord looks for a word that the release does not extract.
 var lostWord = step{line: "search zebrafish"}
 
@@ -34,7 +37,7 @@ func TestWhatTheReleaseStoredOpensWholeAndCarriesOn(t *testing.T) {
 		checkCorpus(t, stored, cluster)
 
 		s.version = today(t)
-		report(t, "without its sources, the corpus reads differently", stored.without(snippetLeads).lostIn(s.read(answers, records, []step{lostWord})))
+		report(t, "without its sources, the corpus reads differently", stored.without(snippetLeads).without(trendScores).lostIn(s.read(answers, records, []step{lostWord})))
 
 		// A data folder keeps its caches. New pods have none, and restore them from the topics.
 		for _, service := range binaries[1:] {
