@@ -62,17 +62,17 @@ The same documents always give the same themes.`,
 		default:
 			err = printThemeLines(con, options.Output, answer.Themes)
 		}
-		for _, note := range answer.Notes {
-			con.say("%s", note)
-		}
-		if filters := selector.inForce(selection); answer.Documents == 0 && filters != "" {
-			con.say("Filters in force: %s.", filters)
-		}
-		if answer.Sample < answer.Documents {
-			con.say("The themes were found in a sample of %s; their sizes count all %s.", display.Count(int64(answer.Sample)), display.Plural(int64(answer.Documents), "document"))
-		}
+		selector.sumUp(con, themesSummary(answer), selection, answer.Notes...)
 		return err
 	})
+}
+
+func themesSummary(answer query.Themes) string {
+	summary := "The themes of " + display.Plural(int64(answer.Documents), "document")
+	if answer.Sample < answer.Documents {
+		summary += ", found in a sample of " + display.Count(int64(answer.Sample))
+	}
+	return summary
 }
 
 func printMembers(con *console, format output.Options, themes []query.Theme) error {

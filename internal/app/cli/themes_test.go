@@ -57,6 +57,6 @@ func TestThemes(t *testing.T) {
 	}
 	expectAdvice(t, fixture, 0, "Theme 0 holds 1 document", "themes")
 	expectAdvice(t, fixture, 0, "Too few documents differ to make 50 themes", "themes", "--count", "50")
-	expectAdvice(t, fixture, 0, "Filters in force: --type pfd", "themes", "--type", "pfd")
+	expectAdvice(t, fixture, 0, "0 documents, with --type pfd", "themes", "--type", "pfd")
 	expectAdvice(t, fixture, command.WrongUsage, "give 1 to 100", "themes", "--count", "101")
 }

@@ -84,7 +84,7 @@ func (f *Finder) reserveThemes(ctx context.Context, selection search.Selection, 
 }
 
 func (s *selected) fitThemes(ctx context.Context, ids []string, count int) (*themes.Model, error) {
-	sample := themes.NewSample(len(ids))
+	var sample themes.Sample
 	err := s.eachVector(ctx, "finding themes", ids, func(v *search.Vector) error {
 		sample.Add(themes.Document{ID: v.ID, Title: v.Title}, v.Terms, v.Phrases)
 		return nil

@@ -16,9 +16,9 @@ const (
 	// MaxSample is the most documents that a model is fitted on.
 	MaxSample = 10_000
 
-	// The documents of a sample share sampleTerms equally, up to documentTerms each, and as many phrases.
-	sampleTerms   = 1_200_000
-	documentTerms = 500
+	// documentTerms is how many of a document's terms count, and how many of its phrases. The rarer
+	// words of a long one are those that all long documents have, and group it no better.
+	documentTerms = 120
 )
 
 // Split draws a sample from ids that are in order, and keeps the order. It takes the lowest hashes, so a new
@@ -60,23 +60,12 @@ type entry struct {
 }
 
 // Sample collects the documents to fit a model on, in memory that does not grow with their length.
-type Sample struct {
-	keep    int
-	entries []entry
-}
-
-// NewSample makes room for size documents.
-func NewSample(size int) *Sample {
-	return &Sample{keep: termsEach(size), entries: make([]entry, 0, size)}
-}
-
-func termsEach(size int) int { return min(documentTerms, sampleTerms/max(size, 1)) }
+type Sample struct{ entries []entry }
 
 // Cost is the bytes that a sample of a selection and its model take, if every document is long.
 func Cost(selected int) int64 {
 	const termBytes, columnBytes = 100, 8 * (dimensions + MaxCount)
-	size := min(selected, MaxSample)
-	terms := int64(size * termsEach(size))
+	terms := int64(min(selected, MaxSample) * documentTerms)
 	return termBytes*terms + columnBytes*min(terms, maxColumns)
 }
 
@@ -84,7 +73,7 @@ func Cost(selected int) int64 {
 func (s *Sample) Add(d Document, terms, phrases []nlp.Term) {
 	phrases = slices.DeleteFunc(slices.Clone(phrases), func(t nlp.Term) bool { return !isPhrase(t.Term) })
 	d = Document{strings.Clone(d.ID), strings.Clone(d.Title)} // they may be parts of a whole stored vector
-	s.entries = append(s.entries, entry{d, vector.Pack(commonest(terms, s.keep)), vector.Pack(commonest(phrases, s.keep))})
+	s.entries = append(s.entries, entry{d, vector.Pack(commonest(terms, documentTerms)), vector.Pack(commonest(phrases, documentTerms))})
 }
 
 func isPhrase(term string) bool { return strings.Contains(term, " ") }

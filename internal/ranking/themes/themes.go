@@ -34,7 +34,6 @@ type Theme struct {
 type Model struct {
 	Themes []Theme
 
-	keep      int
 	space     space
 	centroids [][]float64
 }
@@ -51,7 +50,7 @@ type member struct {
 func (s *Sample) Fit(ctx context.Context, count int) (*Model, error) {
 	s.sort()
 	dfs := frequencies(s.entries)
-	m := &Model{keep: s.keep, space: newSpace(dfs, len(s.entries))}
+	m := &Model{space: newSpace(dfs, len(s.entries))}
 	var members []member
 	var rows []row
 	for i := range s.entries {
@@ -121,7 +120,7 @@ func (m *Model) refine(themes [][]member) (refined [][]member) {
 
 // Assign returns the place among Themes of the one that is nearest to a document, or None.
 func (m *Model) Assign(terms []nlp.Term) int {
-	theme, cosine := nearest(m.centroids, m.space.row(commonest(terms, m.keep)).dot)
+	theme, cosine := nearest(m.centroids, m.space.row(commonest(terms, documentTerms)).dot)
 	if cosine <= 0 {
 		return None
 	}

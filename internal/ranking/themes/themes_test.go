@@ -16,7 +16,7 @@ import (
 
 // sampleOf gives each text its place as its id.
 func sampleOf[T any](texts []T) *Sample {
-	s := NewSample(len(texts))
+	s := &Sample{}
 	for i, text := range texts {
 		s.Add(Document{ID: strconv.Itoa(i)}, planted.Terms(strings.Fields(fmt.Sprint(text))), nil)
 	}
@@ -69,7 +69,7 @@ func TestALargeTopicIsNotSplitAtTheCostOfSmallOnes(t *testing.T) {
 
 func TestOrderMakesNoDifference(t *testing.T) {
 	texts := planted.Texts(150) // one topic has no right split, so any change would show
-	reversed := NewSample(len(texts))
+	reversed := &Sample{}
 	for i, text := range slices.Backward(texts) {
 		terms := planted.Terms(text.Words)
 		slices.Reverse(terms)
@@ -121,7 +121,7 @@ func TestADocumentWithNoKnownTermHasNoTheme(t *testing.T) {
 
 func TestNamesHavePhrasesAndTheCommonestSpellings(t *testing.T) {
 	texts := planted.Texts(30, 30)
-	s := NewSample(len(texts))
+	s := &Sample{}
 	for i, text := range texts {
 		terms, phrases := planted.Terms(text.Words), []nlp.Term(nil)
 		if text.Topic == 0 {
@@ -143,10 +143,10 @@ func TestALongDocumentIsKeptByItsCommonestTerms(t *testing.T) {
 		terms = append(terms, nlp.Term{Term: fmt.Sprint("w", i), Word: fmt.Sprint("w", i), Count: 1 + i})
 		phrases = append(phrases, nlp.Term{Term: fmt.Sprint("w ", i), Word: fmt.Sprint("w ", i), Count: 1})
 	}
-	s := NewSample(MaxSample)
+	s := &Sample{}
 	s.Add(Document{ID: "long"}, terms, phrases)
-	if kept := len(s.entries[0].terms.GetCounts()) + len(s.entries[0].phrases.GetCounts()); kept*MaxSample > 2*sampleTerms {
-		t.Errorf("a full sample keeps %d terms and phrases of a document", kept)
+	if kept := len(s.entries[0].terms.GetCounts()) + len(s.entries[0].phrases.GetCounts()); kept != 2*documentTerms {
+		t.Errorf("the sample keeps %d terms and phrases of a document", kept)
 	}
 	if name := fit(t, s, 0).Themes[0].Words; name[0] != "w19999" {
 		t.Errorf("the name is %q", name)
