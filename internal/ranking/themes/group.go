@@ -30,15 +30,20 @@ func group(ctx context.Context, points [][]float64, count int) (partition, error
 	return consensus(runs), nil
 }
 
-// joinClosest joins two groups. Ward's method weighs the distance of their centroids by mn/(m+n), and so evens
-// out the sizes again. With no weight, a few outliers stay apart and all else is joined. A root lies between.
+// joinWeight scales the distance between two groups' centroids. Ward's weight would even out the sizes again, and
+// with none a few outliers would stay apart while all else is joined. A root lies between. The centroid of
+// a handful of points is far from every other by chance, which the last factor discounts.
+func joinWeight(m, n int) float64 {
+	ward := float64(m*n) / float64(m+n)
+	return math.Cbrt(ward) * ward / (ward + 1)
+}
+
 func (p partition) joinClosest(points [][]float64) partition {
 	centroids, least := p.centroids(), math.Inf(1)
 	var into, from int
 	for a := range centroids {
 		for b := range a {
-			m, n := float64(p.sizes[a]), float64(p.sizes[b])
-			if cost := (1 - dot(centroids[a], centroids[b])) * math.Cbrt(m*n/(m+n)); cost < least {
+			if cost := (1 - dot(centroids[a], centroids[b])) * joinWeight(p.sizes[a], p.sizes[b]); cost < least {
 				into, from, least = b, a, cost
 			}
 		}

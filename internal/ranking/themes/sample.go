@@ -63,6 +63,7 @@ type entry struct {
 type Sample struct{ entries []entry }
 
 // Cost is the bytes that a sample of a selection and its model take, if every document is long.
+// Documents that share hardly a word can take twice that.
 func Cost(selected int) int64 {
 	const termBytes, columnBytes = 100, 8 * (dimensions + MaxCount)
 	terms := int64(min(selected, MaxSample) * documentTerms)

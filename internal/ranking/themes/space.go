@@ -77,8 +77,8 @@ func (r row) addTo(v []float64, factor float64) {
 }
 
 // reduce projects the rows on their leading singular vectors, where documents are close if they use related words,
-// and gives each the length 1. Cosines need only some orthonormal basis of that subspace, so the power
-// iterations of a randomized SVD are enough.
+// and gives each the length 1. Cosines need only an orthonormal basis of that subspace, so the power
+// iterations of a randomized SVD are enough. They also leave the strongest dimensions first.
 func reduce(ctx context.Context, rows []row, columns int) ([][]float64, error) {
 	random := rand.New(rand.NewPCG(0, 0))
 	left := matrix(min(dimensions, len(rows)), len(rows))
@@ -116,6 +116,16 @@ func reduce(ctx context.Context, rows []row, columns int) ([][]float64, error) {
 		normalize(point)
 	}
 	return points, nil
+}
+
+// shorten drops the weakest dimensions of a small sample, in which they hold what is peculiar to single documents.
+// It keeps enough to tell count groups apart.
+func shorten(points [][]float64, count int) {
+	const fewest, documentsEach = 32, 16
+	for i, point := range points {
+		points[i] = point[:min(len(point), max(fewest, len(points)/documentsEach, count))]
+		normalize(points[i])
+	}
 }
 
 // orthonormalize is the Gram-Schmidt process. A vector that depends on those before it becomes zero.

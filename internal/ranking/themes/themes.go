@@ -89,6 +89,7 @@ func cluster(ctx context.Context, rows []row, columns, count int) (partition, er
 	if err != nil {
 		return partition{}, err
 	}
+	shorten(points, count)
 	return group(ctx, points, count)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -63,6 +64,13 @@ func TestALargeTopicIsNotSplitAtTheCostOfSmallOnes(t *testing.T) {
 		slices.Repeat([][]float64{{0, 0, 1, 0}, {0, 0, 0, 1}}, 15),
 	)
 	if p, err := group(t.Context(), points, 3); err != nil || !slices.Equal(p.sizes, []int{400, 15, 15}) {
+		t.Errorf("the sizes are %v: %v", p.sizes, err)
+	}
+}
+
+func TestAnOutlierDoesNotForceTwoTopicsTogether(t *testing.T) {
+	points := append(slices.Repeat([][]float64{{1, 0, 0}, {0.75, math.Sqrt(1 - 0.75*0.75), 0}}, 30), []float64{0, 0, 1})
+	if p, err := group(t.Context(), points, 2); err != nil || !slices.Equal(p.sizes, []int{31, 30}) {
 		t.Errorf("the sizes are %v: %v", p.sizes, err)
 	}
 }
