@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/ranking/scoring"
@@ -20,6 +21,26 @@ type TermQuery struct {
 	Formula nlp.Formula
 	Corpus  scoring.Frequencies
 	Limit   int // 0 means DefaultLimit
+}
+
+// PhraseReadings returns the phrases of several terms that typed words may stand for: all the words,
+// since the "us" of "us dollar" only looks like a stop word, and then those from the first that counts
+// to the last, as in "the Bank of England".
+func PhraseReadings(tokens []nlp.Token) []string {
+	var terms, readings []string
+	first, end := len(tokens), 0
+	for i, token := range tokens {
+		terms = append(terms, token.Term)
+		if token.Kind == nlp.Content {
+			first, end = min(first, i), i+1
+		}
+	}
+	for _, reading := range [][]string{terms, terms[min(first, end):end]} {
+		if len(reading) > 1 {
+			readings = append(readings, strings.Join(reading, " "))
+		}
+	}
+	return slices.Compact(readings)
 }
 
 // TermRanking is the answer to a TermQuery, and what it leaves out.
@@ -71,14 +92,14 @@ func RankByTerm(ctx context.Context, index VectorReader, q TermQuery) (TermRanki
 	return ranking, addKeywords(ctx, index, hits, func(hit *TermHit) *Hit { return &hit.Hit })
 }
 
-// nomination orders by tf, since the idf is the same in every document. Its
+// nomination orders by tf or by weight, since the idf is the same in every document. Its
 // limit leaves room for the engine's rounding.
 func (q TermQuery) nomination(limit int) Nomination {
 	n := Nomination{Unit: frequency.UnitOf(q.Term), Terms: []WeightedTerm{{Term: q.Term, Weight: 1}}, Limit: limit + limit/2 + 5}
 	switch {
 	case q.Formula.Norm == "l2":
 		n.Divisor, n.Limit = ByLength, NormedDepth
-	case cmp.Or(q.Formula.TF, "max") == "max":
+	case n.Unit == frequency.Terms && cmp.Or(q.Formula.TF, "max") == "max":
 		n.Divisor = ByMaxCount
 	}
 	return n

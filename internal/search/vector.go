@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/ranking/vector"
 	"github.com/termflow/termflow/pkg/nlp"
 )
 
@@ -69,6 +70,8 @@ func validateTerms(list []nlp.Term) error {
 			return fmt.Errorf("the term %.40q or its word has a line feed", t.Term)
 		case t.Count < 1 || int64(t.Count) > math.MaxUint32:
 			return fmt.Errorf("the term %.40q has the count %d, which the index cannot hold", t.Term, t.Count)
+		case !(t.Weight >= 0 && t.Weight <= 1) || (t.Weight == 0) != (list[0].Weight == 0):
+			return fmt.Errorf("the term %.40q has the weight %v; a list has weights above 0 and up to 1, or none", t.Term, t.Weight)
 		}
 	}
 	return nil
@@ -96,7 +99,7 @@ type VectorReader interface {
 	Published(ctx context.Context, ids []string) (map[string]*Keywords, error)
 }
 
-// Nomination scores a document by the sum of each term's count times its
+// Nomination scores a document by the sum of each term's Strength times its
 // weight, over the divisor. Equal scores are ordered by id.
 type Nomination struct {
 	Unit    frequency.Unit
@@ -117,14 +120,19 @@ type Divisor string
 // The zero value divides by nothing.
 const (
 	ByMaxCount Divisor = "max"
-	ByLength   Divisor = "norm" // Euclidean
+	ByLength   Divisor = "norm" // Euclidean, of the strengths
 )
+
+// Strength is what a term counts for in a Nomination: its count, or a phrase's weight as a whole number.
+func Strength(term nlp.Term) int {
+	return cmp.Or(int(vector.PackWeight(term.Weight)), term.Count)
+}
 
 // Divisors measures a list of terms by each Divisor.
 func Divisors(terms []nlp.Term) map[Divisor]float64 {
 	var squares float64
 	for _, term := range terms {
-		squares += float64(term.Count) * float64(term.Count)
+		squares += float64(Strength(term)) * float64(Strength(term))
 	}
 	return map[Divisor]float64{ByMaxCount: float64(nlp.MaxCount(terms)), ByLength: math.Sqrt(squares)}
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/termflow/termflow/pkg/nlp/phrasemodel"
 )
 
 // Version changes whenever some text would give other terms, words or phrases than before.
@@ -32,10 +34,12 @@ type Options struct {
 	Language string
 	// StopWords are removed in every language, as is every word with the same stem.
 	StopWords []string
-	// Phrases also collects runs of two to four words between stop words and punctuation.
+	// Phrases also finds a text's likeliest key phrases, of one to four words, and weighs them.
 	Phrases bool
 	// KeepNumbers makes terms of bare numbers such as 404, 3.14 and 0x1f.
 	KeepNumbers bool
+	// PhraseModel weighs the phrases. If it is nil, [phrasemodel.Default] does.
+	PhraseModel *phrasemodel.Model
 }
 
 // Validate reports the first option that has no meaning.
@@ -86,8 +90,12 @@ type Term struct {
 	// Term is the stem. A phrase has the stems of its words, separated by single spaces.
 	Term string
 	// Word is the commonest lower-cased spelling. Of equally common ones it is the first in byte order.
+	// A phrase is as the text writes it, in running text if it occurs there.
 	Word  string
 	Count int
+	// Weight is how likely a phrase is to be a key phrase, judged by its text alone. It is above 0
+	// and at most 1. A term has none.
+	Weight float64 `json:",omitempty"`
 }
 
 // Vector holds the distinct terms and phrases of one text, each in order of first appearance.
@@ -106,7 +114,7 @@ type Analyzer struct {
 	lexicons map[string]*lexicon
 	scanner  scanner
 	terms    termCounter
-	phrases  phraseCounter
+	phrases  phraseFinder
 }
 
 // New returns an analyzer, or the error of [Options.Validate].
@@ -116,6 +124,9 @@ func New(options Options) (*Analyzer, error) {
 	}
 	options.StopWords = slices.Clone(options.StopWords)
 	options.Language = strings.TrimSpace(options.Language)
+	if options.Phrases && options.PhraseModel == nil {
+		options.PhraseModel = phrasemodel.Default()
+	}
 	return &Analyzer{
 		options:  options,
 		allowed:  SplitLanguages(options.Language),
@@ -133,6 +144,9 @@ func (a *Analyzer) Analyze(text []byte, language string) Vector {
 	text = slices.Clip(text) // Lookups read whole machine words, and must stay within the text.
 	vector := Vector{Language: a.language(text, language)}
 	lex := a.lexicon(vector.Language)
+	if a.options.Phrases {
+		a.phrases.begin(phraseLanguage(text, vector.Language))
+	}
 	a.scanner.scan(text, func(spans []span) bool {
 		lex.resolve(text, spans)
 		a.terms.add(lex, spans)
@@ -143,7 +157,7 @@ func (a *Analyzer) Analyze(text []byte, language string) Vector {
 	})
 	vector.Terms = a.terms.finish(lex)
 	if a.options.Phrases {
-		vector.Phrases = a.phrases.finish(lex)
+		vector.Phrases = a.phrases.finish(lex, text, a.options.PhraseModel)
 	}
 	a.boundCache()
 	return vector
@@ -161,6 +175,14 @@ func (a *Analyzer) language(text []byte, known string) string {
 		code, _ := Detect(text, a.allowed...)
 		return code
 	}
+}
+
+// phraseLanguage detects a language even if the terms have none, or "of the" would be a phrase.
+func phraseLanguage(text []byte, language string) string {
+	if language == languageNone {
+		return DetectLanguage(text)
+	}
+	return language
 }
 
 // lexicon returns the lexicon of a language, ready for a new text.
@@ -197,6 +219,6 @@ func (a *Analyzer) boundCache() {
 	}
 	if total > maxCachedStrings {
 		delete(a.lexicons, largest)
-		a.terms, a.phrases = termCounter{}, phraseCounter{}
+		a.terms, a.phrases = termCounter{}, phraseFinder{}
 	}
 }

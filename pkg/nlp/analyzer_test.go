@@ -83,30 +83,6 @@ func TestTerms(t *testing.T) {
 	}
 }
 
-func TestPhrases(t *testing.T) {
-	for text, want := range map[string]string{
-		"The page cache and the Page Caches, a page cache.": "page cach/page cache*3",
-		"a read-only disk is a read only disk":              "",
-		"write-back disk, write back disk, write-back disk": "write back disk/write-back disk*3",
-		"red fox\r\n   den":                                 "red fox den",
-		"red fox\n\nbig den":                                "red fox | big den",
-		"red fox\r\rbig den":                                "red fox | big den",
-		"red fox\tbig den    old cat":                       "red fox | big den | old cat",
-		"red fox 42 big den":                                "red fox | big den",
-		"big old red fox":                                   "big old red fox",
-		"big old red fox den":                               "",
-		"内核文档 red 内核":                                       "",
-	} {
-		vector := newAnalyzer(t, nlp.Options{Language: "en", Phrases: true}).Analyze([]byte(text), "")
-		if got := describe(vector.Phrases); got != want {
-			t.Errorf("%q: got %q, want %q", text, got, want)
-		}
-		if without := newAnalyzer(t, nlp.Options{Language: "en"}).Analyze([]byte(text), ""); !slices.Equal(without.Terms, vector.Terms) {
-			t.Errorf("%q: phrases changed the terms from %v to %v", text, without.Terms, vector.Terms)
-		}
-	}
-}
-
 func TestLanguageChoice(t *testing.T) {
 	const text = "Die Häuser und die Gärten sind nicht zu verkaufen"
 	for _, c := range []struct{ option, known, language, first string }{

@@ -21,6 +21,7 @@ type lexicon struct {
 
 	met       languageSet // the other languages that the current text has shown so far
 	roles     []role      // by word, as far as they were needed
+	traits    []traits    // likewise
 	telltales []uint16
 	sentences []sentence
 }

@@ -47,9 +47,12 @@ func checkInvariants(t *testing.T, used *Analyzer, text []byte, code string) {
 	}
 	for i, term := range slices.Concat(vector.Terms, vector.Phrases) {
 		if term.Term == "" || term.Word == "" || len(term.Term) > MaxTermBytes || !utf8.ValidString(term.Term) || !utf8.ValidString(term.Word) ||
-			strings.Contains(term.Term, " ") != (i >= len(vector.Terms)) {
+			strings.Contains(term.Word, "\n") || (term.Weight > 0) != (i >= len(vector.Terms)) || strings.Contains(term.Term, " ") && i < len(vector.Terms) {
 			t.Fatalf("%q in %q: bad term %q / %q", text, code, term.Term, term.Word)
 		}
+	}
+	if len(counts(vector.Phrases)) != len(vector.Phrases) {
+		t.Fatalf("%q in %q: a phrase is listed twice in %v", text, code, vector.Phrases)
 	}
 	fromTokens := map[string]int{}
 	for token := range used.Tokens(text, code) {
@@ -148,7 +151,7 @@ func TestCacheIsBoundedAndOldTermsSurviveIt(t *testing.T) {
 			}
 		}
 	}
-	if kept != (Term{"whale", "whale", 1}) {
+	if kept != (Term{Term: "whale", Word: "whale", Count: 1}) {
 		t.Errorf("a term from before the cache was emptied became %v", kept)
 	}
 }

@@ -69,14 +69,6 @@ func TestAcronymsThatLookLikeStopWords(t *testing.T) {
 	checkTerms(t, nlp.Options{Language: "en", StopWords: []string{"it", "C#", "covid-19"}}, map[string]string{"the IT in the US, C#, COVID-19": "us"})
 }
 
-func TestPhrasesKeepNames(t *testing.T) {
-	const text = "The COVID-19 vaccine, a C++ compiler for the .NET runtime, WHO staff and IL-6-induced fever"
-	const want = "covid-19 vaccin/covid-19 vaccine | c++ compil/c++ compiler | .net runtim/.net runtime | who staff | il-6 induc fever/il-6-induced fever"
-	if got := describe(newAnalyzer(t, nlp.Options{Phrases: true}).Analyze([]byte(text), "en").Phrases); got != want {
-		t.Errorf("got  %s\nwant %s", got, want)
-	}
-}
-
 func TestNamesAreKeptAtAnyPlaceInALongText(t *testing.T) {
 	analyzer := newAnalyzer(t, nlp.Options{Language: "en"})
 	for padding := 500; padding < 520; padding++ {

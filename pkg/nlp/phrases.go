@@ -1,142 +1,193 @@
 package nlp
 
-import "strings"
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
 
-const (
-	minPhraseWords = 2
-	maxPhraseWords = 4
-	// maxReusedPhrases is the largest map worth clearing for the next text instead of replacing.
-	maxReusedPhrases = 1 << 10
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/termflow/termflow/pkg/nlp/phrasemodel"
 )
 
-// phrase is one spelling of a run of words.
-type phrase struct {
-	words   [maxPhraseWords]uint32 // zero past the last word
-	hyphens uint32                 // bit i: word i follows a hyphen, not a space
+// WeightScale says how fine a phrase's weight is: it is a whole number of 1/WeightScale, from one to all.
+const WeightScale = 10_000
+
+// longPhrasePenalty comes off the log-odds for each word after the second. The model rates a phrase
+// by itself, but in a list a long one also hides its parts: see [DistinctPhrases].
+const longPhrasePenalty = phrasemodel.Scale * phrasemodel.Scale / 2
+
+// rarePhrasePenalty comes off for each step of magnitude by which a phrase of a book is rarer than its
+// commonest. The model tells apart only the counts that a paper has.
+const rarePhrasePenalty = phrasemodel.Scale * phrasemodel.Scale / 4
+
+// PhraseCandidate is a sequence of words that the model is asked about.
+type PhraseCandidate struct {
+	Term
+	Features phrasemodel.Features
 }
 
-type countedPhrase struct {
-	phrase
-	count int
+// PhraseCandidates returns all that [Analyzer.Analyze] would choose a text's phrases from, without
+// weights. It is for fitting a model, and needs [Options.Phrases].
+func (a *Analyzer) PhraseCandidates(text []byte, language string) []PhraseCandidate {
+	var all []PhraseCandidate
+	a.phrases.observe = func(c PhraseCandidate) { all = append(all, c) }
+	a.Analyze(text, language)
+	a.phrases.observe = nil
+	return all
 }
 
-// phraseCounter counts runs of words that neither a stop word nor punctuation interrupts.
-type phraseCounter struct {
-	run     phrase
-	length  int // of the current run, which may exceed maxPhraseWords
-	lastEnd int
-
-	seen   []countedPhrase // in order of first appearance
-	places map[phrase]int
-	tally  tally
+// phraseFinder finds the key phrases of one text after another. It reads the words into sentences,
+// marks the runs in each, counts the candidates in those, and keeps the ones that the model weighs most.
+type phraseFinder struct {
+	reader     sentenceReader
+	candidates phraseTrie
+	rated      [2][]ratedCandidate // of one word, and of several
+	phrases    []Term
+	observe    func(PhraseCandidate)
 }
 
-func (c *phraseCounter) add(lex *lexicon, text []byte, spans []span) {
-	for _, s := range spans {
-		if s.gram || lex.entries[s.word].kind != Content {
-			c.endRun()
+type ratedCandidate struct{ node, logOdds int32 }
+
+func (f *phraseFinder) begin(language string) {
+	f.reader = sentenceReader{grammar: grammarOf(language), words: f.reader.words[:0]}
+	f.candidates.reset()
+}
+
+func (f *phraseFinder) add(lex *lexicon, text []byte, spans []span) {
+	f.reader.read(lex, text, spans, func() { f.addSentence(lex, text) })
+}
+
+func (f *phraseFinder) addSentence(lex *lexicon, text []byte) {
+	s := sentenceView{text: text, words: f.reader.words, setting: inRunningText, showsNames: !f.reader.grammar.capitalNouns}
+	if !f.reader.hasLower {
+		s.setting = inCapitalLine
+		if slices.ContainsFunc(s.words, func(w sentenceWord) bool { return w.shape == shapeCapital && w.letters > 1 }) {
+			s.setting = inHeading
+		}
+	}
+	markRuns(lex, s.words, f.reader.grammar)
+	f.candidates.add(s)
+}
+
+// finish returns the best phrases of the text, in order of first appearance.
+func (f *phraseFinder) finish(lex *lexicon, text []byte, model *phrasemodel.Model) []Term {
+	f.reader.flush(func() { f.addSentence(lex, text) })
+	f.rate(lex, text, model)
+	kept := f.keep()
+	f.phrases = f.phrases[:0]
+	var arena strings.Builder
+	arena.Grow(32 * len(kept))
+	for _, rated := range kept {
+		phrase := f.candidates.spell(lex, text, &f.candidates.nodes[rated.node], &arena)
+		phrase.Weight = max(math.Round(phrasemodel.Probability(int(rated.logOdds))*WeightScale), 1) / WeightScale
+		if len(phrase.Term) <= MaxTermBytes {
+			f.phrases = append(f.phrases, phrase)
+		}
+	}
+	f.candidates.reset()
+	return f.phrases
+}
+
+func (f *phraseFinder) rate(lex *lexicon, text []byte, model *phrasemodel.Model) {
+	c, largest := &f.candidates, int32(0)
+	for i := range c.nodes {
+		largest = max(largest, c.nodes[i].count)
+	}
+	f.rated[0], f.rated[1] = f.rated[0][:0], f.rated[1][:0]
+	for i := range c.nodes {
+		n := &c.nodes[i]
+		if !n.isWorthRating(f.reader.grammar) {
 			continue
 		}
-		if c.length > 0 {
-			gap := text[c.lastEnd:s.start]
-			if isHyphen(gap) {
-				c.run.hyphens |= 1 << c.length
-			} else if !isWordSpace(gap) {
-				c.endRun()
-			}
+		features := c.features(n, f.reader.grammar, largest)
+		logOdds := model.LogOdds(&features) - longPhrasePenalty*max(int(n.shown.words)-2, 0)
+		if c.isBook() {
+			logOdds -= rarePhrasePenalty * int(magnitude(largest, math.MaxUint8)-magnitude(n.count, math.MaxUint8))
 		}
-		if c.length < maxPhraseWords {
-			c.run.words[c.length] = s.word
+		list := &f.rated[oneIf(n.parent != 0)]
+		*list = append(*list, ratedCandidate{int32(i), int32(logOdds)})
+		if f.observe != nil {
+			f.observe(PhraseCandidate{c.spell(lex, text, n, &strings.Builder{}), features})
 		}
-		c.length++
-		c.lastEnd = s.end
 	}
 }
 
-func isHyphen(gap []byte) bool {
-	return string(gap) == "-" || string(gap) == "\u2010" || string(gap) == "\u2011"
+// isWorthRating spares the model most of a long text's candidates, which occur once and late.
+func (n *candidate) isWorthRating(g *grammar) bool {
+	const storyWords = 1500
+	switch {
+	case n.count == 0:
+		return false
+	case n.shown.form == formBigrams:
+		// Without spaces, only punctuation or a variety of neighbours shows where a word ends.
+		isWord := n.fills > 0 && (n.shown.terms <= 3 || g.neverFirst == "") // A longer run of Chinese is a clause.
+		return isWord && (n.count > 1 || n.first < storyWords) || n.count > 1 && 2*max(n.left.lead, n.right.lead) <= n.count
+	case n.isFragment():
+		return false
+	default:
+		return n.count > 1 || n.first < openingWords || n.first < storyWords && n.ends > 0
+	}
 }
 
-// isWordSpace reports whether gap is the space between two words of a sentence: one or two spaces,
-// or one line break with any indentation. Wider gaps separate columns, and blank lines paragraphs.
-func isWordSpace(gap []byte) bool {
-	if string(gap) == " " {
+// isFragment reports whether a candidate would mean little without the words around it: a word such
+// as "million", or a piece of a name that the text seldom uses alone, as "Chancellor Nigel".
+func (n *candidate) isFragment() bool {
+	o := &n.shown
+	if o.terms == 1 && o.tail.class >= classTime || o.head.class == classTitle {
 		return true
 	}
-	width, lineBreaks, previous := 0, 0, rune(0)
-	for _, r := range string(gap) {
-		switch r {
-		case ' ', '\u00a0', '\u2009', '\u202f':
-			width++
-		case '\t':
-			width += 8
-		case '\r', '\n':
-			if r == '\r' || previous != '\r' {
-				lineBreaks++
-			}
-		default:
-			return false
-		}
-		previous = r
+	if o.setting < atSentenceStart {
+		return n.fills == 0 && n.count == 1 && (o.terms == 1 || o.setting == inCapitalLine)
 	}
-	return lineBreaks == 1 || lineBreaks == 0 && width <= 2
+	return 3*int(n.cutsName) >= 2*int(n.count-n.headings)
 }
 
-func (c *phraseCounter) endRun() {
-	if c.length >= minPhraseWords && c.length <= maxPhraseWords {
-		if c.places == nil {
-			c.places = map[phrase]int{}
-		}
-		if i, ok := c.places[c.run]; ok {
-			c.seen[i].count++
-		} else {
-			c.places[c.run] = len(c.seen)
-			c.seen = append(c.seen, countedPhrase{c.run, 1})
+// keep bounds what a text adds to a corpus. Single words have a quota of their own, or they would
+// crowd out the longer phrases, which are the ones that a text's terms do not tell.
+func (f *phraseFinder) keep() []ratedCandidate {
+	words := int(f.candidates.position)
+	quotas := [...]int{min(10+words/200, 200), min(24+words/50, 1000)}
+	for i, list := range f.rated {
+		if len(list) > quotas[i] {
+			slices.SortFunc(list, func(a, b ratedCandidate) int {
+				return cmp.Or(cmp.Compare(b.logOdds, a.logOdds), cmp.Compare(a.node, b.node))
+			})
+			f.rated[i] = list[:quotas[i]]
 		}
 	}
-	c.run, c.length = phrase{}, 0
+	f.rated[0] = append(f.rated[0], f.rated[1]...)
+	slices.SortFunc(f.rated[0], func(a, b ratedCandidate) int { return cmp.Compare(a.node, b.node) })
+	return f.rated[0]
 }
 
-// finish returns the phrases counted since it was last called, merged by their stems.
-func (c *phraseCounter) finish(lex *lexicon) []Term {
-	c.endRun()
-	c.tally.reset(len(c.seen))
-	clear(c.places) // From here on it finds stemmed phrases in the tally.
-	var arena strings.Builder
-	arena.Grow(32 * len(c.seen))
-	for _, p := range c.seen {
-		var stems phrase
-		for i, id := range p.words {
-			stems.words[i] = lex.entries[id].term
-		}
-		if i, ok := c.places[stems]; ok {
-			c.tally.merge(i, p.spell(lex, &arena), p.count)
-		} else if term := stems.spell(lex, &arena); len(term) <= MaxTermBytes {
-			c.places[stems] = len(c.tally.terms)
-			c.tally.start(term, p.spell(lex, &arena), p.count)
-		}
-	}
-	if len(c.seen) > maxReusedPhrases {
-		c.places, c.seen = nil, nil
-	}
-	clear(c.places)
-	c.seen = c.seen[:0]
-	return c.tally.terms
-}
-
-// spell appends the phrase to arena and returns that part of it.
-func (p phrase) spell(lex *lexicon, arena *strings.Builder) string {
+// spell writes a candidate's stems and its spelling to arena, and returns those parts of it.
+func (c *phraseTrie) spell(lex *lexicon, text []byte, n *candidate, arena *strings.Builder) Term {
 	start := arena.Len()
-	for i, id := range p.words {
-		switch {
-		case id == unknown:
-			continue
-		case p.hyphens>>i&1 != 0:
-			arena.WriteByte('-')
-		case i > 0:
-			arena.WriteByte(' ')
+	c.writeStems(lex, n, arena)
+	middle := arena.Len()
+	arena.Write(tidy(text[n.shown.start:n.shown.end]))
+	return Term{Term: arena.String()[start:middle], Word: arena.String()[middle:], Count: int(n.count)}
+}
+
+// tidy puts a spelling on one line, as valid and composed UTF-8 without soft hyphens.
+func tidy(spelling []byte) []byte {
+	for i, b := range spelling {
+		if b < ' ' || b >= utf8.RuneSelf || b == ' ' && spelling[i+1] == ' ' {
+			valid := bytes.ReplaceAll(bytes.ToValidUTF8(spelling, []byte("\ufffd")), []byte("\u00ad"), nil)
+			return norm.NFC.Bytes(bytes.Join(bytes.Fields(valid), []byte(" ")))
 		}
-		arena.WriteString(lex.text(id))
 	}
-	return arena.String()[start:]
+	return spelling
+}
+
+func (c *phraseTrie) writeStems(lex *lexicon, n *candidate, arena *strings.Builder) {
+	if n.parent != 0 {
+		c.writeStems(lex, &c.nodes[n.parent], arena)
+		arena.WriteByte(' ')
+	}
+	arena.WriteString(lex.text(c.terms[n.stats].term))
 }

@@ -12,6 +12,8 @@ type Keyword struct {
 	Count      int
 	DF         int64
 	Score      float64
+	// Weight is a phrase's [Term.Weight].
+	Weight float64 `json:",omitempty"`
 }
 
 // Compare orders keywords best first: by score, then count, both descending, then by term.
@@ -28,6 +30,7 @@ func (k Keyword) Compare(other Keyword) int {
 
 // Keywords scores all the terms of one document in a corpus of n, and returns the best k in order,
 // or all of them if k is 0. df is asked once for each term, in order, how many documents contain it.
+// A phrase with a weight scores that times [PhraseIDF], and takes only its norm from the formula.
 func (s Scorer) Keywords(terms []Term, n int64, df func(term string) int64, k int) []Keyword {
 	dfs := make([]int64, len(terms))
 	for i := range terms {
@@ -48,7 +51,12 @@ func (s Scorer) Rank(terms []Term, n int64, dfs []int64, k int) (best []Keyword,
 	best = make([]Keyword, 0, min(2*k, len(terms)))
 	var bar, sumOfSquares float64
 	for i, term := range terms {
-		score := s.TF(term.Count, maxCount) * s.IDF(n, dfs[i])
+		var score float64
+		if term.Weight > 0 {
+			score = term.Weight * PhraseIDF(n, dfs[i])
+		} else {
+			score = s.TF(term.Count, maxCount) * s.IDF(n, dfs[i])
+		}
 		sumOfSquares += float64(score * score) // The conversion forbids a fused add, which only some processors have.
 		if score < bar {
 			continue
@@ -57,7 +65,7 @@ func (s Scorer) Rank(terms []Term, n int64, dfs []int64, k int) (best []Keyword,
 			slices.SortFunc(best, Keyword.Compare)
 			best, bar = best[:k], best[k-1].Score
 		}
-		best = append(best, Keyword{Term: term.Term, Word: term.Word, Count: term.Count, DF: dfs[i], Score: score})
+		best = append(best, Keyword{Term: term.Term, Word: term.Word, Count: term.Count, DF: dfs[i], Score: score, Weight: term.Weight})
 	}
 	slices.SortFunc(best, Keyword.Compare)
 	best = best[:k]
@@ -82,18 +90,22 @@ func MaxCount(terms []Term) int {
 
 // DistinctPhrases returns the first k of ranked, or all if k is 0, leaving out each phrase that
 // shares two neighbouring words with one already taken: "page cache size" after "page cache".
+// It also leaves out a single word that occurs only in such a phrase, if that occurs more than once.
 // ranked is all of a document's phrases, best first, as [Scorer.Keywords] returns them for k = 0.
 func DistinctPhrases(ranked []Keyword, k int) []Keyword {
 	var distinct []Keyword
 	var pairs [][2]string
-	taken := map[[2]string]bool{}
+	taken := map[[2]string]int{} // the largest count of a phrase that has the pair
 	for _, phrase := range ranked {
-		pairs = appendPairs(pairs[:0], phrase.Term)
-		if slices.ContainsFunc(pairs, func(pair [2]string) bool { return taken[pair] }) {
+		pairs = appendPairs(pairs[:0], phrase)
+		repeats := slices.ContainsFunc(pairs, func(pair [2]string) bool { return taken[pair] > 0 })
+		if repeats || len(pairs) == 0 && taken[[2]string{phrase.Term}] >= max(phrase.Count, 2) {
 			continue
 		}
 		for _, pair := range pairs {
-			taken[pair] = true
+			for _, key := range [...][2]string{pair, {pair[0]}, {pair[1]}} {
+				taken[key] = max(taken[key], phrase.Count, 1)
+			}
 		}
 		distinct = append(distinct, phrase)
 		if len(distinct) == k {
@@ -103,13 +115,17 @@ func DistinctPhrases(ranked []Keyword, k int) []Keyword {
 	return distinct
 }
 
-// appendPairs appends each two neighbouring words of a phrase, in byte order.
-func appendPairs(pairs [][2]string, phrase string) [][2]string {
-	previous := ""
-	for word := range strings.SplitSeq(phrase, " ") {
-		if previous != "" {
-			pairs = append(pairs, [2]string{min(previous, word), max(previous, word)})
+// appendPairs appends each two neighbouring words of a phrase, in byte order. It passes over an inner
+// "of", or the Bank of England would hide the Bank of Japan. A phrase without a weight has none.
+func appendPairs(pairs [][2]string, phrase Keyword) [][2]string {
+	previous, rest, more := strings.Cut(phrase.Term, " ")
+	for more {
+		var word string
+		word, rest, more = strings.Cut(rest, " ")
+		if more && phrase.Weight > 0 && isLinkWord(word) {
+			continue
 		}
+		pairs = append(pairs, [2]string{min(previous, word), max(previous, word)})
 		previous = word
 	}
 	return pairs

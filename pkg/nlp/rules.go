@@ -15,6 +15,7 @@ import (
 type rules struct {
 	plain        bool
 	dropsNumbers bool
+	keepsNumbers bool // as asked; the plain analyzer keeps them anyway
 	hasStopWords bool
 	distant      languageSet
 	language     *language // nil for none
@@ -26,6 +27,7 @@ type rules struct {
 func newRules(options Options, code string) *rules {
 	r := &rules{plain: options.Analyzer == "plain", language: languages[code], lower: cases.Lower(textlanguage.Und)}
 	r.dropsNumbers = !r.plain && !options.KeepNumbers
+	r.keepsNumbers = options.KeepNumbers
 	r.hasStopWords = !r.plain && languages[code] != nil
 	r.distant = distantFrom(r.language)
 	switch code {

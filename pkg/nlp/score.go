@@ -61,6 +61,16 @@ func (s Scorer) IDF(n, df int64) float64 {
 	return math.Log(float64(n) / float64(df))
 }
 
+// PhraseIDF is the corpus's part in the score of a phrase, whatever the formula. It is the root of the
+// smooth idf, since a phrase's own text says more than its rarity does. It is at least 1, so the
+// weights still rank the phrases of a corpus that has one document.
+func PhraseIDF(n, df int64) float64 {
+	return math.Sqrt(Scorer{smoothIDF: true}.IDF(n, df))
+}
+
+// DescribePhraseIDF writes out the formula of [PhraseIDF].
+func DescribePhraseIDF() string { return "√(" + Scorer{smoothIDF: true}.DescribeIDF() + ")" }
+
 // Norm returns what to divide a document's TF × IDF values by, given the sum of their squares.
 // It is never 0.
 func (s Scorer) Norm(sumOfSquares float64) float64 {
@@ -92,4 +102,13 @@ func (s Scorer) DescribeIDF() string {
 		return "ln((1 + N) / (1 + df)) + 1"
 	}
 	return "ln(N / df)"
+}
+
+// DescribePhrases is [Scorer.Describe] for phrases with weights.
+func (s Scorer) DescribePhrases() string {
+	score := "weight × idf"
+	if s.l2 {
+		score += " / norm"
+	}
+	return "score = " + score + ", with the weight that a model gives it in this text and idf = " + DescribePhraseIDF()
 }

@@ -2,10 +2,7 @@ package model
 
 import (
 	"maps"
-	"math"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -32,7 +29,7 @@ func (w *world) check() {
 	want.TF, want.IDF, want.Norm = w.epoch.Analysis.GetTf(), w.epoch.Analysis.GetIdf(), w.epoch.Analysis.GetNorm()
 	phrases := w.phrasesOf(texts)
 	w.checkFrequencies(frequency.Terms, want)
-	w.checkFrequencies(frequency.Phrases, phrases)
+	w.checkFrequencies(frequency.Phrases, phrases.Recount)
 	for where, published := range map[string]scores{"topic": w.scoresInTopic(), "index": w.scoresInIndex()} {
 		if err := want.Check(published.keywords, w.scoring.Top, w.scoring.Tolerance); err != nil {
 			w.t.Errorf("scores in the %s:\n%v", where, err)
@@ -41,7 +38,7 @@ func (w *world) check() {
 	}
 	w.checkTexts(texts)
 	w.checkVectors(frequency.Terms, want)
-	w.checkVectors(frequency.Phrases, phrases)
+	w.checkVectors(frequency.Phrases, phrases.Recount)
 	w.must(w.pipeline.Records.ReadAll(w.ctx, w.pipeline.Topic(topology.DeadLetters), func(letter kafka.Record) error {
 		w.t.Errorf("%s was dead-lettered: %s", letter.Key, letter.Header(kafka.HeaderMessage))
 		return nil
@@ -51,47 +48,12 @@ func (w *world) check() {
 	}
 }
 
-// phrasesOf counts the runs of two to four words between commas, if the epoch has phrases.
-func (w *world) phrasesOf(texts map[string]string) *naive.Recount {
-	joined := map[string]string{}
-	for id, text := range texts {
-		joined[id] = ""
-		for run := range strings.SplitSeq(text, ",") {
-			if words := strings.Fields(run); len(words) >= 2 && len(words) <= 4 && w.epoch.Analysis.GetPhrases() {
-				joined[id] += strings.Join(words, "_") + " "
-			}
-		}
-	}
-	phrases := naive.New(joined)
-	phrases.TF, phrases.IDF, phrases.Norm = w.epoch.Analysis.GetTf(), w.epoch.Analysis.GetIdf(), w.epoch.Analysis.GetNorm()
-	return phrases
-}
-
-func asOneWord(phrase string) string { return strings.ReplaceAll(phrase, " ", "_") }
-
-// checkPhrases checks the scores of those that are published. Which ones are
-// also depends on which repeat a better one, and pkg/nlp tests that.
-func (w *world) checkPhrases(where string, published map[string][]search.Keyword, want *naive.Recount) {
-	for id := range want.Documents {
-		exact := want.Scores(id)
-		if (len(exact) == 0) != (len(published[id]) == 0) {
-			w.t.Errorf("phrases of %s in the %s: got %v, want some of %v", id, where, published[id], exact)
-		}
-		for _, got := range published[id] {
-			i := slices.IndexFunc(exact, func(k naive.Keyword) bool { return k.Term == asOneWord(got.Term) })
-			if i < 0 || math.Abs(got.Score-exact[i].Score) > w.scoring.Tolerance*exact[0].Score+1e-9 {
-				w.t.Errorf("phrases of %s in the %s: got %+v, want one of %v", id, where, got, exact)
-			}
-		}
-	}
-}
-
 func (w *world) checkFrequencies(kind frequency.Unit, want *naive.Recount) {
 	table := shares.NewFollower(w.pipeline, w.epoch.Number)
 	w.must(table.Load(w.ctx))
 	got := map[string]int{}
 	table.View(func(corpus frequency.View) {
-		corpus.Each(kind, func(term string, df int64) { got[asOneWord(term)] = int(df) })
+		corpus.Each(kind, func(term string, df int64) { got[term] = int(df) })
 	})
 	state := table.State()
 	if int(state.Documents) != len(want.Documents) || kind == frequency.Terms && int(state.Vocabulary) != len(want.DF) || !maps.Equal(got, want.DF) {
@@ -159,7 +121,7 @@ func (w *world) checkVectors(unit frequency.Unit, want *naive.Recount) {
 	w.must(w.index.Scan(w.ctx, w.epoch.Number, search.KindVectors, func(entry search.Entry) error {
 		got[entry.ID] = map[string]int{}
 		for _, term := range entry.Vector.Of(unit) {
-			got[entry.ID][asOneWord(term.Term)] = term.Count
+			got[entry.ID][term.Term] = term.Count
 		}
 		return nil
 	}))

@@ -26,7 +26,7 @@ func TestAsidesGiveNoTermsAndEndPhrases(t *testing.T) {
 	if got, want := counts.GetTerms().GetTerms(), "wild\nbee\nsweet\nclover\n"; got != want {
 		t.Errorf("the terms are %q, want %q", got, want)
 	}
-	if got, want := counts.GetPhrases().GetTerms(), "wild bee\nsweet clover\n"; got != want {
+	if got, want := counts.GetPhrases().GetTerms(), "wild\nwild bee\nbee\nsweet\nsweet clover\nclover\n"; got != want {
 		t.Errorf("the phrases are %q, want %q", got, want)
 	}
 }

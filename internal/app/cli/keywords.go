@@ -103,5 +103,8 @@ func printExplained(con *console, format output.Options, answer *query.Explanati
 	if format.Format == output.Table && len(lines) > 0 {
 		con.say("%s.", answer.Working)
 	}
+	if format.Format == output.Table && answer.PhraseWorking != "" {
+		con.say("Key phrases come after the keywords, with a weight in the place of tf: %s.", answer.PhraseWorking)
+	}
 	return err
 }

@@ -39,7 +39,7 @@ func TestTermListsUnpublishedScoresExactly(t *testing.T) {
 	for _, formula := range [][]string{nil, {"--tf", "log", "--idf", "smooth", "--norm", "l2"}} {
 		d := marketFixture(t, append(formula, "--phrases")...)
 		d.Start("Serving on", "serve", "--listen", "127.0.0.1:0")
-		for word, want := range map[string]int{"Prices": 3, "us dollar fell": 2, "US DOLLAR FELL": 2} {
+		for word, want := range map[string]int{"Prices": 3, "us dollar": 2, "US DOLLAR": 2, "the US dollar": 2} {
 			term := answered[query.Term](t, d, "term", word)[0]
 			if len(term.Hits) != want || term.Total != int64(want) || term.DF != int64(want) {
 				t.Fatalf("%s should be in %d documents: %+v", word, want, term)

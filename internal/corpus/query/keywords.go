@@ -35,7 +35,9 @@ type Explanation struct {
 	Formula Formula `json:"formula"`
 	// Working is the formula written out for people.
 	Working string `json:"working"`
-	N       int64  `json:"n"`
+	// PhraseWorking is the formula of phrases with weights.
+	PhraseWorking string `json:"phrase_working,omitempty"`
+	N             int64  `json:"n"`
 	// Terms counts the distinct terms, of which the commonest occurs MaxCount times.
 	Terms    int `json:"terms"`
 	MaxCount int `json:"max_count"`
@@ -53,7 +55,7 @@ type Formula struct {
 	IDFText string `json:"idf_text"`
 }
 
-// ExplainedKeyword is a score with its working: Score = TF × IDF / Norm.
+// ExplainedKeyword is a score with its working: Score = TF × IDF / Norm. A phrase's TF is its weight.
 type ExplainedKeyword struct {
 	Term  string  `json:"term"`
 	Word  string  `json:"word"`
@@ -161,6 +163,9 @@ func (e *epoch) formula() Formula {
 func (e *epoch) explain(vector nlp.Vector, top int) Explanation {
 	answer := Explanation{Language: vector.Language, Formula: e.formula(), Terms: len(vector.Terms), MaxCount: nlp.MaxCount(vector.Terms)}
 	answer.Working = e.scorer.Describe(display.Count(answer.MaxCount) + " (the largest count)")
+	if len(vector.Phrases) > 0 && vector.Phrases[0].Weight > 0 {
+		answer.PhraseWorking = e.scorer.DescribePhrases()
+	}
 	// Only the looking up holds the table still: ranking a long text takes seconds.
 	var termDFs, phraseDFs []int64
 	e.frequencies.View(func(corpus frequency.View) {
@@ -179,10 +184,8 @@ func (e *epoch) rank(unit frequency.Unit, terms []nlp.Term, n int64, dfs []int64
 	largest := nlp.MaxCount(terms)
 	keywords := make([]ExplainedKeyword, len(best))
 	for i, k := range best {
-		keywords[i] = ExplainedKeyword{
-			Term: k.Term, Word: k.Word, Count: k.Count, TF: e.scorer.TF(k.Count, largest),
-			DF: k.DF, N: n, IDF: e.scorer.IDF(n, k.DF), Norm: norm, Score: k.Score,
-		}
+		tf, idf := scoring.Factors(e.scorer, k, largest, n)
+		keywords[i] = ExplainedKeyword{Term: k.Term, Word: k.Word, Count: k.Count, TF: tf, DF: k.DF, N: n, IDF: idf, Norm: norm, Score: k.Score}
 	}
 	return keywords
 }

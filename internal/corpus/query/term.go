@@ -163,12 +163,13 @@ func (e *Explorer) languages(ctx context.Context, active *epoch, query TermQuery
 // stem takes the first reading of a word that some document holds, and failing
 // that the first language's.
 func (e *epoch) stem(word string, languages []string) (Term, error) {
-	whole, readings := e.read(word, languages)
-	// A phrase is printed in lower case, in which the acronym of "US dollar" looks like a stop word.
-	for i, terms := range whole {
-		if term := e.measure(strings.Join(terms, " ")); len(terms) > 1 && term.DF > 0 {
-			term.Language = languages[i]
-			return term, nil
+	phrases, readings := e.read(word, languages)
+	for i, language := range languages {
+		for _, phrase := range phrases[i] {
+			if term := e.measure(phrase); term.DF > 0 {
+				term.Language = language
+				return term, nil
+			}
 		}
 	}
 	for i, terms := range readings {
@@ -189,26 +190,30 @@ func (e *epoch) stem(word string, languages []string) (Term, error) {
 	case len(terms) > 1 && !e.Analysis.GetPhrases():
 		return Term{}, search.BadQuery("%q is %d terms (%s); look up one at a time, or load the corpus with --phrases", word, len(terms), strings.Join(terms, ", "))
 	}
-	term := e.measure(strings.Join(readings[0], " "))
+	term := e.measure(readings[0][0])
+	if len(readings[0]) > 1 {
+		term = e.measure(phrases[0][len(phrases[0])-1])
+		term.Note = "No document has it among its likeliest phrases; search for it in quotes to find every mention."
+	}
 	term.Language = languages[0]
 	return term, nil
 }
 
-// read returns a word's terms in each language: all of them, and those that count.
-func (e *epoch) read(word string, languages []string) (whole, counted [][]string) {
+// read returns for each language the phrases that a word may stand for, and its terms that count.
+func (e *epoch) read(word string, languages []string) (phrases, counted [][]string) {
 	analyzer := e.analyzers.Take()
 	defer e.analyzers.Give(analyzer)
-	whole, counted = make([][]string, len(languages)), make([][]string, len(languages))
+	phrases, counted = make([][]string, len(languages)), make([][]string, len(languages))
 	for i, language := range languages {
-		for token := range analyzer.Tokens([]byte(word), language) {
-			term := strings.Clone(token.Term)
-			whole[i] = append(whole[i], term)
+		tokens := slices.Collect(analyzer.Tokens([]byte(word), language))
+		phrases[i] = search.PhraseReadings(tokens)
+		for _, token := range tokens {
 			if token.Kind == nlp.Content {
-				counted[i] = append(counted[i], term)
+				counted[i] = append(counted[i], strings.Clone(token.Term))
 			}
 		}
 	}
-	return whole, counted
+	return phrases, counted
 }
 
 func (e *epoch) measure(term string) Term {
@@ -217,5 +222,8 @@ func (e *epoch) measure(term string) Term {
 		answer.N, answer.DF = corpus.Size(), corpus.DF(frequency.UnitOf(term), term)
 	})
 	answer.IDF = e.scorer.IDF(answer.N, answer.DF)
+	if frequency.UnitOf(term) == frequency.Phrases && !e.Outdated() {
+		answer.IDF, answer.Formula.IDFText = nlp.PhraseIDF(answer.N, answer.DF), nlp.DescribePhraseIDF()
+	}
 	return answer
 }

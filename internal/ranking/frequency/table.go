@@ -26,7 +26,8 @@ const (
 	units
 )
 
-// UnitOf tells a phrase from a word by the spaces between its stems.
+// UnitOf says where to look up a term that someone asks about: among the phrases if it has spaces between
+// its stems. A single word can be a phrase too, but as a word it counts in every document that holds it.
 func UnitOf(term string) Unit {
 	if strings.Contains(term, " ") {
 		return Phrases

@@ -99,8 +99,18 @@ func One(scorer nlp.Scorer, term string, terms []nlp.Term, corpus Frequencies) (
 	}
 	n, dfs := corpus.Size(), corpus.AppendDFs(nil, frequency.UnitOf(term), terms)
 	_, norm := scorer.Rank(terms, n, dfs, 1)
-	score := scorer.TF(terms[i].Count, nlp.MaxCount(terms)) * scorer.IDF(n, dfs[i]) / norm
-	return nlp.Keyword{Term: term, Word: terms[i].Word, Count: terms[i].Count, DF: dfs[i], Score: score}, true
+	keyword = nlp.Keyword{Term: term, Word: terms[i].Word, Count: terms[i].Count, DF: dfs[i], Weight: terms[i].Weight}
+	tf, idf := Factors(scorer, keyword, nlp.MaxCount(terms), n)
+	keyword.Score = tf * idf / norm
+	return keyword, true
+}
+
+// Factors returns the two numbers whose product is a score before its norm. A phrase's weight stands for its tf.
+func Factors(scorer nlp.Scorer, keyword nlp.Keyword, maxCount int, n int64) (tf, idf float64) {
+	if keyword.Weight > 0 {
+		return keyword.Weight, nlp.PhraseIDF(n, keyword.DF)
+	}
+	return scorer.TF(keyword.Count, maxCount), scorer.IDF(n, keyword.DF)
 }
 
 // Drifted reports whether published scores of this vector break the guarantee:

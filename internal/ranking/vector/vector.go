@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"strings"
 
@@ -37,8 +38,26 @@ func Pack(terms []nlp.Term) *pb.Vector {
 		AppendPacked(&words, term.Word)
 		counts[i] = uint32(term.Count)
 	}
-	return &pb.Vector{Terms: stems.String(), Words: words.String(), Counts: counts}
+	return &pb.Vector{Terms: stems.String(), Words: words.String(), Counts: counts, Weights: packWeights(terms)}
 }
+
+// packWeights returns nil for terms that have no weights. A vector has them for all or for none.
+func packWeights(terms []nlp.Term) []uint32 {
+	if terms[0].Weight == 0 {
+		return nil
+	}
+	weights := make([]uint32, len(terms))
+	for i := range terms {
+		weights[i] = PackWeight(terms[i].Weight)
+	}
+	return weights
+}
+
+// PackWeight returns a phrase's weight as the whole number that is stored.
+func PackWeight(weight float64) uint32 { return uint32(math.Round(weight * nlp.WeightScale)) }
+
+// UnpackWeight gives back exactly the weight that the analyzer gave.
+func UnpackWeight(packed uint32) float64 { return float64(packed) / nlp.WeightScale }
 
 // Unpack returns a checked vector's terms, without copying strings.
 func Unpack(packed *pb.Vector) []nlp.Term {
@@ -47,13 +66,17 @@ func Unpack(packed *pb.Vector) []nlp.Term {
 
 // AppendTerms is Unpack for the terms that occur at least floor times, into a slice that is reused.
 func AppendTerms(terms []nlp.Term, packed *pb.Vector, floor int) []nlp.Term {
-	stems, words := packed.GetTerms(), packed.GetWords()
-	for _, count := range packed.GetCounts() {
+	stems, words, weights := packed.GetTerms(), packed.GetWords(), packed.GetWeights()
+	for i, count := range packed.GetCounts() {
 		var term, word string
 		term, stems, _ = strings.Cut(stems, "\n")
 		word, words, _ = strings.Cut(words, "\n")
-		if int(count) >= floor {
-			terms = append(terms, nlp.Term{Term: term, Word: cmp.Or(word, term), Count: int(count)})
+		if int(count) < floor {
+			continue
+		}
+		terms = append(terms, nlp.Term{Term: term, Word: cmp.Or(word, term), Count: int(count)})
+		if i < len(weights) {
+			terms[len(terms)-1].Weight = UnpackWeight(weights[i])
 		}
 	}
 	return terms
@@ -90,6 +113,12 @@ func DecodeTermCounts(payload []byte) (*pb.TermCounts, error) {
 		if PackedLen(packed.GetTerms()) != n || PackedLen(packed.GetWords()) != n || slices.Contains(packed.GetCounts(), 0) {
 			err = errors.Join(err, errors.New("a vector's terms, words and counts do not match"))
 		}
+		if weights := packed.GetWeights(); len(weights) > 0 && (len(weights) != n || slices.Min(weights) < 1 || slices.Max(weights) > nlp.WeightScale) {
+			err = errors.Join(err, fmt.Errorf("a vector with weights needs one from 1 to %d for each term", nlp.WeightScale))
+		}
+	}
+	if len(counts.GetTerms().GetWeights()) > 0 {
+		err = errors.Join(err, errors.New("only phrases can have weights"))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("not a termflow.v1.TermCounts: %w", err)

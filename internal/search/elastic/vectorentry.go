@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/termflow/termflow/internal/ranking/frequency"
+	"github.com/termflow/termflow/internal/ranking/vector"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/pkg/nlp"
 )
@@ -18,6 +19,7 @@ func vectorProperties() object {
 		"term":                    object{"type": "keyword"},
 		"word":                    storedOnly("keyword"),
 		"repeats":                 object{"type": "rank_features"},
+		"weights":                 object{"type": "rank_features"},
 		"more_repeats":            object{"type": "object", "enabled": false},
 		string(search.ByMaxCount): object{"type": "long", "index": false},
 		string(search.ByLength):   object{"type": "double", "index": false},
@@ -33,8 +35,10 @@ type storedTerms struct {
 	Repeats map[string]int `json:"repeats,omitempty"`
 	// MoreRepeats has those of the rarest terms, beyond maxFeatures. They are nominated as if they occurred once.
 	MoreRepeats map[string]int `json:"more_repeats,omitempty"`
-	Max         int            `json:"max"`
-	Norm        float64        `json:"norm"`
+	// Weights has those of phrases, in ten-thousandths.
+	Weights map[string]uint32 `json:"weights,omitempty"`
+	Max     int               `json:"max"`
+	Norm    float64           `json:"norm"`
 }
 
 func addVector(entry object, v *search.Vector) {
@@ -49,13 +53,16 @@ func addVector(entry object, v *search.Vector) {
 func storeTerms(terms []nlp.Term) storedTerms {
 	divisors := search.Divisors(terms)
 	stored := storedTerms{
-		Terms: make([]string, len(terms)), Words: make([]string, len(terms)),
+		Terms: make([]string, len(terms)), Words: make([]string, len(terms)), Weights: map[string]uint32{},
 		Max: int(divisors[search.ByMaxCount]), Norm: divisors[search.ByLength],
 	}
 	for i, term := range terms {
 		stored.Terms[i] = term.Term
 		if term.Word != term.Term {
 			stored.Words[i] = term.Word
+		}
+		if term.Weight > 0 {
+			stored.Weights[featureName(term.Term)] = vector.PackWeight(term.Weight)
 		}
 	}
 	repeated := slices.DeleteFunc(slices.Clone(terms), func(term nlp.Term) bool { return term.Count == 1 })
@@ -90,7 +97,8 @@ func loadTerms(encoded json.RawMessage) (terms []nlp.Term) {
 	for i, term := range stored.Terms {
 		feature := featureName(term)
 		count := 1 + stored.Repeats[feature] + stored.MoreRepeats[feature]
-		terms = append(terms, nlp.Term{Term: term, Word: cmp.Or(stored.Words[i], term), Count: count})
+		weight := vector.UnpackWeight(stored.Weights[feature])
+		terms = append(terms, nlp.Term{Term: term, Word: cmp.Or(stored.Words[i], term), Count: count, Weight: weight})
 	}
 	return terms
 }

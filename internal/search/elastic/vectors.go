@@ -51,7 +51,11 @@ func (x *Index) Nominate(ctx context.Context, q search.Nomination) (search.Nomin
 
 func nominating(q search.Nomination) object {
 	list := vectorFields[q.Unit]
-	occurrences := products(list+".repeats", q.Terms)
+	strengths := list + ".repeats"
+	if q.Unit == frequency.Phrases {
+		strengths = list + ".weights"
+	}
+	occurrences := products(strengths, q.Terms)
 	for _, term := range q.Terms {
 		occurrences = append(occurrences, object{"constant_score": object{"filter": exact("term", list+".term", term.Term), "boost": term.Weight}})
 	}

@@ -19,7 +19,7 @@ import (
 // Zap's own Snappy finds little to save in a list of distinct terms.
 const fieldVector = "vector"
 
-// countFields names the field of each list, in which a term's frequency is its count.
+// countFields names the field of each list, in which a term's frequency is its search.Strength.
 var countFields = map[frequency.Unit]string{frequency.Terms: "terms", frequency.Phrases: "phrases"}
 
 // divisorField has one doc value, in decimal.
@@ -70,7 +70,7 @@ func (e *entry) addCounts(unit frequency.Unit, terms []nlp.Term) {
 	counts.terms, counts.length = make(bleve.TokenFrequencies, len(terms)), 1
 	backing := make([]bleve.TokenFreq, len(terms))
 	for i, term := range terms {
-		backing[i].SetFrequency(term.Count)
+		backing[i].SetFrequency(search.Strength(term))
 		counts.terms[term.Term] = &backing[i]
 	}
 	for divisor, value := range search.Divisors(terms) {

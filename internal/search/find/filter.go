@@ -79,21 +79,22 @@ func (c *corpus) keywordFilter(keyword string) Any {
 	readings := Any{termFilter(asTerm...)}
 	for _, language := range c.languages {
 		var stems []string
-		for token := range c.analyzers.Tokens(language, keyword) {
+		tokens := slices.Collect(c.analyzers.Tokens(language, keyword))
+		for _, token := range tokens {
 			if token.Kind != nlp.Stop {
 				stems = append(stems, token.Term)
 			}
 		}
-		if term := strings.Join(stems, " "); term != "" && !slices.Contains(asTerm, term) {
-			readings = append(readings, All{has(FieldLanguage, language), termFilter(term)})
+		terms := slices.Compact(append(search.PhraseReadings(tokens), strings.Join(stems, " ")))
+		terms = slices.DeleteFunc(terms, func(term string) bool { return term == "" || slices.Contains(asTerm, term) })
+		if len(terms) > 0 {
+			readings = append(readings, All{has(FieldLanguage, language), termFilter(terms...)})
 		}
 	}
 	return readings
 }
 
-func termFilter(terms ...string) Has {
-	if strings.Contains(terms[len(terms)-1], " ") {
-		return has(FieldPhrase, terms...)
-	}
-	return has(FieldKeyword, terms...)
+// termFilter asks both lists, since a single word can be a key phrase without being a keyword.
+func termFilter(terms ...string) Any {
+	return Any{has(FieldKeyword, terms...), has(FieldPhrase, terms...)}
 }

@@ -195,6 +195,10 @@ func vector(version int64, header search.Header, terms ...string) search.Op {
 		}
 		(*list)[places[term]].Count++
 	}
+	// A phrase weighs less the more often it is listed, so that a ranking by counts shows.
+	for i, phrase := range lists[frequency.Phrases] {
+		lists[frequency.Phrases][i].Weight = float64(max(nlp.WeightScale/phrase.Count, 1)) / nlp.WeightScale
+	}
 	return search.Op{Version: version, Vector: search.NewVector(header, lists[frequency.Terms], lists[frequency.Phrases])}
 }
 

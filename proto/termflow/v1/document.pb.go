@@ -331,15 +331,18 @@ func (x *TermCounts) GetPhrases() *Vector {
 	return nil
 }
 
-// Vector holds three lists of equal length. The two lists of strings are
+// Vector holds lists of equal length. The two lists of strings are
 // packed, each entry ended by a line feed, so that reading a vector does not
 // allocate per term.
 type Vector struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Terms string                 `protobuf:"bytes,1,opt,name=terms,proto3" json:"terms,omitempty"`
 	// Each term's commonest spelling; an empty entry means the term itself.
-	Words         string   `protobuf:"bytes,2,opt,name=words,proto3" json:"words,omitempty"`
-	Counts        []uint32 `protobuf:"varint,3,rep,packed,name=counts,proto3" json:"counts,omitempty"`
+	Words  string   `protobuf:"bytes,2,opt,name=words,proto3" json:"words,omitempty"`
+	Counts []uint32 `protobuf:"varint,3,rep,packed,name=counts,proto3" json:"counts,omitempty"`
+	// Each phrase's weight in ten-thousandths, from 1 up. Terms have none, nor do
+	// the phrases of the first release, which are scored by their counts.
+	Weights       []uint32 `protobuf:"varint,4,rep,packed,name=weights,proto3" json:"weights,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -391,6 +394,13 @@ func (x *Vector) GetWords() string {
 func (x *Vector) GetCounts() []uint32 {
 	if x != nil {
 		return x.Counts
+	}
+	return nil
+}
+
+func (x *Vector) GetWeights() []uint32 {
+	if x != nil {
+		return x.Weights
 	}
 	return nil
 }
@@ -578,11 +588,12 @@ const file_termflow_v1_document_proto_rawDesc = "" +
 	"TermCounts\x12:\n" +
 	"\vdescription\x18\x01 \x01(\v2\x18.termflow.v1.DescriptionR\vdescription\x12)\n" +
 	"\x05terms\x18\x02 \x01(\v2\x13.termflow.v1.VectorR\x05terms\x12-\n" +
-	"\aphrases\x18\x03 \x01(\v2\x13.termflow.v1.VectorR\aphrases\"L\n" +
+	"\aphrases\x18\x03 \x01(\v2\x13.termflow.v1.VectorR\aphrases\"f\n" +
 	"\x06Vector\x12\x14\n" +
 	"\x05terms\x18\x01 \x01(\tR\x05terms\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\x12\x16\n" +
-	"\x06counts\x18\x03 \x03(\rR\x06counts\"\xec\x01\n" +
+	"\x06counts\x18\x03 \x03(\rR\x06counts\x12\x18\n" +
+	"\aweights\x18\x04 \x03(\rR\aweights\"\xec\x01\n" +
 	"\x06Scores\x12:\n" +
 	"\vdescription\x18\x01 \x01(\v2\x18.termflow.v1.DescriptionR\vdescription\x12\x1f\n" +
 	"\vcorpus_size\x18\x02 \x01(\x03R\n" +

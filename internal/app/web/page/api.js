@@ -18,7 +18,7 @@ import { queryString } from "./route.js";
  *   suggestion?: string, notes?: string[]}} search
  * @property {Header & {size: number, excerpt: string}} document
  * @property {{id?: string, title?: string, type?: string, language: string, formula: Formula, working: string, n: number,
- *   terms: number, max_count: number, keywords: ExplainedKeyword[], phrases?: ExplainedKeyword[]}} keywords
+ *   terms: number, max_count: number, keywords: ExplainedKeyword[], phrases?: ExplainedKeyword[], phrase_working?: string}} keywords
  * @property {{hits: (Hit & {shared: Keyword[]})[]}} similar
  * @property {{word: string, term: string, df: number, n: number, idf: number, formula: Formula, total: number,
  *   hits: (Hit & {keyword: Keyword})[], note?: string}} term

@@ -73,14 +73,15 @@ export const hit = (header, beside, ...below) =>
 /**
  * A bar chart of keywords, with the working of each score beside its bar.
  * @param {ExplainedKeyword[]} keywords
+ * @param {string} factor what the score has beside the idf
  */
-function keywordChart(keywords) {
+function keywordChart(keywords, factor = "tf") {
   const detail = { class: "detail" };
   const extra = { class: "detail wide-only" };
   return h("table", { class: "keywords" },
     h("thead", {}, h("tr", {},
       h("th", {}, "keyword"), h("td", {}), h("th", {}, "score"),
-      h("th", extra, "count"), h("th", extra, "tf"), h("th", detail, "df"), h("th", extra, "idf"))),
+      h("th", extra, "count"), h("th", extra, factor), h("th", detail, "df"), h("th", extra, "idf"))),
     h("tbody", {}, keywords.map((keyword) =>
       h("tr", {},
         h("th", { scope: "row" }, h("a", { href: termLink(keyword), title: keyword.word }, keyword.word)),
@@ -93,9 +94,10 @@ function keywordChart(keywords) {
 }
 
 /** @param {Answers["keywords"]} answer */
-export function keywordCards({ keywords, phrases, formula, working, n }) {
+export function keywordCards({ keywords, phrases, formula, working, phrase_working: phraseWorking, n }) {
   if (keywords.length === 0) return [card("Keywords", quiet("There are none: the text is empty, or only stop words, numbers and symbols."))];
   const norm = formula.norm === "l2" ? ` The norm is ${keywords[0].norm.toFixed(3)}.` : "";
   const legend = `${working}.${norm} N is ${format.plural(n, "document")}, of which df hold the term.`;
-  return [card("Keywords", keywordChart(keywords), quiet(legend)), phrases && card("Key phrases", keywordChart(phrases))];
+  const phraseCard = phrases && card("Key phrases", keywordChart(phrases, phraseWorking ? "weight" : "tf"), phraseWorking && quiet(`${phraseWorking}.`));
+  return [card("Keywords", keywordChart(keywords), quiet(legend)), phraseCard];
 }

@@ -12,9 +12,10 @@ import (
 )
 
 type countedTerm struct {
-	Term  string `json:"term"`
-	Word  string `json:"word"`
-	Count int    `json:"count"`
+	Term   string  `json:"term"`
+	Word   string  `json:"word"`
+	Count  int     `json:"count"`
+	Weight float64 `json:"weight,omitempty"`
 }
 
 // fields turns a message into plain JSON values. Unlike protojson, it keeps
@@ -48,7 +49,7 @@ func unpacked(m protoreflect.ProtoMessage) (any, bool) {
 		}
 		terms := make([]countedTerm, n)
 		for i, term := range vector.Unpack(m) {
-			terms[i] = countedTerm{term.Term, term.Word, term.Count}
+			terms[i] = countedTerm{term.Term, term.Word, term.Count, term.Weight}
 		}
 		return terms, true
 	case *pb.Frequencies:

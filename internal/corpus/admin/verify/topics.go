@@ -160,8 +160,11 @@ func (p *pass) compareVectors(ctx context.Context) error {
 }
 
 func compareTerms(got, want *pb.TermCounts) verdict {
-	if !proto.Equal(got.GetTerms(), want.GetTerms()) || !proto.Equal(got.GetPhrases(), want.GetPhrases()) {
+	switch {
+	case !proto.Equal(got.GetTerms(), want.GetTerms()):
 		return verdict{problem: "its terms are not those of its text"}
+	case !proto.Equal(got.GetPhrases(), want.GetPhrases()):
+		return verdict{problem: "its phrases or their weights are not those of its text"}
 	}
 	return verdict{}
 }
@@ -213,9 +216,13 @@ func (p *pass) scoresProblem(ranker *scoring.Ranker, got *pb.Scores, vector *pb.
 		return ""
 	}
 	exact := ranker.Score(vector, p.truth)
-	published := slices.Concat(got.GetKeywords(), got.GetPhrases())
 	problem, largest := "its keywords or their frequencies are not those of the recount", 0.0
-	for _, want := range slices.Concat(exact.GetKeywords(), exact.GetPhrases()) {
+	for place, want := range slices.Concat(exact.GetKeywords(), exact.GetPhrases()) {
+		// A word can be in both lists, with a score in each.
+		published := got.GetKeywords()
+		if place >= len(exact.GetKeywords()) {
+			published = got.GetPhrases()
+		}
 		i := slices.IndexFunc(published, func(k *pb.Keyword) bool { return k.GetTerm() == want.GetTerm() })
 		if i < 0 {
 			return fmt.Sprintf("%q is left out, though it scores %.4g", want.GetTerm(), want.GetScore())
