@@ -33,6 +33,7 @@ func BenchmarkRows(b *testing.B) {
 		run  func(*testing.B, []string)
 	}{
 		{"analysis", benchAnalysis},
+		{"phrases", benchPhrases},
 		{"folder", benchFolder},
 		{"streams", benchStreams},
 		{"searchable", benchSearchable},

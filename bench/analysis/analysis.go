@@ -110,6 +110,18 @@ func analyze(texts [][]byte, options nlp.Options) {
 	}
 }
 
+// PhraseSeconds returns the CPU seconds that it takes to find the terms and the ten best phrases of each
+// text by itself, from an empty cache.
+func PhraseSeconds(texts []string) float64 {
+	return cpuSeconds(func() {
+		analyzer := newAnalyzer(nlp.Options{Language: "en", Phrases: true})
+		for _, text := range texts {
+			phrases := analyzer.Analyze([]byte(text), "").Phrases
+			nlp.DistinctPhrases(nlp.Scorer{}.Keywords(phrases, 1, func(string) int64 { return 1 }, 0), 10)
+		}
+	})
+}
+
 // survey returns how often each term occurs in the corpus, and the stop words that occur in it.
 func survey(texts [][]byte) (counts map[string]int, stopWords []string) {
 	analyzer, stops := newAnalyzer(english), map[string]bool{}

@@ -21,6 +21,7 @@ var rows = []struct {
 }{
 	{"search", hasQueries, measureSearch},
 	{"similar", hasTopics, measureSimilar},
+	{"phrases", hasPhrases, measurePhrases},
 	{"themes", hasThemes, measureThemes},
 	{"duplicates", hasNewsOrPapers, measureDuplicates},
 }

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/termflow/termflow/bench/jsonl"
 )
 
 // set is a file of documents, with the judgments that are in it or beside it.
@@ -22,10 +24,11 @@ type set struct {
 }
 
 type document struct {
-	ID     string   `json:"id"`
-	Title  string   `json:"title"`
-	Text   string   `json:"text"`
-	Topics []string `json:"topics,omitempty"`
+	ID      string   `json:"id"`
+	Title   string   `json:"title"`
+	Text    string   `json:"text"`
+	Topics  []string `json:"topics,omitempty"`
+	Phrases []string `json:"phrases,omitempty"`
 }
 
 type query struct {
@@ -69,35 +72,11 @@ func readSets(tb testing.TB, dir string) []*set {
 
 func readLines[T any](tb testing.TB, path string) []T {
 	tb.Helper()
-	data, err := os.ReadFile(path)
-	must(tb, err)
-	var lines io.Reader = bytes.NewReader(data)
-	if filepath.Ext(path) == ".gz" {
-		lines, err = gzip.NewReader(lines)
-	}
-	var values []T
-	if err == nil {
-		values, err = decodeLines[T](lines)
-	}
+	values, err := jsonl.Read[T](path)
 	if err != nil {
-		tb.Fatalf("%s: %v; docs/quality.md describes the fields", path, err)
+		tb.Fatalf("%v; docs/quality.md describes the fields", err)
 	}
 	return values
-}
-
-func decodeLines[T any](lines io.Reader) ([]T, error) {
-	var values []T
-	for decoder := json.NewDecoder(lines); ; {
-		var value T
-		err := decoder.Decode(&value)
-		if errors.Is(err, io.EOF) {
-			return values, nil
-		}
-		if err != nil {
-			return nil, fmt.Errorf("record %d: %w", len(values)+1, err)
-		}
-		values = append(values, value)
-	}
 }
 
 // writeDocuments writes what termflow and its peers may see, which is none of the

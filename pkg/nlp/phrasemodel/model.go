@@ -17,8 +17,10 @@ import (
 const (
 	// Units is the width of the hidden layer.
 	Units = 16
-	// MaxFeatures is how many features a model can have, and MaxValues how many values each.
-	MaxFeatures, MaxValues = 40, 64
+	// MaxFeatures is how many features a model can have.
+	MaxFeatures = 40
+	// MaxValues is how many values a feature can have.
+	MaxValues = 64
 	// Scale is the integer that stands for 1 in a model's numbers.
 	Scale = 256
 	// MaxNumber bounds those numbers, so that a unit's sum fits 16 bits.
