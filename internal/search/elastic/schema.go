@@ -59,6 +59,6 @@ func (x *Index) readSchema(ctx context.Context) (find.Schema, error) {
 	found := r.Aggregations
 	return find.Schema{
 		Languages: found.Languages.counts(), Names: slices.Sorted(maps.Keys(found.Names.counts())),
-		Outdated: len(found.Languages.Buckets) > 0 && found.Current.Count == 0,
+		Outdated: len(found.Languages.Buckets) > 0 && found.Current.Count == 0, Shards: r.Shards.Total,
 	}, nil
 }

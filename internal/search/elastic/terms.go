@@ -2,8 +2,7 @@ package elastic
 
 import (
 	"context"
-	"slices"
-	"strconv"
+	"math"
 
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/search"
@@ -38,15 +37,50 @@ func (e termEngine) Vectors(ctx context.Context, ids []string, visit func(*searc
 	return e.x.Vectors(ctx, ids, visit)
 }
 
+// TallyTerms asks for little more than it will get, since the engine spells out as many terms as were asked for before
+// it drops those that too few documents hold. A few lists show how long they are, and one that comes back full is asked for again.
+// With several shards every list is asked for in full, as a term may be among the commonest of none.
 func (e termEngine) TallyTerms(ctx context.Context, unit frequency.Unit, within find.Node, requests []find.TermTally) ([]find.Holders, error) {
-	return e.tallyTerms(ctx, search.KindVectors, within, requests, func(request find.TermTally) object {
-		values := object{"field": vectorFields[unit] + ".term", "size": len(request.Only), "shard_size": len(request.Only), "include": request.Only}
-		if request.Size > 0 {
-			// No term is empty. Excluding any makes the engine count in a map of the terms that it meets, not in an array of all.
-			values = object{"field": values["field"], "size": request.Size, "min_doc_count": request.MinDocuments, "exclude": []string{""}}
+	const probeEvery, leastGuess = 100, 50
+	answers := make([]find.Holders, len(requests))
+	ask := func(most int, wanted func(i int) bool) error {
+		var some []find.TermTally
+		var places []int
+		for i, request := range requests {
+			if wanted(i) {
+				request.Size = min(request.Size, most)
+				some, places = append(some, request), append(places, i)
+			}
 		}
-		return withExamples(object{"terms": values}, request, vectorFields[frequency.Terms]+"."+string(search.ByLength))
-	})
+		lists, err := e.tallyTerms(ctx, search.KindVectors, within, some, func(request find.TermTally) object { return termsAggregation(unit, request) })
+		for i, list := range lists {
+			answers[places[i]] = list
+		}
+		return err
+	}
+	isProbe := func(i int) bool { return i%probeEvery == 0 || requests[i].Size == 0 || e.schema.Shards > 1 }
+	if err := ask(math.MaxInt, isProbe); err != nil {
+		return nil, err
+	}
+	guess := leastGuess
+	for _, probe := range answers {
+		guess = max(guess, leastGuess+len(probe.Terms)*9/8)
+	}
+	if err := ask(guess, func(i int) bool { return !isProbe(i) }); err != nil {
+		return nil, err
+	}
+	err := ask(math.MaxInt, func(i int) bool { return !isProbe(i) && guess < requests[i].Size && len(answers[i].Terms) == guess })
+	return answers, err
+}
+
+func termsAggregation(unit frequency.Unit, request find.TermTally) object {
+	field := vectorFields[unit] + ".term"
+	if request.Size > 0 {
+		// No term is empty. Excluding any makes the engine count in a map of the terms that it meets, not in an array of all.
+		return object{"terms": object{"field": field, "size": request.Size, "shard_size": request.Size, "min_doc_count": request.MinDocuments, "exclude": []string{""}}}
+	}
+	named := object{"terms": object{"field": field, "size": len(request.Only), "shard_size": len(request.Only), "include": request.Only}}
+	return withExamples(named, request, vectorFields[frequency.Terms]+"."+string(search.ByLength))
 }
 
 func withExamples(agg object, request find.TermTally, length string) object {
@@ -54,85 +88,4 @@ func withExamples(agg object, request find.TermTally, length string) object {
 		agg["aggs"] = object{"first": object{"top_hits": onlyIDs(object{"size": request.Examples, "sort": []string{length, "id"}})}}
 	}
 	return agg
-}
-
-// Each document of a request is tried against each of its filters, of which it has pageTallies at most.
-const pageTallies = 50
-
-// piece is a tally, or a part of one that names too many terms for one reply.
-type piece struct {
-	find.TermTally
-	answer *find.Holders
-}
-
-func (p piece) buckets() int { return 1 + p.Size + len(p.Only) }
-
-// tallyTerms sends the requests in pages. termsOf gives the aggregation that counts a request's terms.
-func (e *engine) tallyTerms(ctx context.Context, index search.Kind, within find.Node, requests []find.TermTally, termsOf func(find.TermTally) object) ([]find.Holders, error) {
-	answers := make([]find.Holders, len(requests))
-	var pieces []piece
-	for i, request := range requests {
-		for only := range slices.Chunk(request.Only, pageBuckets) {
-			pieces = append(pieces, piece{find.TermTally{Node: request.Node, Only: only, Examples: request.Examples}, &answers[i]})
-		}
-		if len(request.Only) == 0 {
-			pieces = append(pieces, piece{request, &answers[i]})
-		}
-	}
-	for len(pieces) > 0 {
-		n, buckets := 1, pieces[0].buckets()
-		for ; n < min(len(pieces), pageTallies) && buckets+pieces[n].buckets() <= pageBuckets; n++ {
-			buckets += pieces[n].buckets()
-		}
-		if err := e.tallyPage(ctx, index, within, pieces[:n], termsOf); err != nil {
-			return nil, err
-		}
-		pieces = pieces[n:]
-	}
-	return answers, nil
-}
-
-func (e *engine) tallyPage(ctx context.Context, index search.Kind, within find.Node, page []piece, termsOf func(find.TermTally) object) error {
-	aggs, asked := object{}, find.Any{}
-	for i, p := range page {
-		filter, err := e.translate(ctx, index, p.Node)
-		if err != nil {
-			return err
-		}
-		agg := object{"filter": filter}
-		if len(page) == 1 { // the query has it, and it may be a long list of ids
-			agg["filter"] = object{"match_all": object{}}
-		}
-		if p.buckets() > 1 {
-			agg["aggs"] = object{"terms": termsOf(p.TermTally)}
-		}
-		aggs[strconv.Itoa(i)], asked = agg, append(asked, p.Node)
-	}
-	r, err := ask[map[string]struct {
-		Count int64 `json:"doc_count"`
-		Terms terms
-	}](ctx, e, find.Set{Index: index, Node: find.All{within, asked}}, aggregating(aggs))
-	if err != nil {
-		return err
-	}
-	for i, p := range page {
-		counted := r.Aggregations[strconv.Itoa(i)]
-		p.answer.Add(counted.Terms.holders(counted.Count, p.Only))
-	}
-	return nil
-}
-
-// holders takes buckets without keys for those of the terms that were named, in their order.
-func (t terms) holders(documents int64, named []string) find.Holders {
-	held := find.Holders{Documents: documents, Terms: make(map[string]int64, len(t.Buckets))}
-	for i, b := range t.Buckets {
-		if b.Key == "" && i < len(named) {
-			b.Key = named[i]
-		}
-		if b.Count > 0 {
-			held.Terms[b.Key] = b.Count
-			held.Examples = append(held.Examples, b.First.Hits.ids()...)
-		}
-	}
-	return held
 }

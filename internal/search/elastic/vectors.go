@@ -5,7 +5,9 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 
+	"github.com/termflow/termflow/internal/platform/parallel"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/search"
 )
@@ -82,38 +84,49 @@ type vectorPage struct{ vectors, bytes int }
 // vectorPages keep a reply under about 16 MB. Each takes what the one before has left out.
 var vectorPages = []vectorPage{{1000, 16 << 10}, {50, largeBytes}, {1, math.MaxInt32}}
 
-// Vectors implements search.VectorReader.
+// Vectors implements search.VectorReader. The engine reads one page while another is being visited.
 func (x *Index) Vectors(ctx context.Context, ids []string, visit func(*search.Vector) error) error {
-	for _, page := range vectorPages {
-		var left []string
-		for some := range slices.Chunk(ids, page.vectors) {
-			missing, err := x.visitVectors(ctx, some, page.bytes, visit)
+	for _, size := range vectorPages {
+		pages := slices.Collect(slices.Chunk(ids, size.vectors))
+		ids = nil
+		var mu sync.Mutex
+		var failure error
+		err := parallel.Each(ctx, len(pages), pagesAtOnce, func(ctx context.Context, i int) error {
+			found, err := x.vectors(ctx, pages[i], size.bytes)
 			if err != nil {
 				return err
 			}
-			left = append(left, missing...)
+			mu.Lock()
+			defer mu.Unlock()
+			for _, id := range pages[i] {
+				if found[id] == nil { // larger, or gone
+					ids = append(ids, id)
+				} else if failure == nil {
+					failure = visit(found[id])
+				}
+			}
+			return failure
+		})
+		if err != nil {
+			return err
 		}
-		ids = left
 	}
 	return nil
 }
 
-// visitVectors returns the ids whose vectors are larger, or gone.
-func (x *Index) visitVectors(ctx context.Context, ids []string, bytes int, visit func(*search.Vector) error) (missing []string, err error) {
+// vectors returns, by id, those of up to a size.
+func (x *Index) vectors(ctx context.Context, ids []string, bytes int) (map[string]*search.Vector, error) {
 	query := object{"bool": object{"filter": withIDs(ids), "must_not": larger(bytes)}}
 	r, err := x.searchVectors(ctx, object{"query": query, "size": len(ids), "sort": []string{"_doc"}, "track_total_hits": false})
 	if err != nil {
 		return nil, err
 	}
-	found := map[string]bool{}
+	vectors := map[string]*search.Vector{}
 	for i := range r.Hits.Hits {
 		entry := &r.Hits.Hits[i].Source
-		found[entry.ID] = true
-		if err := visit(entry.vector()); err != nil {
-			return nil, err
-		}
+		vectors[entry.ID] = entry.vector()
 	}
-	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return found[id] }), nil
+	return vectors, nil
 }
 
 // overSample is a search that aggregates at most so many of each shard's matches, chosen at random.

@@ -46,6 +46,8 @@ type Schema struct {
 	Names []string
 	// Outdated means an index of format 1, which has neither spellings nor facet terms.
 	Outdated bool
+	// Shards is how many parts an index is in, if its engine divides it.
+	Shards int
 }
 
 // Set is the live entries of one index that meet a condition.

@@ -7,14 +7,15 @@ import (
 
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/ranking/standout"
+	"github.com/termflow/termflow/internal/search"
 )
 
 // A group's commonest terms are its candidates for standing out. These bound them.
 const (
 	maxCandidates    = 10_000
 	maxAllCandidates = 1_000_000
-	// In one of n groups, n in rarestCandidate of the documents must hold a candidate: 1% when there are 400.
-	rarestCandidate = 40_000
+	// With n groups, n in rarestCandidate of a group's documents must hold a candidate: 1% at most, with MaxGroups.
+	rarestCandidate = 100 * search.MaxGroups
 )
 
 var units = []frequency.Unit{frequency.Terms, frequency.Phrases}
@@ -52,7 +53,7 @@ func (c *comparison) nominate(ctx context.Context, groups []*group, least func(s
 func (c *comparison) commonest(ctx context.Context, groups []*group, least func(standout.Sizes) int64) ([]string, error) {
 	requests := make([]TermTally, len(groups))
 	for i, g := range groups {
-		floor := max(least(standout.Sizes{Documents: g.Documents}), g.Documents*int64(len(groups))/rarestCandidate)
+		floor := max(least(standout.Sizes{Documents: g.Documents}), g.Documents*int64(min(len(groups), search.MaxGroups))/rarestCandidate)
 		requests[i] = TermTally{Node: g.node, Size: min(maxCandidates, maxAllCandidates/len(groups)), MinDocuments: floor}
 	}
 	all, calendar := map[string]bool{}, c.calendarTerms()

@@ -3,6 +3,7 @@ package searchtest
 import (
 	"fmt"
 	"math/rand/v2"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -86,6 +87,7 @@ func comparisons(f *fixture) {
 	f.run("a selection", func(f *fixture) { selectedGroups(f, stories) })
 	f.run("a field", func(f *fixture) { fieldGroups(f, stories) })
 	f.run("spikes", spikes)
+	f.run("long documents", longDocuments)
 }
 
 func anyStory(story) bool        { return true }
@@ -163,4 +165,32 @@ func spikes(f *fixture) {
 	}
 	f.equal("its words, without a weekday or the parts of a phrase", words, []string{"floods", "river banks"})
 	f.alike("spikes after it", f.compare(search.Comparison{Whole: search.Selection{Since: flood.Until}, Spikes: true}).Groups, []search.Group{})
+}
+
+// longDocuments has groups whose own word comes after a hundred commoner ones, and a first group that has few.
+func longDocuments(f *fixture) {
+	const shelves, books, commonWords = 30, 3, 100
+	var common []string
+	for i := range commonWords {
+		common = append(common, fmt.Sprint("common", i))
+	}
+	var ops []search.Op
+	for n := range shelves * books {
+		terms := slices.Clone(common)
+		if n < books {
+			terms = terms[:1]
+		}
+		if n%books > 0 {
+			terms = append(terms, fmt.Sprint("own", n/books))
+		}
+		ops = append(ops, vector(4, english(fmt.Sprintf("s3://library/%d/%d", n/books, n)), terms...))
+	}
+	f.write(ops...)
+	got := f.compare(search.Comparison{Whole: search.Selection{Sources: []string{"s3://library/"}}, By: search.FacetFolder})
+	f.equal("shelves", len(got.Groups), shelves)
+	for _, shelf := range got.Groups {
+		if len(shelf.Terms) == 0 || shelf.Terms[0].Word != "own"+path.Base(shelf.Name)+"s" {
+			f.Fatalf("%s has %+v", shelf.Name, shelf.Terms)
+		}
+	}
 }
