@@ -71,7 +71,7 @@ func logLikelihood(k, n int64) float64 {
 }
 
 // Rank scores the terms and returns the best of those that stand out. A term gives way
-// to a longer phrase that accounts for it, as "jones" does to "dow jones".
+// to a longer phrase that accounts for it, as "jones" does to "dow jones", and a phrase to a better one that it nearly repeats.
 func (s Sizes) Rank(terms []Term, limit int) []Term {
 	scored := []Term{}
 	for _, term := range terms {
@@ -86,7 +86,7 @@ func (s Sizes) Rank(terms []Term, limit int) []Term {
 	rivals := scored[:min(len(scored), rivalsPerPlace*limit)]
 	ranked := []Term{}
 	for _, term := range rivals {
-		if len(ranked) < limit && !slices.ContainsFunc(rivals, term.isPartOf) {
+		if len(ranked) < limit && !slices.ContainsFunc(rivals, term.isPartOf) && !slices.ContainsFunc(ranked, term.repeats) {
 			ranked = append(ranked, term)
 		}
 	}
@@ -102,5 +102,12 @@ const (
 func (t Term) isPartOf(phrase Term) bool {
 	return len(phrase.Term) > len(t.Term) &&
 		float64(phrase.Documents) >= accountingShare*float64(t.Documents) && phrase.Score >= accountingShare*t.Score &&
-		strings.Contains(" "+phrase.Term+" ", " "+t.Term+" ")
+		holds(phrase.Term, t.Term)
 }
+
+// repeats reports whether one of two phrases is within the other.
+func (t Term) repeats(other Term) bool {
+	return strings.Contains(t.Term, " ") && strings.Contains(other.Term, " ") && (holds(t.Term, other.Term) || holds(other.Term, t.Term))
+}
+
+func holds(phrase, words string) bool { return strings.Contains(" "+phrase+" ", " "+words+" ") }

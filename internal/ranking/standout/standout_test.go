@@ -44,9 +44,9 @@ func TestNeitherCommonNorOneOffWordsWin(t *testing.T) {
 func TestAPhraseReplacesOnlyThePartsThatItAccountsFor(t *testing.T) {
 	terms := []Term{
 		held("dow", 21, 24), held("jone", 20, 25), held("dow jone", 19, 21), held("do", 18, 22),
-		held("market", 80, 100), held("stock market", 15, 16),
+		held("market", 80, 100), held("stock market", 15, 16), held("world stock market", 9, 9),
 	}
-	got := names(Sizes{Documents: 100, Corpus: 1000}.Rank(terms, 4))
+	got := names(Sizes{Documents: 100, Corpus: 1000}.Rank(terms, 5))
 	if want := []string{"market", "dow jone", "stock market", "do"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
