@@ -3,6 +3,7 @@ package web_test
 import (
 	"net/url"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -122,6 +123,14 @@ func visitOtherViews(b *browser) {
 
 	b.follow("header nav a", "Trending")
 	b.see(".trends tbody tr:first-child", "volcano")
+	const shown = `document.querySelector("h1 + p").textContent`
+	window := evaluate[string](b, shown)
+	evaluate[string](b, `document.querySelector("h1").dataset.before = "yes"`)
+	b.follow("main form button", "Show")
+	b.see("h1:not([data-before])", "Trending")
+	if again, url := evaluate[string](b, shown), evaluate[string](b, "location.hash"); again != window || !strings.Contains(url, "through=") {
+		b.t.Errorf("the form's own dates turn %q into %q, at %s", window, again, url)
+	}
 	b.follow(".tall a:first-child", "")
 	b.see(".trends", "whale")
 

@@ -17,11 +17,12 @@ type Period struct {
 
 func (p Period) window(now, latest time.Time) (search.Window, error) {
 	from, to, boundsErr := p.parse(now)
-	length, lengthErr := parseLength(cmp.Or(p.Length, "1w"))
+	written := briefLength(cmp.Or(p.Length, "1w"))
+	length, lengthErr := parseLength(written)
 	if err := cmp.Or(boundsErr, lengthErr); err != nil {
 		return search.Window{}, err
 	}
-	end := p.endAfter(cmp.Or(latest, now))
+	end := endAfter(cmp.Or(latest, now), written)
 	switch starts, ends := !isBlank(p.Since), !isBlank(p.Until+p.Through); {
 	case starts && ends && p.Length != "":
 		return search.Window{}, search.BadQuery("the window's start, end and length are all given; any two of them fix it")
@@ -42,8 +43,8 @@ func (p Period) window(now, latest time.Time) (search.Window, error) {
 }
 
 // endAfter ends a window of days with the last one's midnight, so that its dates say exactly what it holds.
-func (p Period) endAfter(latest time.Time) time.Time {
-	if p.Length == "" || strings.HasSuffix(p.Length, "d") || strings.HasSuffix(p.Length, "w") {
+func endAfter(latest time.Time, length string) time.Time {
+	if strings.HasSuffix(length, "d") || strings.HasSuffix(length, "w") {
 		return dayOf(latest).end
 	}
 	return latest.UTC().Truncate(time.Second).Add(time.Second)

@@ -105,12 +105,19 @@ func timeAgo(text string, now time.Time) (time.Time, bool) {
 			return now.AddDate(-count, 0, 0), true
 		case strings.HasPrefix(unit, "mo"):
 			return now.AddDate(0, -count, 0), true
-		default:
-			text = match[1] + unit[:1]
 		}
 	}
-	ago, err := parseLength(text)
+	ago, err := parseLength(briefLength(text))
 	return now.Add(-ago), err == nil
+}
+
+// briefLength turns "2 Weeks" into 2w. Months and years have no one length, and stay as they are.
+func briefLength(text string) string {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if match := countAndUnit.FindStringSubmatch(text); match != nil && !strings.HasPrefix(match[2], "mo") && !strings.HasPrefix(match[2], "y") {
+		return match[1] + match[2][:1]
+	}
+	return text
 }
 
 func parseLength(text string) (time.Duration, error) {

@@ -2,6 +2,7 @@ package elastic
 
 import (
 	"context"
+	"errors"
 	"math"
 
 	"github.com/termflow/termflow/internal/ranking/frequency"
@@ -22,13 +23,14 @@ func (x *Index) Series(ctx context.Context, q search.SeriesQuery) ([]search.Buck
 // withTerms runs a query on the vectors, or on the texts if the epoch has none.
 func withTerms[T any](ctx context.Context, x *Index, query func(find.TermEngine) (T, error)) (none T, err error) {
 	schema, err := x.readSchema(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return none, err
-	case schema.Outdated:
+	}
+	answer, err := query(termEngine{x.newEngine(schema)})
+	if errors.Is(err, search.ErrNoIndex) && errors.Is(x.noVectorsIfEarlier(ctx, err), search.ErrNoVectors) {
 		return query(textEngine{x.newEngine(schema)})
 	}
-	return query(termEngine{x.newEngine(schema)})
+	return answer, err
 }
 
 type termEngine struct{ *engine }
