@@ -10,7 +10,8 @@ const (
 	maxKatakanaTerms = 12
 
 	// maxCandidates bounds the memory that a text takes. Once there are so many, only those are counted.
-	maxCandidates = 1 << 17
+	maxCandidates = 1 << nodeBits
+	nodeBits      = 17
 	// maxReusedCandidates is the most that are worth clearing for the next text instead of replacing.
 	maxReusedCandidates = 1 << 14
 

@@ -31,6 +31,8 @@ func classifyGap(between []byte) gap {
 	switch {
 	case len(between) == 0:
 		return gapOther
+	case string(between) == ", ":
+		return gapComma
 	case isWordSpace(between):
 		return gapSpace
 	case isHyphen(between):

@@ -2,7 +2,6 @@ package nlp
 
 import (
 	"bytes"
-	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -50,7 +49,14 @@ type phraseFinder struct {
 	observe    func(PhraseCandidate)
 }
 
-type ratedCandidate struct{ node, logOdds int32 }
+// ratedCandidate packs log-odds and a node into one integer, which sorts quickly: best first, then earliest.
+type ratedCandidate int64
+
+func newRated(node, logOdds int) ratedCandidate {
+	return ratedCandidate(-logOdds)<<nodeBits | ratedCandidate(node)
+}
+func (r ratedCandidate) node() int    { return int(r & (maxCandidates - 1)) }
+func (r ratedCandidate) logOdds() int { return int(-(r >> nodeBits)) }
 
 func (f *phraseFinder) begin(language string) {
 	f.reader = sentenceReader{grammar: grammarOf(language), words: f.reader.words[:0]}
@@ -82,8 +88,8 @@ func (f *phraseFinder) finish(lex *lexicon, text []byte, model *phrasemodel.Mode
 	var arena strings.Builder
 	arena.Grow(32 * len(kept))
 	for _, rated := range kept {
-		phrase := f.candidates.spell(lex, text, &f.candidates.nodes[rated.node], &arena)
-		phrase.Weight = max(math.Round(phrasemodel.Probability(int(rated.logOdds))*WeightScale), 1) / WeightScale
+		phrase := f.candidates.spell(lex, text, &f.candidates.nodes[rated.node()], &arena)
+		phrase.Weight = max(math.Round(phrasemodel.Probability(rated.logOdds())*WeightScale), 1) / WeightScale
 		if len(phrase.Term) <= MaxTermBytes {
 			f.phrases = append(f.phrases, phrase)
 		}
@@ -109,7 +115,7 @@ func (f *phraseFinder) rate(lex *lexicon, text []byte, model *phrasemodel.Model)
 			logOdds -= rarePhrasePenalty * int(magnitude(largest, math.MaxUint8)-magnitude(n.count, math.MaxUint8))
 		}
 		list := &f.rated[oneIf(n.parent != 0)]
-		*list = append(*list, ratedCandidate{int32(i), int32(logOdds)})
+		*list = append(*list, newRated(i, logOdds))
 		if f.observe != nil {
 			f.observe(PhraseCandidate{c.spell(lex, text, n, &strings.Builder{}), features})
 		}
@@ -153,14 +159,12 @@ func (f *phraseFinder) keep() []ratedCandidate {
 	quotas := [...]int{min(10+words/200, 200), min(24+words/50, 1000)}
 	for i, list := range f.rated {
 		if len(list) > quotas[i] {
-			slices.SortFunc(list, func(a, b ratedCandidate) int {
-				return cmp.Or(cmp.Compare(b.logOdds, a.logOdds), cmp.Compare(a.node, b.node))
-			})
+			slices.Sort(list)
 			f.rated[i] = list[:quotas[i]]
 		}
 	}
 	f.rated[0] = append(f.rated[0], f.rated[1]...)
-	slices.SortFunc(f.rated[0], func(a, b ratedCandidate) int { return cmp.Compare(a.node, b.node) })
+	slices.SortFunc(f.rated[0], func(a, b ratedCandidate) int { return a.node() - b.node() })
 	return f.rated[0]
 }
 

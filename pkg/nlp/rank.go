@@ -94,18 +94,17 @@ func MaxCount(terms []Term) int {
 // ranked is all of a document's phrases, best first, as [Scorer.Keywords] returns them for k = 0.
 func DistinctPhrases(ranked []Keyword, k int) []Keyword {
 	var distinct []Keyword
-	var pairs [][2]string
-	taken := map[[2]string]int{} // the largest count of a phrase that has the pair
+	distinct = slices.Grow(distinct, min(max(k, 0), len(ranked)))
+	pairs := make([][2]string, 0, maxKatakanaTerms)
+	taken := make(map[[2]string]bool, 2*cap(distinct))
 	for _, phrase := range ranked {
 		pairs = appendPairs(pairs[:0], phrase)
-		repeats := slices.ContainsFunc(pairs, func(pair [2]string) bool { return taken[pair] > 0 })
-		if repeats || len(pairs) == 0 && taken[[2]string{phrase.Term}] >= max(phrase.Count, 2) {
+		repeats := slices.ContainsFunc(pairs, func(pair [2]string) bool { return taken[pair] })
+		if repeats || len(pairs) == 0 && phrase.Weight > 0 && occursOnlyIn(distinct, phrase) {
 			continue
 		}
 		for _, pair := range pairs {
-			for _, key := range [...][2]string{pair, {pair[0]}, {pair[1]}} {
-				taken[key] = max(taken[key], phrase.Count, 1)
-			}
+			taken[pair] = true
 		}
 		distinct = append(distinct, phrase)
 		if len(distinct) == k {
@@ -113,6 +112,20 @@ func DistinctPhrases(ranked []Keyword, k int) []Keyword {
 		}
 	}
 	return distinct
+}
+
+func occursOnlyIn(phrases []Keyword, word Keyword) bool {
+	for i := range phrases {
+		if phrases[i].Count < max(word.Count, 2) {
+			continue
+		}
+		for part := range strings.SplitSeq(phrases[i].Term, " ") {
+			if part == word.Term {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // appendPairs appends each two neighbouring words of a phrase, in byte order. It passes over an inner

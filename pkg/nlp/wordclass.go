@@ -47,7 +47,7 @@ func (c wordClass) isContent() bool { return c < classNever }
 
 // traits are what a word is in one language, wherever it stands.
 type traits struct {
-	grammar *grammar // that they were worked out by
+	grammar uint8 // the id of the one that they were worked out by
 	class   wordClass
 	ending  uint8 // 1 + its place in englishSuffixes, or 0 in other languages
 	letters uint8
@@ -61,9 +61,9 @@ func (l *lexicon) traitsOf(id uint32, g *grammar) *traits {
 		l.traits = append(l.traits, make([]traits, len(l.entries)-len(l.traits))...)
 	}
 	t := &l.traits[id]
-	if t.grammar != g {
+	if t.grammar != g.id {
 		word := l.text(id)
-		*t = traits{grammar: g, class: l.classOf(id, g), letters: uint8(min(utf8.RuneCountInString(word), 255)), symbols: !isStemmable(word)}
+		*t = traits{grammar: g.id, class: l.classOf(id, g), letters: uint8(min(utf8.RuneCountInString(word), 255)), symbols: !isStemmable(word)}
 		if g.english {
 			t.ending = uint8(1 + slices.IndexFunc(englishSuffixes, func(suffix string) bool { return hasSuffix(word, suffix) }))
 		}
@@ -95,7 +95,7 @@ func (l *lexicon) classOf(id uint32, g *grammar) wordClass {
 // hasSuffix wants a stem before the suffix: "bed" is no participle.
 func hasSuffix(word, suffix string) bool {
 	const minStem = 3
-	return suffix == "" || len(word) >= len(suffix)+minStem && strings.HasSuffix(word, suffix)
+	return suffix == "" || len(word) >= len(suffix)+minStem && word[len(word)-1] == suffix[len(suffix)-1] && strings.HasSuffix(word, suffix)
 }
 
 // grammar is what phrases need to know of a language, beyond its stop words.
@@ -109,6 +109,7 @@ type grammar struct {
 	// A phrase of bigrams does not start or end with these characters.
 	neverFirst, neverLast string
 
+	id       uint8 // from 1
 	language *language
 	classes  func() map[string]wordClass
 }
@@ -142,7 +143,7 @@ var allGrammars = sync.OnceValue(func() map[string]*grammar {
 	all := map[string]*grammar{}
 	for _, code := range append(Languages(), "") {
 		g := grammars[code]
-		g.language = languages[code]
+		g.id, g.language = uint8(len(all)+1), languages[code]
 		if g.language == nil {
 			g.language = &language{}
 		}
