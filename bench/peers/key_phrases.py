@@ -5,6 +5,7 @@ the phrases, and the CPU seconds that finding them took.
 """
 
 import json
+import re
 import sys
 import time
 
@@ -22,9 +23,8 @@ def by_yake(texts: list[str], language: str) -> list[list[str]]:
 
 def by_tfidf(texts: list[str], language: str) -> list[list[str]]:
     # scikit-learn has stop words only for English.
-    stop_words = (
-        "english" if language == "en" else sorted(yake.KeywordExtractor(lan=language).stopword_set)
-    )
+    listed = re.findall(r"\w+", " ".join(yake.KeywordExtractor(lan=language).stopword_set))
+    stop_words = "english" if language == "en" else listed
     vectorizer = TfidfVectorizer(stop_words=stop_words, ngram_range=(1, MAX_WORDS))
     rows = vectorizer.fit_transform(texts)
     names = vectorizer.get_feature_names_out()

@@ -44,7 +44,7 @@ func (a *Analyzer) PhraseCandidates(text []byte, language string) []PhraseCandid
 type phraseFinder struct {
 	reader     sentenceReader
 	candidates phraseTrie
-	rated      [2][]ratedCandidate // of one word, and of several
+	rated      [3][]ratedCandidate // of one word, of two, and of more
 	phrases    []Term
 	observe    func(PhraseCandidate)
 }
@@ -103,7 +103,9 @@ func (f *phraseFinder) rate(lex *lexicon, text []byte, model *phrasemodel.Model)
 	for i := range c.nodes {
 		largest = max(largest, c.nodes[i].count)
 	}
-	f.rated[0], f.rated[1] = f.rated[0][:0], f.rated[1][:0]
+	for i := range f.rated {
+		f.rated[i] = f.rated[i][:0]
+	}
 	for i := range c.nodes {
 		n := &c.nodes[i]
 		if !n.isWorthRating(f.reader.grammar) {
@@ -114,7 +116,7 @@ func (f *phraseFinder) rate(lex *lexicon, text []byte, model *phrasemodel.Model)
 		if c.isBook() {
 			logOdds -= rarePhrasePenalty * int(magnitude(largest, math.MaxUint8)-magnitude(n.count, math.MaxUint8))
 		}
-		list := &f.rated[oneIf(n.parent != 0)]
+		list := &f.rated[oneIf(n.parent != 0)+oneIf(n.shown.words > 2)]
 		*list = append(*list, newRated(i, logOdds))
 		if f.observe != nil {
 			f.observe(PhraseCandidate{c.spell(lex, text, n, &strings.Builder{}), features})
@@ -122,7 +124,7 @@ func (f *phraseFinder) rate(lex *lexicon, text []byte, model *phrasemodel.Model)
 	}
 }
 
-// isWorthRating spares the model most of a long text's candidates, which occur once and late.
+// isWorthRating spares the model most of a long text's candidates, which are rare and come late.
 func (n *candidate) isWorthRating(g *grammar) bool {
 	const storyWords = 1500
 	switch {
@@ -132,10 +134,12 @@ func (n *candidate) isWorthRating(g *grammar) bool {
 		// Without spaces, only punctuation or a variety of neighbours shows where a word ends.
 		isWord := n.fills > 0 && (n.shown.terms <= 3 || g.neverFirst == "") // A longer run of Chinese is a clause.
 		return isWord && (n.count > 1 || n.first < storyWords) || n.count > 1 && 2*max(n.left.lead, n.right.lead) <= n.count
-	case n.isFragment():
-		return false
+	case n.first < openingWords:
+		return !n.isFragment()
+	case n.parent == 0:
+		return n.count > 2 && !n.isFragment()
 	default:
-		return n.count > 1 || n.first < openingWords || n.first < storyWords && n.ends > 0
+		return (n.count > 1 || n.first < storyWords && (n.shown.words == 2 || n.fills > 0)) && !n.isFragment()
 	}
 }
 
@@ -152,20 +156,25 @@ func (n *candidate) isFragment() bool {
 	return 3*int(n.cutsName) >= 2*int(n.count-n.headings)
 }
 
-// keep bounds what a text adds to a corpus. Single words have a quota of their own, or they would
-// crowd out the longer phrases, which are the ones that a text's terms do not tell.
+// keep bounds what a text adds to a corpus. Each length has its own quota. That of two words is wide,
+// since documents are compared by those even where they are not key: "crude oil", "stock market".
 func (f *phraseFinder) keep() []ratedCandidate {
 	words := int(f.candidates.position)
-	quotas := [...]int{min(10+words/200, 200), min(24+words/50, 1000)}
+	quotas := [...]int{
+		min(4+words/20, 8+words/200, 200),
+		min(3+words/6, 56+words/200, 800),
+		min(2+words/20, 8+words/200, 200),
+	}
+	kept := f.rated[0][:0]
 	for i, list := range f.rated {
 		if len(list) > quotas[i] {
 			slices.Sort(list)
-			f.rated[i] = list[:quotas[i]]
+			list = list[:quotas[i]]
 		}
+		kept = append(kept, list...)
 	}
-	f.rated[0] = append(f.rated[0], f.rated[1]...)
-	slices.SortFunc(f.rated[0], func(a, b ratedCandidate) int { return a.node() - b.node() })
-	return f.rated[0]
+	slices.SortFunc(kept, func(a, b ratedCandidate) int { return a.node() - b.node() })
+	return kept
 }
 
 // spell writes a candidate's stems and its spelling to arena, and returns those parts of it.

@@ -87,8 +87,15 @@ func Top(scorer nlp.Scorer, unit frequency.Unit, terms []nlp.Term, dfs []int64, 
 	if unit == frequency.Terms {
 		return scorer.Rank(terms, n, dfs, k)
 	}
-	all, norm := scorer.Rank(terms, n, dfs, 0)
-	return nlp.DistinctPhrases(all, k), norm
+	// The best few nearly always have k distinct ones, which spares sorting the rest.
+	const depthPerPhrase = 2
+	for depth := depthPerPhrase * min(k, len(terms)); ; depth *= depthPerPhrase {
+		ranked, norm := scorer.Rank(terms, n, dfs, depth)
+		best = nlp.DistinctPhrases(ranked, k)
+		if len(best) == k || len(ranked) == len(terms) {
+			return best, norm
+		}
+	}
 }
 
 // One returns the score that Top would give one of a document's words or phrases, if it holds that.
