@@ -109,13 +109,13 @@ func (c *phraseTrie) reset() {
 	c.position, c.sentences = 0, 0
 }
 
-func (c *phraseTrie) add(s sentenceView) {
+func (c *phraseTrie) add(s *sentenceView) {
 	if c.position > math.MaxInt32-2*maxSentenceWords {
 		return
 	}
 	for i := range s.words {
 		if w := &s.words[i]; w.opens || w.continues {
-			c.countTerm(s.words, i)
+			c.countTerm(w, c.position+int32(i))
 		}
 	}
 	for i := range s.words {
@@ -127,20 +127,19 @@ func (c *phraseTrie) add(s sentenceView) {
 	c.sentences++
 }
 
-func (c *phraseTrie) countTerm(words []sentenceWord, i int) {
-	w := &words[i]
+func (c *phraseTrie) countTerm(w *sentenceWord, position int32) {
 	if missing := int(w.term) + 1 - len(c.byTerm); missing > 0 {
 		c.byTerm = append(c.byTerm, make([]int32, missing)...)
 	}
 	if c.byTerm[w.term] == 0 && len(c.terms) < maxCandidates {
 		c.byTerm[w.term] = int32(len(c.terms))
-		c.terms = append(c.terms, termStats{term: w.term, first: c.position + int32(i)})
+		c.terms = append(c.terms, termStats{term: w.term, first: position})
 	}
 	w.stats = c.byTerm[w.term]
 	t := &c.terms[w.stats]
 	t.count++
-	t.starts += oneIf(startsRun(words, i))
-	t.ends += oneIf(endsRun(words, i))
+	t.starts += oneIf(w.startsRun)
+	t.ends += oneIf(w.endsRun)
 }
 
 func oneIf(condition bool) int32 {
@@ -151,7 +150,7 @@ func oneIf(condition bool) int32 {
 }
 
 // addFrom counts the phrases that start with one word of a sentence.
-func (c *phraseTrie) addFrom(s sentenceView, first int) {
+func (c *phraseTrie) addFrom(s *sentenceView, first int) {
 	var (
 		node                 int32
 		spelling             uint32
@@ -163,7 +162,7 @@ func (c *phraseTrie) addFrom(s sentenceView, first int) {
 	}
 	for last := first; last < min(first+limit, len(s.words)); last++ {
 		w := &s.words[last]
-		words += oneIf(last == first || w.gap != gapHyphen && w.gap != gapOverlap && !isLink(s.words, last))
+		words += oneIf(last == first || w.gap != gapHyphen && w.gap != gapOverlap && !w.link)
 		links += oneIf(last > first && (w.class == classOf && w.gap != gapHyphen || w.gap == gapElidedOf))
 		if last > first && !w.continues || words > maxPhraseWords || links > 1 || w.stats == 0 {
 			return
@@ -210,16 +209,17 @@ func (c *phraseTrie) child(parent, stats int32) int32 {
 	default:
 		c.children[key] = node
 	}
-	c.nodes = append(c.nodes, candidate{parent: parent, stats: stats})
+	c.nodes = append(c.nodes, candidate{})
+	c.nodes[node].parent, c.nodes[node].stats = parent, stats // Field by field, as in scanner.add.
 	return node
 }
 
-func (c *phraseTrie) count(n *candidate, s sentenceView, first, last int, spelling uint32) {
+func (c *phraseTrie) count(n *candidate, s *sentenceView, first, last int, spelling uint32) {
 	n.last = c.position + int32(first)
 	if n.count == 0 {
 		n.first, n.firstSentence = n.last, uint8(min(c.sentences, math.MaxUint8))
 	}
-	starts, ends := startsRun(s.words, first), endsRun(s.words, last)
+	starts, ends := s.words[first].startsRun, s.words[last].endsRun
 	n.count++
 	n.opening += oneIf(n.last < openingWords)
 	n.starts += oneIf(starts)
@@ -233,11 +233,11 @@ func (c *phraseTrie) count(n *candidate, s sentenceView, first, last int, spelli
 	}
 	n.defined = n.defined || isBracketedAcronym(s.words, last+1) || first == last && isBracketedAcronym(s.words, last)
 
-	setting := s.setting
+	setting, hasCapitals := s.setting, s.words[first].shape == shapeCapital || s.words[last].shape == shapeCapital
 	if setting < atSentenceStart {
 		n.headings++
 	} else {
-		n.cutsName += oneIf(s.showsNames && cutsName(s.words, first, last))
+		n.cutsName += oneIf(s.showsNames && hasCapitals && cutsName(s.words, first, last))
 	}
 	if setting == inRunningText && first == 0 && s.words[0].shape == shapeCapital {
 		setting = atSentenceStart

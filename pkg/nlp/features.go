@@ -68,7 +68,7 @@ func (o *occurrence) describe(words []sentenceWord, first, last int) {
 	var capitalised, acronyms uint8
 	for i := first; i <= last; i++ {
 		w := &words[i]
-		if isLink(words, i) {
+		if w.link {
 			o.form |= formLinked
 			continue
 		}
@@ -213,6 +213,11 @@ func magnitude(count int32, last uint8) uint8 {
 
 // share sorts a fraction into bins: none, under a sixteenth, under an eighth, each quarter, and all.
 func share(part, whole int32) uint8 {
-	p, w := int64(part), int64(whole)
-	return uint8(oneIf(p > 0) + oneIf(16*p >= w) + oneIf(8*p >= w) + oneIf(4*p >= w) + oneIf(2*p >= w) + oneIf(4*p >= 3*w) + oneIf(p >= w))
+	switch {
+	case part <= 0:
+		return 0
+	case part >= whole:
+		return 7
+	}
+	return [16]uint8{1, 2, 3, 3, 4, 4, 4, 4, 5, 5, 5, 5, 6, 6, 6, 6}[16*int64(part)/int64(whole)]
 }

@@ -59,7 +59,7 @@ func (r ratedCandidate) node() int    { return int(r & (maxCandidates - 1)) }
 func (r ratedCandidate) logOdds() int { return int(-(r >> nodeBits)) }
 
 func (f *phraseFinder) begin(language string) {
-	f.reader = sentenceReader{grammar: grammarOf(language), words: f.reader.words[:0]}
+	f.reader = sentenceReader{grammar: grammarOf(language), words: f.reader.words[:0], batch: f.reader.batch}
 	f.candidates.reset()
 }
 
@@ -76,7 +76,7 @@ func (f *phraseFinder) addSentence(lex *lexicon, text []byte) {
 		}
 	}
 	markRuns(lex, s.words, f.reader.grammar)
-	f.candidates.add(s)
+	f.candidates.add(&s)
 }
 
 // finish returns the best phrases of the text, in order of first appearance.

@@ -10,7 +10,7 @@ import (
 func markRuns(lex *lexicon, words []sentenceWord, g *grammar) {
 	for i := range words {
 		w := &words[i]
-		if g.english && isVerbByPlace(words, i) || isDate(words, i) {
+		if w.class.isContent() && (g.english && isVerbByPlace(words, i) || isDate(words, i)) {
 			w.class = classNever
 		}
 		w.opens = w.class.isContent()
@@ -26,11 +26,14 @@ func markRuns(lex *lexicon, words []sentenceWord, g *grammar) {
 			joinCompound(previous, w)
 		default:
 			w.continues = w.gap.joins() && previous.closes && w.closes
-			markLink(words[:i+1], g)
+			if w.opens && previous.class >= classLetter {
+				markLink(words[:i+1], g)
+			}
 		}
 	}
 	for i := range words {
 		switch w := &words[i]; {
+		case !w.class.isContent():
 		case w.gram:
 			markBigram(lex, words, i, g)
 		case g.capitalNouns:
@@ -44,12 +47,27 @@ func markRuns(lex *lexicon, words []sentenceWord, g *grammar) {
 			w.continues = w.continues && (!afterName || w.shape != shapeLower)
 		}
 	}
+	markEnds(words)
+}
+
+// markEnds finds where the runs start and end. A run is words with nothing between them, not even "of".
+func markEnds(words []sentenceWord) {
+	afterLink := false
+	for i := range words {
+		w := &words[i]
+		w.link = w.class >= classLetter && w.gap != gapHyphen && !w.opens
+		w.startsRun, w.endsRun = !w.continues || w.gap == gapElidedOf || afterLink, true
+		if i > 0 {
+			words[i-1].endsRun = w.startsRun || w.link
+		}
+		afterLink = w.link
+	}
 }
 
 // isVerbByPlace finds the English verbs of "we model", "will report" and "to review the".
 func isVerbByPlace(words []sentenceWord, i int) bool {
 	w := &words[i]
-	if !w.class.isContent() || w.shape != shapeLower || w.gap == gapHyphen || w.gram {
+	if w.shape != shapeLower || w.gap == gapHyphen || w.gram {
 		return false
 	}
 	before, after := classUnknown, classUnknown
@@ -87,9 +105,6 @@ func joinCompound(previous, w *sentenceWord) {
 // "of" of Bank of England, the "de la" of Banque de la Cité or the initial of John F. Kennedy.
 func markLink(words []sentenceWord, g *grammar) {
 	last := len(words) - 1
-	if !words[last].class.isContent() {
-		return
-	}
 	link := last - 1
 	hasArticle := words[link].class == classArticle && words[last].gap == gapSpace
 	if hasArticle {
@@ -111,7 +126,7 @@ func markLink(words []sentenceWord, g *grammar) {
 // markNoun is for German, where a phrase is inflected adjectives and then nouns, which their capitals show.
 func markNoun(lex *lexicon, words []sentenceWord, i int) {
 	w := &words[i]
-	if w.shape != shapeLower || !w.class.isContent() || w.gap == gapHyphen {
+	if w.shape != shapeLower || w.gap == gapHyphen {
 		return
 	}
 	inflected := slices.ContainsFunc([]string{"e", "em", "en", "er", "es"}, func(ending string) bool { return hasSuffix(lex.text(w.word), ending) })
@@ -141,21 +156,6 @@ func markBigram(lex *lexicon, words []sentenceWord, i int, g *grammar) {
 
 func isKatakana(r rune) bool { return 'ァ' <= r && r <= 'ー' }
 
-// A run is words with nothing between them, not even "of".
-func startsRun(words []sentenceWord, i int) bool {
-	return !words[i].continues || words[i].gap == gapElidedOf || isLink(words, i-1)
-}
-
-func endsRun(words []sentenceWord, i int) bool {
-	return i+1 == len(words) || startsRun(words, i+1) || isLink(words, i+1)
-}
-
-// isLink reports whether a word that is part of a phrase only links its other words.
-func isLink(words []sentenceWord, i int) bool {
-	w := &words[i]
-	return w.class >= classLetter && w.gap != gapHyphen && !w.opens
-}
-
 // cutsName reports whether a phrase has a piece of a name. A name is whole without its "Inc", and
 // so are the last words of a long one: "Treasury Secretary James Baker".
 func cutsName(words []sentenceWord, first, last int) bool {
@@ -164,7 +164,7 @@ func cutsName(words []sentenceWord, first, last int) bool {
 	}
 	// follows reports whether the word at i goes on with a name, after a space or else after "of".
 	follows := func(i, distance int) bool {
-		return isName(i) && isName(i-distance) && words[i].continues && words[i].gap == gapSpace && (distance == 1 || isLink(words, i-1))
+		return isName(i) && isName(i-distance) && words[i].continues && words[i].gap == gapSpace && (distance == 1 || words[i-1].link)
 	}
 	switch {
 	case follows(last+1, 1) || first == last && follows(last+2, 2):

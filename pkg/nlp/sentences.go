@@ -2,6 +2,7 @@ package nlp
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -22,16 +23,15 @@ type sentenceWord struct {
 	start, end int // without an elided article or a possessive
 	word, term uint32
 	stats      int32 // the place of its term in phraseTrie.terms
-	class      wordClass
-	ending     uint8
-	letters    uint8
-	symbols    bool
-	gram       bool
-	shape      shape
-	gap        gap
+	traits
+	gram  bool
+	shape shape
+	gap   gap
 
 	// A phrase starts with a word that opens, goes on with those that continue, and ends with one that closes.
 	opens, continues, closes bool
+	// link says that the word can only link the other words of a phrase.
+	link, startsRun, endsRun bool
 }
 
 const (
@@ -45,6 +45,7 @@ const (
 type sentenceReader struct {
 	grammar *grammar
 	words   []sentenceWord
+	batch   []sentenceWord
 	lastEnd int // of the last word's whole span
 
 	wholeLine  bool // the sentence began its line
@@ -54,35 +55,39 @@ type sentenceReader struct {
 
 // read calls use with each sentence that spans complete.
 func (r *sentenceReader) read(lex *lexicon, text []byte, spans []span, use func()) {
+	// As in resolveQuickly, the loop that may miss the cache is a tight one of its own.
+	r.batch = slices.Grow(r.batch[:0], len(spans))
+	batch := r.batch[:len(spans)]
 	for i := range spans {
-		s := &spans[i]
-		t := lex.traitsOf(s.word, r.grammar)
-		w := sentenceWord{
-			start: s.start, end: s.end, word: s.word, term: lex.entries[s.word].term,
-			class: t.class, ending: t.ending, letters: t.letters, symbols: t.symbols, gram: s.gram,
-		}
+		w, id := &batch[i], spans[i].word
+		*w = sentenceWord{}
+		w.traits, w.word, w.term = lex.traitsOf(id, r.grammar), id, lex.entries[id].term
+	}
+	for i := range spans {
+		s, w := &spans[i], &batch[i]
+		w.start, w.end, w.gram = s.start, s.end, s.gram
 		if s.word == noWord && classes[text[s.start]] == digit {
 			w.class = classNumber
 		}
-		elided, possessive := r.trimClitics(lex, text, &w)
+		elided, possessive := gapSpace, false
+		if s.end-s.start > int(lex.entries[s.word].length)+1 && s.word != noWord {
+			elided, possessive = r.trimClitics(lex, text, w)
+		}
 		w.shape = shapeOf(text[w.start:w.end])
 		newLine := false
 		if s.start != r.lastEnd+1 || text[r.lastEnd] != ' ' {
 			w.gap, newLine = r.readGap(text, s, w.shape)
 		}
-		if len(r.words) == maxSentenceWords || len(r.words) == 0 || r.lacksFullStop(&w) {
-			w.gap = gapSentence
-		}
 		switch {
-		case w.gap == gapSentence:
+		case w.gap == gapSentence || len(r.words) == maxSentenceWords || len(r.words) == 0 || r.lacksFullStop(w):
 			r.flush(use)
-			r.wholeLine = newLine || r.lastEnd == 0
+			w.gap, r.wholeLine = gapSentence, newLine || r.lastEnd == 0
 		case w.gap == gapSpace && r.possessive:
 			w.gap = gapPossessive
 		case w.gap == gapSpace:
 			w.gap = elided
 		}
-		r.words = append(r.words, w)
+		r.words = append(r.words, *w)
 		r.hasLower = r.hasLower || w.shape == shapeLower && w.class <= classNever
 		r.lastEnd, r.possessive = s.end, possessive
 	}
@@ -135,9 +140,6 @@ func (r *sentenceReader) endsInAbbreviation(text []byte) bool {
 // trimClitics narrows a word to the part that gave its term, and says what it left out.
 func (r *sentenceReader) trimClitics(lex *lexicon, text []byte, w *sentenceWord) (elided gap, possessive bool) {
 	spelling := text[w.start:w.end]
-	if len(spelling) <= int(lex.entries[w.word].length)+1 || w.word == noWord {
-		return gapSpace, false
-	}
 	at := bytes.IndexAny(spelling, "'’")
 	if at <= 0 || strings.Contains(lex.text(w.word), "'") {
 		return gapSpace, false

@@ -56,18 +56,23 @@ type traits struct {
 
 // traitsOf remembers its answers. A lexicon without stop words serves texts of any language, so each
 // answer names its grammar.
-func (l *lexicon) traitsOf(id uint32, g *grammar) *traits {
+func (l *lexicon) traitsOf(id uint32, g *grammar) traits {
+	if int(id) < len(l.traits) && l.traits[id].grammar == g.id {
+		return l.traits[id]
+	}
+	return l.learnTraits(id, g)
+}
+
+func (l *lexicon) learnTraits(id uint32, g *grammar) traits {
 	if int(id) >= len(l.traits) {
 		l.traits = append(l.traits, make([]traits, len(l.entries)-len(l.traits))...)
 	}
-	t := &l.traits[id]
-	if t.grammar != g.id {
-		word := l.text(id)
-		*t = traits{grammar: g.id, class: l.classOf(id, g), letters: uint8(min(utf8.RuneCountInString(word), 255)), symbols: !isStemmable(word)}
-		if g.english {
-			t.ending = uint8(1 + slices.IndexFunc(englishSuffixes, func(suffix string) bool { return hasSuffix(word, suffix) }))
-		}
+	word := l.text(id)
+	t := traits{grammar: g.id, class: l.classOf(id, g), letters: uint8(min(utf8.RuneCountInString(word), 255)), symbols: !isStemmable(word)}
+	if g.english {
+		t.ending = uint8(1 + slices.IndexFunc(englishSuffixes, func(suffix string) bool { return hasSuffix(word, suffix) }))
 	}
+	l.traits[id] = t
 	return t
 }
 
