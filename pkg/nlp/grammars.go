@@ -15,7 +15,7 @@ var grammars = map[string]grammar{
 	}},
 	"es": {lists: map[wordClass]string{
 		classOf: "de del", classArticle: "el la los las un una",
-		classNever: "dijo dice dicen hace hacen hacer hizo sigue debería podría existe existen permite permiten además ahora ayer hoy dos tres mismo misma cualquier bien sólo solo sino mientras",
+		classNever: "dijo dice dicen hace hacen hacer hizo sigue debería podría existe existen permite permiten además ahora ayer hoy dos tres mismo misma cualquier bien sólo solo sino mientras alguna alguno algún ninguna ninguno quiero quiere parece",
 	}, endings: []classEndings{
 		{classNever, strings.Fields("mente ó aron ieron aba aban ando iendo ará arán arse erse irse amos emos")},
 		{classVerb, strings.Fields("ar er ir an en")},
@@ -92,7 +92,7 @@ var englishLists = map[wordClass]string{
 		nevertheless otherwise meanwhile whereas thereby despite around across along throughout beyond behind besides away enough
 		really simply easily highly widely mainly mostly largely nearly fully likely unlikely merely partly shortly slightly sharply
 		strongly quickly rapidly firstly secondly closely newly clearly something anything nothing everything someone anyone everyone
-		several various able unable due alone et al`,
+		several various others able unable due alone et al`,
 	classVerb: `use make making show present apply applies improve improves reduce reduces increase increases find finds define
 		defines determine determines derive evaluate evaluates analyze analyzes analyse compare compares perform performs
 		solve solves create creates generate generates produce produces identify identifies implement implements enable offer

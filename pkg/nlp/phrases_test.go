@@ -25,6 +25,8 @@ func TestPhraseCandidates(t *testing.T) {
 		{"en", "a C++ compiler for the .NET runtime", "C++ | C++ compiler | compiler | .NET | .NET runtime | runtime"},
 		{"en", "the WHO staff and IL-6-induced fever", "WHO | WHO staff | staff | IL-6-induced | IL-6-induced fever | fever"},
 		{"en", "Web Crawling\nSpiders are here", "Web Crawling | Spiders"},
+		{"en", "a price of 12 cts prior\n    Record date, or two million barrels", "price | prior | Record | Record date | date | barrels"},
+		{"ko", "기준금리를 올렸다. 기준금리가 높다", "기준금리 | 기준금리가"},
 		{"fr", "il dégrade l'Italie, les membres d'équipage", "dégrade | Italie | membres | membres d'équipage | équipage"},
 		{"fr", "la crise de la dette", "crise | crise de la dette | dette"},
 		{"de", "die Regierung plant strengere Regeln", "Regierung | strengere Regeln | Regeln"},

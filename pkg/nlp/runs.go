@@ -10,7 +10,7 @@ import (
 func markRuns(lex *lexicon, words []sentenceWord, g *grammar) {
 	for i := range words {
 		w := &words[i]
-		if w.class.isContent() && (g.english && isVerbByPlace(words, i) || isDate(words, i)) {
+		if w.class.isContent() && (g.english && isVerbByPlace(words, i) || isDateOrAmount(words, i)) {
 			w.class = classNever
 		}
 		w.opens = w.class.isContent()
@@ -86,8 +86,11 @@ func isVerbByPlace(words []sentenceWord, i int) bool {
 	return before == classPronoun || before == classModal || hasObject && (before == classTo || w.class >= classVerb && w.class <= classParticiple)
 }
 
-// isDate finds the month of "March 12".
-func isDate(words []sentenceWord, i int) bool {
+// isDateOrAmount finds the month of "March 12", and both words of "two million".
+func isDateOrAmount(words []sentenceWord, i int) bool {
+	if words[i].class == classQuantity {
+		return words[i].shape != shapeCapital || i == 0
+	}
 	return words[i].class == classTime && i+1 < len(words) && words[i+1].class == classNumber && words[i+1].gap == gapSpace
 }
 

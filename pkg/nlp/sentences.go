@@ -120,12 +120,26 @@ func (r *sentenceReader) readGap(text []byte, s *span, next shape) (found gap, n
 	if bytes.IndexByte(between, '\n') < 0 {
 		return found, false
 	}
-	// Headings and the items of a list have no full stop, and do not end with "of" or "the".
-	if next != shapeLower && r.wholeLine && r.words[len(r.words)-1].class < classStop && (!r.hasLower || len(r.words) < shortLine) {
-		found = gapSentence
+	if next != shapeLower && len(r.words) > 0 && (found == gapSpace || r.lineEnd() == gapSentence) {
+		found = r.lineEnd()
 	}
 	r.wholeLine = false
 	return found, true
+}
+
+// lineEnd judges a line break before a capital. Headings and the lines of a list or a table have no
+// full stop, but unlike wrapped lines they do not end with "of" or "the".
+func (r *sentenceReader) lineEnd() gap {
+	switch last := &r.words[len(r.words)-1]; {
+	case last.class >= classStop:
+		return gapSpace
+	case r.wholeLine && (!r.hasLower || len(r.words) < shortLine):
+		return gapSentence
+	case last.shape == shapeLower && !r.grammar.capitalNouns:
+		return gapOther
+	default:
+		return gapSpace
+	}
 }
 
 // endsInAbbreviation reports whether the last word is an initial, or like U.S, so that a dot after it is its own.
