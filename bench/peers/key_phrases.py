@@ -1,7 +1,7 @@
-"""Finds each text's ten best phrases of one to three words, with YAKE or with scikit-learn's TF-IDF.
+"""Finds each text's ten best phrases of one to three words, with YAKE or with TF-IDF.
 
-It reads a JSON list of texts. Its arguments are `yake` or `tfidf`, and the texts' language. It prints
-the phrases, and the CPU seconds that finding them took.
+It reads a JSON list of texts. Its arguments are `yake` or `tfidf`, and the texts' language.
+It prints the phrases, and the CPU seconds that finding them took.
 """
 
 import json

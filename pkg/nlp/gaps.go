@@ -41,11 +41,11 @@ func classifyGap(between []byte) gap {
 	found, lineBreaks := gapOther, 0
 	for _, r := range string(between) {
 		switch r {
-		case '.', '!', '?', '。', '！', '？':
+		case '.', '!', '?', '。', '！', '？', '؟', '।':
 			return gapSentence
 		case '\n':
 			lineBreaks++
-		case ',', ';', '，', '、', '；':
+		case ',', ';', '，', '、', '；', '،':
 			found = min(found, gapComma)
 		case '(', '[', '（':
 			found = min(found, gapOpening)

@@ -147,7 +147,7 @@ func (n *candidate) isWorthRating(g *grammar) bool {
 // as "million", or a piece of a name that the text seldom uses alone, as "Chancellor Nigel".
 func (n *candidate) isFragment() bool {
 	o := &n.shown
-	if o.terms == 1 && o.tail.class >= classTime || o.head.class == classTitle {
+	if o.terms == 1 && o.tail.class >= classTime || o.head.class == classTitle && o.form&formHyphenated == 0 {
 		return true
 	}
 	if o.setting < atSentenceStart {

@@ -165,17 +165,17 @@ func cutsName(words []sentenceWord, first, last int) bool {
 	isName := func(i int) bool {
 		return i >= 0 && i < len(words) && words[i].shape == shapeCapital && words[i].class < classTitle
 	}
-	// follows reports whether the word at i goes on with a name, after a space or else after "of".
-	follows := func(i, distance int) bool {
-		return isName(i) && isName(i-distance) && words[i].continues && words[i].gap == gapSpace && (distance == 1 || words[i-1].link)
+	// follows reports whether the word at i goes on with a name, directly or after "of the".
+	follows := func(i, links int) bool {
+		return isName(i) && isName(i-1-links) && words[i].continues && words[i].gap == gapSpace && (links == 0 || words[i-1].link && words[i-links].link)
 	}
 	switch {
-	case follows(last+1, 1) || first == last && follows(last+2, 2):
+	case follows(last+1, 0) || first == last && (follows(last+2, 1) || follows(last+3, 2)):
 		return true
-	case follows(first, 2):
-		return words[last].shape == shapeLower
-	case first > 1 && follows(first, 1): // A sentence's first word has its capital anyway.
-		return first == last || !isName(first+1) || !follows(first-1, 1)
+	case follows(first, 1) || follows(first, 2):
+		return first == last || words[last].shape == shapeLower
+	case first > 1 && follows(first, 0): // A sentence's first word has its capital anyway.
+		return first == last || !isName(first+1) || !follows(first-1, 0)
 	}
 	return false
 }

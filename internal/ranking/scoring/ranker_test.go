@@ -1,7 +1,9 @@
 package scoring_test
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -88,6 +90,44 @@ func TestTheTopIsTheStartOfTheWholeRanking(t *testing.T) {
 					t.Fatalf("%v, document %s: got %v, want %v", formula, id, got, want)
 				}
 			}
+		}
+	}
+}
+
+func TestPhrasesScoreByWeightOrElseAsTheReleaseDid(t *testing.T) {
+	now := corpus{naive.New(map[string]string{"a": "", "b": "", "c": ""})}
+	now.DF = map[string]int{"page cach": 1, "white whale": 3}
+	ranker, err := scoring.NewRanker(&pb.Analysis{}, scoring.Options{Top: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		weights []uint32
+		best    string
+		score   float64
+	}{
+		{nil, "page cach", math.Log(3) / 2},
+		{[]uint32{1000, 2500}, "white whale", 0.25},
+		{[]uint32{2000, 2500}, "page cach", 0.2 * math.Sqrt(math.Log(2)+1)},
+	} {
+		packed := &pb.Vector{Terms: "page cach\nwhite whale\n", Words: "\n\n", Counts: []uint32{1, 2}, Weights: c.weights}
+		got := ranker.Score(&pb.TermCounts{Phrases: packed}, now).GetPhrases()
+		if len(got) != 1 || got[0].GetTerm() != c.best || math.Abs(got[0].GetScore()-c.score) > 1e-12 {
+			t.Errorf("weights %v: got %v, want %s at %v", c.weights, got, c.best, c.score)
+		}
+	}
+}
+
+func TestTopLooksPastPhrasesThatRepeatABetterOne(t *testing.T) {
+	var phrases []nlp.Term
+	for i := range 20 {
+		phrases = append(phrases, nlp.Term{Term: fmt.Sprint("page cach w", i), Count: 1, Weight: 0.5})
+	}
+	phrases = append(phrases, nlp.Term{Term: "whale", Count: 1, Weight: 0.1})
+	for k := range 4 {
+		best, _ := scoring.Top(nlp.Scorer{}, frequency.Phrases, phrases, make([]int64, len(phrases)), 1, k)
+		if want := min(cmp.Or(k, 2), 2); len(best) != want {
+			t.Errorf("top %d: got %v, want %d phrases", k, best, want)
 		}
 	}
 }

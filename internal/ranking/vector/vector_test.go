@@ -47,3 +47,35 @@ func TestUnpackKeepsATermWithoutACount(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestEveryWeightSurvivesPacking(t *testing.T) {
+	var want []nlp.Term
+	for units := 1; units <= nlp.WeightScale; units++ {
+		want = append(want, nlp.Term{Term: "bank of england", Word: "Bank of England", Count: 1, Weight: float64(units) / nlp.WeightScale})
+	}
+	if !slices.Equal(vector.Unpack(vector.Pack(want)), want) {
+		t.Error("a weight has changed")
+	}
+}
+
+func TestWeightsThatDoNotFitAreRefused(t *testing.T) {
+	weighing := func(weights ...uint32) *pb.Vector {
+		return &pb.Vector{Terms: "a\nb\n", Words: "\n\n", Counts: []uint32{1, 1}, Weights: weights}
+	}
+	for counts, valid := range map[*pb.TermCounts]bool{
+		{Phrases: weighing()}:                     true,
+		{Phrases: weighing(1, nlp.WeightScale)}:   true,
+		{Phrases: weighing(1)}:                    false,
+		{Phrases: weighing(1, 0)}:                 false,
+		{Phrases: weighing(1, nlp.WeightScale+1)}: false,
+		{Terms: weighing(1, 1)}:                   false,
+	} {
+		payload, err := proto.Marshal(counts)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := vector.DecodeTermCounts(payload); (err == nil) != valid {
+			t.Errorf("%v: got the error %v", counts, err)
+		}
+	}
+}
