@@ -91,7 +91,8 @@ func printedPhrases(b *testing.B, judged phrases.Set) [][]string {
 		documents = append(documents, document{ID: strconv.Itoa(i), Text: d.Text})
 	}
 	file := writeDocuments(b, documents)
-	cmd := stack.Command(b, "termflow", "run", file, "--id-field", "id", "--text-field", "text", "--phrases", "--no-index", "--format", "jsonl")
+	cmd := stack.Command(b, "termflow", "run", file, "--id-field", "id", "--text-field", "text", "--phrases",
+		"--no-index", "--format", "jsonl", "--data", b.TempDir())
 	var output bytes.Buffer
 	cmd.Stdout = &output
 	status, err := stack.Spawn(b, cmd).Wait(patience)

@@ -208,7 +208,7 @@ func checkCorpus(t *testing.T, c *client) {
 	if got := ask[query.Term](c, "term?word=Whales"); got.DF != 2 || got.Total != 2 {
 		t.Errorf("term: %+v", got)
 	}
-	if got := ask[query.Term](c, "term?word=white+whales+rose"); got.Term != "white whale rose" || got.DF != 1 {
+	if got := ask[query.Term](c, "term?word=white+whales"); got.Term != "white whale" || got.DF != 1 {
 		t.Errorf("a phrase: %+v", got)
 	}
 	trending := ask[query.Trending](c, "trending?series=true")
