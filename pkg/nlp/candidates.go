@@ -98,7 +98,7 @@ func (c *phraseTrie) reset() {
 	if len(c.nodes) > maxReusedCandidates {
 		c.nodes, c.terms = nil, nil
 	}
-	if c.children == nil || len(c.children) > maxReusedCandidates/16 {
+	if c.children == nil || len(c.children) > maxReusedCandidates/4 {
 		c.children = map[uint64]int32{}
 	}
 	clear(c.children)

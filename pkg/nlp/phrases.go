@@ -126,7 +126,7 @@ func (f *phraseFinder) rate(lex *lexicon, text []byte, model *phrasemodel.Model)
 
 // isWorthRating spares the model most of a long text's candidates, which are rare and come late.
 func (n *candidate) isWorthRating(g *grammar) bool {
-	const storyWords = 1500
+	const storyWords = 750
 	switch {
 	case n.count == 0:
 		return false
@@ -161,9 +161,9 @@ func (n *candidate) isFragment() bool {
 func (f *phraseFinder) keep() []ratedCandidate {
 	words := int(f.candidates.position)
 	quotas := [...]int{
-		min(4+words/20, 8+words/200, 200),
-		min(3+words/6, 56+words/200, 800),
-		min(2+words/20, 8+words/200, 200),
+		min(4+words/20, 8+words/400, 200),
+		min(3+words/6, 50+words/400, 400),
+		min(2+words/20, 6+words/400, 200),
 	}
 	kept := f.rated[0][:0]
 	for i, list := range f.rated {

@@ -114,7 +114,7 @@ func TestLongTextKeepsFewPhrasesAndCountsThemToItsEnd(t *testing.T) {
 		text = fmt.Appendf(text, "The white whale and the x%d y%d z%d. ", i/2, i/3, i/5)
 	}
 	vector := newAnalyzer(t, nlp.Options{Phrases: true}).Analyze(text, "en")
-	if got := findPhrase(vector, "white whale").Count; got != sentences || len(vector.Phrases) > 1200 {
+	if got := findPhrase(vector, "white whale").Count; got != sentences || len(vector.Phrases) > 800 {
 		t.Errorf("%d phrases, and %d white whales", len(vector.Phrases), got)
 	}
 }
