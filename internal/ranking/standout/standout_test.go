@@ -23,7 +23,8 @@ func TestScoreOfAWorkedExample(t *testing.T) {
 	// The table is 30, 70; 20, 880. Two times the sum of O × ln(O / E) over its cells gives G².
 	sizes, term := Sizes{Documents: 100, Corpus: 1000}, held("flood", 30, 50)
 	evidence := 2 * (30*math.Log(30.0/5) + 70*math.Log(70.0/95) + 20*math.Log(20.0/45) + 880*math.Log(880.0/855))
-	score := math.Sqrt(evidence) * math.Pow((30-20.0/9)/31, 3)
+	const excess = (30 - 20.0/9) / 31
+	score := math.Sqrt(evidence) * excess * excess * excess
 	if math.Abs(sizes.Evidence(term)-evidence) > 1e-9 || math.Abs(sizes.Score(term)-score) > 1e-9 {
 		t.Errorf("evidence %v and score %v, want %v and %v", sizes.Evidence(term), sizes.Score(term), evidence, score)
 	}

@@ -46,7 +46,7 @@ func (s *Searcher) Compare(ctx context.Context, engine TermEngine, q search.Comp
 	if err != nil {
 		return contrast, err
 	}
-	contrast.Notes = append(c.whole.notes, notes...)
+	contrast.Notes = slices.Concat(c.whole.notes, notes)
 	contrast.Corpus, err = c.nominate(ctx, groups, standout.Sizes.MinDocuments)
 	if err != nil {
 		return contrast, err

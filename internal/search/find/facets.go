@@ -51,10 +51,11 @@ func (c *corpus) keywordFacets(ctx context.Context, set Set, size int) ([]search
 	var unsure []*search.Facet
 	var filters []Node
 	for i, bucket := range buckets {
-		keyword, _ := cmp.Or(examples[bucket.Example], &search.Keywords{}).Find(bucket.Value)
+		example := cmp.Or(examples[bucket.Example], &search.Keywords{})
+		keyword, _ := example.Find(bucket.Value)
 		facets[i] = search.Facet{Term: bucket.Value, Word: cmp.Or(keyword.Word, bucket.Value), Count: bucket.Count}
-		// As a filter, a term that can be stemmed again also stands for that other term.
-		if readings := c.keywordFilter(bucket.Value); !whole || len(readings) > 1 {
+		// As a filter, a term that can be stemmed again also stands for that other term, and any for a key phrase of one word.
+		if readings := c.keywordFilter(bucket.Value); !whole || len(readings) > 1 || len(example.Phrases) > 0 {
 			unsure, filters = append(unsure, &facets[i]), append(filters, Scored{readings})
 		}
 	}

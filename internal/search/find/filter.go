@@ -76,7 +76,7 @@ func (c *corpus) filters(s search.Selection) All {
 // keywordFilter takes a keyword as its term, or as a word to be stemmed in each document's language.
 func (c *corpus) keywordFilter(keyword string) Any {
 	asTerm := slices.Compact([]string{keyword, search.Fold(keyword)})
-	readings := termFilter(asTerm...)
+	readings := Any{termFilter(asTerm...)}
 	for _, language := range c.languages {
 		var stems []string
 		tokens := slices.Collect(c.analyzers.Tokens(language, keyword))
