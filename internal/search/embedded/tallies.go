@@ -17,8 +17,12 @@ type tallies struct {
 	*evaluator
 	list    []*tally
 	members *roaring.Bitmap // of any
-	of      [][]*tally      // by entry number
 	touched []*tally        // by the term in hand
+
+	// Entries that are in the same tallies are of one class, and class 0 is in none. Every
+	// posting looks its class up, and so few bytes an entry stay in the processor's cache.
+	classOf []uint32
+	classes [][]*tally
 
 	shortness []float64 // by entry number, once an example is needed
 }
@@ -33,6 +37,10 @@ type tally struct {
 	leaders []find.Bucket
 }
 
+func newTallies(e *evaluator) *tallies {
+	return &tallies{evaluator: e, members: roaring.New(), classes: [][]*tally{nil}}
+}
+
 // add takes a request, with the entries that it is about.
 func (t *tallies) add(request find.TermTally, members scope) {
 	one := &tally{TermTally: request, wanted: map[string]bool{}}
@@ -45,9 +53,15 @@ func (t *tallies) add(request find.TermTally, members scope) {
 		one.wanted[term] = true
 	}
 	t.members.Or(members)
-	t.of = append(t.of, make([][]*tally, int(t.members.Maximum())+1-len(t.of))...)
+	t.classOf = append(t.classOf, make([]uint32, int(t.members.Maximum())+1-len(t.classOf))...)
+	joined := map[uint32]uint32{} // the class that each becomes
 	for number := range roaring.Values(members) {
-		t.of[number] = append(t.of[number], one)
+		class := t.classOf[number]
+		if joined[class] == 0 {
+			joined[class] = uint32(len(t.classes))
+			t.classes = append(t.classes, append(slices.Clip(t.classes[class]), one))
+		}
+		t.classOf[number] = joined[class]
 	}
 }
 
@@ -70,10 +84,10 @@ func (t *tallies) eachTerm(field string, visit func(term string, in []*lookup)) 
 
 // hold notes an entry that holds the term in hand.
 func (t *tallies) hold(number uint64) {
-	if number >= uint64(len(t.of)) {
+	if number >= uint64(len(t.classOf)) {
 		return
 	}
-	for _, one := range t.of[number] {
+	for _, one := range t.classes[t.classOf[number]] {
 		if len(one.holders) == 0 {
 			t.touched = append(t.touched, one)
 		}
@@ -111,7 +125,7 @@ func (t *tallies) shortest(holders []match, n int) (ids []string) {
 		return nil
 	}
 	if t.shortness == nil {
-		t.shortness = make([]float64, len(t.of))
+		t.shortness = make([]float64, len(t.classOf))
 		t.values(divisorField(frequency.Terms, search.ByLength), t.everything(t.members), func(m match, value []byte) {
 			length, err := strconv.ParseFloat(string(value), 64)
 			t.check(err)

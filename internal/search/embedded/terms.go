@@ -74,7 +74,7 @@ func (e *termEngine) scope(node find.Node) scope {
 
 // TallyTerms walks each term's postings once for all requests, so its memory does not grow with the vocabulary.
 func (e *termEngine) TallyTerms(_ context.Context, unit frequency.Unit, within find.Node, requests []find.TermTally) ([]find.Holders, error) {
-	t, whole := &tallies{evaluator: e.vectors, members: roaring.New()}, e.scope(within)
+	t, whole := newTallies(e.vectors), e.scope(within)
 	for _, request := range requests {
 		t.add(request, roaring.And(whole, e.scope(request.Node)))
 	}
