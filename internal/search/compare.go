@@ -12,6 +12,7 @@ const (
 	MaxGroupTerms = 100
 	MaxGroups     = 200 // the commonest values of a field
 	MaxSpikes     = 20
+	SmallGroup    = 30 // the most documents whose terms' occurrences are counted, to order equal scores
 )
 
 // Comparison asks for the terms that stand out in groups of documents, each against the rest of a whole.

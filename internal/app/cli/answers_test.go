@@ -157,7 +157,7 @@ func checkTrending(t *testing.T, fixture *clitest.Fixture) {
 	t.Helper()
 	for want, flags := range map[string][]string{
 		"volcano":          nil,
-		"ship whale white": {"--from", "2024-03-01", "--to", "2024-03-08"},
+		"whale ship white": {"--from", "2024-03-01", "--to", "2024-03-08"},
 	} {
 		var got []string
 		for _, trend := range answered[standout.Term](t, fixture, append([]string{"trending"}, flags...)...) {

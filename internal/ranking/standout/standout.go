@@ -22,6 +22,8 @@ type Term struct {
 	Documents int64   `json:"documents"`
 	Corpus    int64   `json:"corpus"`
 	Score     float64 `json:"score"`
+	// Uses is its occurrences in the group, if they are known. They order equal scores.
+	Uses int64 `json:"-"`
 }
 
 // MinDocuments is how many of a group's documents must hold a term. One is
@@ -81,7 +83,7 @@ func (s Sizes) Rank(terms []Term, limit int) []Term {
 		}
 	}
 	slices.SortFunc(scored, func(a, b Term) int {
-		return cmp.Or(cmp.Compare(b.Score, a.Score), strings.Compare(a.Term, b.Term))
+		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Uses, a.Uses), strings.Compare(a.Term, b.Term))
 	})
 	rivals := scored[:min(len(scored), rivalsPerPlace*limit)]
 	ranked := []Term{}

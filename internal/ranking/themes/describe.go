@@ -48,17 +48,18 @@ func (m *Model) fill(theme int, name, terms []standout.Term) []standout.Term {
 // candidates counts a theme's documents for each term of the space and each phrase that recurs, and spells it as most of them do.
 func (m *Model) candidates(members []member, dfs map[string]int32) []standout.Term {
 	type spelling struct{ term, word string }
-	spellings := map[spelling]int64{}
+	spellings, uses := map[spelling]int64{}, map[string]int64{}
 	for _, d := range members {
 		for _, t := range vector.AppendTerms(vector.Unpack(d.terms), d.phrases, 0) {
 			if _, known := m.space.columns[t.Term]; known || isPhrase(t.Term) && dfs[t.Term] > 1 {
 				spellings[spelling{t.Term, t.Word}]++
+				uses[t.Term] += int64(t.Count)
 			}
 		}
 	}
 	spelt := make([]standout.Term, 0, len(spellings))
 	for s, documents := range spellings {
-		spelt = append(spelt, standout.Term{Term: s.term, Word: s.word, Documents: documents, Corpus: int64(dfs[s.term])})
+		spelt = append(spelt, standout.Term{Term: s.term, Word: s.word, Documents: documents, Corpus: int64(dfs[s.term]), Uses: uses[s.term]})
 	}
 	slices.SortFunc(spelt, func(a, b standout.Term) int {
 		return cmp.Or(strings.Compare(a.Term, b.Term), cmp.Compare(b.Documents, a.Documents), strings.Compare(a.Word, b.Word))

@@ -57,6 +57,15 @@ func TestPlantedTopicsAreCountedFoundAndNamed(t *testing.T) {
 	}
 }
 
+func TestWordsWithTheSameHoldersGoByTheirUses(t *testing.T) {
+	texts := slices.Repeat([]string{"anchor whale whale whale", "acorn oak oak oak"}, 4)
+	for _, theme := range fit(t, sampleOf(texts), 2).Themes {
+		if first := theme.Words[0]; first != "whale" && first != "oak" {
+			t.Errorf("a theme is named %q", theme.Words)
+		}
+	}
+}
+
 // The least sum of distances, which k-means seeks, would part the first two kinds and join the others.
 func TestALargeTopicIsNotSplitAtTheCostOfSmallOnes(t *testing.T) {
 	points := slices.Concat(

@@ -77,12 +77,15 @@ func (e *engine) tallyPage(ctx context.Context, index search.Kind, within find.N
 		}
 		if p.buckets() > 1 {
 			agg["aggs"] = object{"terms": termsOf(p.TermTally)}
+		} else if p.Members > 0 {
+			agg["aggs"] = object{"members": object{"top_hits": onlyIDs(object{"size": p.Members})}}
 		}
 		aggs[strconv.Itoa(i)], asked = agg, append(asked, p.Node)
 	}
 	r, err := ask[map[string]struct {
-		Count int64 `json:"doc_count"`
-		Terms terms
+		Count   int64 `json:"doc_count"`
+		Terms   terms
+		Members struct{ Hits hits }
 	}](ctx, e, find.Set{Index: index, Node: find.All{within, asked}}, aggregating(aggs))
 	if err != nil {
 		return err
@@ -90,6 +93,7 @@ func (e *engine) tallyPage(ctx context.Context, index search.Kind, within find.N
 	for i, p := range page {
 		counted := r.Aggregations[strconv.Itoa(i)]
 		p.answer = counted.Terms.holders(counted.Count, p.Only)
+		p.answer.Examples = append(p.answer.Examples, counted.Members.Hits.ids()...)
 	}
 	return nil
 }

@@ -35,9 +35,10 @@ func TestVectorReads(t *testing.T) {
 		sizes      = `{"aggregations":{"0":{"doc_count":9},"1":{"doc_count":2}}}`
 		candidates = `{"aggregations":{"0":{"doc_count":2,"terms":{"buckets":[{"key":"whale","doc_count":2},{"key":"gone","doc_count":2}]}}}}`
 		inCorpus   = `{"aggregations":{"0":{"doc_count":9,"terms":{"buckets":[{"key":"whale","doc_count":3}]}}}}`
+		members    = `{"aggregations":{"0":{"doc_count":2,"members":` + idHits + `}}}`
 		examples   = `{"aggregations":{"0":{"doc_count":2,"terms":{"buckets":[{"key":"whale","doc_count":2,"first":` + idHits + `}]}}}}`
 	)
-	expect("a window against the rest", `{}`, sizes, candidates, `{}`, inCorpus, examples, vectorOfA)
+	expect("a window against the rest", `{}`, sizes, candidates, `{}`, inCorpus, members, vectorOfA, examples, vectorOfA)
 	record(index.Compare(ctx, search.Comparison{Group: search.Selection{Since: window.From, Until: window.To}}))
 	expect("series", `{}`, `{"aggregations":{"0":{"doc_count":2,"terms":{"buckets":[{"key":"whale","doc_count":1}]}},"1":{"doc_count":0}}}`)
 	record(index.Series(ctx, search.SeriesQuery{Window: window, Step: 24 * time.Hour, Terms: []string{"whale"}}))

@@ -46,6 +46,9 @@ func (t *tallies) add(request find.TermTally, members scope) {
 	one := &tally{TermTally: request, wanted: map[string]bool{}}
 	one.answer = find.Holders{Documents: int64(members.GetCardinality()), Terms: map[string]int64{}}
 	t.list = append(t.list, one)
+	if one.answer.Documents <= int64(request.Members) {
+		one.answer.Examples = t.ids(t.everything(members))
+	}
 	if request.Size == 0 && len(request.Only) == 0 || members.IsEmpty() {
 		return
 	}

@@ -5,8 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/termflow/termflow/internal/ranking/frequency"
-	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/pkg/nlp"
 )
 
 // ballot counts, for each of some terms, the documents that write it in each way.
@@ -20,13 +19,9 @@ func newBallot(terms []string) ballot {
 	return b
 }
 
-func (b ballot) cast(v *search.Vector) {
-	for _, unit := range units {
-		for _, term := range v.Of(unit) {
-			if votes := b[term.Term]; votes != nil && frequency.UnitOf(term.Term) == unit {
-				votes[strings.Clone(term.Word)]++ // or it would pin its whole vector
-			}
-		}
+func (b ballot) cast(term nlp.Term) {
+	if votes := b[term.Term]; votes != nil {
+		votes[strings.Clone(term.Word)]++ // or it would pin its whole vector
 	}
 }
 

@@ -3,11 +3,11 @@ package find
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/termflow/termflow/internal/ranking/standout"
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/pkg/nlp"
 )
 
 // comparison is a whole whose groups are compared with the rest of it.
@@ -51,18 +51,26 @@ func (s *Searcher) Compare(ctx context.Context, engine TermEngine, q search.Comp
 	if err != nil {
 		return contrast, err
 	}
+	err = c.rank(ctx, groups, contrast.Corpus, q)
 	for _, g := range groups {
-		sizes := standout.Sizes{Documents: g.Documents, Corpus: contrast.Corpus}
+		contrast.Groups = append(contrast.Groups, g.Group)
+	}
+	return contrast, err
+}
+
+// rank leaves each group the best of its candidates.
+func (c *comparison) rank(ctx context.Context, groups []*group, corpus int64, q search.Comparison) error {
+	if err := c.countUses(ctx, groups); err != nil {
+		return err
+	}
+	for _, g := range groups {
+		sizes := standout.Sizes{Documents: g.Documents, Corpus: corpus}
 		if q.Spikes { // which were not asked for by name, so each term must speak for itself
 			g.Terms = slices.DeleteFunc(g.Terms, func(t standout.Term) bool { return sizes.Evidence(t) < standout.Significant })
 		}
 		g.Terms = sizes.Rank(g.Terms, q.Limit)
 	}
-	err = c.finish(ctx, groups, contrast.Corpus)
-	for _, g := range groups {
-		contrast.Groups = append(contrast.Groups, g.Group)
-	}
-	return contrast, err
+	return c.finish(ctx, groups, corpus)
 }
 
 func (c *comparison) groups(ctx context.Context, q search.Comparison) ([]*group, []string, error) {
@@ -106,19 +114,11 @@ func (c *comparison) finish(ctx context.Context, groups []*group, corpus int64) 
 	if err != nil {
 		return err
 	}
-	ballots, ballotsOf := make([]ballot, len(groups)), map[string][]ballot{}
+	ballots := make([]ballot, len(groups))
 	for i, g := range groups {
 		ballots[i] = newBallot(g.listed())
-		for _, id := range slices.Compact(slices.Sorted(slices.Values(counts[i].Examples))) {
-			ballotsOf[id] = append(ballotsOf[id], ballots[i])
-		}
 	}
-	err = c.terms.Vectors(ctx, slices.Sorted(maps.Keys(ballotsOf)), func(v *search.Vector) error {
-		for _, b := range ballotsOf[v.ID] {
-			b.cast(v)
-		}
-		return nil
-	})
+	err = c.readExamples(ctx, counts, func(i int, term nlp.Term) { ballots[i].cast(term) })
 	for i, g := range groups {
 		for j, term := range g.Terms {
 			g.Terms[j].Documents, g.Terms[j].Word = counts[i].Terms[term.Term], ballots[i].winner(term.Term)

@@ -31,6 +31,8 @@ type TermTally struct {
 	Only []string
 	// Examples asks for the ids of so many of each term's shortest holders. Ties go by id.
 	Examples int
+	// Members asks for the ids of all the documents as examples, if there are no more than this.
+	Members int
 }
 
 // Holders answers a TermTally. A term that no document holds is left out.

@@ -44,7 +44,7 @@ func newsroom() (stories []story) {
 
 // recount is a Comparison's one group, worked out from the stories themselves.
 func recount(stories []story, inWhole, inGroup func(story) bool, limit int) (sizes standout.Sizes, terms []standout.Term) {
-	counts := map[string]standout.Term{}
+	counts, uses := map[string]standout.Term{}, map[string]int64{}
 	for _, s := range stories {
 		if !inWhole(s) {
 			continue
@@ -54,11 +54,17 @@ func recount(stories []story, inWhole, inGroup func(story) bool, limit int) (siz
 			inside = 1
 		}
 		sizes.Corpus, sizes.Documents = sizes.Corpus+1, sizes.Documents+inside
+		for _, term := range s.terms {
+			uses[term] += inside
+		}
 		for _, term := range slices.Compact(slices.Sorted(slices.Values(s.terms))) {
 			counts[term] = standout.Term{Term: term, Word: term + "s", Documents: counts[term].Documents + inside, Corpus: counts[term].Corpus + 1}
 		}
 	}
 	for _, term := range counts {
+		if sizes.Documents <= search.SmallGroup {
+			term.Uses = uses[term.Term]
+		}
 		terms = append(terms, term)
 	}
 	return sizes, sizes.Rank(terms, limit)
@@ -168,6 +174,7 @@ func spikes(f *fixture) {
 }
 
 // longDocuments has groups whose own word comes after a hundred commoner ones, and a first group that has few.
+// Another word has the same holders, which use it less.
 func longDocuments(f *fixture) {
 	const shelves, books, commonWords = 30, 3, 100
 	var common []string
@@ -181,7 +188,7 @@ func longDocuments(f *fixture) {
 			terms = terms[:1]
 		}
 		if n%books > 0 {
-			terms = append(terms, fmt.Sprint("own", n/books))
+			terms = append(terms, fmt.Sprint("aside", n/books), fmt.Sprint("own", n/books), fmt.Sprint("own", n/books))
 		}
 		ops = append(ops, vector(4, english(fmt.Sprintf("s3://library/%d/%d", n/books, n)), terms...))
 	}

@@ -79,7 +79,7 @@ func trends(f *fixture) {
 	f.plantedIn(1, []int64{7, 7, 7, 7}, []int64{0, 7, 0, 0})
 	sizes, terms := f.trending(weeks(1, 2))
 	f.equal("sizes", []int64{sizes.Documents, sizes.Corpus, int64(len(terms))}, []int64{7, 29, 5})
-	volcano := standout.Term{Term: "volcano", Word: "volcanos", Documents: 7, Corpus: 8}
+	volcano := standout.Term{Term: "volcano", Word: "volcanos", Documents: 7, Corpus: 8, Uses: 7}
 	volcano.Score = sizes.Score(volcano)
 	f.equal("top term", terms[0], volcano)
 
