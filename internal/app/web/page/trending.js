@@ -43,7 +43,7 @@ export async function trendingView(parameters, signal) {
 /** @param {Answers["trending"]} answer */
 const isDays = ({ from, to }) => [from, to].every((time) => Date.parse(time) % (24 * hour) === 0);
 
-/** @param {Answers["trending"]} answer */
+/** @param {{to: string}} window */
 const lastMoment = ({ to }) => new Date(Date.parse(to) - 1).toISOString();
 
 /** @param {Answers["trending"]} answer */
@@ -67,6 +67,7 @@ function datesForm(answer) {
  */
 function timeline(answer, series, when) {
   const largest = Math.max(...series.map((bucket) => bucket.documents));
+  const last = series[series.length - 1];
   return [
     h("nav", { class: "columns-chart tall", "aria-label": "Other windows" }, series.map((bucket) => {
       const label = `From ${when(bucket.from)}: ${format.plural(bucket.documents, "document")}`;
@@ -74,7 +75,7 @@ function timeline(answer, series, when) {
       return share(h("a", { href, class: bucket.from === answer.from && "current", title: label, "aria-label": label }), bucket.documents, largest);
     })),
     h("div", { class: "row spread" },
-      quiet(when(series[0].from)), h("p", { class: "quiet wide-only" }, "Choose a bar to move the window"), quiet(when(series[series.length - 1].to))),
+      quiet(when(series[0].from)), h("p", { class: "quiet wide-only" }, "Choose a bar to move the window"), quiet(when(isDays(answer) ? lastMoment(last) : last.to))),
   ];
 }
 
