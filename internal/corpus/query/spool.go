@@ -135,14 +135,3 @@ func (r *spooler) advance(offsets int64) {
 		progress(r.step, int(r.done), int(r.total))
 	}
 }
-
-// passing returns a function to call before each item of a slow step. It reports progress, and fails once ctx has ended.
-func (f *Finder) passing(ctx context.Context, step string) func(done, total int) error {
-	const reportEvery = 500
-	return func(done, total int) error {
-		if f.Progress != nil && done > 0 && done%reportEvery == 0 {
-			f.Progress(step, done, total)
-		}
-		return ctx.Err()
-	}
-}

@@ -46,7 +46,12 @@ func TestThemesOfASampleCoverTheSelection(t *testing.T) {
 	for i, text := range planted.Texts(sizes...) {
 		index.words[fmt.Sprint(planted.Prefix(text.Topic), i)] = text.Words
 	}
-	answer, err := NewFinder(index).Themes(t.Context(), ThemeQuery{Count: 3, WithIDs: true}, Unlimited)
+	finder, reported := NewFinder(index), map[string]int{}
+	finder.Progress = func(step string, done, _ int) { reported[step] = done }
+	answer, err := finder.Themes(t.Context(), ThemeQuery{Count: 3, WithIDs: true}, Unlimited)
+	if reported["finding themes"] < themes.MaxSample-500 || reported["assigning documents"] != 2500 {
+		t.Errorf("the progress ends at %v", reported)
+	}
 	if err != nil || len(answer.Themes) != 4 || answer.Sample != themes.MaxSample || answer.Documents != len(index.words) || index.reads != len(index.words) {
 		t.Fatalf("%d themes in %d of %d documents, from %d reads: %v", len(answer.Themes), answer.Sample, answer.Documents, index.reads, err)
 	}
