@@ -60,13 +60,16 @@ func (e textEngine) TallyTerms(ctx context.Context, unit frequency.Unit, within 
 	})
 }
 
-// Vectors analyses the stored texts.
+// Vectors analyses the stored texts, one at a time, since a small group's may all be large.
 func (e textEngine) Vectors(ctx context.Context, ids []string, visit func(*search.Vector) error) error {
-	documents, err := e.x.fetch(ctx, search.KindDocuments, entryIDs(ids))
-	for _, d := range documents {
-		if err := visit(&search.Vector{Header: d.Header, Terms: slices.Collect(e.x.searcher.Analyzers.Vocabulary(d.Language, d.text()))}); err != nil {
+	for _, id := range ids {
+		found, err := e.x.fetch(ctx, search.KindDocuments, []string{entryID(id)})
+		if d := found[entryID(id)]; err == nil && d != nil {
+			err = visit(&search.Vector{Header: d.Header, Terms: slices.Collect(e.x.searcher.Analyzers.Vocabulary(d.Language, d.text()))})
+		}
+		if err != nil {
 			return err
 		}
 	}
-	return err
+	return nil
 }
