@@ -1,9 +1,13 @@
 package external_test
 
 import (
+	"encoding/json"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
@@ -18,6 +22,7 @@ import (
 	"github.com/termflow/termflow/internal/testkit/clitest"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 	"github.com/termflow/termflow/internal/testkit/naive"
+	"github.com/termflow/termflow/services/tfidf/exporter"
 )
 
 const (
@@ -80,7 +85,7 @@ func committed(transactions []transaction) *naive.Recount {
 	return naive.New(texts)
 }
 
-func TestJavaProducesInTransactionsAndConsumesTopTerms(t *testing.T) {
+func TestJavaProducesInTransactionsAndConsumesTheExports(t *testing.T) {
 	s := newSite(t)
 	registry := srfake.New(srfake.WithAuth(authorization))
 	t.Cleanup(registry.Close)
@@ -91,10 +96,10 @@ func TestJavaProducesInTransactionsAndConsumesTopTerms(t *testing.T) {
 	signIn := []string{"--schema-registry", registry.URL(), "--schema-registry-username", "analyst", "--schema-registry-password", "s3cret"}
 	s.serve(loaderd.Command(), append(signIn, "--input-topic", texts+","+avro, "--input-offload-path", theirs)...)
 	s.serve(tokenizerd.Command(), "--analyzer", "plain")
-	s.serve(tfidfd.Command(), append(signIn, "--analyzer", "plain", "--tolerance", "0", "--export", "top-terms", "--export-format", "avro")...)
+	s.serve(tfidfd.Command(), append(signIn, "--analyzer", "plain", "--tolerance", "0", "--export", "top-terms,documents", "--export-format", "avro")...)
 	s.serve(indexerd.Command(), "--elasticsearch", s.Elasticsearch)
 
-	sent := transactions(texts, avro)
+	sent, began := transactions(texts, avro), time.Now().Truncate(time.Millisecond)
 	s.java(map[string]any{"registry": registry.URL(), "authorization": authorization, "transactions": sent, "codec": map[string]string{
 		"large.message.value.serde":          "org.apache.kafka.common.serialization.Serdes$ByteArraySerde",
 		"large.message.base.path":            theirs,
@@ -113,22 +118,58 @@ func TestJavaProducesInTransactionsAndConsumesTopTerms(t *testing.T) {
 		return status.Failed > 0 || status.Settled && status.Offloaded == 1 && status.Documents == int64(len(want.Documents)) &&
 			status.Stages[len(status.Stages)-1].Name == "exporter"
 	})
+	metadata := kafka.Record{Topic: s.prefix + ".metadata", Key: []byte("moby"), Value: []byte(`{"author":"Melville","year":1851,"tags":["sea"],"editor":null}`)}
+	s.must(s.kafka.Produce(s.ctx(), []kafka.Record{metadata}))
 	s.termflow("status", "--wait", "--elasticsearch", s.Elasticsearch)
 	s.expectIndex(want)
 
-	var table map[string]struct {
-		Record, Term string
-		Score        float64
+	var tables map[string]map[string]row
+	topTerms, documents := s.prefix+".top-terms", s.prefix+".document-keywords"
+	s.java(map[string]any{"registry": registry.URL(), "authorization": authorization, "consume": []string{topTerms, documents}}, &tables)
+	s.expectTopTerms(tables[topTerms], want)
+	s.expectDocuments(tables[documents], want, began)
+}
+
+// row is a record of either export, as Java has read it.
+type row struct {
+	Record string
+	Fields struct {
+		Term  string
+		Score float64 `json:"tf_idf"`
+
+		exporter.Document
 	}
-	s.java(map[string]any{"registry": registry.URL(), "authorization": authorization, "consume": s.prefix + ".top-terms"}, &table)
+}
+
+func (s *site) expectTopTerms(table map[string]row, want *naive.Recount) {
+	s.t.Helper()
 	for id := range want.Documents {
 		got, best := table[id], want.Scores(id)[0]
-		if got.Record != "com.bakdata.kafka.tfidf.TfIdfScore" || got.Term != best.Term || math.Abs(got.Score-best.Score) > 1e-9 {
-			t.Errorf("Java read %+v for %s, want %+v", got, id, best)
+		if got.Record != "com.bakdata.kafka.tfidf.TfIdfScore" || got.Fields.Term != best.Term || math.Abs(got.Fields.Score-best.Score) > 1e-9 {
+			s.t.Errorf("Java read %+v for %s, want %+v", got, id, best)
 		}
 	}
 	if len(table) != len(want.Documents) {
-		t.Errorf("Java read %v", table)
+		s.t.Errorf("Java read %v", table)
+	}
+}
+
+func (s *site) expectDocuments(table map[string]row, want *naive.Recount, sentAfter time.Time) {
+	s.t.Helper()
+	same := func(got exporter.Keyword, want naive.Keyword) bool {
+		return got.Word == want.Term && got.Term == want.Term && int(got.Count) == want.Count && math.Abs(got.Score-want.Score) < 1e-9
+	}
+	for id := range want.Documents {
+		got := table[id].Fields.Document
+		timely := got.Time != nil && !got.Time.Before(sentAfter) && got.Time.Before(time.Now())
+		if table[id].Record != "termflow.v1.DocumentKeywords" || got.ID != id || got.Title != id || !timely || !slices.EqualFunc(got.Keywords, want.Scores(id), same) {
+			s.t.Errorf("Java read %+v for %s, want %+v", table[id], id, want.Scores(id))
+		}
+	}
+	var metadata map[string]string
+	s.must(json.Unmarshal(table["moby"].Fields.Metadata, &metadata))
+	if len(table) != len(want.Documents) || !maps.Equal(metadata, map[string]string{"author": "Melville", "year": "1851", "tags": `["sea"]`}) {
+		s.t.Errorf("Java read %d documents, and the metadata %v", len(table), metadata)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
 	"github.com/termflow/termflow/services/loader"
 )
 
@@ -30,6 +31,7 @@ func TestSettledResultEqualsBatch(t *testing.T) {
 			t.Parallel()
 			t.Logf("to repeat: go test ./services/model -seed %d -histories 1", seed)
 			w := newWorld(t, seed)
+			w.must(w.pipeline.Settings.SetExport(w.ctx, &pb.Export{Topics: []*pb.ExportTopic{{Role: topology.DocumentKeywords.Name}}}))
 			for range 12 {
 				w.change()
 			}
@@ -50,6 +52,7 @@ func TestSettledResultEqualsBatch(t *testing.T) {
 				w.heal()
 				w.scan()
 				w.settle()
+				w.checkExport()
 				w.check()
 			}
 		})
@@ -117,7 +120,7 @@ func (w *world) beginRebuild() {
 // expireOffsets does to one service what seven idle days would, perhaps with a
 // late write that nobody has redone.
 func (w *world) expireOffsets() {
-	p, service := w.pipeline, pick(w.random, "loader", "loader", "tokenizer", "tfidf", "tfidf", "indexer")
+	p, service := w.pipeline, pick(w.random, "loader", "loader", "tokenizer", "tfidf", "tfidf", "indexer", "exporter")
 	for number := range 2 {
 		if w.stop(service, number, w.random.IntN(2) == 0); w.random.IntN(2) == 0 {
 			w.spoilCache(service, number)
@@ -186,7 +189,7 @@ func (w *world) heal() {
 // an old record again, or a stale tombstone, and compaction may then keep that.
 func (w *world) lateWrite() {
 	p, epoch := w.pipeline, w.epoch.Number
-	topic := pick(w.random, p.Topic(topology.Sources), p.Topic(topology.Documents), p.Topic(topology.Manifest),
+	topic := pick(w.random, p.Topic(topology.Sources), p.Topic(topology.Documents), p.Topic(topology.Manifest), p.Topic(topology.DocumentKeywords),
 		p.EpochTopic(epoch, topology.TermCounts), p.EpochTopic(epoch, topology.Frequencies), p.EpochTopic(epoch, topology.Scores))
 	var records []kafka.Record
 	w.must(p.Records.ReadAll(w.ctx, topic, func(record kafka.Record) error {

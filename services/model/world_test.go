@@ -24,10 +24,11 @@ import (
 	"github.com/termflow/termflow/services/indexer"
 	"github.com/termflow/termflow/services/loader"
 	"github.com/termflow/termflow/services/tfidf"
+	"github.com/termflow/termflow/services/tfidf/exporter"
 	"github.com/termflow/termflow/services/tokenizer"
 )
 
-var serviceNames = []string{"loader", "tokenizer", "tfidf", "indexer"}
+var serviceNames = []string{"loader", "tokenizer", "tfidf", "indexer", "exporter"}
 
 // world is a pipeline, its services and the folder that it follows.
 type world struct {
@@ -127,6 +128,7 @@ func (w *world) start(service string, number int) {
 		},
 		"tokenizer": func() pipeline.Service { return tokenizer.Service(p, nil) },
 		"tfidf":     func() pipeline.Service { return tfidf.New(p, w.scoring, cacheDir, nil).Service(nil) },
+		"exporter":  func() pipeline.Service { return exporter.Service(p) },
 		"indexer":   func() pipeline.Service { return indexer.New(p, w.index, topology.EmbeddedIndexer, nil).Service(false) },
 	}
 	started := services[service]()

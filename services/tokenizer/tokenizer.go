@@ -145,5 +145,7 @@ func (c *Counter) Count(document *pb.Document, text []byte) (counts *pb.TermCoun
 	if description != nil {
 		description.Language = language
 	}
-	return &pb.TermCounts{Description: description, Terms: vector.Pack(analysed.Terms), Phrases: vector.Pack(analysed.Phrases)}, nil
+	return &pb.TermCounts{
+		Description: description, Path: document.GetPath(), Terms: vector.Pack(analysed.Terms), Phrases: vector.Pack(analysed.Phrases),
+	}, nil
 }

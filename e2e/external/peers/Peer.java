@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.avro.Schema;
+import org.apache.avro.data.TimeConversions;
 import org.apache.avro.generic.GenericData;
 import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.generic.GenericDatumWriter;
@@ -45,9 +46,10 @@ final class Peer {
       String authorization,
       Map<String, String> codec,
       List<Transaction> transactions,
-      String consume) {}
+      List<String> consume) {}
 
-  private record Score(String record, String term, double score) {}
+  /** An Avro record: its schema's name, and its fields as Avro's own library prints them. */
+  private record Row(String record, JsonObject fields) {}
 
   private static final Gson GSON = new Gson();
   private static final int WIRE_HEADER_BYTES = 5;
@@ -62,13 +64,15 @@ final class Peer {
   public static void main(String[] args) throws IOException, InterruptedException {
     var input = new InputStreamReader(System.in, StandardCharsets.UTF_8);
     Peer peer = new Peer(GSON.fromJson(input, Request.class));
-    Map<String, Score> scores = Map.of();
+    Map<String, Map<String, Row>> tables = new TreeMap<>();
     if (peer.request.consume() == null) {
       peer.produce();
     } else {
-      scores = peer.consume();
+      for (String topic : peer.request.consume()) {
+        tables.put(topic, peer.consume(topic));
+      }
     }
-    System.out.println(GSON.toJson(scores));
+    System.out.println(GSON.toJson(tables));
     System.exit(0);
   }
 
@@ -128,14 +132,14 @@ final class Peer {
   }
 
   /** Reads a compacted topic to its end, as a table. */
-  private Map<String, Score> consume() throws IOException, InterruptedException {
+  private Map<String, Row> consume(String topic) throws IOException, InterruptedException {
     Map<String, Object> config =
         Map.of("bootstrap.servers", request.brokers(), "enable.metrics.push", false);
-    Map<String, Score> table = new TreeMap<>();
+    Map<String, Row> table = new TreeMap<>();
     try (var consumer =
         new KafkaConsumer<>(config, new StringDeserializer(), new ByteArrayDeserializer())) {
       List<TopicPartition> partitions =
-          consumer.partitionsFor(request.consume()).stream()
+          consumer.partitionsFor(topic).stream()
               .map(p -> new TopicPartition(p.topic(), p.partition()))
               .toList();
       consumer.assign(partitions);
@@ -154,7 +158,7 @@ final class Peer {
     return table;
   }
 
-  private Score deserialize(byte[] value) throws IOException, InterruptedException {
+  private Row deserialize(byte[] value) throws IOException, InterruptedException {
     ByteBuffer header = ByteBuffer.wrap(value);
     if (header.get() != 0) {
       throw new IOException("the value is not in the Confluent wire format");
@@ -163,9 +167,13 @@ final class Peer {
     Schema schema = new Schema.Parser().parse(registered);
     var decoder =
         DecoderFactory.get().binaryDecoder(value, WIRE_HEADER_BYTES, header.remaining(), null);
-    GenericRecord score = new GenericDatumReader<GenericRecord>(schema).read(null, decoder);
-    return new Score(
-        schema.getFullName(), score.get("term").toString(), (Double) score.get("tf_idf"));
+    var data = new GenericData();
+    data.addLogicalTypeConversion(new TimeConversions.TimestampMillisConversion());
+    var fields = new GenericDatumReader<GenericRecord>(schema, schema, data).read(null, decoder);
+    if (!decoder.isEnd()) {
+      throw new IOException("the value has more than its schema says");
+    }
+    return new Row(schema.getFullName(), GSON.fromJson(data.toString(fields), JsonObject.class));
   }
 
   /** Asks the registry: a POST with a body, else a GET. */

@@ -43,7 +43,7 @@ func ObjectOf(id string) string {
 
 // PathOf returns the path by which people know a document. One that was stored
 // without any, by the release or by another producer, has its object's last element.
-func PathOf(id string, document *pb.Document) string {
+func PathOf(id string, document interface{ GetPath() string }) string {
 	object := strings.TrimRight(ObjectOf(id), "/")
 	return cmp.Or(document.GetPath(), object[strings.LastIndexByte(object, '/')+1:])
 }

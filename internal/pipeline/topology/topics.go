@@ -39,10 +39,12 @@ var (
 
 	TermScores = Role{Name: "term-scores", Exported: true, Events: true}
 	TopTerms   = Role{Name: "top-terms", Exported: true}
+	// DocumentKeywords is what `--export documents` writes.
+	DocumentKeywords = Role{Name: "document-keywords", Exported: true}
 )
 
 // Exports lists the topics that can be exported. They keep their names through rebuilds.
-var Exports = []Role{TermScores, TopTerms}
+var Exports = []Role{TermScores, TopTerms, DocumentKeywords}
 
 // ExportRole returns the exported topic of this name, or the zero Role.
 func ExportRole(name string) Role {

@@ -44,6 +44,7 @@ func NewRanker(analysis *pb.Analysis, options Options) (*Ranker, error) {
 func (r *Ranker) Score(document *pb.TermCounts, corpus Frequencies) *pb.Scores {
 	return &pb.Scores{
 		Description: document.GetDescription(),
+		Path:        document.GetPath(),
 		CorpusSize:  corpus.Size(),
 		Keywords:    toMessages(r.rank(frequency.Terms, document.GetTerms(), corpus, r.options.Top)),
 		Phrases:     toMessages(r.rank(frequency.Phrases, document.GetPhrases(), corpus, r.options.Top)),

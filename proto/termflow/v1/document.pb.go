@@ -272,10 +272,12 @@ func (x *Description) GetLanguageUnsure() bool {
 
 // TermCounts is a value of the term-counts topic: a document's whole vector.
 type TermCounts struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Description   *Description           `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
-	Terms         *Vector                `protobuf:"bytes,2,opt,name=terms,proto3" json:"terms,omitempty"`
-	Phrases       *Vector                `protobuf:"bytes,3,opt,name=phrases,proto3" json:"phrases,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Description *Description           `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
+	Terms       *Vector                `protobuf:"bytes,2,opt,name=terms,proto3" json:"terms,omitempty"`
+	Phrases     *Vector                `protobuf:"bytes,3,opt,name=phrases,proto3" json:"phrases,omitempty"`
+	// The Document's.
+	Path          string `protobuf:"bytes,4,opt,name=path,proto3" json:"path,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -329,6 +331,13 @@ func (x *TermCounts) GetPhrases() *Vector {
 		return x.Phrases
 	}
 	return nil
+}
+
+func (x *TermCounts) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
 }
 
 // Vector holds lists of equal length. The two lists of strings are
@@ -414,7 +423,9 @@ type Scores struct {
 	Keywords   []*Keyword `protobuf:"bytes,3,rep,name=keywords,proto3" json:"keywords,omitempty"`
 	Phrases    []*Keyword `protobuf:"bytes,4,rep,name=phrases,proto3" json:"phrases,omitempty"`
 	// The offset in term-counts of the vector that was scored.
-	VectorOffset  int64 `protobuf:"varint,5,opt,name=vector_offset,json=vectorOffset,proto3" json:"vector_offset,omitempty"`
+	VectorOffset int64 `protobuf:"varint,5,opt,name=vector_offset,json=vectorOffset,proto3" json:"vector_offset,omitempty"`
+	// The Document's.
+	Path          string `protobuf:"bytes,6,opt,name=path,proto3" json:"path,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -482,6 +493,13 @@ func (x *Scores) GetVectorOffset() int64 {
 		return x.VectorOffset
 	}
 	return 0
+}
+
+func (x *Scores) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
 }
 
 // Keyword is one scored term or phrase.
@@ -583,24 +601,26 @@ const file_termflow_v1_document_proto_rawDesc = "" +
 	"\vfingerprint\x18\x04 \x01(\tR\vfingerprint\x12#\n" +
 	"\rmetadata_json\x18\x05 \x01(\tR\fmetadataJson\x12\x12\n" +
 	"\x04type\x18\x06 \x01(\tR\x04type\x12'\n" +
-	"\x0flanguage_unsure\x18\a \x01(\bR\x0elanguageUnsure\"\xa2\x01\n" +
+	"\x0flanguage_unsure\x18\a \x01(\bR\x0elanguageUnsure\"\xb6\x01\n" +
 	"\n" +
 	"TermCounts\x12:\n" +
 	"\vdescription\x18\x01 \x01(\v2\x18.termflow.v1.DescriptionR\vdescription\x12)\n" +
 	"\x05terms\x18\x02 \x01(\v2\x13.termflow.v1.VectorR\x05terms\x12-\n" +
-	"\aphrases\x18\x03 \x01(\v2\x13.termflow.v1.VectorR\aphrases\"f\n" +
+	"\aphrases\x18\x03 \x01(\v2\x13.termflow.v1.VectorR\aphrases\x12\x12\n" +
+	"\x04path\x18\x04 \x01(\tR\x04path\"f\n" +
 	"\x06Vector\x12\x14\n" +
 	"\x05terms\x18\x01 \x01(\tR\x05terms\x12\x14\n" +
 	"\x05words\x18\x02 \x01(\tR\x05words\x12\x16\n" +
 	"\x06counts\x18\x03 \x03(\rR\x06counts\x12\x18\n" +
-	"\aweights\x18\x04 \x03(\rR\aweights\"\xec\x01\n" +
+	"\aweights\x18\x04 \x03(\rR\aweights\"\x80\x02\n" +
 	"\x06Scores\x12:\n" +
 	"\vdescription\x18\x01 \x01(\v2\x18.termflow.v1.DescriptionR\vdescription\x12\x1f\n" +
 	"\vcorpus_size\x18\x02 \x01(\x03R\n" +
 	"corpusSize\x120\n" +
 	"\bkeywords\x18\x03 \x03(\v2\x14.termflow.v1.KeywordR\bkeywords\x12.\n" +
 	"\aphrases\x18\x04 \x03(\v2\x14.termflow.v1.KeywordR\aphrases\x12#\n" +
-	"\rvector_offset\x18\x05 \x01(\x03R\fvectorOffset\"m\n" +
+	"\rvector_offset\x18\x05 \x01(\x03R\fvectorOffset\x12\x12\n" +
+	"\x04path\x18\x06 \x01(\tR\x04path\"m\n" +
 	"\aKeyword\x12\x12\n" +
 	"\x04term\x18\x01 \x01(\tR\x04term\x12\x12\n" +
 	"\x04word\x18\x02 \x01(\tR\x04word\x12\x14\n" +

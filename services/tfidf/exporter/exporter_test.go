@@ -60,10 +60,20 @@ func (r *rig) must(err error) {
 
 func (r *rig) run(args ...string) {
 	r.t.Helper()
-	r.fixture.Do(append([]string{
-		"run", r.fixture.Docs, "--brokers", r.broker.ListenAddrs()[0], "--no-index", "--analyzer", "plain", "--tolerance", "0", "--tf", r.tf,
-	}, args...)...)
+	r.termflow(command.Done, append([]string{"run", r.fixture.Docs, "--no-index", "--analyzer", "plain", "--tolerance", "0", "--tf", r.tf}, args...)...)
+}
+
+func (r *rig) termflow(status int, args ...string) clitest.Result {
+	r.t.Helper()
+	result := r.fixture.Expect(status, append(args, "--brokers", r.broker.ListenAddrs()[0])...)
 	r.must(r.Settings.Refresh(r.ctx()))
+	return result
+}
+
+// late returns a record such as a paused instance would write.
+func (r *rig) late(role topology.Role, name string, value []byte) kafka.Record {
+	key := []byte(r.fixture.ID(name))
+	return kafka.Record{Topic: r.Topic(role), Partition: kafka.PartitionFor(key, r.Settings.Partitions()), Key: key, Value: value}
 }
 
 // read replays a topic as its consumers would. In the log, only a tombstone ends a set.
@@ -127,7 +137,7 @@ func TestTheExportFollowsChangesAndRebuilds(t *testing.T) {
 	if cluster, err := r.Kafka.Describe(r.ctx(), topology.TopicNames(r.ExportTopics())...); err != nil || len(cluster.Topics) > 0 {
 		t.Fatalf("without --export there are the topics %v (%v)", cluster.Topics, err)
 	}
-	r.run("--export", "term-scores,top-terms")
+	r.run("--export", "term-scores,top-terms,documents")
 	r.expect(topology.TermScores, topology.TopTerms)
 	if missing := slices.DeleteFunc(r.ExportTopics(), func(t topology.Topic) bool { return slices.Contains(r.Settings.Topics(), t) }); len(missing) > 0 {
 		t.Errorf("the pipeline does not list %v", missing)
@@ -156,10 +166,7 @@ func TestTheExportFollowsChangesAndRebuilds(t *testing.T) {
 func TestLateWritesAndADeletedTopicAreMadeGood(t *testing.T) {
 	r := newRig(t)
 	r.run("--export", "top-terms")
-	late := func(name string, value []byte) kafka.Record {
-		key := []byte(r.fixture.ID(name))
-		return kafka.Record{Topic: r.Topic(topology.TopTerms), Partition: kafka.PartitionFor(key, r.Settings.Partitions()), Key: key, Value: value}
-	}
+	late := func(name string, value []byte) kafka.Record { return r.late(topology.TopTerms, name, value) }
 	stale := []byte(`{"term":"stale","tf_idf":9}`)
 	r.must(r.Kafka.Produce(r.ctx(), []kafka.Record{late("a.txt", stale), late("b.txt", nil), late("deleted.txt", stale)}))
 	r.run()
