@@ -76,9 +76,19 @@ const (
 // tidy compacts the topics and removes the offloaded values that this frees. The
 // chain has stopped, so no value needs a grace period. A failure loses nothing.
 func (c *Corpus) tidy(ctx context.Context) {
+	c.tidying.Lock()
+	defer c.tidying.Unlock()
 	err := c.Collect(ctx, gc.Options{}, func(gc.Result) error { return nil })
 	if err != nil && ctx.Err() == nil {
 		c.Pipeline.Log.Warn("cannot compact the data folder; `termflow gc` tries again", zap.Error(err))
 	}
 	c.Folder.RecordSize()
+}
+
+// BetweenTidyings is for writing to the topics from outside the chain. Tidying
+// would remove an offloaded value whose record is still on its way.
+func (c *Corpus) BetweenTidyings(write func() error) error {
+	c.tidying.RLock()
+	defer c.tidying.RUnlock()
+	return write()
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -97,6 +98,8 @@ type Corpus struct {
 	index search.Index
 	// loading means that this process loads the corpus, and so creates an index if there is none.
 	loading bool
+	// tidying keeps tidy and BetweenTidyings apart.
+	tidying sync.RWMutex
 }
 
 // Connect reaches the place where a corpus is, but does not open its pipeline.

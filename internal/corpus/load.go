@@ -33,6 +33,8 @@ type LoadRequest struct {
 	Analysis *pb.Analysis
 	Scoring  tfidf.Options
 	External ExternalTopics
+	// Pushed means that applications may push documents, which then count as the request's.
+	Pushed bool
 	// Printer gets the exact scores of the request's documents.
 	Printer Printer
 }
@@ -219,10 +221,10 @@ func (l *load) result(failures []manifest.Failure) LoadResult {
 }
 
 // named reports whether a document comes from the request's sources. With an
-// input topic, that is also every document that is in no source.
+// input topic or pushes, that is also every document that is in no source.
 func (l *load) named(id string) bool {
 	object := record.ObjectOf(id)
-	if len(l.request.External.Inputs) > 0 && l.chain.catalog.RootOf(object) == nil {
+	if (len(l.request.External.Inputs) > 0 || l.request.Pushed) && l.chain.catalog.RootOf(object) == nil {
 		return true
 	}
 	return slices.ContainsFunc(l.request.Sources, func(s source.Source) bool { return s.Contains(object) })

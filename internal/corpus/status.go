@@ -162,14 +162,14 @@ func (c *Corpus) settledNow(ctx context.Context) (bool, error) {
 	c.Options.Observer.Progress(report)
 	settled := report.Settled() && !upgrading
 	if settled && indexer == topology.ElasticIndexer && c.Options.Elastic.Enabled() {
-		return c.searchable(ctx, epoch)
+		return c.Searchable(ctx, epoch)
 	}
 	return settled, nil
 }
 
-// searchable sees to it that a search, which is often a script's next step, finds every
+// Searchable sees to it that a search, which is often a script's next step, finds every
 // write. It reports false while the indexer has yet to switch over from an earlier epoch.
-func (c *Corpus) searchable(ctx context.Context, epoch settings.Epoch) (bool, error) {
+func (c *Corpus) Searchable(ctx context.Context, epoch settings.Epoch) (bool, error) {
 	index, err := c.Index(ctx)
 	if err != nil {
 		return false, err

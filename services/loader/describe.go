@@ -20,10 +20,11 @@ import (
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
-// describer makes the records of one object's documents.
-type describer struct {
-	id, path string
-	modified time.Time
+// Describer makes the records of one object's documents.
+type Describer struct {
+	// Without a Path, the id's last element stands for it.
+	ID, Path string
+	Modified time.Time
 
 	// siblings is the last sample of a collection's rows, and siblingsLanguage
 	// the language that it surely has, if any.
@@ -31,18 +32,19 @@ type describer struct {
 	siblingsLanguage string
 }
 
-func (d *describer) document(found *extract.Document) *pb.Document {
-	description := &pb.Description{Title: cmp.Or(found.Title, record.RowID(path.Base(d.id), found.Row)), Type: found.Type, MetadataJson: found.Metadata}
+// Document returns the completed record of a document, without its text.
+func (d *Describer) Document(found *extract.Document) *pb.Document {
+	description := &pb.Description{Title: cmp.Or(found.Title, record.RowID(path.Base(d.ID), found.Row)), Type: found.Type, MetadataJson: found.Metadata}
 	at := found.Time
 	if at.IsZero() && found.Row == "" {
-		at = d.modified
+		at = d.Modified
 	}
 	if !at.IsZero() {
 		description.Time = timestamppb.New(at)
 	}
-	document := &pb.Document{Description: description, Path: d.path}
+	document := &pb.Document{Description: description, Path: d.Path}
 	if found.Member != "" {
-		document.Path += "/" + found.Member
+		document.Path = record.PathOf(d.ID, document) + "/" + found.Member
 	}
 	for _, aside := range found.Asides {
 		document.Asides = append(document.Asides, &pb.Span{Start: int64(aside.Start), End: int64(aside.End)})
@@ -59,7 +61,7 @@ func (d *describer) document(found *extract.Document) *pb.Document {
 	return document
 }
 
-func (d *describer) languageOf(siblings []byte) string {
+func (d *Describer) languageOf(siblings []byte) string {
 	if !bytes.Equal(siblings, d.siblings) {
 		d.siblings, d.siblingsLanguage = siblings, commonestLanguage(siblings)
 	}

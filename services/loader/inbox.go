@@ -91,7 +91,7 @@ func (o *owner) hold(received *pb.Copy, offset int64) error {
 		Id: received.GetId(), Kind: received.GetKind(), Origin: received.GetOrigin(),
 		MetadataJson: received.GetMetadataJson(), Failure: received.GetFailure(),
 	}
-	if received.GetDocument() != nil {
+	if record.HasDocuments(received) {
 		summary.Document = &pb.Document{}
 	}
 	value, err := proto.MarshalOptions{}.MarshalAppend(binary.AppendVarint(nil, offset), summary)
@@ -140,14 +140,19 @@ func (r *refresh) loadForeign(ctx context.Context) (*pb.ManifestEntry, error) {
 		return nil, err
 	}
 	entry := &pb.ManifestEntry{Outcome: pb.Outcome_OUTCOME_LOADED, Foreign: true}
-	publish := func(document *pb.Document) error {
-		text := []byte(document.GetText())
-		document.Text, entry.Size = "", int64(len(text))
-		Complete(document, text)
-		return r.publish(ctx, r.object, document, text)
+	publish := func(copied *pb.Copy) error {
+		for id, document := range record.DocumentsOf(copied) {
+			text := []byte(document.GetText())
+			document.Text, entry.Size = "", entry.GetSize()+int64(len(text))
+			Complete(document, text)
+			if err := r.publish(ctx, id, document, text); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 	if r.copied != nil {
-		err = publish(r.copied.GetDocument())
+		err = publish(r.copied)
 	} else {
 		err = r.withCopyAt(ctx, held.offset, publish)
 	}
@@ -160,12 +165,12 @@ func (r *refresh) loadForeign(ctx context.Context) (*pb.ManifestEntry, error) {
 
 // withCopyAt fetches a foreign document from the inbox topic. If compaction has
 // taken it, a later copy is on its way and will have the last word.
-func (r *refresh) withCopyAt(ctx context.Context, offset int64, use func(*pb.Document) error) error {
+func (r *refresh) withCopyAt(ctx context.Context, offset int64, use func(*pb.Copy) error) error {
 	rec, found, err := r.Pipeline.Records.At(ctx, r.Pipeline.Topic(topology.Inbox), r.partition.Index, offset)
 	if !found || err != nil {
 		return err
 	}
-	err = r.Pipeline.Payloads.With(ctx, rec, record.Decoding(func(fetched *pb.Copy) error { return use(fetched.GetDocument()) }))
+	err = r.Pipeline.Payloads.With(ctx, rec, record.Decoding(use))
 	if errors.Is(err, payload.ErrSuperseded) {
 		return nil
 	}

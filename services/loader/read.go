@@ -50,7 +50,7 @@ type reading struct {
 	object    source.Object
 	notes     extract.Notes
 	guessed   string // the encoding, if it was not known
-	describer describer
+	describer Describer
 	sinkErr   error
 	// The attempts that have failed since the source was last away.
 	attempts int
@@ -162,7 +162,7 @@ func (r *reading) attempt(ctx context.Context) error {
 	r.sink.Begin()
 	r.notes, r.guessed = extract.Notes{}, ""
 	object, content, err := r.reader.Open(ctx, r.id, r.lastSize)
-	r.object, r.describer = object, describer{id: r.id, path: r.outermost.PathOf(r.id), modified: object.ModTime}
+	r.object, r.describer = object, Describer{ID: r.id, Path: r.outermost.PathOf(r.id), Modified: object.ModTime}
 	if err != nil {
 		return err
 	}
@@ -177,7 +177,7 @@ func (r *reading) attempt(ctx context.Context) error {
 
 func (r *reading) emit(found extract.Document) error {
 	r.guessed = cmp.Or(r.guessed, found.GuessedEncoding)
-	r.sinkErr = r.sink.Emit(record.RowID(r.id, found.Row), r.describer.document(&found), found.Text)
+	r.sinkErr = r.sink.Emit(record.RowID(r.id, found.Row), r.describer.Document(&found), found.Text)
 	return r.sinkErr
 }
 

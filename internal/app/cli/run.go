@@ -68,7 +68,7 @@ a later run with the same --data joins the same corpus, and reads only what has 
 		Example: `  termflow run docs
   termflow run s3://bucket/reports --format jsonl --top 20
   termflow run reviews.csv --text-field body --id-field id
-  termflow run --brokers kafka:9092 --input-topic articles`,
+  termflow run --watch --listen 127.0.0.1:8080 --allow-write`,
 	}
 	config.Bind(cmd.Flags(), "Run", &r.flags)
 	config.Bind(cmd.Flags(), "Scoring", &r.scoring)
@@ -104,10 +104,17 @@ func (r *runner) request(args []string) (corpus.LoadRequest, error) {
 	analysis, analysisErr := r.analysis.Analysis()
 	sources, sourcesErr := source.ParseAll(args)
 	_, convertErr := r.options.Converting.Parse()
-	external, externalErr := r.external.request(args, r.options.Embedded(), r.reading)
+	pushed := r.serving.Web.AllowWrite && r.serving.Listen != "" && r.flags.Watch
+	switch input := r.external.input; {
+	case r.serving.Web.AllowWrite && !pushed && os.Getenv(config.EnvName("allow-write")) == "": // the variable is meant for serve
+		return corpus.LoadRequest{}, errors.New("--allow-write needs a server to take the pushes; add --watch --listen 127.0.0.1:8080")
+	case len(args)+len(input.Topics)+len(input.Retire) == 0 && !pushed:
+		return corpus.LoadRequest{}, errors.New("name a folder, a file or s3://bucket/prefix to load, or take pushes with --watch --listen 127.0.0.1:8080 --allow-write")
+	}
+	external, externalErr := r.external.request(r.options.Embedded(), r.reading)
 	return corpus.LoadRequest{
 		Sources: sources, Read: r.reading, Scan: r.flags.Scan, Loader: r.flags.Loader,
-		Analysis: analysis, Scoring: r.scoring, External: external, Printer: r.printer(),
+		Analysis: analysis, Scoring: r.scoring, External: external, Pushed: pushed, Printer: r.printer(),
 	}, errors.Join(sourcesErr, analysisErr, r.reading.Validate(), convertErr, externalErr)
 }
 
@@ -129,10 +136,7 @@ func (e *externalOptions) bind(flags *pflag.FlagSet) {
 }
 
 // request looks at the flags alone. Its errors are usage errors.
-func (e *externalOptions) request(args []string, embedded bool, reading loader.ReadOptions) (external corpus.ExternalTopics, err error) {
-	if len(args)+len(e.input.Topics)+len(e.input.Retire) == 0 {
-		return external, errors.New("name a folder, a file or s3://bucket/prefix to load")
-	}
+func (e *externalOptions) request(embedded bool, reading loader.ReadOptions) (external corpus.ExternalTopics, err error) {
 	if embedded && len(e.input.Topics) > 0 {
 		return external, errors.New("--input-topic needs --brokers, since no other producer can reach the embedded broker")
 	}
@@ -184,7 +188,7 @@ func (r *runner) watch(ctx context.Context, load corpus.LoadRequest) error {
 		defer r.listener.Close()
 		request.Beside = func(ctx context.Context, c *corpus.Corpus) error {
 			r.say("Serving on %s while loading.", web.URL(r.listener))
-			return web.New(query.New(c), r.serving.Web, r.log, nil).Serve(ctx, r.listener)
+			return r.serveWeb(ctx, c, query.New(c), r.serving.Web, nil, r.listener)
 		}
 	}
 	return corpus.Watch(ctx, r.options, r.log, request)

@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/termflow/termflow/internal/corpus/push"
 	"github.com/termflow/termflow/internal/corpus/query"
 	"github.com/termflow/termflow/internal/search"
 )
@@ -68,60 +69,81 @@ func answerTextKeywords(ctx context.Context, c *call) (any, error) {
 }
 
 func (s *Server) serveAPI(w http.ResponseWriter, request *http.Request) {
-	if !s.options.authorized(request) {
-		w.Header().Set("WWW-Authenticate", `Bearer realm="termflow"`)
-		writeProblem(w, problem{http.StatusUnauthorized, "unauthorized", "the token is missing or wrong; send it as `Authorization: Bearer TOKEN`"})
+	if !s.options.mayRead(request) {
+		writeProblem(w, unauthorized)
 		return
 	}
-	var methods []string
-	for _, r := range routes {
+	read, readMethods := find(routes, request)
+	write, writeMethods := find(writeRoutes, request)
+	switch {
+	case read != nil:
+		s.serveRoute(w, request, *read, read.name, &call{holding: holding{budgets: s.budgets, lane: s.budgets.reads}})
+	case write != nil && s.options.AllowWrite:
+		s.serveWrite(w, request, *write)
+	case s.options.AllowWrite && len(writeMethods) > 0:
+		refuseMethod(w, "", slices.Concat(readMethods, writeMethods)...)
+	case len(writeMethods) > 0:
+		refuseMethod(w, "; this server is read-only, so start it with --allow-write to push and delete", readMethods...)
+	case len(readMethods) > 0:
+		refuseMethod(w, readOnly, readMethods...)
+	default:
+		writeProblem(w, problem{http.StatusNotFound, "not_found", fmt.Sprintf("there is no such route; %sopenapi.json lists them", apiRoot)})
+	}
+}
+
+// find returns the request's route, if it is among these, and the methods that its path has.
+func find(among []route, request *http.Request) (found *route, methods []string) {
+	for i, r := range among {
 		if request.URL.Path != apiRoot+r.name {
 			continue
 		}
 		if request.Method == r.method {
-			s.serveRoute(w, request, r)
-			return
+			found = &among[i]
 		}
 		methods = append(methods, r.method)
 	}
-	if methods != nil {
-		refuseMethod(w, methods...)
-		return
-	}
-	writeProblem(w, problem{http.StatusNotFound, "not_found", fmt.Sprintf("there is no such route; %sopenapi.json lists them", apiRoot)})
+	return found, methods
 }
 
-func (s *Server) serveRoute(w http.ResponseWriter, request *http.Request, r route) {
+func (s *Server) serveRoute(w http.ResponseWriter, request *http.Request, r route, label string, c *call) {
+	c.explorer, c.options = s.explorer, &s.options
 	began, status := time.Now(), http.StatusOK
 	ctx, cancel := context.WithTimeout(request.Context(), s.options.RequestTimeout)
 	defer cancel()
-	c := &call{explorer: s.explorer, options: &s.options, holding: holding{budgets: s.budgets}}
 	defer c.release()
 	answer, err := c.answer(ctx, w, request, r)
 	if err == nil {
 		c.sendReply(w, answer)
 	} else {
 		c.release()
-		p := s.diagnose(ctx, err)
+		diagnose := s.diagnose
+		if c.writer != nil {
+			diagnose = s.diagnoseWrite
+		}
+		p := diagnose(ctx, err)
 		status = p.status
 		writeProblem(w, p)
 	}
-	s.requests.WithLabelValues(r.name, strconv.Itoa(status)).Inc()
-	s.durations.WithLabelValues(r.name).Observe(time.Since(began).Seconds())
+	s.requests.WithLabelValues(label, strconv.Itoa(status)).Inc()
+	s.durations.WithLabelValues(label).Observe(time.Since(began).Seconds())
 }
 
 func (c *call) answer(ctx context.Context, w http.ResponseWriter, request *http.Request, r route) (none reply, err error) {
 	c.values, err = parseParameters(request.URL.RawQuery, r.parameters)
-	if err == nil && r.method == http.MethodPost {
+	if err == nil && c.writer != nil {
+		err = c.explorer.Open()
+	}
+	if err == nil && (r.method == http.MethodPost || r.method == http.MethodPut) {
 		c.body, err = c.readUpload(ctx, w, request)
 	}
 	if err != nil {
 		return none, err
 	}
-	working, endTurn, err := c.turns.Take(ctx)
+	working, endTurn, err := c.lane.turns.Take(ctx)
 	if err != nil {
 		return none, err
 	}
+	c.endTurn = endTurn
 	defer endTurn()
 	if limit := c.number("limit", 0); limit > smallPage && limit <= search.MaxLimit {
 		if err := c.reserve(working, hitBytes*int64(limit)); err != nil {
@@ -143,16 +165,18 @@ func (c *call) answer(ctx context.Context, w http.ResponseWriter, request *http.
 	return encoded, c.holdReply(ctx, encoded.size)
 }
 
-func refuseMethod(w http.ResponseWriter, allowed ...string) {
+const readOnly = ", since it is read-only"
+
+func refuseMethod(w http.ResponseWriter, why string, allowed ...string) {
 	list := strings.Join(allowed, ", ")
 	w.Header().Set("Allow", list)
-	writeProblem(w, problem{http.StatusMethodNotAllowed, "wrong_method", "this server is read-only, and this path takes only " + list})
+	writeProblem(w, problem{http.StatusMethodNotAllowed, "wrong_method", "this path takes " + cmp.Or(list, "no request") + why})
 }
 
 // A parameter has the same type on every route. Those not listed are texts.
 var (
 	numbers  = []string{"offset", "limit", "top", "page", "from", "size", "count"}
-	switches = []string{"series", "documents"}
+	switches = []string{"series", "documents", "wait"}
 	lists    = []string{"source", "metadata", "keyword", "facets"}
 )
 
@@ -164,6 +188,11 @@ type call struct {
 	options  *Options
 	values   url.Values
 	body     []byte
+
+	// writer is nil on the routes that only read.
+	writer      *push.Writer
+	contentType string
+	endTurn     func()
 }
 
 // parseParameters refuses one that the route does not know, since a misspelt

@@ -10,8 +10,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/termflow/termflow/internal/corpus/push"
 	"github.com/termflow/termflow/internal/corpus/query"
 	"github.com/termflow/termflow/internal/platform/admit"
+	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/search"
 )
 
@@ -43,14 +45,28 @@ const (
 )
 
 type budgets struct {
-	turns                  *admit.Turns
-	uploads, work, replies *admit.Budget
+	reads, writes *lane
+	work, replies *admit.Budget
 }
 
-func newBudgets() *budgets {
+// lane is what reading and writing each have to themselves, so that pushes which
+// wait for Kafka keep no search from being answered.
+type lane struct {
+	turns   *admit.Turns
+	uploads *admit.Budget
+	// A body of over largest bytes is refused with tooLarge.
+	largest  int64
+	tooLarge error
+}
+
+func newBudgets(maxPush config.Bytes) *budgets {
+	pushTooLarge := &push.RefusedError{
+		Fault: push.TooLarge, Reason: fmt.Sprintf("the body is over the limit of %v; split it, or raise --max-push-size", maxPush),
+	}
 	return &budgets{
-		turns: admit.NewTurns(turns), uploads: admit.NewBudget(smallTransfer, uploadBytes),
-		work: admit.NewBudget(smallWork, workBytes), replies: admit.NewBudget(smallTransfer, replyBytes),
+		reads:  &lane{admit.NewTurns(turns), admit.NewBudget(smallTransfer, uploadBytes), query.MaxTextBytes, query.ErrTextTooLong},
+		writes: &lane{admit.NewTurns(turns), admit.NewBudget(smallTransfer, 2*int64(maxPush)), int64(maxPush), pushTooLarge},
+		work:   admit.NewBudget(smallWork, workBytes), replies: admit.NewBudget(smallTransfer, replyBytes),
 	}
 }
 
@@ -58,6 +74,7 @@ func newBudgets() *budgets {
 type holding struct {
 	*budgets
 
+	lane                   *lane
 	upload, working, reply admit.Lease
 }
 
@@ -77,22 +94,22 @@ func (h *holding) reserve(ctx context.Context, cost int64) (err error) {
 // readUpload sets memory aside only for a client that has begun to send in earnest.
 func (h *holding) readUpload(ctx context.Context, w http.ResponseWriter, request *http.Request) ([]byte, error) {
 	size := request.ContentLength
-	if size > query.MaxTextBytes {
-		return nil, query.ErrTextTooLong
+	if size > h.lane.largest {
+		return nil, h.lane.tooLarge
 	} else if size < 0 {
-		size = query.MaxTextBytes
+		size = h.lane.largest
 	}
 	var text bytes.Buffer
 	_, err := io.CopyN(&text, request.Body, smallTransfer)
 	if err == nil {
-		if h.upload, err = h.uploads.Acquire(ctx, size); err != nil {
+		if h.upload, err = h.lane.uploads.Acquire(ctx, size); err != nil {
 			// A client that is still sending would see a reset in place of the answer.
 			_, _ = io.CopyN(io.Discard, request.Body, size)
 			return nil, err
 		}
 		text.Grow(int(size) + bytes.MinRead)
 		watch := watchTransfer(http.NewResponseController(w).SetReadDeadline, &h.upload)
-		for err == nil && text.Len() <= query.MaxTextBytes {
+		for err == nil && int64(text.Len()) <= h.lane.largest {
 			_, err = io.CopyN(&text, request.Body, smallTransfer)
 			watch.moved()
 		}
@@ -101,7 +118,10 @@ func (h *holding) readUpload(ctx context.Context, w http.ResponseWriter, request
 		}
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, search.BadQuery("the text cannot be read: %v", err)
+		return nil, search.BadQuery("the body cannot be read: %v", err)
+	}
+	if int64(text.Len()) > h.lane.largest {
+		return nil, h.lane.tooLarge
 	}
 	return text.Bytes(), nil
 }

@@ -39,7 +39,7 @@ func serveHandler(t *testing.T, fixture *clitest.Fixture) (*web.Server, *httptes
 	must(t, err)
 	t.Cleanup(func() { must(t, c.Close()) })
 	must(t, c.Open(t.Context()))
-	handler := web.New(query.New(c), web.Options{RequestTimeout: 2 * time.Minute}, zap.NewNop(), nil)
+	handler := web.New(query.New(c), nil, web.Options{RequestTimeout: 2 * time.Minute}, zap.NewNop(), nil)
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return handler, server

@@ -3,12 +3,9 @@ package web
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -28,6 +25,10 @@ type Options struct {
 	AllowOriginals bool          `flag:"allow-originals" help:"Serve the documents' original files beyond loopback too. They may hold more than was indexed."`
 	AllowedHosts   []string      `flag:"allowed-hosts" placeholder:"NAMES" help:"Host names to answer to besides localhost and IP addresses, such as search.example.com, *.example.com or *."`
 	RequestTimeout time.Duration `flag:"request-timeout" default:"30s" min:"1ms" help:"Give up on a request after this long."`
+
+	AllowWrite  bool          `flag:"allow-write" help:"Let applications push and delete documents. Beyond loopback it needs --write-token."`
+	WriteToken  config.Secret `flag:"write-token" help:"Require this bearer token, of 16 characters or more, to push and delete. It also reads."`
+	MaxPushSize config.Bytes  `flag:"max-push-size" default:"64MB" min:"1" help:"Largest body of a push, and most text that it may unpack to."`
 }
 
 // Validate checks the options for a listen address: HOST:PORT, :PORT for every
@@ -37,12 +38,14 @@ func (o *Options) Validate(address string) error {
 	if _, portErr := strconv.ParseUint(port, 10, 16); cmp.Or(err, portErr) != nil {
 		return fmt.Errorf("--listen %q is not an address; write HOST:PORT, such as 127.0.0.1:8080", address)
 	}
-	token := o.Token.Reveal()
+	if err := cmp.Or(checkToken("--token", o.Token), checkToken("--write-token", o.WriteToken)); err != nil {
+		return err
+	}
 	switch {
-	case o.Token.IsSet() && len(token) < minTokenLength:
-		return fmt.Errorf("--token is short enough to guess; give it %d characters or more, as `openssl rand -hex 16` does", minTokenLength)
-	case strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return errors.New("--token cannot be sent in a header; use printable ASCII without spaces")
+	case o.WriteToken.IsSet() && o.WriteToken.Reveal() == o.Token.Reveal():
+		return errors.New("--write-token is the same as --token, so every reader could write; give it one of its own")
+	case !isLoopback(host) && o.AllowWrite && !o.WriteToken.IsSet():
+		return fmt.Errorf("--allow-write with --listen %s would let other machines change the corpus; use 127.0.0.1:%s, or set --write-token", address, port)
 	case !isLoopback(host) && !o.Token.IsSet() && !o.AllowAnonymous:
 		return fmt.Errorf("--listen %s would let other machines read the corpus; use 127.0.0.1:%s, or set --token, or --allow-anonymous if something else guards it",
 			address, port)
@@ -51,6 +54,16 @@ func (o *Options) Validate(address string) error {
 		if name != "*" && strings.ContainsAny(strings.TrimPrefix(name, "*."), "*/: ") {
 			return fmt.Errorf("--allowed-hosts: %q is not a host name; leave out scheme and port, as in search.example.com or *.example.com", name)
 		}
+	}
+	return nil
+}
+
+func checkToken(flag string, secret config.Secret) error {
+	switch token := secret.Reveal(); {
+	case secret.IsSet() && len(token) < minTokenLength:
+		return fmt.Errorf("%s is short enough to guess; give it %d characters or more, as `openssl rand -hex 16` does", flag, minTokenLength)
+	case strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }):
+		return fmt.Errorf("%s cannot be sent in a header; use printable ASCII without spaces", flag)
 	}
 	return nil
 }
@@ -102,14 +115,4 @@ func (o *Options) knownHost(header string) bool {
 		domain, wild := strings.CutPrefix(allowed, "*")
 		return host == allowed || wild && strings.HasSuffix(host, domain)
 	})
-}
-
-func (o *Options) authorized(request *http.Request) bool {
-	if !o.Token.IsSet() {
-		return true
-	}
-	scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
-	// Hashes have one length, so the comparison's time says nothing of the token's.
-	have, want := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(o.Token.Reveal()))
-	return subtle.ConstantTimeCompare(have[:], want[:]) == 1 && strings.EqualFold(scheme, "Bearer")
 }

@@ -28,6 +28,13 @@ func TestOnlyLoopbackIsOpenByDefault(t *testing.T) {
 		{":8080", Options{AllowAnonymous: true}, ""},
 		{":8080", Options{Token: config.NewSecret("hunter2")}, "16 characters"},
 		{":8080", Options{Token: config.NewSecret("correct horse battery")}, "without spaces"},
+		{"8080", Options{AllowWrite: true}, ""},
+		{":8080", Options{AllowWrite: true, Token: token}, "--write-token"},
+		{":8080", Options{AllowWrite: true, AllowAnonymous: true}, "--write-token"},
+		{":8080", Options{AllowWrite: true, WriteToken: token}, "--allow-anonymous"},
+		{":8080", Options{AllowWrite: true, WriteToken: token, AllowAnonymous: true}, ""},
+		{":8080", Options{AllowWrite: true, WriteToken: token, Token: token}, "one of its own"},
+		{"8080", Options{AllowWrite: true, WriteToken: config.NewSecret("hunter2")}, "--write-token is short"},
 		{"localhost", Options{}, "HOST:PORT"},
 		{"http://localhost:8080", Options{}, "HOST:PORT"},
 		{"localhost:99999", Options{}, "HOST:PORT"},
@@ -90,7 +97,7 @@ func TestDescriptionHasEveryRouteAndParameter(t *testing.T) {
 			described[strings.Join(signature, " ")] = true
 		}
 	}
-	for _, r := range routes {
+	for _, r := range slices.Concat(routes, writeRoutes) {
 		signature := []string{r.method, apiRoot + r.name}
 		for _, name := range r.parameters {
 			signature = append(signature, name+":"+typeOf(name))

@@ -56,7 +56,7 @@ func serveOriginals(t *testing.T, fixture *clitest.Fixture, options web.Options,
 		listener = publicListener{listener}
 	}
 	kafkatest.Go(t, func(ctx context.Context) error {
-		return web.New(query.New(c), options, zap.NewNop(), nil).Serve(ctx, listener)
+		return web.New(query.New(c), nil, options, zap.NewNop(), nil).Serve(ctx, listener)
 	})
 	return originals{t, c, route}
 }

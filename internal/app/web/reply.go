@@ -122,11 +122,8 @@ func (s *Server) diagnose(ctx context.Context, err error) problem {
 	case errors.Is(err, errStalled):
 		return problem{http.StatusRequestTimeout, "timeout", err.Error()}
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		cause := "narrow it, or raise --request-timeout"
-		if trouble := s.explorer.Trouble(); trouble != nil {
-			cause = trouble.Error()
-		}
-		return problem{http.StatusGatewayTimeout, "timeout", fmt.Sprintf("the request took over %s; %s", s.options.RequestTimeout, cause)}
+		return problem{http.StatusGatewayTimeout, "timeout",
+			fmt.Sprintf("the request took over %s; %s", s.options.RequestTimeout, s.troubleOr("narrow it, or raise --request-timeout"))}
 	case ctx.Err() != nil:
 		return problem{statusClientGone, "unavailable", "the request was cancelled"}
 	case badQuery:
@@ -144,7 +141,18 @@ func (s *Server) diagnose(ctx context.Context, err error) problem {
 	return problem{http.StatusInternalServerError, "internal", err.Error()}
 }
 
+// troubleOr explains a timeout by the outage that is being waited out, if there is one.
+func (s *Server) troubleOr(advice string) string {
+	if trouble := s.explorer.Trouble(); trouble != nil {
+		return trouble.Error()
+	}
+	return advice
+}
+
 func writeProblem(w http.ResponseWriter, p problem) {
+	if p.status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", `Bearer realm="termflow"`)
+	}
 	r, _ := newReply(p.status, map[string]problem{"error": p}) // strings always encode
 	_ = r.send(w, w)                                           // a failure means that the client has gone
 }

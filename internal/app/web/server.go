@@ -1,5 +1,4 @@
-// Package web serves a corpus read-only: a JSON API, its OpenAPI description,
-// and a page that uses it.
+// Package web serves a corpus: a JSON API, its OpenAPI description, and a page that uses it.
 package web
 
 import (
@@ -18,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/internal/app/daemon"
+	"github.com/termflow/termflow/internal/corpus/push"
 	"github.com/termflow/termflow/internal/corpus/query"
 	"github.com/termflow/termflow/internal/platform/observe"
 )
@@ -40,6 +40,7 @@ var files embed.FS
 // Server answers for one corpus.
 type Server struct {
 	explorer *query.Explorer
+	writer   *push.Writer
 	options  Options
 	log      *zap.Logger
 
@@ -49,13 +50,13 @@ type Server struct {
 	durations *prometheus.HistogramVec
 }
 
-// New returns a server. The registry may be nil.
-func New(explorer *query.Explorer, options Options, log *zap.Logger, registry prometheus.Registerer) *Server {
+// New returns a server. The registry may be nil, and so may the writer without AllowWrite.
+func New(explorer *query.Explorer, writer *push.Writer, options Options, log *zap.Logger, registry prometheus.Registerer) *Server {
 	page, _ := fs.Sub(files, "page") // fails only for a malformed name
 	metrics := promauto.With(registry)
 	return &Server{
-		explorer: explorer, options: options, log: log,
-		page: http.FileServerFS(page), budgets: newBudgets(),
+		explorer: explorer, writer: writer, options: options, log: log,
+		page: http.FileServerFS(page), budgets: newBudgets(options.MaxPushSize),
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "termflow_api_requests_total", Help: "API requests answered.",
 		}, []string{"route", "status"}),
@@ -98,7 +99,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	case strings.HasPrefix(path, "/api/") && path != apiRoot+"openapi.json":
 		s.serveAPI(w, request)
 	case request.Method != http.MethodGet && request.Method != http.MethodHead:
-		refuseMethod(w, http.MethodGet)
+		refuseMethod(w, readOnly, http.MethodGet)
 	case path == apiRoot+"openapi.json":
 		http.ServeFileFS(w, request, files, "openapi.json")
 	default:

@@ -49,6 +49,26 @@ func sizeOf(roots ...string) (size int64) {
 	return size
 }
 
+// copyFrom copies up to most bytes of some files laid end to end, beginning at a byte.
+func copyFrom(to io.Writer, from, most int64, paths ...string) error {
+	for _, path := range paths {
+		if size := sizeOf(path); from >= size {
+			from -= size
+			continue
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		copied, err := io.Copy(to, io.NewSectionReader(file, from, most))
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+		from, most = 0, most-copied
+	}
+	return nil
+}
+
 // removeWhere removes the chosen entries of a folder, which need not exist.
 func removeWhere(dir string, chosen func(path string) bool) error {
 	entries, err := os.ReadDir(dir)

@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/gofrs/flock"
 
 	"github.com/termflow/termflow/internal/platform/disk"
+	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
 // Most topics can be filled again from the sources. Those that cannot have a
@@ -68,7 +71,33 @@ func (f *Folder) updateSpare(p partition) error {
 	if err := disk.SyncExisting(append([]string{p.dir, filepath.Dir(p.dir), f.topicsDir()}, segments...)...); err != nil {
 		return err
 	}
+	if extended, err := extendSpare(f.spareOf(p), segments); extended || err != nil {
+		return err
+	}
 	return writeSynced(f.spareOf(p), copyBatches(segments, everyBatch))
+}
+
+// extendSpare appends what the segments have gained, so that a push costs its own size. It reports false if
+// the spare is not their start, as after a compaction. That moves every later batch, so comparing
+// the spare's end is enough if it takes in a batch's header, which has the batch's offset.
+func extendSpare(path string, segments []string) (extended bool, err error) {
+	const overlap = kafka.MaxRecordBytes + 64<<10
+	spare, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND, 0)
+	if err != nil {
+		return false, unlessMissing(err)
+	}
+	defer func() { err = errors.Join(err, spare.Close()) }()
+	from := max(sizeOf(path)-overlap, 0)
+	var end bytes.Buffer
+	if err := copyFrom(&end, from, math.MaxInt64, path); err != nil {
+		return false, err
+	}
+	var current bytes.Buffer
+	if err := copyFrom(&current, from, int64(end.Len()), segments...); err != nil || !bytes.Equal(current.Bytes(), end.Bytes()) {
+		return false, err
+	}
+	err = copyFrom(spare, from+int64(end.Len()), math.MaxInt64, segments...) // a batch that is being written is completed next time
+	return true, errors.Join(err, os.Chtimes(path, time.Time{}, time.Now()), spare.Sync())
 }
 
 // updateSpareList copies the list of topics, and deletes the spares of topics that are gone.

@@ -125,8 +125,8 @@ func (e notFoundError) Error() string {
 	return fmt.Sprintf("the corpus has no document %q; give a loaded file's path or an id that a search shows, or wait if it is new", e.id)
 }
 
-// lookUp tries what a person may mean by an id: a file's path, then the text
-// itself, since the id of a document from another topic can be anything.
+// lookUp tries what a person may mean by an id: the text itself, since that of
+// a foreign document can be anything, and then a file's path.
 func lookUp[T any](id string, find func(id string) (T, error)) (T, error) {
 	var none T
 	if id == "" {
@@ -135,7 +135,7 @@ func lookUp[T any](id string, find func(id string) (T, error)) (T, error) {
 	spellings := []string{id}
 	name := record.ObjectOf(id)
 	if file, err := source.Parse(name); err == nil && !strings.Contains(name, "://") {
-		spellings = []string{file.String() + id[len(name):], id}
+		spellings = append(spellings, file.String()+id[len(name):])
 	}
 	for _, spelling := range spellings {
 		if found, err := find(spelling); !errors.Is(err, search.ErrNotFound) {

@@ -74,19 +74,21 @@ func (e *Explorer) Explain(ctx context.Context, id string, top int, reserve Rese
 		return Explanation{}, err
 	}
 	return withEpoch(ctx, e, func(ctx context.Context, active *epoch) (Explanation, error) {
-		return lookUp(id, func(id string) (Explanation, error) {
-			counts, err := active.vector(ctx, id, reserve)
-			if err != nil {
-				return Explanation{}, err
-			}
-			answer := active.explain(nlp.Vector{
-				Language: counts.GetDescription().GetLanguage(),
-				Terms:    vector.Unpack(counts.GetTerms()), Phrases: vector.Unpack(counts.GetPhrases()),
-			}, top)
-			answer.ID, answer.Title, answer.Type = id, counts.GetDescription().GetTitle(), counts.GetDescription().GetType()
-			return answer, nil
-		})
+		return lookUp(id, func(id string) (Explanation, error) { return active.explainDocument(ctx, id, top, reserve) })
 	})
+}
+
+func (e *epoch) explainDocument(ctx context.Context, id string, top int, reserve Reserve) (Explanation, error) {
+	counts, err := e.vector(ctx, id, reserve)
+	if err != nil {
+		return Explanation{}, err
+	}
+	answer := e.explain(nlp.Vector{
+		Language: counts.GetDescription().GetLanguage(),
+		Terms:    vector.Unpack(counts.GetTerms()), Phrases: vector.Unpack(counts.GetPhrases()),
+	}, top)
+	answer.ID, answer.Title, answer.Type = id, counts.GetDescription().GetTitle(), counts.GetDescription().GetType()
+	return answer, nil
 }
 
 // ReadText reads a pasted text, in whatever encoding it was saved.

@@ -34,7 +34,7 @@ func (e *Explorer) Original(ctx context.Context, id string) (Original, error) {
 		return Original{}, err
 	}
 	if loaded.entry.GetForeign() {
-		return Original{}, classify(search.ErrNotFound, "%q came from a topic, so it has no original file; read its text instead", id)
+		return Original{}, classify(search.ErrNotFound, "%q was pushed or came from a topic, so it has no original file; read its text instead", id)
 	}
 	if err := e.corpus.Pipeline.Settings.Refresh(ctx); err != nil {
 		return Original{}, err

@@ -54,6 +54,13 @@ func New(opts Options) (*Extractor, error) {
 	return &Extractor{opts: opts, pdf: pdf.NewEngine(int64(opts.MaxExpandedSize) / 2)}, nil
 }
 
+// WithEncoding returns an extractor that differs only in Options.Encoding, which has passed CheckEncoding. It needs no Close.
+func (e *Extractor) WithEncoding(name string) *Extractor {
+	other := *e
+	other.opts.Encoding = name
+	return &other
+}
+
 // Close releases the PDF engine, if a PDF started it. No Read may be running.
 func (e *Extractor) Close() error { return e.pdf.Close() }
 

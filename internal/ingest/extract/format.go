@@ -177,6 +177,18 @@ func formatOfName(name string) *format {
 	return cmp.Or(byExtension[double], byExtension[strings.ToLower(ext)], &plainText)
 }
 
+// extensionsByMediaType has the formats of text that their content may not tell apart.
+var extensionsByMediaType = map[string]string{
+	"text/html": ".html", "application/xhtml+xml": ".html", "text/xml": ".xml", "application/xml": ".xml",
+	"text/markdown": ".md", "text/x-markdown": ".md", "text/x-rst": ".rst", "application/x-ipynb+json": ".ipynb",
+	"application/json": ".json", "application/x-ndjson": ".jsonl", "application/jsonl": ".jsonl",
+	"text/csv": ".csv", "text/tab-separated-values": ".tsv", "message/rfc822": ".eml", "application/mbox": ".mbox",
+	"application/pdf": ".pdf", // so that a damaged one is not taken for other data
+}
+
+// ExtensionOf returns what to add to Input.Name for content of a media type, or "" if that says nothing new.
+func ExtensionOf(mediaType string) string { return extensionsByMediaType[mediaType] }
+
 func formatOfType(fileType string) *format {
 	if i := slices.IndexFunc(formats, func(f format) bool { return f.fileType == fileType }); i >= 0 {
 		return &formats[i]

@@ -69,6 +69,12 @@ type Failed struct { //nolint:errname // named as the outcome that the manifest 
 
 func (f *Failed) Error() string { return f.Cause + "; " + f.Fix }
 
+// PastLimit reports whether one of the limits in Options was passed.
+func (f *Failed) PastLimit() bool { return f.limit }
+
+// OrExclude ends the fixes that offer to leave an object out of its source.
+const OrExclude = ", or exclude the object"
+
 func corrupt(what string, cause error) *Failed {
 	return &Failed{Cause: fmt.Sprintf("corrupt %s (%v)", what, cause), Fix: "replace it with an intact copy"}
 }
@@ -82,11 +88,11 @@ func pastLimit(flag, format string, args ...any) *Failed {
 }
 
 func noText(what, action string) *Failed {
-	return &Failed{Cause: "the " + what + " has no text, perhaps only scanned images", Fix: action + " with " + convert.OCR + ", or exclude the object"}
+	return &Failed{Cause: "the " + what + " has no text, perhaps only scanned images", Fix: action + " with " + convert.OCR + OrExclude}
 }
 
 func encrypted(what string) *Failed {
-	return &Failed{Cause: "the " + what + " is encrypted", Fix: "store a copy without the password or DRM, or exclude the object"}
+	return &Failed{Cause: "the " + what + " is encrypted", Fix: "store a copy without the password or DRM" + OrExclude}
 }
 
 // explain turns a reader's verdict on an object into its outcome, and passes other errors on.
@@ -118,12 +124,12 @@ func explain(obj object, err error) error {
 	case errors.Is(err, markup.ErrEntityBomb):
 		return &Failed{
 			Cause: fmt.Sprintf("its XML entities refer to themselves or expand to more than %v", config.Bytes(markup.MaxEntityText)),
-			Fix:   "save it with its entities resolved, or exclude the object",
+			Fix:   "save it with its entities resolved" + OrExclude,
 		}
 	case errors.Is(err, markup.ErrLongTag):
 		return &Failed{
 			Cause: fmt.Sprintf("an XML tag in it is longer than %v", config.Bytes(markup.MaxTagSize)),
-			Fix:   "save it without the data in its attributes, or exclude the object",
+			Fix:   "save it without the data in its attributes" + OrExclude,
 		}
 	}
 	return err

@@ -32,6 +32,12 @@ func (l location) id() string {
 	return s3Scheme + l.bucket + "/" + escape(l.path)
 }
 
+// IsID reports whether a source could give an object this id.
+func IsID(id string) bool {
+	_, ok := parseID(id)
+	return ok
+}
+
 // parseID accepts only the one spelling that a listing gives, so no object has
 // two ids and no path can climb with "..".
 func parseID(id string) (l location, ok bool) {

@@ -10,7 +10,6 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
-	"github.com/termflow/termflow/internal/platform/retry"
 )
 
 // Meter measures a pipeline.
@@ -111,18 +110,12 @@ func (m *Meter) offsets(ctx context.Context, stages []kafka.Stage) ([]map[string
 }
 
 // Await measures an epoch until done is satisfied, and returns that measure.
-func (m *Meter) Await(ctx context.Context, epoch int, indexer topology.Indexer, done func(Report) bool) (Report, error) {
-	const shortestPause, longestPause = 10 * time.Millisecond, 250 * time.Millisecond
-	for began := time.Now(); ; {
-		report, err := m.Measure(ctx, epoch, indexer)
-		if err != nil || done(report) {
-			return report, err
-		}
-		// Pausing for a fixed share of the wait so far keeps the overshoot small.
-		if err := retry.Sleep(ctx, min(shortestPause+time.Since(began)/40, longestPause)); err != nil {
-			return report, err
-		}
-	}
+func (m *Meter) Await(ctx context.Context, epoch int, indexer topology.Indexer, done func(Report) bool) (report Report, err error) {
+	err = Poll(ctx, func() (bool, error) {
+		report, err = m.Measure(ctx, epoch, indexer)
+		return err == nil && done(report), err
+	})
+	return report, err
 }
 
 // foreignOffsets returns a foreign stage's commits and its input's ends. A topic

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 	"unicode/utf8"
 
@@ -18,6 +19,9 @@ const RowSeparator = "#row="
 
 // MaxIDBytes leaves a record room for its value.
 const MaxIDBytes = 8192
+
+// MaxTitleBytes keeps a title, which every later record carries, from being a text.
+const MaxTitleBytes = 4096
 
 // Headers that follow a version of a document down the chain.
 const (
@@ -68,6 +72,23 @@ func CheckID(id string) error {
 	}
 	return nil
 }
+
+// DocumentsOf yields a copy's documents by their ids.
+func DocumentsOf(c *pb.Copy) iter.Seq2[string, *pb.Document] {
+	return func(yield func(string, *pb.Document) bool) {
+		if c.GetDocument() != nil && !yield(c.GetId(), c.GetDocument()) {
+			return
+		}
+		for _, member := range c.GetMembers() {
+			if member.GetDocument() != nil && !yield(RowID(c.GetId(), member.GetRow()), member.GetDocument()) {
+				return
+			}
+		}
+	}
+}
+
+// HasDocuments tells a copy with content from a deletion or a failure.
+func HasDocuments(c *pb.Copy) bool { return c.GetDocument() != nil || len(c.GetMembers()) > 0 }
 
 // CopyKey returns a copy's key in the inbox topic, which only its duplicates share.
 func CopyKey(c *pb.Copy) []byte {

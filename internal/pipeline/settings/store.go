@@ -128,7 +128,7 @@ func (s *Store) Sync() error {
 	if s.SyncTopics == nil {
 		return nil
 	}
-	return s.SyncTopics(s.Topology.Topic(topology.Settings), s.Topology.Topic(topology.Metadata))
+	return s.SyncTopics(s.Topology.Topic(topology.Settings), s.Topology.Topic(topology.Metadata), s.Topology.Topic(topology.Inbox))
 }
 
 // Create creates the shared topics and the first definition, unless another

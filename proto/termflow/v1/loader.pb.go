@@ -206,7 +206,7 @@ type ManifestEntry struct {
 	Size int64 `protobuf:"varint,4,opt,name=size,proto3" json:"size,omitempty"`
 	// Set when the documents topic holds a live document under this id.
 	Document *Publication `protobuf:"bytes,5,opt,name=document,proto3" json:"document,omitempty"`
-	// The document came from another topic, so scans leave it alone.
+	// The document came from another topic or was pushed, so scans leave it alone.
 	Foreign   bool                   `protobuf:"varint,6,opt,name=foreign,proto3" json:"foreign,omitempty"`
 	UpdatedAt *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=updated_at,json=updatedAt,proto3" json:"updated_at,omitempty"`
 	// Set when the object failed for a cause that may pass. Its documents are
@@ -536,21 +536,23 @@ func (x *Publication) GetSize() int64 {
 	return 0
 }
 
-// Copy is a value of the inbox topic: a record of someone else's topic, moved
-// to the partition that owns its id. Every copy has a key of its own, so that
+// Copy is a value of the inbox topic: a record of someone else's topic, or a push,
+// in the partition that owns its id. Every copy has a key of its own, so that
 // a late one cannot displace a newer one; the owner deletes those superseded.
 type Copy struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Id     string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Kind   Kind                   `protobuf:"varint,2,opt,name=kind,proto3,enum=termflow.v1.Kind" json:"kind,omitempty"`
 	Origin *Origin                `protobuf:"bytes,3,opt,name=origin,proto3" json:"origin,omitempty"`
-	// For KIND_DOCUMENT; absent when the document was deleted.
+	// For KIND_DOCUMENT; absent, as are members, when the document was deleted.
 	Document *Document `protobuf:"bytes,4,opt,name=document,proto3" json:"document,omitempty"`
 	// For KIND_METADATA: a JSON object, or empty when it was deleted.
 	MetadataJson string `protobuf:"bytes,5,opt,name=metadata_json,json=metadataJson,proto3" json:"metadata_json,omitempty"`
 	// For KIND_DOCUMENT: why the record could not be read. There is no document
 	// then, and the record itself is in the dead-letter topic.
-	Failure       string `protobuf:"bytes,6,opt,name=failure,proto3" json:"failure,omitempty"`
+	Failure string `protobuf:"bytes,6,opt,name=failure,proto3" json:"failure,omitempty"`
+	// For KIND_DOCUMENT: the documents of a pushed archive or mailbox.
+	Members       []*Member `protobuf:"bytes,7,rep,name=members,proto3" json:"members,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -627,11 +629,72 @@ func (x *Copy) GetFailure() string {
 	return ""
 }
 
+func (x *Copy) GetMembers() []*Member {
+	if x != nil {
+		return x.Members
+	}
+	return nil
+}
+
+// Member is one document of a collection. Its id is the collection's, "#row=" and its row.
+type Member struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Row           string                 `protobuf:"bytes,1,opt,name=row,proto3" json:"row,omitempty"`
+	Document      *Document              `protobuf:"bytes,2,opt,name=document,proto3" json:"document,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Member) Reset() {
+	*x = Member{}
+	mi := &file_termflow_v1_loader_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Member) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Member) ProtoMessage() {}
+
+func (x *Member) ProtoReflect() protoreflect.Message {
+	mi := &file_termflow_v1_loader_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Member.ProtoReflect.Descriptor instead.
+func (*Member) Descriptor() ([]byte, []int) {
+	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Member) GetRow() string {
+	if x != nil {
+		return x.Row
+	}
+	return ""
+}
+
+func (x *Member) GetDocument() *Document {
+	if x != nil {
+		return x.Document
+	}
+	return nil
+}
+
 // Origin orders the copies of one id: by offset within a log, else by time.
 type Origin struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Names the topic, its incarnation and the partition.
-	Log           string                 `protobuf:"bytes,1,opt,name=log,proto3" json:"log,omitempty"`
+	Log string `protobuf:"bytes,1,opt,name=log,proto3" json:"log,omitempty"`
+	// For a push: where its partition of the inbox ended before it.
 	Offset        int64                  `protobuf:"varint,2,opt,name=offset,proto3" json:"offset,omitempty"`
 	Time          *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=time,proto3" json:"time,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -640,7 +703,7 @@ type Origin struct {
 
 func (x *Origin) Reset() {
 	*x = Origin{}
-	mi := &file_termflow_v1_loader_proto_msgTypes[6]
+	mi := &file_termflow_v1_loader_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -652,7 +715,7 @@ func (x *Origin) String() string {
 func (*Origin) ProtoMessage() {}
 
 func (x *Origin) ProtoReflect() protoreflect.Message {
-	mi := &file_termflow_v1_loader_proto_msgTypes[6]
+	mi := &file_termflow_v1_loader_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -665,7 +728,7 @@ func (x *Origin) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Origin.ProtoReflect.Descriptor instead.
 func (*Origin) Descriptor() ([]byte, []int) {
-	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{6}
+	return file_termflow_v1_loader_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Origin) GetLog() string {
@@ -726,14 +789,18 @@ const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\x06digest\x18\x01 \x01(\x06R\x06digest\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x03R\x06offset\x12\x1c\n" +
 	"\toffloaded\x18\x03 \x01(\bR\toffloaded\x12\x12\n" +
-	"\x04size\x18\x04 \x01(\x03R\x04size\"\xdc\x01\n" +
+	"\x04size\x18\x04 \x01(\x03R\x04size\"\x8b\x02\n" +
 	"\x04Copy\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12%\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x11.termflow.v1.KindR\x04kind\x12+\n" +
 	"\x06origin\x18\x03 \x01(\v2\x13.termflow.v1.OriginR\x06origin\x121\n" +
 	"\bdocument\x18\x04 \x01(\v2\x15.termflow.v1.DocumentR\bdocument\x12#\n" +
 	"\rmetadata_json\x18\x05 \x01(\tR\fmetadataJson\x12\x18\n" +
-	"\afailure\x18\x06 \x01(\tR\afailure\"b\n" +
+	"\afailure\x18\x06 \x01(\tR\afailure\x12-\n" +
+	"\amembers\x18\a \x03(\v2\x13.termflow.v1.MemberR\amembers\"M\n" +
+	"\x06Member\x12\x10\n" +
+	"\x03row\x18\x01 \x01(\tR\x03row\x121\n" +
+	"\bdocument\x18\x02 \x01(\v2\x15.termflow.v1.DocumentR\bdocument\"b\n" +
 	"\x06Origin\x12\x10\n" +
 	"\x03log\x18\x01 \x01(\tR\x03log\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x03R\x06offset\x12.\n" +
@@ -761,7 +828,7 @@ func file_termflow_v1_loader_proto_rawDescGZIP() []byte {
 }
 
 var file_termflow_v1_loader_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_termflow_v1_loader_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_termflow_v1_loader_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_termflow_v1_loader_proto_goTypes = []any{
 	(Outcome)(0),                  // 0: termflow.v1.Outcome
 	(Kind)(0),                     // 1: termflow.v1.Kind
@@ -771,27 +838,30 @@ var file_termflow_v1_loader_proto_goTypes = []any{
 	(*Postponement)(nil),          // 5: termflow.v1.Postponement
 	(*Publication)(nil),           // 6: termflow.v1.Publication
 	(*Copy)(nil),                  // 7: termflow.v1.Copy
-	(*Origin)(nil),                // 8: termflow.v1.Origin
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 10: google.protobuf.Duration
-	(*Document)(nil),              // 11: termflow.v1.Document
+	(*Member)(nil),                // 8: termflow.v1.Member
+	(*Origin)(nil),                // 9: termflow.v1.Origin
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 11: google.protobuf.Duration
+	(*Document)(nil),              // 12: termflow.v1.Document
 }
 var file_termflow_v1_loader_proto_depIdxs = []int32{
 	0,  // 0: termflow.v1.ManifestEntry.outcome:type_name -> termflow.v1.Outcome
 	6,  // 1: termflow.v1.ManifestEntry.document:type_name -> termflow.v1.Publication
-	9,  // 2: termflow.v1.ManifestEntry.updated_at:type_name -> google.protobuf.Timestamp
+	10, // 2: termflow.v1.ManifestEntry.updated_at:type_name -> google.protobuf.Timestamp
 	5,  // 3: termflow.v1.ManifestEntry.postponed:type_name -> termflow.v1.Postponement
-	10, // 4: termflow.v1.ManifestEntry.cost:type_name -> google.protobuf.Duration
+	11, // 4: termflow.v1.ManifestEntry.cost:type_name -> google.protobuf.Duration
 	4,  // 5: termflow.v1.ManifestEntry.skipped:type_name -> termflow.v1.Skip
 	1,  // 6: termflow.v1.Copy.kind:type_name -> termflow.v1.Kind
-	8,  // 7: termflow.v1.Copy.origin:type_name -> termflow.v1.Origin
-	11, // 8: termflow.v1.Copy.document:type_name -> termflow.v1.Document
-	9,  // 9: termflow.v1.Origin.time:type_name -> google.protobuf.Timestamp
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	9,  // 7: termflow.v1.Copy.origin:type_name -> termflow.v1.Origin
+	12, // 8: termflow.v1.Copy.document:type_name -> termflow.v1.Document
+	8,  // 9: termflow.v1.Copy.members:type_name -> termflow.v1.Member
+	12, // 10: termflow.v1.Member.document:type_name -> termflow.v1.Document
+	10, // 11: termflow.v1.Origin.time:type_name -> google.protobuf.Timestamp
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_termflow_v1_loader_proto_init() }
@@ -806,7 +876,7 @@ func file_termflow_v1_loader_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_termflow_v1_loader_proto_rawDesc), len(file_termflow_v1_loader_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

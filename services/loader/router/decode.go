@@ -23,9 +23,6 @@ import (
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
-// maxTitleBytes keeps a title, which every later record carries, from being a text.
-const maxTitleBytes = 4096
-
 // fill gives a copy its content. The record's own faults are a *record.BadDataError.
 func (r *route) fill(ctx context.Context, copied *pb.Copy, rec kafka.Record, readings [][]byte) (err error) {
 	if r.kind == pb.Kind_KIND_METADATA {
@@ -38,7 +35,7 @@ func (r *route) fill(ctx context.Context, copied *pb.Copy, rec kafka.Record, rea
 	}
 	description := document.GetDescription()
 	title := cmp.Or(strings.TrimSpace(description.GetTitle()), copied.GetId())
-	description.Title = strings.ToValidUTF8(title[:min(len(title), maxTitleBytes)], "")
+	description.Title = strings.ToValidUTF8(title[:min(len(title), record.MaxTitleBytes)], "")
 	if description.GetTime() != nil && !description.GetTime().IsValid() {
 		r.warn(copied.GetId(), undated, errors.New("it lies outside the years 1 to 9999; check its unit"))
 		description.Time = nil

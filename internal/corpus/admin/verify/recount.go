@@ -147,13 +147,15 @@ func (p *pass) readForeign(ctx context.Context, id string, held newest) error {
 	}
 	knownToFail := p.view.Entry(id).GetOutcome() == pb.Outcome_OUTCOME_FAILED
 	damage, err := p.withPayload(ctx, rec, record.Decoding(func(found *pb.Copy) error {
-		if found.GetDocument() == nil {
-			knownToFail = false // a failed version is no document, and that can be checked
-			return nil
+		knownToFail = knownToFail && record.HasDocuments(found) // a failed version is no document, and that can be checked
+		for id, document := range record.DocumentsOf(found) {
+			text := []byte(document.GetText())
+			loader.Complete(document, text)
+			if err := p.analyse(id, document, text); err != nil {
+				return err
+			}
 		}
-		document, text := found.GetDocument(), []byte(found.GetDocument().GetText())
-		loader.Complete(document, text)
-		return p.analyse(id, document, text)
+		return nil
 	}))
 	if damage == nil && !knownToFail {
 		p.markRead(id, true)
@@ -214,7 +216,7 @@ func (p *pass) readInbox(ctx context.Context) error {
 			if found.GetKind() == pb.Kind_KIND_METADATA {
 				copies = p.metadata
 			}
-			live := found.GetDocument() != nil || found.GetFailure() != ""
+			live := record.HasDocuments(found) || found.GetFailure() != ""
 			held, known := copies[found.GetId()]
 			if record.CheckID(found.GetId()) == nil && (!known || record.CompareOrigins(found.GetOrigin(), held.origin) >= 0) {
 				copies[found.GetId()] = newest{found.GetOrigin(), found.GetMetadataJson(), live, rec.Partition, rec.Offset}
