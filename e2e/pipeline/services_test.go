@@ -187,6 +187,7 @@ func (d *deployment) idle() {
 	d.Termflow("scan")
 	d.Must(retry.Sleep(d.Context(), 3*time.Second)) // several rounds of every owner's inspection
 	d.Settle()
+	before[d.Topic(topology.Settings)][0]++ // the scan's own record
 	d.expectEnds(before)
 }
 

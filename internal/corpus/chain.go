@@ -107,6 +107,11 @@ func (c *Corpus) run(ctx context.Context, ch *chain, during func(context.Context
 			return err
 		}
 	}
+	if c.Options.Embedded() {
+		if err := c.Folder.SetLastIndexer(string(ch.indexer)); err != nil {
+			return err
+		}
+	}
 	return c.Pipeline.RunWhile(ch.patient(ctx), ch.epoch, c.services(ch, index), c.upgradingDespite(ch, during))
 }
 

@@ -49,6 +49,8 @@ type Options struct {
 	Converting convert.Options
 	// NoIndex leaves the search index out of all that is done.
 	NoIndex bool
+	// LocationFlags repeats the flags that say where the corpus is, for the commands in a fix.
+	LocationFlags string
 	// Observer, if set, is told how long work is going.
 	Observer Observer
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/health"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/pipeline/topology"
@@ -41,12 +42,13 @@ type LoadRequest struct {
 
 // LoadResult is what became of a request's sources.
 type LoadResult struct {
-	manifest.Totals
+	manifest.Summary
 
 	Scan loader.Report
 	// CorpusSize counts the documents of earlier requests too.
 	CorpusSize int64
-	Failures   []manifest.Failure
+	// Problems are those that the load leaves behind, with other sources or with the index.
+	Problems []health.Problem
 	Omissions
 }
 
@@ -178,6 +180,9 @@ func (l *load) scanAndSettle(ctx context.Context) error {
 			return err
 		}
 		l.scanned = &report
+		if err := l.scanner.RecordMoved(ctx, l.request.Sources); err != nil {
+			return err
+		}
 		if err := l.reloadLost(ctx, l.chain.epoch.Number, l.scanner.Manifest, l.named); err != nil {
 			return err
 		}
@@ -189,35 +194,41 @@ func (l *load) scanAndSettle(ctx context.Context) error {
 }
 
 // printAndSumUp prints the scores of a settled corpus, and sums it up.
-func (l *load) printAndSumUp(ctx context.Context) (LoadResult, error) {
-	var failures []manifest.Failure
+func (l *load) printAndSumUp(ctx context.Context) (result LoadResult, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		if err := l.finish(ctx, l.chain); err != nil {
 			return err
 		}
-		failures, err = l.scanner.Manifest.CurrentFailures(ctx)
+		result, err = l.sumUp(ctx)
 		return err
 	})
 	group.Go(func() error {
 		l.Options.Observer.Step("")
 		return l.printExactScores(ctx, l.chain.epoch, l.request.Scoring.Top, l.named, l.request.Printer)
 	})
-	if err := group.Wait(); err != nil {
-		return LoadResult{}, err
-	}
-	return l.result(failures), nil
+	err = group.Wait()
+	return result, err
 }
 
-func (l *load) result(failures []manifest.Failure) LoadResult {
+func (l *load) sumUp(ctx context.Context) (LoadResult, error) {
 	view := l.scanner.Manifest
-	failures = slices.DeleteFunc(failures, func(f manifest.Failure) bool { return !l.named(f.ID) })
-	result := LoadResult{
-		Totals: view.Totals(l.named), Scan: *l.scanned, CorpusSize: view.Totals(func(string) bool { return true }).Documents,
-		Failures: append(failures, l.scanned.Failures...), Omissions: l.omissions(),
+	summary, err := view.Summarize(ctx, l.named)
+	if err != nil {
+		return LoadResult{}, err
 	}
-	result.Skipped += int64(len(l.scanned.Skipped))
-	return result
+	problems, err := l.Problems(ctx, view, l.isAtHand)
+	// What is wrong in the request's own sources is among its failures.
+	problems = slices.DeleteFunc(problems, func(p health.Problem) bool {
+		return p.Kind == health.StageStopped || p.Source != "" && l.inSources(p.Source)
+	})
+	return LoadResult{
+		Summary: summary, Scan: *l.scanned, CorpusSize: view.Totals(manifest.Everything).Documents, Problems: problems, Omissions: l.omissions(),
+	}, err
+}
+
+func (l *load) inSources(object string) bool {
+	return slices.ContainsFunc(l.request.Sources, func(s source.Source) bool { return s.Contains(object) })
 }
 
 // named reports whether a document comes from the request's sources. With an
@@ -227,7 +238,7 @@ func (l *load) named(id string) bool {
 	if (len(l.request.External.Inputs) > 0 || l.request.Pushed) && l.chain.catalog.RootOf(object) == nil {
 		return true
 	}
-	return slices.ContainsFunc(l.request.Sources, func(s source.Source) bool { return s.Contains(object) })
+	return l.inSources(object)
 }
 
 // ExternalTopics says what to change about the topics that others write or read.

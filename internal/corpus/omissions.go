@@ -1,8 +1,6 @@
 package corpus
 
 import (
-	"strings"
-
 	"github.com/termflow/termflow/internal/ingest/extract"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -47,9 +45,9 @@ func (l *load) omissions() Omissions {
 			o.add(id, entry)
 		}
 	}
-	for _, skipped := range l.scanned.Skipped {
-		kind := extract.Skipped{Reason: strings.TrimPrefix(skipped.Reason, "is ")}
-		o.Skips[kind] = o.Skips[kind].plus(skipped.ID, 1, false)
+	for _, skip := range l.scanned.Skipped {
+		kind := extract.Skipped{Reason: skip.GetReason()}
+		o.Skips[kind] = o.Skips[kind].plus(skip.GetNames()[0], skip.GetCount(), false)
 	}
 	return o
 }

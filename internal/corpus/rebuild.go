@@ -6,14 +6,12 @@ import (
 	"errors"
 	"time"
 
+	"github.com/termflow/termflow/internal/pipeline/health"
 	"github.com/termflow/termflow/internal/pipeline/progress"
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 	"github.com/termflow/termflow/services/tfidf"
 )
-
-// DamageReason tells a person why a damaged epoch must be replaced.
-const DamageReason = "some stored data was lost or damaged, as by a power cut"
 
 // RebuildRequest says what to rebuild with. What it leaves nil stays as it is.
 type RebuildRequest struct {
@@ -102,7 +100,7 @@ func (c *Corpus) chooseEpoch(ctx context.Context, ch *chain, analysis *pb.Analys
 	if difference := settings.Difference(ch.epoch.Analysis, analysis); difference != "" {
 		reason = "the corpus was analysed with " + difference
 	} else if c.Pipeline.Settings.Damaged(ch.epoch.Number) {
-		reason = DamageReason
+		reason = health.DamageReason
 	} else if lost, err := c.indexLost(ctx, ch); err != nil {
 		return err
 	} else if lost {

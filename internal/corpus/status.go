@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/termflow/termflow/internal/pipeline/health"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/progress"
 	"github.com/termflow/termflow/internal/pipeline/settings"
@@ -31,41 +32,87 @@ type Status struct {
 	// Outdated means that an earlier release made the epoch, and an upgrade is due or under way.
 	Outdated bool `json:"outdated"`
 
-	manifest.Totals
+	manifest.Summary
 
 	// Vocabulary is as of the latest sweep.
-	Vocabulary int64              `json:"vocabulary"`
-	Failed     int                `json:"failed"`
-	Failures   []manifest.Failure `json:"failures"`
-	Stages     []progress.Stage   `json:"stages"`
-	Rescoring  int                `json:"rescoring"`
-	Settled    bool               `json:"settled"`
+	Vocabulary int64            `json:"vocabulary"`
+	Objects    progress.Objects `json:"objects"`
+	Stages     []progress.Stage `json:"stages"`
+	Rescoring  int              `json:"rescoring"`
+	Settled    bool             `json:"settled"`
+
+	// Scans has the last one of each source that has had one.
+	Scans []LastScan `json:"scans"`
+	// Healthy means that there are no Problems.
+	Healthy  bool             `json:"healthy"`
+	Problems []health.Problem `json:"problems"`
+}
+
+// LastScan is what the last recorded scan of a source found.
+type LastScan struct {
+	Source  string    `json:"source"`
+	Time    time.Time `json:"time"`
+	Seconds float64   `json:"seconds"`
+	Host    string    `json:"host"`
+	// IntervalSeconds is the pause before the next scan, or 0 if none is due.
+	IntervalSeconds float64 `json:"interval_seconds"`
+	// Complete is false if the source was gone, empty or could not be listed.
+	Complete bool  `json:"complete"`
+	Listed   int64 `json:"listed"`
+	Changed  int64 `json:"changed"`
+	Deleted  int64 `json:"deleted"`
 }
 
 // Status measures the corpus. The view is brought up to date on the way, so
 // a caller that keeps it pays only for what is new.
-func (c *Corpus) Status(ctx context.Context, view *manifest.View) (*Status, error) {
-	if err := c.Pipeline.Settings.Refresh(ctx); err != nil {
+func (c *Corpus) Status(ctx context.Context, view *manifest.View) (status *Status, err error) {
+	store := c.Pipeline.Settings
+	if err := store.Refresh(ctx); err != nil {
 		return nil, err
 	}
-	status := &Status{Pipeline: c.Pipeline.Prefix(), Partitions: c.Pipeline.Settings.Partitions(), Sources: []string{}, Analysis: []string{}}
-	for _, source := range c.Pipeline.Settings.Definition().GetSources() {
-		status.Sources = append(status.Sources, source.GetLocation())
-	}
+	status = &Status{Pipeline: c.Pipeline.Prefix(), Partitions: store.Partitions(), Sources: store.Locations(), Analysis: []string{}, Scans: c.lastScans()}
 	if err := c.measure(ctx, status); err != nil {
 		return nil, err
 	}
-	failures, err := view.CurrentFailures(ctx)
-	status.Totals = view.Totals(func(string) bool { return true })
-	status.Failed, status.Failures = len(failures), append([]manifest.Failure{}, failures...)
+	if status.Summary, err = view.Summarize(ctx, manifest.Everything); err != nil {
+		return nil, err
+	}
+	status.countObjects(view.Objects())
+	status.Problems, err = c.Problems(ctx, view, c.isAtHand)
+	status.Healthy = len(status.Problems) == 0
 	return status, err
+}
+
+func (c *Corpus) lastScans() []LastScan {
+	scans := []LastScan{}
+	for _, location := range c.Pipeline.Settings.Locations() {
+		if scan := c.Pipeline.Settings.Scan(location); scan.GetTime() != nil {
+			scans = append(scans, LastScan{
+				Source: location, Time: scan.GetTime().AsTime(), Seconds: scan.GetTook().AsDuration().Seconds(), Host: scan.GetHost(),
+				IntervalSeconds: scan.GetInterval().AsDuration().Seconds(), Complete: scan.GetFault() == nil,
+				Listed: scan.GetListed(), Changed: scan.GetChanged(), Deleted: scan.GetDeleted(),
+			})
+		}
+	}
+	return scans
+}
+
+// countObjects corrects the count by the objects in the manifest, since no scan
+// tells of a listing that is under way, or of bucket events.
+func (s *Status) countObjects(known int64) {
+	waiting := s.Objects.Total - s.Objects.Done
+	done := max(s.Objects.Done, known-waiting)
+	if waiting == 0 || len(s.Scans) < len(s.Sources) {
+		done = known
+	}
+	s.Objects = progress.Objects{Done: done, Total: done + waiting}
 }
 
 func (c *Corpus) measure(ctx context.Context, status *Status) error {
 	epochs := c.Pipeline.Settings.Epochs()
 	if len(epochs) == 0 {
 		report, err := c.Pipeline.Progress.MeasureStages(ctx, c.Pipeline.Settings.SharedStages()...)
-		status.Stages = report.Stages
+		status.Stages, status.Objects = report.Stages, report.Objects
 		return err
 	}
 	if len(epochs) > 1 {
@@ -81,6 +128,7 @@ func (c *Corpus) measure(ctx context.Context, status *Status) error {
 	}
 	status.Epoch, status.Analysis = epochs[0].Number, settings.Format(epochs[0].Analysis)
 	status.Outdated, status.Vocabulary = epochs[0].Outdated(), report.Latest().Vocabulary
+	status.Objects = report.Objects
 	upgrading := status.Outdated && c.Pipeline.Settings.Upgrading()
 	if upgrading && status.Rebuilding > 0 {
 		report, err = c.Pipeline.Progress.Measure(ctx, status.Rebuilding, indexer) // no stage works on the outdated one

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/termflow/termflow/internal/pipeline/deadletter"
+	"github.com/termflow/termflow/internal/pipeline/health"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/progress"
@@ -60,6 +61,7 @@ type Pipeline struct {
 	Requests    *request.Queue
 	DeadLetters *deadletter.Queue
 	Progress    *progress.Meter
+	Health      *health.Checker
 
 	partitions int // as the options ask, or 0
 	standingBy atomic.Bool
@@ -81,6 +83,7 @@ func New(env Environment, options Options) (*Pipeline, error) {
 		Log: env.Log, Settings: p.Settings, Payloads: p.Payloads, Records: p.Records, Requests: p.Requests,
 	}, env.Registry)
 	p.Progress = &progress.Meter{Settings: p.Settings}
+	p.Health = &health.Checker{Settings: p.Settings, Progress: p.Progress}
 	return p, nil
 }
 

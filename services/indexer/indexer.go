@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -131,7 +130,11 @@ func (r *run) process(ctx context.Context, records []kafka.Record) error {
 			writes = append(writes, r.deletion(rec))
 		}
 	}
-	return r.write(ctx, writes)
+	if err := r.write(ctx, writes); err != nil {
+		return err
+	}
+	r.observeLatency(records)
+	return nil
 }
 
 // write returns once each op is done, or rejected for good and dead-lettered.
@@ -186,7 +189,6 @@ func (r *run) attempt(ctx context.Context, writes []write) (pending []write, rej
 		switch outcome.State {
 		case search.Done:
 			r.wrote.Store(true)
-			r.observeLatency(writes[i].record)
 		case search.Rejected:
 			rejected = append(rejected, rejection{writes[i], outcome.Err})
 		case search.Retryable:
@@ -199,11 +201,15 @@ func (r *run) attempt(ctx context.Context, writes []write) (pending []write, rej
 	return pending, rejected, err
 }
 
-func (r *run) observeLatency(rec kafka.Record) {
-	if r.kindOf(rec) != search.KindKeywords {
+// observeLatency times the first scores in a batch that is written, even those that a
+// sweep's have overtaken in it. A rebuild's documents were timed when they were loaded.
+func (r *run) observeLatency(batch []kafka.Record) {
+	if active, _ := r.pipeline.Settings.Active(); active.Number != r.epoch.Number || r.kindOf(batch[0]) != search.KindKeywords {
 		return
 	}
-	if loadedAt, err := strconv.ParseInt(rec.Header(record.HeaderLoadedAt), 10, 64); err == nil {
-		r.latency.Observe(time.Since(time.UnixMilli(loadedAt)).Seconds())
+	for _, rec := range batch {
+		if loadedAt := record.LoadedAt(rec); loadedAt > 0 && rec.Value != nil {
+			r.latency.Observe(time.Since(time.UnixMilli(loadedAt)).Seconds())
+		}
 	}
 }

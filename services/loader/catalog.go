@@ -55,14 +55,25 @@ func Describe(sources []source.Source, reading *ReadOptions, converters convert.
 // AddSources adds sources to the pipeline's. Each replaces those that lie within
 // it, so that everything it names is read as it says.
 func AddSources(ctx context.Context, p *pipeline.Pipeline, sources []*pb.Source) error {
-	return p.Settings.Update(ctx, func(definition *pb.Definition) error {
+	return changeSources(ctx, p, func(definition *pb.Definition) {
 		definition.Sources = slices.DeleteFunc(definition.GetSources(), func(old *pb.Source) bool {
 			return withinAny(old.GetLocation(), sources)
 		})
 		definition.Sources = append(definition.Sources, sources...)
 		slices.SortFunc(definition.GetSources(), func(a, b *pb.Source) int { return cmp.Compare(a.GetLocation(), b.GetLocation()) })
+	})
+}
+
+// changeSources also deletes the last scan of each source that the change removes.
+func changeSources(ctx context.Context, p *pipeline.Pipeline, change func(*pb.Definition)) error {
+	err := p.Settings.Update(ctx, func(definition *pb.Definition) error {
+		change(definition)
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return p.Settings.ForgetScans(ctx)
 }
 
 // HasSource reports whether a source is one of the pipeline's, or lies within one.
@@ -70,13 +81,12 @@ func HasSource(p *pipeline.Pipeline, s source.Source) bool {
 	return withinAny(s.String(), p.Settings.Definition().GetSources())
 }
 
-// RemoveSources removes remembered sources, once their documents have been deleted.
+// RemoveSources removes remembered sources, once the loader has been asked to delete their documents.
 func RemoveSources(ctx context.Context, p *pipeline.Pipeline, gone []source.Source) error {
-	return p.Settings.Update(ctx, func(definition *pb.Definition) error {
+	return changeSources(ctx, p, func(definition *pb.Definition) {
 		definition.Sources = slices.DeleteFunc(definition.GetSources(), func(old *pb.Source) bool {
 			return slices.ContainsFunc(gone, func(s source.Source) bool { return s.String() == old.GetLocation() })
 		})
-		return nil
 	})
 }
 
@@ -259,21 +269,26 @@ func (c *Catalog) Parts(scopes []source.Source) []Part {
 // Holds reports whether an object's id lies in the part.
 func (p Part) Holds(id string) bool { return p.Scope.Contains(id) && p.catalog.RootOf(id) == p.Root }
 
+// isWhole reports whether the part is all of its source.
+func (p Part) isWhole() bool { return p.Scope == p.Root.Source }
+
 // List yields the part's objects as they are found.
 func (p Part) List(ctx context.Context, yield func(source.Object) error) (source.Listing, error) {
 	root, filter := p.Root, p.Root.filter
-	narrowed := p.Scope != root.Source
-	if narrowed {
+	if !p.isWhole() {
 		// The source's patterns are relative to its own top, so they are applied below.
 		var err error
 		if filter, err = source.NewFilter(source.FilterOptions{Hidden: true}, p.catalog.own...); err != nil {
 			return source.Listing{}, err
 		}
 	}
-	return root.reader.List(ctx, p.Scope, filter, func(object source.Object) error {
-		if !p.Holds(object.ID) || narrowed && !root.reader.Allows(object.ID) {
+	others := func(id string) bool { return !p.Holds(id) || !p.isWhole() && !root.reader.Allows(id) }
+	listing, err := root.reader.List(ctx, p.Scope, filter, func(object source.Object) error {
+		if others(object.ID) {
 			return nil
 		}
 		return yield(object)
 	})
+	listing.Skipped = slices.DeleteFunc(listing.Skipped, func(skipped source.Skipped) bool { return others(skipped.ID) })
+	return listing, err
 }

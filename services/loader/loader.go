@@ -45,6 +45,7 @@ func (s *Instance) work(ctx context.Context, stage kafka.Stage, _ settings.Epoch
 	if err := p.DeadLetters.MigrateDismissals(ctx); err != nil {
 		return err
 	}
+	stage.BatchTime = 2 * time.Second
 	return cache.Use(ctx, p.Log, cache.Claim{Root: s.CacheDir, Identity: "pipeline " + p.Settings.Definition().GetId()}, func(c *cache.Cache) error {
 		stage.Open = func(ctx context.Context, partition *kafka.Partition) (kafka.Task, error) {
 			o := &owner{

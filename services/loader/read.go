@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 	"time"
 
@@ -194,10 +193,8 @@ func (r *reading) entry(skipped *extract.Skipped) *pb.ManifestEntry {
 		entry.Skipped = []*pb.Skip{{Reason: skipped.Reason, Type: skipped.Type, Count: 1}}
 	}
 	for member, count := range r.notes.SkippedMembers {
-		entry.Skipped = append(entry.Skipped, &pb.Skip{Reason: member.Reason, Type: member.Type, Count: count})
+		entry.Skipped = append(entry.Skipped, &pb.Skip{Reason: member.Reason, Type: member.Type, Count: count, Names: r.notes.SkippedPaths[member]})
 	}
-	slices.SortFunc(entry.GetSkipped(), func(a, b *pb.Skip) int {
-		return cmp.Or(cmp.Compare(a.GetReason(), b.GetReason()), cmp.Compare(a.GetType(), b.GetType()))
-	})
+	fitSkips(entry.GetSkipped())
 	return entry
 }

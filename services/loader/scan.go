@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"time"
 
-	"github.com/minio/minio-go/v7"
+	"go.uber.org/zap"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
@@ -33,7 +37,7 @@ type Report struct {
 	// Failures names what could not be listed or asked for.
 	Failures []manifest.Failure `json:"-"`
 	// Skipped names the links and special files, which the manifest never sees.
-	Skipped []source.Skipped `json:"-"`
+	Skipped []*pb.Skip `json:"-"`
 	// Vanished names the sources that are gone and were emptied.
 	Vanished []source.Source `json:"-"`
 }
@@ -42,12 +46,16 @@ type Report struct {
 type Scanner struct {
 	// Manifest is as of the last scan.
 	Manifest *manifest.View
+	// Interval, if set, is recorded as the pause before the next scan.
+	Interval time.Duration
 
 	pipeline *pipeline.Pipeline
 	catalog  *Catalog
 	options  ScanOptions
 	// pace is nil outside a watch: a scan that someone asks for tries everything.
 	pace *pace
+	// ration is nil there too, and every scan is recorded.
+	ration *ration
 }
 
 // NewScanner returns a scanner. Its later scans read only what is new in the manifest.
@@ -56,9 +64,10 @@ func NewScanner(p *pipeline.Pipeline, catalog *Catalog, options ScanOptions) *Sc
 }
 
 // Scan asks the loader for everything in the scopes that is new, changed or
-// gone. Each scope is a source of the catalog, or a part of one. A scope that
-// fails does not stop the others.
+// gone, and records what it found. Each scope is a source of the catalog, or a part
+// of one. A scope that fails does not stop the others.
 func (s *Scanner) Scan(ctx context.Context, scopes []source.Source) (Report, error) {
+	began := time.Now()
 	// In this order, an object that is being loaded is in one or the other.
 	waiting, err := s.waiting(ctx)
 	if err == nil {
@@ -69,10 +78,19 @@ func (s *Scanner) Scan(ctx context.Context, scopes []source.Source) (Report, err
 	}
 	s.pace.begin(s.Manifest.All())
 	run := &scan{Scanner: s, waiting: waiting, requests: map[string]*pb.Request{}}
+	var outcomes []*outcome
 	for _, part := range s.catalog.Parts(scopes) {
-		err = errors.Join(err, run.scan(ctx, part))
+		o, partErr := run.scanPart(ctx, part)
+		outcomes, err = append(outcomes, o), errors.Join(err, partErr)
 	}
-	return run.report, errors.Join(err, run.flush(ctx))
+	err = errors.Join(err, run.flush(ctx))
+	if ctx.Err() == nil && !run.unsent {
+		s.warnUnrecorded(ctx, s.record(ctx, outcomes))
+		r := run.report
+		s.pipeline.Log.Info("scanned", zap.Int("sources", len(outcomes)), zap.Int("listed", r.Listed), zap.Int("changed", r.Changed),
+			zap.Int("deleted", r.Deleted), zap.Int("unlisted", len(r.Failures)), zap.Duration("took", time.Since(began)), zap.Error(err))
+	}
+	return run.report, err
 }
 
 // waiting returns the objects that the loader has been asked about but has not
@@ -100,40 +118,84 @@ type scan struct {
 
 	waiting  map[string]bool
 	requests map[string]*pb.Request // not sent yet
+	unsent   bool                   // Kafka has failed to take some
 	report   Report
 }
 
-func (s *scan) scan(ctx context.Context, part Part) error {
-	unlisted, loaded := s.known(part)
-	listing, err := part.List(ctx, func(object source.Object) error {
-		delete(unlisted, object.ID)
-		return s.compare(ctx, part, object)
-	})
-	vanished := errors.Is(err, source.ErrNoSource)
-	switch {
-	case vanished && loaded == 0, err != nil && !vanished:
-		return err
-	case vanished && !s.options.AllowEmpty:
-		return fmt.Errorf("%w; or, to delete what was loaded from it (%s), add --allow-empty", err, display.Plural(loaded, "object"))
-	case vanished:
-		s.report.Vanished = append(s.report.Vanished, part.Scope)
-	case listing.Objects == 0 && len(listing.Unreadable) == 0 && loaded > 0 && !s.options.AllowEmpty:
-		return fmt.Errorf("%s has turned up empty; check that it is mounted and that --include and --exclude are right, or, to delete what was loaded from it (%s), add --allow-empty",
-			part.Scope, display.Plural(loaded, "object"))
+// scanPart scans a part, and adds what it finds to the report.
+func (s *scan) scanPart(ctx context.Context, part Part) (*outcome, error) {
+	began, o := time.Now(), &outcome{part: part, scan: &pb.Scan{Host: hostname()}, omitted: &pb.Omissions{}}
+	err := s.list(ctx, o)
+	o.scan.Time, o.scan.Took = timestamppb.Now(), durationpb.New(time.Since(began))
+	if s.Interval > 0 {
+		o.scan.Interval = durationpb.New(s.Interval)
 	}
-	s.report.Skipped = append(s.report.Skipped, listing.Skipped...)
+	s.report.add(o)
+	if err != nil {
+		o.omitted = nil
+	}
+	return o, err
+}
+
+func (r *Report) add(o *outcome) {
+	r.Listed += int(o.scan.GetListed())
+	r.Changed += int(o.scan.GetChanged())
+	r.Deleted += int(o.scan.GetDeleted())
+	r.Skipped = append(r.Skipped, o.omitted.GetSkipped()...)
+	for _, failed := range manifest.FailedSkips(o.omitted) {
+		for _, id := range failed.GetNames() {
+			r.Failures = append(r.Failures, manifest.Failure{ID: id, Stage: manifest.ScanStage, Reason: failed.GetReason()})
+		}
+	}
+}
+
+func (s *scan) list(ctx context.Context, o *outcome) error {
+	unlisted, loaded := s.known(o.part)
+	listing, err := o.part.List(ctx, func(object source.Object) error {
+		delete(unlisted, object.ID)
+		return s.compare(ctx, o, object)
+	})
+	if refusal := s.refusal(o.part, listing, err, loaded); refusal != nil {
+		o.scan.Fault = faultOf(s.Manifest, o.part.Scope, err)
+		return refusal
+	}
+	vanished := err != nil
+	if vanished {
+		s.report.Vanished = append(s.report.Vanished, o.part.Scope)
+		o.scan.Fault = &pb.Fault{Kind: pb.FaultKind_FAULT_KIND_MISSING} // for as long as it is remembered
+	}
+	for _, skipped := range listing.Skipped {
+		o.omitted.Skipped = addSkip(o.omitted.GetSkipped(), strings.TrimPrefix(skipped.Reason, "it is "), skipped.ID)
+	}
 	for _, unreadable := range listing.Unreadable {
-		s.report.Failures = append(s.report.Failures, manifest.Failure{ID: unreadable.ID, Stage: "scan", Reason: unreadable.Reason()})
+		if o.part.Holds(unreadable.ID) { // or an inner source's part has it too
+			o.omitted.Unreadable = addSkip(o.omitted.GetUnreadable(), unreadable.Reason(), unreadable.ID)
+		}
 	}
 	for id := range unlisted {
 		if vanished || listing.Covers(id) {
-			s.report.Deleted++
+			o.scan.Deleted++
 			if err := s.request(ctx, id, &pb.Request{AllowEmpty: s.options.AllowEmpty}); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// refusal says why a listing, which ended with err, is no ground for deleting anything.
+func (s *scan) refusal(part Part, listing source.Listing, err error, loaded int) error {
+	vanished := errors.Is(err, source.ErrNoSource)
+	switch {
+	case vanished && s.options.AllowEmpty && (loaded > 0 || part.isWhole()):
+		return nil
+	case vanished && loaded > 0:
+		return fmt.Errorf("%w; or, to delete what was loaded from it (%s), add --allow-empty", err, display.Plural(loaded, "object"))
+	case err == nil && listing.Objects == 0 && len(listing.Unreadable) == 0 && loaded > 0 && !s.options.AllowEmpty:
+		return fmt.Errorf("%s has turned up empty; check that it is mounted and that --include and --exclude are right, or, to delete what was loaded from it (%s), add --allow-empty",
+			part.Scope, display.Plural(loaded, "object"))
+	}
+	return err
 }
 
 // known returns the part's objects that the pipeline has or may be about to
@@ -154,20 +216,19 @@ func (s *scan) known(part Part) (ids map[string]bool, loaded int) {
 	return ids, loaded
 }
 
-func (s *scan) compare(ctx context.Context, part Part, object source.Object) error {
-	s.report.Listed++
+func (s *scan) compare(ctx context.Context, o *outcome, object source.Object) error {
+	const reserved = "its name holds " + record.RowSeparator + ", which is reserved for the ids of rows; rename it"
+	o.scan.Listed++
 	if record.IsRow(object.ID) {
-		s.report.Failures = append(s.report.Failures, manifest.Failure{
-			ID: object.ID, Stage: "scan", Reason: "its name holds " + record.RowSeparator + ", which is reserved for the ids of rows; rename it",
-		})
+		o.omitted.Misnamed = addSkip(o.omitted.GetMisnamed(), reserved, object.ID)
 		return nil
 	}
-	entry, fingerprint := s.Manifest.Entry(object.ID), part.Root.fingerprint(object)
+	entry, fingerprint := s.Manifest.Entry(object.ID), o.part.Root.fingerprint(object)
 	upToDate := entry.GetFingerprint() == fingerprint && !s.waiting[object.ID]
 	if entry.GetForeign() || upToDate || !s.pace.admit(object.ID, entry, fingerprint, s.waiting[object.ID]) {
 		return nil
 	}
-	s.report.Changed++
+	o.scan.Changed++
 	return s.request(ctx, object.ID, &pb.Request{Fingerprint: fingerprint})
 }
 
@@ -181,27 +242,7 @@ func (s *scan) request(ctx context.Context, id string, request *pb.Request) erro
 
 func (s *scan) flush(ctx context.Context) error {
 	defer clear(s.requests)
-	return s.pipeline.Requests.Send(ctx, s.requests)
-}
-
-// Missing is a source that does not exist.
-type Missing struct {
-	Source source.Source
-	Err    error
-}
-
-// Probe makes sure that each source can be listed, without listing it whole.
-// One that does not exist is no error, since it may have been loaded before.
-func Probe(ctx context.Context, s3 func() (*minio.Client, error), sources []source.Source) ([]Missing, error) {
-	var missing []Missing
-	reader, found := source.NewReader(s3), errors.New("found an object")
-	for _, s := range sources {
-		switch _, err := reader.List(ctx, s, nil, func(source.Object) error { return found }); {
-		case errors.Is(err, source.ErrNoSource):
-			missing = append(missing, Missing{s, err})
-		case err != nil && !errors.Is(err, found):
-			return nil, err
-		}
-	}
-	return missing, nil
+	err := s.pipeline.Requests.Send(ctx, s.requests)
+	s.unsent = s.unsent || err != nil
+	return err
 }

@@ -18,8 +18,8 @@ import (
 // Watch scans at an interval until ctx ends. A scan that fails is logged and
 // does not stop the later ones.
 func (s *Scanner) Watch(ctx context.Context, interval time.Duration, scopes []source.Source) {
-	s.pace = newPace(time.Now)
-	defer func() { s.pace = nil }()
+	s.Interval, s.pace, s.ration = interval, newPace(time.Now), &ration{}
+	defer func() { s.pace, s.ration = nil, nil }()
 	logged := map[string]bool{}
 	for {
 		problems := map[string]bool{}
@@ -41,7 +41,9 @@ func (s *Scanner) Watch(ctx context.Context, interval time.Duration, scopes []so
 func (s *Scanner) scanIfIdle(ctx context.Context, scopes []source.Source) (problems []string) {
 	const busy = 1000
 	backlog, err := s.pipeline.Progress.Backlog(ctx, s.pipeline.Stage(topology.Loader))
-	if err == nil && backlog < busy {
+	if err == nil && backlog >= busy {
+		s.warnUnrecorded(ctx, s.recordDelay(ctx, s.catalog.Parts(scopes)))
+	} else if err == nil {
 		var report Report
 		report, err = s.scanDespiteSilence(ctx, scopes)
 		for _, failure := range report.Failures {

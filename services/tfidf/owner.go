@@ -131,7 +131,6 @@ func (o *owner) applyVectors(ctx context.Context, records []kafka.Record) (arriv
 
 func (o *owner) applyVector(ctx context.Context, rec kafka.Record) (arrival, error) {
 	var arrived arrival
-	id := string(rec.Key)
 	live, err := o.pipeline.DeadLetters.Consume(ctx, o.stage, rec, func(payload []byte) error {
 		counts, err := vector.DecodeTermCounts(payload)
 		if err != nil {
@@ -140,11 +139,11 @@ func (o *owner) applyVector(ctx context.Context, rec kafka.Record) (arrival, err
 		if record.IsInline(rec.Value) {
 			arrived.counts = counts
 		}
-		arrived.added, err = o.put(id, rec.Offset, counts, payload)
+		arrived.added, err = o.put(rec, counts, payload)
 		return err
 	})
 	if err == nil && !live {
-		_, err = o.put(id, rec.Offset, nil, nil)
+		_, err = o.put(rec, nil, nil)
 	}
 	return arrived, err
 }
@@ -167,7 +166,7 @@ func (o *owner) process(ctx context.Context, records []kafka.Record) error {
 		switch arrived := arrivals[i]; {
 		case later && arrived.added:
 		case arrived.counts != nil:
-			err = o.queue(ctx, string(rec.Key), storedVector{rec.Offset, arrived.counts}, headers, reasonChanged)
+			err = o.queue(ctx, string(rec.Key), storedVector{offset: rec.Offset, counts: arrived.counts}, headers, reasonChanged)
 		default:
 			err = o.republish(ctx, string(rec.Key), headers, reasonChanged)
 		}

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/platform/cache"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/ranking/vector"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -27,6 +29,8 @@ type store struct {
 type storedVector struct {
 	offset int64
 	counts *pb.TermCounts
+	// loadedAt is the record's HeaderLoadedAt, or 0. A sweep may be the first to score it.
+	loadedAt int64
 }
 
 // count builds the tally from what is on disk, unless that is done.
@@ -55,14 +59,16 @@ func (s *store) count(ctx context.Context, table *frequency.Table, partition int
 
 // put replaces a document's vector, or removes it if counts is nil, and reports
 // whether the document is new. The payload is counts as it was marshalled.
-func (s *store) put(id string, offset int64, counts *pb.TermCounts, payload []byte) (added bool, err error) {
+func (s *store) put(rec kafka.Record, counts *pb.TermCounts, payload []byte) (added bool, err error) {
+	id, offset := string(rec.Key), rec.Offset
 	old, err := s.vector(id)
 	if err != nil {
 		return false, err
 	}
 	change := cache.Change{ID: id}
 	if counts != nil {
-		change.Value = append(binary.AppendVarint(make([]byte, 0, binary.MaxVarintLen64+len(payload)), offset), payload...)
+		change.Value = binary.AppendVarint(make([]byte, 0, 2*binary.MaxVarintLen64+len(payload)), offset)
+		change.Value = append(binary.AppendVarint(change.Value, record.LoadedAt(rec)), payload...)
 	}
 	if err := s.vectors.Apply(offset+1, change); err != nil {
 		return false, err
@@ -88,9 +94,11 @@ func (s *store) vector(id string) (storedVector, error) {
 
 func decodeVector(value []byte) (storedVector, error) {
 	offset, size := binary.Varint(value)
+	value = value[max(size, 0):]
+	loadedAt, size := binary.Varint(value)
 	counts, err := vector.DecodeTermCounts(value[max(size, 0):])
 	if err != nil {
 		return storedVector{}, fmt.Errorf("%w: %w", cache.ErrDamaged, err)
 	}
-	return storedVector{offset, counts}, nil
+	return storedVector{offset, counts, loadedAt}, nil
 }

@@ -7,8 +7,10 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/cache"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/ranking/frequency"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -86,7 +88,7 @@ func (o *owner) checkDrift(ctx context.Context, mirror cache.Cursor, id string, 
 	}
 	published := &pb.Scores{}
 	if last == nil || proto.Unmarshal(last, published) != nil || published.GetVectorOffset() != stored.offset {
-		return o.queue(ctx, id, stored, nil, reasonChanged)
+		return o.queue(ctx, id, stored, []kafka.Header{record.LoadedAtHeader(stored.loadedAt)}, reasonChanged)
 	}
 	var drifted bool
 	o.tally.View(func(corpus frequency.View) { drifted = o.ranker.Drifted(published, stored.counts, corpus) })

@@ -74,7 +74,7 @@ func (s *run) process(ctx context.Context, partition *kafka.Partition, documents
 func (s *run) tokenize(ctx context.Context, document kafka.Record) (kafka.Record, error) {
 	counted := kafka.Record{Topic: s.stage.Outputs[0], Key: document.Key, Headers: []kafka.Header{
 		{Key: record.HeaderDocumentOffset, Value: strconv.AppendInt(nil, document.Offset, 10)},
-		{Key: record.HeaderLoadedAt, Value: strconv.AppendInt(nil, document.Time.UnixMilli(), 10)},
+		record.LoadedAtHeader(document.Time.UnixMilli()),
 	}}
 	live, err := s.pipeline.DeadLetters.Consume(ctx, s.stage, document, func(payload []byte) error {
 		if err := record.CheckID(string(document.Key)); err != nil {

@@ -31,11 +31,18 @@ func (o languageOptions) code() string { return query.Languages(o.Language) }
 // withFinder is withConsole for a command that needs only the index.
 func withFinder(cmd *cobra.Command, run func(ctx context.Context, con *console, finder *query.Finder, args []string) error) *cobra.Command {
 	return withConsole(cmd, func(ctx context.Context, con *console, args []string) error {
-		return corpus.WithIndex(ctx, con.options, func(index search.Index) error {
+		err := corpus.WithIndex(ctx, con.options, func(index search.Index) error {
 			finder := query.NewFinder(index)
 			finder.Progress = con.counted
 			return run(ctx, con, finder, args)
 		})
+		if err != nil {
+			return err
+		}
+		if problem := corpus.IndexProblem(ctx, con.options); problem != nil {
+			con.warn(*problem)
+		}
+		return nil
 	})
 }
 
@@ -76,7 +83,7 @@ func list[T any](con *console, format output.Options, columns []output.Column, i
 }
 
 func columns(names string) []output.Column {
-	numeric := strings.Fields("score count tf df n idf norm documents corpus listed changed deleted partition offset page start end size theme similarity")
+	numeric := strings.Fields("score count tf df n idf norm documents corpus listed changed deleted skipped failed partition offset page start end size theme similarity")
 	var all []output.Column
 	for name := range strings.FieldsSeq(names) {
 		all = append(all, output.Column{Name: name, Right: slices.Contains(numeric, name)})

@@ -16,6 +16,7 @@ import (
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/corpus"
+	"github.com/termflow/termflow/internal/pipeline/health"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/progress"
 	"github.com/termflow/termflow/internal/platform/config"
@@ -50,7 +51,7 @@ func withConsole(cmd *cobra.Command, run func(ctx context.Context, con *console,
 		if err := con.options.Pipeline.Topology.Validate(); err != nil {
 			return command.Usage(err)
 		}
-		con.options.Observer = con
+		con.options.Observer, con.options.LocationFlags = con, con.locationFlags()
 		err := run(con.options.WithRetryDeadline(cmd.Context()), con, args)
 		if _, bad := errors.AsType[*search.QueryError](err); bad {
 			return command.Usage(err)
@@ -121,8 +122,18 @@ func (con *console) Progress(progress progress.Report) {
 	if progress.Lag() == 0 {
 		line = "rescoring"
 	}
+	if progress.Objects.Total > 0 {
+		line = objectsDone(progress.Objects) + "; " + line
+	}
 	con.progress.Set(line)
 }
+
+func objectsDone(objects progress.Objects) string {
+	return display.Count(objects.Done) + " of " + display.Plural(objects.Total, "object")
+}
+
+// warn prints a problem that is not the command's own result.
+func (con *console) warn(problem health.Problem) { con.say("Warning: %s.", problem) }
 
 // nameFailures prints each failure, and returns the error that gives exit status 3.
 func (con *console) nameFailures(failures []manifest.Failure) error {
@@ -148,17 +159,9 @@ func (con *console) locationFlags() string {
 		if name == "elasticsearch" && strings.Contains(value, "@") {
 			value = "URL" // it holds a password
 		}
-		fmt.Fprintf(&flags, " --%s %s", name, shellWord(value))
+		fmt.Fprintf(&flags, " --%s %s", name, display.ShellWord(value))
 	}
 	return flags.String()
-}
-
-// shellWord quotes a value, if it needs that to be typed into a shell.
-func shellWord(value string) string {
-	if strings.ContainsAny(value, " \t'\"$`\\*?&;|<>()#~!") {
-		return "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
-	}
-	return value
 }
 
 // shortID shows a file under the working directory by its relative path.

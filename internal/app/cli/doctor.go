@@ -43,10 +43,14 @@ need if an administrator creates them. The sources named are checked beside the 
 			return err
 		}
 		checks := display.Plural(len(findings), "check")
-		if failed := slices.DeleteFunc(findings, func(f doctor.Finding) bool { return f.Verdict != doctor.Failed }); len(failed) > 0 {
+		verdict := "Nothing is wrong."
+		if slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Check == doctor.CorpusCheck && f.Verdict == doctor.Note }) {
+			verdict = "Nothing is wrong with the pipeline, but not all objects could be loaded."
+		}
+		if failed := slices.DeleteFunc(findings, func(f doctor.Finding) bool { return !f.IsFailure() }); len(failed) > 0 {
 			return fmt.Errorf("%d of %s failed", len(failed), checks)
 		}
-		con.say("Nothing is wrong.")
+		con.say("%s", verdict)
 		return nil
 	})
 }

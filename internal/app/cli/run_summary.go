@@ -12,6 +12,7 @@ import (
 	"github.com/termflow/termflow/internal/app/web"
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/ingest/extract"
+	"github.com/termflow/termflow/internal/pipeline/health"
 	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/services/loader"
 )
@@ -21,7 +22,7 @@ func (r *runner) report(result corpus.LoadResult) error {
 	outcome := r.nameFailures(result.Failures)
 	r.say("%s, %s, %s offloaded, %s skipped, %s failed, in %.1fs",
 		display.Plural(result.Documents, "document"), display.Bytes(result.Bytes), display.Count(result.Offloaded),
-		display.Count(result.Skipped), display.Count(len(result.Failures)), time.Since(r.began).Seconds())
+		display.Count(result.Skipped), display.Count(result.Failed), time.Since(r.began).Seconds())
 	r.nameSkips(result.Skips)
 	r.nameGuesses(result.Guessed)
 	if result.Kept > 0 {
@@ -38,6 +39,7 @@ func (r *runner) report(result corpus.LoadResult) error {
 	if result.CorpusSize > result.Documents {
 		r.say("Scored as part of a corpus of %s, which includes the sources of earlier runs.", display.Plural(result.CorpusSize, "document"))
 	}
+	r.nameProblems(result.Problems)
 	if r.listener != nil && r.serving.Web.AllowWrite {
 		r.say("Next: push a file with `curl -T FILE '%[1]sapi/v1/document?id=NAME&wait=true'`, or open %[1]s in a browser.", web.URL(r.listener))
 	} else if r.listener != nil {
@@ -47,6 +49,18 @@ func (r *runner) report(result corpus.LoadResult) error {
 	}
 	return outcome
 }
+
+func (r *runner) nameProblems(problems []health.Problem) {
+	for _, problem := range problems[:min(len(problems), mostNamed)] {
+		r.warn(problem)
+	}
+	if len(problems) > mostNamed {
+		r.say("`termflow status%s` names %s.", r.locationFlags(), display.Plural(len(problems)-mostNamed, "more problem"))
+	}
+}
+
+// mostNamed is how many objects or sources get a line of their own.
+const mostNamed = 5
 
 // mostListed keeps a list of types or columns to about a line.
 const mostListed = 12
@@ -81,7 +95,6 @@ func (r *runner) nameGuesses(guessed map[string]corpus.Files) {
 
 // nameFirstFew prints the notes on the first few objects, and counts the rest.
 func (r *runner) nameFirstFew(notes map[string]string, each, rest string) {
-	const mostNamed = 5
 	ids := slices.Sorted(maps.Keys(notes))
 	for _, id := range ids[:min(len(ids), mostNamed)] {
 		r.say(each, shortID(id), notes[id])

@@ -104,7 +104,7 @@ func (s *searcher) explainEmpty(selection search.Selection, closestShown bool) {
 		s.say("Filters in force: %s.", filters)
 	}
 	if quoted := requoted(selection.Text); quoted != selection.Text {
-		s.say("If those words belong together, keep their quotes from the shell: %s.", shellWord(quoted))
+		s.say("If those words belong together, keep their quotes from the shell: %s.", display.ShellWord(quoted))
 	}
 }
 
@@ -113,7 +113,7 @@ func (s *searcher) advise(results search.Results) {
 		s.say("%s", note)
 	}
 	if results.Suggestion != "" {
-		s.say("Did you mean %s?", shellWord(results.Suggestion))
+		s.say("Did you mean %s?", display.ShellWord(results.Suggestion))
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/termflow/termflow/internal/corpus/query"
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/internal/search"
 )
 
@@ -89,7 +90,7 @@ func (s *selector) inForce(selection search.Selection) string {
 	var filters []string
 	add := func(flag string, values ...string) {
 		for _, value := range values {
-			filter := "--" + flag + " " + shellWord(value)
+			filter := "--" + flag + " " + display.ShellWord(value)
 			if config.FromVariable(s.cmd.Flag(flag)) {
 				filter += " (from " + config.EnvName(flag) + ")"
 			}

@@ -62,6 +62,7 @@ func serveCommand() *cobra.Command {
 			return closing(c, err)
 		}
 		explorer := query.New(c)
+		registry.MustRegister(c.Pipeline.Health.Collector(ctx, con.log, explorer.Reading))
 		con.say("Serving on %s (press Ctrl-C to stop).", web.URL(listener))
 		group, ctx := errgroup.WithContext(retry.WithPatience(ctx, retry.Forever))
 		group.Go(func() error { return con.serveWeb(ctx, c, explorer, options.Web, registry, listener) })

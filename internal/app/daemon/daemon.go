@@ -70,6 +70,7 @@ func run(cmd *cobra.Command, options *connect.Options, ops observe.OpsOptions, s
 	group.Go(func() error {
 		err := p.Create(ctx)
 		if err == nil {
+			registry.MustRegister(p.Health.Collector(ctx, log, p.Health.ReadAsService))
 			err = work(ctx)
 		}
 		return pipeline.UnlessStopped(cmd.Context(), err)

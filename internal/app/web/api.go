@@ -55,6 +55,9 @@ var routes = []route{
 	{http.MethodGet, "status", nil, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Overview(ctx)
 	}},
+	{http.MethodGet, "skipped", []string{"offset", "limit"}, func(ctx context.Context, c *call) (any, error) {
+		return c.explorer.Skipped(ctx, c.number("offset", 0), c.number("limit", 0))
+	}},
 }
 
 const defaultTop = 10

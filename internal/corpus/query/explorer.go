@@ -14,6 +14,7 @@ import (
 
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/health"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/topology"
@@ -202,6 +203,12 @@ func (e *Explorer) Overview(ctx context.Context) (Overview, error) {
 		m.latest.Trouble = trouble.Error()
 	}
 	return m.latest, nil
+}
+
+// Reading is the Overview for the metrics.
+func (e *Explorer) Reading(ctx context.Context) (health.Reading, error) {
+	overview, err := e.Overview(ctx)
+	return health.Reading{Problems: overview.Problems, Summary: &overview.Summary}, err
 }
 
 func (e *Explorer) measure(ctx context.Context) (*corpus.Status, error) {

@@ -136,7 +136,7 @@ func (a *archiveReader) settle(m member, err error) error {
 	err = explain(m.archive, err)
 	if skipped, ok := errors.AsType[*Skipped](err); ok {
 		if !m.archive.attached {
-			a.in.Notes.skip(*skipped)
+			a.in.Notes.skip(*skipped, shorten(m.path, maxMemberLen))
 		}
 		return nil
 	}

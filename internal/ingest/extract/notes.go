@@ -16,6 +16,8 @@ type Notes struct {
 	UnusedFields []string
 	// SkippedMembers counts an archive's members that are no documents.
 	SkippedMembers map[Skipped]int64
+	// SkippedPaths names them.
+	SkippedPaths map[Skipped][]string
 
 	warnings []string
 	warned   int
@@ -40,14 +42,15 @@ func (n *Notes) warn(warning string) {
 	}
 }
 
-func (n *Notes) skip(member Skipped) {
+func (n *Notes) skip(member Skipped, path string) {
 	// Names can make up any number of types, and the manifest's entry must stay small.
 	const mostTypes = 50
 	if n.SkippedMembers == nil {
-		n.SkippedMembers = map[Skipped]int64{}
+		n.SkippedMembers, n.SkippedPaths = map[Skipped]int64{}, map[Skipped][]string{}
 	}
 	if n.SkippedMembers[member] == 0 && len(n.SkippedMembers) >= mostTypes {
 		member.Type = "other"
 	}
 	n.SkippedMembers[member]++
+	n.SkippedPaths[member] = append(n.SkippedPaths[member], path)
 }

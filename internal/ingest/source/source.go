@@ -114,6 +114,9 @@ func (s Source) String() string {
 // IsS3 reports whether the source is in a bucket.
 func (s Source) IsS3() bool { return s.root.bucket != "" }
 
+// Bucket names the source's bucket, or is "".
+func (s Source) Bucket() string { return s.root.bucket }
+
 // Contains reports whether the object with this id lies in the source. It looks
 // at the names alone.
 func (s Source) Contains(id string) bool {

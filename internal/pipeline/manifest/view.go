@@ -58,6 +58,16 @@ func (v *View) Update(ctx context.Context) error {
 	return err
 }
 
+// Objects counts the sources' objects that the loader has dealt with.
+func (v *View) Objects() (count int64) {
+	for id, entry := range v.entries {
+		if !entry.GetForeign() && !record.IsRow(id) {
+			count++
+		}
+	}
+	return count
+}
+
 // Totals sums up part of a corpus.
 type Totals struct {
 	Documents int64 `json:"documents"`

@@ -43,8 +43,22 @@ func (m *Meter) MeasureStages(ctx context.Context, stages ...kafka.Stage) (repor
 	}
 	for i, stage := range stages {
 		report.Stages = append(report.Stages, stageProgress(stage, report.Commits[i], report.Ends))
+		if stage.Name == topology.Loader.Name {
+			report.Objects = m.objects(report.Commits[i], report.Ends)
+		}
 	}
 	return report, nil
+}
+
+func (m *Meter) objects(commits map[string][]kafka.Commit, ends kafka.Offsets) Objects {
+	topic := m.Settings.Topology.Topic(topology.Sources)
+	waiting := stageProgress(kafka.Stage{}, map[string][]kafka.Commit{topic: commits[topic]}, ends).Lag
+	var listed int64
+	for _, location := range m.Settings.Locations() {
+		listed += m.Settings.Scan(location).GetListed()
+	}
+	total := max(listed, waiting)
+	return Objects{Done: total - waiting, Total: total}
 }
 
 // Backlog counts the input records that some stages have yet to process.

@@ -21,9 +21,17 @@ type Stage struct {
 	Unaccounted int64 `json:"unaccounted"`
 }
 
+// Objects is how far the loader has come with the sources' objects. It is at rest when the two are equal.
+type Objects struct {
+	Done  int64 `json:"done"`
+	Total int64 `json:"total"`
+}
+
 // Report is how far an epoch has come.
 type Report struct {
 	Stages []Stage
+	// Objects goes by the last scans, and by the requests that the loader has yet to serve.
+	Objects Objects
 	// Watermarks has one per tfidf partition.
 	Watermarks []Watermark
 	// Rescoring counts the partitions whose scores may trail the frequencies.

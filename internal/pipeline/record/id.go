@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -30,6 +31,17 @@ const (
 	// HeaderLoadedAt is when the loader published that version, in Unix milliseconds.
 	HeaderLoadedAt = "termflow.loaded.at"
 )
+
+// LoadedAtHeader returns HeaderLoadedAt with this value.
+func LoadedAtHeader(millis int64) kafka.Header {
+	return kafka.Header{Key: HeaderLoadedAt, Value: strconv.AppendInt(nil, millis, 10)}
+}
+
+// LoadedAt returns the value of a record's HeaderLoadedAt, or 0.
+func LoadedAt(rec kafka.Record) int64 {
+	millis, _ := strconv.ParseInt(rec.Header(HeaderLoadedAt), 10, 64)
+	return millis
+}
 
 // RowID returns the id of a row, or the object's own for an empty row key.
 func RowID(object, row string) string {

@@ -1,5 +1,5 @@
 // Package settings keeps what shapes a pipeline's state in the settings topic:
-// its partitions, topic ids, epochs, analysis and export.
+// its partitions, topic ids, epochs, analysis and export. Each source's last scan is there too.
 package settings
 
 import (
@@ -31,6 +31,7 @@ type Store struct {
 	definition *pb.Definition
 	next       int64 // how far the topic has been read
 	changed    chan struct{}
+	scans      map[string]proto.Message // by key; see scans.go
 }
 
 // Definition returns the pipeline's definition as last read. Do not modify it.
@@ -74,6 +75,9 @@ func (s *Store) apply(batch kafka.Batch) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, rec := range batch.Records {
+		if s.applyScan(rec) {
+			continue
+		}
 		proposed := &pb.Definition{}
 		if err := record.UnmarshalInline(rec.Value, proposed); err != nil || proposed.GetRevision() != s.definition.GetRevision()+1 {
 			continue // a writer that lost the race, or no definition at all

@@ -110,3 +110,11 @@ func Plural[N ~int | ~int64 | ~uint64](n N, noun string) string {
 	}
 	return Count(n) + " " + noun + "s"
 }
+
+// ShellWord quotes a value, if it needs that to be typed into a shell.
+func ShellWord(value string) string {
+	if strings.ContainsAny(value, " \t'\"$`\\*?&;|<>()#~!") {
+		return "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+	}
+	return value
+}

@@ -146,12 +146,12 @@ func (p *Partition) readInputs(ctx context.Context) (<-chan delivery, func()) {
 			return ctx.Err()
 		}
 	}
-	most := p.client.options.BatchRecords
+	p.sizeBatches(0, 0)
 	var readers sync.WaitGroup
 	for topic, from := range p.positions {
 		readers.Go(func() {
 			err := p.client.read(ctx, place{topic, p.Index}, span{from, math.MaxInt64}, cmp.Or(p.stage.FetchBytes, fetchBytes), func(batch Batch) error {
-				for len(batch.Records) > most {
+				for most := p.batchRecords.Load(); int64(len(batch.Records)) > most; most = p.batchRecords.Load() {
 					first := Batch{Records: batch.Records[:most:most], Next: batch.Records[most-1].Offset + 1}
 					if err := deliver(delivery{topic: topic, batch: first}); err != nil {
 						return err
@@ -171,15 +171,27 @@ func (p *Partition) readInputs(ctx context.Context) (<-chan delivery, func()) {
 	}
 }
 
+// sizeBatches sizes the next batches by how long the last one took.
+func (p *Partition) sizeBatches(records int, took time.Duration) {
+	const fewest = 32 // to keep a stage's workers busy
+	size := int64(p.client.options.BatchRecords)
+	if aim := p.stage.BatchTime; aim > 0 {
+		size = min(size, max(fewest, int64(records)*int64(aim)/int64(max(took, 1))))
+	}
+	p.batchRecords.Store(size)
+}
+
 func (p *Partition) process(ctx context.Context, task Task, next delivery) error {
 	if next.err != nil {
 		return next.err
 	}
 	if records := next.batch.Records; len(records) > 0 {
 		size := keyAndValueBytes(records) // first, since the task may filter them in place
+		began := time.Now()
 		if err := task.Process(ctx, records); err != nil {
 			return err
 		}
+		p.sizeBatches(len(records), time.Since(began))
 		p.client.metrics.consumed.add(len(records), size, p.stage.Name, next.topic)
 	}
 	p.positions[next.topic] = next.batch.Next

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	kafkago "github.com/segmentio/kafka-go"
 
@@ -30,6 +31,9 @@ type Partition struct {
 	// openedAt is where they ended at that moment.
 	uncommitted bool
 	openedAt    map[place]int64
+
+	// batchRecords is the size to which the next batch is cut.
+	batchRecords atomic.Int64
 
 	writing sync.Mutex // keeps acknowledged offsets in order
 	ledgers map[string]*ledger

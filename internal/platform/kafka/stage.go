@@ -45,6 +45,9 @@ type Stage struct {
 	// FetchBytes, if set, shrinks the fetches of a stage that gains nothing from
 	// large batches. A broker sends at least one whole batch regardless.
 	FetchBytes int32
+	// BatchTime, if set, sizes each batch to take about this long, so that the
+	// offsets of a stage with slow records show how far it has come.
+	BatchTime time.Duration
 	// Open takes over one partition, restoring whatever state it needs. Its
 	// context ends when the partition is taken away.
 	Open func(context.Context, *Partition) (Task, error)

@@ -362,8 +362,11 @@ type Skip struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Reason string                 `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
 	// By its usual extension, such as "png".
-	Type          string `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
-	Count         int64  `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
+	Type  string `protobuf:"bytes,2,opt,name=type,proto3" json:"type,omitempty"`
+	Count int64  `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
+	// As many of the files as there is room for: an archive's members by their
+	// paths, and what a listing left out by its ids. An object does not name itself.
+	Names         []string `protobuf:"bytes,4,rep,name=names,proto3" json:"names,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -417,6 +420,13 @@ func (x *Skip) GetCount() int64 {
 		return x.Count
 	}
 	return 0
+}
+
+func (x *Skip) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
 }
 
 // Postponement describes a reading that failed for a cause that may pass.
@@ -778,11 +788,12 @@ const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\x10guessed_encoding\x18\v \x01(\tR\x0fguessedEncoding\x12\x18\n" +
 	"\awarning\x18\f \x01(\tR\awarning\x12#\n" +
 	"\runused_fields\x18\r \x03(\tR\funusedFields\x12+\n" +
-	"\askipped\x18\x0e \x03(\v2\x11.termflow.v1.SkipR\askipped\"H\n" +
+	"\askipped\x18\x0e \x03(\v2\x11.termflow.v1.SkipR\askipped\"^\n" +
 	"\x04Skip\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x14\n" +
-	"\x05count\x18\x03 \x01(\x03R\x05count\"0\n" +
+	"\x05count\x18\x03 \x01(\x03R\x05count\x12\x14\n" +
+	"\x05names\x18\x04 \x03(\tR\x05names\"0\n" +
 	"\fPostponement\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\"o\n" +
 	"\vPublication\x12\x16\n" +

@@ -13,6 +13,31 @@ groups:
           summary: "No {{ $labels.component }} of {{ $labels.pipeline }} is running"
           description: Its last log line gives the cause and the fix. Nothing is lost meanwhile.
 
+      - alert: TermflowStageStopped
+        # Every process reports on all stages, so this needs only one to be alive.
+        expr: max by (pipeline, stage) (termflow_stage_stopped) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "The {{ $labels.stage }} of {{ $labels.pipeline }} has work and no running instance"
+          description: termflow status says what to start. Nothing is lost meanwhile.
+
+      - alert: TermflowScanStale
+        expr: max by (pipeline) (termflow_problems{kind="scan_stale"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "A source of {{ $labels.pipeline }} is no longer being scanned"
+          description: Its changes are missed. termflow status names it, with its last scan.
+
+      - alert: TermflowSourceFailing
+        expr: max by (pipeline, kind) (termflow_problems{kind=~"source_.*"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "A source of {{ $labels.pipeline }} is gone, empty or unreadable ({{ $labels.kind }})"
+          description: Its documents stay as they were. termflow status names it, with the fix.
+
       - alert: TermflowDependencyFailing
         expr: sum by (pipeline, component, operation) (rate(termflow_retries_total[3m])) > 0
         for: 10m
@@ -63,4 +88,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Documents of {{ $labels.pipeline }} wait over five minutes for their keywords"
-          description: This is normal during a bulk load or a rebuild. Otherwise scale the stage that lags.
+          description: This is normal during a bulk load. Otherwise scale the stage that lags.

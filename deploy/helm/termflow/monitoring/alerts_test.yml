@@ -7,6 +7,17 @@ tests:
       - {series: 'up{job="termflow",pipeline="good",component="tfidf",instance="a"}', values: 1+0x10 0+0x50}
       - {series: 'up{job="termflow",pipeline="good",component="tfidf",instance="b"}', values: 1+0x60}
 
+      # The loader reports the tfidf that is gone, and the indexer's own report ends as it stops too.
+      - {series: 'termflow_stage_stopped{pipeline="bad",component="loader",stage="tfidf"}', values: 0+0x10 1+0x50}
+      - {series: 'termflow_stage_stopped{pipeline="bad",component="indexer",stage="tfidf"}', values: 0+0x10 1+0x47 stale}
+      - {series: 'termflow_stage_stopped{pipeline="good",component="loader",stage="tfidf"}', values: 0+0x57 1+0x3}
+
+      - {series: 'termflow_problems{pipeline="bad",kind="scan_stale"}', values: 0+0x40 1+0x20}
+      - {series: 'termflow_problems{pipeline="bad",kind="source_missing"}', values: 0+0x40 1+0x20}
+      - {series: 'termflow_problems{pipeline="good",kind="scan_stale"}', values: 0+0x55 1+0x5}
+      - {series: 'termflow_problems{pipeline="good",kind="source_missing"}', values: 1+0x40 0+0x20}
+      - {series: 'termflow_problems{pipeline="good",kind="epoch_damaged"}', values: 1+0x60}
+
       - {series: 'termflow_retries_total{pipeline="bad",component="loader",operation="fetch"}', values: 0+12x60}
       - {series: 'termflow_retries_total{pipeline="good",component="loader",operation="fetch"}', values: 0+0x55 9+0x5}
 
@@ -34,6 +45,9 @@ tests:
         eval_time: 60m
         exp_samples:
           - {labels: '{alertname="TermflowServiceDown",pipeline="bad"}', value: 1}
+          - {labels: '{alertname="TermflowStageStopped",pipeline="bad"}', value: 1}
+          - {labels: '{alertname="TermflowScanStale",pipeline="bad"}', value: 1}
+          - {labels: '{alertname="TermflowSourceFailing",pipeline="bad"}', value: 1}
           - {labels: '{alertname="TermflowDependencyFailing",pipeline="bad"}', value: 1}
           - {labels: '{alertname="TermflowStageStalled",pipeline="bad"}', value: 1}
           - {labels: '{alertname="TermflowFallingBehind",pipeline="bad"}', value: 1}

@@ -45,6 +45,9 @@ type Finding struct {
 	Settings map[string]string `json:"settings,omitempty"`
 }
 
+// IsFailure reports whether the finding needs someone.
+func (f Finding) IsFailure() bool { return f.Verdict == Failed }
+
 const (
 	// patience is short because a denied request looks like an outage, and there may be dozens.
 	patience = time.Second
@@ -58,18 +61,22 @@ type doctor struct {
 	corpus   *corpus.Corpus
 	pipeline *pipeline.Pipeline
 	findings []Finding
+	// reached holds the sources whose server or disk has given an answer.
+	reached map[source.Source]bool
 }
 
 // Examine runs every check. It lists the sources given, beside the remembered ones.
 func Examine(ctx context.Context, options corpus.Options, registry avro.Options, sources []source.Source, log *zap.Logger) (findings []Finding, err error) {
-	d := &doctor{options: options}
+	d := &doctor{options: options, reached: map[source.Source]bool{}}
 	d.checkFolder()
 	if err := d.connect(ctx, log); err != nil {
 		return nil, err
 	}
+	measurable := false
 	if d.corpus != nil {
 		defer func() { err = errors.Join(err, d.corpus.Close()) }()
 		d.checkKafka(ctx)
+		measurable = d.pipeline.Settings.Definition() != nil && !slices.ContainsFunc(d.findings, Finding.IsFailure)
 	}
 	ctx = d.withShortPatience(ctx)
 	d.checkOffloadPath(ctx)
@@ -77,6 +84,9 @@ func Examine(ctx context.Context, options corpus.Options, registry avro.Options,
 	d.checkIndex(ctx)
 	d.checkHeap(ctx)
 	d.checkRegistry(ctx, registry)
+	if measurable {
+		d.checkHealth(ctx)
+	}
 	return d.findings, ctx.Err()
 }
 

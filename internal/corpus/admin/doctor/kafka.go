@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/topology"
@@ -40,9 +39,6 @@ func (d *doctor) checkKafka(ctx context.Context) {
 		err := p.Open(ctx)
 		if errors.Is(err, pipeline.ErrNoPipeline) {
 			return p.Prefix() + " does not exist yet; the first service or `termflow run` creates it", p.Settings.CheckNoLeftovers(ctx)
-		}
-		if active, activeErr := p.Settings.Active(); err == nil && activeErr == nil && p.Settings.Damaged(active.Number) {
-			return "", fmt.Errorf("%s; run `termflow rebuild`", corpus.DamageReason)
 		}
 		return fmt.Sprintf("%s, with %s", p.Prefix(), display.Plural(p.Settings.Partitions(), "partition")), err
 	})

@@ -118,6 +118,7 @@ func (d *doctor) probeSource(ctx context.Context, s source.Source) (string, erro
 		}
 		return nil
 	})
+	d.reached[s] = !s.IsS3() || err == nil || errors.Is(err, enough) || errors.Is(err, source.ErrNoSource)
 	switch {
 	case err != nil && !errors.Is(err, enough):
 		return "", err

@@ -16,6 +16,7 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/deadletter"
 	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/pkg/largemsg"
@@ -88,6 +89,9 @@ func Decode(ctx context.Context, p *pipeline.Pipeline, role topology.Role, rec k
 			return nil
 		}
 		target := proto.Clone(messages[role])
+		if role == topology.Settings {
+			target = settings.NewValue(string(rec.Key))
+		}
 		if err := proto.Unmarshal(payload, target); err != nil {
 			return record.BadData(fmt.Errorf("not a %s: %w", proto.MessageName(target), err))
 		}

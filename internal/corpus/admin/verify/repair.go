@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/corpus"
+	"github.com/termflow/termflow/internal/pipeline/health"
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
@@ -166,7 +167,7 @@ func MendDamage(ctx context.Context, c *corpus.Corpus, repair bool) error {
 		return err
 	}
 	if repair {
-		c.Options.Observer.Rebuilding(corpus.DamageReason)
+		c.Options.Observer.Rebuilding(health.DamageReason)
 		if drained, err := c.Drain(ctx); drained || err != nil {
 			return err
 		}
@@ -175,5 +176,5 @@ func MendDamage(ctx context.Context, c *corpus.Corpus, repair bool) error {
 	if c.Options.Embedded() {
 		fix = "mend it with --repair, or let `termflow run` finish"
 	}
-	return fmt.Errorf("%s; %s", corpus.DamageReason, fix)
+	return fmt.Errorf("%s; %s", health.DamageReason, fix)
 }

@@ -1,0 +1,81 @@
+package corpus
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/termflow/termflow/internal/corpus/datadir"
+	"github.com/termflow/termflow/internal/ingest/source"
+	"github.com/termflow/termflow/internal/pipeline/health"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
+	"github.com/termflow/termflow/internal/pipeline/topology"
+	"github.com/termflow/termflow/services/loader"
+)
+
+// viewpoint judges the index that the options name, else the data folder's, else any in Elasticsearch.
+func (c *Corpus) viewpoint() health.Viewpoint {
+	from := health.Viewpoint{Indexer: topology.ElasticIndexer, Flags: c.Options.LocationFlags}
+	if c.Options.Embedded() {
+		from.Folder = c.Folder
+	}
+	named, hasOwn := c.Options.Elastic.Enabled(), c.Folder != nil && c.Folder.HasIndex()
+	switch {
+	case c.Options.NoIndex && !c.loading: // a load says what it leaves behind
+		from.Indexer = topology.NoIndexer
+	case named:
+		from.ExpectIndex = !hasOwn && !c.Options.NoIndex
+	case hasOwn:
+		from.Indexer = topology.EmbeddedIndexer
+	}
+	return from
+}
+
+// Problems says what is wrong. It goes by the last scans, and by a glance at the chosen
+// sources, for which the view must be up to date.
+func (c *Corpus) Problems(ctx context.Context, view *manifest.View, glanceAt func(source.Source) bool) (problems []health.Problem, err error) {
+	from := c.viewpoint()
+	if from.Faults, err = loader.Glance(ctx, c.Pipeline, view, glanceAt); err != nil {
+		return nil, err
+	}
+	return c.Pipeline.Health.Problems(ctx, from)
+}
+
+// isAtHand reports whether any command sees a source as its scans do, and at no cost.
+func (c *Corpus) isAtHand(s source.Source) bool { return c.Options.Embedded() && !s.IsS3() }
+
+// IndexProblem says whether the index that the options name has been left behind, for a command that reads
+// only the index. That must work without Kafka, so this gives nil when in doubt, and is quick about it.
+func IndexProblem(ctx context.Context, options Options) *health.Problem {
+	const patience = 2 * time.Second
+	if options.Embedded() && !mayBeBehind(options) {
+		return nil
+	}
+	c, err := Connect(ctx, options, zap.NewNop(), nil, false)
+	if err != nil {
+		return nil
+	}
+	defer c.Close()
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if c.Pipeline.Open(ctx) != nil {
+		return nil
+	}
+	problems, _ := c.Pipeline.Health.Problems(ctx, c.viewpoint()) // an error leaves none
+	if i := slices.IndexFunc(problems, func(p health.Problem) bool { return p.Kind == health.IndexBehind }); i >= 0 {
+		return &problems[i]
+	}
+	return nil
+}
+
+// mayBeBehind reports whether the data folder's latest writer left this index out.
+func mayBeBehind(options Options) bool {
+	read := topology.EmbeddedIndexer
+	if options.Elastic.Enabled() {
+		read = topology.ElasticIndexer
+	}
+	filled, known := datadir.LastIndexer(options.Local.Data)
+	return known && filled != string(read)
+}
