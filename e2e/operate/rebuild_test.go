@@ -69,13 +69,14 @@ func TestRebuildBesideRunningServices(t *testing.T) {
 	settings := []string{"--idf", "smooth", "--phrases"}
 	s.expectRefusal(s.start(tokenizerd.Command(), settings...), "--idf=plain, not", "termflow rebuild")
 
+	pinned := []*service{s.start(tokenizerd.Command(), "--idf", "plain"), s.start(tfidfd.Command(), "--idf", "plain")}
 	stop := keepSearching(t, c)
 	op.Mentions(t, s.do(append([]string{"rebuild"}, settings...)...).Stderr, "epoch 2")
 	stop()
 	s.expectOnlyEpoch(c, 2)
-	s.expectRefusal(d.tokenizer, "--idf=smooth, not", "use its settings")
-	s.expectRefusal(d.tfidf, "--idf=smooth, not", "use its settings")
-	d.tokenizer, d.tfidf = s.start(tokenizerd.Command(), settings...), s.start(tfidfd.Command(), settings...)
+	for _, v := range pinned {
+		s.expectRefusal(v, "--idf=smooth, not", "use its settings")
+	}
 	s.put("d.txt", "lantern oil")
 	s.settle()
 	op.Mentions(t, s.do("verify").Stderr, "4 of 4 documents")

@@ -110,7 +110,7 @@ func TestARecreatedTopicStopsTheServicesUntilRebuild(t *testing.T) {
 
 	// A rebuild must outlive the periodic check that has just stopped the services.
 	const pastOneCheck = 7 * time.Second
-	building, err := c.Pipeline.Settings.BeginRebuild(t.Context(), c.Pipeline.Settings.Epochs()[0].Analysis)
+	building, err := c.Pipeline.Settings.BeginRebuild(t.Context(), c.Pipeline.Settings.Epochs()[0].Analysis, nil)
 	op.Must(t, err)
 	op.Must(t, c.Pipeline.RunWhile(t.Context(), building, []pipeline.Service{tokenizer.Service(c.Pipeline, nil)},
 		func(ctx context.Context) error { return retry.Sleep(ctx, pastOneCheck) }))

@@ -34,8 +34,10 @@ type chain struct {
 	loader  loader.Options
 	// router is nil without a catalog.
 	router *router.Router
-	// watching means that nobody waits for the chain to end, so it outlasts a silent server too.
+	// watching means that nobody waits for the chain to end, so it follows rebuilds and outlasts a silent server.
 	watching bool
+	// borrowed means that a watch in another process runs the services.
+	borrowed bool
 }
 
 // services is the one list of what the termflow command runs, measures and deletes.
@@ -107,12 +109,18 @@ func (c *Corpus) run(ctx context.Context, ch *chain, during func(context.Context
 			return err
 		}
 	}
-	if c.Options.Embedded() {
+	if c.Folder != nil && !ch.borrowed {
 		if err := c.Folder.SetLastIndexer(string(ch.indexer)); err != nil {
 			return err
 		}
 	}
-	return c.Pipeline.RunWhile(ch.patient(ctx), ch.epoch, c.services(ch, index), c.upgradingDespite(ch, during))
+	runWhile, services := c.Pipeline.RunWhile, c.services(ch, index)
+	if ch.watching {
+		runWhile = c.Pipeline.FollowWhile
+	} else if ch.borrowed {
+		services = []pipeline.Service{c.watchGuard()}
+	}
+	return runWhile(ch.patient(ctx), ch.epoch, services, c.upgradingDespite(ch, during))
 }
 
 // patient has outages waited out, as a service would.
@@ -123,29 +131,43 @@ func (ch *chain) patient(ctx context.Context) context.Context {
 	return retry.WithPatience(ctx, retry.UntilSilent)
 }
 
-// settle waits until a running chain has done everything asked of it.
+// settle waits until a running chain has done everything asked of it, and makes its epoch the
+// active one. A rebuild and a watch must get on under steady traffic, so they wait only until they keep up.
 func (c *Corpus) settle(ctx context.Context, ch *chain) error {
+	p, accepts := c.Pipeline, c.scoredAsAsked(ch)
+	observe := func(report progress.Report) bool {
+		c.Options.Observer.Progress(report)
+		return accepts(report)
+	}
+	building := p.Settings.IsBuilding(ch.epoch.Number)
+	if !building && !ch.watching {
+		return p.Settings.WhileLive(ctx, ch.epoch.Number, func(ctx context.Context) error {
+			_, err := p.Progress.Await(ctx, ch.epoch.Number, ch.indexer, func(report progress.Report) bool { return observe(report) && report.Settled() })
+			return err
+		})
+	}
+	pace := progress.Pace{Meter: p.Progress, Epoch: ch.epoch.Number, Indexer: ch.indexer, Loading: ch.catalog != nil, Observe: observe}
+	if err := pace.CatchUp(ctx); err != nil || !building {
+		return err
+	}
+	return c.switchOver(ctx, ch)
+}
+
+// scoredAsAsked returns a test of whether the sweeps had the chain's options. The last run may have settled on
+// another --top. On a cluster, so may instances that are still running, and those are not ours to wait for.
+func (c *Corpus) scoredAsAsked(ch *chain) func(progress.Report) bool {
+	asked := ch.tfidf.In(c.Pipeline.Settings, ch.epoch.Number)
 	var readySince time.Time
-	return c.await(ctx, ch, func(report progress.Report) bool {
+	return func(report progress.Report) bool {
 		if readySince.IsZero() && c.Pipeline.Kafka.Ready() == nil {
 			readySince = time.Now()
 		}
-		// The last run may have settled on another --top. On a cluster, so may
-		// instances that are still running, and those are not ours to wait for.
 		other := slices.ContainsFunc(report.Watermarks, func(mark progress.Watermark) bool {
-			return mark.Top != ch.tfidf.Top || mark.Tolerance != ch.tfidf.Tolerance
+			return mark.Top != asked.Top || mark.Tolerance != asked.Tolerance
 		})
 		shared := !c.Options.Embedded() && !readySince.IsZero() && time.Since(readySince) > time.Second
-		return report.Settled() && (!other || shared)
-	})
-}
-
-func (c *Corpus) await(ctx context.Context, ch *chain, done func(progress.Report) bool) error {
-	_, err := c.Pipeline.Progress.Await(ctx, ch.epoch.Number, ch.indexer, func(report progress.Report) bool {
-		c.Options.Observer.Progress(report)
-		return done(report)
-	})
-	return err
+		return !other || shared || ch.borrowed
+	}
 }
 
 // Drain sees to it that work a command has queued gets done. On a cluster, or
@@ -165,7 +187,7 @@ func (c *Corpus) Drain(ctx context.Context) (drained bool, err error) {
 	if ch.epoch.Outdated() {
 		err = c.chooseEpoch(ctx, ch, ch.epoch.Upgraded())
 	} else if c.Pipeline.Settings.Damaged(ch.epoch.Number) {
-		err = c.beginRebuild(ctx, ch, ch.epoch.Analysis)
+		err = c.beginRebuild(ctx, ch, ch.epoch.Analysis, nil)
 	}
 	if err != nil {
 		return false, err
@@ -191,8 +213,7 @@ func (c *Corpus) indexLost(ctx context.Context, ch *chain) (bool, error) {
 	return indexer.New(c.Pipeline, index, ch.indexer, nil).Lost(ctx, ch.epoch)
 }
 
-// finish makes a settled chain's epoch the one that readers see, with all its
-// writes visible, and drops whatever it replaces.
+// finish shows readers a settled chain's epoch, with all its writes, and drops whatever it replaces.
 func (c *Corpus) finish(ctx context.Context, ch *chain) error {
 	filled := ch.indexer != topology.NoIndexer
 	var indices *indexer.Instance
@@ -209,13 +230,6 @@ func (c *Corpus) finish(ctx context.Context, ch *chain) error {
 		if err := indices.Prepare(ctx, ch.epoch); err != nil {
 			return err
 		}
-	}
-	if active, err := c.Pipeline.Settings.Active(); err != nil || active.Number != ch.epoch.Number {
-		if err := c.Pipeline.Settings.Promote(ctx, ch.epoch.Number); err != nil {
-			return err
-		}
-	}
-	if filled {
 		if err := indices.Show(ctx, ch.epoch); err != nil {
 			return err
 		}
@@ -236,13 +250,18 @@ func (c *Corpus) finish(ctx context.Context, ch *chain) error {
 func (c *Corpus) finishExport(ctx context.Context, ch *chain) error {
 	p := c.Pipeline
 	export := p.Settings.Definition().GetExport()
-	if export == nil || ch.watching {
+	if export == nil || ch.watching || ch.borrowed {
 		return nil
 	}
 	behind := errors.New("the export is behind")
+	stage := p.EpochStage(ch.epoch.Number, topology.Exporter(export))
+	first, err := p.Progress.MeasureStages(ctx, stage)
+	if err != nil {
+		return err
+	}
 	check := func(ctx context.Context) error {
-		report, err := p.Progress.MeasureStages(ctx, p.EpochStage(ch.epoch.Number, topology.Exporter(export)))
-		if report.Lag() > 0 {
+		report, err := p.Progress.MeasureStages(ctx, stage)
+		if !report.Passed(&first) {
 			return behind
 		}
 		return err

@@ -32,8 +32,10 @@ type LoadRequest struct {
 	Scan     loader.ScanOptions
 	Loader   loader.Options
 	Analysis *pb.Analysis
-	Scoring  tfidf.Options
-	External ExternalTopics
+	// KeepAnalysis means that Analysis is only for a corpus that has none yet.
+	KeepAnalysis bool
+	Scoring      tfidf.Options
+	External     ExternalTopics
 	// Pushed means that applications may push documents, which then count as the request's.
 	Pushed bool
 	// Printer gets the exact scores of the request's documents.
@@ -131,7 +133,7 @@ func (l *load) prepare(ctx context.Context, missing []loader.Missing) (err error
 	if err := l.addSources(ctx, missing); err != nil {
 		return err
 	}
-	if err := l.chooseEpoch(ctx, l.chain, l.request.Analysis); err != nil {
+	if err := l.chooseEpoch(ctx, l.chain, l.analysis()); err != nil {
 		return err
 	}
 	if err := l.addLoader(l.chain, l.request.External.Registry); err != nil {
@@ -139,6 +141,14 @@ func (l *load) prepare(ctx context.Context, missing []loader.Missing) (err error
 	}
 	l.scanner = loader.NewScanner(l.Pipeline, l.chain.catalog, l.request.Scan)
 	return nil
+}
+
+// analysis returns the settings that the corpus is to have.
+func (l *load) analysis() *pb.Analysis {
+	if active, err := l.Pipeline.Settings.Active(); err == nil && l.request.KeepAnalysis {
+		return active.Upgraded()
+	}
+	return l.request.Analysis
 }
 
 // addSources leaves a source that is gone as it was remembered, for the scan to deal with.
@@ -164,7 +174,7 @@ func (l *load) mendingOnce(ctx context.Context, work func() error) error {
 	if err := work(); !errors.Is(err, errDamaged) {
 		return err
 	}
-	if err := l.chooseEpoch(ctx, l.chain, l.request.Analysis); err != nil {
+	if err := l.chooseEpoch(ctx, l.chain, l.analysis()); err != nil {
 		return err
 	}
 	return work()
@@ -205,7 +215,8 @@ func (l *load) printAndSumUp(ctx context.Context) (result LoadResult, err error)
 	})
 	group.Go(func() error {
 		l.Options.Observer.Step("")
-		return l.printExactScores(ctx, l.chain.epoch, l.request.Scoring.Top, l.named, l.request.Printer)
+		top := l.request.Scoring.In(l.Pipeline.Settings, l.chain.epoch.Number).Top
+		return l.printExactScores(ctx, l.chain.epoch, top, l.named, l.request.Printer)
 	})
 	err = group.Wait()
 	return result, err

@@ -12,6 +12,7 @@ import (
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/progress"
+	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/retry"
 )
@@ -28,6 +29,8 @@ type WatchRequest struct {
 	Loaded func(LoadResult)
 	// Settled is called each time the corpus has settled after a change.
 	Settled func(status *Status, newFailures []manifest.Failure)
+	// Switched is called when another process's rebuild has replaced the epoch.
+	Switched func(settings.Epoch)
 }
 
 // watch is one call of Watch.
@@ -35,6 +38,8 @@ type watch struct {
 	*load
 
 	request WatchRequest
+	// loaded is set once the first result is out.
+	loaded bool
 	// What Settled has last been told of.
 	toldStages   []progress.Stage
 	toldFailures []manifest.Failure
@@ -59,24 +64,46 @@ func Watch(ctx context.Context, options Options, log *zap.Logger, request WatchR
 }
 
 func (w *watch) loadAndFollow(ctx context.Context) error {
-	err := w.mendingOnce(ctx, func() error {
-		return w.run(ctx, w.chain, func(ctx context.Context) error {
-			if err := w.scanAndSettle(ctx); err != nil {
-				return err
-			}
-			result, err := w.printAndSumUp(ctx)
-			if err != nil {
-				return err
-			}
-			w.request.Loaded(result)
-			return w.follow(ctx)
-		})
-	})
+	err := w.mendingOnce(ctx, func() error { return w.run(ctx, w.chain, w.throughRebuilds) })
 	for errors.Is(err, errGrown) {
 		w.tidy(ctx)
-		err = pipeline.UnlessStopped(ctx, w.run(ctx, w.chain, w.follow))
+		err = w.run(ctx, w.chain, w.throughRebuilds)
+	}
+	if w.loaded {
+		return pipeline.UnlessStopped(ctx, err)
 	}
 	return err
+}
+
+// throughRebuilds does the watch's work in the chain's epoch, and then in each that replaces it.
+func (w *watch) throughRebuilds(ctx context.Context) (err error) {
+	if err := w.Folder.LockWatch(); err != nil {
+		return err
+	}
+	for {
+		if err := w.Pipeline.Settings.WhileLive(ctx, w.chain.epoch.Number, w.work); !errors.Is(err, settings.ErrRetired) {
+			return err
+		}
+		if w.chain.epoch, err = w.Pipeline.Settings.Active(); err != nil {
+			return err
+		}
+		w.request.Switched(w.chain.epoch)
+	}
+}
+
+func (w *watch) work(ctx context.Context) error {
+	if !w.loaded {
+		if err := w.scanAndSettle(ctx); err != nil {
+			return err
+		}
+		result, err := w.printAndSumUp(ctx)
+		if err != nil {
+			return err
+		}
+		w.loaded = true
+		w.request.Loaded(result)
+	}
+	return w.follow(ctx)
 }
 
 // follow scans and reports until ctx ends, or returns errGrown when it is time to tidy.
@@ -110,7 +137,7 @@ func (w *watch) look(ctx context.Context, view *manifest.View) error {
 		}
 	}
 	growth := int64(urgentGrowth)
-	if report.Settled() {
+	if report.Settled() && len(w.Pipeline.Settings.Epochs()) == 1 {
 		growth = tidyGrowth
 		w.Options.Observer.Step("")
 	} else {

@@ -28,8 +28,18 @@ type Service struct {
 	// Analysis, if set, confines the service to the epochs that have it. The first
 	// such service to start decides a new pipeline's.
 	Analysis *pb.Analysis
+	// Follow has the service work on every epoch. Analysis then only begins a new pipeline.
+	Follow bool
 	// Prepare, if set, runs once before any work. Other services do not wait for it.
 	Prepare func(context.Context) error
+}
+
+// confinedTo returns the only analysis that the service works with, or nil.
+func (s *Service) confinedTo() *pb.Analysis {
+	if s.Follow {
+		return nil
+	}
+	return s.Analysis
 }
 
 // Jobs is work by a name that changes whenever the work must start over.
@@ -59,15 +69,26 @@ func (p *Pipeline) Run(ctx context.Context, services ...Service) error {
 
 // RunWhile runs services on one epoch, for as long as during takes.
 func (p *Pipeline) RunWhile(ctx context.Context, epoch settings.Epoch, services []Service, during func(context.Context) error) error {
+	return p.runWhile(ctx, epoch, func() []settings.Epoch { return []settings.Epoch{epoch} }, services, during)
+}
+
+// FollowWhile is RunWhile that goes on with whatever epochs come after the first.
+func (p *Pipeline) FollowWhile(ctx context.Context, first settings.Epoch, services []Service, during func(context.Context) error) error {
+	return p.runWhile(ctx, first, func() []settings.Epoch {
+		epochs := p.Settings.Current()
+		// The one that the first is to replace may be damaged.
+		return epochs[max(0, slices.IndexFunc(epochs, func(e settings.Epoch) bool { return e.Number == first.Number })):]
+	}, services, during)
+}
+
+func (p *Pipeline) runWhile(ctx context.Context, first settings.Epoch, epochs func() []settings.Epoch, services []Service, during func(context.Context) error) error {
 	p.Declare(services...)
 	// Or during could find the epoch settled before a new stage has begun.
 	if err := p.Settings.EnsureTopics(ctx); err != nil {
 		return err
 	}
-	return p.Guard(ctx, epoch.Number, func(ctx context.Context) error {
-		return beside(ctx, during, func(ctx context.Context) error {
-			return p.superviseAll(ctx, services, func() []settings.Epoch { return []settings.Epoch{epoch} })
-		})
+	return p.Guard(ctx, first.Number, func(ctx context.Context) error {
+		return beside(ctx, during, func(ctx context.Context) error { return p.superviseAll(ctx, services, epochs) })
 	})
 }
 
@@ -76,7 +97,7 @@ func (p *Pipeline) jobs(ctx context.Context, service Service, epochs []settings.
 	if service.Plan != nil {
 		return service.Plan(ctx, epochs)
 	}
-	epochs, err := withAnalysis(epochs, service.Analysis)
+	epochs, err := withAnalysis(epochs, service.confinedTo())
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +119,7 @@ func withAnalysis(all []settings.Epoch, analysis *pb.Analysis) ([]settings.Epoch
 	}
 	matching := slices.DeleteFunc(slices.Clone(all), func(e settings.Epoch) bool { return settings.Difference(e.Analysis, analysis) != "" })
 	if len(matching) == 0 {
-		return nil, fmt.Errorf("the pipeline is analysed with %s, and mixing them would skew the counts; use its settings, or switch it to these with `termflow rebuild`",
+		return nil, fmt.Errorf("the pipeline is analysed with %s, and mixing them would skew the counts; use its settings by giving no analysis flags, or switch it to these with `termflow rebuild`",
 			settings.Difference(all[0].Analysis, analysis))
 	}
 	return matching, nil
@@ -154,10 +175,11 @@ func (p *Pipeline) supervise(ctx context.Context, group *errgroup.Group, service
 			return err
 		}
 	}
+	plan := func(ctx context.Context) (Jobs, error) { return p.jobs(ctx, service, epochs()) }
 	running := map[string]func(){}
 	for {
 		changed := p.Settings.Changed()
-		jobs, err := p.jobs(ctx, service, epochs())
+		jobs, err := plan(ctx)
 		if err != nil {
 			return err
 		}
@@ -169,7 +191,7 @@ func (p *Pipeline) supervise(ctx context.Context, group *errgroup.Group, service
 		}
 		for name, job := range jobs {
 			if running[name] == nil {
-				running[name] = start(ctx, group, job)
+				running[name] = start(ctx, group, p.unlessOver(name, job, plan))
 			}
 		}
 		select {
@@ -178,6 +200,24 @@ func (p *Pipeline) supervise(ctx context.Context, group *errgroup.Group, service
 		case <-ctx.Done():
 			return ctx.Err()
 		}
+	}
+}
+
+// unlessOver drops the error of a job that is no longer planned. An instance that was
+// paused or cut off can find its epoch's topics deleted before it has read why.
+func (p *Pipeline) unlessOver(name string, job func(context.Context) error, plan func(context.Context) (Jobs, error)) func(context.Context) error {
+	return func(ctx context.Context) error {
+		failure := job(ctx)
+		if failure == nil || ctx.Err() != nil {
+			return failure
+		}
+		if err := p.Settings.Refresh(ctx); err != nil {
+			return failure
+		}
+		if jobs, err := plan(ctx); err != nil || jobs[name] != nil {
+			return failure
+		}
+		return nil
 	}
 }
 

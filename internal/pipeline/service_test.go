@@ -61,7 +61,7 @@ func TestANewStageJoinsAnExistingPipeline(t *testing.T) {
 		must(t, old.Create(ctx))
 
 		// A process that does not know the stage begins the next epoch.
-		_, err := old.Settings.BeginRebuild(ctx, &pb.Analysis{Phrases: true})
+		_, err := old.Settings.BeginRebuild(ctx, &pb.Analysis{Phrases: true}, nil)
 		must(t, err)
 		kafkatest.Eventually(t, "it has caught up with the second", func() bool { return p.Settings.IsLive(2) && copied(2) })
 		must(t, p.Settings.Promote(ctx, 2))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"strconv"
-	"time"
 
 	"go.uber.org/zap"
 
@@ -33,7 +32,7 @@ func (p *Pipeline) beginUpgrade(ctx context.Context, services []Service) error {
 		epochs[i].Analysis = epochs[i].Upgraded()
 	}
 	for _, service := range services {
-		if _, err := withAnalysis(epochs, service.Analysis); err != nil {
+		if _, err := withAnalysis(epochs, service.confinedTo()); err != nil {
 			return err
 		}
 	}
@@ -67,8 +66,8 @@ func (p *Pipeline) persist(ctx context.Context, problem string, step func() erro
 }
 
 // UpgradeFinisher does for an upgrade what `termflow rebuild` does for a rebuild: it switches
-// to the new epoch once that has caught up, and drops the old one. The window is a progress.Pace's.
-func (p *Pipeline) UpgradeFinisher(window time.Duration) Service {
+// to the new epoch once that has caught up, and drops the old one.
+func (p *Pipeline) UpgradeFinisher() Service {
 	return Service{Plan: func(_ context.Context, epochs []settings.Epoch) (Jobs, error) {
 		if !p.Settings.Upgrading() {
 			return Jobs{"drop": p.dropOrWarn}, nil // also after a crash that followed the switch
@@ -76,42 +75,35 @@ func (p *Pipeline) UpgradeFinisher(window time.Duration) Service {
 		jobs := Jobs{}
 		for _, epoch := range epochs {
 			jobs["switch to "+strconv.Itoa(epoch.Number)] = func(ctx context.Context) error {
-				return p.persist(ctx, "the upgrade cannot finish yet", func() error { return p.switchOnceCaughtUp(ctx, epoch, window) })
+				return p.persist(ctx, "the upgrade cannot finish yet", func() error { return p.switchOnceCaughtUp(ctx, epoch) })
 			}
 		}
 		return jobs, nil
 	}}
 }
 
-func (p *Pipeline) switchOnceCaughtUp(ctx context.Context, epoch settings.Epoch, window time.Duration) error {
+func (p *Pipeline) switchOnceCaughtUp(ctx context.Context, epoch settings.Epoch) error {
 	p.Log.Info("upgrading: rebuilding from the stored texts", zap.Int("epoch", epoch.Number))
-	pace := progress.Pace{Window: window}
-	first, err := p.measureUpgrade(ctx, epoch)
-	for now := first; err == nil; now, err = p.measureUpgrade(ctx, epoch) {
-		// The pace overlooks a small lag, which in a small corpus may be a service that has not started.
-		if now.Settled() || now.Passed(first) && pace.Observe(time.Now(), now) {
-			p.Log.Info("upgrading: switching over", zap.Int("epoch", epoch.Number))
-			return p.Settings.Promote(ctx, epoch.Number)
-		}
-		if err := retry.Sleep(ctx, refreshEvery); err != nil {
-			return err
-		}
+	indexer, err := p.indexerSoFar(ctx)
+	if err != nil {
+		return err
 	}
-	return err
+	pace := progress.Pace{Meter: p.Progress, Epoch: epoch.Number, Indexer: indexer}
+	if err := pace.CatchUp(ctx); err != nil {
+		return err
+	}
+	p.Log.Info("upgrading: switching over", zap.Int("epoch", epoch.Number))
+	return p.Settings.Promote(ctx, epoch.Number)
 }
 
-// measureUpgrade counts the indexer in if the pipeline has had one.
-func (p *Pipeline) measureUpgrade(ctx context.Context, epoch settings.Epoch) (*progress.Report, error) {
-	indexer := topology.NoIndexer
+// indexerSoFar returns the indexer service's kind if the pipeline has had one.
+func (p *Pipeline) indexerSoFar(ctx context.Context) (topology.Indexer, error) {
 	for _, live := range p.Settings.Epochs() {
-		if indexed, err := p.Settings.Indexed(ctx, live.Number, topology.ElasticIndexer); err != nil {
-			return nil, err
-		} else if indexed {
-			indexer = topology.ElasticIndexer
+		if indexed, err := p.Settings.Indexed(ctx, live.Number, topology.ElasticIndexer); indexed || err != nil {
+			return topology.ElasticIndexer, err
 		}
 	}
-	report, err := p.Progress.Measure(ctx, epoch.Number, indexer)
-	return &report, err
+	return topology.NoIndexer, nil
 }
 
 // dropOrWarn is DropRetired for a service, which need not have the right to delete.

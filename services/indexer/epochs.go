@@ -7,7 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/termflow/termflow/internal/pipeline/progress"
 	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/pipeline/topology"
+	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/search"
 )
@@ -33,36 +36,56 @@ func (s *Instance) Prepare(ctx context.Context, epoch settings.Epoch) error {
 
 // showOnceActive waits until the epoch is the pipeline's active one, and shows it.
 func (s *Instance) showOnceActive(ctx context.Context, epoch settings.Epoch) error {
-	for {
-		if active, err := s.pipeline.Settings.Active(); err == nil && active.Number == epoch.Number {
-			break
-		}
-		if err := retry.Sleep(ctx, time.Second); err != nil {
-			return err
+	store := s.pipeline.Settings
+	for changed := store.Changed(); store.IsBuilding(epoch.Number); changed = store.Changed() {
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
 		}
 	}
-	if err := s.awaitFilled(ctx, epoch); err != nil {
+	if err := s.AwaitFilled(ctx, epoch); err != nil {
 		return err
 	}
 	return s.Show(ctx, epoch)
 }
 
-// awaitFilled leaves searches with an earlier epoch's indices until this one's hold
-// what has been published so far. An epoch may have become active without them.
-func (s *Instance) awaitFilled(ctx context.Context, epoch settings.Epoch) error {
+// AwaitFilled leaves searches with an earlier epoch's indices until this one's hold all
+// that those do, so that no document vanishes at the switch. The epoch must be
+// the active one, and its stages must be running.
+func (s *Instance) AwaitFilled(ctx context.Context, epoch settings.Epoch) error {
 	existing, err := retry.Value(ctx, s.pipeline.Retrier, "switch the index", func() ([]search.Epoch, error) {
 		existing, err := s.index.Epochs(ctx)
 		return existing, s.stopAtRefusal(err)
 	})
-	if err != nil || !search.ShowsEarlier(existing, epoch.Number) {
+	if err != nil {
 		return err
 	}
-	stage := s.pipeline.EpochStage(epoch.Number, s.kind.Stage())
-	first, err := s.pipeline.Progress.MeasureStages(ctx, stage)
-	for now := first; err == nil && !now.Passed(&first); {
-		if err = retry.Sleep(ctx, time.Second); err == nil {
-			now, err = s.pipeline.Progress.MeasureStages(ctx, stage)
+	shown := slices.IndexFunc(existing, func(e search.Epoch) bool { return e.Active && e.Number < epoch.Number })
+	return s.pipeline.Settings.WhileLive(ctx, epoch.Number, func(ctx context.Context) error {
+		if shown < 0 {
+			return nil
 		}
+		if err := s.awaitIdle(ctx, existing[shown].Number); err != nil {
+			return err
+		}
+		pace := progress.Pace{Meter: s.pipeline.Progress, Epoch: epoch.Number, Indexer: s.kind}
+		return pace.Lap(ctx)
+	})
+}
+
+// awaitIdle gives a replaced epoch's indexers time to learn of that. One that takes longer is dead or cut off.
+func (s *Instance) awaitIdle(ctx context.Context, epoch int) error {
+	const patience = 2 * time.Second
+	err := retry.While(ctx, patience, kafka.ErrGroupInUse, func() error {
+		group, err := s.pipeline.Kafka.DescribeGroup(ctx, s.pipeline.EpochStage(epoch, s.kind.Stage()).Group)
+		if group.Members > 0 {
+			return kafka.ErrGroupInUse
+		}
+		return err
+	})
+	if errors.Is(err, kafka.ErrGroupInUse) {
+		return nil
 	}
 	return err
 }
@@ -103,11 +126,19 @@ func (s *Instance) DropRetired(ctx context.Context) error {
 }
 
 func (s *Instance) dropWhere(ctx context.Context, existing []search.Epoch, retired func(number int) bool) error {
+	// Elasticsearch fails the searches that are under way in an index that is deleted.
+	const searchGrace = 2 * time.Second
 	for _, old := range existing {
-		if old.Stamp.PipelineID == s.pipeline.Settings.Definition().GetId() && retired(old.Number) {
-			if err := s.index.Drop(ctx, old.Number); err != nil {
+		if old.Stamp.PipelineID != s.pipeline.Settings.Definition().GetId() || !retired(old.Number) {
+			continue
+		}
+		if s.kind == topology.ElasticIndexer {
+			if err := retry.Sleep(ctx, searchGrace); err != nil {
 				return err
 			}
+		}
+		if err := s.index.Drop(ctx, old.Number); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -113,7 +113,7 @@ func (w *world) bulkLoad() {
 // beginRebuild starts an epoch with other settings, which settle switches to.
 func (w *world) beginRebuild() {
 	var err error
-	w.epoch, err = w.pipeline.Settings.BeginRebuild(w.ctx, w.analysis())
+	w.epoch, err = w.pipeline.Settings.BeginRebuild(w.ctx, w.analysis(), nil)
 	w.must(err)
 }
 

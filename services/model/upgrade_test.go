@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"testing"
-	"time"
 
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/record"
@@ -75,7 +74,7 @@ func (o *outdated) start(name string) (p *pipeline.Pipeline, stop func() error) 
 	p = o.broker.CreatePipeline(nil)
 	services := map[string][]pipeline.Service{
 		"tokenizer": {tokenizer.Service(p, o.analysis)},
-		"tfidf":     {tfidf.New(p, config.Defaults[tfidf.Options](), o.t.TempDir(), nil).Service(o.analysis), p.UpgradeFinisher(time.Minute)},
+		"tfidf":     {tfidf.New(p, config.Defaults[tfidf.Options](), o.t.TempDir(), nil).Service(o.analysis), p.UpgradeFinisher()},
 		"indexer":   {indexer.New(p, o.index, topology.ElasticIndexer, nil).Service(true)},
 	}
 	return p, kafkatest.Run(o.t, p, services[name]...)

@@ -54,12 +54,16 @@ const (
 //     phase bulkLoading, in which no watermark is committed.
 //  3. Only the end of a sweep makes a watermark, and that names the frequencies at
 //     the sweep's beginning. In every phase but swept, a sweep is under way or due.
-//  4. Nothing is held back during a sweep, which may have passed those documents.
+//  4. Nothing is held back during a sweep, which may have passed those documents, nor
+//     while a rebuild waits for watermarks.
 type schedule struct {
 	options Options
 	phase   phase
 	last    progress.Watermark // of the last sweep
 	against frequency.State    // the frequencies when the current sweep began
+
+	// requested is the position in the frequencies that a rebuild wants swept, or nil.
+	requested *int64
 
 	dueSince time.Time // when a sweep was first seen to be due
 	restEnds time.Time
@@ -92,12 +96,14 @@ func (s *schedule) commitMetadata() string {
 
 func (s *schedule) inSweep() bool { return s.phase == sweeping || s.phase == resweeping }
 
+func (s *schedule) mayHoldBack() bool { return !s.inSweep() && s.requested == nil }
+
 // leaveToSweep leaves a batch of new documents to the next sweep if the corpus is
 // growing so fast that the sweep would rewrite their scores anyway. It reports whether it did.
 func (s *schedule) leaveToSweep(now time.Time, added int, documents int64) bool {
 	const bulkGrowth = 1.1
 	growing := added >= bulkBatch && float64(documents) >= bulkGrowth*float64(s.last.Documents)
-	if !growing || s.inSweep() || s.options.FirstScoreDelay == 0 || s.longLoad {
+	if !growing || !s.mayHoldBack() || s.options.FirstScoreDelay == 0 || s.longLoad {
 		return false
 	}
 	s.phase = bulkLoading
@@ -110,7 +116,7 @@ func (s *schedule) leaveToSweep(now time.Time, added int, documents int64) bool 
 // holdShare holds the share back for the next batch, which will change many of
 // the same terms, unless it has waited long enough. It reports whether it did.
 func (s *schedule) holdShare(now time.Time) bool {
-	if s.inSweep() {
+	if !s.mayHoldBack() {
 		return false
 	}
 	s.phase = bulkLoading
@@ -124,6 +130,9 @@ func (s *schedule) releaseShare() { s.shareDue = time.Time{} }
 
 // wait returns how long to put the next sweep off, or zero to begin it now.
 func (s *schedule) wait(now time.Time, state frequency.State, backlog func() (int64, error)) (time.Duration, error) {
+	if s.requested != nil && (s.phase != swept || s.last.Swept < *s.requested) {
+		return 0, nil
+	}
 	if s.phase == swept && state.Position == s.last.Swept {
 		return idle, nil
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/termflow/termflow/internal/pipeline"
@@ -39,7 +40,29 @@ type Options struct {
 	FirstScoreDelay time.Duration `flag:"first-score-delay" default:"30s" min:"0s" help:"How long a bulk load's new documents may wait for their first scores, which the rest of the load would outdate. After that, and with 0, they are scored on arrival."`
 	RescoreDelay    time.Duration `flag:"rescore-delay" default:"10s" min:"1ms" help:"Longest wait for a pause in the changes before rescoring anyway. Shorter keeps scores fresher under a steady trickle and writes more."`
 	MaxRescoreDelay time.Duration `flag:"max-rescore-delay" default:"1h" min:"1ms" help:"Longest that rescoring is put off during a bulk load, where each round rewrites nearly every document."`
+
+	followTop, followTolerance bool
 }
+
+// FollowUnlessGiven has --top and --tolerance, where no flag or variable sets them, follow what a rebuild was given.
+func (o *Options) FollowUnlessGiven(flags *pflag.FlagSet) {
+	o.followTop, o.followTolerance = !flags.Changed("top"), !flags.Changed("tolerance")
+}
+
+// In returns the options as they apply in an epoch.
+func (o Options) In(store *settings.Store, epoch int) Options {
+	stored := store.DefaultScoring(epoch)
+	if stored != nil && o.followTop {
+		o.Top = int(stored.GetTop())
+	}
+	if stored != nil && o.followTolerance {
+		o.Tolerance = stored.GetTolerance()
+	}
+	return o
+}
+
+// Stored returns --top and --tolerance as the settings hold them.
+func (o Options) Stored() *pb.Scoring { return &pb.Scoring{Top: int64(o.Top), Tolerance: o.Tolerance} }
 
 // keepReleased is how long a partition's state outlives its assignment. Every
 // rebalance takes all partitions away, and most come straight back.
@@ -83,11 +106,13 @@ type run struct {
 	*Instance
 
 	epoch       settings.Epoch
+	options     Options // as they apply in the epoch
 	stage       kafka.Stage
 	cache       *cache.Cache
 	frequencies *shares.Follower
 	backlog     backlogGauge
 
+	recording  sync.Mutex // so that partitions which open together write the settings once
 	mu         sync.Mutex
 	partitions map[int]*store
 }
@@ -99,19 +124,21 @@ func (s *Instance) Service(analysis *pb.Analysis) pipeline.Service {
 
 func (s *Instance) work(ctx context.Context, stage kafka.Stage, epoch settings.Epoch) error {
 	p := s.pipeline
-	if err := p.Settings.SetScoring(ctx, epoch.Number, &pb.Scoring{Top: int64(s.options.Top), Tolerance: s.options.Tolerance}); err != nil {
-		return err
-	}
 	claim := cache.Claim{Root: s.cacheDir, Identity: s.cacheIdentity(epoch)}
 	for _, live := range p.Settings.Epochs() {
 		claim.Live = append(claim.Live, s.cacheIdentity(live))
 	}
 	return cache.Use(ctx, p.Log, claim, func(c *cache.Cache) error {
 		r := &run{
-			Instance: s, epoch: epoch, stage: stage, cache: c,
+			Instance: s, epoch: epoch, options: s.options.In(p.Settings, epoch.Number), stage: stage, cache: c,
 			frequencies: shares.NewFollower(p, epoch.Number), partitions: map[int]*store{},
 		}
-		r.stage.Open = r.open
+		r.stage.Open = func(ctx context.Context, partition *kafka.Partition) (kafka.Task, error) {
+			if err := r.recordScoring(ctx); err != nil {
+				return kafka.Task{}, err
+			}
+			return r.open(ctx, partition)
+		}
 		defer s.queried.CompareAndSwap(r, nil)
 
 		group, ctx := errgroup.WithContext(ctx)
@@ -121,6 +148,13 @@ func (s *Instance) work(ctx context.Context, stage kafka.Stage, epoch settings.E
 		group.Go(func() error { return retry.Every(ctx, time.Second, r.dropReleased) })
 		return group.Wait()
 	})
+}
+
+// recordScoring is for each partition that is taken over, since its last owner, such as a rebuild, may have had other options.
+func (r *run) recordScoring(ctx context.Context) error {
+	r.recording.Lock()
+	defer r.recording.Unlock()
+	return r.pipeline.Settings.SetScoring(ctx, r.epoch.Number, r.options.Stored())
 }
 
 func (s *Instance) cacheIdentity(epoch settings.Epoch) string {
@@ -189,13 +223,21 @@ func (s *Instance) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	_ = json.NewEncoder(w).Encode(answer) //nolint:errchkjson // a failed write means that the client has gone
 }
 
-// offerForQueries has this epoch answer queries, once its frequencies are whole
-// and whenever no other does.
+// offerForQueries has this epoch answer queries, once its frequencies are whole. One
+// that is being built does so only while no other does.
 func (r *run) offerForQueries(ctx context.Context) error {
 	err := r.frequencies.CatchUp(ctx)
 	for err == nil {
+		changed := r.pipeline.Settings.Changed()
+		if active, _ := r.pipeline.Settings.Active(); active.Number == r.epoch.Number {
+			r.queried.Store(r)
+		}
 		r.queried.CompareAndSwap(nil, r)
-		err = retry.Sleep(ctx, time.Second)
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
 	}
 	return err
 }

@@ -26,6 +26,7 @@ type sweep struct {
 
 // tick publishes what is stale and does one step of a sweep, if one is due.
 func (o *owner) tick(ctx context.Context) (time.Duration, error) {
+	o.schedule.requested = o.pipeline.Settings.RequestedSweep(o.epoch.Number)
 	if held := time.Until(o.schedule.shareDue); held > 0 {
 		return held, nil
 	}

@@ -173,6 +173,9 @@ func (r *runner) listen(ctx context.Context) (err error) {
 // watch does a plain run's work, then prints a line each time the corpus has
 // settled after a change. Failures do not end it.
 func (r *runner) watch(ctx context.Context, load corpus.LoadRequest) error {
+	// Like a service, a watch goes by the corpus where it is told nothing else.
+	load.KeepAnalysis = !config.AnyGiven[settings.AnalysisOptions](r.cmd.Flags())
+	load.Scoring.FollowUnlessGiven(r.cmd.Flags())
 	request := corpus.WatchRequest{
 		LoadRequest: load, Interval: r.flags.WatchInterval,
 		Loaded: func(result corpus.LoadResult) {
@@ -183,6 +186,7 @@ func (r *runner) watch(ctx context.Context, load corpus.LoadRequest) error {
 			_ = r.nameFailures(newFailures)
 			r.say("Settled: %s, %s failed.", display.Plural(status.Documents, "document"), display.Count(status.Failed))
 		},
+		Switched: func(epoch settings.Epoch) { r.say("Switched to %s.", describeEpoch(epoch)) },
 	}
 	if r.listener != nil {
 		defer r.listener.Close()

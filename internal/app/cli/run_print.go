@@ -30,7 +30,7 @@ func (r *runner) lineOf(id string, scores *pb.Scores) *keywordsLine {
 		ID: id, Title: description.GetTitle(), Language: description.GetLanguage(), Type: description.GetType(),
 		Metadata: json.RawMessage(description.GetMetadataJson()), Keywords: indexer.Keywords(scores.GetKeywords()),
 	}
-	if r.analysis.Phrases {
+	if r.analysis.Phrases || len(scores.GetPhrases()) > 0 {
 		line.Phrases = indexer.Keywords(scores.GetPhrases())
 	}
 	return line

@@ -40,6 +40,7 @@ var ErrBusy = errors.New("another termflow is writing to the data folder")
 type Folder struct {
 	path   string
 	writer *flock.Flock
+	watch  *flock.Flock
 	broker *hosted
 	index  *hosted
 	// local is the index while this process hosts it.
@@ -58,7 +59,7 @@ func Open(path string) (*Folder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("data folder %s: %w", path, err)
 	}
-	f := &Folder{path: path, writer: flock.New(filepath.Join(path, "writer.lock"))}
+	f := &Folder{path: path, writer: flock.New(filepath.Join(path, "writer.lock")), watch: flock.New(filepath.Join(path, "watch.lock"))}
 	f.broker = newHosted(path, "kafka", f.serveBroker)
 	f.index = newHosted(path, "index", f.serveIndex)
 	return f, nil
@@ -122,8 +123,16 @@ func (f *Folder) IsWriter() bool { return f.writer.Locked() }
 func (f *Folder) UnlockWriter() error { return f.writer.Unlock() }
 
 // HasWriter reports whether some process is the folder's writer.
-func (f *Folder) HasWriter() bool {
-	probe := flock.New(f.writer.Path())
+func (f *Folder) HasWriter() bool { return isHeld(f.writer) }
+
+// LockWatch tells other processes, until Close, that the writer follows rebuilds. Only HasWatch can hold it up.
+func (f *Folder) LockWatch() error { return f.watch.Lock() }
+
+// HasWatch reports whether some process has called LockWatch.
+func (f *Folder) HasWatch() bool { return isHeld(f.watch) }
+
+func isHeld(lock *flock.Flock) bool {
+	probe := flock.New(lock.Path())
 	defer probe.Close()
 	free, _ := probe.TryRLock() // a lock that cannot be tried counts as held
 	return !free
@@ -170,5 +179,5 @@ func (f *Folder) Close() error {
 	}
 	indexClosed := make(chan error)
 	go func() { indexClosed <- f.index.close(nil) }()
-	return errors.Join(f.broker.close(tidy), <-indexClosed, f.writer.Close())
+	return errors.Join(f.broker.close(tidy), <-indexClosed, f.watch.Close(), f.writer.Close())
 }

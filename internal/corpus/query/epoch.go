@@ -6,12 +6,14 @@ import (
 	"context"
 	"hash/maphash"
 	"math"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/payload"
+	"github.com/termflow/termflow/internal/pipeline/progress"
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/shares"
@@ -34,7 +36,9 @@ type epoch struct {
 	scorer    nlp.Scorer
 	analyzers *fulltext.Analyzers
 
-	loading     *semaphore.Weighted
+	loading *semaphore.Weighted
+	// mayTrail means that it has just replaced an epoch from which this process answered.
+	mayTrail    bool
 	frequencies *shares.Follower
 	vectors     []directory // one per partition of term-counts
 
@@ -75,12 +79,26 @@ func useEpoch[T any](ctx context.Context, e *epoch, use func(context.Context, *e
 	if err := e.loading.Acquire(ctx, 1); err != nil {
 		return none, err
 	}
-	err = e.frequencies.Load(ctx)
+	err = e.load(ctx)
 	e.loading.Release(1)
 	if err != nil {
 		return none, err
 	}
 	return use(ctx, e)
+}
+
+// load brings the frequencies up to date. After a switch it first gives the epoch a
+// moment for the latest documents, since a client may have seen them in the one before.
+func (e *epoch) load(ctx context.Context) error {
+	const patience = 5 * time.Second
+	if e.mayTrail {
+		waiting, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		pace := progress.Pace{Meter: e.pipeline.Progress, Epoch: e.Number}
+		_ = pace.Lap(waiting) // with the services away, it answers from what there is
+		e.mayTrail = ctx.Err() != nil
+	}
+	return e.frequencies.Load(ctx)
 }
 
 func (e *epoch) vectorTopic() string { return e.pipeline.EpochTopic(e.Number, topology.TermCounts) }

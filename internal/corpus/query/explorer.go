@@ -150,6 +150,7 @@ func (e *Explorer) activeEpoch(ctx context.Context) (*epoch, error) {
 		}
 		if e.active != nil {
 			e.active.retire()
+			next.mayTrail = true
 		}
 		e.active = next
 	}

@@ -1,10 +1,13 @@
 package settings
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -52,23 +55,56 @@ func (s *Store) Newest() (Epoch, error) {
 // IsLive reports whether an epoch is active or being built.
 func (s *Store) IsLive(epoch int) bool { return findEpoch(s.Definition(), epoch) != nil }
 
+// IsBuilding reports whether an epoch is live, but not yet the active one.
+func (s *Store) IsBuilding(epoch int) bool {
+	epochs := s.Epochs()
+	return len(epochs) > 1 && epochs[1].Number == epoch
+}
+
+// ErrRetired means that an epoch is no longer live.
+var ErrRetired = errors.New("a rebuild has replaced or abandoned it")
+
+func retired(epoch int) error { return fmt.Errorf("epoch %d is over: %w", epoch, ErrRetired) }
+
+// WhileLive runs work, which would otherwise wait for deleted topics, and ends it with
+// ErrRetired once a Refresh shows that the epoch is over.
+func (s *Store) WhileLive(ctx context.Context, epoch int, work func(context.Context) error) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		defer stop()
+		for changed := s.Changed(); s.IsLive(epoch); changed = s.Changed() {
+			select {
+			case <-changed:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	err := work(ctx)
+	if !s.IsLive(epoch) {
+		return retired(epoch)
+	}
+	return err
+}
+
 // Begin starts the first epoch with these settings, unless there is one already.
 func (s *Store) Begin(ctx context.Context, analysis *pb.Analysis) error {
 	return s.Update(ctx, func(definition *pb.Definition) error {
 		if len(definition.GetEpochs()) > 0 {
 			return nil
 		}
-		return s.addEpoch(ctx, definition, analysis)
+		return s.addEpoch(ctx, definition, &pb.Epoch{Analysis: analysis})
 	})
 }
 
-// BeginRebuild starts an epoch beside the active one. It resumes a rebuild
-// with the same settings, and abandons one with others.
-func (s *Store) BeginRebuild(ctx context.Context, analysis *pb.Analysis) (Epoch, error) {
+// BeginRebuild starts an epoch beside the active one. It resumes a rebuild with the
+// same settings, and abandons one with others. A nil scoring keeps the DefaultScoring.
+func (s *Store) BeginRebuild(ctx context.Context, analysis *pb.Analysis, scoring *pb.Scoring) (Epoch, error) {
 	var building Epoch
 	err := s.Update(ctx, func(definition *pb.Definition) error {
 		epochs := definition.GetEpochs()
-		if len(epochs) == 2 && !epochs[1].GetDamaged() && Difference(epochs[1].GetAnalysis(), analysis) == "" {
+		if len(epochs) == 2 && resumes(epochs[1], analysis, scoring) {
 			building = Epoch{int(epochs[1].GetNumber()), analysis}
 			return nil
 		}
@@ -76,14 +112,20 @@ func (s *Store) BeginRebuild(ctx context.Context, analysis *pb.Analysis) (Epoch,
 			return ErrNoEpoch
 		}
 		s.keepEpoch(definition, epochs[0])
-		return s.addEpoch(ctx, definition, analysis)
+		return s.addEpoch(ctx, definition, &pb.Epoch{Analysis: analysis, DefaultScoring: cmp.Or(scoring, epochs[0].GetDefaultScoring())})
 	})
 	return building, err
 }
 
-func (s *Store) addEpoch(ctx context.Context, definition *pb.Definition, analysis *pb.Analysis) error {
+func resumes(building *pb.Epoch, analysis *pb.Analysis, scoring *pb.Scoring) bool {
+	sameScoring := scoring == nil || proto.Equal(scoring, building.GetDefaultScoring())
+	return !building.GetDamaged() && sameScoring && Difference(building.GetAnalysis(), analysis) == ""
+}
+
+func (s *Store) addEpoch(ctx context.Context, definition *pb.Definition, epoch *pb.Epoch) error {
 	definition.LastEpoch++
-	definition.Epochs = append(definition.Epochs, &pb.Epoch{Number: definition.GetLastEpoch(), Analysis: analysis})
+	epoch.Number = definition.GetLastEpoch()
+	definition.Epochs = append(definition.Epochs, epoch)
 	return s.addTopics(ctx, definition, s.Topology.EpochTopics(int(definition.GetLastEpoch())))
 }
 
@@ -102,8 +144,9 @@ func (s *Store) Promote(ctx context.Context, number int) error {
 	return s.Update(ctx, func(definition *pb.Definition) error {
 		epoch := findEpoch(definition, number)
 		if epoch == nil {
-			return fmt.Errorf("epoch %d was abandoned for another rebuild", number)
+			return retired(number)
 		}
+		epoch.SweepFrom = nil
 		s.keepEpoch(definition, epoch)
 		return nil
 	})
@@ -177,6 +220,30 @@ func (s *Store) SetScoring(ctx context.Context, epoch int, scoring *pb.Scoring) 
 
 // Scoring returns what an epoch was last scored with, or nil if that is not recorded.
 func (s *Store) Scoring(epoch int) *pb.Scoring { return findEpoch(s.Definition(), epoch).GetScoring() }
+
+// DefaultScoring returns what an epoch's rebuild, or an earlier one, was given. It is nil if none was.
+func (s *Store) DefaultScoring(epoch int) *pb.Scoring {
+	return findEpoch(s.Definition(), epoch).GetDefaultScoring()
+}
+
+// RequestSweep asks that an epoch which is being built be swept against these
+// frequencies or later ones, however busy it is.
+func (s *Store) RequestSweep(ctx context.Context, epoch int, position int64) error {
+	return s.Update(ctx, func(definition *pb.Definition) error {
+		if epochs := definition.GetEpochs(); len(epochs) > 1 && int(epochs[1].GetNumber()) == epoch {
+			epochs[1].SweepFrom = new(max(position, epochs[1].GetSweepFrom()))
+		}
+		return nil
+	})
+}
+
+// RequestedSweep returns the position that RequestSweep has named, or nil.
+func (s *Store) RequestedSweep(epoch int) *int64 {
+	if stored := findEpoch(s.Definition(), epoch); stored != nil {
+		return stored.SweepFrom //nolint:protogetter // the getter cannot tell 0 from none
+	}
+	return nil
+}
 
 // AddIndexer records that an indexer has created an epoch's indices.
 func (s *Store) AddIndexer(ctx context.Context, epoch int, indexer topology.Indexer) error {

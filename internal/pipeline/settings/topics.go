@@ -197,9 +197,7 @@ func (s *Store) EpochStages(epoch int, indexers ...topology.Indexer) []kafka.Sta
 			declared = append(declared, s.indexerStage(epoch, indexer))
 		}
 	}
-	epochs := s.Epochs()
-	building := len(epochs) > 1 && epochs[1].Number == epoch
-	if export := s.Definition().GetExport(); export != nil && !building {
+	if export := s.Definition().GetExport(); export != nil && !s.IsBuilding(epoch) {
 		declared = append(declared, topology.Exporter(export))
 	}
 	stages := make([]kafka.Stage, len(declared))

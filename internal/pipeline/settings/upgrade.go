@@ -102,6 +102,6 @@ func (s *Store) BeginUpgrade(ctx context.Context) error {
 			return nil
 		}
 		s.keepEpoch(definition, definition.GetEpochs()[0])
-		return s.addEpoch(ctx, definition, epochs[0].Upgraded())
+		return s.addEpoch(ctx, definition, &pb.Epoch{Analysis: epochs[0].Upgraded()})
 	})
 }

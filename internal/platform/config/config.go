@@ -18,6 +18,7 @@ import (
 	"maps"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -49,6 +50,11 @@ func Defaults[T any]() T {
 	var options T
 	declarations(&options)
 	return options
+}
+
+// AnyGiven reports whether a flag or its variable has set any setting of an options struct.
+func AnyGiven[T any](flags *pflag.FlagSet) bool {
+	return slices.ContainsFunc(declarations(new(T)), func(s *setting) bool { return flags.Changed(s.name) })
 }
 
 // EnvName returns the environment variable that stands for a flag.

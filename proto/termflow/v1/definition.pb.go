@@ -179,12 +179,17 @@ type Epoch struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Number   uint32                 `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
 	Analysis *Analysis              `protobuf:"bytes,2,opt,name=analysis,proto3" json:"analysis,omitempty"`
-	// What tfidf was last started with; absent before its first start.
+	// What tfidf last took a partition with; absent before its first start.
 	Scoring *Scoring `protobuf:"bytes,3,opt,name=scoring,proto3" json:"scoring,omitempty"`
 	// The indexers that have created their indices, by the names of their groups.
 	Indexers []string `protobuf:"bytes,4,rep,name=indexers,proto3" json:"indexers,omitempty"`
 	// Its topics have lost records or values, so only a rebuild can go on.
-	Damaged       bool `protobuf:"varint,5,opt,name=damaged,proto3" json:"damaged,omitempty"`
+	Damaged bool `protobuf:"varint,5,opt,name=damaged,proto3" json:"damaged,omitempty"`
+	// What a rebuild was last given, for the instances of tfidf that were given nothing.
+	DefaultScoring *Scoring `protobuf:"bytes,6,opt,name=default_scoring,json=defaultScoring,proto3" json:"default_scoring,omitempty"`
+	// Set while a rebuild waits to switch. tfidf then holds no work back, and sweeps
+	// at once unless its watermark has reached this position in the frequencies.
+	SweepFrom     *int64 `protobuf:"varint,7,opt,name=sweep_from,json=sweepFrom,proto3,oneof" json:"sweep_from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -252,6 +257,20 @@ func (x *Epoch) GetDamaged() bool {
 		return x.Damaged
 	}
 	return false
+}
+
+func (x *Epoch) GetDefaultScoring() *Scoring {
+	if x != nil {
+		return x.DefaultScoring
+	}
+	return nil
+}
+
+func (x *Epoch) GetSweepFrom() int64 {
+	if x != nil && x.SweepFrom != nil {
+		return *x.SweepFrom
+	}
+	return 0
 }
 
 // Scoring holds the settings that decide which scores are published.
@@ -752,13 +771,17 @@ const file_termflow_v1_definition_proto_rawDesc = "" +
 	"\x06export\x18\x15 \x01(\v2\x13.termflow.v1.ExportR\x06export\x1a;\n" +
 	"\rTopicIdsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xb8\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xaa\x02\n" +
 	"\x05Epoch\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x121\n" +
 	"\banalysis\x18\x02 \x01(\v2\x15.termflow.v1.AnalysisR\banalysis\x12.\n" +
 	"\ascoring\x18\x03 \x01(\v2\x14.termflow.v1.ScoringR\ascoring\x12\x1a\n" +
 	"\bindexers\x18\x04 \x03(\tR\bindexers\x12\x18\n" +
-	"\adamaged\x18\x05 \x01(\bR\adamaged\"9\n" +
+	"\adamaged\x18\x05 \x01(\bR\adamaged\x12=\n" +
+	"\x0fdefault_scoring\x18\x06 \x01(\v2\x14.termflow.v1.ScoringR\x0edefaultScoring\x12\"\n" +
+	"\n" +
+	"sweep_from\x18\a \x01(\x03H\x00R\tsweepFrom\x88\x01\x01B\r\n" +
+	"\v_sweep_from\"9\n" +
 	"\aScoring\x12\x10\n" +
 	"\x03top\x18\x01 \x01(\x03R\x03top\x12\x1c\n" +
 	"\ttolerance\x18\x02 \x01(\x01R\ttolerance\"\xe5\x01\n" +
@@ -832,20 +855,21 @@ var file_termflow_v1_definition_proto_goTypes = []any{
 	nil,                 // 9: termflow.v1.Source.ConvertersEntry
 }
 var file_termflow_v1_definition_proto_depIdxs = []int32{
-	1, // 0: termflow.v1.Definition.epochs:type_name -> termflow.v1.Epoch
-	8, // 1: termflow.v1.Definition.topic_ids:type_name -> termflow.v1.Definition.TopicIdsEntry
-	4, // 2: termflow.v1.Definition.sources:type_name -> termflow.v1.Source
-	5, // 3: termflow.v1.Definition.inputs:type_name -> termflow.v1.Input
-	6, // 4: termflow.v1.Definition.export:type_name -> termflow.v1.Export
-	3, // 5: termflow.v1.Epoch.analysis:type_name -> termflow.v1.Analysis
-	2, // 6: termflow.v1.Epoch.scoring:type_name -> termflow.v1.Scoring
-	9, // 7: termflow.v1.Source.converters:type_name -> termflow.v1.Source.ConvertersEntry
-	7, // 8: termflow.v1.Export.topics:type_name -> termflow.v1.ExportTopic
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	1,  // 0: termflow.v1.Definition.epochs:type_name -> termflow.v1.Epoch
+	8,  // 1: termflow.v1.Definition.topic_ids:type_name -> termflow.v1.Definition.TopicIdsEntry
+	4,  // 2: termflow.v1.Definition.sources:type_name -> termflow.v1.Source
+	5,  // 3: termflow.v1.Definition.inputs:type_name -> termflow.v1.Input
+	6,  // 4: termflow.v1.Definition.export:type_name -> termflow.v1.Export
+	3,  // 5: termflow.v1.Epoch.analysis:type_name -> termflow.v1.Analysis
+	2,  // 6: termflow.v1.Epoch.scoring:type_name -> termflow.v1.Scoring
+	2,  // 7: termflow.v1.Epoch.default_scoring:type_name -> termflow.v1.Scoring
+	9,  // 8: termflow.v1.Source.converters:type_name -> termflow.v1.Source.ConvertersEntry
+	7,  // 9: termflow.v1.Export.topics:type_name -> termflow.v1.ExportTopic
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_termflow_v1_definition_proto_init() }
@@ -853,6 +877,7 @@ func file_termflow_v1_definition_proto_init() {
 	if File_termflow_v1_definition_proto != nil {
 		return
 	}
+	file_termflow_v1_definition_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

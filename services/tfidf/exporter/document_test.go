@@ -114,7 +114,7 @@ func TestAnEpochThatIsActiveBeforeItHasCaughtUpDeletesNothing(t *testing.T) {
 	r := newRig(t)
 	r.run("--export", "documents")
 	active, _ := r.Settings.Active()
-	epoch, err := r.Settings.BeginRebuild(r.ctx(), active.Analysis)
+	epoch, err := r.Settings.BeginRebuild(r.ctx(), active.Analysis, nil)
 	r.must(err)
 	r.must(r.Settings.Promote(r.ctx(), epoch.Number))
 

@@ -10,7 +10,6 @@ import (
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/daemon"
 	"github.com/termflow/termflow/internal/ingest/avro"
-	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/services/tfidf"
 	"github.com/termflow/termflow/services/tfidf/exporter"
@@ -18,7 +17,7 @@ import (
 
 // Command returns the command of termflow-tfidf.
 func Command() *cobra.Command {
-	var analysisOptions settings.AnalysisOptions
+	var analysisOptions daemon.AnalysisOptions
 	var options tfidf.Options
 	var exportOptions exporter.Options
 	var registry avro.Options
@@ -31,6 +30,7 @@ func Command() *cobra.Command {
 	return daemon.Command(cmd, func(process daemon.Process) (daemon.Work, error) {
 		daemon.DefaultGOGC(daemon.VocabularyGOGC)
 		p := process.Pipeline
+		options.FollowUnlessGiven(cmd.Flags())
 		instance := tfidf.New(p, options, process.Options.CacheDir("tfidf"), p.Registry)
 		process.Ops.Handle(tfidf.QueryRoute, instance)
 		analysis, analysisErr := analysisOptions.Analysis()
@@ -38,8 +38,9 @@ func Command() *cobra.Command {
 		// Scoring must not wait for a Schema Registry. Starting without an export retires it.
 		exporting := exporter.Service(p)
 		exporting.Prepare = func(ctx context.Context) error { return exporter.Set(ctx, p, export, registry) }
-		finisher := p.UpgradeFinisher(2 * options.RescoreDelay)
-		work := func(ctx context.Context) error { return p.Run(ctx, instance.Service(analysis), exporting, finisher) }
+		scoring := instance.Service(analysis)
+		scoring.Follow = analysisOptions.Follows(cmd.Flags())
+		work := func(ctx context.Context) error { return p.Run(ctx, scoring, exporting, p.UpgradeFinisher()) }
 		return work, errors.Join(analysisErr, exportErr)
 	})
 }

@@ -8,14 +8,13 @@ import (
 
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/daemon"
-	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/services/tokenizer"
 )
 
 // Command returns the command of termflow-tokenizer.
 func Command() *cobra.Command {
-	var options settings.AnalysisOptions
+	var options daemon.AnalysisOptions
 	cmd := &cobra.Command{Use: "termflow-tokenizer", Short: "Turn documents into term vectors"}
 	config.Bind(cmd.Flags(), "Analysis", &options)
 	command.AddCommonFlags(cmd, "analyzer language stop-words phrases")
@@ -23,6 +22,8 @@ func Command() *cobra.Command {
 		daemon.DefaultGOGC(daemon.VocabularyGOGC)
 		p := process.Pipeline
 		analysis, err := options.Analysis()
-		return func(ctx context.Context) error { return p.Run(ctx, tokenizer.Service(p, analysis)) }, err
+		service := tokenizer.Service(p, analysis)
+		service.Follow = options.Follows(cmd.Flags())
+		return func(ctx context.Context) error { return p.Run(ctx, service) }, err
 	})
 }
