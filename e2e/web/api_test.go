@@ -230,6 +230,9 @@ func checkCorpus(t *testing.T, c *client) {
 	if got := ask[search.Counts](c, "counts"); got.Documents != 5 {
 		t.Errorf("counts: %+v", got)
 	}
+	if got := ask[query.SkippedPage](c, "skipped"); int64(got.Total) != ask[query.Overview](c, "status").Skipped {
+		t.Errorf("skipped: %+v", got)
+	}
 	status := ask[query.Overview](c, "status")
 	if !status.Settled || status.Documents != 5 || status.OffloadedBytes < 5e6 || len(status.Failures) != 1 {
 		t.Errorf("status: %+v", status)
@@ -257,7 +260,8 @@ func checkOddRequests(t *testing.T, c *client, folder string) {
 		search?until=9999&since search?facets=5,time,folder&sort=time&q text?id ` + text + `q ` + text + `match=best&q
 		` + text + `page ` + text + `from ` + text + `size document?id original?id keywords?id similar?id term?word term?term term?word=ship&language
 		trending?series=true&since trending?series=true&until trending?series=true&window
-		trending?series=true&through trending?series=true&q distinctive?q distinctive?by distinctive?source spikes?q spikes?since spikes?limit themes?q themes?count`) {
+		trending?series=true&through trending?series=true&q distinctive?q distinctive?by distinctive?source spikes?q spikes?since spikes?limit themes?q themes?count
+		skipped?offset skipped?limit`) {
 		for _, value := range odd {
 			status, answer := c.call(http.MethodGet, "/api/v1/"+parameter+"="+url.QueryEscape(value), "")
 			if status >= http.StatusInternalServerError {

@@ -65,7 +65,7 @@ func Glance(ctx context.Context, p *pipeline.Pipeline, view *manifest.View, chos
 		}
 		empty, err := isEmpty(ctx, reader, s, filter)
 		faults[location] = nil
-		if !empty && err == nil {
+		if err == nil && (!empty || wasEmptied(p.Settings.Scan(location))) {
 			continue
 		}
 		if fault := faultOf(view, s, err); !empty || fault.GetDocuments() > 0 {
@@ -74,6 +74,9 @@ func Glance(ctx context.Context, p *pipeline.Pipeline, view *manifest.View, chos
 	}
 	return faults, ctx.Err()
 }
+
+// wasEmptied reports whether a scan has asked to delete all of a source, which the loader may not have done yet.
+func wasEmptied(last *pb.Scan) bool { return last.GetListed() == 0 && last.GetDeleted() > 0 }
 
 // faultOf describes a source whose listing has failed or, without an error, is empty.
 func faultOf(view *manifest.View, s source.Source, err error) *pb.Fault {

@@ -152,7 +152,7 @@ func (v *Viewpoint) stageProblem(d *duty) Problem {
 	p := Problem{Kind: StageStopped, Stage: d.Name, Problem: fmt.Sprintf("the %s stage has %s", d.Name, d.work)}
 	if v.Folder == nil {
 		p.Cause = "no instance is in its group " + d.Group
-		p.Fix = fmt.Sprintf("start %s, or read in its log why it has stopped", daemonOf(d.Name))
+		p.Fix = fmt.Sprintf("start %s, or read in its log why it has stopped; without services, repeat `termflow run`", daemonOf(d.Name))
 	} else {
 		p.Cause = "no command is working on the data folder"
 		p.Fix = "run " + v.command("scan")
@@ -170,7 +170,7 @@ func (v *Viewpoint) stageProblem(d *duty) Problem {
 
 func (v *Viewpoint) indexFix(fix string) string {
 	if v.Folder == nil {
-		return fix + "; or repeat `termflow run` with --elasticsearch and without --no-index"
+		return fix + " with --elasticsearch and without --no-index"
 	}
 	if v.Indexer == topology.ElasticIndexer && !strings.Contains(v.Flags, " --elasticsearch ") {
 		fix += " with --elasticsearch"
