@@ -3,6 +3,7 @@ package stack
 import (
 	"context"
 	"errors"
+	"os/exec"
 	"regexp"
 	"testing"
 )
@@ -13,7 +14,15 @@ var servingOn = regexp.MustCompile(`Serving on (http://[^/\s]+)/`)
 // returns its URL once it answers.
 func Serve(tb testing.TB, args ...string) (url string) {
 	tb.Helper()
-	process := Spawn(tb, Command(tb, "termflow", append(args[:len(args):len(args)], "--listen", "127.0.0.1:0")...))
+	url, _ = ServeCommand(tb, Command(tb, "termflow", args...))
+	return url
+}
+
+// ServeCommand is Serve for a command that is prepared. It returns its process too.
+func ServeCommand(tb testing.TB, cmd *exec.Cmd) (url string, process *Process) {
+	tb.Helper()
+	cmd.Args = append(cmd.Args, "--listen", "127.0.0.1:0")
+	process = Spawn(tb, cmd)
 	must(tb, process.WaitUntil(tb.Context(), func(ctx context.Context) error {
 		said := servingOn.FindStringSubmatch(process.Log())
 		if said == nil {
@@ -22,5 +31,5 @@ func Serve(tb testing.TB, args ...string) (url string) {
 		url = said[1]
 		return AnswersOK(url + "/healthz")(ctx)
 	}))
-	return url
+	return url, process
 }

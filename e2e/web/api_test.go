@@ -40,6 +40,9 @@ func newClient(t *testing.T, root string) *client {
 // forbidOtherFields makes a field that is not described an error. The published
 // description allows them, for the sake of later releases.
 func forbidOtherFields(schema *openapi3.Schema) {
+	if schema.AdditionalProperties.Has != nil {
+		return // it has been seen, and may hold itself
+	}
 	if len(schema.Properties) > 0 {
 		schema.WithoutAdditionalProperties()
 	}
@@ -60,7 +63,7 @@ func fetch(tb testing.TB, method, address, body string) (head, []byte) {
 	tb.Helper()
 	request, err := http.NewRequestWithContext(tb.Context(), method, address, strings.NewReader(body))
 	must(tb, err)
-	request.Header.Set("Content-Type", "application/json") // for OpenSearch; termflow ignores it
+	request.Header.Set("Content-Type", "application/json") // for OpenSearch
 	response, err := http.DefaultClient.Do(request)
 	must(tb, err)
 	defer response.Body.Close()
@@ -128,7 +131,9 @@ func largeFolder(t *testing.T) string {
 func TestAPIOnTheEmbeddedIndex(t *testing.T) {
 	folder, data := largeFolder(t), []string{"--data", filepath.Join(t.TempDir(), "data")}
 	load(t, append(data, folder, "--phrases")...)
-	checkAPI(t, newClient(t, listen(t, append([]string{"serve"}, data...)...)), folder)
+	c := newClient(t, listen(t, append([]string{"serve"}, data...)...))
+	checkAPI(t, c, folder)
+	checkPushes(t, c, append(data, folder, "--phrases"))
 }
 
 func TestAPIOnACluster(t *testing.T) {
@@ -155,6 +160,7 @@ func TestAPIOnACluster(t *testing.T) {
 	if err != nil || !strings.Contains(string(out), "ships.txt") {
 		t.Errorf("search without --brokers: %s, %v", out, err)
 	}
+	checkPushes(t, c, append(run, "--language", "none"))
 }
 
 func checkAPI(t *testing.T, c *client, folder string) {
@@ -166,6 +172,26 @@ func checkAPI(t *testing.T, c *client, folder string) {
 	checkPieces(t, c, folder)
 	checkCorpus(t, c)
 	checkOddRequests(t, c, folder)
+}
+
+// checkPushes moves the client to a server that writes, and then misses any operation that it has not tried.
+func checkPushes(t *testing.T, c *client, run []string) {
+	t.Helper()
+	const note = "/api/v1/document?wait=true&id=note"
+	expect := func(status int, text, method, target, body string) {
+		t.Helper()
+		if got, answer := c.call(method, target, body); got != status || !strings.Contains(string(answer), text) {
+			t.Errorf("%s %s answers %d %s, want %d with %s", method, target, got, answer, status, text)
+		}
+	}
+	expect(http.StatusMethodNotAllowed, "--allow-write", http.MethodPut, note, "A kraken.")
+	c.root = listen(t, append([]string{"run", "--watch", "--allow-write"}, run...)...)
+	expect(http.StatusOK, `"word":"kraken"`, http.MethodPut, note, `{"saw": "A kraken."}`)
+	expect(http.StatusOK, `"word":"mermaid"`, http.MethodPost, "/api/v1/documents?wait=true", `{"id":"tale","text":"A mermaid."}`)
+	expect(http.StatusOK, `"total":2`, http.MethodGet, "/api/v1/search?q=kraken+OR+mermaid", "")
+	expect(http.StatusOK, `"deleted":true`, http.MethodDelete, note, "")
+	expect(http.StatusOK, `"total":0`, http.MethodGet, "/api/v1/search?q=kraken", "")
+	expect(http.StatusConflict, "source_document", http.MethodDelete, "/api/v1/document?id=s3://bucket/key", "")
 	for path, item := range c.description.Paths.Map() {
 		for method, operation := range item.Operations() {
 			if !c.succeeded[operation] {

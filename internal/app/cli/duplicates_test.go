@@ -1,7 +1,6 @@
 package cli_test
 
 import (
-	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -34,26 +33,13 @@ func asDOCX(t *testing.T, paragraphs []string) string {
 		`<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><w:body>`+body+"</w:body></w:document>"))
 }
 
-func asPDF(lines []string) string {
-	page := "BT /F 12 Tf 14 TL 50 700 Td (" + strings.Join(lines, ") Tj T* (") + ") Tj ET"
-	return fmt.Sprintf(`%%PDF-1.4
-1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
-2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
-3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj
-4 0 obj <</Length %d>> stream
-%s
-endstream endobj
-trailer <</Root 1 0 R>>
-%%%%EOF`, len(page), page)
-}
-
 func TestDuplicatesAcrossFormats(t *testing.T) {
 	t.Parallel()
 	d, text := clitest.New(t), strings.Join(voyage, "\n")
 	d.Write("a.txt", text)
 	d.Write("b.html", onSite(voyage...))
 	d.Write("c.docx", asDOCX(t, voyage))
-	d.Write("d.pdf", asPDF(voyage))
+	d.Write("d.pdf", clitest.PDF(voyage...))
 	d.Write("e.txt", strings.Replace(text, "white", "grey", 1))
 	d.Write("garden.html", onSite("Tulips grow well in the garden, now that the volcano has cooled and the rain has come back."))
 	d.Write("invoice1.txt", "Invoice 17 for 250.00 euros. "+strings.Repeat("Please pay within thirty days of receipt. ", 10))

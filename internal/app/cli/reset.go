@@ -31,7 +31,8 @@ func resetCommand() *cobra.Command {
 	var options resetOptions
 	cmd := &cobra.Command{
 		Use: "reset", Short: "Delete the pipeline's topics, groups, offloaded values, indices and caches", Args: cobra.NoArgs,
-		Long: `Lists what it will delete and asks first. Sources are never touched. Stop the services before.
+		Long: `Lists what it will delete and asks first. Stop the services before.
+Sources are never touched, but pushed documents have none, and are gone for good.
 It works on a damaged pipeline too, and if it is interrupted, the same command finishes the job.`,
 	}
 	config.Bind(cmd.Flags(), "Reset", &options)

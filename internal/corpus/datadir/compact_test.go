@@ -106,3 +106,30 @@ func TestAFullDiskIsNamedInOneLine(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestASpareGrowsInPlaceAndFollowsACompaction(t *testing.T) {
+	t.Parallel()
+	path := t.TempDir()
+	p := attach(t, path)
+	sync := func() os.FileInfo {
+		t.Helper()
+		must(t, p.SyncTopics("t"))
+		spares, _ := filepath.Glob(filepath.Join(path, "spare", "*.dat"))
+		spare, err := os.Stat(spares[0])
+		must(t, err)
+		return spare
+	}
+	p.write(500_000, "a", "b", "c", "a")
+	first := sync()
+	p.write(500_000, "b")
+	if !os.SameFile(first, sync()) {
+		t.Error("one more record had the whole spare written again")
+	}
+	// As many bytes of the same shape take the place of those that compaction drops.
+	must(t, p.Compact(kafkatest.Context(t), nil))
+	p.write(500_000, "d", "e", "f")
+	sync()
+	must(t, p.Close())
+	must(t, os.RemoveAll(filepath.Join(path, "kafka", "partitions")))
+	attach(t, path).wantKeys("bcabdef")
+}
