@@ -161,7 +161,7 @@ func TestAnUpgradeWaitsForAServiceThatStartsLate(t *testing.T) {
 				}
 				report, err := o.Progress.Measure(t.Context(), 2, topology.ElasticIndexer)
 				op.Must(t, err)
-				return report.Swept() && report.Rescoring == 0
+				return report.SweptFrom(0) && report.Rescoring == 0
 			})
 			if !o.Settings.Upgrading() {
 				t.Fatalf("it switched without the %s", order[2])

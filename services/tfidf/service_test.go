@@ -129,7 +129,7 @@ func TestDocumentsLeftToTheSweepWithdrawTheWatermark(t *testing.T) {
 	r.lastDocument = 1
 	r.send(corpusSize, 2*corpusSize, "second")
 	// A rebuild under traffic goes by Swept, and would switch to an epoch without their scores.
-	if scored := r.scored(); scored != corpusSize || r.progress().Swept() {
+	if scored := r.scored(); scored != corpusSize || r.progress().SweptFrom(0) {
 		t.Errorf("%d documents have scores, with %+v", scored, r.progress())
 	}
 }
@@ -138,7 +138,7 @@ func TestAShareThatIsHeldBackWithdrawsTheWatermark(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.send(0, corpusSize, "second")
-	if r.progress().Swept() {
+	if r.progress().SweptFrom(0) {
 		t.Error("the batch is committed under the old watermark, so it counts as settled until the share is written")
 	}
 	published := shares.NewFollower(r.Pipeline, 1)

@@ -253,6 +253,21 @@ func TestAWatchFollowsARebuildAndKeepsItsSettings(t *testing.T) {
 	fixture.Do("verify")
 }
 
+func TestAWatchOnAClusterFollowsARebuildFromElsewhere(t *testing.T) {
+	t.Parallel()
+	d := newDeployment(t)
+	running := clitest.New(t).Launch(append([]string{"run", "--watch", "--input-topic", articles + ":text", "--no-index", "--numbers"}, d.flags...)...)
+	running.Await("(Watching)")
+	d.rebuild("--stop-words", stopWordFile(t, "secret"))
+	op.Must(t, errors.Join(d.send(t.Context(), 1, 0), d.Open(t.Context())))
+	if got := d.terms()["0"]; len(got) != 3 {
+		t.Errorf("the watch gives the terms %q", got)
+	}
+	if result := running.Stop(); result.Status != command.Done || !strings.Contains(result.Stderr, "Switched to epoch 2") {
+		t.Errorf("%+v", result)
+	}
+}
+
 func TestARebuildTakesOverFromAWatchThatEnds(t *testing.T) {
 	t.Parallel()
 	fixture := workedExample(t)

@@ -152,7 +152,7 @@ func TestUnfinishedWorkInADataFolderIsAProblem(t *testing.T) {
 	o.Finds()
 
 	tamperWith(t, d, func(c *corpus.Corpus) {
-		_, err := c.Pipeline.Settings.BeginRebuild(t.Context(), c.Pipeline.Settings.Epochs()[0].Analysis)
+		_, err := c.Pipeline.Settings.BeginRebuild(t.Context(), c.Pipeline.Settings.Epochs()[0].Analysis, nil)
 		op.Must(t, err)
 	})
 	problem := o.Finds("stage_stopped tokenizer", "stage_stopped tfidf", "stage_stopped indexer")[0]

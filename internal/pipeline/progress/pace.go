@@ -91,10 +91,8 @@ func (p *Pace) sweep(ctx context.Context) error {
 	if err := store.RequestSweep(ctx, p.Epoch, position); err != nil {
 		return err
 	}
-	return p.until(ctx, func() bool {
-		behind := slices.ContainsFunc(p.latest.Watermarks, func(mark Watermark) bool { return mark.Swept < position })
-		return !behind || !store.IsBuilding(p.Epoch) // another has switched to it, which ends the request
-	})
+	// Another process may switch to the epoch first, which ends the request.
+	return p.until(ctx, func() bool { return p.latest.SweptFrom(position) || !store.IsBuilding(p.Epoch) })
 }
 
 // until measures the epoch until a condition holds, or returns errSettled.

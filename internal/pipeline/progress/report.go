@@ -65,9 +65,9 @@ func (r *Report) Lag() int64 {
 	return lag
 }
 
-// Swept reports whether every partition has been swept at least once.
-func (r *Report) Swept() bool {
-	return !slices.ContainsFunc(r.Watermarks, func(mark Watermark) bool { return !mark.Exists() })
+// SweptFrom reports whether every partition has been swept against the frequencies at a position, or later ones.
+func (r *Report) SweptFrom(position int64) bool {
+	return !slices.ContainsFunc(r.Watermarks, func(mark Watermark) bool { return mark.Swept < position })
 }
 
 // Latest returns the watermark of the most recent sweep.
