@@ -128,28 +128,83 @@ services:
     depends_on:
       seaweedfs: {condition: service_healthy}
 
-  loader:
+  # Begins the pipeline with these settings, and rebuilds it when they have changed; the
+  # other services follow. After a change: docker compose run --rm rebuild
+  rebuild:
     <<: *termflow
-    command: [termflow-loader, --source, "s3://demo-corpus/documents/", --scan-interval, 10s]
-
-  tokenizer:
-    <<: *termflow
-    command: [termflow-tokenizer]
-
-  tfidf:
-    <<: *termflow
-    command: [termflow-tfidf]
-
-  indexer:
-    <<: *termflow
-    command: [termflow-indexer]
+    command: [termflow, rebuild, --if-changed]
+    restart: "no"
+    healthcheck: {disable: true}
+    # The defaults are spelt out, since a rebuild keeps what it is not given.
+    environment:
+      <<: *settings
+      TERMFLOW_ANALYZER: ${TERMFLOW_ANALYZER:-standard}
+      TERMFLOW_LANGUAGE: ${TERMFLOW_LANGUAGE:-auto}
+      TERMFLOW_STOP_WORDS: /stop-words.txt
+      TERMFLOW_PHRASES: ${TERMFLOW_PHRASES:-false}
+      TERMFLOW_NUMBERS: ${TERMFLOW_NUMBERS:-false}
+      TERMFLOW_TF: ${TERMFLOW_TF:-max}
+      TERMFLOW_IDF: ${TERMFLOW_IDF:-plain}
+      TERMFLOW_NORM: ${TERMFLOW_NORM:-none}
+    volumes:
+      - /data
+      - type: bind
+        source: ${TERMFLOW_STOP_WORDS:-./stop-words.txt}
+        target: /stop-words.txt
+        read_only: true
+        bind: {create_host_path: false}
     depends_on: &after-index
       <<: *after-upload
       elasticsearch: {condition: service_healthy}
 
+  loader:
+    <<: *termflow
+    command: [termflow-loader, --source, "s3://demo-corpus/documents/", --scan-interval, 10s]
+    environment:
+      <<: *settings
+      TERMFLOW_INCLUDE: ${TERMFLOW_INCLUDE:-}
+      TERMFLOW_EXCLUDE: ${TERMFLOW_EXCLUDE:-}
+      TERMFLOW_TEXT_FIELD: ${TERMFLOW_TEXT_FIELD:-}
+      TERMFLOW_ID_FIELD: ${TERMFLOW_ID_FIELD:-}
+      TERMFLOW_TITLE_FIELD: ${TERMFLOW_TITLE_FIELD:-}
+      TERMFLOW_TIME_FIELD: ${TERMFLOW_TIME_FIELD:-}
+      TERMFLOW_METADATA_FIELD: ${TERMFLOW_METADATA_FIELD:-}
+      TERMFLOW_ENCODING: ${TERMFLOW_ENCODING:-}
+      TERMFLOW_MAX_OBJECT_SIZE: ${TERMFLOW_MAX_OBJECT_SIZE:-}
+      TERMFLOW_MAX_EXPANDED_SIZE: ${TERMFLOW_MAX_EXPANDED_SIZE:-}
+      TERMFLOW_MAX_NESTING: ${TERMFLOW_MAX_NESTING:-}
+      TERMFLOW_MAX_EXTRACT_TIME: ${TERMFLOW_MAX_EXTRACT_TIME:-}
+
+  tokenizer:
+    <<: *termflow
+    command: [termflow-tokenizer]
+    depends_on: &after-rebuild
+      <<: *after-upload
+      rebuild: {condition: service_completed_successfully}
+
+  tfidf:
+    <<: *termflow
+    command: [termflow-tfidf]
+    environment:
+      <<: *settings
+      TERMFLOW_TOP: ${TERMFLOW_TOP:-}
+      TERMFLOW_TOLERANCE: ${TERMFLOW_TOLERANCE:-}
+      TERMFLOW_EXPORT: ${TERMFLOW_EXPORT:-}
+    depends_on: *after-rebuild
+
+  indexer:
+    <<: *termflow
+    command: [termflow-indexer]
+    depends_on: *after-index
+
   web:
     <<: *termflow
     command: [termflow, serve, --listen, ":8080", --allow-anonymous]
+    # A token turns pushes on.
+    environment:
+      <<: *settings
+      TERMFLOW_WRITE_TOKEN: ${TERMFLOW_WRITE_TOKEN:-}
+      TERMFLOW_ALLOW_WRITE: ${TERMFLOW_WRITE_TOKEN:+true}
     ports: ["127.0.0.1:${WEB_PORT:-8080}:8080"]
     depends_on: *after-index
 

@@ -36,7 +36,7 @@ func (n *node) containers(t *testing.T, component string) map[string]container {
 	}
 	containers := map[string]container{}
 	for _, spec := range pod.Containers {
-		c := container{command: slices.Concat(spec.Command, spec.Args), env: spec.variables(), mounts: map[string]string{}}
+		c := container{command: slices.Concat(spec.Command, spec.Args), env: n.chart.variables(t, &spec), mounts: map[string]string{}}
 		for _, mount := range spec.VolumeMounts {
 			if dir, filled := volumes[mount.Name]; filled {
 				c.mounts[mount.MountPath] = dir
@@ -51,7 +51,7 @@ func (n *node) files(t *testing.T, volume podVolume) map[string]string {
 	t.Helper()
 	files := map[string]string{}
 	if name := volume.ConfigMap.Name; name != "" {
-		maps.Copy(files, convert[map[string]string](t, n.chart.find(t, strings.TrimPrefix(name, release+"-"), "ConfigMap")["data"]))
+		maps.Copy(files, n.chart.configMap(t, name))
 	}
 	for _, source := range volume.Projected.Sources {
 		for _, item := range source.Secret.Items {
@@ -90,6 +90,15 @@ func (n *node) runJob(t *testing.T, component string) {
 	}
 }
 
+// lagURLs returns the addresses that KEDA asks, as they are on this machine.
+func (n *node) lagURLs(t *testing.T, pods map[string]*instance) (urls []string) {
+	t.Helper()
+	for _, name := range []string{"tokenizer", "tfidf", "indexer"} {
+		urls = append(urls, "http://"+pods[name].ports[9090]+n.chart.lagPath(t, name))
+	}
+	return urls
+}
+
 // securedNode has the servers of the production example, and a bucket with documents.
 func securedNode(t *testing.T, documents map[string]string) (n *node, bucket string) {
 	t.Helper()
@@ -111,7 +120,7 @@ func securedNode(t *testing.T, documents map[string]string) (n *node, bucket str
 		secrets: map[string]string{
 			"kafka/password": kafka.Password, "internal-ca/ca.crt": readFile(t, kafka.CA.File),
 			"s3/access-key": servers.S3AccessKey, "s3/secret-key": servers.S3SecretKey,
-			"elasticsearch/password": password, "web/token": rand.Text(),
+			"elasticsearch/password": password, "web/token": rand.Text(), "web/write-token": rand.Text(),
 		},
 	}, bucket
 }
@@ -129,8 +138,9 @@ func TestChartContainers(t *testing.T) {
 
 	n.chart = render(t, "production")
 	n.deploy(t, pods, "loader", "tokenizer", "tfidf", "indexer", "web")
+	n.runJob(t, "rebuild") // last, so that the services have had to begin the pipeline
 	n.runJob(t, "scan")
-	if status := pods["indexer"].awaitDocuments(t, 2); status.Offloaded != 1 || !strings.Contains(strings.Join(status.Analysis, " "), "smooth") {
+	if status := pods["indexer"].awaitDocuments(t, 2); status.Epoch != 1 || status.Offloaded != 1 || !strings.Contains(strings.Join(status.Analysis, " "), "smooth") {
 		t.Errorf("the example's threshold and formula are not in force: %+v", status)
 	}
 	pods["web"].awaitHit(t, token, "whale", whales)
@@ -145,24 +155,25 @@ func TestChartContainers(t *testing.T) {
 		n.runJob(t, job)
 	}
 
-	// A setting that is taken out of the values must go back to its default.
-	staleCheck := n.containers(t, "test")["epoch"]
-	n.chart = render(t, "production", "settings.idf=null", "rebuild.enabled=true", "pipeline.epoch=2")
+	// One upgrade changes the stop words, and takes out a setting, which must go back to its default.
+	// It restarts no pod, as TestChangedSettingsRestartThePodsThatTakeThem shows.
+	application := startTraffic(t, pods["web"], n.secrets["web/write-token"], n.lagURLs(t, pods)...)
+	application.expectDoomedKeyword(t, pods["web"])
+	n.chart = render(t, "production", "settings.idf=null", "pipeline.stopWords={confidential,"+doomedWord+"}")
 	n.runJob(t, "rebuild")
-	n.deploy(t, pods, "tokenizer", "tfidf")
-	if status := pods["indexer"].awaitDocuments(t, 2); status.Epoch != 2 || strings.Contains(strings.Join(status.Analysis, " "), "smooth") {
-		t.Errorf("after the rebuild: %+v", status)
+	application.awaitMore(t, pods["web"])
+	application.stop()
+	fromBucket := map[string]string{whales: "whale sing whale", "s3://" + bucket + "/documents/large.txt": strings.Repeat("otter hold hand sleep ", 10_000)}
+	application.checkResult(t, pods["indexer"], fromBucket, 20)
+
+	n.runJob(t, "rebuild") // as a later upgrade of the image would
+	if status := pods["indexer"].awaitDocuments(t, len(application.texts)+2); status.Epoch != 2 {
+		t.Errorf("after one change of the settings: %+v", status)
 	}
-	pods["web"].awaitHit(t, token, "whale", whales)
 	n.runJob(t, "test")
-	if status, log := n.run(t, staleCheck); status == 0 || !strings.Contains(log, "set pipeline.epoch to 2") {
-		t.Errorf("helm test with a stale epoch exits with %d:\n%s", status, log)
-	}
 
 	n.chart = render(t, "production", "reset.enabled=true", "reset.confirm=handbook")
-	for _, pod := range pods {
-		must(t, pod.Stop(patience))
-	}
+	stopAll(t, pods)
 	n.runJob(t, "reset")
 	if _, err := output(pods["indexer"].command(t, "termflow", "status")); err == nil || !strings.Contains(err.Error(), "there is no pipeline") {
 		t.Errorf("status after the reset gives %v", err)

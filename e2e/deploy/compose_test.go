@@ -5,12 +5,18 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/spf13/pflag"
+
 	"github.com/termflow/termflow/e2e/stack"
+	"github.com/termflow/termflow/internal/pipeline/settings"
+	"github.com/termflow/termflow/internal/platform/config"
+	"github.com/termflow/termflow/services/loader"
 )
 
 type composeService struct {
@@ -82,7 +88,7 @@ func TestComposeFile(t *testing.T) {
 		} else if !regexp.MustCompile(`^v?\d+\.\d+`).MatchString(tag) {
 			t.Errorf("%s has the unpinned image %s", name, service.Image)
 		}
-		if test := service.Healthcheck.Test; name != "upload" && (len(test) < 2 || test[0] != "CMD" || test[1] != checkPrograms[repository]) {
+		if test := service.Healthcheck.Test; name != "upload" && name != "rebuild" && (len(test) < 2 || test[0] != "CMD" || test[1] != checkPrograms[repository]) {
 			t.Errorf("%s has the health check %q, but its image has %s", name, test, checkPrograms[repository])
 		}
 		for _, port := range service.Ports {
@@ -111,11 +117,51 @@ func TestComposeFile(t *testing.T) {
 	}
 }
 
+func TestComposePassesSettingsThrough(t *testing.T) {
+	t.Parallel()
+	analysis, reading := pflag.NewFlagSet("", pflag.ContinueOnError), pflag.NewFlagSet("", pflag.ContinueOnError)
+	config.Bind(analysis, "", new(settings.AnalysisOptions))
+	config.Bind(reading, "", new(loader.ReadOptions))
+	words := writeFile(t, t.TempDir(), "words.txt", "")
+	env := []string{"TERMFLOW_WRITE_TOKEN=token"}
+	for _, flags := range []*pflag.FlagSet{analysis, reading} {
+		flags.VisitAll(func(flag *pflag.Flag) { env = append(env, config.EnvName(flag.Name)+"="+words) })
+	}
+	plain, set := composeServices(t), composeServices(t, env...)
+
+	rebuild := set["rebuild"].container()
+	analysis.VisitAll(func(flag *pflag.Flag) {
+		given, unset := rebuild.env[config.EnvName(flag.Name)], plain["rebuild"].Environment[config.EnvName(flag.Name)]
+		if flag.Name == "stop-words" {
+			given, unset = rebuild.mounts[given], ""
+		}
+		if given != words || unset != flag.DefValue {
+			t.Errorf("--%s is %q when given, and %q when not", flag.Name, given, unset)
+		}
+	})
+	reading.VisitAll(func(flag *pflag.Flag) {
+		// The upload leaves hidden files out.
+		if got := set["loader"].Environment[config.EnvName(flag.Name)]; got != words && flag.Name != "hidden" {
+			t.Errorf("the loader's --%s is %q", flag.Name, got)
+		}
+	})
+	for _, name := range []string{"tokenizer", "tfidf"} {
+		if !reflect.DeepEqual(plain[name], set[name]) || set[name].DependsOn["rebuild"].Condition != "service_completed_successfully" {
+			t.Errorf("%s would restart for new settings, or begin the pipeline without them: %+v", name, set[name])
+		}
+	}
+	if off, on := plain["web"].Environment["TERMFLOW_ALLOW_WRITE"], set["web"].Environment["TERMFLOW_ALLOW_WRITE"]; off != "" || on != "true" {
+		t.Errorf("pushes are %q without a token, and %q with one", off, on)
+	}
+}
+
 func TestComposeDemo(t *testing.T) {
 	t.Parallel()
 	servers, bucket := stack.Servers(t), stack.Bucket(t)
 	must(t, stack.S3(t).RemoveBucket(t.Context(), bucket)) // upload must create it
-	services := composeServices(t, "S3_ACCESS_KEY="+servers.S3AccessKey, "S3_SECRET_KEY="+servers.S3SecretKey)
+	words := writeFile(t, t.TempDir(), "words.txt", "narwhals")
+	services := composeServices(t, "S3_ACCESS_KEY="+servers.S3AccessKey, "S3_SECRET_KEY="+servers.S3SecretKey,
+		"TERMFLOW_STOP_WORDS="+words, "TERMFLOW_TEXT_FIELD=body")
 	h := newHost(t,
 		"kafka:19092", strings.Join(servers.Brokers, ","),
 		"http://seaweedfs:8333", servers.S3Endpoint,
@@ -127,6 +173,7 @@ func TestComposeDemo(t *testing.T) {
 	documents := copyPages(t, upload.mounts["/folder"], docs) // a copy, which the test can change
 	upload.mounts["/folder"] = docs
 	h.complete(t, upload)
+	h.complete(t, services["rebuild"].container())
 
 	running := map[string][]*instance{}
 	for _, name := range slices.Concat(stageServices, []string{"tfidf", "web"}) { // as with --scale tfidf=2
@@ -152,10 +199,14 @@ func TestComposeDemo(t *testing.T) {
 	must(t, os.Remove(filepath.Join(docs, "development.md")))
 	writeFile(t, docs, "new.txt", "Narwhals dive under the ice.")
 	writeFile(t, docs, "newer.txt", "So do belugas.")
-	writeFile(t, docs, "newest.txt", "Walruses rest on it.")
+	writeFile(t, docs, "newest.csv", "body\nWalruses rest on it.\n")
 	h.complete(t, upload)
 	web.awaitDocuments(t, documents+2)
 	web.awaitHit(t, "", "narwhal", "s3://"+bucket+"/documents/new.txt")
+	web.awaitHit(t, "", "walrus", "s3://"+bucket+"/documents/newest.csv#row=1")
+	if got := mustOutput(t, web.command(t, "termflow", "keywords", "s3://"+bucket+"/documents/new.txt")); strings.Contains(got, "narwhal") || !strings.Contains(got, "dive") {
+		t.Errorf("the stop words are not in force:\n%s", got)
+	}
 
 	prometheus.checkDashboard(t)
 	prometheus.checkAlerts(t)

@@ -155,6 +155,9 @@ func (n namespace) state(t *testing.T) object {
 		"cronjobs": "/apis/batch/v1", "scaledobjects": "/apis/keda.sh/v1alpha1",
 	} {
 		for _, one := range n.list(t, group, resource) {
+			if resource == "jobs" { // the rest holds an id, and a rollback creates the job anew
+				one["spec"] = dig(one, "spec.template.spec")
+			}
 			state[fmt.Sprint(resource, "/", dig(one, "metadata.name"))] = one["spec"]
 		}
 	}
@@ -183,16 +186,16 @@ func TestChartOnAnAPIServer(t *testing.T) {
 		}
 	}
 
-	// The second of these changes a Job, which Kubernetes does not allow in place.
-	for _, tag := range []string{"v0.2.0", "v0.3.0"} {
-		upgrade("image.tag="+tag, "settings.phrases=true", "pipeline.epoch=2", "rebuild.enabled=true")
+	// Each of these changes the Job, which Kubernetes does not allow in place.
+	for tag, forced := range map[string]string{"v0.2.0": "false", "v0.3.0": "true"} {
+		upgrade("image.tag="+tag, "settings.phrases=true", "pipeline.epoch=2", "rebuild.enabled="+forced)
 	}
 	if jobs := n.list(t, "/apis/batch/v1", "jobs"); len(jobs) != 1 {
 		t.Errorf("the upgrades left %d jobs, not one rebuild", len(jobs))
 	}
 	for name, spec := range n.state(t) {
-		if reflect.DeepEqual(spec, first[name]) && name != "scaledobjects/termflow-loader" { // the loader knows no epochs
-			t.Errorf("the upgrade did not change %s", name)
+		if kept := reflect.DeepEqual(spec, first[name]); kept != strings.HasPrefix(name, "scaledobjects/") { // which know no epochs
+			t.Errorf("the upgrade has kept %s: %t", name, kept)
 		}
 	}
 	upgrade("reset.enabled=true", "reset.confirm=handbook", "tfidf.persistence.enabled=false")

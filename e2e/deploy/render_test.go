@@ -3,6 +3,7 @@ package deploy_test
 import (
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -119,6 +120,7 @@ type podContainer struct {
 	Name          string
 	Command, Args []string
 	Env           []struct{ Name, Value string }
+	EnvFrom       []struct{ ConfigMapRef struct{ Name string } }
 	Ports         []struct {
 		Name          string
 		ContainerPort int
@@ -150,8 +152,17 @@ func (m manifests) pod(t *testing.T, component string) podSpec {
 	return convert[podSpec](t, dig(podOf(m.workload(t, component)), "spec"))
 }
 
-func (c podContainer) variables() map[string]string {
+func (m manifests) configMap(t *testing.T, name string) map[string]string {
+	t.Helper()
+	return convert[map[string]string](t, m.find(t, strings.TrimPrefix(name, release+"-"), "ConfigMap")["data"])
+}
+
+func (m manifests) variables(t *testing.T, c *podContainer) map[string]string {
+	t.Helper()
 	variables := map[string]string{}
+	for _, source := range c.EnvFrom {
+		maps.Copy(variables, m.configMap(t, source.ConfigMapRef.Name))
+	}
 	for _, variable := range c.Env {
 		variables[variable.Name] = variable.Value
 	}

@@ -31,6 +31,7 @@ func TestWrongValuesFailAtRender(t *testing.T) {
 			"tokenizer.replicas=9":                     "beyond the 8 partitions",
 			"loader.resources.limits.memory=512Mi":     "give it at least 1Gi",
 			"web.allowAnonymous=false":                 "set either web.token",
+			"web.allowWrite=true":                      "set both web.allowWrite and web.writeToken",
 			"web.ingress.enabled=true":                 "set web.ingress.host",
 			"reset.enabled=true":                       "set reset.confirm to termflow",
 			"settings.log-levl=debug":                  "settings.log-levl is not a setting",
@@ -97,11 +98,15 @@ func TestContainersGetOnlyWhatTheyTake(t *testing.T) {
 		{"loader", "TERMFLOW_EXCLUDE", "*.tmp,drafts/**"},
 		{"tfidf", "TERMFLOW_TOP", "20"},
 		{"tfidf", "TERMFLOW_IDF", "plain"},
+		{"tfidf", "TERMFLOW_FOLLOW_ANALYSIS", "true"},
+		{"rebuild", "TERMFLOW_IDF", "plain"},
+		{"rebuild", "TERMFLOW_IF_CHANGED", "true"},
+		{"rebuild", "TERMFLOW_TOP", ""},
 		{"tokenizer", "TERMFLOW_TOP", ""},
 		{"tokenizer", "TERMFLOW_ELASTICSEARCH_PASSWORD_FILE", ""},
 		{"indexer", "TERMFLOW_TOKEN_FILE", ""},
 	} {
-		if got := chart.pod(t, c.component).Containers[0].variables()[c.variable]; got != c.want {
+		if got := chart.variables(t, &chart.pod(t, c.component).Containers[0])[c.variable]; got != c.want {
 			t.Errorf("%s has %s=%q, want %q", c.component, c.variable, got, c.want)
 		}
 	}
@@ -112,13 +117,16 @@ func TestChangedSettingsRestartThePodsThatTakeThem(t *testing.T) {
 	before := render(t, "production")
 	for change, want := range map[string][]string{
 		"settings.top=5":                 {"tfidf"},
-		"pipeline.stopWords={other}":     {"tokenizer", "tfidf"},
-		"elasticsearch.password.key=new": {"indexer", "web"},
+		"pipeline.stopWords={other}":     {"rebuild"},
+		"settings.phrases=true":          {"rebuild"},
+		"pipeline.epoch=2":               nil,
+		"rebuild.enabled=true":           {"rebuild"},
+		"elasticsearch.password.key=new": {"indexer", "web", "rebuild"},
 		"gc.schedule=@daily":             nil,
 	} {
 		after := render(t, "production", change)
 		var restarted []string
-		for _, name := range append(slices.Clone(stageServices), "web") {
+		for _, name := range append(slices.Clone(stageServices), "web", "rebuild") {
 			if !reflect.DeepEqual(podOf(before.workload(t, name)), podOf(after.workload(t, name))) {
 				restarted = append(restarted, name)
 			}
@@ -136,39 +144,52 @@ func TestAutoscalingWatchesWhatTheServicesRead(t *testing.T) {
 	names, err := pipeline.New(pipeline.Environment{}, options)
 	must(t, err)
 
-	for _, epoch := range []int{1, 3} {
-		changes := []string{fmt.Sprint("pipeline.epoch=", epoch), "pipeline.partitions=6", "indexer.autoscaling.maxReplicas=50"}
-		for _, name := range stageServices {
-			changes = append(changes, name+".autoscaling.enabled=true")
-		}
-		chart := render(t, "aws", changes...)
-		for name, stages := range map[string][]kafka.Stage{
-			"loader":    {names.Stage(topology.Loader), names.Stage(topology.InputRouter("articles"))},
-			"tokenizer": {names.EpochStage(epoch, topology.Tokenizer)},
-			"tfidf":     {names.EpochStage(epoch, topology.TFIDF)},
-			"indexer":   {names.EpochStage(epoch, topology.ElasticIndexer.Stage())},
-		} {
-			var got, want []string
-			for _, stage := range stages {
-				for _, topic := range stage.Inputs {
-					want = append(want, stage.Group+" "+topic)
-				}
-			}
-			scaler := chart.find(t, name, "ScaledObject")
-			for _, trigger := range convert[[]object](t, dig(scaler, "spec.triggers")) {
-				got = append(got, fmt.Sprint(dig(trigger, "metadata.consumerGroup"), " ", dig(trigger, "metadata.topic")))
-			}
-			if !slices.Equal(got, want) {
-				t.Errorf("in epoch %d, %s scales on %q, but reads %q", epoch, name, got, want)
-			}
-			if most := dig(scaler, "spec.maxReplicaCount"); most != 6 {
-				t.Errorf("%s scales to %v on 6 partitions", name, most)
-			}
-			if replicas := dig(chart.workload(t, name), "spec.replicas"); replicas != nil {
-				t.Errorf("an upgrade would put %s back to %v replicas", name, replicas)
-			}
+	changes := []string{"pipeline.partitions=6", "indexer.autoscaling.maxReplicas=50", "networkPolicy.enabled=true"}
+	for _, name := range stageServices {
+		changes = append(changes, name+".autoscaling.enabled=true")
+	}
+	chart := render(t, "aws", changes...)
+
+	var got, want []string
+	for _, stage := range []kafka.Stage{names.Stage(topology.Loader), names.Stage(topology.InputRouter("articles"))} {
+		for _, topic := range stage.Inputs {
+			want = append(want, stage.Group+" "+topic)
 		}
 	}
+	for _, trigger := range convert[[]object](t, dig(chart.find(t, "loader", "ScaledObject"), "spec.triggers")) {
+		got = append(got, fmt.Sprint(dig(trigger, "metadata.consumerGroup"), " ", dig(trigger, "metadata.topic")))
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the loader scales on %q, but reads %q", got, want)
+	}
+
+	for _, name := range stageServices {
+		if most := dig(chart.find(t, name, "ScaledObject"), "spec.maxReplicaCount"); most != 6 {
+			t.Errorf("%s scales to %v on 6 partitions", name, most)
+		}
+		if replicas := dig(chart.workload(t, name), "spec.replicas"); replicas != nil {
+			t.Errorf("an upgrade would put %s back to %v replicas", name, replicas)
+		}
+	}
+	for _, one := range chart {
+		if rules := fmt.Sprint(dig(one, "spec.ingress")); one["kind"] == "NetworkPolicy" && !strings.Contains(rules, "metadata.name:keda") {
+			t.Errorf("KEDA cannot ask for the lag: %s", rules)
+		}
+	}
+}
+
+// lagPath follows a service's trigger through its Service to the pods' ops port, and returns the path that it asks for.
+func (m manifests) lagPath(t *testing.T, name string) string {
+	t.Helper()
+	trigger, service := convert[[]object](t, dig(m.find(t, name, "ScaledObject"), "spec.triggers"))[0], m.find(t, name, "Service")
+	port := convert[[]object](t, dig(service, "spec.ports"))[0]
+	origin := fmt.Sprintf("http://%s.%s.svc:%v", dig(service, "metadata.name"), dig(service, "metadata.namespace"), port["port"])
+	path, reaches := strings.CutPrefix(convert[string](t, dig(trigger, "metadata.url")), origin)
+	selects := reflect.DeepEqual(dig(service, "spec.selector"), dig(m.workload(t, name), "spec.selector.matchLabels"))
+	if !reaches || !selects || port["targetPort"] != "ops" || dig(trigger, "metadata.valueLocation") != "lag" {
+		t.Fatalf("the trigger %v does not reach the pods through %v", trigger, service)
+	}
+	return path
 }
 
 func TestResetStopsEverything(t *testing.T) {

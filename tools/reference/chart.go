@@ -44,7 +44,7 @@ func chartFlags(commands []*cobra.Command) (string, error) {
 					flag = &chartFlag{Type: cmd.Flag(s.Flag).Value.Type(), Choices: s.Choices, Min: s.Min, Max: s.Max, Secret: s.Secret}
 					flags[s.Flag] = flag
 				}
-				if section.Name == "Analysis" && s.Flag != "follow-analysis" {
+				if section.Name == "Analysis" && shortName(cmd) == "rebuild" {
 					flag.Analysis, flag.Default = true, cmd.Flag(s.Flag).DefValue
 				}
 				flag.Commands = append(flag.Commands, shortName(cmd))

@@ -26,10 +26,9 @@ pipeline:
   sources: []
   # Other producers' topics to take documents from, each TOPIC or TOPIC:FORMAT.
   inputTopics: []
-  # The epoch that `termflow status` shows. Every rebuild adds one and renames
-  # the groups and topics that KEDA watches. Only autoscaling needs it.
+  # Needs no upkeep. With rebuild.enabled, another number forces another rebuild.
   epoch: 1
-  # Further words to leave out. Changing them takes a rebuild.
+  # Further words to leave out. Changing them starts a rebuild, and stops nothing.
   stopWords: []
 
 kafka:
@@ -145,6 +144,10 @@ web:
   # A secret reference to a token of at least 16 characters; or allow everyone in.
   token: {}
   allowAnonymous: false
+  # Lets applications push and delete documents, with the token in this secret reference.
+  # The pod then needs to write to pipeline.offloadPath.
+  allowWrite: false
+  writeToken: {}
   # Host names besides those of the Service and the Ingress.
   allowedHosts: []
   resources:
@@ -184,8 +187,9 @@ verify:
     requests: {cpu: 500m, memory: 1Gi}
     limits: {memory: 4Gi}
 
-# Enable it in the upgrade that changes an analysis setting, and disable it in the next.
+# This job rebuilds whenever the analysis settings differ from the pipeline's.
 rebuild:
+  # Rebuilds even if they do not, as a lost index needs.
   enabled: false
   resources:
     requests: {cpu: "1", memory: 1Gi}
@@ -215,6 +219,8 @@ networkPolicy:
   enabled: false
   webFrom: [{podSelector: {}}]
   metricsFrom: [{podSelector: {}}]
+  # Where KEDA runs. It reads the lag of an autoscaled tokenizer, tfidf or indexer from its pods.
+  kedaNamespace: keda
   # Empty leaves egress open. Otherwise only these rules and DNS are allowed.
   egress: []
 

@@ -33,6 +33,7 @@ elasticsearch:
 settings:
   idf: smooth
   top: 20
+  export: documents
   offload-threshold: 256KB
 
 pod:
@@ -64,6 +65,8 @@ indexer:
 web:
   replicas: 2
   token: {name: web, key: token}
+  allowWrite: true
+  writeToken: {name: web, key: write-token}
   ingress:
     enabled: true
     className: traefik

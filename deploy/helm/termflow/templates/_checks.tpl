@@ -86,6 +86,9 @@ loader.resources.limits.memory is {{ . }}, too little for the PDF engine: give i
 {{- if and .web.enabled (eq (empty .web.token) (not .web.allowAnonymous)) }}
 the web page shows every document: set either web.token to {name: SECRET, key: KEY} or web.allowAnonymous to true
 {{- end }}
+{{- if ne (empty .web.allowWrite) (empty .web.writeToken) }}
+pushes need a token of their own: set both web.allowWrite and web.writeToken, or neither
+{{- end }}
 {{- if and .web.ingress.enabled (not (and .web.enabled .web.ingress.host)) }}
 web.ingress is enabled: set web.ingress.host, and keep web.enabled
 {{- end }}
@@ -97,9 +100,6 @@ reset deletes the pipeline's topics, offloaded values and indices: to go ahead, 
 {{- end }}
 {{- if and .reset.enabled .rebuild.enabled }}
 reset and rebuild are both enabled: disable one
-{{- end }}
-{{- if and .reset.enabled (ne (int .pipeline.epoch) 1) }}
-a pipeline starts again at epoch 1 after a reset: set pipeline.epoch to 1
 {{- end }}
 {{- end }}
 {{ end }}

@@ -60,27 +60,18 @@ termflow-{{ .name }}
 {{- end -}}
 {{- end -}}
 
-{{/* The groups and topics whose lag is a service's work in hand, as a YAML list. */}}
-{{- define "termflow.inputs" -}}
-{{- $pipeline := .root.Values.pipeline -}}
-{{- $epoch := eq (int $pipeline.epoch) 1 | ternary "" (printf "-%d" (int $pipeline.epoch)) -}}
+{{/* The groups and topics whose lag is the loader's work in hand, as a YAML list. */}}
+{{- define "termflow.loaderInputs" -}}
+{{- $pipeline := .Values.pipeline -}}
 {{- $groups := replace "{prefix}" $pipeline.prefix $pipeline.groupTemplate -}}
 {{- $topics := replace "{prefix}" $pipeline.prefix $pipeline.topicTemplate -}}
-{{- $reads := dict
-  "loader" (list "sources" "inbox")
-  "tokenizer" (list "documents")
-  "tfidf" (list (print "term-counts" $epoch))
-  "indexer" (list "documents" (print "term-counts" $epoch) (print "scores" $epoch)) -}}
-{{- $group := eq .name "loader" | ternary .name (print .name $epoch) -}}
-{{- range get $reads .name }}
-- group: {{ replace "{name}" $group $groups | quote }}
+{{- range list "sources" "inbox" }}
+- group: {{ replace "{name}" "loader" $groups | quote }}
   topic: {{ replace "{name}" . $topics | quote }}
 {{- end }}
-{{- if eq .name "loader" }}
 {{- range $pipeline.inputTopics }}
 {{- $topic := splitList ":" . | first }}
 - group: {{ replace "{name}" (print "input-" $topic) $groups | quote }}
   topic: {{ quote $topic }}
-{{- end }}
 {{- end }}
 {{- end -}}

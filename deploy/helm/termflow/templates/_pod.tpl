@@ -3,18 +3,23 @@ The pod template of every component. With "containers", a map from name to
 command, it is a pod that runs to its end; without, it is a service.
 
 Settings are in the template itself, so changing one restarts the pods that take it.
+A service's analysis settings are not: it follows the pipeline's, and needs them only to begin one.
 */}}
 {{- define "termflow.pod" -}}
 {{- $root := .root -}}
 {{- $values := get $root.Values .name -}}
 {{- $pod := mergeOverwrite (deepCopy $root.Values.pod) ($values.pod | default dict) -}}
 {{- $configuration := include "termflow.configuration" . | fromJson -}}
-{{- $hasStopWords := hasKey $configuration.settings "stop-words" -}}
+{{- $analyses := $configuration.analysis -}}
 {{- $isService := not .containers -}}
 {{- $isWeb := eq .name "web" -}}
 {{- $command := $isWeb | ternary (list "termflow" "serve") (list (include "termflow.command" .)) -}}
 {{- $annotations := deepCopy $pod.annotations -}}
-{{- if $hasStopWords }}{{ $_ := set $annotations "checksum/stop-words" (include "termflow.stopWords" $root | sha256sum) }}{{ end -}}
+{{- $settings := $configuration.settings -}}
+{{- if and $analyses (not $isService) -}}
+  {{- $settings = merge $settings $configuration.analysis -}}
+  {{- $_ := set $annotations "checksum/stop-words" (include "termflow.stopWords" $root | sha256sum) -}}
+{{- end -}}
 {{- $image := $root.Values.image -}}
 metadata:
   labels: {{- merge (include "termflow.selector" . | fromYaml) $pod.labels | toYaml | nindent 4 }}
@@ -44,9 +49,13 @@ spec:
       image: {{ print $image.repository (empty $image.digest | ternary (print ":" $image.tag) (print "@" $image.digest)) | quote }}
       imagePullPolicy: {{ $image.pullPolicy }}
       command: {{ toJson $command }}
+      {{- if and $analyses $isService }}
+      envFrom:
+        - configMapRef: {name: {{ include "termflow.fullname" $root }}-analysis}
+      {{- end }}
       env:
-        {{- range $flag, $text := $configuration.settings }}
-        - name: TERMFLOW_{{ $flag | upper | replace "-" "_" }}
+        {{- range $flag, $text := $settings }}
+        - name: {{ include "termflow.variable" $flag }}
           value: {{ quote $text }}
         {{- end }}
         {{- with $pod.extraEnv }}
@@ -74,7 +83,7 @@ spec:
       volumeMounts:
         - {name: data, mountPath: /data}
         - {name: tmp, mountPath: /tmp}
-        {{- if $hasStopWords }}
+        {{- if $analyses }}
         - {name: stop-words, mountPath: /etc/termflow, readOnly: true}
         {{- end }}
         {{- if $configuration.files }}
@@ -89,7 +98,7 @@ spec:
     - {name: data, emptyDir: {}}
     {{- end }}
     - {name: tmp, emptyDir: {}}
-    {{- if $hasStopWords }}
+    {{- if $analyses }}
     - name: stop-words
       configMap: {name: {{ include "termflow.fullname" $root }}-stop-words}
     {{- end }}

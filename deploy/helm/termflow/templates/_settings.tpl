@@ -27,6 +27,9 @@ commands take each flag and what it may hold.
   "elasticsearch" (list "elasticsearch.urls" $v.elasticsearch.urls)
   "elasticsearch-username" (list "elasticsearch.username" $v.elasticsearch.username)
   "allow-anonymous" (list "web.allowAnonymous" $v.web.allowAnonymous)
+  "allow-write" (list "web.allowWrite" $v.web.allowWrite)
+  "follow-analysis" (list "rebuild.enabled" true)
+  "if-changed" (list "rebuild.enabled" (not $v.rebuild.enabled))
   "allowed-hosts" (list "web.allowedHosts" (concat $hosts $v.web.allowedHosts | compact))
   "listen" (list "web.service.port" ":8080")
   "ops-listen" (list "monitoring.serviceMonitor" ":9090")
@@ -48,6 +51,7 @@ commands take each flag and what it may hold.
   "elasticsearch-api-key-file" (list "elasticsearch.apiKey" $v.elasticsearch.apiKey)
   "elasticsearch-ca-file" (list "elasticsearch.ca" $v.elasticsearch.ca)
   "token-file" (list "web.token" $v.web.token)
+  "write-token-file" (list "web.writeToken" $v.web.writeToken)
   | toJson -}}
 {{- end -}}
 
@@ -56,15 +60,18 @@ commands take each flag and what it may hold.
 {{- if kindIs "slice" . }}{{ join "," . }}{{ else if kindIs "string" . }}{{ . }}{{ else if not (kindIs "invalid" .) }}{{ toJson . }}{{ end -}}
 {{- end -}}
 
-{{/* What a component's command takes, as JSON: {settings: {flag: text}, files: {flag: secret reference}}. */}}
+{{/* What a component's command takes, as JSON: {settings: {flag: text}, analysis: {flag: text}, files: {flag: secret reference}}. */}}
 {{- define "termflow.configuration" -}}
 {{- $command := include "termflow.command" . -}}
 {{- $own := (get .root.Values .name).settings | default dict -}}
 {{- $shared := .root.Values.settings | default dict -}}
+{{/* tfidf would keep what a rebuild was given, even once it is taken out of the values. */}}
+{{- if eq $command "rebuild" }}{{ $shared = omit $shared "top" "tolerance" }}{{ end -}}
 {{- $secretFiles := .root.Values.secretFiles -}}
 {{- $ownedSettings := include "termflow.ownedSettings" .root | fromJson -}}
 {{- $ownedFiles := include "termflow.ownedFiles" .root | fromJson -}}
 {{- $settings := dict -}}
+{{- $analysis := dict -}}
 {{- $files := dict -}}
 {{- range $name, $flag := .root.Files.Get "flags.json" | fromJson -}}
   {{- if has $command $flag.commands -}}
@@ -73,7 +80,7 @@ commands take each flag and what it may hold.
     {{- with get $shared $name | include "termflow.text" }}{{ $value = . }}{{ end -}}
     {{- with get $own $name | include "termflow.text" }}{{ $value = . }}{{ end -}}
     {{- with get $ownedSettings $name }}{{ $value = last . | default "" }}{{ end -}}
-    {{- with include "termflow.text" $value }}{{ $_ := set $settings $name . }}{{ end -}}
+    {{- with include "termflow.text" $value }}{{ $_ := set (empty $flag.analysis | ternary $settings $analysis) $name . }}{{ end -}}
 
     {{- $reference := get $secretFiles $name -}}
     {{- with get $ownedFiles $name }}{{ $reference = last . }}{{ end -}}
@@ -83,7 +90,11 @@ commands take each flag and what it may hold.
     {{- end -}}
   {{- end -}}
 {{- end -}}
-{{- dict "settings" $settings "files" $files | toJson -}}
+{{- dict "settings" $settings "analysis" $analysis "files" $files | toJson -}}
+{{- end -}}
+
+{{- define "termflow.variable" -}}
+TERMFLOW_{{ . | upper | replace "-" "_" }}
 {{- end -}}
 
 {{- define "termflow.stopWords" -}}

@@ -17,13 +17,15 @@ spec:
 {{- end }}
 {{- end }}
 
-{{- if .Values.rebuild.enabled }}
-{{- $component := dict "root" . "name" "rebuild" "retries" 6 }}
+{{- if not .Values.reset.enabled }}
+{{- $component := dict "root" . "name" "rebuild" "retries" 20 }}
 {{- $spec := include "termflow.job" $component }}
-{{- $name := printf "%s-%s" (include "termflow.name" $component) (print $spec .Values.pipeline.epoch | sha256sum | trunc 8) }}
+{{- $run := .Values.rebuild.enabled | ternary .Values.pipeline.epoch "" }}
+{{- $name := printf "%s-%s" (include "termflow.name" $component) (print $spec $run | sha256sum | trunc 8) }}
 ---
-# Not a hook, because services with new analysis settings get ready only once it
-# has begun. A Job cannot be changed, so a different one gets a different name.
+# Rebuilds if the pipeline has other analysis settings. Not a hook, since it may outlast
+# Helm's timeout. A Job cannot be changed, so a different one gets a different name:
+# it runs, and its predecessor is deleted, in a rollback too.
 apiVersion: batch/v1
 kind: Job
 metadata: {{- include "termflow.metadata" (set $component "objectName" $name) | nindent 2 }}

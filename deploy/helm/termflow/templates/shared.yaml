@@ -11,6 +11,15 @@ metadata: {{- include "termflow.metadata" (dict "root" . "objectName" (print $fu
 data:
   stop-words.txt: {{ include "termflow.stopWords" . | toJson }}
 ---
+# What the tokenizer and tfidf begin a new pipeline with. A change restarts neither.
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "termflow.metadata" (dict "root" . "name" "analysis") | nindent 2 }}
+data:
+  {{- range $flag, $text := (include "termflow.configuration" (dict "root" . "name" "tokenizer") | fromJson).analysis }}
+  {{ include "termflow.variable" $flag }}: {{ quote $text }}
+  {{- end }}
+---
 # Every pod that has an ops port, ready or not.
 apiVersion: v1
 kind: Service

@@ -26,6 +26,7 @@ func Command() *cobra.Command {
 			return nil, errors.New("the indexer needs --elasticsearch")
 		}
 		p := process.Pipeline
+		process.ServeLag(topology.ElasticIndexer.Stage())
 		options.AWS = &process.Options.S3
 		index, err := elastic.Open(options, p.Prefix())
 		return func(ctx context.Context) error {

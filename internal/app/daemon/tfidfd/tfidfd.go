@@ -10,6 +10,7 @@ import (
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/daemon"
 	"github.com/termflow/termflow/internal/ingest/avro"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/services/tfidf"
 	"github.com/termflow/termflow/services/tfidf/exporter"
@@ -33,6 +34,7 @@ func Command() *cobra.Command {
 		options.FollowUnlessGiven(cmd.Flags())
 		instance := tfidf.New(p, options, process.Options.CacheDir("tfidf"), p.Registry)
 		process.Ops.Handle(tfidf.QueryRoute, instance)
+		process.ServeLag(topology.TFIDF)
 		analysis, analysisErr := analysisOptions.Analysis()
 		export, exportErr := exportOptions.Export(registry)
 		// Scoring must not wait for a Schema Registry. Starting without an export retires it.

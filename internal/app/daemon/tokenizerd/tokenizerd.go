@@ -8,6 +8,7 @@ import (
 
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/app/daemon"
+	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/services/tokenizer"
 )
@@ -21,6 +22,7 @@ func Command() *cobra.Command {
 	return daemon.Command(cmd, func(process daemon.Process) (daemon.Work, error) {
 		daemon.DefaultGOGC(daemon.VocabularyGOGC)
 		p := process.Pipeline
+		process.ServeLag(topology.Tokenizer)
 		analysis, err := options.Analysis()
 		service := tokenizer.Service(p, analysis)
 		service.Follow = options.Follows(cmd.Flags())
