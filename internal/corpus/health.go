@@ -2,7 +2,6 @@ package corpus
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -46,9 +45,9 @@ func (c *Corpus) Problems(ctx context.Context, view *manifest.View, glanceAt fun
 // isAtHand reports whether any command sees a source as its scans do, and at no cost.
 func (c *Corpus) isAtHand(s source.Source) bool { return c.Options.Embedded() && !s.IsS3() }
 
-// IndexProblem says whether the index that the options name has been left behind, for a command that reads
-// only the index. That must work without Kafka, so this gives nil when in doubt, and is quick about it.
-func IndexProblem(ctx context.Context, options Options) *health.Problem {
+// IndexProblems says whether the index that the options name has been left behind, for a command that reads
+// only the index. That must work without Kafka, so this gives none when in doubt, and is quick about it.
+func IndexProblems(ctx context.Context, options Options) []health.Problem {
 	const patience = 2 * time.Second
 	if options.Embedded() && !mayBeBehind(options) {
 		return nil
@@ -63,11 +62,8 @@ func IndexProblem(ctx context.Context, options Options) *health.Problem {
 	if c.Pipeline.Open(ctx) != nil {
 		return nil
 	}
-	problems, _ := c.Pipeline.Health.Problems(ctx, c.viewpoint()) // an error leaves none
-	if i := slices.IndexFunc(problems, func(p health.Problem) bool { return p.Kind == health.IndexBehind }); i >= 0 {
-		return &problems[i]
-	}
-	return nil
+	problems, _ := c.Pipeline.Health.IndexProblems(ctx, c.viewpoint()) // an error leaves none
+	return problems
 }
 
 // mayBeBehind reports whether the data folder's latest writer left this index out.

@@ -35,7 +35,7 @@ func (s *Scanner) record(ctx context.Context, outcomes []*outcome) error {
 			scans[location] = o.scan
 		}
 	}
-	omissions := changedOmissions(store, outcomes)
+	omissions := changedOmissions(store, s.catalog.roots, outcomes)
 	if len(scans)+len(omissions) == 0 || !s.ration.take(time.Now()) {
 		return nil
 	}
@@ -43,11 +43,12 @@ func (s *Scanner) record(ctx context.Context, outcomes []*outcome) error {
 }
 
 // changedOmissions also takes from a source what now belongs to a newer one inside it.
-func changedOmissions(store *settings.Store, outcomes []*outcome) map[string]*pb.Omissions {
+func changedOmissions(store *settings.Store, roots []*Root, outcomes []*outcome) map[string]*pb.Omissions {
 	all := map[string]*pb.Omissions{}
-	for _, location := range store.Locations() {
-		if stored := store.Omissions(location); proto.Size(stored) > 0 {
-			all[location] = stored
+	var holders []*Root
+	for _, root := range roots {
+		if stored := store.Omissions(root.String()); proto.Size(stored) > 0 {
+			all[root.String()], holders = stored, append(holders, root)
 		}
 	}
 	for _, o := range outcomes {
@@ -58,9 +59,9 @@ func changedOmissions(store *settings.Store, outcomes []*outcome) map[string]*pb
 		if o.part.isWhole() {
 			delete(all, own)
 		}
-		for _, root := range o.part.catalog.roots {
-			if outer := root.String(); root != o.part.Root && all[outer] != nil && root.Contains(own) {
-				all[outer] = revised(all[outer], o.part, nil)
+		for _, outer := range holders {
+			if outer != o.part.Root && outer.Contains(own) {
+				all[outer.String()] = revised(all[outer.String()], o.part, nil)
 			}
 		}
 		all[own] = revised(all[own], o.part, o.omitted)

@@ -39,8 +39,8 @@ func withFinder(cmd *cobra.Command, run func(ctx context.Context, con *console, 
 		if err != nil {
 			return err
 		}
-		if problem := corpus.IndexProblem(ctx, con.options); problem != nil {
-			con.warn(*problem)
+		for _, problem := range corpus.IndexProblems(ctx, con.options) {
+			con.warn(problem)
 		}
 		return nil
 	})

@@ -220,7 +220,7 @@ func TestTheCountsAgreeEverywhere(t *testing.T) {
 		t.Errorf("the API lists %+v", page)
 	}
 	op.Mentions(t, op.Get(t, "http://"+server.Await(`serving health checks.*?(127\.0\.0\.1:\d+)`)+"/metrics"),
-		`count{of="documents"} 5`, `count{of="skipped"} 5`, `count{of="failed"} 2`,
+		`termflow_outcomes{outcome="documents"} 5`, `termflow_outcomes{outcome="skipped"} 5`, `termflow_outcomes{outcome="failed"} 2`,
 		`termflow_problems{kind="source_missing"} 1`, `termflow_problems{kind="stage_stopped"} 0`, `termflow_last_scan_timestamp_seconds{source="file://`)
 }
 

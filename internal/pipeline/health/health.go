@@ -95,7 +95,7 @@ func (c *Checker) Problems(ctx context.Context, from Viewpoint) ([]Problem, erro
 			Kind: EpochDamaged, Problem: fmt.Sprintf("epoch %d cannot settle", active.Number), Cause: DamageReason, Fix: "run " + from.command("rebuild"),
 		})
 	}
-	stopped, err := c.stoppedStages(ctx, &from)
+	stopped, err := c.stoppedStages(ctx, &from, func(*duty) bool { return true })
 	if err != nil {
 		return nil, err
 	}
@@ -104,4 +104,9 @@ func (c *Checker) Problems(ctx context.Context, from Viewpoint) ([]Problem, erro
 		problems = append(problems, from.sourceProblems(location, c.Settings.Scan(location), c.Settings.Omissions(location), time.Now())...)
 	}
 	return problems, nil
+}
+
+// IndexProblems is Problems for just the index that searches read.
+func (c *Checker) IndexProblems(ctx context.Context, from Viewpoint) ([]Problem, error) {
+	return c.stoppedStages(ctx, &from, func(d *duty) bool { return d.isIndexer() && !d.building })
 }

@@ -24,7 +24,7 @@ var (
 	problemsDesc = prometheus.NewDesc("termflow_problems", "Problems that termflow status reports.", []string{"kind"}, nil)
 	stoppedDesc  = prometheus.NewDesc("termflow_stage_stopped", "1 if the stage has work and no running instance.", []string{"stage"}, nil)
 	lastScanDesc = prometheus.NewDesc("termflow_last_scan_timestamp_seconds", "When the source's last recorded scan ended.", []string{"source"}, nil)
-	countDesc    = prometheus.NewDesc("termflow_status_count", "The documents, skipped and failed of termflow status.", []string{"of"}, nil)
+	outcomesDesc = prometheus.NewDesc("termflow_outcomes", "The documents, skipped and failed of termflow status.", []string{"outcome"}, nil)
 )
 
 // Reading is what a scrape shows.
@@ -63,7 +63,7 @@ func (c *Checker) ReadAsService(ctx context.Context) (Reading, error) {
 }
 
 func (c *collector) Describe(descs chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{problemsDesc, stoppedDesc, lastScanDesc, countDesc} {
+	for _, desc := range []*prometheus.Desc{problemsDesc, stoppedDesc, lastScanDesc, outcomesDesc} {
 		descs <- desc
 	}
 }
@@ -107,8 +107,8 @@ func (c *collector) export(metrics chan<- prometheus.Metric, reading Reading) {
 		}
 	}
 	if summary := reading.Summary; summary != nil {
-		gauge(countDesc, "documents", summary.Documents)
-		gauge(countDesc, "skipped", summary.Skipped)
-		gauge(countDesc, "failed", int64(summary.Failed))
+		gauge(outcomesDesc, "documents", summary.Documents)
+		gauge(outcomesDesc, "skipped", summary.Skipped)
+		gauge(outcomesDesc, "failed", int64(summary.Failed))
 	}
 }

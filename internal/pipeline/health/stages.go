@@ -22,7 +22,8 @@ type duty struct {
 	kafka.Stage
 
 	// epoch is 0 for a stage that all epochs share.
-	epoch    int
+	epoch int
+	// building means that the epoch is that of a rebuild which a person began, and may abandon.
 	building bool
 	// work says what is waiting, or is "".
 	work string
@@ -30,11 +31,11 @@ type duty struct {
 
 func (d *duty) isIndexer() bool { return d.Name == topology.NoIndexer.Stage().Name }
 
-// stoppedStages finds the stages that have work and no instance.
-func (c *Checker) stoppedStages(ctx context.Context, from *Viewpoint) ([]Problem, error) {
+// stoppedStages finds those of the chosen stages that have work and no instance.
+func (c *Checker) stoppedStages(ctx context.Context, from *Viewpoint, chosen func(*duty) bool) ([]Problem, error) {
 	duties, err := c.duties(ctx, from)
 	if err == nil {
-		duties, err = c.neglected(ctx, from, duties)
+		duties, err = c.neglected(ctx, from, slices.DeleteFunc(duties, func(d duty) bool { return !chosen(&d) }))
 	}
 	isNew := func(d duty) bool {
 		_, known := c.stopped.Load(d.Group)
@@ -74,7 +75,7 @@ func (c *Checker) duties(ctx context.Context, from *Viewpoint) ([]duty, error) {
 			continue // it only waits to be replaced
 		}
 		for _, stage := range c.Settings.Existing(c.Settings.EpochStages(epoch.Number, indexer)) {
-			duties = append(duties, duty{Stage: stage, epoch: epoch.Number, building: i > 0})
+			duties = append(duties, duty{Stage: stage, epoch: epoch.Number, building: i > 0 && !c.Settings.Upgrading()})
 		}
 	}
 	return duties, err
