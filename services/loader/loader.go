@@ -47,6 +47,7 @@ func (s *Instance) work(ctx context.Context, stage kafka.Stage, _ settings.Epoch
 	}
 	stage.BatchTime = 2 * time.Second
 	return cache.Use(ctx, p.Log, cache.Claim{Root: s.CacheDir, Identity: "pipeline " + p.Settings.Definition().GetId()}, func(c *cache.Cache) error {
+		stage.StateDir = c.Dir
 		stage.Open = func(ctx context.Context, partition *kafka.Partition) (kafka.Task, error) {
 			o := &owner{
 				Instance: s, stage: stage, partition: partition,

@@ -133,6 +133,7 @@ func (s *Instance) work(ctx context.Context, stage kafka.Stage, epoch settings.E
 			Instance: s, epoch: epoch, options: s.options.In(p.Settings, epoch.Number), stage: stage, cache: c,
 			frequencies: shares.NewFollower(p, epoch.Number), partitions: map[int]*store{},
 		}
+		r.stage.StateDir = c.Dir
 		r.stage.Open = func(ctx context.Context, partition *kafka.Partition) (kafka.Task, error) {
 			if err := r.recordScoring(ctx); err != nil {
 				return kafka.Task{}, err

@@ -184,8 +184,8 @@ func (a *audit) frequencies(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var documents [Partitions]int64
-	var shares [Partitions]map[string]int
+	partitions := a.rig.Pipeline.Settings.Partitions()
+	documents, shares := make([]int64, partitions), make([]map[string]int, partitions)
 	for _, record := range records {
 		if record.Value == nil {
 			shares[record.Partition], documents[record.Partition] = nil, 0 // void until the next snapshot

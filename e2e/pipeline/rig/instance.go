@@ -99,20 +99,19 @@ func (i *Instance) Ready(ctx context.Context) error {
 	return nil
 }
 
-// Series returns the values of a metric's series whose labels hold a text.
-func (i *Instance) Series(ctx context.Context, metric, label string) ([]float64, error) {
+// Series returns the values of a metric's series whose labels hold a text, by their labels.
+func (i *Instance) Series(ctx context.Context, metric, label string) (map[string]float64, error) {
 	page, err := Call(ctx, http.MethodGet, i.Ops+"/metrics", "")
 	if err != nil {
 		return nil, err
 	}
-	var values []float64
+	values := map[string]float64{}
 	for line := range strings.Lines(string(page)) {
-		if series, text, _ := strings.Cut(line, "} "); strings.HasPrefix(series, metric+"{") && strings.Contains(series, label) {
-			value, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-			if err != nil {
+		series, text, _ := strings.Cut(line, "} ")
+		if labels, found := strings.CutPrefix(series, metric+"{"); found && strings.Contains(labels, label) {
+			if values[labels], err = strconv.ParseFloat(strings.TrimSpace(text), 64); err != nil {
 				return nil, err
 			}
-			values = append(values, value)
 		}
 	}
 	return values, nil
@@ -136,7 +135,15 @@ func Total(ctx context.Context, metric, label string, instances ...*Instance) (i
 // AwaitSharing waits until these instances of one service are ready, and have
 // divided all its partitions among them.
 func AwaitSharing(ctx context.Context, instances ...*Instance) error {
-	return Await(ctx, func(ctx context.Context) error {
+	_, err := AwaitOwners(ctx, Partitions, instances...)
+	return err
+}
+
+// AwaitOwners is AwaitSharing for any number of partitions. It returns their owners, by a name for each.
+func AwaitOwners(ctx context.Context, partitions int, instances ...*Instance) (map[string]*Instance, error) {
+	owners := map[string]*Instance{}
+	return owners, Await(ctx, func(ctx context.Context) error {
+		clear(owners)
 		total := 0
 		for _, instance := range instances {
 			if err := instance.Ready(ctx); err != nil {
@@ -146,24 +153,26 @@ func AwaitSharing(ctx context.Context, instances ...*Instance) error {
 			if err != nil {
 				return err
 			}
-			if total += owned; owned == 0 {
+			if total += len(owned); len(owned) == 0 {
 				return fmt.Errorf("%s owns no partition", instance.Name)
 			}
+			for partition := range owned {
+				owners[partition] = instance
+			}
 		}
-		if total != Partitions {
-			return fmt.Errorf("%s and its peers own %d of %d partitions", instances[0].Name, total, Partitions)
+		if total != partitions || len(owners) != partitions {
+			return fmt.Errorf("%s and its peers own %d of %d partitions", instances[0].Name, total, partitions)
 		}
 		return nil
 	})
 }
 
-// owned counts the partitions whose lag the instance reports.
-func (i *Instance) owned(ctx context.Context) (int, error) {
+// owned returns the lag of each partition for which the instance reports one.
+func (i *Instance) owned(ctx context.Context) (map[string]float64, error) {
 	input := map[string]string{
 		"termflow-loader": "sources", "termflow-tokenizer": "documents", "termflow-tfidf": "term-counts", "termflow-indexer": "scores",
 	}[i.binary]
-	lags, err := i.Series(ctx, "termflow_lag_records", i.rig.Prefix+"."+input)
-	return len(lags), err
+	return i.Series(ctx, "termflow_lag_records", i.rig.Prefix+"."+input)
 }
 
 // Call sends JSON, or nothing, and returns the body of a 200 reply.

@@ -26,6 +26,9 @@ var ErrDamaged = errors.New("the local cache is damaged")
 
 // Cache is an open database.
 type Cache struct {
+	// Dir is the cache's folder. A file that is put there is wiped with the cache.
+	Dir string
+
 	db      *pebble.DB
 	damaged atomic.Bool
 }
@@ -50,7 +53,7 @@ func Use(ctx context.Context, log *zap.Logger, claim Claim, work func(*Cache) er
 func useOnce(ctx context.Context, log *zap.Logger, dir string, fs vfs.FS, work func(*Cache) error) error {
 	ctx, stopWaiting := context.WithCancel(ctx)
 	defer stopWaiting()
-	cache := &Cache{}
+	cache := &Cache{Dir: dir}
 	err := cache.open(log, dir, waitingFS{
 		FS: fs, damaged: &cache.damaged,
 		await: func(write func() error) error { return awaitRoom(ctx, log, write) },

@@ -4,8 +4,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-
-	kafkago "github.com/segmentio/kafka-go"
 )
 
 func TestLedgerSuspectsExactlyWhatWasNotAcknowledged(t *testing.T) {
@@ -30,22 +28,6 @@ func TestLedgerSuspectsExactlyWhatWasNotAcknowledged(t *testing.T) {
 		}
 		if !slices.Equal(got, want) || l.checkpoint != end {
 			t.Fatalf("seed %d: suspects %v up to %d, want %v", seed, got, l.checkpoint, want)
-		}
-	}
-}
-
-func TestMembersGetTheSamePartitionsOfEveryTopic(t *testing.T) {
-	topics := []string{"in", "out"}
-	var partitions []kafkago.Partition
-	for id := range 5 {
-		partitions = append(partitions, kafkago.Partition{Topic: "in", ID: id}, kafkago.Partition{Topic: "out", ID: 4 - id})
-	}
-	assignments := byNumber{}.AssignGroups([]kafkago.GroupMember{{ID: "b", Topics: topics}, {ID: "a", Topics: topics}}, partitions)
-	for member, want := range map[string][]int{"a": {0, 2, 4}, "b": {1, 3}} {
-		for _, topic := range topics {
-			if got := slices.Sorted(slices.Values(assignments[member][topic])); !slices.Equal(got, want) {
-				t.Errorf("%s gets %v of %s, want %v", member, got, topic, want)
-			}
 		}
 	}
 }

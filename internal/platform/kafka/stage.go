@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -48,6 +49,9 @@ type Stage struct {
 	// BatchTime, if set, sizes each batch to take about this long, so that the
 	// offsets of a stage with slow records show how far it has come.
 	BatchTime time.Duration
+	// StateDir, if set, is the folder of the stage's local state. The member notes its
+	// partitions there, to ask for the same ones after a restart.
+	StateDir string
 	// Open takes over one partition, restoring whatever state it needs. Its
 	// context ends when the partition is taken away.
 	Open func(context.Context, *Partition) (Task, error)
@@ -74,11 +78,12 @@ type Task struct {
 
 // Run works as a member of the stage's group until ctx ends, which is no error.
 func (c *Client) Run(ctx context.Context, stage Stage) error {
+	balancer := newBalancer(stage.StateDir)
 	group, err := kafkago.NewConsumerGroup(kafkago.ConsumerGroupConfig{
 		ID: stage.Group, Brokers: c.options.Brokers, Dialer: c.dialer,
 		// Subscribing to the outputs keeps their checkpoints from expiring.
 		Topics:            slices.Concat(stage.Inputs, stage.Outputs),
-		GroupBalancers:    []kafkago.GroupBalancer{byNumber{}},
+		GroupBalancers:    []kafkago.GroupBalancer{balancer},
 		SessionTimeout:    c.options.SessionTimeout,
 		HeartbeatInterval: min(time.Second, c.options.SessionTimeout/6),
 		RebalanceTimeout:  rebalanceTimeout,
@@ -101,7 +106,7 @@ func (c *Client) Run(ctx context.Context, stage Stage) error {
 			return generation, nil
 		})
 		if err == nil {
-			err = c.runGeneration(ctx, stage, generation)
+			err = c.runGeneration(ctx, stage, generation, balancer)
 		}
 		if ctx.Err() != nil {
 			return nil
@@ -133,7 +138,7 @@ var errFenced = errors.New("the partition has a new owner")
 var errRevoked = fmt.Errorf("the group is rebalancing: %w", context.Canceled)
 
 // runGeneration runs the assigned partitions until the group rebalances.
-func (c *Client) runGeneration(ctx context.Context, stage Stage, generation *kafkago.Generation) error {
+func (c *Client) runGeneration(ctx context.Context, stage Stage, generation *kafkago.Generation, balancer *balancer) error {
 	ctx, revoke := context.WithCancelCause(ctx)
 	defer revoke(nil)
 	done := make(chan struct{})
@@ -149,8 +154,12 @@ func (c *Client) runGeneration(ctx context.Context, stage Stage, generation *kaf
 	})
 
 	partitions := c.assigned(stage, generation)
+	numbers := slices.Sorted(maps.Keys(partitions))
 	c.log.Info("partitions assigned", zap.String("stage", stage.Name), zap.Int("count", len(partitions)),
-		zap.Int32("generation", generation.ID))
+		zap.Int32("generation", generation.ID), zap.Ints("partitions", numbers))
+	if err := balancer.hold(numbers, time.Now()); err != nil {
+		c.log.Warn("after a restart, this instance may get other partitions", zap.String("stage", stage.Name), zap.Error(err))
+	}
 	c.stages.Store(stage.Group, fmt.Errorf("%s is restoring its state", stage.Name))
 
 	tasks, ctx := errgroup.WithContext(ctx)
@@ -205,34 +214,4 @@ func (c *Client) Ready() error {
 		}
 	}
 	return unready
-}
-
-// byNumber deals partitions out by their number, so that a member gets the same
-// ones of every topic. kafka-go's balancers go by the order in which the broker
-// happens to list them, which differs between topics.
-type byNumber struct{}
-
-func (byNumber) ProtocolName() string { return "termflow-by-number" }
-
-func (byNumber) UserData() ([]byte, error) { return nil, nil }
-
-func (byNumber) AssignGroups(members []kafkago.GroupMember, partitions []kafkago.Partition) kafkago.GroupMemberAssignments {
-	assignments := kafkago.GroupMemberAssignments{}
-	subscribers := map[string][]string{}
-	for _, member := range members {
-		assignments[member.ID] = map[string][]int{}
-		for _, topic := range member.Topics {
-			subscribers[topic] = append(subscribers[topic], member.ID)
-		}
-	}
-	for _, ids := range subscribers {
-		slices.Sort(ids)
-	}
-	for _, partition := range partitions {
-		if ids := subscribers[partition.Topic]; len(ids) > 0 {
-			owned := assignments[ids[partition.ID%len(ids)]]
-			owned[partition.Topic] = append(owned[partition.Topic], partition.ID)
-		}
-	}
-	return assignments
 }
