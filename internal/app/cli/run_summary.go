@@ -40,11 +40,12 @@ func (r *runner) report(result corpus.LoadResult) error {
 		r.say("Scored as part of a corpus of %s, which includes the sources of earlier runs.", display.Plural(result.CorpusSize, "document"))
 	}
 	r.nameProblems(result.Problems)
-	if r.listener != nil && r.serving.Web.AllowWrite {
+	switch {
+	case r.listener != nil && r.serving.Web.AllowWrite:
 		r.say("Next: push a file with `curl -T FILE '%[1]sapi/v1/document?id=NAME&wait=true'`, or open %[1]s in a browser.", web.URL(r.listener))
-	} else if r.listener != nil {
+	case r.listener != nil:
 		r.say("Next: open %s in a browser.", web.URL(r.listener))
-	} else if !r.flags.NoIndex && result.Documents > 0 {
+	case !r.flags.NoIndex && result.Documents > 0:
 		r.say("Next: `termflow search WORD%[1]s`, or `termflow serve%[1]s` for the web page.", r.locationFlags())
 	}
 	return outcome

@@ -90,6 +90,12 @@ func TestAnUnreadableFolderIsAProblemUntilAScanCanDoWithoutIt(t *testing.T) {
 	op.Mentions(t, problem.String(), d.ID("sub/deep/x"), "too long", "--exclude")
 	op.Mentions(t, d.Do("status", "--wait", "--format", "jsonl").Stdout, `"failed":1`, `"stage":"scan"`)
 
+	// A scan of a part says nothing of the rest.
+	d.Expect(command.Done, "scan", filepath.Join(d.Docs, "a.txt"))
+	if status := o.Status(); status.Failed != 1 || status.Scans[0].Listed != 3 {
+		t.Errorf("after a scan of one file: %+v", status)
+	}
+
 	// It is counted once, even when a source inside the first takes it over.
 	d.Expect(command.SomeFailed, "run", sub, "--analyzer", "plain")
 	problem = o.Finds("source_unreadable")[0]

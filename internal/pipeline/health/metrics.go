@@ -71,11 +71,12 @@ func (c *collector) Describe(descs chan<- *prometheus.Desc) {
 func (c *collector) Collect(metrics chan<- prometheus.Metric) {
 	select {
 	case result := <-c.reading.DoChan("", c.read):
+		reading, _ := result.Val.(Reading)
 		if result.Err != nil {
 			c.log.Debug("cannot check the pipeline for the metrics", zap.Error(result.Err))
 			return
 		}
-		c.export(metrics, result.Val.(Reading))
+		c.export(metrics, reading)
 	case <-time.After(scrapePatience):
 	}
 }
