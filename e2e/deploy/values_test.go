@@ -112,6 +112,14 @@ func TestContainersGetOnlyWhatTheyTake(t *testing.T) {
 	}
 }
 
+func TestAChartForPushesNeedsNoSource(t *testing.T) {
+	t.Parallel()
+	chart := render(t, "minimal", "pipeline.sources=null", "web.allowWrite=true", "web.writeToken.name=web", "web.writeToken.key=write")
+	if got := chart.variables(t, &chart.pod(t, "loader").Containers[0])["TERMFLOW_NO_SOURCE"]; got != "true" {
+		t.Errorf("the loader has TERMFLOW_NO_SOURCE=%q, and would not start", got)
+	}
+}
+
 func TestChangedSettingsRestartThePodsThatTakeThem(t *testing.T) {
 	t.Parallel()
 	before := render(t, "production")

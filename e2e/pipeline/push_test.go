@@ -58,7 +58,7 @@ func startServices(r *rig.Rig) []*rig.Instance {
 
 func TestAnApplicationPushesReadsTagsAndDeletes(t *testing.T) {
 	t.Parallel()
-	r := rig.New(t, stack.Servers(t).Brokers, "analyzer=standard", "phrases=true", "export=documents")
+	r := rig.New(t, stack.Servers(t).Brokers, "analyzer=standard", "phrases=true", "export=documents", "source=", "no-source=true")
 	startServices(r)
 	r.Settle()
 	app := connect(t, r.Command("termflow", "serve", "--data", t.TempDir()))

@@ -53,8 +53,8 @@ elasticsearch.apiKey and elasticsearch.password are both set: keep one
 {{- if not (regexMatch "^(s3://[^/]|/)" .pipeline.offloadPath) }}
 pipeline.offloadPath is {{ quote .pipeline.offloadPath }}: set it to s3://bucket/prefix
 {{- end }}
-{{- if not (or .pipeline.sources .pipeline.inputTopics) }}
-the loader has nothing to read: set pipeline.sources to [s3://bucket/prefix], or set pipeline.inputTopics
+{{- if not (or .pipeline.sources .pipeline.inputTopics .web.allowWrite) }}
+the loader has nothing to read: set pipeline.sources to [s3://bucket/prefix], or set pipeline.inputTopics or web.allowWrite
 {{- end }}
 {{- range .pipeline.sources }}
 {{- if not (regexMatch "^(s3://[^/]|/|file:///)" .) }}

@@ -28,6 +28,7 @@ commands take each flag and what it may hold.
   "elasticsearch-username" (list "elasticsearch.username" $v.elasticsearch.username)
   "allow-anonymous" (list "web.allowAnonymous" $v.web.allowAnonymous)
   "allow-write" (list "web.allowWrite" $v.web.allowWrite)
+  "no-source" (list "web.allowWrite" (not (or $v.pipeline.sources $v.pipeline.inputTopics)))
   "follow-analysis" (list "rebuild.enabled" true)
   "if-changed" (list "rebuild.enabled" (not $v.rebuild.enabled))
   "allowed-hosts" (list "web.allowedHosts" (concat $hosts $v.web.allowedHosts | compact))

@@ -21,6 +21,7 @@ import (
 
 type loaderOptions struct {
 	Sources      []string      `flag:"source" placeholder:"LOCATION" help:"A bucket prefix or folder that the loader may read. It reads nothing else, whatever a record names."`
+	NoSource     bool          `flag:"no-source" help:"Start without a source or an input topic, for a pipeline whose documents are all pushed."`
 	ScanInterval time.Duration `flag:"scan-interval" min:"0s" help:"Scan the sources at start and then this often. With 0, only termflow scan and bucket events load anything."`
 	loader.ScanOptions
 	loader.Options
@@ -42,8 +43,9 @@ func Command() *cobra.Command {
 	command.AddCommonFlags(cmd, "source scan-interval include exclude text-field input-topic")
 	return daemon.Command(cmd, func(process daemon.Process) (daemon.Work, error) {
 		sources, err := source.ParseAll(options.Sources)
-		if err == nil && len(sources)+len(inputs.Topics) == 0 {
-			err = errors.New("the loader reads only what it is told it may; set --source to s3://bucket/prefix or a folder, or name an --input-topic")
+		if err == nil && len(sources)+len(inputs.Topics) == 0 && !options.NoSource {
+			err = errors.New("the loader reads only what it is told it may; set --source to s3://bucket/prefix or a folder, " +
+				"name an --input-topic, or add --no-source if all documents are pushed")
 		}
 		converters, convertErr := converting.Parse()
 		routers, routeErr := routing(process.Pipeline, &inputs, registry, reading)
