@@ -269,6 +269,7 @@ func (c *Corpus) finishExport(ctx context.Context, ch *chain) error {
 	if err := check(ctx); !errors.Is(err, behind) {
 		return err
 	}
+	c.Options.Observer.Step("exporting")
 	return p.RunWhile(ch.patient(ctx), ch.epoch, []pipeline.Service{exporter.Service(p)}, func(ctx context.Context) error {
 		return retry.While(ctx, retry.Forever, behind, func() error { return check(ctx) })
 	})

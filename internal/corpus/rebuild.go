@@ -94,6 +94,7 @@ func (c *Corpus) switchOver(ctx context.Context, ch *chain) error {
 	if err := c.Pipeline.Settings.Promote(ctx, ch.epoch.Number); err != nil {
 		return err
 	}
+	c.Options.Observer.Step("switching, once the new index has the latest changes")
 	return indices.AwaitFilled(ctx, ch.epoch)
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/termflow/termflow/internal/pipeline/progress"
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/topology"
@@ -69,9 +71,21 @@ func (s *Instance) AwaitFilled(ctx context.Context, epoch settings.Epoch) error 
 		if err := s.awaitIdle(ctx, existing[shown].Number); err != nil {
 			return err
 		}
-		pace := progress.Pace{Meter: s.pipeline.Progress, Epoch: epoch.Number, Indexer: s.kind}
+		pace := progress.Pace{Meter: s.pipeline.Progress, Epoch: epoch.Number, Indexer: s.kind, Observe: s.warnOfLongWait()}
 		return pace.Lap(ctx)
 	})
+}
+
+func (s *Instance) warnOfLongWait() func(progress.Report) bool {
+	const warnEvery = 15 * time.Second
+	since := time.Now()
+	return func(report progress.Report) bool {
+		if time.Since(since) > warnEvery {
+			since = time.Now()
+			s.pipeline.Log.Warn("searches stay with the old indices until the new ones have the changes up to the switch", zap.Int64("lag", report.Lag()))
+		}
+		return true
+	}
 }
 
 // awaitIdle gives a replaced epoch's indexers time to learn of that. One that takes longer is dead or cut off.

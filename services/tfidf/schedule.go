@@ -130,8 +130,8 @@ func (s *schedule) releaseShare() { s.shareDue = time.Time{} }
 
 // wait returns how long to put the next sweep off, or zero to begin it now.
 func (s *schedule) wait(now time.Time, state frequency.State, backlog func() (int64, error)) (time.Duration, error) {
-	if s.requested != nil && (s.phase != swept || s.last.Swept < *s.requested) {
-		return 0, nil
+	if s.requested != nil {
+		return s.waitForRequest(), nil
 	}
 	if s.phase == swept && state.Position == s.last.Swept {
 		return idle, nil
@@ -164,6 +164,15 @@ func (s *schedule) wait(now time.Time, state frequency.State, backlog func() (in
 		return 0, err
 	}
 	return min(recheckEvery+waited/100, time.Second), err
+}
+
+// waitForRequest is wait for an epoch that nobody reads yet. Any sweep but those that its
+// rebuild asks for would only give the indexer more to catch up with.
+func (s *schedule) waitForRequest() time.Duration {
+	if s.phase == swept && s.last.Swept >= *s.requested {
+		return recheckEvery
+	}
+	return 0
 }
 
 func (s *schedule) beginSweep(against frequency.State) {

@@ -110,6 +110,22 @@ func TestAShareIsHeldBackOnlyBriefly(t *testing.T) {
 	}
 }
 
+func TestARebuildGetsTheSweepsThatItAsksForAndNoOthers(t *testing.T) {
+	options, now := config.Defaults[Options](), time.Now()
+	s := newSchedule(options, progress.Watermark{Swept: 5, Top: options.Top, Tolerance: options.Tolerance})
+	due := func(requested, backlog int64) bool {
+		s.requested = &requested
+		wait, _ := s.wait(now, frequency.State{Position: 9}, func() (int64, error) { return backlog, nil })
+		return wait == 0
+	}
+	if !due(6, 1e6) || due(5, 0) {
+		t.Errorf("a busy partition sweeps on request: %t; an idle one sweeps unasked: %t", due(6, 1e6), due(5, 0))
+	}
+	if s.holdShare(now) || s.leaveToSweep(now, 1000, 1000) {
+		t.Error("work is held back, which hides the watermark")
+	}
+}
+
 func TestAWatermarkIsCommittedOnlyWhileASweepVouchesForIt(t *testing.T) {
 	options, now := config.Defaults[Options](), time.Now()
 	last := progress.Watermark{Swept: 1, Documents: 10, Top: options.Top, Tolerance: options.Tolerance}

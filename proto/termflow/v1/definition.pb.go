@@ -188,7 +188,7 @@ type Epoch struct {
 	// What a rebuild was last given, for the instances of tfidf that were given nothing.
 	DefaultScoring *Scoring `protobuf:"bytes,6,opt,name=default_scoring,json=defaultScoring,proto3" json:"default_scoring,omitempty"`
 	// Set while a rebuild waits to switch. tfidf then holds no work back, and sweeps
-	// at once unless its watermark has reached this position in the frequencies.
+	// only, and at once, if its watermark is short of this position in the frequencies.
 	SweepFrom     *int64 `protobuf:"varint,7,opt,name=sweep_from,json=sweepFrom,proto3,oneof" json:"sweep_from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
