@@ -67,8 +67,16 @@ func TestServicesThatAreAliveReportThoseThatAreNot(t *testing.T) {
 	o := s.operator()
 	loader := s.start(loaderd.Command(), "--source", s.fixture.Docs, "--scan-interval", "200ms", ops)
 	s.start(tokenizerd.Command())
-	indexer := s.start(indexerd.Command(), "--elasticsearch", s.servers.Elasticsearch, ops)
 	c := s.corpus()
+
+	kafkatest.Eventually(t, "the indexer that never started is missed", func() bool {
+		return strings.Contains(s.do("status").Stdout, "start termflow-indexer")
+	})
+	s.awaitMetrics(loader, `termflow_stage_stopped{stage="indexer"} 1`)
+	if examined := s.expect(command.Failed, "doctor", "--no-index").Stdout; strings.Contains(examined, "termflow-indexer") {
+		t.Errorf("--no-index does not leave the indexer out:\n%s", examined)
+	}
+	indexer := s.start(indexerd.Command(), "--elasticsearch", s.servers.Elasticsearch, ops)
 
 	s.awaitLagOnlyIn("tfidf")
 	op.Mentions(t, o.Finds("stage_stopped tfidf")[0].String(), "500 records waiting", "start termflow-tfidf")
@@ -104,6 +112,8 @@ func TestARunOnAClusterNamesAMovedPrefixAndAnIndexLeftBehind(t *testing.T) {
 	s := newSite(t)
 	o := s.operator()
 	s.put("old/a.txt", "whale ship")
+	s.do("run", s.id("old"), "--no-index")
+	o.Finds()
 	s.do("run", s.id("old"))
 	o.Finds()
 

@@ -114,6 +114,11 @@ func (c *Corpus) run(ctx context.Context, ch *chain, during func(context.Context
 			return err
 		}
 	}
+	if !c.Options.Embedded() && ch.indexer != topology.ElasticIndexer {
+		if err := c.Pipeline.Settings.DoWithoutElasticsearch(ctx); err != nil {
+			return err
+		}
+	}
 	runWhile, services := c.Pipeline.RunWhile, c.services(ch, index)
 	if ch.watching {
 		runWhile = c.Pipeline.FollowWhile

@@ -20,13 +20,10 @@ func (c *Corpus) viewpoint() health.Viewpoint {
 	if c.Options.Embedded() {
 		from.Folder = c.Folder
 	}
-	named, hasOwn := c.Options.Elastic.Enabled(), c.Folder != nil && c.Folder.HasIndex()
 	switch {
 	case c.Options.NoIndex && !c.loading: // a load says what it leaves behind
 		from.Indexer = topology.NoIndexer
-	case named:
-		from.ExpectIndex = !hasOwn && !c.Options.NoIndex
-	case hasOwn:
+	case !c.Options.Elastic.Enabled() && c.Folder != nil && c.Folder.HasIndex():
 		from.Indexer = topology.EmbeddedIndexer
 	}
 	return from

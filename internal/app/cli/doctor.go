@@ -18,7 +18,10 @@ import (
 )
 
 func doctorCommand() *cobra.Command {
-	var format output.Options
+	var options struct {
+		Output output.Options
+		indexOptions
+	}
 	var registry avro.Options
 	cmd := &cobra.Command{
 		Use: "doctor [SOURCE...]", Short: "Check each dependency, permission and topic setting, and say how to fix any fault",
@@ -26,7 +29,7 @@ func doctorCommand() *cobra.Command {
 need if an administrator creates them. The sources named are checked beside the remembered ones.`,
 		Example: "  termflow doctor --brokers kafka:9092 --offload-path s3://blobs/termflow s3://bucket/reports",
 	}
-	config.Bind(cmd.Flags(), "Doctor", &format)
+	config.Bind(cmd.Flags(), "Doctor", &options)
 	config.Bind(cmd.Flags(), "Schema Registry", &registry)
 	command.AddCommonFlags(cmd, "format elasticsearch offload-path s3-endpoint schema-registry")
 	return withConsole(cmd, func(ctx context.Context, con *console, args []string) error {
@@ -34,9 +37,10 @@ need if an administrator creates them. The sources named are checked beside the 
 		if err != nil {
 			return command.Usage(err)
 		}
+		con.options.NoIndex = options.NoIndex
 		con.progress.Set("checking")
 		findings, err := doctor.Examine(ctx, con.options, registry, sources, con.log)
-		err = errors.Join(err, list(con, format, columns("status check detail"), findings, func(f doctor.Finding) []any {
+		err = errors.Join(err, list(con, options.Output, columns("status check detail"), findings, func(f doctor.Finding) []any {
 			return []any{string(f.Verdict), f.Check, f.Detail}
 		}))
 		if err != nil {

@@ -52,10 +52,8 @@ func (p Problem) String() string { return p.Problem + ": " + p.Cause + "; " + p.
 type Viewpoint struct {
 	// Folder is nil on a cluster.
 	Folder DataFolder
-	// Indexer is that of the index to judge, if any. An index that no live epoch
-	// has had is judged only if ExpectIndex is set.
-	Indexer     topology.Indexer
-	ExpectIndex bool
+	// Indexer is that of the index to judge, if any.
+	Indexer topology.Indexer
 	// Faults is what a glance at some sources has shown just now, by location, with nil for a sound one.
 	Faults map[string]*pb.Fault
 	// Flags say where the corpus is, for the commands in a fix. They start with a space.

@@ -2,6 +2,7 @@ package health_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -53,7 +54,6 @@ func TestEveryStageWithWorkAndNoInstanceIsNamedWithItsProgram(t *testing.T) {
 	expect(loader, tokenizer) // though there is no epoch yet
 
 	op.Must(t, p.Settings.Begin(ctx, &pb.Analysis{}))
-	op.Must(t, p.Settings.AddIndexer(ctx, 1, topology.ElasticIndexer))
 	op.Must(t, p.Settings.SetExport(ctx, &pb.Export{Topics: []*pb.ExportTopic{{Role: topology.TopTerms.Name}}}))
 	op.Must(t, p.Kafka.CreateTopics(ctx, []kafka.TopicSpec{{Name: "news", Partitions: 1, Replication: 1}}))
 	op.Must(t, p.Settings.Update(ctx, func(definition *pb.Definition) error {
@@ -63,6 +63,28 @@ func TestEveryStageWithWorkAndNoInstanceIsNamedWithItsProgram(t *testing.T) {
 	produce(t, p, "news", p.Topic(topology.Metadata), p.Topic(topology.Scores))
 	expect("metadata: start termflow-loader", "input-news: start termflow-loader with --input-topic news", loader, tokenizer,
 		"tfidf: start termflow-tfidf", "indexer: start termflow-indexer", "exporter: start termflow-tfidf with its --export")
+}
+
+func TestAnIndexerIsMissedUnlessThePipelineHasAlwaysDoneWithout(t *testing.T) {
+	t.Parallel()
+	p, ctx := kafkatest.NewBroker(t).CreatePipeline(nil), kafkatest.Context(t)
+	expect := func(when string, missed bool) {
+		t.Helper()
+		found, err := p.Health.IndexProblems(ctx, health.Viewpoint{Indexer: topology.ElasticIndexer})
+		if op.Must(t, err); len(found) > 0 != missed {
+			t.Errorf("%s: %v", when, found)
+		}
+	}
+	op.Must(t, p.Settings.Begin(ctx, &pb.Analysis{}))
+	produce(t, p, p.Topic(topology.Documents))
+	expect("before any has started", true)
+	op.Must(t, p.Settings.DoWithoutElasticsearch(ctx))
+	expect("after a load without", false)
+
+	op.Must(t, p.Settings.AddIndexer(ctx, 1, topology.ElasticIndexer))
+	next, err := p.Settings.BeginRebuild(ctx, &pb.Analysis{}, nil)
+	op.Must(t, errors.Join(err, p.Settings.Promote(ctx, next.Number), p.Settings.DoWithoutElasticsearch(ctx)))
+	expect("after a rebuild that left its index behind", true)
 }
 
 func TestAGroupInARebalanceIsHealthy(t *testing.T) {

@@ -81,9 +81,11 @@ func (c *Checker) duties(ctx context.Context, from *Viewpoint) ([]duty, error) {
 	return duties, err
 }
 
-// indexer returns NoIndexer for a pipeline that does without an index.
+// indexer returns NoIndexer for a pipeline that does without an index. A cluster is
+// taken to want one until it is loaded without, so an indexer that never started is missed too.
 func (c *Checker) indexer(ctx context.Context, from *Viewpoint) (topology.Indexer, error) {
-	if from.ExpectIndex || from.Indexer == topology.NoIndexer {
+	uses, undecided := c.Settings.UsesElasticsearch()
+	if from.Indexer == topology.NoIndexer || from.Indexer == topology.ElasticIndexer && (uses || undecided && from.Folder == nil) {
 		return from.Indexer, nil
 	}
 	for _, epoch := range c.Settings.Epochs() {
@@ -171,7 +173,7 @@ func (v *Viewpoint) stageProblem(d *duty) Problem {
 
 func (v *Viewpoint) indexFix(fix string) string {
 	if v.Folder == nil {
-		return fix + " with --elasticsearch and without --no-index"
+		return fix + " with --elasticsearch and without --no-index. If no index is wanted, give status and doctor --no-index"
 	}
 	if v.Indexer == topology.ElasticIndexer && !strings.Contains(v.Flags, " --elasticsearch ") {
 		fix += " with --elasticsearch"

@@ -247,11 +247,29 @@ func (s *Store) RequestedSweep(epoch int) *int64 {
 
 // AddIndexer records that an indexer has created an epoch's indices.
 func (s *Store) AddIndexer(ctx context.Context, epoch int, indexer topology.Indexer) error {
-	return s.updateEpoch(ctx, epoch, func(stored *pb.Epoch) {
-		if !slices.Contains(stored.GetIndexers(), string(indexer)) {
+	return s.Update(ctx, func(definition *pb.Definition) error {
+		if stored := findEpoch(definition, epoch); stored != nil && !slices.Contains(stored.GetIndexers(), string(indexer)) {
 			stored.Indexers = append(stored.Indexers, string(indexer))
 		}
+		if indexer == topology.ElasticIndexer {
+			definition.UsesElasticsearch = new(true)
+		}
+		return nil
 	})
+}
+
+// DoWithoutElasticsearch records that no indexer is missing, unless the pipeline has had one.
+func (s *Store) DoWithoutElasticsearch(ctx context.Context) error {
+	return s.Update(ctx, func(definition *pb.Definition) error {
+		definition.UsesElasticsearch = new(definition.GetUsesElasticsearch())
+		return nil
+	})
+}
+
+// UsesElasticsearch reports whether the pipeline has ever had indices there, or else whether that is undecided.
+func (s *Store) UsesElasticsearch() (uses, undecided bool) {
+	definition := s.Definition()
+	return definition.GetUsesElasticsearch(), definition == nil || definition.UsesElasticsearch == nil
 }
 
 // Indexed reports whether an indexer has ever had indices for an epoch.

@@ -45,6 +45,9 @@ type Definition struct {
 	Dismissed []int64 `protobuf:"varint,10,rep,packed,name=dismissed,proto3" json:"dismissed,omitempty"`
 	// Names the data folder's latest loss of writes that the pipeline has recovered from.
 	RecoveredLoss string `protobuf:"bytes,11,opt,name=recovered_loss,json=recoveredLoss,proto3" json:"recovered_loss,omitempty"`
+	// True once any epoch has had indices in Elasticsearch. Until then, false if a
+	// command has worked on a cluster without them on purpose.
+	UsesElasticsearch *bool `protobuf:"varint,12,opt,name=uses_elasticsearch,json=usesElasticsearch,proto3,oneof" json:"uses_elasticsearch,omitempty"`
 	// Topics of other producers that documents are taken from.
 	Inputs []*Input `protobuf:"bytes,20,rep,name=inputs,proto3" json:"inputs,omitempty"`
 	// Absent unless scores are exported.
@@ -158,6 +161,13 @@ func (x *Definition) GetRecoveredLoss() string {
 		return x.RecoveredLoss
 	}
 	return ""
+}
+
+func (x *Definition) GetUsesElasticsearch() bool {
+	if x != nil && x.UsesElasticsearch != nil {
+		return *x.UsesElasticsearch
+	}
+	return false
 }
 
 func (x *Definition) GetInputs() []*Input {
@@ -749,7 +759,7 @@ var File_termflow_v1_definition_proto protoreflect.FileDescriptor
 
 const file_termflow_v1_definition_proto_rawDesc = "" +
 	"\n" +
-	"\x1ctermflow/v1/definition.proto\x12\vtermflow.v1\"\xbb\x04\n" +
+	"\x1ctermflow/v1/definition.proto\x12\vtermflow.v1\"\x86\x05\n" +
 	"\n" +
 	"Definition\x12%\n" +
 	"\x0eformat_version\x18\x01 \x01(\rR\rformatVersion\x12\x1a\n" +
@@ -766,12 +776,14 @@ const file_termflow_v1_definition_proto_rawDesc = "" +
 	"\foffload_path\x18\t \x01(\tR\voffloadPath\x12\x1c\n" +
 	"\tdismissed\x18\n" +
 	" \x03(\x03R\tdismissed\x12%\n" +
-	"\x0erecovered_loss\x18\v \x01(\tR\rrecoveredLoss\x12*\n" +
+	"\x0erecovered_loss\x18\v \x01(\tR\rrecoveredLoss\x122\n" +
+	"\x12uses_elasticsearch\x18\f \x01(\bH\x00R\x11usesElasticsearch\x88\x01\x01\x12*\n" +
 	"\x06inputs\x18\x14 \x03(\v2\x12.termflow.v1.InputR\x06inputs\x12+\n" +
 	"\x06export\x18\x15 \x01(\v2\x13.termflow.v1.ExportR\x06export\x1a;\n" +
 	"\rTopicIdsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xaa\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x15\n" +
+	"\x13_uses_elasticsearch\"\xaa\x02\n" +
 	"\x05Epoch\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x121\n" +
 	"\banalysis\x18\x02 \x01(\v2\x15.termflow.v1.AnalysisR\banalysis\x12.\n" +
@@ -877,6 +889,7 @@ func file_termflow_v1_definition_proto_init() {
 	if File_termflow_v1_definition_proto != nil {
 		return
 	}
+	file_termflow_v1_definition_proto_msgTypes[0].OneofWrappers = []any{}
 	file_termflow_v1_definition_proto_msgTypes[1].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -134,6 +134,8 @@ func (d *doctor) checkIndex(ctx context.Context) {
 	const check = "index"
 	c := d.corpus
 	switch {
+	case d.options.NoIndex:
+		d.report(check, Skipped, "--no-index leaves it out")
 	case d.options.Elastic.Enabled():
 		d.run(ctx, check, func(ctx context.Context) (string, error) {
 			index, err := elastic.Open(d.options.Elastic, d.pipeline.Prefix())
