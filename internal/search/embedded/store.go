@@ -72,9 +72,9 @@ func startEngine(path string, queue *bleve.AnalysisQueue, readOnly bool) (*store
 		// Stated, so that a newer Bleve keeps writing what our format promises.
 		"forceSegmentType":    "zap",
 		"forceSegmentVersion": 17,
-		// Bleve's default counts documents, and merges everything again after each
-		// batch until a segment has 2,000, which for long texts is most of a load.
-		"scorchMergePlanOptions": map[string]any{"FloorSegmentSize": 100, "FloorSegmentFileSize": 1 << 20},
+		// Bleve merges all that is below the floor again after each batch. Its default of 2,000
+		// documents is most of a load of long texts, and even 1 MB keeps a core busy under a trickle.
+		"scorchMergePlanOptions": map[string]any{"FloorSegmentSize": 2, "FloorSegmentFileSize": 32 << 10},
 	}, queue)
 	if err != nil {
 		return nil, err
