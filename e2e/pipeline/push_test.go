@@ -12,6 +12,7 @@ import (
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
 	"github.com/termflow/termflow/e2e/stack"
+	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/testkit/admintest"
@@ -83,6 +84,14 @@ func TestAnApplicationPushesReadsTagsAndDeletes(t *testing.T) {
 	}
 	admintest.Mentions(t, exported("bills/q3.pdf"), `"word":"invoices"`, `npaid invoices"`, `"time":"2026-03-01T00:00:00Z"`, `"metadata":{"team":"tax"}`)
 	admintest.Mentions(t, exported("log.txt"), `"title":"Log"`, `"word":"lighthouse"`)
+
+	vectors, err := r.Records(r.Context(), topology.TermCounts)
+	r.Must(err)
+	for _, vector := range vectors {
+		if awaited := vector.Header(record.HeaderAwaited) != ""; awaited != (string(vector.Key) == "bills/q3.pdf") {
+			t.Errorf("%s reaches tfidf with awaited = %t", vector.Key, awaited)
+		}
+	}
 
 	pushed, err := r.Records(r.Context(), topology.Inbox)
 	r.Must(err)

@@ -141,6 +141,9 @@ func (r *refresh) loadForeign(ctx context.Context) (*pb.ManifestEntry, error) {
 	}
 	entry := &pb.ManifestEntry{Outcome: pb.Outcome_OUTCOME_LOADED, Foreign: true}
 	publish := func(copied *pb.Copy) error {
+		if copied.GetAwaited() {
+			r.headers = []kafka.Header{{Key: record.HeaderAwaited, Value: []byte("true")}}
+		}
 		for id, document := range record.DocumentsOf(copied) {
 			text := []byte(document.GetText())
 			document.Text, entry.Size = "", entry.GetSize()+int64(len(text))

@@ -3,6 +3,7 @@ package loader
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -22,6 +23,8 @@ type refresh struct {
 
 	out  *publisher
 	seen seen
+	// headers go on each document that is published.
+	headers []kafka.Header
 	// setPayload waits for the offload store, unless a scan can come back to the object.
 	setPayload func(context.Context, *kafka.Record, []byte) error
 }
@@ -99,7 +102,7 @@ func (r *refresh) publish(ctx context.Context, id string, document *pb.Document,
 	}
 	digest := xxhash.Sum64(payload)
 	if old := r.seen.published[id]; old == nil || old.GetDigest() != digest || r.isForced(id) {
-		rec := kafka.Record{Topic: r.Pipeline.Topic(topology.Documents), Key: []byte(id)}
+		rec := kafka.Record{Topic: r.Pipeline.Topic(topology.Documents), Key: []byte(id), Headers: slices.Clone(r.headers)}
 		if err := r.setPayload(ctx, &rec, payload); err != nil {
 			return err
 		}

@@ -160,11 +160,12 @@ func (o *owner) process(ctx context.Context, records []kafka.Record) error {
 	o.tally.View(func(corpus frequency.View) { documents = corpus.Size() })
 	later := o.schedule.leaveToSweep(time.Now(), added, documents)
 	for i, rec := range records {
+		awaited := rec.Header(record.HeaderAwaited) != ""
 		headers := slices.DeleteFunc(rec.Headers, func(h kafka.Header) bool {
 			return h.Key != record.HeaderDocumentOffset && h.Key != record.HeaderLoadedAt
 		})
 		switch arrived := arrivals[i]; {
-		case later && arrived.added:
+		case later && arrived.added && !awaited:
 		case arrived.counts != nil:
 			err = o.queue(ctx, string(rec.Key), storedVector{offset: rec.Offset, counts: arrived.counts}, headers, reasonChanged)
 		default:

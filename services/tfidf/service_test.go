@@ -71,12 +71,12 @@ func (r *rig) restart() {
 }
 
 // send writes one batch of documents with one term, and waits for its commit.
-func (r *rig) send(from, to int, term string) {
+func (r *rig) send(from, to int, term string, headers ...kafka.Header) {
 	r.t.Helper()
 	ctx := kafkatest.Context(r.t)
 	var vectors []kafka.Record
 	for id := from; id < to; id++ {
-		rec := kafka.Record{Topic: r.EpochTopic(1, topology.TermCounts), Key: fmt.Append(nil, id)}
+		rec := kafka.Record{Topic: r.EpochTopic(1, topology.TermCounts), Key: fmt.Append(nil, id), Headers: headers}
 		rec.SetHeader(record.HeaderDocumentOffset, fmt.Append(nil, r.lastDocument))
 		r.must(r.Payloads.SetMessage(ctx, &rec, &pb.TermCounts{Terms: vector.Pack([]nlp.Term{{Term: term, Word: term, Count: 1}})}))
 		vectors = append(vectors, rec)
@@ -131,6 +131,15 @@ func TestDocumentsLeftToTheSweepWithdrawTheWatermark(t *testing.T) {
 	// A rebuild under traffic goes by Swept, and would switch to an epoch without their scores.
 	if scored := r.scored(); scored != corpusSize || r.progress().SweptFrom(0) {
 		t.Errorf("%d documents have scores, with %+v", scored, r.progress())
+	}
+}
+
+func TestAwaitedDocumentsAreNotLeftToTheSweep(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.send(corpusSize, 2*corpusSize, "second", kafka.Header{Key: record.HeaderAwaited, Value: []byte("true")})
+	if scored := r.scored(); scored != 2*corpusSize {
+		t.Errorf("%d documents have scores", scored)
 	}
 }
 

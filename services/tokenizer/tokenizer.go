@@ -76,6 +76,9 @@ func (s *run) tokenize(ctx context.Context, document kafka.Record) (kafka.Record
 		{Key: record.HeaderDocumentOffset, Value: strconv.AppendInt(nil, document.Offset, 10)},
 		record.LoadedAtHeader(document.Time.UnixMilli()),
 	}}
+	if awaited := document.Header(record.HeaderAwaited); awaited != "" {
+		counted.SetHeader(record.HeaderAwaited, []byte(awaited))
+	}
 	live, err := s.pipeline.DeadLetters.Consume(ctx, s.stage, document, func(payload []byte) error {
 		if err := record.CheckID(string(document.Key)); err != nil {
 			return record.BadData(err)

@@ -65,11 +65,12 @@ func (c *call) storeOne(ctx context.Context, change push.Change, readErr error) 
 }
 
 func (c *call) store(ctx context.Context, changes ...push.Change) ([]*receipt, error) {
-	if err := c.writer.Store(ctx, changes...); err != nil {
+	wait := c.text("wait") == "true"
+	if err := c.writer.Store(ctx, wait, changes...); err != nil {
 		return nil, err
 	}
 	receipts, awaited := receiptsFor(changes)
-	if c.text("wait") != "true" {
+	if !wait {
 		return receipts, nil
 	}
 	// Waiting takes no memory, and must not keep other pushes from their turn.

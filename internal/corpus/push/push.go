@@ -106,8 +106,11 @@ func (w *Writer) Close() error { return w.extractor.Close() }
 func (w *Writer) Deletion(id string) (Change, error) { return newChange(id), w.checkID(id) }
 
 // Store returns once Kafka has the changes, and a data folder has them on disk. If it fails
-// with anything but a *RefusedError, any of them may yet take effect.
-func (w *Writer) Store(ctx context.Context, changes ...Change) error {
+// with anything but a *RefusedError, any of them may yet take effect. Awaited ones are scored at once.
+func (w *Writer) Store(ctx context.Context, awaited bool, changes ...Change) error {
+	for _, change := range changes {
+		change.content.Awaited = awaited
+	}
 	if err := w.checkPipeline(ctx); err != nil {
 		return err
 	}

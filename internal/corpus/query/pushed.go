@@ -58,7 +58,7 @@ func (e *Explorer) awaitTags(ctx context.Context, active *epoch, ids []string) (
 	if err := e.corpus.Pipeline.Progress.AwaitPassage(ctx, active.Number, w.indexer, slices.Compact(partitions)); err != nil {
 		return nil, err
 	}
-	// A bulk load's first scores and its share of the frequencies may still be held back.
+	// A bulk load may still hold back its share of the frequencies, or the scores of an earlier push of the same content.
 	const atOnce = 8
 	tags, done := make([]*Tags, len(ids)), make([]bool, len(ids))
 	return tags, progress.Poll(ctx, func() (bool, error) {

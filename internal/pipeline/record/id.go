@@ -30,6 +30,8 @@ const (
 	HeaderDocumentOffset = "termflow.document.offset"
 	// HeaderLoadedAt is when the loader published that version, in Unix milliseconds.
 	HeaderLoadedAt = "termflow.loaded.at"
+	// HeaderAwaited is set if someone waits for its keywords, so that a bulk load does not put them off.
+	HeaderAwaited = "termflow.awaited"
 )
 
 // LoadedAtHeader returns HeaderLoadedAt with this value.

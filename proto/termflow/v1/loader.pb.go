@@ -562,7 +562,9 @@ type Copy struct {
 	// then, and the record itself is in the dead-letter topic.
 	Failure string `protobuf:"bytes,6,opt,name=failure,proto3" json:"failure,omitempty"`
 	// For KIND_DOCUMENT: the documents of a pushed archive or mailbox.
-	Members       []*Member `protobuf:"bytes,7,rep,name=members,proto3" json:"members,omitempty"`
+	Members []*Member `protobuf:"bytes,7,rep,name=members,proto3" json:"members,omitempty"`
+	// For KIND_DOCUMENT: its sender waits for the keywords.
+	Awaited       bool `protobuf:"varint,8,opt,name=awaited,proto3" json:"awaited,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -644,6 +646,13 @@ func (x *Copy) GetMembers() []*Member {
 		return x.Members
 	}
 	return nil
+}
+
+func (x *Copy) GetAwaited() bool {
+	if x != nil {
+		return x.Awaited
+	}
+	return false
 }
 
 // Member is one document of a collection. Its id is the collection's, "#row=" and its row.
@@ -800,7 +809,7 @@ const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\x06digest\x18\x01 \x01(\x06R\x06digest\x12\x16\n" +
 	"\x06offset\x18\x02 \x01(\x03R\x06offset\x12\x1c\n" +
 	"\toffloaded\x18\x03 \x01(\bR\toffloaded\x12\x12\n" +
-	"\x04size\x18\x04 \x01(\x03R\x04size\"\x8b\x02\n" +
+	"\x04size\x18\x04 \x01(\x03R\x04size\"\xa5\x02\n" +
 	"\x04Copy\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12%\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x11.termflow.v1.KindR\x04kind\x12+\n" +
@@ -808,7 +817,8 @@ const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\bdocument\x18\x04 \x01(\v2\x15.termflow.v1.DocumentR\bdocument\x12#\n" +
 	"\rmetadata_json\x18\x05 \x01(\tR\fmetadataJson\x12\x18\n" +
 	"\afailure\x18\x06 \x01(\tR\afailure\x12-\n" +
-	"\amembers\x18\a \x03(\v2\x13.termflow.v1.MemberR\amembers\"M\n" +
+	"\amembers\x18\a \x03(\v2\x13.termflow.v1.MemberR\amembers\x12\x18\n" +
+	"\aawaited\x18\b \x01(\bR\aawaited\"M\n" +
 	"\x06Member\x12\x10\n" +
 	"\x03row\x18\x01 \x01(\tR\x03row\x121\n" +
 	"\bdocument\x18\x02 \x01(\v2\x15.termflow.v1.DocumentR\bdocument\"b\n" +
