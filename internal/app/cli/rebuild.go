@@ -44,7 +44,7 @@ run --watch. A service that was given other settings stops at the switch.`,
 	config.Bind(cmd.Flags(), "Rebuild", &r.flags)
 	config.Bind(cmd.Flags(), "Analysis", &r.analysis)
 	config.Bind(cmd.Flags(), "Scoring", &r.scoring)
-	command.AddCommonFlags(cmd, "analyzer language stop-words phrases numbers tf idf norm if-changed abandon elasticsearch")
+	command.AddCommonFlags(cmd, "analyzer language stop-words phrases numbers tf idf if-changed abandon elasticsearch")
 	return withConnection(cmd, func(ctx context.Context, con *console, c *corpus.Corpus, _ []string) error {
 		err := r.run(ctx, con, c)
 		if errors.Is(err, corpus.ErrIndexUnnamed) {
