@@ -134,7 +134,7 @@ func (s *Server) serveRoute(w http.ResponseWriter, request *http.Request, r rout
 func (c *call) answer(ctx context.Context, w http.ResponseWriter, request *http.Request, r route) (none reply, err error) {
 	c.values, err = parseParameters(request.URL.RawQuery, r.parameters)
 	if err == nil && c.writer != nil {
-		err = c.explorer.Open()
+		err = c.explorer.CheckOpen()
 	}
 	if err == nil && (r.method == http.MethodPost || r.method == http.MethodPut) {
 		c.body, err = c.readUpload(ctx, w, request)

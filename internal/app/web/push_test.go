@@ -19,6 +19,7 @@ import (
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/clitest"
+	"github.com/termflow/termflow/internal/testkit/kafkatest"
 	"github.com/termflow/termflow/internal/testkit/naive"
 )
 
@@ -324,4 +325,25 @@ func TestConfirmedPushesOutlastTheLossOfTheirTopics(t *testing.T) {
 	w.wantFound("q=tulips+OR+roses", "a", "b")
 	w.wantFound("q=old+OR+weeds")
 	w.put("a&wait=true", "Newest").want(t, 200, "newest")
+}
+
+func TestAFailedPushSaysWhetherItWasStored(t *testing.T) {
+	t.Parallel()
+	broker, fixture := kafkatest.NewBroker(t), seaFixture(t)
+	cluster := []string{"--brokers", broker.ListenAddrs()[0], "--offload-path", t.TempDir()}
+	document := serve(t, fixture, append(cluster, "--allow-write", "--request-timeout", "3s")...) + "/api/v1/document?id=a"
+	send(t, "PUT", document, "Tulips").want(t, 503, "no_corpus")
+
+	run := append([]string{"run", fixture.Docs, "--no-index"}, cluster...)
+	fixture.Do(run...)
+	var unserved reply
+	kafkatest.Eventually(t, "the server has found the pipeline", func() bool {
+		unserved = send(t, "PUT", document+"&wait=true", "Tulips")
+		return strings.Contains(unserved.body, "not_searchable")
+	})
+	unserved.want(t, 504, "it is stored, but was not searchable within 3s")
+	admintest.Mentions(t, fixture.Do(run...).Stderr, "a corpus of 3 documents")
+
+	broker.Close()
+	send(t, "DELETE", document, "").want(t, 504, "not confirmed within 3s, so send it again")
 }

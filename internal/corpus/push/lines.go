@@ -86,14 +86,21 @@ func refuseLines(faults []*RefusedError) error {
 // readLine fails only with a *RefusedError.
 func (w *Writer) readLine(line rows.Row, times *dates.Column, received time.Time) (Change, error) {
 	id, idErr := textOf(line, "id")
-	deletion, _ := line.Get("delete")
-	change, err := w.Deletion(id)
-	switch value := strings.ToLower(deletion.Value); {
-	case idErr != nil || err != nil || value == "true":
-		return change, cmp.Or(idErr, err)
-	case value != "" && value != "false":
-		return change, refuse(Malformed, "delete must be true or false, not %.40q", deletion.Value)
+	if err := cmp.Or(idErr, w.checkID(id)); err != nil {
+		return Change{}, err
 	}
+	switch deletion, _ := line.Get("delete"); strings.ToLower(deletion.Value) {
+	case "true":
+		return newChange(id), nil
+	case "", "false":
+		return readDocument(line, id, times, received)
+	default:
+		return Change{}, refuse(Malformed, "delete must be true or false, not %.40q", deletion.Value)
+	}
+}
+
+func readDocument(line rows.Row, id string, times *dates.Column, received time.Time) (Change, error) {
+	change := newChange(id)
 	if _, hasText := line.Get("text"); !hasText {
 		return change, refuse(Malformed, `it has no field "text" (found %.200s); add that, or "delete":true`, rows.QuoteAll(line.Names()))
 	}

@@ -77,8 +77,8 @@ func (e *Explorer) Duplicates(ctx context.Context, q DuplicatesQuery, reserve Re
 	if q.Limit < 0 {
 		return answer, search.BadQuery("the limit must be a count, or 0 for all groups, not %d", q.Limit)
 	}
-	if !e.opened.Load() {
-		return answer, errNotOpen
+	if err := e.CheckOpen(); err != nil {
+		return answer, err
 	}
 	if err := reserve(ctx, readingCost); err != nil {
 		return answer, err

@@ -109,6 +109,14 @@ func (e *Explorer) Ready() error {
 	return errors.New("the frequencies are still loading")
 }
 
+// CheckOpen returns nil once the corpus's pipeline is open.
+func (e *Explorer) CheckOpen() error {
+	if !e.opened.Load() {
+		return errNotOpen
+	}
+	return nil
+}
+
 // Trouble returns the outage that this process is waiting out, or nil.
 func (e *Explorer) Trouble() error { return e.corpus.Pipeline.Retrier.Trouble() }
 
@@ -131,8 +139,8 @@ func withEpoch[T any](ctx context.Context, e *Explorer, use func(context.Context
 }
 
 func (e *Explorer) activeEpoch(ctx context.Context) (*epoch, error) {
-	if !e.opened.Load() {
-		return nil, errNotOpen
+	if err := e.CheckOpen(); err != nil {
+		return nil, err
 	}
 	if err := e.corpus.Pipeline.Settings.Refresh(ctx); err != nil {
 		return nil, err
@@ -183,8 +191,8 @@ type monitor struct {
 
 // Overview measures the pipeline, at most twice a second.
 func (e *Explorer) Overview(ctx context.Context) (Overview, error) {
-	if !e.opened.Load() {
-		return Overview{}, errNotOpen
+	if err := e.CheckOpen(); err != nil {
+		return Overview{}, err
 	}
 	m := &e.monitor
 	if err := m.turn.Acquire(ctx, 1); err != nil {

@@ -26,8 +26,8 @@ type Original struct {
 // Original opens the object behind a live document: for a row, a message or a
 // member, the whole collection. It can be read until ctx ends.
 func (e *Explorer) Original(ctx context.Context, id string) (Original, error) {
-	if !e.opened.Load() {
-		return Original{}, errNotOpen
+	if err := e.CheckOpen(); err != nil {
+		return Original{}, err
 	}
 	loaded, err := e.findLoaded(ctx, id)
 	if err != nil {

@@ -23,14 +23,6 @@ type Tags struct {
 	Phrases  []search.Keyword `json:"phrases,omitempty"`
 }
 
-// Open returns nil once the corpus's pipeline is open.
-func (e *Explorer) Open() error {
-	if !e.opened.Load() {
-		return errNotOpen
-	}
-	return nil
-}
-
 // AwaitStored waits until searches see what the inbox holds now for some ids, and returns their tags. Those are
 // nil for an id that has no document by then. Without an index at hand it waits only until they can be scored.
 func (e *Explorer) AwaitStored(ctx context.Context, ids []string) (tags []*Tags, err error) {
