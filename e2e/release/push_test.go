@@ -1,6 +1,8 @@
 package release_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -32,12 +34,13 @@ func TestTheReleasesCorpusTakesPushesOnceItsUpgradeBegins(t *testing.T) {
 			expect("upgrade its services first", http.MethodPut, "document?id=note", "A kraken.")
 			s.stop()
 		}
-		s.startWatch("run --watch" + writing)
+		awaitFirstResult := s.startWatch("run --watch" + writing)
 		expect(`"n":2,"keywords":[{"term":"kraken"`, http.MethodPut, "document?id=note&wait=true", "A kraken and a whale.")
 		expect(`"word":"mermaid"`, http.MethodPost, "documents?wait=true", `{"id":"tale","text":"A mermaid."}`)
 		expect("source_document", http.MethodDelete, "document?id=$SOURCE/sea.txt", "")
 		expect(`"deleted":true`, http.MethodDelete, "document?id=tale&wait=true", "")
 		expect(`"total":2`, http.MethodGet, "search?q=whale+OR+mermaid", "")
+		awaitFirstResult()
 		s.expect(0, "status --wait")
 		s.stop()
 		s.mentions(0, "verify", "of 2 documents", "no differences")
@@ -45,8 +48,16 @@ func TestTheReleasesCorpusTakesPushesOnceItsUpgradeBegins(t *testing.T) {
 }
 
 // startWatch does not wait for the first result, so what follows meets the upgrade under way.
-func (s *site) startWatch(line string) {
+func (s *site) startWatch(line string) (awaitFirstResult func()) {
 	s.t.Helper()
 	url, process := stack.ServeCommand(s.t, s.command("termflow", line))
 	s.running, s.addresses = append(s.running, process), map[string]string{"web": strings.TrimPrefix(url, "http://")}
+	return func() {
+		must(s.t, process.WaitUntil(s.t.Context(), func(context.Context) error {
+			if !strings.Contains(process.Log(), "Watching") {
+				return errors.New("it is still upgrading")
+			}
+			return nil
+		}))
+	}
 }

@@ -1,11 +1,13 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"time"
 
+	"github.com/termflow/termflow/internal/pipeline/progress"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/platform/observe"
@@ -26,11 +28,22 @@ func (p Process) ServeLag(stage topology.Stage) {
 	}))
 }
 
-func (p Process) lag(ctx context.Context, stage topology.Stage) (int64, error) {
-	// The next poll is the retry, so a failure here does not count as an outage.
-	const limit = 5 * time.Second
+// lag tries again for a moment, with the epochs of that moment: a rebuild's new topics
+// have no leaders at first, and it may delete the old ones while they are read.
+func (p Process) lag(ctx context.Context, stage topology.Stage) (lag int64, err error) {
+	const patience, limit = 2 * time.Second, 5 * time.Second
+	// After that the next poll is the retry, so a failure here does not count as an outage.
 	ctx, cancel := context.WithTimeout(retry.WithPatience(ctx, time.Nanosecond), limit)
 	defer cancel()
+	began := time.Now()
+	stopped := progress.Poll(ctx, func() (bool, error) {
+		lag, err = p.lagNow(ctx, stage)
+		return err == nil || time.Since(began) > patience, nil
+	})
+	return lag, cmp.Or(err, stopped)
+}
+
+func (p Process) lagNow(ctx context.Context, stage topology.Stage) (int64, error) {
 	var stages []kafka.Stage
 	for _, epoch := range p.Pipeline.Settings.Current() {
 		stages = append(stages, p.Pipeline.EpochStage(epoch.Number, stage))

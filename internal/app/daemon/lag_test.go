@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"github.com/termflow/termflow/internal/app/daemon"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
@@ -18,7 +20,8 @@ import (
 
 func TestTheLagCountsEveryLiveEpoch(t *testing.T) {
 	t.Parallel()
-	ctx, p := kafkatest.Context(t), kafkatest.NewBroker(t).CreatePipeline(nil)
+	ctx, broker := kafkatest.Context(t), kafkatest.NewBroker(t)
+	p := broker.CreatePipeline(nil)
 	server := observe.NewServer(observe.OpsOptions{}, observe.NewRegistry(), p.Ready, p.Log)
 	daemon.Process{Pipeline: p, Ops: server}.ServeLag(topology.TFIDF)
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
@@ -44,6 +47,8 @@ func TestTheLagCountsEveryLiveEpoch(t *testing.T) {
 	_, err = p.Settings.BeginRebuild(ctx, &pb.Analysis{}, nil)
 	op.Must(t, err)
 	op.Must(t, p.Kafka.Produce(ctx, []kafka.Record{vector(1), vector(2), vector(2)}))
+	// One reading fails, as it does while a new topic has no leader.
+	broker.ControlKey(int16(kmsg.ListOffsets), func(kmsg.Request) (kmsg.Response, error, bool) { return nil, io.EOF, true })
 	expect(`{"lag":3}`)
 	op.Must(t, p.Settings.Promote(ctx, 2))
 	expect(`{"lag":2}`)
