@@ -82,7 +82,7 @@ func (r *run) work(ctx context.Context) error {
 		return err
 	}
 	r.stage.Open = func(context.Context, *kafka.Partition) (kafka.Task, error) {
-		return kafka.Task{Process: r.process}, nil
+		return kafka.Task{Process: (&yielder{run: r}).yieldAndProcess}, nil
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return r.pipeline.Kafka.Run(ctx, r.stage) })
