@@ -39,12 +39,8 @@ func (s *Instance) Prepare(ctx context.Context, epoch settings.Epoch) error {
 // showOnceActive waits until the epoch is the pipeline's active one, and shows it.
 func (s *Instance) showOnceActive(ctx context.Context, epoch settings.Epoch) error {
 	store := s.pipeline.Settings
-	for changed := store.Changed(); store.IsBuilding(epoch.Number); changed = store.Changed() {
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	if err := store.WaitWhile(ctx, func() bool { return store.IsBuilding(epoch.Number) }); err != nil {
+		return err
 	}
 	if err := s.AwaitFilled(ctx, epoch); err != nil {
 		return err

@@ -73,13 +73,7 @@ func (s *Store) WhileLive(ctx context.Context, epoch int, work func(context.Cont
 	defer stop()
 	go func() {
 		defer stop()
-		for changed := s.Changed(); s.IsLive(epoch); changed = s.Changed() {
-			select {
-			case <-changed:
-			case <-ctx.Done():
-				return
-			}
-		}
+		_ = s.WaitWhile(ctx, func() bool { return s.IsLive(epoch) }) // it fails only once the work has ended
 	}()
 	err := work(ctx)
 	if !s.IsLive(epoch) {

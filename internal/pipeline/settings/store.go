@@ -54,6 +54,18 @@ func (s *Store) Changed() <-chan struct{} {
 	return s.changed
 }
 
+// WaitWhile returns once a Refresh has made a condition false, or with the error of ctx.
+func (s *Store) WaitWhile(ctx context.Context, holds func() bool) error {
+	for changed := s.Changed(); holds(); changed = s.Changed() {
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
 // Load is Refresh for a pipeline that may not exist.
 func (s *Store) Load(ctx context.Context) error {
 	cluster, err := s.Kafka.Describe(ctx, s.Topology.Topic(topology.Settings))
