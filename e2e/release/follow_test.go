@@ -29,4 +29,9 @@ func TestServicesFollowTheReleasesSettingsAndThenOthers(t *testing.T) {
 	s.mentions(0, "search --keyword 1852", "year.txt")
 	s.mentions(0, "verify", "no differences")
 	s.stop() // which fails if one has exited by itself
+
+	s.start("termflow-loader", "--no-source")
+	s.awaitReady("termflow-loader", s.running[0])
+	s.mentions(0, "status --format jsonl", `"documents":3`, `"sources":["s3://`)
+	s.stop()
 }

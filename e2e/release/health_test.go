@@ -20,6 +20,7 @@ func TestTheReleasesCorpusHasAStatusAndItsServicesOutliveARecordedScan(t *testin
 		s.mentions(0, "status --format jsonl", `"healthy":true`, `"scans":[]`, `"objects":{"done":2,"total":2}`)
 		s.mentions(0, "status --skipped --format csv", "art.png,image")
 		s.mentions(0, "doctor", "1 document, 1 skipped, 0 failed")
+		s.mentions(0, "doctor --no-index", "--no-index leaves it out")
 		s.write(map[string]string{"ship.txt": "The tall ship."})
 		s.expect(0, "scan --every 1h")
 		s.mentions(0, "status --wait --timeout 3m --format jsonl", `"healthy":true`, `"interval_seconds":3600`, `"listed":3`, `"documents":2`)

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -30,6 +32,11 @@ func TestTheReleasesCorpusTakesPushesOnceItsUpgradeBegins(t *testing.T) {
 			}
 		}
 		if cluster {
+			must(t, os.WriteFile(filepath.Join(s.dir, "token"), []byte("0123456789abcdef\n"), 0o600))
+			s.start("termflow", "serve --write-token-file token"+writing)
+			expect("unauthorized", http.MethodPut, "document?id=note", "A kraken.")
+			expect(`"total":1`, http.MethodGet, "search?q=whale", "")
+			s.stop()
 			s.start("termflow", "serve"+writing)
 			expect("upgrade its services first", http.MethodPut, "document?id=note", "A kraken.")
 			s.stop()
