@@ -109,9 +109,18 @@ func checkPieces(t *testing.T, c *client, folder string) {
 	if text != string(want) || len(piece.Matches) != 1 || text[piece.Matches[0].Start:piece.Matches[0].End] != "narwhal" {
 		t.Errorf("the pieces have %d bytes of %d, and the last has the matches %v", len(text), len(want), piece.Matches)
 	}
-	if hit := ask[search.Results](c, "search?q=narwhals").Hits[0]; hit.Offset != narwhal {
-		t.Errorf("the hit is at %d, want %d", hit.Offset, narwhal)
+	if hit := ask[search.Results](c, "search?q=narwhals").Hits[0]; hit.Offset != narwhal || hit.FirstMatch != narwhal {
+		t.Errorf("the hit is at %d and its first match at %d, want %d", hit.Offset, hit.FirstMatch, narwhal)
 	}
+	part := ask[search.Piece](c, route+"&size=32768&quick=true&at="+strconv.Itoa(narwhal))
+	if part.Text != text[part.From:part.To] || len(part.Matches) != 1 || part.Matches[0].Start != narwhal {
+		t.Errorf("the part from %d to %d has the matches %v, want one at %d", part.From, part.To, part.Matches, narwhal)
+	}
+	if before := ask[search.Piece](c, route+"&size=32768&at="+strconv.Itoa(part.From-1)); before.To != part.From || before.Next == nil {
+		t.Errorf("the part before %d ends at %d, before the match %v", part.From, before.To, before.Next)
+	}
+	c.expect(http.StatusBadRequest, "/api/v1/"+route+"&at=0&from=0")
+	c.expect(http.StatusBadRequest, "/api/v1/"+route+"&at=0&page=1")
 	c.expect(http.StatusNotFound, "/api/v1/text?id=nothing")
 	c.expect(http.StatusBadRequest, "/api/v1/"+route+"&size=5000000")
 }

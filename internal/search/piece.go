@@ -21,6 +21,11 @@ type PieceQuery struct {
 	From int
 	// Size is the most bytes that the piece may have; 0 means DefaultPieceBytes.
 	Size int
+	// Part asks for the part that holds the byte From, or else the last. Parts tile the
+	// text whatever From is, and each has about Size bytes.
+	Part bool
+	// Quick looks for the piece's own matches only, and counts no others.
+	Quick bool
 }
 
 // Normalize fills in the defaults and checks the limits.
@@ -30,6 +35,8 @@ func (q PieceQuery) Normalize() (PieceQuery, error) {
 	switch {
 	case q.Page < 0 || q.From < 0:
 		return q, BadQuery("a page or an offset cannot be negative")
+	case q.Part && q.Page > 0:
+		return q, BadQuery("parts are of the whole text; ask for a page or for an offset's part, not both")
 	case q.Size < 0 || q.Size > MaxPieceBytes:
 		return q, BadQuery("the size of a piece must be between 1 and %d bytes, not %d", MaxPieceBytes, q.Size)
 	}
@@ -43,6 +50,8 @@ type Piece struct {
 	// Pages is how many pages, slides or sheets the document has, or 0 if its format has none.
 	Pages int `json:"pages"`
 
+	// Page is the one on which the piece begins, or 0 if the format has none.
+	Page int    `json:"page,omitempty"`
 	From int    `json:"from"`
 	To   int    `json:"to"`
 	Text string `json:"text"`
@@ -54,6 +63,8 @@ type Piece struct {
 	// Matches are those that begin in the piece, in order, and TotalMatches counts those of the whole text.
 	Matches      []Place `json:"matches"`
 	TotalMatches int     `json:"total_matches"`
+	// MatchesBefore counts those that begin before the piece.
+	MatchesBefore int `json:"matches_before"`
 	// Previous and Next are the nearest matches outside the piece, if there are any.
 	Previous *Place `json:"previous,omitempty"`
 	Next     *Place `json:"next,omitempty"`

@@ -104,9 +104,11 @@ type Hit struct {
 	Snippets []Snippet `json:"snippets,omitempty"`
 	// Page, counted from 1, and Offset, in bytes, are those of the match that the first snippet was chosen for.
 	// Page is 0 if the format has no pages or the text no match.
-	Page     int       `json:"page,omitempty"`
-	Offset   int       `json:"offset,omitempty"`
-	Keywords []Keyword `json:"keywords"` // the first HitKeywords; none until the document is scored
+	Page   int `json:"page,omitempty"`
+	Offset int `json:"offset,omitempty"`
+	// FirstMatch is the offset of the text's first match.
+	FirstMatch int       `json:"first_match,omitempty"`
+	Keywords   []Keyword `json:"keywords"` // the first HitKeywords; none until the document is scored
 }
 
 // Snippet is a passage of plain text, cut where matches start and end. Runs of

@@ -30,7 +30,7 @@ var routes = []route{
 	{http.MethodGet, "document", []string{"id"}, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Document(ctx, c.text("id"))
 	}},
-	{http.MethodGet, "text", []string{"id", "q", "match", "page", "from", "size"}, answerText},
+	{http.MethodGet, "text", []string{"id", "q", "match", "page", "from", "at", "size", "quick"}, answerText},
 	{http.MethodGet, "original", []string{"id"}, answerOriginal},
 	{http.MethodGet, "keywords", []string{"id", "top"}, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Explain(ctx, c.text("id"), c.number("top", defaultTop), c.reserve)
@@ -178,8 +178,8 @@ func refuseMethod(w http.ResponseWriter, why string, allowed ...string) {
 
 // A parameter has the same type on every route. Those not listed are texts.
 var (
-	numbers  = []string{"offset", "limit", "top", "page", "from", "size", "count"}
-	switches = []string{"series", "documents", "wait"}
+	numbers  = []string{"offset", "limit", "top", "page", "from", "at", "size", "count"}
+	switches = []string{"series", "documents", "wait", "quick"}
 	lists    = []string{"source", "metadata", "keyword", "facets"}
 )
 

@@ -45,7 +45,13 @@ func answerText(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := search.PieceQuery{ID: c.text("id"), Text: c.text("q"), Match: match, Page: c.number("page", 0), From: c.number("from", 0), Size: c.number("size", 0)}
+	if c.values.Has("at") && c.values.Has("from") {
+		return nil, search.BadQuery("at and from both say where to read; give one of them")
+	}
+	q := search.PieceQuery{
+		ID: c.text("id"), Text: c.text("q"), Match: match, Page: c.number("page", 0), From: c.number("at", c.number("from", 0)),
+		Size: c.number("size", 0), Part: c.values.Has("at"), Quick: c.text("quick") == "true",
+	}
 	if q.Size > search.DefaultPieceBytes && q.Size <= search.MaxPieceBytes {
 		if err := c.reserve(ctx, pieceCost*int64(q.Size)); err != nil {
 			return nil, err

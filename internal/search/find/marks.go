@@ -61,11 +61,11 @@ func (m *marker) marks(text Text) iter.Seq[fulltext.Mark] {
 	return m.matchers[text.Language].Marks(text.Text, text.Layout)
 }
 
-// show gives a hit its snippets, and the place of the first.
+// show gives a hit its snippets, and the places of the first of them and of its first match.
 func (m *marker) show(hit *search.Hit, text Text) {
-	var shown fulltext.Mark
-	hit.Snippets, shown = fulltext.Snippets(text.Text, m.marks(text))
+	var shown, first fulltext.Mark
+	hit.Snippets, shown, first = fulltext.Snippets(text.Text, m.marks(text))
 	if shown.End > 0 {
-		hit.Page, hit.Offset = pageAt(text.Pages, shown.Start), shown.Start
+		hit.Page, hit.Offset, hit.FirstMatch = pageAt(text.Pages, shown.Start), shown.Start, first.Start
 	}
 }

@@ -33,7 +33,9 @@ func (s *Searcher) Piece(ctx context.Context, engine Engine, q search.PieceQuery
 		return search.Piece{}, err
 	}
 	for mark := range fulltext.Merged(marker.marks(text)) {
-		addMatch(&piece, search.Place{Start: mark.Start, End: mark.End, Page: pageAt(text.Pages, mark.Start)})
+		if !q.Quick || mark.Start >= piece.From && mark.Start < piece.To {
+			addMatch(&piece, search.Place{Start: mark.Start, End: mark.End, Page: pageAt(text.Pages, mark.Start)})
+		}
 	}
 	return piece, nil
 }
@@ -90,8 +92,11 @@ func cut(text Text, q search.PieceQuery) (search.Piece, error) {
 		from--
 	}
 	to := from + pieceLength(text.Text[from:end], q.Size)
+	if q.Part {
+		from, to = partAt(text.Text, q.From, q.Size)
+	}
 	piece := search.Piece{
-		Header: text.Header, Size: len(text.Text), Pages: len(text.Pages), From: from, To: to, More: to < end,
+		Header: text.Header, Size: len(text.Text), Pages: len(text.Pages), Page: pageAt(text.Pages, from), From: from, To: to, More: to < end,
 		Text: strings.Clone(text.Text[from:to]), PageStarts: []search.PageStart{}, Matches: []search.Place{},
 	}
 	first, _ := slices.BinarySearch(text.Pages, int64(from))
@@ -117,11 +122,38 @@ func pieceLength(rest string, size int) int {
 	return max(size, first)
 }
 
+// partAt returns the bytes of the part that holds an offset, or of the last.
+func partAt(text string, at, size int) (from, to int) {
+	at = min(at, len(text)-1)
+	for next := max(0, at) / size * size; to <= at; next += size {
+		from, to = to, partStart(text, next, size)
+	}
+	return from, to
+}
+
+// partStart moves a multiple of the parts' size back to the start of a line, a word or a character.
+func partStart(text string, at, size int) int {
+	if at >= len(text) {
+		return len(text)
+	}
+	near := max(0, at-min(size/4, 4096))
+	for _, gaps := range []string{"\n", " \t\r\f"} {
+		if i := strings.LastIndexAny(text[near:at], gaps); i >= 0 {
+			return near + i + 1
+		}
+	}
+	for at > 0 && !utf8.RuneStart(text[at]) {
+		at--
+	}
+	return at
+}
+
 // addMatch takes the text's matches in order.
 func addMatch(piece *search.Piece, place search.Place) {
 	piece.TotalMatches++
 	switch {
 	case place.Start < piece.From:
+		piece.MatchesBefore++
 		if piece.Previous == nil {
 			piece.Previous = new(search.Place)
 		}

@@ -74,7 +74,7 @@ func TestSnippetShowsTheFirstClauseBesideMostOthers(t *testing.T) {
 	filler := strings.Repeat("filler ", 100)
 	text := "dog and bird, dog and bird " + filler + "cat cat cat " + filler + "cat and dog " + filler
 	found := marks(text, fulltext.Clause{Text: "cat"}, fulltext.Clause{Text: "dog"}, fulltext.Clause{Text: "bird"})
-	snippets, shown := fulltext.Snippets(text, slices.Values(found))
+	snippets, shown, _ := fulltext.Snippets(text, slices.Values(found))
 	if len(snippets) != 3 || !strings.Contains(snippets[0].String(), "filler cat and dog filler") || shown.Start != strings.Index(text, "cat and") ||
 		snippets[1][1] != (search.Segment{Text: "cat cat cat", Match: true}) {
 		t.Errorf("got %#v at %d", snippets, shown.Start)
@@ -88,7 +88,7 @@ func TestSnippetsHaveNoMarkup(t *testing.T) {
 		"cat a*b*c | 2 ** 8 --all C++ __init__ x---y <b>":          "cat a*b*c | 2 ** 8 --all C++ __init__ x---y <b>",
 		"# No match\n---\nat all":                                  "No match at all",
 	} {
-		snippets, _ := fulltext.Snippets(text, slices.Values(marks(text, fulltext.Clause{Text: "cat"})))
+		snippets, _, _ := fulltext.Snippets(text, slices.Values(marks(text, fulltext.Clause{Text: "cat"})))
 		if got := snippets[0].String(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -124,7 +124,7 @@ func FuzzSnippets(f *testing.F) {
 		if direct := slices.Collect(matcher.Marks(text, nil)); !slices.Equal(direct, found) {
 			t.Errorf("the marks are %v without a layout, and %v with it", direct, found)
 		}
-		snippets, _ := fulltext.Snippets(text, slices.Values(found))
+		snippets, _, _ := fulltext.Snippets(text, slices.Values(found))
 		if len(found) > 0 && len(snippets) == 0 || len(snippets) > search.MaxSnippets {
 			t.Fatalf("%d snippets for %d marks", len(snippets), len(found))
 		}

@@ -22,17 +22,18 @@ const (
 // takes many times the memory of its word.
 const maxMarks = 20_000
 
-// Snippets returns the passages round the marks, best first, and the mark that the first was
-// chosen for. The lower a clause's number, the more it is worth showing. A text without
-// marks gives its opening.
-func Snippets(text string, found iter.Seq[Mark]) (snippets []search.Snippet, shown Mark) {
+// Snippets returns the passages round the marks, best first, the mark that the first was
+// chosen for, and the text's first mark. The lower a clause's number, the more it is worth
+// showing. A text without marks gives its opening.
+func Snippets(text string, found iter.Seq[Mark]) (snippets []search.Snippet, shown, first Mark) {
 	marks := firstMarks(found)
 	if len(marks) == 0 {
 		if opening := tidy([]search.Segment{{Text: hideMarkup(Opening(text, SnippetBytes))}}); len(opening) > 0 {
 			snippets = append(snippets, opening)
 		}
-		return snippets, Mark{}
+		return snippets, Mark{}, Mark{}
 	}
+	first = marks[0]
 	for len(marks) > 0 && len(snippets) < search.MaxSnippets {
 		best := bestMark(marks)
 		if len(snippets) == 0 {
@@ -43,7 +44,7 @@ func Snippets(text string, found iter.Seq[Mark]) (snippets []search.Snippet, sho
 		// Marks so near that their passage would overlap this one go too.
 		marks = slices.DeleteFunc(marks, func(m Mark) bool { return m.Start > start-SnippetBytes && m.Start < end+leadBytes })
 	}
-	return snippets, shown
+	return snippets, shown, first
 }
 
 // firstMarks returns up to maxMarks of each clause, ordered by Start.

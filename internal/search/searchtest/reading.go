@@ -38,7 +38,7 @@ func reading(f *fixture) {
 	second := f.piece(search.PieceQuery{ID: "book", Text: `"white whale" white`, Page: 2})
 	whale, white := strings.Index(book.Document.Text, "white whale"), strings.Index(book.Document.Text, "white report")
 	f.equal("a page", second, search.Piece{
-		Header: english("book"), Size: len(book.Document.Text), Pages: 3, From: len(pages[0]), To: len(pages[0] + pages[1]), Text: pages[1],
+		Header: english("book"), Size: len(book.Document.Text), Pages: 3, Page: 2, From: len(pages[0]), To: len(pages[0] + pages[1]), Text: pages[1],
 		PageStarts: []search.PageStart{{Page: 2, Start: len(pages[0])}}, Matches: []search.Place{{Start: whale, End: whale + 11, Page: 2}},
 		TotalMatches: 2, Next: &search.Place{Start: white, End: white + 5, Page: 3},
 	})
