@@ -46,6 +46,9 @@ type Status struct {
 	// Healthy means that there are no Problems.
 	Healthy  bool             `json:"healthy"`
 	Problems []health.Problem `json:"problems"`
+
+	// Report has the active epoch's offsets.
+	Report progress.Report `json:"-"`
 }
 
 // LastScan is what the last recorded scan of a source found.
@@ -112,7 +115,7 @@ func (c *Corpus) measure(ctx context.Context, status *Status) error {
 	epochs := c.Pipeline.Settings.Epochs()
 	if len(epochs) == 0 {
 		report, err := c.Pipeline.Progress.MeasureStages(ctx, c.Pipeline.Settings.SharedStages()...)
-		status.Stages, status.Objects = report.Stages, report.Objects
+		status.Stages, status.Objects, status.Report = report.Stages, report.Objects, report
 		return err
 	}
 	if len(epochs) > 1 {
@@ -128,7 +131,7 @@ func (c *Corpus) measure(ctx context.Context, status *Status) error {
 	}
 	status.Epoch, status.Analysis = epochs[0].Number, settings.Format(epochs[0].Analysis)
 	status.Outdated, status.Vocabulary = epochs[0].Outdated(), report.Latest().Vocabulary
-	status.Objects = report.Objects
+	status.Objects, status.Report = report.Objects, report
 	upgrading := status.Outdated && c.Pipeline.Settings.Upgrading()
 	if upgrading && status.Rebuilding > 0 {
 		report, err = c.Pipeline.Progress.Measure(ctx, status.Rebuilding, indexer) // no stage works on the outdated one

@@ -14,8 +14,6 @@ import (
 
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/pipeline"
-	"github.com/termflow/termflow/internal/pipeline/health"
-	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/retry"
@@ -46,13 +44,13 @@ type Explorer struct {
 // opens it.
 func New(c *corpus.Corpus) *Explorer {
 	e := &Explorer{corpus: c, opening: semaphore.NewWeighted(1)}
-	e.index = e.openIndex
+	e.index = func(ctx context.Context) (search.Reader, error) { return e.openIndex(ctx) }
 	e.monitor = monitor{turn: semaphore.NewWeighted(1), manifest: c.Pipeline.NewManifestView()}
 	e.opened.Store(c.Pipeline.Settings.Definition() != nil)
 	return e
 }
 
-func (e *Explorer) openIndex(ctx context.Context) (search.Reader, error) {
+func (e *Explorer) openIndex(ctx context.Context) (search.Index, error) {
 	if err := e.opening.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
@@ -163,69 +161,4 @@ func (e *Explorer) activeEpoch(ctx context.Context) (*epoch, error) {
 		e.active = next
 	}
 	return e.active, nil
-}
-
-const (
-	// statusLife lets any number of open pages cost as much as one.
-	statusLife  = 500 * time.Millisecond
-	maxFailures = 100
-)
-
-// Overview is the state of the pipeline. Its Failures are the first hundred by id.
-type Overview struct {
-	corpus.Status
-
-	// Time is when it was measured, so that two of them give a throughput.
-	Time time.Time `json:"time"`
-	// Idle means that the corpus is embedded and no command is writing to it.
-	Idle bool `json:"idle"`
-	// Trouble is an outage that this process is waiting out.
-	Trouble string `json:"trouble,omitempty"`
-}
-
-type monitor struct {
-	turn     *semaphore.Weighted
-	manifest *manifest.View
-	latest   Overview
-}
-
-// Overview measures the pipeline, at most twice a second.
-func (e *Explorer) Overview(ctx context.Context) (Overview, error) {
-	if err := e.CheckOpen(); err != nil {
-		return Overview{}, err
-	}
-	m := &e.monitor
-	if err := m.turn.Acquire(ctx, 1); err != nil {
-		return Overview{}, err
-	}
-	defer m.turn.Release(1)
-	if time.Since(m.latest.Time) < statusLife {
-		return m.latest, nil
-	}
-	measured, err := e.measure(ctx)
-	if err != nil {
-		return Overview{}, err
-	}
-	m.latest = Overview{Status: *measured, Time: time.Now(), Idle: e.corpus.Options.Embedded() && !e.corpus.Folder.HasWriter()}
-	m.latest.Failures = measured.Failures[:min(len(measured.Failures), maxFailures)]
-	if trouble := e.Trouble(); trouble != nil {
-		m.latest.Trouble = trouble.Error()
-	}
-	return m.latest, nil
-}
-
-// Reading is the Overview for the metrics.
-func (e *Explorer) Reading(ctx context.Context) (health.Reading, error) {
-	overview, err := e.Overview(ctx)
-	return health.Reading{Problems: overview.Problems, Summary: &overview.Summary}, err
-}
-
-func (e *Explorer) measure(ctx context.Context) (*corpus.Status, error) {
-	if len(e.corpus.Pipeline.Settings.Epochs()) == 0 {
-		return e.corpus.Status(ctx, e.monitor.manifest)
-	}
-	// Within an epoch, so that a rebuild cannot leave it waiting for old topics.
-	return withEpoch(ctx, e, func(ctx context.Context, _ *epoch) (*corpus.Status, error) {
-		return e.corpus.Status(ctx, e.monitor.manifest)
-	})
 }

@@ -21,14 +21,8 @@ func (e *Explorer) Skipped(ctx context.Context, offset, limit int) (SkippedPage,
 	if offset < 0 || limit < 0 || limit > search.MaxLimit {
 		return SkippedPage{}, search.BadQuery("the offset must not be negative, and the limit must be from 1 to %d", search.MaxLimit)
 	}
-	if _, err := e.Overview(ctx); err != nil { // which updates the manifest
-		return SkippedPage{}, err
-	}
-	if err := e.monitor.turn.Acquire(ctx, 1); err != nil {
-		return SkippedPage{}, err
-	}
-	defer e.monitor.turn.Release(1)
-	all := e.monitor.manifest.Skipped()
-	rest := all[min(offset, len(all)):]
-	return SkippedPage{Total: len(all), Skipped: rest[:min(cmp.Or(limit, defaultLimit), len(rest))]}, nil
+	return withMonitor(ctx, e, func(_ context.Context, m *monitor) (SkippedPage, error) {
+		rest := m.skipped[min(offset, len(m.skipped)):]
+		return SkippedPage{Total: len(m.skipped), Skipped: rest[:min(cmp.Or(limit, defaultLimit), len(rest))]}, nil
+	})
 }
