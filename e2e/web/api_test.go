@@ -247,6 +247,9 @@ func checkCorpus(t *testing.T, c *client) {
 	if got := ask[search.Contrast](c, "spikes?through=2999"); len(got.Groups) != 0 || !strings.Contains(got.Notes[0], "chance") {
 		t.Errorf("spikes among five documents: %+v", got)
 	}
+	if got := ask[search.Timeline](c, "timeline?term=volcano"); got.Undated != 0 || len(got.Buckets) == 0 {
+		t.Errorf("timeline: %+v", got)
+	}
 	if got := ask[query.Themes](c, "themes?count=2&documents=true"); got.Documents != 5 || len(got.Themes) != 2 {
 		t.Errorf("themes: %+v", got)
 	}

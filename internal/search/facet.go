@@ -17,6 +17,8 @@ const (
 
 	// MetadataPrefix tells a metadata name from those.
 	MetadataPrefix = "metadata."
+	// AllMetadata stands for the corpus's metadata names.
+	AllMetadata = MetadataPrefix + "*"
 )
 
 // TimeLevels are the layouts of the time facet's values, in UTC, from the longest period down.

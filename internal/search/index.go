@@ -56,8 +56,11 @@ type Reader interface {
 	// Search finds documents by their text and by filters.
 	Search(ctx context.Context, q Query) (Results, error)
 
-	// Select lists the documents that Search would find with MatchAll, however many they are.
+	// Select lists the documents that Search would find, however many they are.
 	Select(ctx context.Context, selection Selection) (Selected, error)
+
+	// Timeline counts the documents that Search would find, by their time.
+	Timeline(ctx context.Context, selection Selection) (Timeline, error)
 
 	// Piece returns a part of a document's text, with the places of a query's matches, or ErrNotFound.
 	Piece(ctx context.Context, q PieceQuery) (Piece, error)

@@ -30,7 +30,7 @@ type PieceQuery struct {
 
 // Normalize fills in the defaults and checks the limits.
 func (q PieceQuery) Normalize() (PieceQuery, error) {
-	text, err := Query{Selection: Selection{Text: q.Text}, Match: q.Match}.Normalize()
+	text, err := Query{Selection: Selection{Text: q.Text, Match: q.Match}}.Normalize()
 	q.Text, q.Match, q.Size = text.Text, text.Match, cmp.Or(q.Size, DefaultPieceBytes)
 	switch {
 	case q.Page < 0 || q.From < 0:

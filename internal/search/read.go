@@ -12,7 +12,7 @@ const (
 	MaxLimit      = 1000
 	MaxDepth      = 10000 // Offset + Limit
 	MaxFacets     = 100
-	MaxFilters    = 32 // metadata and keyword filters together; also sources, and fields with facets
+	MaxFilters    = 32 // metadata, keyword and term filters together; also sources, and fields with facets
 	MaxQueryBytes = 16 << 10
 	// MaxQueryWords bounds a query that needs every word. A paragraph for MatchBest may have more.
 	MaxQueryWords = 48
@@ -28,11 +28,12 @@ const (
 )
 
 // Query is a search. Without words to look for, it lists the scored documents
-// that pass the filters, by id and without snippets.
+// that pass the filters, by id.
 type Query struct {
 	Selection
-	Match Match
-	Sort  Sort
+	Sort Sort
+	// Mark has words and quoted phrases that select and rank nothing, but are shown in the hits as those of Text are.
+	Mark string
 
 	Offset int
 	Limit  int // 0 means DefaultLimit
@@ -181,6 +182,7 @@ func (q Query) Normalize() (Query, error) {
 		return q, err
 	}
 	q.Text = strings.TrimSpace(strings.ToValidUTF8(q.Text, " "))
+	q.Mark = strings.TrimSpace(strings.ToValidUTF8(q.Mark, " "))
 	q.Match, q.Sort = cmp.Or(q.Match, MatchAll), cmp.Or(q.Sort, ByRelevance)
 	switch {
 	case q.Match != MatchAll && q.Match != MatchBest && q.Match != MatchClosest:
@@ -195,8 +197,10 @@ func (q Query) Normalize() (Query, error) {
 		return q, BadQuery("the number of facets must be between 0 and %d, not %d", MaxFacets, q.Facets)
 	case len(q.Text) > MaxQueryBytes:
 		return q, BadQuery("the query has %d bytes and the limit is %d; shorten it", len(q.Text), MaxQueryBytes)
-	case len(q.Metadata)+len(q.Keywords) > MaxFilters:
-		return q, BadQuery("a search takes at most %d metadata and keyword filters", MaxFilters)
+	case len(q.Mark) > MaxQueryBytes:
+		return q, BadQuery("the words to mark have %d bytes and the limit is %d; give fewer", len(q.Mark), MaxQueryBytes)
+	case len(q.Metadata)+len(q.Keywords)+len(q.Terms) > MaxFilters:
+		return q, BadQuery("a search takes at most %d metadata, keyword and term filters", MaxFilters)
 	case len(q.Sources) > MaxFilters || len(q.FacetFields) > MaxFilters:
 		return q, BadQuery("a search takes at most %d sources, and as many fields to count", MaxFilters)
 	case q.Since.UTC().Year() < 1 || q.Until.UTC().Year() < 1 || q.Since.UTC().Year() > 9999 || q.Until.UTC().Year() > 9999:

@@ -8,7 +8,8 @@ import (
 // Selection is an optional query with filters. Every filter that is set must hold.
 type Selection struct {
 	// Text is in the query language of package syntax.
-	Text string
+	Text  string
+	Match Match
 
 	// Language and Type each list Choices, of which a document must have one.
 	Language string
@@ -18,13 +19,16 @@ type Selection struct {
 	Metadata []Field
 	// Keywords are published keywords or phrases, each as its word or its term.
 	Keywords []string
+	// Terms are stems, of words or phrases, that a document's vector must hold.
+	Terms []string
 	// A document's own time must be Since or later and before Until. Zero sets no bound.
 	Since, Until time.Time
 }
 
 // IsEverything reports whether it has neither a query nor a filter.
 func (s Selection) IsEverything() bool {
-	return strings.TrimSpace(s.Text+s.Language+s.Type) == "" && len(s.Sources)+len(s.Metadata)+len(s.Keywords) == 0 && s.Since.IsZero() && s.Until.IsZero()
+	return strings.TrimSpace(s.Text+s.Language+s.Type) == "" && len(s.Sources)+len(s.Metadata)+len(s.Keywords)+len(s.Terms) == 0 &&
+		s.Since.IsZero() && s.Until.IsZero()
 }
 
 // Selected is every document of a selection.

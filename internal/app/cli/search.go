@@ -39,7 +39,7 @@ type:pdf, language:de or author:"Ann Lee" for any metadata name. Put '…' round
 	s := &searcher{}
 	config.Bind(cmd.Flags(), "Search", &s.flags)
 	s.selector = bindSelection(cmd)
-	command.AddCommonFlags(cmd, "match sort facets "+selectionFlags+" format limit")
+	command.AddCommonFlags(cmd, "sort facets "+selectionFlags+" format limit")
 	return withFinder(cmd, s.run)
 }
 

@@ -19,7 +19,7 @@ import (
 )
 
 // selectionFlags names the flags of a selection, for command.AddCommonFlags.
-const selectionFlags = "source language type metadata keyword since until through"
+const selectionFlags = "match source language type metadata keyword term since until through"
 
 // selector reads the selection of a command whose arguments are a query.
 type selector struct {
@@ -106,6 +106,7 @@ func (s *selector) inForce(selection search.Selection) string {
 		add("metadata", field.Name+"="+field.Value)
 	}
 	add("keyword", selection.Keywords...)
+	add("term", selection.Terms...)
 	add("since", briefTime(selection.Since))
 	if s.filters.Through == "" {
 		add("until", briefTime(selection.Until))

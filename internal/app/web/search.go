@@ -10,13 +10,13 @@ import (
 
 // withSelection lists the parameters of a route that takes a selection.
 func withSelection(others ...string) []string {
-	return append([]string{"q", "source", "language", "type", "metadata", "keyword", "since", "until", "through"}, others...)
+	return append([]string{"q", "match", "source", "language", "type", "metadata", "keyword", "term", "since", "until", "through"}, others...)
 }
 
 func (c *call) selection() (search.Selection, error) {
 	filters := query.Filters{
-		Sources: c.values["source"], Language: c.text("language"), Type: c.text("type"),
-		Metadata: c.values["metadata"], Keywords: c.values["keyword"], Bounds: c.bounds(),
+		Matching: c.matching(), Sources: c.values["source"], Language: c.text("language"), Type: c.text("type"),
+		Metadata: c.values["metadata"], Keywords: c.values["keyword"], Terms: c.values["term"], Bounds: c.bounds(),
 	}
 	return filters.Select(c.text("q"), time.Now())
 }
@@ -32,12 +32,21 @@ func answerSearch(ctx context.Context, c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	listing := query.Listing{Matching: c.matching(), Sort: c.text("sort"), Facets: c.values["facets"]}
+	listing := query.Listing{Sort: c.text("sort"), Facets: c.values["facets"]}
 	q, err := listing.Query(selection, c.number("offset", 0), c.number("limit", 0))
 	if err != nil {
 		return nil, err
 	}
+	q.Mark = c.text("mark")
 	return c.explorer.Search(ctx, q)
+}
+
+func answerTimeline(ctx context.Context, c *call) (any, error) {
+	selection, err := c.selection()
+	if err != nil {
+		return nil, err
+	}
+	return c.explorer.Timeline(ctx, selection)
 }
 
 func answerText(ctx context.Context, c *call) (any, error) {

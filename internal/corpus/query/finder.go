@@ -53,6 +53,17 @@ func (f *Finder) Search(ctx context.Context, query search.Query) (search.Results
 	return results, err
 }
 
+// Timeline counts a selection's documents by their time.
+func (f *Finder) Timeline(ctx context.Context, selection search.Selection) (search.Timeline, error) {
+	index, err := f.index(ctx)
+	if err != nil {
+		return search.Timeline{}, err
+	}
+	timeline, err := index.Timeline(ctx, selection)
+	timeline.Buckets = listed(timeline.Buckets)
+	return timeline, err
+}
+
 // unknownChoices explains a filter such as --type pfd or --language english, which no document can pass.
 func unknownChoices(ctx context.Context, index search.Reader, selection search.Selection) ([]string, error) {
 	corpus, err := index.Search(ctx, search.Query{Limit: 1, FacetFields: []string{search.FacetType, search.FacetLanguage}})

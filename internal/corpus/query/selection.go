@@ -15,11 +15,13 @@ import (
 // Filters is a selection's filters as a person gives them. The flags of the commands and the
 // parameters of the API have the same names. A filter that is empty keeps every document.
 type Filters struct {
+	Matching
 	Sources  config.Repeated `flag:"source" placeholder:"PREFIX" help:"Only in this folder, or ids that start so. Repeatable."`
 	Language string          `flag:"language" placeholder:"CODES" help:"Only this language, such as en, or one of a list: de,en."`
 	Type     string          `flag:"type" placeholder:"TYPES" help:"Only this type, such as pdf, or one of a list: doc,docx."`
 	Metadata config.Repeated `flag:"metadata" placeholder:"NAME=VALUE" help:"Only with this metadata value. Repeatable; all must hold."`
 	Keywords []string        `flag:"keyword" placeholder:"WORDS" help:"Only with these keywords, as printed or as their stems."`
+	Terms    config.Repeated `flag:"term" placeholder:"STEM" help:"Only with this term, as distinctive lists it. Repeatable."`
 	Bounds
 }
 
@@ -34,7 +36,7 @@ type Bounds struct {
 func (f Filters) Select(text string, now time.Time) (search.Selection, error) {
 	selection := search.Selection{
 		Text: text, Language: Languages(f.Language), Type: strings.TrimSpace(f.Type),
-		Sources: withoutBlanks(f.Sources), Keywords: withoutBlanks(f.Keywords),
+		Sources: withoutBlanks(f.Sources), Keywords: withoutBlanks(f.Keywords), Terms: withoutBlanks(f.Terms),
 	}
 	for _, filter := range withoutBlanks(f.Metadata) {
 		name, value, ok := strings.Cut(filter, "=")
@@ -43,12 +45,13 @@ func (f Filters) Select(text string, now time.Time) (search.Selection, error) {
 		}
 		selection.Metadata = append(selection.Metadata, search.Field{Name: name, Value: value})
 	}
-	var err error
-	selection.Since, selection.Until, err = f.parse(now)
+	var matchErr, boundsErr error
+	selection.Match, matchErr = f.Mode()
+	selection.Since, selection.Until, boundsErr = f.parse(now)
 	if !dates.InRange(selection.Until) {
 		selection.Until = time.Time{} // the end of the year 9999, which no document is past
 	}
-	return selection, err
+	return selection, cmp.Or(matchErr, boundsErr)
 }
 
 // Languages passes over the values that only mean something to `run`, whose
@@ -75,9 +78,8 @@ func (m Matching) Mode() (search.Match, error) {
 	return choose("match", m.Match, search.MatchAll, search.MatchBest)
 }
 
-// Listing is how a search finds, orders and counts its hits, as a person gives it.
+// Listing is how a search orders and counts its hits, as a person gives it.
 type Listing struct {
-	Matching
 	Sort   string   `flag:"sort" default:"relevance" enum:"relevance,time" placeholder:"ORDER" help:"Best or newest first."`
 	Facets []string `flag:"facets" placeholder:"FIELDS" help:"Count the matches by type, folder, language, time, keyword or a metadata name."`
 }
@@ -97,10 +99,9 @@ func (l Listing) Query(selection search.Selection, offset, limit int) (search.Qu
 			q.FacetFields = append(q.FacetFields, field)
 		}
 	}
-	var matchErr, sortErr error
-	q.Match, matchErr = l.Mode()
-	q.Sort, sortErr = choose("sort", l.Sort, search.ByRelevance, search.ByTime)
-	return q, cmp.Or(matchErr, sortErr)
+	var err error
+	q.Sort, err = choose("sort", l.Sort, search.ByRelevance, search.ByTime)
+	return q, err
 }
 
 // choose reads one of two words, of which the first is the default.

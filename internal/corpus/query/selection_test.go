@@ -90,13 +90,13 @@ func TestListingTellsKeywordFacetsFromFields(t *testing.T) {
 		"3,keyword type, ,type":    {Facets: 3, FacetFields: []string{"type"}},
 		"metadata.keyword,author ": {FacetFields: []string{"metadata.keyword", "author"}},
 	} {
-		want.Match, want.Sort = search.MatchAll, search.ByRelevance
+		want.Sort = search.ByRelevance
 		got, err := Listing{Facets: strings.Split(facets, " ")}.Query(search.Selection{}, 0, 0)
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q gives %+v, %v", facets, got, err)
 		}
 	}
-	_, err := Listing{Matching: Matching{"closest"}}.Query(search.Selection{}, 0, 0)
+	_, err := Filters{Matching: Matching{"closest"}}.Select("", now)
 	wantBadQuery(t, err, "match must be all or best")
 	_, err = Listing{Sort: "date"}.Query(search.Selection{}, 0, 0)
 	wantBadQuery(t, err, "sort must be relevance or time")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/termflow/termflow/internal/ranking/frequency"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/find"
 	"github.com/termflow/termflow/internal/search/fulltext"
@@ -108,7 +109,9 @@ func (t *translation) filter(node find.Node) object {
 	case find.During:
 		return during(node)
 	case find.Scored:
-		return t.scored(node.Node)
+		return t.join(search.KindKeywords, node.Node)
+	case find.Holds:
+		return t.holds(node)
 	default:
 		panic(fmt.Sprintf("a condition of type %T cannot be translated", node))
 	}
@@ -160,15 +163,25 @@ func during(d find.During) object {
 	return object{"range": object{"time": bounds}}
 }
 
-// scored carries the ids of the keywords index's matches over to the documents index.
-func (t *translation) scored(node find.Node) object {
-	if t.index == search.KindKeywords {
+func (t *translation) holds(node find.Holds) object {
+	switch {
+	case t.schema.Outdated: // whose texts have their terms, but no phrases
+		return exact("term", "terms", node.Term)
+	case t.index == search.KindVectors:
+		return exact("term", vectorFields[frequency.UnitOf(node.Term)]+".term", node.Term)
+	}
+	return t.join(search.KindVectors, node)
+}
+
+// join carries the ids of a condition's matches over from the index that can evaluate it.
+func (t *translation) join(from search.Kind, node find.Node) object {
+	if t.index == from {
 		return t.query(node)
 	}
 	key := fmt.Sprintf("%#v", node)
 	if t.joined[key] == nil && t.err == nil {
 		var ids []string
-		ids, t.err = t.IDs(t.ctx, find.Set{Index: search.KindKeywords, Node: node})
+		ids, t.err = t.IDs(t.ctx, find.Set{Index: from, Node: node})
 		t.joined[key] = withIDs(ids)
 	}
 	return t.joined[key]

@@ -31,7 +31,7 @@ type engine struct {
 	x      *Index
 	schema find.Schema
 	rarity rarity
-	joined map[string]object // by the condition on the keywords index
+	joined map[string]object // by the condition on another index
 }
 
 func (x *Index) newEngine(schema find.Schema) *engine {

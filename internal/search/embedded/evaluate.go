@@ -16,8 +16,9 @@ import (
 // the same words several times, so it remembers what it has read.
 type evaluator struct {
 	*view
-	analyzers     *fulltext.Analyzers
-	keywordsIndex *evaluator
+	analyzers *fulltext.Analyzers
+	// Those of the same epoch. Only a termEngine has the vectors.
+	keywordsIndex, vectorsIndex *evaluator
 
 	documents, usualWords float64
 
@@ -26,12 +27,13 @@ type evaluator struct {
 	terms      map[[2]string][]posting // by field and term
 	matches    map[wordKey][]match
 	phrases    map[string]*phrase
-	timeOf     []entryTime // by number
+	joined     map[string]scope // by the condition on another index
+	timeOf     []entryTime      // by number
 }
 
 func newEvaluator(v *view, analyzers *fulltext.Analyzers) *evaluator {
 	return &evaluator{
-		view: v, analyzers: analyzers,
+		view: v, analyzers: analyzers, joined: map[string]scope{},
 		byLanguage: map[string]scope{}, terms: map[[2]string][]posting{}, matches: map[wordKey][]match{}, phrases: map[string]*phrase{},
 	}
 }
@@ -127,7 +129,7 @@ func cost(node find.Node) int {
 		return highest(node)
 	case find.Any:
 		return highest(node)
-	case find.Has:
+	case find.Has, find.Holds:
 		return readsPostings
 	case find.Words:
 		if strings.ContainsAny(node.Text, " ._-") {
@@ -142,7 +144,7 @@ func cost(node find.Node) int {
 }
 
 var fieldOf = map[find.Field]string{
-	find.FieldID: fieldID, find.FieldLanguage: fieldLanguage, find.FieldType: fieldType, find.FieldFacet: fieldFacets,
+	find.FieldLanguage: fieldLanguage, find.FieldType: fieldType, find.FieldFacet: fieldFacets,
 	find.FieldMetadata: fieldMetadata, find.FieldKeyword: fieldScore, find.FieldPhrase: fieldPhrase,
 }
 
@@ -164,22 +166,45 @@ func (e *evaluator) filter(node find.Node, within scope) []match {
 		if e.keywordsIndex == e {
 			return e.evaluate(node.Node, within)
 		}
-		return e.has(find.Has{Field: find.FieldID, Values: e.keywordsIndex.ids(e.keywordsIndex.evaluate(node.Node, nil))}, within)
+		return e.join(e.keywordsIndex, node, within)
+	case find.Holds:
+		if e.vectorsIndex == e || e.outdated {
+			return e.holding(node.Term, within)
+		}
+		return e.join(e.vectorsIndex, node, within)
 	default:
 		panic(fmt.Sprintf("a condition of type %T cannot be evaluated", node))
 	}
 }
 
+// join carries the matches of a condition over from the index that can evaluate it.
+func (e *evaluator) join(from *evaluator, node find.Node, within scope) []match {
+	key := fmt.Sprintf("%#v", node)
+	if e.joined[key] == nil {
+		e.joined[key] = e.withIDs(from.ids(from.evaluate(node, nil)))
+	}
+	return keep(e.everything(within), e.joined[key])
+}
+
+// withIDs returns the entries that have one of the ids, with those that are replaced or deleted.
+func (e *evaluator) withIDs(ids []string) scope {
+	found, lookups := roaring.New(), e.lookups(fieldID, nil)
+	for i := 0; i < len(ids) && e.ok(); i++ {
+		e.holders(lookups, ids[i], false, func(number, _ uint64) { found.Add(uint32(number)) })
+	}
+	return found
+}
+
 func (e *evaluator) has(node find.Has, within scope) []match {
+	if node.Field == find.FieldID {
+		return keep(e.everything(within), e.withIDs(node.Values))
+	}
 	lists := make([][]match, len(node.Values))
 	for i, value := range node.Values {
 		if node.Field == find.FieldLanguage || node.Field == find.FieldType {
 			value = choiceTerm(value)
 		}
 		lists[i] = e.postings(fieldOf[node.Field], value)
-	}
-	if node.Field == find.FieldID && within == nil { // a deletion stub has an id too
-		within = scopeOf(e.everything(nil))
 	}
 	return keep(unionOf(lists), within)
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/find"
@@ -14,16 +15,25 @@ import (
 
 // Search implements search.Reader.
 func (x *Index) Search(ctx context.Context, q search.Query) (search.Results, error) {
-	return read(ctx, x, func(documents, keywords *view) (search.Results, error) {
-		return x.searcher.Search(ctx, x.newEngine(documents, keywords), q)
-	})
+	return selecting(ctx, x, q.Selection, func(e *engine) (search.Results, error) { return x.searcher.Search(ctx, e, q) })
 }
 
 // Select implements search.Reader.
 func (x *Index) Select(ctx context.Context, selection search.Selection) (search.Selected, error) {
-	return read(ctx, x, func(documents, keywords *view) (search.Selected, error) {
-		return x.searcher.Select(ctx, x.newEngine(documents, keywords), selection)
-	})
+	return selecting(ctx, x, selection, func(e *engine) (search.Selected, error) { return x.searcher.Select(ctx, e, selection) })
+}
+
+// Timeline implements search.Reader.
+func (x *Index) Timeline(ctx context.Context, selection search.Selection) (search.Timeline, error) {
+	return selecting(ctx, x, selection, func(e *engine) (search.Timeline, error) { return x.searcher.Timeline(ctx, e, selection) })
+}
+
+// selecting runs a query about a selection. Only one by terms needs the vectors.
+func selecting[T any](ctx context.Context, x *Index, selection search.Selection, query func(*engine) (T, error)) (T, error) {
+	if len(selection.Terms) > 0 {
+		return withTerms(ctx, x, func(e *termEngine) (T, error) { return query(e.engine) })
+	}
+	return read(ctx, x, func(documents, keywords *view) (T, error) { return query(x.newEngine(documents, keywords)) })
 }
 
 // Piece implements search.Reader.
@@ -101,6 +111,37 @@ func (e *engine) Count(_ context.Context, set find.Set, conditions []find.Node) 
 		}
 	}
 	return counts, nil
+}
+
+func (e *engine) Span(_ context.Context, set find.Set) (find.Span, error) {
+	times, all := e.times(set)
+	span := find.Span{Dated: int64(len(times)), Undated: int64(all - len(times))}
+	if len(times) > 0 {
+		span.First, span.Last = time.UnixMilli(times[0]), time.UnixMilli(times[len(times)-1])
+	}
+	return span, nil
+}
+
+func (e *engine) Histogram(_ context.Context, set find.Set, starts []time.Time) ([]int64, error) {
+	times, _ := e.times(set)
+	counts := make([]int64, len(starts))
+	for i, start := range slices.Backward(starts) {
+		first, _ := slices.BinarySearch(times, start.UnixMilli())
+		counts[i], times = int64(len(times)-first), times[:first]
+	}
+	return counts, nil
+}
+
+// times returns those of the set's dated entries, in milliseconds and in order, and the size of the whole set.
+func (e *engine) times(set find.Set) (times []int64, all int) {
+	index, matches := e.evaluate(set)
+	for _, m := range index.times(matches, math.NaN()) {
+		if !math.IsNaN(m.score) {
+			times = append(times, int64(m.score))
+		}
+	}
+	slices.Sort(times)
+	return times, len(matches)
 }
 
 func (e *engine) Tally(_ context.Context, set find.Set, requests []find.Tally) ([][]find.Bucket, error) {

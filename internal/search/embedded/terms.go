@@ -30,8 +30,7 @@ func (x *Index) Series(ctx context.Context, q search.SeriesQuery) ([]search.Buck
 // termEngine adds a snapshot of the vectors to an engine, or of the texts if the epoch has none.
 type termEngine struct {
 	*engine
-	earlier bool
-	scopes  map[string]scope // by condition
+	scopes map[string]scope // by condition
 }
 
 func withTerms[T any](ctx context.Context, x *Index, query func(*termEngine) (T, error)) (T, error) {
@@ -41,8 +40,10 @@ func withTerms[T any](ctx context.Context, x *Index, query func(*termEngine) (T,
 			return none, err
 		}
 		defer vectors.close()
-		e := &termEngine{engine: x.newEngine(documents, keywords), earlier: earlier, scopes: map[string]scope{}}
+		e := &termEngine{engine: x.newEngine(documents, keywords), scopes: map[string]scope{}}
+		vectors.outdated = earlier
 		e.vectors = newEvaluator(vectors, &x.searcher.Analyzers)
+		e.documents.vectorsIndex, e.keywords.vectorsIndex, e.vectors.vectorsIndex = e.vectors, e.vectors, e.vectors
 		answer, err := query(e)
 		return answer, cmp.Or(vectors.err, err)
 	})
@@ -50,7 +51,7 @@ func withTerms[T any](ctx context.Context, x *Index, query func(*termEngine) (T,
 
 func (e *termEngine) Vectors(_ context.Context, ids []string, visit func(*search.Vector) error) error {
 	vectorOf := e.vectors.vector
-	if e.earlier {
+	if e.vectors.outdated {
 		vectorOf = e.vectors.textVector
 	}
 	for _, id := range ids {
@@ -78,17 +79,33 @@ func (e *termEngine) TallyTerms(_ context.Context, unit frequency.Unit, within f
 	for _, request := range requests {
 		t.add(request, roaring.And(whole, e.scope(request.Node)))
 	}
-	field, counted := countFields[unit], func(uint64) bool { return true }
-	if e.earlier && unit == frequency.Terms {
-		field, counted = fieldText, isContent
-	}
-	t.eachTerm(field, func(term string, in []*lookup) {
-		t.holders(in, term, e.earlier, func(number, frequency uint64) {
-			if counted(frequency) {
-				t.hold(number)
-			}
-		})
+	t.eachTerm(t.termField(unit), func(term string, in []*lookup) {
+		t.termHolders(in, term, t.hold)
 		t.close(term)
 	})
 	return t.answers(), nil
+}
+
+// termField names the field that has the vectors' words or phrases.
+func (v *view) termField(unit frequency.Unit) string {
+	if v.outdated && unit == frequency.Terms {
+		return fieldText
+	}
+	return countFields[unit]
+}
+
+// termHolders is holders for a termField.
+func (v *view) termHolders(lookups []*lookup, term string, each func(number uint64)) {
+	v.holders(lookups, term, v.outdated, func(number, frequency uint64) {
+		if !v.outdated || isContent(frequency) {
+			each(number)
+		}
+	})
+}
+
+// holding returns the entries in the scope whose vectors have a term.
+func (e *evaluator) holding(term string, within scope) []match {
+	holders := roaring.New()
+	e.termHolders(e.lookups(e.termField(frequency.UnitOf(term)), within), term, func(number uint64) { holders.Add(uint32(number)) })
+	return keep(e.everything(within), holders)
 }

@@ -6,6 +6,7 @@ package find
 
 import (
 	"context"
+	"time"
 
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/fulltext"
@@ -25,6 +26,12 @@ type Engine interface {
 
 	// Count counts the entries of the set that meet each condition, by language.
 	Count(ctx context.Context, set Set, conditions []Node) ([]map[string]int64, error)
+
+	// Span tells when the set's entries are from.
+	Span(ctx context.Context, set Set) (Span, error)
+
+	// Histogram counts the set's entries from each of some ascending times to the next, and from the last on.
+	Histogram(ctx context.Context, set Set, starts []time.Time) ([]int64, error)
 
 	// Tally answers each request with the set's commonest values. Ties go by value.
 	Tally(ctx context.Context, set Set, requests []Tally) ([][]Bucket, error)
@@ -76,6 +83,12 @@ func (r Ranking) ids() []string {
 		ids[i] = hit.ID
 	}
 	return ids
+}
+
+// Span is how many of a set's entries have a time and how many have none, and the first and last time, to the millisecond.
+type Span struct {
+	Dated, Undated int64
+	First, Last    time.Time
 }
 
 // Tally asks for the values of FieldFacet or FieldKeyword that start with Prefix.

@@ -20,8 +20,9 @@ func (c *corpus) addFacets(ctx context.Context, results *search.Results, set Set
 		results.FacetBase = results.Total
 		results.Facets, err = c.keywordFacets(ctx, set, q.Facets)
 	}
-	for i := 0; err == nil && i < len(q.FacetFields); i++ {
-		facet := search.FieldFacet{Field: q.FacetFields[i], Values: []search.FacetValue{}}
+	fields := c.expandFields(q.FacetFields)
+	for i := 0; err == nil && i < len(fields); i++ {
+		facet := search.FieldFacet{Field: fields[i], Values: []search.FacetValue{}}
 		var values []facetValue
 		values, err = c.fieldFacet(ctx, set, search.Fold(facet.Field), search.FacetValues)
 		for _, value := range values {
@@ -30,6 +31,21 @@ func (c *corpus) addFacets(ctx context.Context, results *search.Results, set Set
 		results.Fields = append(results.Fields, facet)
 	}
 	return err
+}
+
+// expandFields puts the corpus's metadata names in the place of search.AllMetadata, as many as there is room for.
+func (c *corpus) expandFields(fields []string) []string {
+	at := slices.IndexFunc(fields, func(field string) bool { return search.Fold(field) == search.AllMetadata })
+	if at < 0 {
+		return fields
+	}
+	var names []string
+	for _, name := range c.Names {
+		if name = search.MetadataPrefix + name; !slices.Contains(fields, name) && len(fields)+len(names) <= search.MaxFilters {
+			names = append(names, name)
+		}
+	}
+	return slices.Concat(fields[:at], names, fields[at+1:])
 }
 
 // keywordFacets counts keywords over the whole set. Text and keywords are in different

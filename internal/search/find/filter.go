@@ -63,6 +63,9 @@ func (c *corpus) filters(s search.Selection) All {
 	if !s.Since.IsZero() || !s.Until.IsZero() {
 		filters = append(filters, During{Since: s.Since, Until: s.Until})
 	}
+	for _, term := range s.Terms {
+		filters = append(filters, Holds{Term: term})
+	}
 	var keywords All
 	for _, keyword := range s.Keywords {
 		keywords = append(keywords, c.keywordFilter(keyword))

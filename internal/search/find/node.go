@@ -44,6 +44,8 @@ type (
 	During struct{ Since, Until time.Time }
 	// Scored holds if its node does for the document's entry in the keywords index.
 	Scored struct{ Node }
+	// Holds holds if the document's vector has the term, a word's or a phrase's. In an outdated epoch its text stands in.
+	Holds struct{ Term string }
 )
 
 func (All) isNode()    {}
@@ -52,6 +54,7 @@ func (Words) isNode()  {}
 func (Has) isNode()    {}
 func (Under) isNode()  {}
 func (During) isNode() {}
+func (Holds) isNode()  {}
 
 // BonusScore lifts a document above those that BM25 alone ranks, whose scores stay far below it.
 const BonusScore = 100

@@ -38,32 +38,25 @@ func (s *Searcher) open(ctx context.Context, engine Engine) (*corpus, error) {
 
 // Search does the work of search.Reader's.
 func (s *Searcher) Search(ctx context.Context, engine Engine, q search.Query) (results search.Results, err error) {
-	q, err = q.Normalize()
-	if err != nil {
-		return results, err
-	}
 	c, err := s.open(ctx, engine)
 	if err != nil {
 		return results, err
 	}
-	p, err := c.plan(ctx, q.Text, q.Match)
+	m, err := c.matches(ctx, q)
 	if err != nil {
 		return results, err
 	}
-	set, err := p.selected(ctx, q.Selection)
+	q = m.query
+	ranking, err := engine.Rank(ctx, m.set, q.Sort, q.Offset, q.Limit)
 	if err != nil {
 		return results, err
 	}
-	ranking, err := engine.Rank(ctx, set, q.Sort, q.Offset, q.Limit)
+	results = search.Results{Total: ranking.Total, Suggestion: m.suggestion(q.Text), Notes: m.notes(q, ranking.Total)}
+	results.Hits, err = m.hits(ctx, ranking)
 	if err != nil {
 		return results, err
 	}
-	results = search.Results{Total: ranking.Total, Suggestion: p.suggestion(q.Text), Notes: p.notes(q, ranking.Total)}
-	results.Hits, err = p.hits(ctx, set.Index, ranking)
-	if err != nil {
-		return results, err
-	}
-	return results, c.addFacets(ctx, &results, set, q)
+	return results, c.addFacets(ctx, &results, m.set, q)
 }
 
 // selected returns the documents that the plan and the selection's filters leave.
@@ -80,10 +73,10 @@ func (p *plan) selected(ctx context.Context, s search.Selection) (set Set, err e
 }
 
 // hits leaves out a document that has gone since it was ranked.
-func (p *plan) hits(ctx context.Context, index search.Kind, ranking Ranking) ([]search.Hit, error) {
-	read := p.textHits
-	if index == search.KindKeywords {
-		read = p.listedHits
+func (m matches) hits(ctx context.Context, ranking Ranking) ([]search.Hit, error) {
+	read := m.textHits
+	if m.set.Index == search.KindKeywords && m.query.Mark == "" {
+		read = m.listedHits
 	}
 	found, err := read(ctx, ranking)
 	hits := []search.Hit{}
@@ -105,12 +98,19 @@ func (p *plan) listedHits(ctx context.Context, ranking Ranking) (map[string]sear
 	return found, err
 }
 
-func (p *plan) textHits(ctx context.Context, ranking Ranking) (map[string]search.Hit, error) {
-	found, marker := map[string]search.Hit{}, p.marker(p.marked())
-	err := p.engine.Texts(ctx, ranking.Hits, func(text Text) {
+func (m matches) textHits(ctx context.Context, ranking Ranking) (map[string]search.Hit, error) {
+	further, err := m.corpus.plan(ctx, m.query.Mark, search.MatchAll)
+	if err == nil && m.set.Index != search.KindDocuments { // whose ranking does not lead to the texts
+		ranking, err = m.engine.Rank(ctx, Set{Index: search.KindDocuments, Node: has(FieldID, ranking.ids()...)}, search.ByRelevance, 0, m.query.Limit)
+	}
+	if err != nil {
+		return nil, err
+	}
+	found, marker := map[string]search.Hit{}, m.marker(append(m.marked(), further.marked()...))
+	err = m.engine.Texts(ctx, ranking.Hits, func(text Text) {
 		hit := cmp.Or(text.Scored, &search.Keywords{}).Hit(0)
 		hit.Header = text.Header
-		if p.wantsText() {
+		if m.wantsText() || further.wantsText() {
 			marker.show(&hit, text)
 		}
 		found[text.ID] = hit

@@ -139,6 +139,11 @@ func (c *Client) Select(ctx context.Context, selection search.Selection) (search
 	return ask[search.Selected](ctx, c, "select", request{Query: search.Query{Selection: selection}})
 }
 
+// Timeline implements search.Reader.
+func (c *Client) Timeline(ctx context.Context, selection search.Selection) (search.Timeline, error) {
+	return ask[search.Timeline](ctx, c, "timeline", request{Query: search.Query{Selection: selection}})
+}
+
 // Piece implements search.Reader.
 func (c *Client) Piece(ctx context.Context, q search.PieceQuery) (search.Piece, error) {
 	return ask[search.Piece](ctx, c, "piece", request{Piece: q})

@@ -136,6 +136,8 @@ func Handler(index search.Index) http.Handler {
 			result, err = index.Search(ctx, in.Query)
 		case "select":
 			result, err = index.Select(ctx, in.Query.Selection)
+		case "timeline":
+			result, err = index.Timeline(ctx, in.Query.Selection)
 		case "piece":
 			result, err = index.Piece(ctx, in.Piece)
 		case "get":

@@ -67,8 +67,8 @@ func (f *fixture) countsAreTrue(q search.Query) {
 	results := f.search(q)
 	f.equal("facets of "+q.Text, []int{len(results.Facets), len(results.Fields)}, []int{q.Facets, len(q.FacetFields)})
 	check := func(count int64, chosen search.Selection) {
-		chosen.Text = q.Text
-		f.equal(fmt.Sprintf("the count of %+v", chosen), count, f.search(search.Query{Selection: chosen, Match: q.Match, Limit: 1}).Total)
+		chosen.Text, chosen.Match = q.Text, q.Match
+		f.equal(fmt.Sprintf("the count of %+v", chosen), count, f.search(search.Query{Selection: chosen, Limit: 1}).Total)
 	}
 	for _, facet := range results.Facets {
 		check(facet.Count, search.Selection{Keywords: []string{facet.Term}})

@@ -50,7 +50,7 @@ func Fuzz(f *testing.F, index search.Index) {
 func AskEverywhere(ctx context.Context, index search.Reader, id, text string) (outcomes []error) {
 	for _, q := range []search.Query{
 		{Selection: search.Selection{Text: text}},
-		{Selection: search.Selection{Text: text}, Match: search.MatchBest, Sort: search.ByTime, Facets: 2, FacetFields: []string{search.FacetFolder}},
+		{Selection: search.Selection{Text: text, Match: search.MatchBest}, Sort: search.ByTime, Facets: 2, FacetFields: []string{search.FacetFolder}},
 		{Selection: search.Selection{Text: "whale", Type: text, Language: text, Keywords: []string{text}}},
 		{Selection: search.Selection{Sources: []string{text}, Metadata: []search.Field{{Name: text, Value: text}}}},
 		{FacetFields: []string{text}},

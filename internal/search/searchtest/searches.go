@@ -158,7 +158,7 @@ func oddQueries(f *fixture) {
 	f.finds(search.Query{Selection: search.Selection{Text: strings.Join(words, " "), Metadata: make([]search.Field, search.MaxFilters)}})
 	for _, q := range []search.Query{
 		text(`"`), text("*"), text(strings.Repeat("x", 2000)), text(`?! "" \`), text(strings.Repeat("whale ", 49)), text(strings.Repeat("x ", search.MaxQueryBytes)),
-		{Match: "most"}, {Sort: "size"}, {FacetFields: []string{"colour"}},
+		{Selection: search.Selection{Match: "most"}}, {Sort: "size"}, {FacetFields: []string{"colour"}},
 		{Limit: -1}, {Limit: 1001}, {Offset: -1}, {Offset: 9991}, {Offset: math.MaxInt}, {Facets: 101}, {Selection: search.Selection{Keywords: make([]string, 33)}},
 	} {
 		_, err := f.index.Search(f.Context(), q)
