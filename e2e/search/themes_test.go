@@ -17,7 +17,7 @@ func TestBackEndsFindTheSameThemesInAnyLoadOrder(t *testing.T) {
 	themesOn := func(index search.Index) (all []answers.Themes) {
 		start(t, index)
 		c.load(t, index)
-		for _, q := range []answers.ThemeQuery{{WithIDs: true}, {Selection: search.Selection{Text: "memory"}, Count: 4}} {
+		for _, q := range []answers.ThemeQuery{{}, {Selection: search.Selection{Text: "memory"}, Count: 4}} {
 			answer, err := answers.NewFinder(index).Themes(t.Context(), q, answers.Unlimited)
 			must(t, err)
 			all = append(all, answer)

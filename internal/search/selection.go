@@ -23,12 +23,14 @@ type Selection struct {
 	Terms []string
 	// A document's own time must be Since or later and before Until. Zero sets no bound.
 	Since, Until time.Time
+	// Among names the only documents that count, unless it is nil.
+	Among *Selected
 }
 
 // IsEverything reports whether it has neither a query nor a filter.
 func (s Selection) IsEverything() bool {
 	return strings.TrimSpace(s.Text+s.Language+s.Type) == "" && len(s.Sources)+len(s.Metadata)+len(s.Keywords)+len(s.Terms) == 0 &&
-		s.Since.IsZero() && s.Until.IsZero()
+		s.Since.IsZero() && s.Until.IsZero() && s.Among == nil
 }
 
 // Selected is every document of a selection.

@@ -50,7 +50,7 @@ The same documents always give the same themes.`,
 		if err != nil {
 			return err
 		}
-		answer, err := finder.Themes(ctx, query.ThemeQuery{Selection: selection, Count: options.Count, WithIDs: options.Documents}, query.Unlimited)
+		answer, err := finder.Themes(ctx, query.ThemeQuery{Selection: selection, Count: options.Count}, query.Unlimited)
 		if err != nil {
 			return err
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/termflow/termflow/internal/corpus/push"
 	"github.com/termflow/termflow/internal/corpus/query"
+	"github.com/termflow/termflow/internal/platform/memo"
 	"github.com/termflow/termflow/internal/search"
 )
 
@@ -113,7 +114,7 @@ func find(among []route, request *http.Request) (found *route, methods []string)
 }
 
 func (s *Server) serveRoute(w http.ResponseWriter, request *http.Request, r route, label string, c *call) {
-	c.explorer, c.options = s.explorer, &s.options
+	c.explorer, c.kept, c.options = s.explorer, s.kept, &s.options
 	began, status := time.Now(), http.StatusOK
 	ctx, cancel := context.WithTimeout(request.Context(), s.options.RequestTimeout)
 	defer cancel()
@@ -142,6 +143,9 @@ func (c *call) answer(ctx context.Context, w http.ResponseWriter, request *http.
 	}
 	if err == nil && (r.method == http.MethodPost || r.method == http.MethodPut) {
 		c.body, err = c.readUpload(ctx, w, request)
+	}
+	if err == nil { // before the turn, as it may have to wait for the themes
+		err = c.resolveTheme(ctx)
 	}
 	if err != nil {
 		return none, err
@@ -195,6 +199,10 @@ type call struct {
 	options  *Options
 	values   url.Values
 	body     []byte
+
+	kept *memo.Cache
+	// theme is the documents of the theme filter.
+	theme *search.Selected
 
 	// writer is nil on the routes that only read.
 	writer      *push.Writer

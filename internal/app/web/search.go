@@ -2,6 +2,8 @@ package web
 
 import (
 	"context"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/termflow/termflow/internal/corpus/query"
@@ -10,7 +12,7 @@ import (
 
 // withSelection lists the parameters of a route that takes a selection.
 func withSelection(others ...string) []string {
-	return append([]string{"q", "match", "source", "language", "type", "metadata", "keyword", "term", "since", "until", "through"}, others...)
+	return append([]string{"q", "match", "source", "language", "type", "metadata", "keyword", "term", "theme", "since", "until", "through"}, others...)
 }
 
 func (c *call) selection() (search.Selection, error) {
@@ -18,7 +20,25 @@ func (c *call) selection() (search.Selection, error) {
 		Matching: c.matching(), Sources: c.values["source"], Language: c.text("language"), Type: c.text("type"),
 		Metadata: c.values["metadata"], Keywords: c.values["keyword"], Terms: c.values["term"], Bounds: c.bounds(),
 	}
-	return filters.Select(c.text("q"), time.Now())
+	selection, err := filters.Select(c.text("q"), time.Now())
+	selection.Among = c.theme
+	return selection, err
+}
+
+// selectionValues returns the selection's parameters without those that change nothing, so that equal selections look alike.
+func (c *call) selectionValues() url.Values {
+	values := url.Values{}
+	for _, name := range withSelection() {
+		for _, value := range c.values[name] {
+			if strings.TrimSpace(value) != "" {
+				values.Add(name, value)
+			}
+		}
+	}
+	if match, err := c.matching().Mode(); err == nil && (match == search.MatchAll || !values.Has("q")) {
+		values.Del("match")
+	}
+	return values
 }
 
 func (c *call) bounds() query.Bounds {

@@ -19,6 +19,7 @@ import (
 	"github.com/termflow/termflow/internal/app/daemon"
 	"github.com/termflow/termflow/internal/corpus/push"
 	"github.com/termflow/termflow/internal/corpus/query"
+	"github.com/termflow/termflow/internal/platform/memo"
 	"github.com/termflow/termflow/internal/platform/observe"
 )
 
@@ -46,6 +47,7 @@ type Server struct {
 
 	page      http.Handler
 	budgets   *budgets
+	kept      *memo.Cache
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec
 }
@@ -56,7 +58,7 @@ func New(explorer *query.Explorer, writer *push.Writer, options Options, log *za
 	metrics := promauto.With(registry)
 	return &Server{
 		explorer: explorer, writer: writer, options: options, log: log,
-		page: http.FileServerFS(page), budgets: newBudgets(options.MaxPushSize),
+		page: http.FileServerFS(page), budgets: newBudgets(options.MaxPushSize), kept: memo.New(keptBytes),
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "termflow_api_requests_total", Help: "API requests answered.",
 		}, []string{"route", "status"}),
@@ -68,6 +70,7 @@ func New(explorer *query.Explorer, writer *push.Writer, options Options, log *za
 
 // Serve answers until ctx ends and then returns nil. It closes the listener.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	defer s.kept.Close()
 	daemon.DefaultGOGC(heapGrowth)
 	s.options.allowOriginalsOnLoopback(listener)
 	const slack = 5 * time.Second // to send the answer that says a request took too long

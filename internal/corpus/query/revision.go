@@ -16,6 +16,17 @@ import (
 	"github.com/termflow/termflow/internal/search/elastic"
 )
 
+// Revision is the Overview's, but never measured before the call, so that whoever has just written sees the change.
+func (e *Explorer) Revision(ctx context.Context) (string, error) {
+	asked := time.Now()
+	return withMonitor(ctx, e, func(ctx context.Context, m *monitor) (revision string, err error) {
+		if m.latest.Time.Before(asked) {
+			err = e.measure(ctx, m)
+		}
+		return m.latest.Revision, err
+	})
+}
+
 // revision is a digest of all that answers come from. No clock is part of it, so all servers agree on it.
 //
 // It leaves out the offsets of the requests and the manifest: each scan asks again for an

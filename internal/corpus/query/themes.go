@@ -16,8 +16,6 @@ type ThemeQuery struct {
 	Selection search.Selection
 	// Count is 0 to have it chosen.
 	Count int
-	// WithIDs lists each theme's documents.
-	WithIDs bool
 }
 
 // Themes is a selection in groups, largest first. Their sizes add up to Documents.
@@ -35,7 +33,9 @@ type Theme struct {
 	Size     int               `json:"size"`
 	Words    []string          `json:"words"`
 	Examples []themes.Document `json:"examples"`
-	IDs      []string          `json:"ids,omitempty"`
+	// Filter selects its documents in the API, which sets it.
+	Filter string   `json:"filter"`
+	IDs    []string `json:"ids,omitempty"`
 }
 
 // Themes finds the themes of a sample of the selection, and assigns the other documents to them. It reads each vector once.
@@ -61,11 +61,6 @@ func (f *Finder) Themes(ctx context.Context, q ThemeQuery, reserve Reserve) (The
 	}
 	answer := Themes{Documents: len(s.IDs), Sample: len(sample), Themes: numbered(model, s.IDs, places)}
 	answer.Notes = listed(append(s.Notes, answer.shortfalls(len(model.Themes), q.Count)...))
-	if !q.WithIDs {
-		for i := range answer.Themes {
-			answer.Themes[i].IDs = nil
-		}
-	}
 	return answer, nil
 }
 

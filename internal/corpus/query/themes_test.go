@@ -48,7 +48,7 @@ func TestThemesOfASampleCoverTheSelection(t *testing.T) {
 	}
 	finder, reported := NewFinder(index), map[string]int{}
 	finder.Progress = func(step string, done, _ int) { reported[step] = done }
-	answer, err := finder.Themes(t.Context(), ThemeQuery{Count: 3, WithIDs: true}, Unlimited)
+	answer, err := finder.Themes(t.Context(), ThemeQuery{Count: 3}, Unlimited)
 	if reported["finding themes"] < themes.MaxSample-500 || reported["assigning documents"] != 2500 {
 		t.Errorf("the progress ends at %v", reported)
 	}

@@ -63,6 +63,9 @@ func (c *corpus) filters(s search.Selection) All {
 	if !s.Since.IsZero() || !s.Until.IsZero() {
 		filters = append(filters, During{Since: s.Since, Until: s.Until})
 	}
+	if s.Among != nil {
+		filters = append(filters, has(FieldID, s.Among.IDs...))
+	}
 	for _, term := range s.Terms {
 		filters = append(filters, Holds{Term: term})
 	}

@@ -18,6 +18,7 @@ var (
 
 // notes explains what in a query may not have done what was meant.
 func (p *plan) notes(q search.Query, total int64) (notes []string) {
+	notes = carriedNotes(q.Selection)
 	if found := notLike.FindStringSubmatch(q.Text); found != nil && !p.paragraph {
 		notes = append(notes, "NOT was taken for a word; to leave a word out, write -"+found[1]+".")
 	}
@@ -28,6 +29,14 @@ func (p *plan) notes(q search.Query, total int64) (notes []string) {
 		notes = append(notes, p.fieldNotes(q)...)
 	}
 	return slices.Compact(notes)
+}
+
+// carriedNotes are those that came with a selection's list of documents.
+func carriedNotes(s search.Selection) []string {
+	if s.Among == nil {
+		return nil
+	}
+	return slices.Clone(s.Among.Notes)
 }
 
 // unknownNames explains the metadata filters that no document can pass. An outdated index does not know its names.

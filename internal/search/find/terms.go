@@ -63,7 +63,7 @@ type part struct {
 func (c *corpus) carry(ctx context.Context, selection search.Selection) (part, error) {
 	if selection.Text == "" && len(selection.Keywords) == 0 {
 		_, err := search.Query{Selection: selection}.Normalize()
-		return part{node: c.filters(selection), notes: c.unknownNames(selection)}, err
+		return part{node: c.filters(selection), notes: append(carriedNotes(selection), c.unknownNames(selection)...)}, err
 	}
 	selected, err := c.list(ctx, selection)
 	return part{node: has(FieldID, selected.IDs...), notes: selected.Notes}, err

@@ -1,0 +1,82 @@
+package web
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/termflow/termflow/internal/corpus/query"
+	"github.com/termflow/termflow/internal/platform/memo"
+	"github.com/termflow/termflow/internal/search"
+)
+
+// The answers that read every selected document are kept, up to keptBytes.
+const keptBytes = 64 << 20
+
+// slowQuestion is one of those.
+type slowQuestion struct {
+	key       string
+	selection search.Selection
+	compute   func(context.Context, query.Reserve) (value any, bytes int64, err error)
+}
+
+// recall answers from memory if the corpus is as it was. The caller must hold neither a turn nor
+// memory: the computation takes its own, since it serves other requests too and may outlast this one.
+func (c *call) recall(ctx context.Context, q slowQuestion) (memo.Answer, error) {
+	budgets := c.budgets
+	return c.kept.Answer(ctx, memo.Question{Key: q.key, Version: c.version(ctx, q.selection), Compute: func(ctx context.Context) (any, int64, error) {
+		ctx, endTurn, err := budgets.reads.turns.Take(ctx)
+		if err != nil {
+			return nil, 0, err
+		}
+		defer endTurn()
+		own := holding{budgets: budgets}
+		defer own.release()
+		return q.compute(ctx, own.reserve)
+	}})
+}
+
+// recallForReply is recall for a request that is at work, and will send the answer.
+func (c *call) recallForReply(ctx context.Context, q slowQuestion) (memo.Answer, error) {
+	const encoding = 3 // times its size, as JSON in a growing buffer
+	c.endTurn()
+	c.working.Release()
+	answer, err := c.recall(ctx, q)
+	if err != nil {
+		return answer, err
+	}
+	return answer, c.reserve(ctx, encoding*answer.Bytes)
+}
+
+// version stands for the corpus, and for what a selection's parameters leave open: a time ago, and a theme's documents.
+// It is unknown while Kafka is away, which need not keep the index from answering.
+func (c *call) version(ctx context.Context, selection search.Selection) string {
+	revision, err := c.explorer.Revision(ctx)
+	if err != nil {
+		return ""
+	}
+	digest := sha256.New()
+	fmt.Fprintln(digest, revision, selection.Since.UTC(), selection.Until.UTC(), selection.Among)
+	return string(digest.Sum(nil))
+}
+
+// notesOf adds to an answer's notes that it is stale, if it is.
+func notesOf(answer memo.Answer, notes []string) []string {
+	if !answer.Stale {
+		return notes
+	}
+	return append(slices.Clip(notes), "This was worked out before the corpus last changed; ask again in a while for the new answer.")
+}
+
+// bytesOf is the memory of some texts, and of the struct that has them.
+func bytesOf(lists ...[]string) int64 {
+	const perStruct, perText = 256, 32
+	bytes := perStruct
+	for _, list := range lists {
+		for _, text := range list {
+			bytes += perText + len(text)
+		}
+	}
+	return int64(bytes)
+}
