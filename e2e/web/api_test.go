@@ -264,7 +264,16 @@ func checkCorpus(t *testing.T, c *client) {
 	}
 	status := ask[query.Overview](c, "status")
 	if !status.Settled || status.Documents != 5 || status.OffloadedBytes < 5e6 || len(status.Failures) != 1 {
-		t.Errorf("status: %+v", status)
+		t.Fatalf("status: %+v", status)
+	}
+	if got := ask[query.FailuresPage](c, "failures"); got.Total != status.Failed || !slices.Equal(got.Failures, status.Failures) {
+		t.Errorf("failures: %+v", got)
+	}
+	if got := ask[query.State](c, "state?id="+url.QueryEscape(status.Failures[0].ID)); got.State != query.StateFailed || got.Stage != "loader" {
+		t.Errorf("state: %+v", got)
+	}
+	if got := ask[map[string][]string](c, "languages"); !slices.Contains(got["languages"], "de") {
+		t.Errorf("languages: %+v", got)
 	}
 }
 
@@ -290,7 +299,7 @@ func checkOddRequests(t *testing.T, c *client, folder string) {
 		` + text + `page ` + text + `from ` + text + `size document?id original?id keywords?id similar?id term?word term?term term?word=ship&language
 		trending?series=true&since trending?series=true&until trending?series=true&window
 		trending?series=true&through trending?series=true&q distinctive?q distinctive?by distinctive?source spikes?q spikes?since spikes?limit themes?q themes?count
-		skipped?offset skipped?limit`) {
+		skipped?offset skipped?limit failures?offset failures?limit state?id`) {
 		for _, value := range odd {
 			status, answer := c.call(http.MethodGet, "/api/v1/"+parameter+"="+url.QueryEscape(value), "")
 			if status >= http.StatusInternalServerError {

@@ -37,7 +37,7 @@ type Status struct {
 	// Vocabulary is as of the latest sweep.
 	Vocabulary int64            `json:"vocabulary"`
 	Objects    progress.Objects `json:"objects"`
-	Stages     []progress.Stage `json:"stages"`
+	Stages     []Stage          `json:"stages"`
 	Rescoring  int              `json:"rescoring"`
 	Settled    bool             `json:"settled"`
 
@@ -49,6 +49,13 @@ type Status struct {
 
 	// Report has the active epoch's offsets.
 	Report progress.Report `json:"-"`
+}
+
+// Stage is how far a stage has come, and how many instances run it now.
+type Stage struct {
+	progress.Stage
+
+	Instances int `json:"instances"`
 }
 
 // LastScan is what the last recorded scan of a source found.
@@ -115,7 +122,11 @@ func (c *Corpus) measure(ctx context.Context, status *Status) error {
 	epochs := c.Pipeline.Settings.Epochs()
 	if len(epochs) == 0 {
 		report, err := c.Pipeline.Progress.MeasureStages(ctx, c.Pipeline.Settings.SharedStages()...)
-		status.Stages, status.Objects, status.Report = report.Stages, report.Objects, report
+		if err != nil {
+			return err
+		}
+		status.Objects, status.Report = report.Objects, report
+		status.Stages, err = c.stages(ctx, &report)
 		return err
 	}
 	if len(epochs) > 1 {
@@ -136,8 +147,24 @@ func (c *Corpus) measure(ctx context.Context, status *Status) error {
 	if upgrading && status.Rebuilding > 0 {
 		report, err = c.Pipeline.Progress.Measure(ctx, status.Rebuilding, indexer) // no stage works on the outdated one
 	}
-	status.Stages, status.Rescoring, status.Settled = report.Stages, report.Rescoring, report.Settled() && !upgrading
+	if err != nil {
+		return err
+	}
+	status.Rescoring, status.Settled = report.Rescoring, report.Settled() && !upgrading
+	status.Stages, err = c.stages(ctx, &report)
 	return err
+}
+
+func (c *Corpus) stages(ctx context.Context, report *progress.Report) ([]Stage, error) {
+	stages, from := make([]Stage, len(report.Stages)), c.viewpoint()
+	for i, stage := range report.Stages {
+		instances, err := c.Pipeline.Health.Instances(ctx, &from, stage.Name, report.Groups[i])
+		if err != nil {
+			return nil, err
+		}
+		stages[i] = Stage{stage, instances}
+	}
+	return stages, nil
 }
 
 // Scoring returns the --top and --tolerance that an epoch was last scored with,

@@ -17,6 +17,7 @@ import (
 	"github.com/termflow/termflow/internal/corpus/query"
 	"github.com/termflow/termflow/internal/platform/memo"
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/pkg/nlp"
 )
 
 // route is one operation of openapi.json.
@@ -62,6 +63,15 @@ var routes = []route{
 	}},
 	{http.MethodGet, "skipped", []string{"offset", "limit"}, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Skipped(ctx, c.number("offset", 0), c.number("limit", 0))
+	}},
+	{http.MethodGet, "failures", []string{"offset", "limit"}, func(ctx context.Context, c *call) (any, error) {
+		return c.explorer.Failures(ctx, c.number("offset", 0), c.number("limit", 0))
+	}},
+	{http.MethodGet, "state", []string{"id"}, func(ctx context.Context, c *call) (any, error) {
+		return c.explorer.State(ctx, c.text("id"))
+	}},
+	{http.MethodGet, "languages", nil, func(context.Context, *call) (any, error) {
+		return map[string][]string{"languages": nlp.Languages()}, nil
 	}},
 }
 

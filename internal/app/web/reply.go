@@ -134,7 +134,7 @@ func (s *Server) diagnose(ctx context.Context, err error) problem {
 		return problem{http.StatusServiceUnavailable, "no_index", err.Error()}
 	case errors.Is(err, pipeline.ErrNoPipeline), errors.Is(err, settings.ErrNoEpoch):
 		return problem{http.StatusServiceUnavailable, "no_corpus", err.Error()}
-	case errors.Is(err, search.ErrUnavailable), errors.Is(err, search.ErrDenied):
+	case errors.Is(err, search.ErrUnavailable), errors.Is(err, search.ErrDenied), errors.Is(err, query.ErrKafkaAway):
 		return problem{http.StatusServiceUnavailable, "unavailable", err.Error()}
 	}
 	s.log.Error("cannot answer a request", zap.Error(err))

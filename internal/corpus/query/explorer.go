@@ -14,6 +14,7 @@ import (
 
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/pipeline"
+	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/retry"
@@ -37,15 +38,21 @@ type Explorer struct {
 	mu     sync.Mutex
 	active *epoch
 
-	monitor monitor
+	manifest *manifest.View
+	viewing  *semaphore.Weighted // guards the manifest
+
+	pipelineState *gauge[measure]
+	indexState    *gauge[indexState]
 }
 
 // New returns an explorer. If the corpus's pipeline is not open yet, Follow
 // opens it.
 func New(c *corpus.Corpus) *Explorer {
-	e := &Explorer{corpus: c, opening: semaphore.NewWeighted(1)}
+	e := &Explorer{
+		corpus: c, opening: semaphore.NewWeighted(1), manifest: c.Pipeline.NewManifestView(), viewing: semaphore.NewWeighted(1),
+		pipelineState: newGauge[measure](), indexState: newGauge[indexState](),
+	}
 	e.index = func(ctx context.Context) (search.Reader, error) { return e.openIndex(ctx) }
-	e.monitor = monitor{turn: semaphore.NewWeighted(1), manifest: c.Pipeline.NewManifestView()}
 	e.opened.Store(c.Pipeline.Settings.Definition() != nil)
 	return e
 }

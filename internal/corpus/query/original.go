@@ -55,11 +55,11 @@ type loadedObject struct {
 // findLoaded asks the manifest, since only that tells a loaded file from a
 // foreign document that is named like one.
 func (e *Explorer) findLoaded(ctx context.Context, id string) (loadedObject, error) {
-	if err := e.monitor.turn.Acquire(ctx, 1); err != nil {
+	if err := e.viewing.Acquire(ctx, 1); err != nil {
 		return loadedObject{}, err
 	}
-	defer e.monitor.turn.Release(1)
-	view := e.monitor.manifest
+	defer e.viewing.Release(1)
+	view := e.manifest
 	if err := view.Update(ctx); err != nil {
 		return loadedObject{}, err
 	}

@@ -6,18 +6,12 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/pipeline/health"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
 )
 
-const (
-	// statusLife lets any number of open pages cost as much as one.
-	statusLife  = 500 * time.Millisecond
-	maxFailures = 100
-)
+const maxFailures = 100
 
 // Overview is the state of the pipeline. Its Failures are the first hundred by id.
 type Overview struct {
@@ -33,77 +27,79 @@ type Overview struct {
 	Trouble string `json:"trouble,omitempty"`
 }
 
-// monitor holds the latest measure of the pipeline. Its turn guards the rest.
-type monitor struct {
-	turn     *semaphore.Weighted
-	manifest *manifest.View
-
-	// latest has all the failures.
-	latest  Overview
-	skipped []manifest.Skipped
-	// indexRevision is the last that the index gave, since an outage changes nothing in it.
-	indexRevision string
-}
-
-// Overview measures the pipeline, at most twice a second.
+// Overview measures the pipeline and the index, at most twice a second. It fails
+// within seconds if Kafka does not answer, and says so in Trouble if the index does not.
 func (e *Explorer) Overview(ctx context.Context) (Overview, error) {
-	return withMonitor(ctx, e, func(_ context.Context, m *monitor) (Overview, error) {
-		overview := m.latest
-		overview.Failures = overview.Failures[:min(len(overview.Failures), maxFailures)]
-		return overview, nil
-	})
+	return e.overviewSince(ctx, time.Time{})
 }
 
-// Reading is the Overview for the metrics.
-func (e *Explorer) Reading(ctx context.Context) (health.Reading, error) {
-	overview, err := e.Overview(ctx)
-	return health.Reading{Problems: overview.Problems, Summary: &overview.Summary}, err
-}
-
-// withMonitor calls use with a recent measure, which stays as it is meanwhile.
-func withMonitor[T any](ctx context.Context, e *Explorer, use func(context.Context, *monitor) (T, error)) (none T, err error) {
-	if err := e.CheckOpen(); err != nil {
-		return none, err
-	}
-	m := &e.monitor
-	if err := m.turn.Acquire(ctx, 1); err != nil {
-		return none, err
-	}
-	defer m.turn.Release(1)
-	if time.Since(m.latest.Time) >= statusLife {
-		if err := e.measure(ctx, m); err != nil {
-			return none, err
-		}
-	}
-	return use(ctx, m)
-}
-
-func (e *Explorer) measure(ctx context.Context, m *monitor) error {
+func (e *Explorer) overviewSince(ctx context.Context, since time.Time) (Overview, error) {
 	var asking sync.WaitGroup
-	var indexRevision string
-	var indexTrouble error
-	asking.Go(func() { indexRevision, indexTrouble = e.indexRevision(ctx) })
-	status, err := e.status(ctx, m.manifest)
+	var index indexState
+	var indexErr error
+	asking.Go(func() { index, indexErr = e.indexState.get(ctx, since, e.measureIndex) })
+	m, err := e.measuredSince(ctx, since)
 	asking.Wait()
-	if err := cmp.Or(err, ctx.Err()); err != nil {
-		return err
+	if err := cmp.Or(err, indexErr); err != nil {
+		return Overview{}, err
 	}
-	if indexTrouble == nil {
-		m.indexRevision = indexRevision
+	overview := Overview{Status: *m.Status, Revision: digest(m.revision, index.revision), Time: m.time, Idle: m.idle}
+	overview.Failures = m.Failures[:min(len(m.Failures), maxFailures)]
+	if trouble := cmp.Or(index.trouble, e.Trouble()); trouble != nil {
+		overview.Trouble = trouble.Error()
 	}
-	m.skipped = m.manifest.Skipped()
-	m.latest = Overview{Status: *status, Time: time.Now(), Idle: e.corpus.Options.Embedded() && !e.corpus.Folder.HasWriter()}
-	m.latest.Revision = m.revision(e.corpus.Pipeline)
-	if trouble := cmp.Or(e.Trouble(), indexTrouble); trouble != nil {
-		m.latest.Trouble = trouble.Error()
-	}
-	return nil
+	return overview, nil
 }
 
-func (e *Explorer) status(ctx context.Context, view *manifest.View) (*corpus.Status, error) {
+// Reading is the state of the pipeline for the metrics.
+func (e *Explorer) Reading(ctx context.Context) (health.Reading, error) {
+	m, err := e.measured(ctx)
+	if err != nil {
+		return health.Reading{}, err
+	}
+	return health.Reading{Problems: m.Problems, Summary: &m.Summary}, nil
+}
+
+// measure is what the topics told at one moment. The counts and the lists that
+// they lead to all come from it, so they agree.
+type measure struct {
+	*corpus.Status
+
+	skipped  []manifest.Skipped
+	revision string
+	time     time.Time
+	idle     bool
+}
+
+func (e *Explorer) measured(ctx context.Context) (measure, error) {
+	return e.measuredSince(ctx, time.Time{})
+}
+
+func (e *Explorer) measuredSince(ctx context.Context, since time.Time) (measure, error) {
+	if err := e.CheckOpen(); err != nil {
+		return measure{}, err
+	}
+	return whileKafkaAnswers(ctx, e.corpus, func(ctx context.Context) (measure, error) { return e.pipelineState.get(ctx, since, e.measurePipeline) })
+}
+
+func (e *Explorer) measurePipeline(ctx context.Context, _ measure) (measure, error) {
+	if err := e.viewing.Acquire(ctx, 1); err != nil {
+		return measure{}, err
+	}
+	defer e.viewing.Release(1)
+	status, err := e.status(ctx)
+	if err != nil {
+		return measure{}, err
+	}
+	m := measure{Status: status, skipped: e.manifest.Skipped(), time: time.Now(), idle: e.corpus.Options.Embedded() && !e.corpus.Folder.HasWriter()}
+	m.revision = pipelineRevision(e.corpus.Pipeline, &m)
+	return m, nil
+}
+
+func (e *Explorer) status(ctx context.Context) (*corpus.Status, error) {
 	if len(e.corpus.Pipeline.Settings.Epochs()) == 0 {
-		return e.corpus.Status(ctx, view)
+		return e.corpus.Status(ctx, e.manifest)
 	}
 	// Within an epoch, so that a rebuild cannot leave it waiting for old topics.
-	return withEpoch(ctx, e, func(ctx context.Context, _ *epoch) (*corpus.Status, error) { return e.corpus.Status(ctx, view) })
+	return withEpoch(ctx, e, func(ctx context.Context, _ *epoch) (*corpus.Status, error) { return e.corpus.Status(ctx, e.manifest) })
 }

@@ -18,53 +18,67 @@ import (
 
 // Revision is the Overview's, but never measured before the call, so that whoever has just written sees the change.
 func (e *Explorer) Revision(ctx context.Context) (string, error) {
-	asked := time.Now()
-	return withMonitor(ctx, e, func(ctx context.Context, m *monitor) (revision string, err error) {
-		if m.latest.Time.Before(asked) {
-			err = e.measure(ctx, m)
-		}
-		return m.latest.Revision, err
-	})
+	overview, err := e.overviewSince(ctx, time.Now())
+	return overview.Revision, err
 }
 
-// revision is a digest of all that answers come from. No clock is part of it, so all servers agree on it.
-//
-// It leaves out the offsets of the requests and the manifest: each scan asks again for an
-// object that cannot be read, and a file that was only touched gets a new entry.
-func (m *monitor) revision(p *pipeline.Pipeline) string {
-	digest := fnv.New64a()
-	status := &m.latest.Status
-	fmt.Fprintln(digest, p.Settings.Definition().GetId(), status.Epoch, m.indexRevision, status.Summary, m.skipped)
-	for _, role := range []topology.Role{topology.Documents, topology.TermCounts, topology.Frequencies, topology.Scores} {
-		fmt.Fprintln(digest, status.Report.Ends[p.EpochTopic(status.Epoch, role)])
-	}
-	for _, stage := range status.Report.Stages {
-		if slices.Contains(chainStages, stage.Name) {
-			fmt.Fprintln(digest, stage.Done)
-		}
-	}
-	return strconv.FormatUint(digest.Sum64(), 36)
+// A revision is a digest of all that answers come from. No clock is part of it, so all servers agree on it.
+func digest(parts ...any) string {
+	hash := fnv.New64a()
+	fmt.Fprintln(hash, parts...)
+	return strconv.FormatUint(hash.Sum64(), 36)
 }
 
 // chainStages take a published document to the index.
 var chainStages = []string{topology.Tokenizer.Name, topology.TFIDF.Name, topology.NoIndexer.Stage().Name}
 
-// indexRevision tells what searches see, as far as the indexer's offsets do not. It is "" without an index.
-func (e *Explorer) indexRevision(ctx context.Context) (string, error) {
-	const patience = 3 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	revision, err := e.askIndexRevision(ctx)
-	switch {
-	case errors.Is(err, search.ErrNoIndex), errors.Is(err, corpus.ErrIndexUnnamed):
-		return "", nil
-	case err != nil && ctx.Err() != nil:
-		return "", fmt.Errorf("%w: it has not answered for %s (%w); check that it is running and not overloaded", search.ErrUnavailable, patience, err)
+// pipelineRevision leaves out the offsets of the requests and the manifest: each scan asks
+// again for an object that cannot be read, and a file that was only touched gets a new entry.
+func pipelineRevision(p *pipeline.Pipeline, m *measure) string {
+	parts := []any{p.Settings.Definition().GetId(), m.Epoch, m.Summary, m.skipped}
+	for _, role := range []topology.Role{topology.Inbox, topology.Documents, topology.TermCounts, topology.Frequencies, topology.Scores} {
+		parts = append(parts, m.Report.Ends[p.EpochTopic(m.Epoch, role)])
 	}
-	return revision, err
+	for _, stage := range m.Report.Stages {
+		if slices.Contains(chainStages, stage.Name) {
+			parts = append(parts, stage.Done)
+		}
+	}
+	return digest(parts...)
 }
 
-func (e *Explorer) askIndexRevision(ctx context.Context) (string, error) {
+// indexState is what searches see, as far as the indexer's offsets do not tell.
+type indexState struct {
+	// revision is "" without an index. It outlasts trouble, since an outage changes nothing in the index.
+	revision string
+	trouble  error
+}
+
+func (e *Explorer) measureIndex(ctx context.Context, last indexState) (indexState, error) {
+	limited, cancel := context.WithTimeout(ctx, pollPatience)
+	defer cancel()
+	revision, err := e.indexRevision(limited)
+	switch {
+	case err == nil, isWithoutIndex(err):
+		return indexState{revision: revision}, nil
+	case limited.Err() != nil:
+		err = fmt.Errorf("%w: %s has not answered for %s; check that it is running and not overloaded", search.ErrUnavailable, e.indexHost(), pollPatience)
+	}
+	return indexState{last.revision, err}, ctx.Err()
+}
+
+func isWithoutIndex(err error) bool {
+	return errors.Is(err, search.ErrNoIndex) || errors.Is(err, corpus.ErrIndexUnnamed)
+}
+
+func (e *Explorer) indexHost() string {
+	if engine := &e.corpus.Options.Elastic; engine.Enabled() {
+		return engine.Address()
+	}
+	return "the termflow that serves it"
+}
+
+func (e *Explorer) indexRevision(ctx context.Context) (string, error) {
 	index, err := e.openIndex(ctx)
 	if err != nil {
 		return "", err

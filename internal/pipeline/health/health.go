@@ -106,5 +106,5 @@ func (c *Checker) Problems(ctx context.Context, from Viewpoint) ([]Problem, erro
 
 // IndexProblems is Problems for just the index that searches read.
 func (c *Checker) IndexProblems(ctx context.Context, from Viewpoint) ([]Problem, error) {
-	return c.stoppedStages(ctx, &from, func(d *duty) bool { return d.isIndexer() && !d.building })
+	return c.stoppedStages(ctx, &from, func(d *duty) bool { return isIndexer(d.Name) && !d.building })
 }

@@ -29,7 +29,7 @@ type duty struct {
 	work string
 }
 
-func (d *duty) isIndexer() bool { return d.Name == topology.NoIndexer.Stage().Name }
+func isIndexer(stage string) bool { return stage == topology.NoIndexer.Stage().Name }
 
 // stoppedStages finds those of the chosen stages that have work and no instance.
 func (c *Checker) stoppedStages(ctx context.Context, from *Viewpoint, chosen func(*duty) bool) ([]Problem, error) {
@@ -113,11 +113,11 @@ func (c *Checker) neglected(ctx context.Context, from *Viewpoint, duties []duty)
 
 func (c *Checker) unattended(ctx context.Context, from *Viewpoint, duties []duty) (without []duty, err error) {
 	for _, d := range duties {
-		running, err := c.isRunning(ctx, from, &d)
+		instances, err := c.Instances(ctx, from, d.Name, d.Group)
 		if err != nil {
 			return nil, err
 		}
-		if running {
+		if instances > 0 {
 			c.stopped.Delete(d.Group)
 		} else {
 			without = append(without, d)
@@ -126,15 +126,17 @@ func (c *Checker) unattended(ctx context.Context, from *Viewpoint, duties []duty
 	return without, nil
 }
 
-func (c *Checker) isRunning(ctx context.Context, from *Viewpoint, d *duty) (bool, error) {
+// Instances counts the members of a stage's group. In a data folder that is the writer, if it runs the stage.
+func (c *Checker) Instances(ctx context.Context, from *Viewpoint, stage, group string) (int, error) {
 	if from.Folder == nil {
-		group, err := c.Settings.Kafka.DescribeGroup(ctx, d.Group)
-		return group.Members > 0, err
+		described, err := c.Settings.Kafka.DescribeGroup(ctx, group)
+		return described.Members, err
 	}
-	if indexer, known := from.Folder.LastIndexer(); d.isIndexer() && known && indexer != string(from.Indexer) {
-		return false, nil
+	indexer, known := from.Folder.LastIndexer()
+	if leftOut := isIndexer(stage) && known && indexer != string(from.Indexer); leftOut || !from.Folder.HasWriter() {
+		return 0, nil
 	}
-	return from.Folder.HasWriter(), nil
+	return 1, nil
 }
 
 func (c *Checker) workOf(ctx context.Context, d *duty) (string, error) {
@@ -164,7 +166,7 @@ func (v *Viewpoint) stageProblem(d *duty) Problem {
 	case d.building:
 		p.Problem = fmt.Sprintf("the %s stage of the rebuild into epoch %d has %s", d.Name, d.epoch, d.work)
 		p.Fix = fmt.Sprintf("run %s again with its flags, or give it up with %s", v.command("rebuild"), v.command("rebuild --abandon"))
-	case d.isIndexer():
+	case isIndexer(d.Name):
 		p.Kind, p.Problem = IndexBehind, "the search index is out of date, with "+d.work
 		p.Cause, p.Fix = "no indexer is running, as after a run with --no-index", v.indexFix(p.Fix)
 	}

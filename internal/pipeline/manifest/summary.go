@@ -47,11 +47,19 @@ func (v *View) Summarize(ctx context.Context, selected func(id string) bool) (Su
 	for _, failed := range v.omitted(FailedSkips) {
 		if selected(failed.ID) && v.entries[failed.ID].GetOutcome() != pb.Outcome_OUTCOME_FAILED {
 			summary.Failed += int(failed.Count)
-			summary.Failures = append(summary.Failures, Failure{failed.ID, ScanStage, failed.Reason})
+			summary.Failures = append(summary.Failures, scanFailure(failed))
 		}
 	}
 	slices.SortStableFunc(summary.Failures, func(a, b Failure) int { return cmp.Compare(a.ID, b.ID) })
 	return summary, nil
+}
+
+func scanFailure(row Skipped) Failure {
+	failure := Failure{ID: row.ID, Stage: ScanStage, Reason: row.Reason}
+	if row.Count > 1 {
+		failure.Count = row.Count
+	}
+	return failure
 }
 
 // FailedSkips returns the omissions that count as failed.

@@ -41,9 +41,15 @@ func (v *View) Entry(id string) *pb.ManifestEntry { return v.entries[id] }
 // All yields every id with its entry, in no order.
 func (v *View) All() iter.Seq2[string, *pb.ManifestEntry] { return maps.All(v.entries) }
 
-// Update reads what is new in the manifest.
+// Update reads what is new in the manifest. If it is cut short, the next goes on from there.
 func (v *View) Update(ctx context.Context) error {
+	if v.next == nil {
+		v.next = make([]int64, v.settings.Partitions())
+	}
 	next, err := v.records.ReadFrom(ctx, v.topology.Topic(topology.Manifest), v.next, func(rec kafka.Record) error {
+		if rec.Partition < len(v.next) { // a partition that was added is refused elsewhere
+			v.next[rec.Partition] = rec.Offset + 1
+		}
 		// An entry that cannot be read counts as none, so its object is loaded again.
 		if entry := (&pb.ManifestEntry{}); record.UnmarshalInline(rec.Value, entry) == nil {
 			v.entries[string(rec.Key)] = entry
@@ -129,6 +135,8 @@ type Failure struct {
 	ID     string `json:"id"`
 	Stage  string `json:"stage"`
 	Reason string `json:"reason"`
+	// Count is set if it stands for several files of a source that there was no room to name.
+	Count int64 `json:"count,omitempty"`
 }
 
 // CurrentFailures updates the view, and lists what is failing, by id: the manifest's failed
@@ -141,7 +149,7 @@ func (v *View) CurrentFailures(ctx context.Context) ([]Failure, error) {
 	_, err := v.deadLetters.Read(ctx, func(letter kafka.Record, dismissed bool) error {
 		if !dismissed && v.IsOpen(letter) {
 			id := deadletter.ID(letter)
-			failures[id] = Failure{id, letter.Header(kafka.HeaderDescription), letter.Header(kafka.HeaderMessage)}
+			failures[id] = Failure{ID: id, Stage: letter.Header(kafka.HeaderDescription), Reason: letter.Header(kafka.HeaderMessage)}
 			delete(metadata, id)
 			if letter.Header(deadletter.HeaderGroup) == v.topology.Stage(topology.MetadataRouter).Group {
 				metadata[id] = letter
@@ -158,7 +166,7 @@ func (v *View) CurrentFailures(ctx context.Context) ([]Failure, error) {
 	}
 	for id, entry := range v.entries {
 		if entry.GetOutcome() == pb.Outcome_OUTCOME_FAILED {
-			failures[id] = Failure{id, topology.Loader.Name, entry.GetReason()}
+			failures[id] = Failure{ID: id, Stage: topology.Loader.Name, Reason: entry.GetReason()}
 		}
 	}
 	return slices.SortedFunc(maps.Values(failures), func(a, b Failure) int { return cmp.Compare(a.ID, b.ID) }), err

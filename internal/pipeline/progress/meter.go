@@ -43,6 +43,7 @@ func (m *Meter) MeasureStages(ctx context.Context, stages ...kafka.Stage) (repor
 	}
 	for i, stage := range stages {
 		report.Stages = append(report.Stages, stageProgress(stage, report.Commits[i], report.Ends))
+		report.Groups = append(report.Groups, stage.Group)
 		if stage.Name == topology.Loader.Name {
 			report.Objects = m.objects(report.Commits[i], report.Ends)
 		}

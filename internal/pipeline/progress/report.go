@@ -36,9 +36,19 @@ type Report struct {
 	Watermarks []Watermark
 	// Rescoring counts the partitions whose scores may trail the frequencies.
 	Rescoring int
-	// Commits has each stage's offsets, and Ends those at which their topics end.
+	// Groups and Commits have each stage's group and offsets, and Ends those at which their topics end.
+	Groups  []string
 	Commits []map[string][]kafka.Commit
 	Ends    kafka.Offsets
+}
+
+// Committed returns how far a stage has come in a partition. One that was not measured has not begun.
+func (r *Report) Committed(stage, topic string, partition int) int64 {
+	at := slices.IndexFunc(r.Stages, func(s Stage) bool { return s.Name == stage })
+	if at < 0 {
+		return 0
+	}
+	return r.Commits[at][topic][partition].Offset
 }
 
 // Passed reports whether every stage has dealt with all that its topics held at an earlier measure.

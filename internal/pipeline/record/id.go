@@ -109,6 +109,12 @@ func CopyKey(c *pb.Copy) []byte {
 	return fmt.Appendf(nil, "%d %s %d %s", c.GetKind(), c.GetOrigin().GetLog(), c.GetOrigin().GetOffset(), c.GetId())
 }
 
+// IsDocumentCopyKey reports whether a CopyKey is that of a document with this id.
+func IsDocumentCopyKey(key []byte, id string) bool {
+	parts := strings.SplitN(string(key), " ", 4)
+	return len(parts) == 4 && parts[0] == strconv.Itoa(int(pb.Kind_KIND_DOCUMENT)) && parts[3] == id
+}
+
 // CompareOrigins orders two copies of one id, oldest first.
 func CompareOrigins(a, b *pb.Origin) int {
 	if a.GetLog() == b.GetLog() {
