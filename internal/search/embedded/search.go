@@ -146,7 +146,7 @@ func (e *engine) times(set find.Set) (times []int64, all int) {
 
 func (e *engine) Tally(_ context.Context, set find.Set, requests []find.Tally) ([][]find.Bucket, error) {
 	index, matches := e.evaluate(set)
-	counted := map[string]map[string]int64{}
+	counted, within := map[string]map[string]int64{}, scopeOf(matches)
 	lists := make([][]find.Bucket, len(requests))
 	for i, request := range requests {
 		field := fieldOf[request.Field]
@@ -156,7 +156,7 @@ func (e *engine) Tally(_ context.Context, set find.Set, requests []find.Tally) (
 		}
 		lists[i] = commonest(counted[field], request)
 		for j := 0; request.Examples && j < len(lists[i]); j++ {
-			for _, first := range index.best(keep(index.postings(field, lists[i][j].Value), scopeOf(matches)), 1) {
+			for _, first := range index.best(keep(index.postings(field, lists[i][j].Value), within), 1) {
 				lists[i][j].Example = first.id
 			}
 		}

@@ -43,6 +43,7 @@ func withTerms[T any](ctx context.Context, x *Index, query func(*termEngine) (T,
 		e := &termEngine{engine: x.newEngine(documents, keywords), scopes: map[string]scope{}}
 		vectors.outdated = earlier
 		e.vectors = newEvaluator(vectors, &x.searcher.Analyzers)
+		e.vectors.keywordsIndex = e.keywords
 		e.documents.vectorsIndex, e.keywords.vectorsIndex, e.vectors.vectorsIndex = e.vectors, e.vectors, e.vectors
 		answer, err := query(e)
 		return answer, cmp.Or(vectors.err, err)

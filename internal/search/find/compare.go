@@ -78,27 +78,28 @@ func (c *comparison) groups(ctx context.Context, q search.Comparison) ([]*group,
 	case c.Outdated && (q.Spikes || q.By != ""):
 		return nil, nil, search.ErrNoVectors
 	case q.Spikes:
-		return c.spikes(ctx)
+		return c.spikes(ctx, q.Whole)
 	case q.By != "":
-		return c.values(ctx, search.Fold(q.By))
+		return c.values(ctx, q.Whole, search.Fold(q.By))
 	}
 	carried, err := c.carry(ctx, q.Group)
 	return []*group{{Group: search.Group{Since: q.Group.Since, Until: q.Group.Until}, node: carried.node}}, carried.notes, err
 }
 
 // values makes a group of each of a field's commonest values.
-func (c *comparison) values(ctx context.Context, field string) (groups []*group, notes []string, err error) {
+func (c *comparison) values(ctx context.Context, whole search.Selection, field string) (groups []*group, notes []string, err error) {
 	if field == search.FacetKeyword && !c.hasName(field) {
 		return nil, nil, search.BadQuery("documents cannot be grouped by keyword; select those that have one, and leave out the field")
 	}
-	values, err := c.fieldFacet(ctx, Set{Index: search.KindVectors, Node: c.whole.node}, field, search.MaxGroups+1)
+	lists, err := faceting{c.corpus, Set{Index: search.KindVectors, Node: c.whole.node}, whole, search.MaxGroups + 1}.count(ctx, field)
+	values := slices.Concat(lists...)
 	if len(values) > search.MaxGroups {
 		values = values[:search.MaxGroups]
 		notes = append(notes, fmt.Sprintf("%.80q has more values than these %d; narrow the selection to see others.", field, search.MaxGroups))
 	}
 	for _, value := range values {
 		named := search.Group{Name: value.Value, Since: value.Since, Until: value.Until}
-		groups = append(groups, &group{Group: named, node: has(FieldFacet, value.term)})
+		groups = append(groups, &group{Group: named, node: value.node})
 	}
 	return groups, notes, err
 }

@@ -13,8 +13,7 @@ import (
 )
 
 // Engine is what a back end does for one search. Its methods are called one at a time.
-// The documents index can evaluate every Node, the keywords index all but Words, and a
-// TermEngine's vectors index all but those and Scored.
+// Only the documents index can evaluate Words. Scored and Holds cost a list of ids in any index but their own.
 type Engine interface {
 	Schema(ctx context.Context) (Schema, error)
 

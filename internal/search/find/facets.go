@@ -20,11 +20,13 @@ func (c *corpus) addFacets(ctx context.Context, results *search.Results, set Set
 		results.FacetBase = results.Total
 		results.Facets, err = c.keywordFacets(ctx, set, q.Facets)
 	}
+	if err != nil {
+		return err
+	}
 	fields := c.expandFields(q.FacetFields)
-	for i := 0; err == nil && i < len(fields); i++ {
+	lists, err := faceting{c, set, q.Selection, search.FacetValues}.count(ctx, fields...)
+	for i, values := range lists {
 		facet := search.FieldFacet{Field: fields[i], Values: []search.FacetValue{}}
-		var values []facetValue
-		values, err = c.fieldFacet(ctx, set, search.Fold(facet.Field), search.FacetValues)
 		for _, value := range values {
 			facet.Values = append(facet.Values, value.FacetValue)
 		}
@@ -41,51 +43,12 @@ func (c *corpus) expandFields(fields []string) []string {
 	}
 	var names []string
 	for _, name := range c.Names {
-		if name = search.MetadataPrefix + name; !slices.Contains(fields, name) && len(fields)+len(names) <= search.MaxFilters {
-			names = append(names, name)
+		field := search.MetadataPrefix + name
+		if len(fields)+len(names) <= search.MaxFilters && c.canFilter(name) && !slices.Contains(fields, field) {
+			names = append(names, field)
 		}
 	}
 	return slices.Concat(fields[:at], names, fields[at+1:])
-}
-
-// keywordFacets counts keywords over the whole set. Text and keywords are in different
-// indices, so for a query of text only the keywords of its best matches are considered.
-func (c *corpus) keywordFacets(ctx context.Context, set Set, size int) ([]search.Facet, error) {
-	sample, whole := set, true
-	if set.Index != search.KindKeywords {
-		best, err := c.engine.Rank(ctx, set, search.ByRelevance, 0, search.FacetSample)
-		if err != nil {
-			return nil, err
-		}
-		sample, whole = Set{Index: search.KindKeywords, Node: has(FieldID, best.ids()...)}, best.Total <= search.FacetSample
-	}
-	buckets, examples, err := c.tallyWithExamples(ctx, sample, Tally{Field: FieldKeyword, Size: size})
-	if err != nil {
-		return nil, err
-	}
-	facets := make([]search.Facet, len(buckets))
-	var unsure []*search.Facet
-	var filters []Node
-	for i, bucket := range buckets {
-		example := cmp.Or(examples[bucket.Example], &search.Keywords{})
-		keyword, _ := example.Find(bucket.Value)
-		facets[i] = search.Facet{Term: bucket.Value, Word: cmp.Or(keyword.Word, bucket.Value), Count: bucket.Count}
-		// As a filter, a term that can be stemmed again also stands for that other term, and any for a key phrase of one word.
-		if readings := c.keywordFilter(bucket.Value); !whole || len(readings) > 1 || len(example.Phrases) > 0 {
-			unsure, filters = append(unsure, &facets[i]), append(filters, Scored{readings})
-		}
-	}
-	if len(unsure) == 0 {
-		return facets, nil
-	}
-	counts, err := c.engine.Count(ctx, set, filters)
-	for i, byLanguage := range counts {
-		unsure[i].Count = sum(byLanguage)
-	}
-	slices.SortFunc(facets, func(a, b search.Facet) int {
-		return cmp.Or(cmp.Compare(b.Count, a.Count), strings.Compare(a.Term, b.Term))
-	})
-	return facets, err
 }
 
 func sum(counts map[string]int64) (total int64) {
@@ -95,115 +58,159 @@ func sum(counts map[string]int64) (total int64) {
 	return total
 }
 
-// tallyWithExamples also returns the buckets' examples, which show how a value is written.
-func (c *corpus) tallyWithExamples(ctx context.Context, set Set, request Tally) ([]Bucket, map[string]*search.Keywords, error) {
-	request.Examples = true
-	lists, err := c.engine.Tally(ctx, set, []Tally{request})
-	if err != nil {
-		return nil, nil, err
-	}
-	var ids []string
-	for _, bucket := range lists[0] {
-		ids = append(ids, bucket.Example)
-	}
-	examples, err := c.engine.Keywords(ctx, ids)
-	return lists[0], examples, err
+// faceting counts the set of a selection by fields, and lists so many values of each.
+type faceting struct {
+	*corpus
+	set       Set
+	selection search.Selection
+	size      int
 }
 
-// facetValue is a value with its term in FieldFacet.
+// facetValue is a value with the condition that picks its documents from the set.
 type facetValue struct {
 	search.FacetValue
-	term string
+	node Node
 }
 
-func valueOf(bucket Bucket, request Tally) facetValue {
-	return facetValue{search.FacetValue{Value: strings.TrimPrefix(bucket.Value, request.Prefix), Count: bucket.Count}, bucket.Value}
+// facet is how one field is counted: its levels, outermost first, and what makes choices of a level's buckets.
+type facet struct {
+	levels []Tally
+	finish func(context.Context, []Bucket, []facetValue) ([]facetValue, error)
 }
 
-func (c *corpus) fieldFacet(ctx context.Context, set Set, name string, size int) ([]facetValue, error) {
-	switch {
-	case c.Outdated:
-		return nil, nil
-	case name == search.FacetType || name == search.FacetLanguage:
-		return c.firstSplit(ctx, set, []string{name}, size)
-	case name == search.FacetFolder:
-		return c.folderFacet(ctx, set, size)
-	case name == search.FacetTime:
-		return c.timeFacet(ctx, set)
-	case c.hasName(c.metadataName(name)):
-		return c.metadataFacet(ctx, set, c.metadataName(name), size)
-	default:
-		return nil, search.BadQuery("there is no field %.80q to count; %s", name, c.listNames(builtInFacets...))
+// count returns each field's values. It has the set evaluated once for all of them.
+func (f faceting) count(ctx context.Context, fields ...string) ([][]facetValue, error) {
+	values := make([][]facetValue, len(fields))
+	if f.Outdated || len(fields) == 0 {
+		return values, nil
 	}
+	var facets []facet
+	var requests []Tally
+	for _, field := range fields {
+		next, err := f.facet(ctx, search.Fold(field))
+		if err != nil {
+			return nil, err
+		}
+		facets, requests = append(facets, next), append(requests, next.levels...)
+	}
+	lists, err := f.engine.Tally(ctx, f.set, requests)
+	for i := 0; err == nil && i < len(facets); i++ {
+		levels := len(facets[i].levels)
+		values[i], err = facets[i].values(ctx, lists[:levels])
+		lists = lists[levels:]
+	}
+	return values, err
 }
 
-// firstSplit returns the values of the first level that tells the set's documents apart, or else of the last.
-func (c *corpus) firstSplit(ctx context.Context, set Set, levels []string, size int) ([]facetValue, error) {
-	requests := make([]Tally, len(levels))
-	for i, level := range levels {
-		requests[i] = Tally{Field: FieldFacet, Prefix: search.FacetPrefix(level), Size: size}
+func (f faceting) facet(ctx context.Context, field string) (facet, error) {
+	switch name := f.metadataName(field); {
+	case field == search.FacetType || field == search.FacetLanguage:
+		return facet{levels: []Tally{tallyOf(field, f.size)}}, nil
+	case field == search.FacetFolder:
+		// Those just below the folder that holds the whole set, which is no deeper than any one document's.
+		first, err := f.engine.Rank(ctx, f.set, search.ByRelevance, 0, 1)
+		depth := min(strings.Count(strings.Join(first.ids(), ""), "/")+1, search.MaxFolderLevels)
+		return facet{levelsOf(field, depth, f.size), f.withinSources}, err
+	case field == search.FacetTime:
+		return facet{levelsOf(field, len(search.TimeLevels), maxPeriods), f.periods}, nil
+	case f.hasName(name):
+		request := tallyOf(search.MetadataPrefix+name, f.size)
+		request.Examples = true
+		return facet{[]Tally{request}, f.asWritten}, nil
 	}
-	lists, err := c.engine.Tally(ctx, set, requests)
-	if err != nil {
-		return nil, err
-	}
-	level := 0
-	for level+1 < len(lists) && len(lists[level]) == 1 && len(lists[level+1]) > 0 && lists[level][0].Count == lists[0][0].Count {
-		level++
-	}
-	var values []facetValue
-	for _, bucket := range lists[level] {
-		values = append(values, valueOf(bucket, requests[level]))
-	}
-	return values, nil
+	return facet{}, search.BadQuery("there is no field %.80q to count; %s", field, f.listNames(builtInFacets...))
 }
 
-func levelsOf(facet string, n int) []string {
-	levels := make([]string, n)
+func tallyOf(name string, size int) Tally {
+	return Tally{Field: FieldFacet, Prefix: search.FacetPrefix(name), Size: size}
+}
+
+func levelsOf(field string, n, size int) []Tally {
+	levels := make([]Tally, n)
 	for i := range levels {
-		levels[i] = search.FacetLevel(facet, i+1)
+		levels[i] = tallyOf(search.FacetLevel(field, i+1), size)
 	}
 	return levels
 }
 
-// folderFacet lists the folders just below the one that holds the whole set, which is no deeper than any one document's.
-func (c *corpus) folderFacet(ctx context.Context, set Set, size int) ([]facetValue, error) {
-	first, err := c.engine.Rank(ctx, set, search.ByRelevance, 0, 1)
-	if err != nil {
-		return nil, err
+// values returns those of the first level that tells the set's documents apart, or else of the last.
+func (f facet) values(ctx context.Context, lists [][]Bucket) (values []facetValue, err error) {
+	level := 0
+	for level+1 < len(lists) && len(lists[level]) == 1 && len(lists[level+1]) > 0 && lists[level][0].Count == lists[0][0].Count {
+		level++
 	}
-	depth := min(strings.Count(strings.Join(first.ids(), ""), "/")+1, search.MaxFolderLevels)
-	return c.firstSplit(ctx, set, levelsOf(search.FacetFolder, depth), size)
+	for _, bucket := range lists[level] {
+		value := search.FacetValue{Value: strings.TrimPrefix(bucket.Value, f.levels[level].Prefix), Count: bucket.Count}
+		values = append(values, facetValue{value, has(FieldFacet, bucket.Value)})
+	}
+	if f.finish == nil || len(values) == 0 {
+		return values, nil
+	}
+	return f.finish(ctx, lists[level], values)
 }
 
-// timeFacet lists the set's years, or the months of its one year, or the days of its one month.
-func (c *corpus) timeFacet(ctx context.Context, set Set) ([]facetValue, error) {
-	values, err := c.firstSplit(ctx, set, levelsOf(search.FacetTime, len(search.TimeLevels)), maxPeriods)
+// withinSources replaces a folder of which the selection has only parts by those parts.
+// Chosen as the source, the folder itself would give more documents than its count.
+func (f faceting) withinSources(ctx context.Context, _ []Bucket, folders []facetValue) (values []facetValue, err error) {
+	sources := outermost(f.selection.Sources)
+	var parts []string
+	for _, folder := range folders {
+		if len(sources) == 0 || slices.ContainsFunc(sources, func(source string) bool { return strings.HasPrefix(folder.Value, source) }) {
+			values = append(values, folder)
+			continue
+		}
+		parts = append(parts, slices.DeleteFunc(slices.Clone(sources), func(source string) bool { return !strings.HasPrefix(source, folder.Value) })...)
+	}
+	if len(parts) == 0 {
+		return values, nil
+	}
+	nodes := make([]Node, len(parts))
+	for i, part := range parts {
+		nodes[i] = Under{part}
+	}
+	counts, err := f.engine.Count(ctx, f.set, nodes)
+	for i, byLanguage := range counts {
+		if count := sum(byLanguage); count > 0 {
+			values = append(values, facetValue{search.FacetValue{Value: parts[i], Count: count}, nodes[i]})
+		}
+	}
+	slices.SortFunc(values, func(a, b facetValue) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), strings.Compare(a.Value, b.Value))
+	})
+	return values[:min(len(values), f.size)], err
+}
+
+// outermost leaves out the prefixes that start with another.
+func outermost(prefixes []string) (kept []string) {
+	for _, prefix := range slices.Sorted(slices.Values(prefixes)) {
+		if len(kept) == 0 || !strings.HasPrefix(prefix, kept[len(kept)-1]) {
+			kept = append(kept, prefix)
+		}
+	}
+	return kept
+}
+
+// periods puts years, months or days in order, and gives them their bounds.
+func (f faceting) periods(_ context.Context, _ []Bucket, values []facetValue) ([]facetValue, error) {
 	slices.SortFunc(values, func(a, b facetValue) int { return strings.Compare(a.Value, b.Value) })
 	for i, value := range values {
 		level := strings.Count(value.Value, "-")
 		var length [3]int // in years, months and days
 		length[level] = 1
-		values[i].Since, _ = time.Parse(search.TimeLevels[level], value.Value) // which made it
-		if until := values[i].Since.AddDate(length[0], length[1], length[2]); until.Year() <= 9999 {
-			values[i].Until = until
-		}
+		since, _ := time.Parse(search.TimeLevels[level], value.Value) // which made it
+		values[i].Since, values[i].Until = clip(since, since.AddDate(length[0], length[1], length[2]), f.selection)
 	}
-	return values, err
+	return values, nil
 }
 
-// metadataFacet shows each value as its first document writes it.
-func (c *corpus) metadataFacet(ctx context.Context, set Set, name string, size int) ([]facetValue, error) {
-	request := Tally{Field: FieldFacet, Prefix: search.FacetPrefix(search.MetadataPrefix + name), Size: size}
-	buckets, examples, err := c.tallyWithExamples(ctx, set, request)
-	var values []facetValue
-	for _, bucket := range buckets {
-		value := valueOf(bucket, request)
-		_, fields, _ := search.ParseMetadata(cmp.Or(examples[bucket.Example], &search.Keywords{}).Metadata) // it was, to be indexed
-		if i := slices.IndexFunc(fields, func(f search.Field) bool { return f.FacetTerm() == bucket.Value }); i >= 0 {
-			value.Value = fields[i].Value
+// asWritten shows each metadata value as its first document writes it.
+func (f faceting) asWritten(ctx context.Context, buckets []Bucket, values []facetValue) ([]facetValue, error) {
+	examples, err := f.examples(ctx, buckets)
+	for i, bucket := range buckets {
+		_, fields, _ := search.ParseMetadata(examples[i].Metadata) // it was, to be indexed
+		if at := slices.IndexFunc(fields, func(field search.Field) bool { return field.FacetTerm() == bucket.Value }); at >= 0 {
+			values[i].Value = fields[at].Value
 		}
-		values = append(values, value)
 	}
 	return values, err
 }

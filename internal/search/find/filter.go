@@ -30,12 +30,36 @@ func (c *corpus) fieldFilter(name, value string) Node {
 	}
 }
 
-// metadataName drops the prefix that tells a metadata name from a built-in one, unless it is part of the name.
+// metadataName drops the prefix that tells a metadata name from a built-in one, unless only a name with it exists.
 func (c *corpus) metadataName(name string) string {
-	if c.hasName(name) {
+	bare := strings.TrimPrefix(name, search.MetadataPrefix)
+	if c.hasName(name) && !c.hasName(bare) {
 		return name
 	}
-	return strings.TrimPrefix(name, search.MetadataPrefix)
+	return bare
+}
+
+// recut takes a field that was cut from NAME=VALUE at the first sign, and cuts it at the first that ends one of the corpus's names.
+func (c *corpus) recut(field search.Field) search.Field {
+	const mostSigns = 8
+	longer := field
+	for range mostSigns {
+		if c.hasName(longer.Name) {
+			return longer
+		}
+		more, value, found := strings.Cut(longer.Value, "=")
+		if !found {
+			break
+		}
+		longer = search.Field{Name: longer.Name + "=" + more, Value: value}
+	}
+	return field
+}
+
+// canFilter reports whether NAME=VALUE is read as that metadata name.
+func (c *corpus) canFilter(name string) bool {
+	first, rest, _ := strings.Cut(name+"=", "=")
+	return first != "" && c.recut(search.Field{Name: first, Value: rest}).Name == name
 }
 
 func (c *corpus) metadataFilter(field search.Field) Node {
@@ -55,7 +79,7 @@ func (c *corpus) filters(s search.Selection) All {
 		filters = append(filters, has(FieldType, types...))
 	}
 	for _, field := range s.Metadata {
-		filters = append(filters, c.metadataFilter(field))
+		filters = append(filters, c.metadataFilter(c.recut(field)))
 	}
 	if len(s.Sources) > 0 && !slices.Contains(s.Sources, "") {
 		filters = append(filters, Under(s.Sources))

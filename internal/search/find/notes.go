@@ -42,7 +42,7 @@ func carriedNotes(s search.Selection) []string {
 // unknownNames explains the metadata filters that no document can pass. An outdated index does not know its names.
 func (c *corpus) unknownNames(s search.Selection) (notes []string) {
 	for _, field := range s.Metadata {
-		if !c.hasName(field.Name) && !c.Outdated {
+		if !c.hasName(c.recut(field).Name) && !c.Outdated {
 			notes = append(notes, fmt.Sprintf("No document has the metadata field %.80q; %s.", field.Name, c.listNames()))
 		}
 	}

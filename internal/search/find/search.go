@@ -66,8 +66,11 @@ func (p *plan) selected(ctx context.Context, s search.Selection) (set Set, err e
 		widening, err = p.widening(ctx)
 	}
 	set = Set{Index: search.KindKeywords, Node: append(p.filters(s), p.node(widening)...)}
-	if p.readsText() || p.Outdated { // whose keywords index may lack the times
+	switch {
+	case p.readsText() || p.Outdated: // whose keywords index may lack the times
 		set.Index = search.KindDocuments
+	case len(s.Terms) > 0: // whose holders, which may be most of the corpus, then need not be carried over
+		set.Index = search.KindVectors
 	}
 	return set, err
 }
@@ -75,7 +78,7 @@ func (p *plan) selected(ctx context.Context, s search.Selection) (set Set, err e
 // hits leaves out a document that has gone since it was ranked.
 func (m matches) hits(ctx context.Context, ranking Ranking) ([]search.Hit, error) {
 	read := m.textHits
-	if m.set.Index == search.KindKeywords && m.query.Mark == "" {
+	if m.set.Index != search.KindDocuments && m.query.Mark == "" {
 		read = m.listedHits
 	}
 	found, err := read(ctx, ranking)

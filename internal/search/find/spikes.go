@@ -23,7 +23,7 @@ const (
 )
 
 // spikes makes a group of each window in which something happened, strongest first.
-func (c *comparison) spikes(ctx context.Context) (windows []*group, notes []string, err error) {
+func (c *comparison) spikes(ctx context.Context, whole search.Selection) (windows []*group, notes []string, err error) {
 	c.whole.node = All{c.whole.node, During{Since: time.Time{}.Add(time.Millisecond)}} // documents without a time are no part of it
 	days, err := c.days(ctx)
 	if err != nil {
@@ -44,7 +44,7 @@ func (c *comparison) spikes(ctx context.Context) (windows []*group, notes []stri
 		notes = append(notes, fmt.Sprintf("These are the strongest %d of %d spikes; choose a shorter time to see others.", search.MaxSpikes, len(spikes)))
 	}
 	for _, spike := range spikes[:min(len(spikes), search.MaxSpikes)] {
-		windows = append(windows, during(groups[spike.First].Since, groups[spike.Last].Until))
+		windows = append(windows, during(clip(groups[spike.First].Since, groups[spike.Last].Until, whole)))
 	}
 	return windows, notes, nil
 }

@@ -23,10 +23,11 @@ func (s *Searcher) Timeline(ctx context.Context, engine Engine, selection search
 		return timeline, err
 	}
 	step, edges := finestStep(span.First.UTC(), span.Last.UTC())
-	timeline.Step, timeline.Buckets = step.name, periodsOf(edges, selection)
+	timeline.Step = step.name
 	counts, err := engine.Histogram(ctx, m.set, edges[:len(edges)-1])
 	for i, count := range counts {
-		timeline.Buckets[i].Documents = count
+		since, until := clip(edges[i], edges[i+1], selection)
+		timeline.Buckets = append(timeline.Buckets, search.Period{Since: since, Until: until, Documents: count})
 	}
 	return timeline, err
 }
@@ -68,24 +69,16 @@ func finestStep(first, last time.Time) (chosen step, edges []time.Time) {
 	for n := 0; n == 0 || !edges[n-1].After(last); n++ {
 		edges = append(edges, chosen.start(first, n))
 	}
-	if edges[0].Year() < 1 {
-		edges[0] = time.Time{}
-	}
 	return chosen, edges
 }
 
-// periodsOf clips the first and the last bucket to the selection's bounds.
-func periodsOf(edges []time.Time, selection search.Selection) []search.Period {
-	periods := make([]search.Period, len(edges)-1)
-	for i := range periods {
-		periods[i] = search.Period{Since: edges[i], Until: edges[i+1]}
+// clip keeps a period within a selection's bounds, so that it can take their place. An end after the year 9999 is no bound.
+func clip(since, until time.Time, s search.Selection) (_, _ time.Time) {
+	if s.Since.After(since) { // also if that is before the year 1, and there is no bound
+		since = s.Since.UTC()
 	}
-	first, last := &periods[0], &periods[len(periods)-1]
-	if selection.Since.After(first.Since) {
-		first.Since = selection.Since.UTC()
+	if !s.Until.IsZero() && s.Until.Before(until) || until.Year() > 9999 {
+		until = s.Until.UTC()
 	}
-	if !selection.Until.IsZero() && selection.Until.Before(last.Until) || last.Until.Year() > 9999 {
-		last.Until = selection.Until.UTC()
-	}
-	return periods
+	return since, until
 }

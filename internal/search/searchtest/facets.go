@@ -34,7 +34,11 @@ func facets(f *fixture) {
 
 	for _, q := range []search.Query{{}, text("budget"), text("budget OR audit"), best("plan audit"), best("which plan does next year need to pass an audit")} {
 		q.FacetFields, q.Facets = fields, 4
-		f.countsAreTrue(q)
+		results := f.countsAreTrue(q)
+		f.equal("facets of "+q.Text, []int{len(results.Facets), len(results.Fields)}, []int{q.Facets, len(q.FacetFields)})
+		for _, facet := range results.Fields {
+			f.equal("values of "+facet.Field, len(facet.Values) > 0, true)
+		}
 	}
 
 	newest := text("budget")
@@ -59,39 +63,4 @@ func (f *fixture) facetValues(q search.Query) string {
 		fields = append(fields, strings.Join(values, ", "))
 	}
 	return strings.Join(fields, "; ")
-}
-
-// countsAreTrue chooses every value of every facet.
-func (f *fixture) countsAreTrue(q search.Query) {
-	f.Helper()
-	results := f.search(q)
-	f.equal("facets of "+q.Text, []int{len(results.Facets), len(results.Fields)}, []int{q.Facets, len(q.FacetFields)})
-	check := func(count int64, chosen search.Selection) {
-		chosen.Text, chosen.Match = q.Text, q.Match
-		f.equal(fmt.Sprintf("the count of %+v", chosen), count, f.search(search.Query{Selection: chosen, Limit: 1}).Total)
-	}
-	for _, facet := range results.Facets {
-		check(facet.Count, search.Selection{Keywords: []string{facet.Term}})
-	}
-	for _, facet := range results.Fields {
-		f.equal("values of "+facet.Field, len(facet.Values) > 0, true)
-		for _, value := range facet.Values {
-			check(value.Count, choose(facet.Field, value))
-		}
-	}
-}
-
-func choose(field string, value search.FacetValue) search.Selection {
-	switch field {
-	case search.FacetType:
-		return search.Selection{Type: value.Value}
-	case search.FacetLanguage:
-		return search.Selection{Language: value.Value}
-	case search.FacetFolder:
-		return search.Selection{Sources: []string{value.Value}}
-	case search.FacetTime:
-		return search.Selection{Since: value.Since, Until: value.Until}
-	default:
-		return search.Selection{Metadata: []search.Field{{Name: strings.TrimPrefix(field, search.MetadataPrefix), Value: value.Value}}}
-	}
 }

@@ -44,6 +44,9 @@ func Run(t *testing.T, open func(*testing.T) Backend) {
 		{"vectors", vectorQueries},
 		{"trends", trends},
 		{"comparisons", comparisons},
+		{"timelines", timelines},
+		{"marks", marks},
+		{"true numbers", trueNumbers},
 	} {
 		t.Run(part.name, func(t *testing.T) { part.run(&fixture{T: t, index: open(t)}) })
 	}

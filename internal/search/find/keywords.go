@@ -1,0 +1,67 @@
+package find
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/termflow/termflow/internal/search"
+)
+
+// keywordFacets lists the set's commonest keywords. Text and keywords are in different
+// indices, so for a query of text only the keywords of its best matches are considered.
+func (c *corpus) keywordFacets(ctx context.Context, set Set, size int) ([]search.Facet, error) {
+	sample, whole, err := c.scoredSample(ctx, set)
+	if err != nil {
+		return nil, err
+	}
+	lists, err := c.engine.Tally(ctx, sample, []Tally{{Field: FieldKeyword, Size: size, Examples: true}})
+	if err != nil || len(lists[0]) == 0 {
+		return nil, err
+	}
+	examples, err := c.examples(ctx, lists[0])
+	if err != nil {
+		return nil, err
+	}
+	facets, filters := make([]search.Facet, len(lists[0])), make([]Node, len(lists[0]))
+	for i, bucket := range lists[0] {
+		keyword, _ := examples[i].Find(bucket.Value)
+		facets[i], filters[i] = search.Facet{Term: bucket.Value, Word: cmp.Or(keyword.Word, bucket.Value)}, Scored{c.keywordFilter(bucket.Value)}
+	}
+	if whole {
+		set = sample
+	}
+	// The tally's counts will not do: as a filter, a term also stands for its own stem, and for a key phrase of one word.
+	counts, err := c.engine.Count(ctx, set, filters)
+	for i, byLanguage := range counts {
+		facets[i].Count = sum(byLanguage)
+	}
+	slices.SortFunc(facets, func(a, b search.Facet) int {
+		return cmp.Or(cmp.Compare(b.Count, a.Count), strings.Compare(a.Term, b.Term))
+	})
+	return facets, err
+}
+
+// scoredSample returns the set's entries in the keywords index, or those of its best matches, and whether that is all.
+func (c *corpus) scoredSample(ctx context.Context, set Set) (sample Set, whole bool, err error) {
+	if set.Index != search.KindDocuments {
+		return Set{Index: search.KindKeywords, Node: set.Node}, true, nil
+	}
+	best, err := c.engine.Rank(ctx, set, search.ByRelevance, 0, search.FacetSample)
+	return Set{Index: search.KindKeywords, Node: has(FieldID, best.ids()...)}, best.Total <= search.FacetSample, err
+}
+
+// examples returns each bucket's, which shows how its value is written. One that is not scored yet is empty.
+func (c *corpus) examples(ctx context.Context, buckets []Bucket) ([]*search.Keywords, error) {
+	ids := make([]string, len(buckets))
+	for i, bucket := range buckets {
+		ids[i] = bucket.Example
+	}
+	found, err := c.engine.Keywords(ctx, ids)
+	examples := make([]*search.Keywords, len(ids))
+	for i, id := range ids {
+		examples[i] = cmp.Or(found[id], &search.Keywords{})
+	}
+	return examples, err
+}
