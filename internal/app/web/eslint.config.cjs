@@ -2,9 +2,10 @@
 const js = require("@eslint/js");
 const globals = require("globals");
 
-const markupSinks = ["innerHTML", "outerHTML", "insertAdjacentHTML", "setHTMLUnsafe", "srcdoc", "write", "writeln"];
+const markupSinks = ["innerHTML", "outerHTML", "insertAdjacentHTML", "setHTMLUnsafe", "srcdoc", "write", "writeln", "dangerouslySetInnerHTML"];
 
 module.exports = [
+  { ignores: ["page/preact/"] },
   js.configs.recommended,
   {
     files: ["page/**/*.js"],
