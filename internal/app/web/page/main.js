@@ -1,146 +1,100 @@
-// Shows the view that the URL names, and keeps it current as the corpus changes.
-import { hasToken, Problem, signIn } from "./api.js";
-import { documentView } from "./document.js";
-import { byID, h, onSubmit, present } from "./dom.js";
-import * as format from "./format.js";
-import { condition, follow } from "./monitor.js";
-import { prose } from "./parts.js";
-import { pipelineView } from "./pipeline.js";
-import { current, go, link } from "./route.js";
-import { readQuery, searchView } from "./search.js";
-import { termView } from "./term.js";
-import { textView } from "./text.js";
-import { trendingView } from "./trending.js";
+// Draws the view that the URL names, and draws it again whenever an answer comes.
+import { fetching, lacksNeeded, lacksWanted } from "./core/live.js";
+import { follow, monitor } from "./core/monitor.js";
+import { arrive, settle, trackPlace, undisturbed } from "./core/place.js";
+import { current } from "./core/route.js";
+import { readSelection } from "./core/selection.js";
+import { notice, wide } from "./parts/basics.js";
+import { frame, searchBox } from "./parts/frame.js";
+import { render } from "./preact/preact.js";
+import { distinctiveView } from "./views/distinctive.js";
+import { duplicatesView } from "./views/duplicates.js";
+import { failuresView, skippedView } from "./views/omissions.js";
+import { overviewView } from "./views/overview.js";
+import { pipelineView } from "./views/pipeline.js";
+import { readerView } from "./views/reader.js";
+import { scoreView } from "./views/score.js";
+import { searchView } from "./views/search.js";
+import { isSignedOut, signInView } from "./views/signin.js";
+import { startView } from "./views/start.js";
+import { termView } from "./views/term.js";
+import { themesView } from "./views/themes.js";
+import { trendsView } from "./views/trends.js";
 
-/** @import { Drawing } from "./route.js" */
+/** @import { View } from "./parts/frame.js" */
 
+/** @type {Map<string, View>} */
 const views = new Map(Object.entries({
-  search: searchView, document: documentView, term: termView, trending: trendingView, text: textView, pipeline: pipelineView,
+  overview: overviewView, search: searchView, themes: themesView, distinctive: distinctiveView, trending: trendsView, duplicates: duplicatesView,
+  document: readerView, term: termView, text: scoreView, pipeline: pipelineView, skipped: skippedView, failures: failuresView,
 }));
 
-const headlines = new Map(Object.entries({
-  bad_request: "That cannot be looked up",
-  not_found: "Not found",
-  no_index: "There is no search index yet",
-  no_corpus: "There is no corpus yet",
-  timeout: "That took too long",
-  offline: "No connection",
-}));
+/** @type {View} */
+const unknownView = () => ({ title: "Not found", content: notice("There is no such view", "Choose one above.") });
 
-const main = byID("main");
-const queryBox = /** @type {HTMLInputElement} */ (byID("query"));
-let loading = new AbortController();
-let failed = false;
+// The last view stays this long while the next one loads, so that a quick answer shows no empty page first.
+const grace = 300;
 
-/** @param {string} code */
-const mayPass = (code) => !["bad_request", "not_found", "unauthorized"].includes(code);
+const app = /** @type {HTMLElement} */ (document.getElementById("app"));
+/** When the URL changed, until its view is shown. */
+let leftAt = -grace;
 
-/**
- * Fetches and draws the current view, or its error. Gives null if another has begun since.
- * @returns {Promise<Drawing | null>}
- */
-async function draw() {
-  loading.abort();
-  const { signal } = (loading = new AbortController());
+function describe() {
   const { view, parameters } = current();
-  const show = views.get(view) ?? (() => Promise.reject(new Problem("not_found", "there is no such view; choose one above")));
-  const outcome = await show(parameters, signal).catch((error) => (error instanceof Problem ? error : new Problem("internal", String(error))));
-  if (signal.aborted) return null;
-  failed = outcome instanceof Problem && mayPass(outcome.code);
-  return outcome instanceof Problem ? trouble(outcome) : outcome;
+  const selection = readSelection(parameters);
+  if (isSignedOut()) return { selection, page: signInView() };
+  if (monitor.problem?.code === "no_corpus") return { selection, page: startView(monitor.problem) };
+  return { selection, page: (views.get(view) ?? unknownView)(selection, parameters) };
 }
 
-/**
- * @param {Problem} problem
- * @returns {Drawing}
- */
-function trouble({ code, message }) {
-  if (code === "unauthorized") return { title: "Sign in", content: [tokenForm()] };
-  const title = headlines.get(code) ?? "Something went wrong";
-  const retry = mayPass(code) && onSubmit(h("form", {}, h("button", {}, "Try again")), navigate);
-  return { title, content: [h("div", { class: "card notice", role: "alert" }, h("h1", {}, title), h("p", {}, prose(message)), retry)] };
-}
-
-function tokenForm() {
-  const input = h("input", { id: "token", type: "password", "aria-label": "Token", required: "", autocomplete: "current-password" });
-  return h("div", { class: "card notice" },
-    h("h1", {}, "Sign in"),
-    h("p", { class: hasToken() && "bad" }, hasToken() ? "That token was not accepted." : "This server needs the token that it was started with."),
-    onSubmit(h("form", { class: "row" }, input, h("button", { class: "primary" }, "Sign in")), () => {
-      signIn(input.value);
-      void navigate();
-    }));
-}
-
-async function navigate() {
-  const { view, parameters } = current();
-  queryBox.value = view === "search" ? (parameters.get("q") ?? "") : "";
-  for (const tab of document.querySelectorAll("[data-view]")) {
-    tab.ariaCurrent = tab.getAttribute("data-view") === view ? "page" : null;
-  }
-  main.ariaBusy = "true";
-  if (main.querySelector("noscript")) main.replaceChildren(h("p", { class: "notice" }, "Loading…"));
-  const first = !byID("announcer").textContent;
-  const drawing = await draw();
-  if (!drawing) return;
-  document.title = `${drawing.title} · termflow`;
-  main.replaceChildren(...present(drawing.content));
-  main.ariaBusy = "false";
-  byID("announcer").textContent = main.querySelector("h1, h3")?.textContent ?? drawing.title;
-  scrollTo(0, 0);
-  if (document.activeElement !== queryBox) (document.getElementById("token") ?? (first ? null : main))?.focus({ preventScroll: true });
-}
-
-// A person who is typing, or has selected some text, is left undisturbed.
-const occupied = () => main.ariaBusy === "true" || main.querySelector("input:focus") !== null || getSelection()?.type === "Range";
-
-/** Redraws the view in place if it has changed, keeping the focus on the same link. */
-async function refresh() {
-  if (occupied() || current().view === "text") return;
-  const drawing = await draw();
-  if (!drawing || occupied()) return;
-  const fresh = h("div", {}, drawing.content).childNodes;
-  if (fresh.length === main.childNodes.length && [...fresh].every((node, i) => node.isEqualNode(main.childNodes[i]))) return;
-  const focused = main.querySelector("a:focus")?.getAttribute("href");
-  document.title = `${drawing.title} · termflow`;
-  main.replaceChildren(...fresh);
-  [...main.querySelectorAll("a")].find((a) => a.getAttribute("href") === focused)?.focus({ preventScroll: true });
-}
-
-// An index shows a write a moment after the pipeline has counted it as done.
-const refreshesPerChange = 3;
-let progress = "";
-let refreshesDue = 0;
-
-/** @param {import("./monitor.js").Status | Problem} status */
-async function report(status) {
-  if (status instanceof Problem) {
-    byID("pulse").className = status.code === "unauthorized" ? "dot" : "dot broken";
-    byID("summary").textContent = status.code === "offline" ? "No connection" : "";
-    if (current().view === "pipeline" && status.code !== "unauthorized") await refresh();
+function draw() {
+  const { selection, page } = fetching(describe, monitor.status?.revision ?? "");
+  const main = document.querySelector("main");
+  if (main && lacksNeeded() && performance.now() < leftAt + grace) {
+    main.ariaBusy = "true";
     return;
   }
-  const { kind, label } = condition(status);
-  byID("pulse").className = `dot ${kind}`;
-  byID("summary").textContent = `${format.plural(status.documents, "document")} · ${label}`;
-  const latest = JSON.stringify([status.epoch, status.stages.map((stage) => stage.done)]);
-  if (latest !== progress) refreshesDue = progress ? refreshesPerChange : 1;
-  progress = latest;
-  if (refreshesDue > 0 || failed || current().view === "pipeline") await refresh();
-  if (!occupied()) refreshesDue = Math.max(0, refreshesDue - 1);
+  document.title = `${page.title} · termflow`;
+  undisturbed(() => render(frame(selection, page), app));
+  showLoading();
+  settle(!lacksWanted());
 }
 
-onSubmit(byID("search"), () => {
-  const { view, parameters } = current();
-  go(link("search", { ...(view === "search" ? readQuery(parameters) : {}), q: queryBox.value.trim() }));
-});
-byID("skip").addEventListener("click", () => main.focus());
-addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.ctrlKey || event.metaKey || document.activeElement?.matches("input, textarea")) return;
+function showLoading() {
+  const main = /** @type {HTMLElement} */ (document.querySelector("main"));
+  main.ariaBusy = String(lacksWanted());
+  // The link that was followed has gone, and the keyboard would start again from the top of the page.
+  if (leftAt > 0 && document.activeElement === document.body) main.focus({ preventScroll: true });
+  leftAt = -grace;
+}
+
+function navigate() {
+  leftAt = performance.now();
+  arrive();
+  draw();
+  searchBox().value = readSelection(current().parameters).q;
+  setTimeout(draw, grace + 1);
+}
+
+/**
+ * Works the control that names a key in its aria-keyshortcuts.
+ * @param {KeyboardEvent} event
+ */
+function useShortcut(event) {
+  if (event.ctrlKey || event.metaKey || event.altKey || document.activeElement?.matches("input, textarea, select")) return;
+  const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
+  if (!(control instanceof HTMLElement)) return;
   event.preventDefault();
-  queryBox.focus();
-  queryBox.select();
-});
+  control.focus({ preventScroll: true });
+  if (control instanceof HTMLInputElement) control.select();
+  else control.click();
+}
+
+addEventListener("keydown", useShortcut);
 addEventListener("hashchange", navigate);
-void navigate();
-void follow(report);
+addEventListener("redraw", draw);
+wide.addEventListener("change", draw);
+trackPlace();
+void follow();
+arrive();
+draw();

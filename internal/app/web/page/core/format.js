@@ -1,0 +1,59 @@
+// Writes numbers, times and names for people.
+import { isMidnight, lastDay } from "./selection.js";
+
+/** @param {number} n */
+export const count = (n) => Math.round(n).toLocaleString("en");
+
+/** @type {(n: number, one: string, many?: string) => string} */
+export const noun = (n, one, many = `${one}s`) => (n === 1 ? one : many);
+
+/** @type {(n: number, one: string, many?: string) => string} */
+export const plural = (n, one, many) => `${count(n)} ${noun(n, one, many)}`;
+
+/**
+ * Rounds down, so that only the whole is 100%.
+ * @param {number} fraction
+ */
+export const percent = (fraction) => (fraction + 1e-9).toLocaleString("en", { style: "percent", maximumSignificantDigits: 2, roundingMode: "trunc" });
+
+/** @param {number} n */
+export function bytes(n) {
+  const units = ["B", "kB", "MB", "GB", "TB"];
+  const power = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(n, 1)) / 3));
+  return `${(n / 1000 ** power).toLocaleString("en", { maximumSignificantDigits: 3 })} ${units[power]}`;
+}
+
+const days = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+const minutes = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short", timeZone: "UTC" });
+
+/** @param {string} time */
+export const day = (time) => days.format(new Date(time));
+
+/** @param {string} time */
+export const minute = (time) => `${minutes.format(new Date(time))} UTC`;
+
+/**
+ * Names a period whose end is left out.
+ * @type {(since: string, until: string) => string}
+ */
+export const period = (since, until) =>
+  (isMidnight(since) && isMidnight(until)
+    ? days.formatRange(new Date(since), new Date(lastDay(until)))
+    : `${minutes.formatRange(new Date(since), new Date(until))} UTC`);
+
+const languages = new Intl.DisplayNames("en", { type: "language" });
+
+/** @param {string} code */
+export function language(code) {
+  try {
+    return languages.of(code) ?? code;
+  } catch {
+    return code || "Unknown"; // another producer may have written anything
+  }
+}
+
+/**
+ * Shortens a query that is a whole paragraph.
+ * @param {string} text
+ */
+export const brief = (text) => text.replace(/^(.{80}).{2,}$/su, "$1…");

@@ -1,0 +1,131 @@
+// Keeps the answers on the screen current.
+//
+// A view is a plain function that names the answers that it wants and describes the page from those that have come.
+// It is called again whenever anything changes. After each call, what was wanted is fetched if it is missing or
+// older than the corpus, and requests for anything else are dropped.
+import { ask, Problem } from "./api.js";
+import { queryString } from "./route.js";
+
+/** @import { Answers } from "./answers.js" */
+/** @import { Parameters } from "./route.js" */
+
+/**
+ * Has neither while it loads, and both if a refresh has failed.
+ * @template Value
+ * @typedef {{value?: Value, problem?: Problem}} Answer
+ */
+
+/**
+ * @typedef {object} Request
+ * @property {(signal: AbortSignal) => Promise<unknown>} send
+ * @property {AbortController} [sending]
+ * @property {string} [revision] the corpus's, when it was last sent
+ * @property {number} restsUntil
+ * @typedef {Answer<any> & Request} Entry
+ */
+
+// A browser has six connections to a server, and the monitor must always find one free.
+const atOnce = 4;
+// While the corpus keeps changing, a slow answer is asked for at most a fifth of the time.
+const restPerCost = 4;
+const shortestRest = 1000;
+const remembered = 80;
+
+/**
+ * The least recently wanted come first. They stay so that Back shows a view at once.
+ * @type {Map<string, Entry>}
+ */
+const entries = new Map();
+/** @type {Set<Entry>} */
+const wanted = new Set();
+/** @type {Set<Entry>} */
+const needed = new Set();
+
+/** Has the page drawn again. */
+export const redraw = () => void dispatchEvent(new Event("redraw"));
+
+/**
+ * @template {keyof Answers} Route
+ * @param {Route} route
+ * @param {Parameters} parameters
+ * @param {string} [body]
+ * @returns {Answer<Answers[Route]> & Request}
+ */
+export function want(route, parameters, body) {
+  const key = `${route}${queryString(parameters)} ${body ?? ""}`;
+  const entry = entries.get(key) ?? { send: (signal) => ask(route, parameters, signal, body), restsUntil: 0 };
+  entries.delete(key);
+  entries.set(key, entry);
+  wanted.add(entry);
+  return entry;
+}
+
+/**
+ * Wants an answer without which the view is not worth showing, so that the last one stays a moment longer.
+ * @type {typeof want}
+ */
+export function need(route, parameters, body) {
+  const entry = want(route, parameters, body);
+  needed.add(entry);
+  return entry;
+}
+
+/** @param {Entry} entry */
+const isMissing = (entry) => entry.value === undefined && !entry.problem;
+
+export const lacksNeeded = () => [...needed].some(isMissing);
+export const lacksWanted = () => [...wanted].some(isMissing);
+
+/** Gives the reason why something on the screen could not be refreshed, if there is one. */
+export const whyStale = () => [...wanted].find((entry) => entry.value !== undefined && entry.problem)?.problem;
+
+/**
+ * Calls a function that describes the page, and fetches what it wants.
+ * @template Page
+ * @param {() => Page} describe
+ * @param {string} revision
+ */
+export function fetching(describe, revision) {
+  wanted.clear();
+  needed.clear();
+  const page = describe();
+  for (const [key, entry] of entries) {
+    if (wanted.has(entry)) continue;
+    entry.sending?.abort();
+    entry.sending = undefined;
+    entry.restsUntil = 0;
+    if (entries.size > remembered) entries.delete(key);
+  }
+  const free = atOnce - [...wanted].filter((entry) => entry.sending).length;
+  const due = [...wanted].filter((entry) => isDue(entry, revision));
+  for (const entry of due.slice(0, free)) void refresh(entry, revision);
+  return page;
+}
+
+/** @type {(entry: Entry, revision: string) => boolean} */
+const isDue = (entry, revision) =>
+  !entry.sending && performance.now() >= entry.restsUntil && (entry.revision !== revision || Boolean(entry.problem?.mayPass));
+
+/** @type {(entry: Entry, revision: string) => Promise<void>} */
+async function refresh(entry, revision) {
+  entry.sending = new AbortController();
+  const { signal } = entry.sending;
+  const began = performance.now();
+  const outcome = await entry.send(signal);
+  if (signal.aborted) return;
+  const ended = performance.now();
+  if (outcome instanceof Problem) {
+    // The time that an outage took says nothing of what the answer costs.
+    Object.assign(entry, { problem: outcome, value: outcome.mayPass ? entry.value : undefined, restsUntil: ended + shortestRest });
+  } else {
+    Object.assign(entry, { problem: undefined, value: outcome, restsUntil: ended + Math.max(shortestRest, restPerCost * (ended - began)) });
+  }
+  Object.assign(entry, { revision, sending: undefined });
+  redraw();
+}
+
+/** Drops every answer, as when another token is given. */
+export function forgetAnswers() {
+  for (const entry of entries.values()) entry.sending?.abort();
+  entries.clear();
+}

@@ -1,0 +1,70 @@
+// What surrounds every view: the search box, the tabs, and the warning that the page is out of date.
+import { hasToken } from "../core/api.js";
+import { whyStale } from "../core/live.js";
+import { condition, monitor } from "../core/monitor.js";
+import { current, go, link } from "../core/route.js";
+import { h } from "../preact/preact.js";
+import { isSignedOut, signOut } from "../views/signin.js";
+import { prose, submitting } from "./basics.js";
+
+/** @import { Selection } from "../core/selection.js" */
+/** @import { Child } from "../preact/preact.js" */
+
+/**
+ * A page's key tells it from others of its view, whose fields and folds it must not inherit.
+ * @typedef {{title: string, content: Child, key?: string}} Page
+ * @typedef {(selection: Selection, parameters: URLSearchParams) => Page} View
+ */
+
+const tabs = Object.entries({
+  overview: "Overview", search: "Documents", themes: "Themes", distinctive: "Distinctive", trending: "Trends", duplicates: "Duplicates",
+  text: "Score a text", pipeline: "Pipeline",
+});
+/** A search stays in these views. From any other it leads to the documents. */
+const searchable = ["themes", "distinctive", "trending", "duplicates"];
+
+export const searchBox = () => /** @type {HTMLInputElement} */ (document.getElementById("query"));
+
+/** @type {(selection: Selection, page: Page) => Child} */
+export const frame = (selection, { title, content, key = "" }) => [
+  h("button", { class: "skip", onClick: () => document.querySelector("main")?.focus() }, "Skip to the content"),
+  h("header", { class: "masthead" },
+    h("div", { class: "masthead-inner" },
+      h("a", { class: "brand", href: "#/" }, h("img", { src: "icon.svg", alt: "", width: 24, height: 24 }), "termflow"),
+      searchForm(selection),
+      hasToken() && !isSignedOut() && h("button", { class: "plain", onClick: signOut }, "Sign out"),
+      tabBar(selection))),
+  h("main", { key: `${current().view} ${key}`, tabIndex: -1 }, content),
+  h("p", { class: "unseen", role: "status" }, title),
+  h("footer", {}, h("span", {}, isSignedOut() ? "Signed out" : condition().label), h("a", { href: "api/v1/openapi.json" }, "API description")),
+  !isSignedOut() && warning(),
+];
+
+/** @param {Selection} selection */
+function searchForm(selection) {
+  const { view, parameters } = current();
+  const search = submitting(({ q }) =>
+    go(link(searchable.includes(view) ? view : "search", { ...selection, q: q.value.trim(), by: parameters.get("by"), sort: selection.q && parameters.get("sort") })));
+  return h("form", { id: "search", role: "search", onSubmit: search },
+    h("input", {
+      id: "query", name: "q", type: "search", defaultValue: selection.q, dir: "auto", autocomplete: "off", spellcheck: false,
+      "aria-label": "Search the documents", "aria-keyshortcuts": "/", placeholder: 'Search words or "a phrase"',
+    }),
+    h("kbd", { "aria-hidden": "true" }, "/"));
+}
+
+/** @param {Selection} selection */
+function tabBar(selection) {
+  const { kind, label } = condition();
+  return h("nav", { "aria-label": "Views" }, tabs.map(([view, name]) =>
+    h("a", { href: link(view, selection), "aria-current": view === current().view && "page" },
+      view === "pipeline" && !isSignedOut() && h("span", { class: `dot ${kind}`, title: label }), name)));
+}
+
+/** It floats, so that its coming and going moves nothing. */
+function warning() {
+  const problem = monitor.problem ?? whyStale();
+  if (!problem || problem.code === "no_corpus") return null;
+  const age = monitor.problem && monitor.heard ? `What you see is from ${monitor.heard.toLocaleTimeString("en-GB")}.` : "What you see may be out of date.";
+  return h("p", { class: "outage", role: "alert" }, h("strong", {}, prose(problem.message)), ` ${age} The page keeps trying.`);
+}

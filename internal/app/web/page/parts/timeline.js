@@ -1,0 +1,104 @@
+// The date histogram, and the form that chooses dates without it.
+import * as format from "../core/format.js";
+import { go, link } from "../core/route.js";
+import { dateOf, during, lastDay } from "../core/selection.js";
+import { h } from "../preact/preact.js";
+import { count, share, submitting } from "./basics.js";
+
+/** @import { Period, Timeline } from "../core/answers.js" */
+/** @import { Selection } from "../core/selection.js" */
+/** @import { Child } from "../preact/preact.js" */
+
+/** A gap that would take more than this share of the chart is cut out of it. */
+const longestGap = 0.2;
+
+/**
+ * Splits the buckets at the long gaps.
+ * @type {(buckets: Period[]) => Period[][]}
+ */
+function stretches(buckets) {
+  const filled = buckets.flatMap((bucket, i) => (bucket.documents > 0 ? [i] : []));
+  const starts = filled.filter((at, i) => i === 0 || at - filled[i - 1] > Math.max(10, longestGap * buckets.length));
+  return starts.map((start, i) => buckets.slice(start, (filled.findLast((at) => at < (starts[i + 1] ?? Infinity)) ?? start) + 1));
+}
+
+/** @type {(one: {since?: string, until?: string}, other: Period) => boolean} */
+export const overlaps = ({ since = "", until = "" }, other) => Date.parse(since) < Date.parse(other.until) && Date.parse(other.since) < Date.parse(until);
+
+/**
+ * The bar on which a drag began.
+ * @type {Period | undefined}
+ */
+let dragged;
+addEventListener("pointerup", () => (dragged = undefined));
+
+/**
+ * Each bar is a link, and a drag across several chooses them all.
+ * @param {string} view where a choice leads
+ * @param {Selection} selection
+ * @param {Timeline} timeline
+ * @param {(bucket: Period) => {class: string, "data-rank"?: number}} [markOf]
+ * @returns {Child}
+ */
+export function histogram(view, selection, { buckets, step }, markOf) {
+  const largest = Math.max(...buckets.map((bucket) => bucket.documents));
+  /** @type {(first: Period, last: Period) => string} */
+  const choice = (first, last) => link(view, during(selection, first.since, last.until));
+  /** @param {Period} bucket */
+  function column(bucket) {
+    const when = format.period(bucket.since, bucket.until);
+    const drag = {
+      key: bucket.since, ...markOf?.(bucket), style: share(bucket.documents, largest),
+      onPointerDown: () => (dragged = bucket),
+      onPointerUp: () => dragged && dragged !== bucket && go(dragged.since < bucket.since ? choice(dragged, bucket) : choice(bucket, dragged)),
+    };
+    if (bucket.documents === 0) return h("span", drag);
+    const title = `${when}: ${format.plural(bucket.documents, "document")}`;
+    return h("a", { ...drag, href: choice(bucket, bucket), title, draggable: false, tabIndex: bucket === buckets[0] ? 0 : -1 },
+      h("span", { class: "unseen" }, `${when}: `, count(bucket.documents)));
+  }
+  return h("nav", { class: "histogram", "aria-label": `Documents by ${step}. The arrow keys move among them`, onKeyDown: moveAmongBars },
+    stretches(buckets).map((stretch) =>
+      h("div", { key: stretch[0].since, style: { "--bars": stretch.length } },
+        h("div", { class: "bars" }, stretch.map(column)),
+        h("p", { class: "quiet" }, format.period(stretch[0].since, stretch[stretch.length - 1].until)))));
+}
+
+/**
+ * Hundreds of bars are one stop for the Tab key.
+ * @param {KeyboardEvent} event
+ */
+function moveAmongBars(event) {
+  const bars = [.../** @type {HTMLElement} */ (event.currentTarget).querySelectorAll("a")];
+  const at = bars.findIndex((bar) => bar === event.target);
+  const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: bars.length - 1 }[event.key];
+  if (to === undefined || event.altKey) return;
+  event.preventDefault();
+  bars[to]?.focus();
+}
+
+/** @param {Timeline} timeline */
+export const spanOf = ({ buckets }) => buckets.length > 0 && { since: buckets[0].since, until: buckets[buckets.length - 1].until };
+
+/**
+ * Shows the selection's dates, or else those of the period on the screen. A date that is left untouched keeps its exact bound.
+ * @type {(view: string, selection: Selection, shown: {since: string, until: string} | false | undefined) => Child}
+ */
+export function datesForm(view, selection, shown) {
+  /** @param {string} time */
+  const given = (time) => /^\d{4}-\d\d-\d\d/.test(time) && Date.parse(time) && time;
+  const { since, until, through } = selection;
+  const first = dateOf(given(since) || (shown ? shown.since : ""));
+  const last = dateOf(given(through) || (given(until) && lastDay(until)) || (shown ? lastDay(shown.until) : ""));
+  const show = submitting((fields) => {
+    const [from, to] = [fields.first.value, fields.last.value];
+    fields.fault.value = from && to && from > to ? "The first day is after the last one." : "";
+    if (fields.fault.value || (from === first && to === last)) return;
+    go(link(view, { ...selection, since: from === first && since ? since : from, ...(to === last && until ? {} : { until: "", through: to }) }));
+  });
+  return h("form", { key: `${since} ${until} ${through}`, class: "row dates", onSubmit: show },
+    h("input", { name: "first", type: "date", max: "9999-12-31", "aria-label": "First day", defaultValue: first }),
+    h("input", { name: "last", type: "date", max: "9999-12-31", "aria-label": "Last day", defaultValue: last }),
+    h("button", {}, "Show"),
+    h("output", { name: "fault", class: "bad", role: "alert" }));
+}

@@ -1,0 +1,87 @@
+// The first screen: what the corpus, or a selection of it, holds.
+import * as format from "../core/format.js";
+import { want } from "../core/live.js";
+import { monitor } from "../core/monitor.js";
+import { link } from "../core/route.js";
+import { asked, documentsLink, during, isEverything } from "../core/selection.js";
+import { attention, omissionTiles, progress } from "../parts/attention.js";
+import { card, count, countLink, isolated, prose, quiet, tally, tiles, when } from "../parts/basics.js";
+import { nothingSelected } from "../parts/empty.js";
+import { counted, dividingFields, fieldCard, heading } from "../parts/filters.js";
+import { standoutChips } from "../parts/standouts.js";
+import { histogram } from "../parts/timeline.js";
+import { h } from "../preact/preact.js";
+
+/** @import { Results, Themes, Trending } from "../core/answers.js" */
+/** @import { Selection } from "../core/selection.js" */
+/** @import { Child } from "../preact/preact.js" */
+
+const themeWords = 6;
+const trendingTerms = 16;
+
+/** @type {import("../parts/frame.js").View} */
+export const overviewView = (selection) => ({
+  title: "Overview",
+  content: [
+    heading(selection, "Overview"),
+    attention(),
+    progress(),
+    when(counted(selection), (results) => (results.total > 0 ? summary(selection, results) : nothingSelected(selection, results))),
+  ],
+});
+
+/** @type {(selection: Selection, results: Results) => Child} */
+function summary(selection, results) {
+  const timeline = want("timeline", asked(selection)).value;
+  const trending = want("trending", { ...asked(selection), limit: trendingTerms });
+  const themes = want("themes", asked(selection));
+  /** @type {(view: string, title: string) => Child} */
+  const leading = (view, title) => h("a", { href: link(view, selection) }, `${title} →`);
+  return [
+    figures(selection, results),
+    h("div", { class: "columns even level" },
+      card(leading("themes", "Themes"), when(themes, (value) => themeTally(selection, value))),
+      card(leading("trending", "Trends"),
+        timeline && timeline.buckets.length > 0 && histogram("search", selection, timeline),
+        when(trending, (value) => latest(selection, value)))),
+    h("div", { class: "cards" }, shownFields(results).map((field) => fieldCard(selection, field))),
+  ];
+}
+
+/**
+ * A corpus of one type or language says so too.
+ * @param {Results} results
+ */
+const shownFields = (results) =>
+  (results.fields ?? []).filter((field) => dividingFields(results).includes(field) || (["type", "language"].includes(field.field) && field.values.length > 0));
+
+/** @type {(selection: Selection, results: Results) => Child} */
+function figures(selection, { total }) {
+  const { status } = monitor;
+  const whole = isEverything(selection) ? status : undefined;
+  const { value: copies, problem } = want("duplicates", asked(selection));
+  return tiles([
+    { label: "Documents", figure: h("a", { href: documentsLink(selection) }, count(total)), remark: whole && `from ${format.bytes(whole.bytes)}` },
+    whole && { label: "Vocabulary", figure: format.count(whole.vocabulary), remark: "distinct terms" },
+    {
+      label: "Duplicates",
+      figure: copies ? countLink(link("duplicates", selection), copies.total) : h("a", { href: link("duplicates", selection) }, problem ? "?" : "…"),
+      remark: copies && `${format.noun(copies.total, "group")} of copies`,
+    },
+    ...(whole ? omissionTiles(selection, whole) : []),
+  ]);
+}
+
+/** @type {(selection: Selection, themes: Themes) => Child} */
+const themeTally = (selection, { themes }) =>
+  h("div", { class: "roomy" }, tally("themes", themes.map(({ filter, words, size }) =>
+    ({ key: filter, href: documentsLink({ ...selection, theme: filter }), label: themeLabel(words.slice(0, themeWords)), n: size }))));
+
+/** @param {string[]} words */
+const themeLabel = (words) => (words.length > 0 ? words.map((word, i) => [i > 0 && ", ", i < 2 ? h("strong", {}, isolated(word)) : isolated(word)]) : "None of these");
+
+/** @type {(selection: Selection, trending: Trending) => Child} */
+const latest = (selection, { from, to, terms, note }) =>
+  h("div", { class: "stack tight" }, terms.length > 0
+    ? [quiet(`Stands out in ${format.period(from, to)}:`), standoutChips(during(selection, from, to), terms)]
+    : quiet(prose(note ?? "nothing stands out")));

@@ -1,0 +1,99 @@
+// A selection's documents, best or newest first.
+import * as format from "../core/format.js";
+import { need, want } from "../core/live.js";
+import { here, wholeNumber } from "../core/route.js";
+import { asked, documentsLink, filterWords, readerLink, withKeyword } from "../core/selection.js";
+import { chips, choices, count, isolated, joined, notes, notice, pager, quiet, sidebar, when } from "../parts/basics.js";
+import { nothingSelected } from "../parts/empty.js";
+import { counted, facetCards, heading } from "../parts/filters.js";
+import { path, titleOf } from "../parts/paths.js";
+import { datesForm, histogram, spanOf } from "../parts/timeline.js";
+import { h } from "../preact/preact.js";
+
+/** @import { Hit, Results } from "../core/answers.js" */
+/** @import { Selection } from "../core/selection.js" */
+/** @import { Child } from "../preact/preact.js" */
+
+const pageSize = 10;
+const lastPage = 1000; // the API pages through 10,000 results
+const hitKeywords = 6;
+const screenful = 1000; // bytes of text
+const ruling = /[+|]?([-=~_*#.])(?: ?\1){3,}[+|]?/g; // the lines of a plain-text table or heading, and the dots of a table of contents
+
+/** @type {import("../parts/frame.js").View} */
+export function searchView(selection, parameters) {
+  const page = wholeNumber("page", 1);
+  const sort = parameters.get("sort") ?? (selection.q ? "relevance" : "time");
+  const found = need("search", { ...asked(selection), mark: filterWords(selection), sort, offset: (page - 1) * pageSize, limit: pageSize });
+  const total = found.value?.total;
+  const size = total === undefined ? "Documents" : format.plural(total, "document");
+  return {
+    title: selection.q ? `${format.brief(selection.q)}: ${size}` : size,
+    content: [
+      heading(selection, size, selection.q && Boolean(total) && order(sort)),
+      found.value && advice(selection, found.value),
+      found.value?.total === 0 ? nothingSelected(selection, found.value) : h("div", { class: "columns filtered" },
+        filters(selection),
+        h("div", { class: "stack" }, when(found, (results) => hits(selection, results, page)))),
+    ],
+  };
+}
+
+/** @param {string} sort */
+const order = (sort) =>
+  choices("Order", [["relevance", "Best first"], ["time", "Newest first"]].map(([value, label]) =>
+    ({ href: here({ sort: value, page: "" }), label, chosen: value === sort })));
+
+/** @type {(selection: Selection, results: Results) => Child} */
+function advice(selection, { suggestion, total, notes: sentences }) {
+  const strict = { ...selection, match: "all" };
+  const every = !selection.match && /\S\s+\S/.test(selection.q) ? need("search", { ...asked(strict), limit: 1 }).value?.total : undefined;
+  const lines = [
+    suggestion && h("p", { class: "suggestion" }, "Did you mean ", h("a", { href: documentsLink({ ...selection, q: suggestion }) }, isolated(format.brief(suggestion))), "?"),
+    every !== undefined && every < total && (every > 0
+      ? quiet(h("a", { href: documentsLink(strict) }, count(every), ` ${format.noun(every, "has", "have")} every word`), ", and the rest some of them.")
+      : quiet("None has every word.")),
+    ...(total > 0 ? notes(sentences) : []),
+  ].filter(Boolean);
+  return lines.length > 0 && h("div", { class: "advice" }, lines);
+}
+
+/** @param {Selection} selection */
+function filters(selection) {
+  const timeline = want("timeline", asked(selection)).value;
+  const facets = counted(selection);
+  const span = timeline && spanOf(timeline);
+  return sidebar("filters", "Filters",
+    span !== false && h("section", { class: "card dated" },
+      h("h2", {}, "date"),
+      timeline && histogram("search", selection, timeline),
+      datesForm("search", selection, span),
+      timeline && timeline.undated > 0 && quiet(`${format.count(timeline.undated)} without a date`)),
+    facets.value && facetCards(selection, facets.value));
+}
+
+/** @type {(selection: Selection, results: Results, page: number) => Child} */
+const hits = (selection, results, page) => [
+  results.hits.length > 0
+    ? h("ol", { class: "card list hits" }, results.hits.map((found) => hit(selection, found)))
+    : notice("No more results", "This page is past the last one."),
+  pager(page, Math.min(lastPage, Math.ceil(results.total / pageSize))),
+];
+
+/** @type {(selection: Selection, found: Hit) => Child} */
+function hit(selection, found) {
+  const passages = (found.snippets ?? []).slice(0, 2).map((segments) =>
+    segments.map(({ text, match }) => (match ? h("mark", {}, text) : text.replace(ruling, " "))));
+  const { offset = 0, first_match: first } = found;
+  const place = found.page ? `page\u00a0${format.count(found.page)}` : offset - (first ?? 0) > screenful && "go to this passage";
+  return h("li", { key: found.id },
+    h("h3", {}, h("a", { href: readerLink(selection, found.id, first) }, isolated(titleOf(found)))),
+    quiet(joined(" · ", [
+      found.time && h("time", { dateTime: found.time, title: format.minute(found.time) }, format.day(found.time)),
+      path(found.id, selection),
+      place && h("a", { href: readerLink(selection, found.id, offset) }, place),
+    ])),
+    passages.length > 0 && h("p", { class: "snippet", dir: "auto" }, joined(" … ", passages)),
+    chips(found.keywords.slice(0, hitKeywords).map((keyword) =>
+      ({ key: keyword.term, href: documentsLink(withKeyword(selection, keyword)), label: isolated(keyword.word) }))));
+}

@@ -1,0 +1,45 @@
+// What a selection's documents are about.
+import * as format from "../core/format.js";
+import { need } from "../core/live.js";
+import { here, wholeNumber } from "../core/route.js";
+import { asked, documentsLink, readerLink } from "../core/selection.js";
+import { bar, choices, isolated, joined, notes, quiet, when } from "../parts/basics.js";
+import { documentCount, heading } from "../parts/filters.js";
+import { titleOf } from "../parts/paths.js";
+import { h } from "../preact/preact.js";
+
+/** @import { Theme, Themes } from "../core/answers.js" */
+/** @import { Selection } from "../core/selection.js" */
+/** @import { Child } from "../preact/preact.js" */
+
+const counts = [0, 4, 8, 16, 32];
+const namingWords = 3;
+
+/** @type {import("../parts/frame.js").View} */
+export function themesView(selection) {
+  const chosen = wholeNumber("count", 0);
+  return {
+    title: "Themes",
+    content: [
+      heading(selection, "Themes", choices("How many themes", counts.map((count) =>
+        ({ href: here({ count: count || "" }), label: count > 0 ? format.count(count) : "Automatic", chosen: count === chosen })))),
+      when(need("themes", { ...asked(selection), count: chosen || "" }), (answer) => themeCards(selection, answer)),
+    ],
+  };
+}
+
+/** @type {(selection: Selection, answer: Themes) => Child} */
+const themeCards = (selection, { documents, themes, notes: sentences }) => [
+  documents > 0 && quiet("What ", documentCount(selection, documents), ` ${format.noun(documents, "is", "are")} about. Choose a theme and come back here to look inside it.`),
+  h("ol", { class: "themes" }, themes.map((theme) => themeCard({ ...selection, theme: theme.filter }, theme, documents))),
+  notes(sentences.filter((sentence) => !sentence.startsWith("Theme 0"))), // which has a card
+];
+
+/** @type {(within: Selection, theme: Theme, all: number) => Child} */
+const themeCard = (within, { filter, words, size, examples }, all) =>
+  h("li", { key: filter, class: "card stack tight" },
+    h("h3", {}, h("a", { href: documentsLink(within) }, words.length > 0 ? joined(", ", words.slice(0, namingWords).map(isolated)) : "None of the others")),
+    h("p", {}, words.length > 0 ? joined(", ", words.slice(namingWords).map(isolated)) : "These have no word of any theme."),
+    h("p", { class: "gauge" }, bar(size, all), documentCount(within, size)),
+    h("ul", { class: "examples" }, examples.map((example) =>
+      h("li", { key: example.id }, h("a", { href: readerLink(within, example.id) }, isolated(titleOf(example)))))));
