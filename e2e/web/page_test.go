@@ -1,147 +1,260 @@
 package web_test
 
 import (
+	"fmt"
 	"net/url"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
 
-const (
-	markupName = `<img src=x onerror="window.broken=1">&amp;.txt`
-	markupText = `The <b>jellyfish</b> <script>window.broken=1</script> &lt;stings&gt;`
-	token      = "a-token-for-this-test"
-)
-
 func TestPage(t *testing.T) {
-	folder := seaFolder(t)
-	write(t, folder, markupName, markupText, 10)
-	root := listen(t, "run", folder, "--data", filepath.Join(t.TempDir(), "data"), "--watch", "--watch-interval", "100ms", "--token", token)
-	b := openBrowser(t, root)
+	root, folder := serveNewsroom(t)
+	browseNewsroom(t, root).take(
+		step{"the overview leads everywhere", leaveTheOverview},
+		step{"search", searchAndNarrow},
+		step{"one selection in every view", carrySelection},
+		step{"the reader", func(b *browser) { readDocuments(b, folder) }},
+		step{"trends", chooseWindows},
+		step{"score a text", scoreText},
+		step{"the pipeline", inspectPipeline},
+		step{"markup stays text", func(b *browser) { seeMarkupLiterally(b, folder) }},
+		step{"every count and chip", func(b *browser) { followEverything(b, everyView(folder)...) }},
+		step{"a phone", func(b *browser) { useAPhone(b, folder) }},
+	)
+}
 
-	for _, step := range []struct {
-		name string
-		run  func(b *browser)
-	}{
-		{"sign in while it loads", signIn},
-		{"follow a keyword and a similar document", explorePages},
-		{"forgive a typo and a missing word", func(b *browser) {
-			b.search("harpon kraken")
-			b.see(".hits a", "ships.txt")
-			b.see(".hit-head", "2 Mar 2024")
-			b.follow(".suggestion a", "harpoon kraken")
-			b.see("h1", "1 document for “harpoon kraken”")
-			b.search("colour:red")
-			b.see("main .quiet", "colour")
-		}},
-		{"see a new file appear", func(b *browser) {
-			b.search("narwhal")
-			b.see(".notice", "Nothing matches")
-			write(b.t, folder, "narwhal.txt", "A narwhal surfaced.", 11)
-			b.see(".hits a", "narwhal.txt")
-		}},
-		{"markup stays text", seeMarkupLiterally},
-		{"trends, texts and the pipeline", visitOtherViews},
-		{"narrow screen", func(b *browser) {
-			b.do(chromedp.EmulateViewport(360, 700))
-			for _, view := range []struct{ fragment, heading string }{
-				{"search?q=jellyfish", "jellyfish"}, {"document?id=" + url.QueryEscape(filepath.Join(folder, markupName)), markupName},
-				{"term?word=whales", "whales"}, {"trending", "Trending"}, {"text", "Score a text"}, {"pipeline", "Pipeline"},
-			} {
-				b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(root+"/#/"+view.fragment))
-				b.see("h1", view.heading)
-				if width := evaluate[int](b, "document.documentElement.scrollWidth"); width > 360 {
-					b.t.Errorf("%s is %d pixels wide", view.fragment, width)
-				}
-			}
-		}},
+func TestPageOnTheEngine(t *testing.T) {
+	root, folder := serveNewsroom(t, clusterFlags(t)...)
+	browseNewsroom(t, root).take(
+		step{"search", searchAndNarrow},
+		step{"the reader", func(b *browser) { readDocuments(b, folder) }},
+		step{"every count and chip", func(b *browser) { followEverything(b, "search?q=harbour+lava", "trending?since=2024-03-20&through=2024-03-20") }},
+	)
+}
+
+func reader(folder, name string) string {
+	return "document?id=" + url.QueryEscape("file://"+filepath.Join(folder, name))
+}
+
+// everyView names each view with something in it.
+func everyView(folder string) []string {
+	return []string{
+		"", "overview?q=harbour", "search?q=harbour+jellyfsh", "search?q=tulips&language=de", "themes?q=harbour",
+		"distinctive?q=harpoon", "distinctive?by=folder", "distinctive?by=metadata.author", "distinctive?by=time&since=2024-03-19",
+		"trending", "trending?since=2024-03-15&through=2024-03-20", "duplicates", "term?word=harbour&type=eml",
+		reader(folder, "volcano/mail-04.eml"), "text", "pipeline", "skipped", "failures",
+	}
+}
+
+func leaveTheOverview(b *browser) {
+	for _, way := range []struct{ selector, text, heading string }{
+		{".tiles a", "55", newsroomSize},
+		{".level .chip", "volcano", "12 documents"},
+		{".tally a", "German", "7 documents"},
+		{".tally a", "PDF", "1 document"},
+		{".tiles a[href*=duplicates]", "", "1 group of duplicates"},
+		{".alarming a", "1", "1 failed"},
+		{"h2 a", "Themes", "Themes"},
+		{"h2 a", "Trends", "Trends"},
 	} {
-		if !t.Run(step.name, func(t *testing.T) { step.run(&browser{t, b.ctx}) }) {
-			return
-		}
+		b.follow(".brand", "")
+		b.heading("Overview")
+		b.follow(way.selector, way.text)
+		b.heading(way.heading)
 	}
+	b.tab("Overview")
+	b.follow(".roomy a", "lava")
+	b.see(".hits", "Eruption")
+	b.follow(".chosen", "theme")
+	b.tab("Duplicates")
+	b.follow(".members a", "note-02.txt")
+	b.heading("note-02.txt")
 }
 
-func signIn(b *browser) {
-	b.focus("#token", "")
-	b.do(chromedp.KeyEvent("wrong" + kb.Enter))
-	b.see("main", "not accepted")
-	b.focus("#token", "")
-	b.do(chromedp.KeyEvent(token + kb.Enter))
-	b.see("h1", "5 documents")
-	b.see("footer", "5 documents · Settled")
-}
-
-func explorePages(b *browser) {
-	b.search("whaling")
-	b.see("h1", "2 documents for “whaling”")
-	b.see(".snippet mark", "whale")
-	b.follow(".facets a", "harpoon")
-	b.see("h1", "1 document for")
-	b.follow(".chosen", "harpoon")
-	b.see("h1", "2 documents for")
-
-	b.follow(".hits h3 a", "whales.txt")
-	b.see("h1", "whales.txt")
-	b.see(".keywords tbody tr:first-child", "0.916") // ln(5/2)
-	b.follow(".similar h3 a", "ships.txt")
-	b.see("h1", "ships.txt")
-	b.follow(".keywords a", "harpoon")
-	b.see("h1", "harpoon")
-	b.see(".tiles", "20% of 5")
-	b.see(".hits a", "ships.txt")
-
-	// The URL is all of a view's state.
-	b.do(chromedp.Reload())
-	b.see("h1", "harpoon")
-	evaluate[bool](b, "history.back(), true")
-	b.see("h1", "ships.txt")
-}
-
-func seeMarkupLiterally(b *browser) {
-	literal := func() {
-		if evaluate[bool](b, `"broken" in window || document.querySelector("main img, main script, main b") !== null`) {
-			b.t.Errorf("markup took effect in %s", evaluate[string](b, "document.querySelector('main').innerHTML"))
-		}
-	}
-	b.search("<b>jellyfish</b>")
-	b.see("h1", "“<b>jellyfish</b>”")
-	b.see(".snippet", markupText)
-	literal()
-	b.follow(".hits h3 a", markupName)
-	b.see("h1", markupName)
-	b.see(".excerpt", markupText)
-	literal()
-}
-
-func visitOtherViews(b *browser) {
+func searchAndNarrow(b *browser) {
+	b.open("")
+	b.search("harpon kraken")
+	b.heading("8 documents")
+	b.see(".snippet mark", "harpoon")
+	b.follow(".suggestion a", "harpoon kraken")
+	b.see(".advice", "None has every word")
+	b.search("colour:red")
+	b.see("main .quiet", "colour")
 	b.search("++")
 	b.see("[role=alert]", "no word to look for")
 
-	b.follow("header nav a", "Trending")
-	b.see(".trends tbody tr:first-child", "volcano")
-	const shown = `document.querySelector("h1 + p").textContent`
-	window := evaluate[string](b, shown)
-	evaluate[string](b, `document.querySelector("h1").dataset.before = "yes"`)
-	b.follow("main form button", "Show")
-	b.see("h1:not([data-before])", "Trending")
-	if again, url := evaluate[string](b, shown), evaluate[string](b, "location.hash"); again != window || !strings.Contains(url, "through=") {
-		b.t.Errorf("the form's own dates turn %q into %q, at %s", window, again, url)
+	b.search("harbour lava")
+	b.heading("23 documents")
+	b.follow(".advice a", "6 have every word")
+	b.heading("6 documents")
+	b.follow(".chosen", "every word")
+	b.heading(newsroomSize)
+
+	b.search("harbour")
+	b.heading("17 documents")
+	b.follow(".choices a", "Newest first")
+	b.see(".hits > li:first-child time", "21 Mar 2024")
+	b.follow("a.button", "Next")
+	b.see(".hits > li:last-child time", "1 Mar 2024")
+	b.follow(".tally a", "German")
+	b.heading("3 documents")
+	b.follow(".chosen", "German")
+
+	// A folder, a keyword, a tag and a day each add to the search.
+	b.follow(".hits .path a", "volcano")
+	b.heading("6 documents")
+	b.follow(".tally a", "Bob")
+	b.heading("4 documents")
+	b.follow(".bars a", "21 Mar 2024")
+	b.follow(".hits .chip", "ashes")
+	b.heading("1 document")
+	b.do(chromedp.Reload())
+	b.heading("1 document")
+	for _, part := range []string{"search harbour", "volcano/", "author Bob", "21 Mar 2024", "keyword ashes"} {
+		b.see(".chosen", part)
 	}
-	b.follow(".tall a:first-child", "")
-	b.see(".trends", "whale")
+	b.follow(".selection a", "Clear all")
+	b.heading(newsroomSize)
+}
 
-	b.follow("header nav a", "Score a text")
+func carrySelection(b *browser) {
+	b.open("search?q=harbour&language=en")
+	b.heading("14 documents")
+	for _, view := range []struct{ tab, selector, text string }{
+		{"Overview", ".tiles", "14"},
+		{"Distinctive", ".card .quiet", "these 14 documents"},
+		{"Trends", ".histogram", "21 Mar 2024"},
+		{"Duplicates", ".notice", "of 14 documents"},
+		{"Score a text", "h1", "Score a text"},
+		{"Pipeline", "h1", "Pipeline"},
+		{"Themes", "main", "What 14 documents are about"},
+	} {
+		b.tab(view.tab)
+		b.see(view.selector, view.text)
+		b.check(`document.getElementById("query").value === "harbour"`)
+	}
+	b.follow(".themes h3 a", "")
+	b.see(".chosen", "theme")
+	size := evaluate[string](b, `document.querySelector("h1").textContent`)
+	b.tab("Themes")
+	b.see("main", "What "+size)
+}
+
+func chooseWindows(b *browser) {
+	setDates := func(first, last string) {
+		b.run(fmt.Sprintf(`const {elements} = document.querySelector(".dates"); elements.first.value = %q; elements.last.value = %q`, first, last))
+		b.follow(".dates button", "Show")
+	}
+	showUntouched := func() {
+		const shown = `location.hash + document.querySelector("main").innerText`
+		b.focus(".dates button", "Show")
+		before := evaluate[string](b, shown)
+		b.enter("")
+		if after := evaluate[string](b, shown); after != before {
+			b.t.Errorf("the form's own dates turn %q into %q", before, after)
+		}
+	}
+	b.open("trending")
+	b.see(".bars a:first-child", "1 Mar 2024")
+	b.see(".bars [data-rank='1']", "20 Mar 2024")
+	showUntouched()
+	b.follow(".spikes h3 a", "21 Mar 2024")
+	b.see(".window", "has 12 documents")
+	showUntouched()
+
+	setDates("2024-03-21", "2024-03-21")
+	b.see(".window", "has 6 documents")
+	setDates("2024-03-21", "2024-03-02")
+	b.see(".dates", "The first day is after the last")
+	b.check(`document.querySelector("[name=last]").value === "2024-03-02"`)
+	b.follow(".standouts th a", "lava")
+	b.heading("6 documents")
+	b.see(".snippet mark", "lava")
+
+	b.open("trending?since=2024-03-21&through=2024-03-02")
+	b.see(".trouble", "That cannot be looked up")
+	setDates("2024-03-02", "2024-03-03")
+	b.see(".window", "has 5 documents")
+
+	// The arrow keys move among the bars.
+	b.focus(".bars a", "1 Mar 2024")
+	b.enter(kb.ArrowRight)
+	b.see(".chosen", "dated 2 Mar 2024")
+}
+
+func scoreText(b *browser) {
+	b.open("text")
 	b.focus("textarea", "")
-	b.do(chromedp.KeyEvent("The kraken and/or a whale"))
+	b.do(chromedp.KeyEvent("The kraken and/or a harpoon"))
 	b.follow("button", "Find keywords")
-	b.see(".keywords tbody tr:first-child", "kraken")
+	b.see(".lacking", "No document of the corpus has kraken.")
+	b.follow(".keywords a", "harpoon")
+	b.see(".tiles", "14% of 55 documents")
+	b.run("history.back()")
+	b.focus("select", "")
+	b.do(chromedp.KeyEvent("German"))
+	b.see(".remarks", "Read as German")
+	b.do(chromedp.Reload())
+	b.see(".remarks", "Read as German")
+	b.check(`document.querySelector("textarea").value.startsWith("The kraken") && document.querySelector("select").value === "de"`)
+}
 
-	b.follow("header nav a", "Pipeline")
-	b.see(".chain", "tokenizer")
-	b.see(".failures", "broken.txt.gz")
-	b.see(".failures", "corrupt compressed data")
+func inspectPipeline(b *browser) {
+	b.tab("Pipeline")
+	b.see(".tiles", "57 of 57")
+	b.see(".chain > li:nth-child(2)", "Instances1")
+	b.see(".omissions", "Corrupt compressed data")
+	b.see(".omissions", "picture.png")
+	b.follow(".sources a", "")
+	b.heading(newsroomSize)
+}
+
+func seeMarkupLiterally(b *browser, folder string) {
+	literal := func(selector, text string) {
+		b.t.Helper()
+		b.see(selector, text)
+		b.check(`!("broken" in window) && !document.querySelector("main img, main script, main b")`)
+	}
+	b.open("")
+	b.search("<b>jellyfish</b>")
+	literal(".chosen", "<b>jellyfish</b>")
+	literal(".snippet", markupText)
+	b.follow(".hits h3 a", markup)
+	literal("h1", markup)
+	literal(".text", markupText)
+	literal(".path", markupName)
+	b.follow(".metadata .chip", markup)
+	literal(".chosen", markup)
+	b.heading("1 document")
+	for _, view := range []string{"", "distinctive?by=metadata.author", "themes?q=jellyfish", "term?word=jellyfish", reader(folder, markup)} {
+		b.open(view)
+		literal("main", markup)
+	}
+}
+
+func useAPhone(b *browser, folder string) {
+	const width = 360
+	box := func(selector, text string) string { return find(selector, text) + ".getBoundingClientRect()" }
+	b.do(chromedp.EmulateViewport(width, 700))
+	for _, view := range append(everyView(folder), "search?q=jellyfish", reader(folder, hebrewPath)) {
+		b.open(view)
+		b.see("h1", "")
+		b.check(fmt.Sprintf("document.documentElement.scrollWidth <= %d", width))
+	}
+	b.check(box(".path bdi", "אחד") + ".right <= " + box(".path bdi", "שתיים") + ".left")
+
+	b.follow("summary", "Keywords")
+	for _, end := range []string{"north", "south"} {
+		b.check(`[...` + find(".keywords bdi", longWord+end) + fmt.Sprintf(`.getClientRects()].every((line) => line.right <= %d)`, width))
+	}
+
+	b.open("search?q=harbour")
+	b.focus("#filters > summary", "")
+	b.check(box("#filters", "") + ".bottom <= " + box(".hits", "") + ".top")
+	b.enter("")
+	b.follow(".tally a", "German")
+	b.heading("3 documents")
 }

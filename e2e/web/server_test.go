@@ -27,6 +27,7 @@ func write(tb testing.TB, folder, name, text string, day int) {
 	staged, at := filepath.Join(tb.TempDir(), "staged"), time.Date(2024, 3, day, 12, 0, 0, 0, time.UTC)
 	must(tb, os.WriteFile(staged, []byte(text), 0o600))
 	must(tb, os.Chtimes(staged, at, at))
+	must(tb, os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o700))
 	must(tb, os.Rename(staged, filepath.Join(folder, name)))
 }
 
