@@ -25,7 +25,7 @@ export class Problem extends Error {
 export const offline = new Problem("offline", "the server does not answer; check that termflow is still running");
 
 /** Has the "unauthorized" event, for a 401 on any route. */
-export const session = new EventTarget();
+export const refusals = new EventTarget();
 
 /**
  * Keeps a token until the tab is closed.
@@ -42,7 +42,7 @@ async function request(route, parameters, signal, body) {
     method: body === undefined ? "GET" : "POST", headers: token ? { Authorization: `Bearer ${token}` } : {}, body, signal,
   });
   if (response.ok) return response;
-  if (response.status === 401 && token === sessionStorage.getItem(tokenKey)) session.dispatchEvent(new Event("unauthorized"));
+  if (response.status === 401 && token === sessionStorage.getItem(tokenKey)) refusals.dispatchEvent(new Event("unauthorized"));
   if (response.status === 431) throw new Problem("bad_request", "the query is too long; shorten it");
   const answer = await response.json().catch(() => null); // a proxy answers in its own way
   throw new Problem(answer?.error?.code ?? "unavailable", answer?.error?.message ?? `the server answered ${response.status}`);

@@ -3,8 +3,8 @@ import { hasToken } from "../core/api.js";
 import { whyStale } from "../core/live.js";
 import { condition, monitor } from "../core/monitor.js";
 import { current, go, link } from "../core/route.js";
+import { isSignedOut, signOut } from "../core/session.js";
 import { h } from "../preact/preact.js";
-import { isSignedOut, signOut } from "../views/signin.js";
 import { prose, submitting } from "./basics.js";
 
 /** @import { Selection } from "../core/selection.js" */
