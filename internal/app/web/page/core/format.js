@@ -41,6 +41,15 @@ export const period = (since, until) =>
     ? days.formatRange(new Date(since), new Date(lastDay(until)))
     : `${minutes.formatRange(new Date(since), new Date(until))} UTC`);
 
+/** @type {Record<string, Intl.DateTimeFormatOptions>} */
+const tickParts = { hour: { timeStyle: "short" }, month: { month: "short", year: "numeric" }, year: { year: "numeric" } };
+
+/**
+ * Names a step of a timeline as briefly as can be.
+ * @type {(time: string, step: string) => string}
+ */
+export const tick = (time, step) => new Date(time).toLocaleString("en-GB", { ...(tickParts[step] ?? { day: "numeric", month: "short" }), timeZone: "UTC" });
+
 const languages = new Intl.DisplayNames("en", { type: "language" });
 
 /** @param {string} code */

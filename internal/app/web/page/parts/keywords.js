@@ -8,14 +8,14 @@ import { card, fold, isolated, quiet, share } from "./basics.js";
 /** @import { Selection } from "../core/selection.js" */
 /** @import { Child } from "../preact/preact.js" */
 
-/** @type {(selection: Selection, keywords: ExplainedKeyword[]) => Child} */
-const ranked = (selection, keywords) =>
+/** @type {(selection: Selection, keywords: ExplainedKeyword[], ifUnheld?: string) => Child} */
+const ranked = (selection, keywords, ifUnheld) =>
   h("ol", { class: "tally keywords" }, keywords.map((keyword) => {
     const style = share(keyword.score, keywords[0].score);
     const word = h("span", {}, isolated(keyword.word));
     return h("li", { key: keyword.term }, keyword.df > 0
       ? h("a", { href: termLink(selection, keyword), style }, word)
-      : h("span", { style }, word, h("small", {}, "in no document")));
+      : h("span", { style }, word, ifUnheld && h("small", {}, ifUnheld)));
   }));
 
 /**
@@ -47,7 +47,8 @@ export function keywordCard(selection, explanation) {
   if (keywords.length === 0) return card("Keywords", quiet("There are none: the text is empty, or only stop words, numbers and symbols."));
   return h("section", { class: "card" },
     h("div", { class: phrases.length > 0 ? "pair" : "" },
-      h("div", {}, h("h2", {}, "Keywords"), ranked(selection, keywords)),
+      h("div", {}, h("h2", {}, "Keywords"), ranked(selection, keywords, "in no document")),
+      // A phrase's df counts only the documents in which it is a likely key phrase, so others may still have it.
       phrases.length > 0 && h("div", {}, h("h2", {}, "Key phrases"), ranked(selection, phrases))),
     fold("formula", "Why these?",
       h("div", { class: "stack tight formula" },

@@ -11,6 +11,7 @@ import { count, share, submitting } from "./basics.js";
 
 /** A gap that would take more than this share of the chart is cut out of it. */
 const longestGap = 0.2;
+const ticks = 8;
 
 /**
  * Splits the buckets at the long gaps.
@@ -37,28 +38,31 @@ addEventListener("pointerup", () => (dragged = undefined));
  * @param {string} view where a choice leads
  * @param {Selection} selection
  * @param {Timeline} timeline
- * @param {(bucket: Period) => {class: string, "data-rank"?: number}} [markOf]
+ * @param {(bucket: Period) => {class: string, "data-rank"?: string}} [markOf]
  * @returns {Child}
  */
 export function histogram(view, selection, { buckets, step }, markOf) {
   const largest = Math.max(...buckets.map((bucket) => bucket.documents));
   /** @type {(first: Period, last: Period) => string} */
   const choice = (first, last) => link(view, during(selection, first.since, last.until));
-  /** @param {Period} bucket */
-  function column(bucket) {
+  const shown = stretches(buckets);
+  const tickEvery = Math.ceil(shown.flat().length / ticks);
+  /** @type {(bucket: Period, index: number) => Child} */
+  function column(bucket, index) {
+    const tick = index % tickEvery === 0 && h("span", { class: "tick", "aria-hidden": "true" }, format.tick(bucket.since, step));
     const when = format.period(bucket.since, bucket.until);
     const drag = {
       key: bucket.since, ...markOf?.(bucket), style: share(bucket.documents, largest),
       onPointerDown: () => (dragged = bucket),
       onPointerUp: () => dragged && dragged !== bucket && go(dragged.since < bucket.since ? choice(dragged, bucket) : choice(bucket, dragged)),
     };
-    if (bucket.documents === 0) return h("span", drag);
+    if (bucket.documents === 0) return h("span", drag, tick);
     const title = `${when}: ${format.plural(bucket.documents, "document")}`;
     return h("a", { ...drag, href: choice(bucket, bucket), title, draggable: false, tabIndex: bucket === buckets[0] ? 0 : -1 },
-      h("span", { class: "unseen" }, `${when}: `, count(bucket.documents)));
+      h("span", { class: "unseen" }, `${when}: `, count(bucket.documents)), tick);
   }
   return h("nav", { class: "histogram", "aria-label": `Documents by ${step}. The arrow keys move among them`, onKeyDown: moveAmongBars },
-    stretches(buckets).map((stretch) =>
+    shown.map((stretch) =>
       h("div", { key: stretch[0].since, style: { "--bars": stretch.length } },
         h("div", { class: "bars" }, stretch.map(column)),
         h("p", { class: "quiet" }, format.period(stretch[0].since, stretch[stretch.length - 1].until)))));

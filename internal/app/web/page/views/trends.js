@@ -29,7 +29,7 @@ export function trendsView(selection) {
     content: [
       heading(selection, "Trends", datesForm("trending", selection, shown ?? (timeline.value && spanOf(timeline.value)))),
       when(timeline, (value) => value.buckets.length > 0 && h("section", { class: "card whole-timeline" },
-        h("h2", {}, `Documents by ${value.step}`),
+        h("h2", {}, `Documents by ${value.step}, up to ${format.count(Math.max(...value.buckets.map((bucket) => bucket.documents)))}`),
         histogram("trending", always, value, (bucket) => markOf(bucket, spikes.value?.groups ?? [], shown)),
         quiet(h("span", { class: "legend" }), " Spikes, numbered by strength. Choose a bar, or drag across several, to see what stands out then."))),
       trending && when(trending, (value) => windowCard(selection, value)),
@@ -40,15 +40,16 @@ export function trendsView(selection) {
 
 /**
  * In busy news most days are spikes of some kind, so only the strongest take the colour and a number.
- * @type {(bucket: Period, spikes: Group[], window?: {since: string, until: string}) => {class: string, "data-rank"?: number}}
+ * @type {(bucket: Period, spikes: Group[], window?: {since: string, until: string}) => {class: string, "data-rank"?: string}}
  */
 function markOf(bucket, spikes, window) {
-  const rank = 1 + spikes.findIndex((spike) => overlaps(spike, bucket));
-  const strong = rank > 0 && rank <= strongSpikes;
-  const begins = strong && Date.parse(spikes[rank - 1].since ?? "") >= Date.parse(bucket.since);
+  const strong = spikes.slice(0, strongSpikes);
+  /** @param {{since?: string, until?: string}[]} periods */
+  const within = (periods) => periods.some((period) => overlaps(period, bucket));
+  const beginning = strong.flatMap(({ since = "" }, i) => (overlaps(strong[i], bucket) && Date.parse(since) >= Date.parse(bucket.since) ? [i + 1] : []));
   return {
-    class: [rank > 0 && "spike", strong && "strong", window && overlaps(window, bucket) && "current"].filter(Boolean).join(" "),
-    "data-rank": begins ? rank : undefined,
+    class: [within(spikes) && "spike", within(strong) && "strong", window && within([window]) && "current"].filter(Boolean).join(" "),
+    "data-rank": beginning.join(",") || undefined,
   };
 }
 
