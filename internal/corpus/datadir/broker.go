@@ -75,6 +75,9 @@ func (f *Folder) serveBroker(listener net.Listener) (stop func() error, err erro
 	stopAnswering := f.answerCompactions()
 	return func() error {
 		stopAnswering()
+		if f.Gone() {
+			return nil // it is left idle, since it cannot stop without saving its state over whatever is there now
+		}
 		cluster.Close() // which hangs up on the clients, so they look for a new host
 		if err := f.syncStopped(); err != nil || !exists(f.spareDir()) {
 			return err

@@ -38,7 +38,9 @@ var ErrBusy = errors.New("another termflow is writing to the data folder")
 
 // Folder is an open data folder.
 type Folder struct {
-	path   string
+	path string
+	// marker stays open, or a new folder's could get its identity.
+	marker *os.File
 	writer *flock.Flock
 	watch  *flock.Flock
 	broker *hosted
@@ -56,12 +58,16 @@ func Open(path string) (*Folder, error) {
 	if err == nil {
 		err = mark(path)
 	}
+	var marker *os.File
+	if err == nil {
+		marker, err = os.Open(filepath.Join(path, source.DataMarker))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("data folder %s: %w", path, err)
 	}
-	f := &Folder{path: path, writer: flock.New(filepath.Join(path, "writer.lock")), watch: flock.New(filepath.Join(path, "watch.lock"))}
-	f.broker = newHosted(path, "kafka", f.serveBroker)
-	f.index = newHosted(path, "index", f.serveIndex)
+	f := &Folder{path: path, marker: marker, writer: flock.New(filepath.Join(path, "writer.lock")), watch: flock.New(filepath.Join(path, "watch.lock"))}
+	f.broker = newHosted(f, "kafka", f.serveBroker)
+	f.index = newHosted(f, "index", f.serveIndex)
 	return f, nil
 }
 
@@ -85,19 +91,58 @@ func create(path, file string) error {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return fmt.Errorf("%w; choose a writable place with --data", err)
 	}
-	// Scans skip a data folder, and reset empties it, so it must be ours alone.
-	entries, err := os.ReadDir(path)
-	if err != nil {
+	if err := checkOwn(path); err != nil {
 		return err
 	}
+	content := fmt.Appendf(nil, "{\"format\":%d}\n", FormatVersion)
+	return errors.Join(os.WriteFile(file, content, 0o600), disk.Sync(file, path))
+}
+
+// checkOwn refuses a folder that holds others' files, since scans skip a data folder and reset empties it.
+func checkOwn(path string) error {
+	entries, err := os.ReadDir(path)
 	foreign := func(e fs.DirEntry) bool {
 		return !slices.Contains([]string{"cache", "lost+found", ".DS_Store"}, e.Name())
 	}
 	if slices.ContainsFunc(entries, foreign) && !Exists(path) {
 		return errors.New("it holds other files; give --data a new or empty folder")
 	}
-	content := fmt.Appendf(nil, "{\"format\":%d}\n", FormatVersion)
-	return errors.Join(os.WriteFile(file, content, 0o600), disk.Sync(file, path))
+	if err = unlessMissing(err); err != nil {
+		return fmt.Errorf("%w; check --data", err)
+	}
+	return nil
+}
+
+// Check returns the error that Open would meet in what path holds now, and makes no folder.
+func Check(path string) error {
+	if Exists(path) {
+		f, err := Open(path)
+		if err != nil {
+			return err
+		}
+		return f.Close()
+	}
+	if err := checkOwn(path); err != nil {
+		return fmt.Errorf("data folder %s: %w", path, err)
+	}
+	return nil
+}
+
+// WasUsed reports whether path is a data folder in which a broker has left anything to start from.
+func WasUsed(path string) bool {
+	f := Folder{path: path}
+	return Exists(path) && slices.ContainsFunc([]string{f.topicsDir(), f.topicsDir() + ".old", f.spareDir()}, exists)
+}
+
+// Gone reports whether the folder was removed or replaced while open. Nothing may be
+// written by its path after that, since the next run may have begun a corpus there.
+func (f *Folder) Gone() bool {
+	opened, err := f.marker.Stat()
+	if err != nil {
+		return false // it is closed
+	}
+	now, err := os.Stat(f.marker.Name())
+	return errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(opened, now)
 }
 
 // Path returns the folder's absolute path.
@@ -132,10 +177,10 @@ func (f *Folder) LockWatch() error { return f.watch.Lock() }
 func (f *Folder) HasWatch() bool { return isHeld(f.watch) }
 
 func isHeld(lock *flock.Flock) bool {
-	probe := flock.New(lock.Path())
+	probe := flock.New(lock.Path(), flock.SetFlag(os.O_RDONLY)) // which leaves no file in a folder that has been emptied
 	defer probe.Close()
-	free, _ := probe.TryRLock() // a lock that cannot be tried counts as held
-	return !free
+	free, err := probe.TryRLock()
+	return !free && !errors.Is(err, fs.ErrNotExist) // a lock that cannot be tried counts as held
 }
 
 // HasIndex reports whether an index is here. Dropping the last one leaves its catalog.
@@ -173,8 +218,9 @@ func (f *Folder) serveIndex(listener net.Listener) (stop func() error, err error
 // Close stops whatever this process hosts. A writer also compacts the topics
 // if they have grown enough to be worth it.
 func (f *Folder) Close() error {
+	defer f.marker.Close()
 	var tidy func() error
-	if f.IsWriter() && f.broker.hosting() && f.Grown(2) && f.Full() == nil {
+	if f.IsWriter() && f.broker.hosting() && !f.Gone() && f.Grown(2) && f.Full() == nil {
 		tidy = func() error { return f.compact(nil) }
 	}
 	indexClosed := make(chan error)

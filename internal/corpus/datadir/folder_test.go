@@ -171,3 +171,23 @@ func TestOnlyOurOwnFoldersAreOpened(t *testing.T) {
 		}
 	}
 }
+
+func TestTheHostOfARemovedFolderLeavesItsSuccessorAlone(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "data")
+	old := attach(t, path)
+	old.write(1, "a", "b", "c")
+	must(t, os.RemoveAll(path))
+	successor := attach(t, path)
+	successor.write(1, "z")
+	if !old.Gone() || successor.Gone() {
+		t.Errorf("the old one is gone: %t, and its successor: %t", old.Gone(), successor.Gone())
+	}
+	must(t, successor.Close())
+	must(t, old.Close())
+	next := attach(t, path)
+	next.wantKeys("z")
+	if loss := next.Loss(); loss != "" {
+		t.Errorf("the folder has a %s", loss)
+	}
+}

@@ -21,6 +21,7 @@ import (
 type hosted struct {
 	base  string // the path that its lock, socket and address files start with
 	serve func(net.Listener) (stop func() error, err error)
+	gone  func() bool
 
 	mu     sync.Mutex
 	lock   *flock.Flock
@@ -28,9 +29,9 @@ type hosted struct {
 	closed bool
 }
 
-func newHosted(folder, name string, serve func(net.Listener) (func() error, error)) *hosted {
-	base := filepath.Join(folder, name)
-	return &hosted{base: base, serve: serve, lock: flock.New(base + ".lock")}
+func newHosted(folder *Folder, name string, serve func(net.Listener) (func() error, error)) *hosted {
+	base := filepath.Join(folder.path, name)
+	return &hosted{base: base, serve: serve, gone: folder.Gone, lock: flock.New(base + ".lock")}
 }
 
 // dial connects to the host, becoming it if there is none.
@@ -80,6 +81,9 @@ func (h *hosted) hostIfVacant() error {
 	if h.closed {
 		return net.ErrClosed
 	}
+	if h.gone() {
+		return fmt.Errorf("the data folder %s was removed while in use; run the command again", filepath.Dir(h.base))
+	}
 	if h.stop != nil {
 		return nil
 	}
@@ -106,7 +110,7 @@ func (h *hosted) start() error {
 	}
 	h.stop = func() error {
 		defer cleanUp()
-		return errors.Join(unlessMissing(os.Remove(h.base+".address")), stop())
+		return errors.Join(h.remove(h.base+".address"), stop())
 	}
 	err = os.WriteFile(h.base+".address", []byte(listener.Addr().String()), 0o600)
 	if disk.OutOfRoom(err) && listener.Addr().String() == h.base+".socket" {
@@ -120,8 +124,9 @@ func (h *hosted) start() error {
 func (h *hosted) listen() (listener net.Listener, cleanUp func(), err error) {
 	socket := h.base + ".socket"
 	_ = os.Remove(socket) // left by a host that was killed
-	if listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: socket}); err == nil {
-		return listener, func() { _ = listener.Close() }, os.Chmod(socket, 0o600)
+	if inFolder, err := net.ListenUnix("unix", &net.UnixAddr{Name: socket}); err == nil {
+		inFolder.SetUnlinkOnClose(false)
+		return inFolder, func() { _ = errors.Join(inFolder.Close(), h.remove(socket)) }, os.Chmod(socket, 0o600)
 	}
 	dir, err := os.MkdirTemp("", "termflow-")
 	if err != nil {
@@ -134,6 +139,14 @@ func (h *hosted) listen() (listener net.Listener, cleanUp func(), err error) {
 		_ = listener.Close()
 		_ = os.RemoveAll(dir)
 	}, nil
+}
+
+// remove deletes one of the host's files, unless its name may be another host's by now.
+func (h *hosted) remove(path string) error {
+	if h.gone() {
+		return nil
+	}
+	return unlessMissing(os.Remove(path))
 }
 
 // pause stops the server if this process hosts it, and runs offline before
