@@ -11,7 +11,7 @@ var (
 	ErrIndexLost = errors.New("the search index is lost; run `termflow rebuild` to fill a new one")
 
 	// ErrNoIndex means that no epoch is active.
-	ErrNoIndex = errors.New("there is no search index; run `termflow run` without --no-index, or `termflow rebuild` if it was deleted")
+	ErrNoIndex = errors.New("there is no search index; repeat `termflow run SOURCE` without --no-index, or run `termflow rebuild` if it was deleted")
 
 	// ErrNotFound means that no live document has the id.
 	ErrNotFound = errors.New("no such document in the index")

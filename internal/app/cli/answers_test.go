@@ -222,7 +222,7 @@ func TestAnswersWithoutAnIndex(t *testing.T) {
 func TestAnswersWithoutACorpus(t *testing.T) {
 	t.Parallel()
 	fixture := clitest.New(t)
-	for _, args := range [][]string{{"search", "a"}, {"similar", "a"}, {"keywords", "a"}, {"term", "a"}, {"trending"}, {"serve", "--listen", "0"}} {
+	for _, args := range [][]string{{"search", "a"}, {"similar", "a"}, {"keywords", "a"}, {"term", "a"}, {"trending"}} {
 		expectAdvice(t, fixture, command.Failed, "`termflow run SOURCE`", args...)
 	}
 	if _, err := os.Stat(fixture.Data); err == nil {

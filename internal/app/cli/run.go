@@ -15,6 +15,7 @@ import (
 	"github.com/termflow/termflow/internal/app/output"
 	"github.com/termflow/termflow/internal/app/web"
 	"github.com/termflow/termflow/internal/corpus"
+	"github.com/termflow/termflow/internal/corpus/push"
 	"github.com/termflow/termflow/internal/corpus/query"
 	"github.com/termflow/termflow/internal/ingest/avro"
 	"github.com/termflow/termflow/internal/ingest/source"
@@ -192,7 +193,9 @@ func (r *runner) watch(ctx context.Context, load corpus.LoadRequest) error {
 		defer r.listener.Close()
 		request.Beside = func(ctx context.Context, c *corpus.Corpus) error {
 			r.say("Serving on %s while loading.", web.URL(r.listener))
-			return r.serveWeb(ctx, c, query.New(c), r.serving.Web, nil, r.listener)
+			return withWriter(c, r.serving.Web, func(writer *push.Writer) error {
+				return web.New(query.New(c), writer, r.serving.Web, r.log, nil).Serve(ctx, r.listener)
+			})
 		}
 	}
 	return corpus.Watch(ctx, r.options, r.log, request)

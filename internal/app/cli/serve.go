@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
-	"net"
+	"path/filepath"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/spf13/cobra"
@@ -27,7 +27,7 @@ func serveCommand() *cobra.Command {
 	var ops observe.OpsOptions
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Serve the web page and the JSON API",
-		Long: "It works beside whatever is loading or rebuilding the corpus, and only reads without --allow-write.",
+		Long: "It waits for a corpus, works beside whatever loads or rebuilds it, and only reads without --allow-write.",
 		Example: `  termflow serve
   termflow serve --listen :8080 --token-file token.txt --allowed-hosts search.example.com
   termflow serve --brokers kafka:9092 --elasticsearch http://search:9200 --allow-write`,
@@ -45,42 +45,66 @@ func serveCommand() *cobra.Command {
 				"on a data folder, use `termflow run --watch --listen 127.0.0.1:8080 --allow-write`"))
 		}
 		registry := observe.NewRegistry()
-		c, err := corpus.Connect(ctx, con.options, con.log, registry, false)
-		if err != nil {
-			return err
+		serve := func(served web.Corpus, writer *push.Writer) error {
+			listener, err := web.Listen(ctx, options.Listen)
+			if err != nil {
+				return err
+			}
+			con.say("Serving on %s (press Ctrl-C to stop).", web.URL(listener))
+			group, ctx := errgroup.WithContext(retry.WithPatience(ctx, retry.Forever))
+			group.Go(func() error { return web.New(served, writer, options.Web, con.log, registry).Serve(ctx, listener) })
+			group.Go(func() error { return observe.NewServer(ops, registry, served.Ready, con.log).Run(ctx) })
+			return group.Wait()
 		}
-		// A cluster's pipeline may be created later, as the services start, and
-		// the explorer waits for it. Nothing is going to fill a data folder.
-		if c.Options.Embedded() && !c.Folder.HasWriter() {
-			err = c.Open(ctx)
+		if con.options.Embedded() {
+			return con.serveFolder(ctx, registry, serve)
 		}
-		if err != nil {
-			return closing(c, err)
-		}
-		listener, err := web.Listen(ctx, options.Listen)
-		if err != nil {
-			return closing(c, err)
-		}
-		explorer := query.New(c)
-		registry.MustRegister(c.Pipeline.Health.Collector(ctx, con.log, explorer.Reading))
-		con.say("Serving on %s (press Ctrl-C to stop).", web.URL(listener))
-		group, ctx := errgroup.WithContext(retry.WithPatience(ctx, retry.Forever))
-		group.Go(func() error { return con.serveWeb(ctx, c, explorer, options.Web, registry, listener) })
-		group.Go(func() error { return observe.NewServer(ops, registry, explorer.Ready, con.log).Run(ctx) })
-		return errors.Join(group.Wait(), c.Close())
+		return con.serveCluster(ctx, options.Web, registry, serve)
 	})
 }
 
-// serveWeb answers until ctx ends. The registry may be nil.
-func (con *console) serveWeb(
-	ctx context.Context, c *corpus.Corpus, explorer *query.Explorer, options web.Options, registry prometheus.Registerer, listener net.Listener,
-) (err error) {
-	var writer *push.Writer
-	if options.AllowWrite {
-		if writer, err = push.NewWriter(c, options.MaxPushSize); err != nil {
-			return err
-		}
-		defer writer.Close()
+// serveFunc answers until the command is stopped. The writer is nil without --allow-write.
+type serveFunc func(web.Corpus, *push.Writer) error
+
+// serveFolder serves whichever corpus is in the data folder, now or later.
+func (con *console) serveFolder(ctx context.Context, registry prometheus.Registerer, serve serveFunc) error {
+	// Whoever reads a command on the page may be in any working directory.
+	data, err := filepath.Abs(con.options.Local.Data)
+	if err == nil {
+		err = con.cmd.Flags().Set("data", data)
 	}
-	return web.New(explorer, writer, options, con.log, registry).Serve(ctx, listener)
+	if err != nil {
+		return err
+	}
+	con.options.LocationFlags = con.locationFlags()
+	lookout, err := query.NewLookout(ctx, con.options, con.log, func(news string) { con.say("%s", news) })
+	if err != nil {
+		return err
+	}
+	registry.MustRegister(lookout)
+	return errors.Join(serve(lookout, nil), lookout.Close())
+}
+
+// serveCluster serves a pipeline that may be created later, as the services start.
+func (con *console) serveCluster(ctx context.Context, options web.Options, registry prometheus.Registerer, serve serveFunc) error {
+	c, err := corpus.Connect(ctx, con.options, con.log, registry, false)
+	if err != nil {
+		return err
+	}
+	explorer := query.New(c)
+	registry.MustRegister(c.Pipeline.Health.Collector(ctx, con.log, explorer.Reading))
+	return closing(c, withWriter(c, options, func(writer *push.Writer) error { return serve(explorer, writer) }))
+}
+
+// withWriter calls use with a writer of pushes, or with nil if the options allow none.
+func withWriter(c *corpus.Corpus, options web.Options, use func(*push.Writer) error) error {
+	if !options.AllowWrite {
+		return use(nil)
+	}
+	writer, err := push.NewWriter(c, options.MaxPushSize)
+	if err != nil {
+		return err
+	}
+	defer writer.Close()
+	return use(writer)
 }

@@ -124,15 +124,20 @@ func find(among []route, request *http.Request) (found *route, methods []string)
 }
 
 func (s *Server) serveRoute(w http.ResponseWriter, request *http.Request, r route, label string, c *call) {
-	c.explorer, c.kept, c.options = s.explorer, s.kept, &s.options
+	c.kept, c.options = s.kept, &s.options
 	began, status := time.Now(), http.StatusOK
 	ctx, cancel := context.WithTimeout(request.Context(), s.options.RequestTimeout)
 	defer cancel()
 	defer c.release()
-	answer, err := c.answer(ctx, w, request, r)
-	if err == nil {
-		c.sendReply(w, answer)
-	} else {
+	err := s.withExplorer(ctx, r, func(ctx context.Context, explorer *query.Explorer) error {
+		c.explorer = explorer
+		answer, err := c.answer(ctx, w, request, r)
+		if err == nil {
+			c.sendReply(w, answer)
+		}
+		return err
+	})
+	if err != nil {
 		c.release()
 		diagnose := s.diagnose
 		if c.writer != nil {
@@ -144,6 +149,16 @@ func (s *Server) serveRoute(w http.ResponseWriter, request *http.Request, r rout
 	}
 	s.requests.WithLabelValues(label, strconv.Itoa(status)).Inc()
 	s.durations.WithLabelValues(label).Observe(time.Since(began).Seconds())
+}
+
+// needNoCorpus names the routes that are answered without an explorer.
+var needNoCorpus = []string{"languages"}
+
+func (s *Server) withExplorer(ctx context.Context, r route, use func(context.Context, *query.Explorer) error) error {
+	if slices.Contains(needNoCorpus, r.name) {
+		return use(ctx, nil)
+	}
+	return s.corpus.Use(ctx, use)
 }
 
 func (c *call) answer(ctx context.Context, w http.ResponseWriter, request *http.Request, r route) (none reply, err error) {

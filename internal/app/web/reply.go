@@ -143,7 +143,7 @@ func (s *Server) diagnose(ctx context.Context, err error) problem {
 
 // troubleOr explains a timeout by the outage that is being waited out, if there is one.
 func (s *Server) troubleOr(advice string) string {
-	if trouble := s.explorer.Trouble(); trouble != nil {
+	if trouble := s.corpus.Trouble(); trouble != nil {
 		return trouble.Error()
 	}
 	return advice

@@ -38,12 +38,20 @@ const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 
 //go:embed openapi.json page
 var files embed.FS
 
+// Corpus is a query.Explorer, or a query.Lookout whose explorer comes and goes.
+type Corpus interface {
+	Use(ctx context.Context, use func(context.Context, *query.Explorer) error) error
+	Follow(ctx context.Context) error
+	Ready() error
+	Trouble() error
+}
+
 // Server answers for one corpus.
 type Server struct {
-	explorer *query.Explorer
-	writer   *push.Writer
-	options  Options
-	log      *zap.Logger
+	corpus  Corpus
+	writer  *push.Writer
+	options Options
+	log     *zap.Logger
 
 	page      http.Handler
 	budgets   *budgets
@@ -53,11 +61,11 @@ type Server struct {
 }
 
 // New returns a server. The registry may be nil, and so may the writer without AllowWrite.
-func New(explorer *query.Explorer, writer *push.Writer, options Options, log *zap.Logger, registry prometheus.Registerer) *Server {
+func New(corpus Corpus, writer *push.Writer, options Options, log *zap.Logger, registry prometheus.Registerer) *Server {
 	page, _ := fs.Sub(files, "page") // fails only for a malformed name
 	metrics := promauto.With(registry)
 	return &Server{
-		explorer: explorer, writer: writer, options: options, log: log,
+		corpus: corpus, writer: writer, options: options, log: log,
 		page: http.FileServerFS(page), budgets: newBudgets(options.MaxPushSize), kept: memo.New(keptBytes),
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "termflow_api_requests_total", Help: "API requests answered.",
@@ -80,7 +88,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		ReadTimeout: s.options.RequestTimeout + slack, WriteTimeout: s.options.RequestTimeout + 2*slack,
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.explorer.Follow(groupCtx) })
+	group.Go(func() error { return s.corpus.Follow(groupCtx) })
 	group.Go(func() error { return observe.ServeUntilDone(groupCtx, server, listener, shutdownGrace) })
 	return group.Wait()
 }
@@ -95,7 +103,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	case path == "/healthz":
 		observe.Probe(w, nil)
 	case path == "/readyz":
-		observe.Probe(w, s.explorer.Ready())
+		observe.Probe(w, s.corpus.Ready())
 	case !s.options.knownHost(request.Host):
 		writeProblem(w, problem{http.StatusForbidden, "unknown_host",
 			fmt.Sprintf("this server does not answer to the name %q; add it to --allowed-hosts", request.Host)})

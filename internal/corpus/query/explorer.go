@@ -62,10 +62,14 @@ func (e *Explorer) openIndex(ctx context.Context) (search.Index, error) {
 		return nil, err
 	}
 	defer e.opening.Release(1)
-	if indexer, err := e.corpus.Indexer(ctx); indexer == topology.NoIndexer {
-		return nil, cmp.Or(err, search.ErrNoIndex)
+	indexer, err := e.corpus.Indexer(ctx)
+	if indexer != topology.NoIndexer {
+		return e.corpus.Index(ctx)
 	}
-	return e.corpus.Index(ctx)
+	if elsewhere, _ := e.corpus.Pipeline.Settings.UsesElasticsearch(); elsewhere && !e.corpus.Options.NoIndex {
+		return nil, cmp.Or(err, corpus.ErrIndexUnnamed)
+	}
+	return nil, cmp.Or(err, search.ErrNoIndex)
 }
 
 // Follow keeps the frequencies loaded until ctx ends, so that a server's
@@ -98,6 +102,11 @@ func (e *Explorer) Follow(ctx context.Context) error {
 			}
 		}
 	})
+}
+
+// Use calls use with this explorer, as a Lookout does with its current one.
+func (e *Explorer) Use(ctx context.Context, use func(context.Context, *Explorer) error) error {
+	return use(ctx, e)
 }
 
 // Ready returns nil once Follow has loaded the frequencies. A later outage does

@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -76,6 +77,9 @@ func (e *Explorer) measured(ctx context.Context) (measure, error) {
 }
 
 func (e *Explorer) measuredSince(ctx context.Context, since time.Time) (measure, error) {
+	if trouble := e.Trouble(); trouble != nil && !e.opened.Load() { // there may well be a corpus
+		return measure{}, fmt.Errorf("%w: %w", ErrKafkaAway, trouble)
+	}
 	if err := e.CheckOpen(); err != nil {
 		return measure{}, err
 	}

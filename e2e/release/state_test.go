@@ -1,0 +1,30 @@
+package release_test
+
+import "testing"
+
+func TestTheAPITellsWhatTheReleaseDeletedAndFailedOn(t *testing.T) {
+	t.Parallel()
+	onBothSites(t, func(t *testing.T, cluster bool) {
+		t.Helper()
+		s := newSite(t, release(t), cluster)
+		s.write(map[string]string{
+			"moby.txt": "The white whale.", "ship.txt": "The tall ship.", "art.png": "\x89PNG\r\n\x1a\n0000", "bad.txt.gz": "\x1f\x8b\x08 cut short",
+		})
+		s.expect(someFailed, "run $SOURCE")
+		s.write(map[string]string{"ship.txt": ""})
+		s.expect(someFailed, "run $SOURCE")
+
+		s.version = today(t)
+		const state = "GET web/api/v1/state?id=$SOURCE/"
+		want := facts{"GET web/api/v1/failures: .total": 1.0, "GET web/api/v1/status: .stages[0].instances": 0.0}
+		steps := []step{{line: "GET web/api/v1/failures"}, {line: "GET web/api/v1/status"}}
+		for name, expected := range map[string]string{"moby.txt": "loaded", "ship.txt": "deleted", "art.png": "skipped", "bad.txt.gz": "failed", "never.txt": "unknown"} {
+			steps, want[state+name+": .state"] = append(steps, step{line: state + name}), expected
+		}
+		got := s.read(steps)
+		report(t, "the API misjudges the release's corpus", want.lostIn(got))
+		if revision := got["GET web/api/v1/status: .revision"]; revision == nil || got["GET web/api/v1/status: .trouble"] != nil {
+			t.Errorf("the revision is %v, with the trouble %v", revision, got["GET web/api/v1/status: .trouble"])
+		}
+	})
+}
