@@ -20,7 +20,9 @@ const (
 // gives no evidence of any, and is named by the heaviest terms of its centroid.
 func (m *Model) name(theme int, members []member, dfs map[string]int32, documents int) []string {
 	terms := m.candidates(members, dfs)
-	name := standout.Sizes{Documents: int64(len(members)), Corpus: int64(documents)}.Rank(terms, nameWords)
+	name := standout.Sizes{Documents: int64(len(members)), Corpus: int64(documents)}.Rank(terms, 2*nameWords)
+	name = preferPhrases(name)
+	name = name[:min(len(name), nameWords)]
 	if len(name) < fewestWords {
 		name = m.fill(theme, name, terms)
 	}
@@ -34,10 +36,32 @@ func (m *Model) name(theme int, members []member, dfs map[string]int32, document
 	return words
 }
 
+// preferPhrases puts a word's best phrase in its place, if the listed phrases that have it account for much of it
+// together. A name is read as a whole, and in "common, common shares, common stock" the first says nothing.
+func preferPhrases(ranked []standout.Term) (name []standout.Term) {
+	const accountingShare = 0.5
+	for _, term := range ranked {
+		phrases := slices.DeleteFunc(slices.Clone(ranked), func(t standout.Term) bool { return !isPhrase(t.Term) || !hasWord(t, term.Term) })
+		var documents int64
+		for _, phrase := range phrases {
+			documents += phrase.Documents
+		}
+		if float64(documents) >= accountingShare*float64(term.Documents) {
+			term = phrases[0]
+		}
+		if !slices.Contains(name, term) {
+			name = append(name, term)
+		}
+	}
+	return name
+}
+
+func hasWord(t standout.Term, word string) bool { return slices.Contains(strings.Fields(t.Term), word) }
+
 func (m *Model) fill(theme int, name, terms []standout.Term) []standout.Term {
 	weight := func(t standout.Term) float64 { return m.centroids[theme][m.space.columns[t.Term]] }
 	terms = slices.DeleteFunc(terms, func(t standout.Term) bool {
-		return isPhrase(t.Term) || slices.ContainsFunc(name, func(named standout.Term) bool { return slices.Contains(strings.Fields(named.Term), t.Term) })
+		return isPhrase(t.Term) || slices.ContainsFunc(name, func(named standout.Term) bool { return hasWord(named, t.Term) })
 	})
 	slices.SortFunc(terms, func(a, b standout.Term) int {
 		return cmp.Or(cmp.Compare(weight(b), weight(a)), strings.Compare(a.Term, b.Term))

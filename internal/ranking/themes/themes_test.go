@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/termflow/termflow/internal/ranking/standout"
 	"github.com/termflow/termflow/internal/testkit/planted"
 	"github.com/termflow/termflow/pkg/nlp"
 )
@@ -204,5 +205,19 @@ func TestTheSampleIsBoundedEvenAndStable(t *testing.T) {
 	}
 	if fresh := slices.DeleteFunc(sampled("s3://moved/", 30_001), isOld); len(fresh) > 1 {
 		t.Errorf("a move and one more document changed %d of the sample", len(fresh))
+	}
+}
+
+func TestAWordGivesWayToThePhrasesThatAccountForIt(t *testing.T) {
+	ranked := []standout.Term{
+		{Term: "common", Documents: 100}, {Term: "wheat", Documents: 90}, {Term: "share", Documents: 200},
+		{Term: "common share", Documents: 30}, {Term: "winter wheat", Documents: 25}, {Term: "common stock", Documents: 20},
+	}
+	var got []string
+	for _, term := range preferPhrases(ranked) {
+		got = append(got, term.Term)
+	}
+	if want := []string{"common share", "wheat", "share", "winter wheat", "common stock"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
