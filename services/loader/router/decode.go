@@ -111,12 +111,21 @@ func decodeProtobuf(payload []byte) (*pb.Document, error) {
 		return nil, fmt.Errorf("the value is not a termflow.v1.Document; check --input-format: %w", err)
 	}
 	description := document.GetDescription()
+	if description != nil {
+		description.Type, description.Language = filterable(description.GetType()), filterable(description.GetLanguage())
+	}
 	if description.GetMetadataJson() == "" {
 		return document, nil
 	}
 	var err error
 	description.MetadataJson, err = CheckMetadata([]byte(description.GetMetadataJson()))
 	return document, err
+}
+
+// filterable writes a type or a language as filters read one, which take a list in any letter case: ".PDF" is pdf.
+func filterable(name string) string {
+	words := strings.Fields(strings.ReplaceAll(strings.ToLower(name), ",", " "))
+	return strings.TrimLeft(strings.Join(words, "-"), ".")
 }
 
 // decodeAvro tries each reading, and accepts one only if the registry has its

@@ -61,7 +61,7 @@ func TestEveryFormatReadsInEveryFraming(t *testing.T) {
 	e.register(1, demoSchema)
 	e.register(100_001, newerSchema)
 	e.register(300, `"string"`)
-	protobuf, err := proto.Marshal(&pb.Document{Text: text})
+	protobuf, err := proto.Marshal(&pb.Document{Text: text, Description: &pb.Description{Type: " .ProtoBuf"}})
 	e.must(err)
 	values := map[string][]byte{
 		"text":        []byte(text),
