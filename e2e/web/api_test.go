@@ -299,6 +299,7 @@ func checkOddRequests(t *testing.T, c *client, folder string) {
 		` + text + `page ` + text + `from ` + text + `size document?id original?id keywords?id similar?id term?word term?term term?word=ship&language
 		trending?series=true&since trending?series=true&until trending?series=true&window
 		trending?series=true&through trending?series=true&q distinctive?q distinctive?by distinctive?source spikes?q spikes?since spikes?limit themes?q themes?count
+		search?term search?mark search?theme search?theme=whale%3Fq%3D&q timeline?q timeline?since timeline?term
 		skipped?offset skipped?limit failures?offset failures?limit state?id`) {
 		for _, value := range odd {
 			status, answer := c.call(http.MethodGet, "/api/v1/"+parameter+"="+url.QueryEscape(value), "")

@@ -43,9 +43,6 @@ var routes = []route{
 		return c.explorer.Similar(ctx, c.text("id"), c.number("limit", 0))
 	}},
 	{http.MethodGet, "term", []string{"word", "term", "language", "limit"}, func(ctx context.Context, c *call) (any, error) {
-		if given := len(c.values["term"]); given > 1 { // which is a list where it is a filter
-			return nil, givenAgain("term", given)
-		}
 		return c.explorer.Term(ctx, query.TermQuery{
 			Word: c.text("word"), Term: c.text("term"), Language: c.text("language"), Limit: c.number("limit", 0),
 		})
@@ -213,8 +210,13 @@ func refuseMethod(w http.ResponseWriter, why string, allowed ...string) {
 var (
 	numbers  = []string{"offset", "limit", "top", "page", "from", "at", "size", "count"}
 	switches = []string{"series", "documents", "wait", "quick"}
-	lists    = []string{"source", "metadata", "keyword", "term", "facets"}
+	lists    = []string{"source", "metadata", "keyword", "facets"}
 )
+
+// isList reports whether one of a route's parameters may be repeated. A term may where it is a filter, beside a query.
+func isList(name string, parameters []string) bool {
+	return slices.Contains(lists, name) || name == "term" && slices.Contains(parameters, "q")
+}
 
 // call is one request to the API, and the memory that it holds.
 type call struct {
@@ -248,8 +250,8 @@ func parseParameters(rawQuery string, known []string) (url.Values, error) {
 		switch {
 		case !slices.Contains(known, name):
 			return nil, search.BadQuery("there is no parameter %q here; this route takes %s", name, cmp.Or(strings.Join(known, ", "), "none"))
-		case len(given) > 1 && !slices.Contains(lists, name):
-			return nil, givenAgain(name, len(given))
+		case len(given) > 1 && !isList(name, known):
+			return nil, search.BadQuery("the parameter %s is given %d times; give it once", name, len(given))
 		case slices.ContainsFunc(given, func(value string) bool { return !utf8.ValidString(value) }):
 			return nil, search.BadQuery("the parameter %s is not UTF-8; encode it as that", name)
 		case slices.Contains(numbers, name) && notNumber != nil:
@@ -259,10 +261,6 @@ func parseParameters(rawQuery string, known []string) (url.Values, error) {
 		}
 	}
 	return values, nil
-}
-
-func givenAgain(name string, times int) error {
-	return search.BadQuery("the parameter %s is given %d times; give it once", name, times)
 }
 
 func (c *call) text(name string) string { return c.values.Get(name) }

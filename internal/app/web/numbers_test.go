@@ -150,3 +150,34 @@ func TestAThemeFilterNeedsNothingInMemory(t *testing.T) {
 		send(t, http.MethodGet, a.root+route, "").want(t, http.StatusBadRequest, message)
 	}
 }
+
+func TestSlowAnswersComeFromMemoryUntilTheCorpusChanges(t *testing.T) {
+	t.Parallel()
+	fixture := newsFixture(t)
+	handler, server := serveHandler(t, fixture)
+	a := api{t, server.URL + "/api/v1/"}
+	chosen := a.themes("count=3").Themes[0]
+	before := get[query.Duplicates](t, a.root+"duplicates")
+
+	// Without memory to work in, duplicates can only be recalled.
+	work, err := handler.TakeWork(t.Context())
+	must(t, err)
+	if again := get[query.Duplicates](t, a.root+"duplicates?match=best&q=&threshold=90%25"); again.Documents != before.Documents || len(again.Notes) > 0 {
+		t.Errorf("asked again: %+v", again)
+	}
+	work.Release()
+
+	for i, words := range topics {
+		fixture.Write(fmt.Sprint("new", i, ".txt"), "This is about the "+strings.Join(words, " and the "))
+	}
+	fixture.Do("run", fixture.Docs)
+	if got := a.search(withTheme("", chosen.Filter)).Total; int(got) != chosen.Size {
+		t.Errorf("a theme that was shown with %d documents leads to %d", chosen.Size, got)
+	}
+	if got := get[query.Duplicates](t, a.root+"duplicates").Documents; got != before.Documents+3 {
+		t.Errorf("%d documents are compared after 3 were added to %d", got, before.Documents)
+	}
+	if got := a.themes("count=3").Themes[0]; got.Size != chosen.Size+1 || int(a.search(withTheme("", chosen.Filter)).Total) != got.Size {
+		t.Errorf("the theme of %d has become %+v", chosen.Size, got)
+	}
+}

@@ -100,7 +100,7 @@ func TestDescriptionHasEveryRouteAndParameter(t *testing.T) {
 	for _, r := range slices.Concat(routes, writeRoutes) {
 		signature := []string{r.method, apiRoot + r.name}
 		for _, name := range r.parameters {
-			signature = append(signature, name+":"+typeOf(name))
+			signature = append(signature, name+":"+typeOf(name, r.parameters))
 		}
 		served[strings.Join(signature, " ")] = true
 	}
@@ -109,8 +109,11 @@ func TestDescriptionHasEveryRouteAndParameter(t *testing.T) {
 	}
 }
 
-func typeOf(parameter string) string {
-	for kind, names := range map[string][]string{"integer": numbers, "boolean": switches, "array": lists} {
+func typeOf(parameter string, all []string) string {
+	if isList(parameter, all) {
+		return "array"
+	}
+	for kind, names := range map[string][]string{"integer": numbers, "boolean": switches} {
 		if slices.Contains(names, parameter) {
 			return kind
 		}

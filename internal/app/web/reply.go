@@ -130,7 +130,7 @@ func (s *Server) diagnose(ctx context.Context, err error) problem {
 		return problem{http.StatusBadRequest, "bad_request", err.Error()}
 	case errors.Is(err, search.ErrNotFound):
 		return problem{http.StatusNotFound, "not_found", err.Error()}
-	case errors.Is(err, search.ErrNoIndex), errors.Is(err, search.ErrIndexLost), errors.Is(err, corpus.ErrIndexUnnamed):
+	case errors.Is(err, search.ErrNoIndex), errors.Is(err, search.ErrNoVectors), errors.Is(err, search.ErrIndexLost), errors.Is(err, corpus.ErrIndexUnnamed):
 		return problem{http.StatusServiceUnavailable, "no_index", err.Error()}
 	case errors.Is(err, pipeline.ErrNoPipeline), errors.Is(err, settings.ErrNoEpoch):
 		return problem{http.StatusServiceUnavailable, "no_corpus", err.Error()}

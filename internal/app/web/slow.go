@@ -50,10 +50,10 @@ func (c *call) recallForReply(ctx context.Context, q slowQuestion) (memo.Answer,
 }
 
 // version stands for the corpus, and for what a selection's parameters leave open: a time ago, and a theme's documents.
-// It is unknown while Kafka is away, which need not keep the index from answering.
+// It is unknown during an outage, which need not keep the question from being answered.
 func (c *call) version(ctx context.Context, selection search.Selection) string {
 	revision, err := c.explorer.Revision(ctx)
-	if err != nil {
+	if err != nil || revision == "" {
 		return ""
 	}
 	digest := sha256.New()

@@ -38,9 +38,9 @@ func (f *Finder) Search(ctx context.Context, query search.Query) (search.Results
 		return search.Results{}, err
 	}
 	results, err := index.Search(ctx, query)
-	if err == nil && results.Total == 0 && query.Type+query.Language != "" {
+	if err == nil && results.Total == 0 {
 		var notes []string
-		notes, err = unknownChoices(ctx, index, query.Selection)
+		notes, err = unknownValues(ctx, index, query.Selection)
 		results.Notes = append(results.Notes, notes...)
 	}
 	results.Hits = listed(results.Hits)
@@ -64,8 +64,24 @@ func (f *Finder) Timeline(ctx context.Context, selection search.Selection) (sear
 	return timeline, err
 }
 
-// unknownChoices explains a filter such as --type pfd or --language english, which no document can pass.
+// unknownValues explains the filters that no document can pass.
+func unknownValues(ctx context.Context, index search.Reader, selection search.Selection) ([]string, error) {
+	notes, err := unknownChoices(ctx, index, selection)
+	for i := 0; err == nil && i < len(selection.Terms); i++ {
+		var holders search.Results
+		holders, err = index.Search(ctx, search.Query{Selection: search.Selection{Terms: selection.Terms[i : i+1]}, Limit: 1})
+		if holders.Total == 0 {
+			notes = append(notes, fmt.Sprintf("No document has the term %.60q; a term is a stem, which `termflow term WORD` shows.", selection.Terms[i]))
+		}
+	}
+	return notes, err
+}
+
+// unknownChoices explains a filter such as --type pfd or --language english.
 func unknownChoices(ctx context.Context, index search.Reader, selection search.Selection) ([]string, error) {
+	if selection.Type+selection.Language == "" {
+		return nil, nil
+	}
 	corpus, err := index.Search(ctx, search.Query{Limit: 1, FacetFields: []string{search.FacetType, search.FacetLanguage}})
 	lists := map[string]string{search.FacetType: selection.Type, search.FacetLanguage: selection.Language}
 	var notes []string

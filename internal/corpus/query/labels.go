@@ -19,10 +19,10 @@ func (t Themes) Labels() []string {
 	var labels []string
 	for _, theme := range t.Themes {
 		words := slices.DeleteFunc(slices.Clone(theme.Words), func(word string) bool { return strings.Contains(word, "?") })
-		if theme.Theme != 0 {
+		n := min(labelWords, len(words))
+		if theme.Theme != 0 { // should the words not suffice
 			words = append(words, fmt.Sprint("theme ", theme.Theme))
 		}
-		n := min(labelWords, len(theme.Words), len(words))
 		for n < len(words) && (n == 0 || slices.Contains(labels, strings.Join(words[:n], labelSeparator))) {
 			n++
 		}

@@ -17,8 +17,12 @@ import (
 )
 
 // Revision is the Overview's, but never measured before the call, so that whoever has just written sees the change.
+// It is "" during an outage, which could hide one.
 func (e *Explorer) Revision(ctx context.Context) (string, error) {
 	overview, err := e.overviewSince(ctx, time.Now())
+	if overview.Trouble != "" {
+		return "", err
+	}
 	return overview.Revision, err
 }
 

@@ -45,7 +45,7 @@ func (f *Finder) selectAll(ctx context.Context, selection search.Selection) (*se
 }
 
 func whyEmpty(ctx context.Context, index search.Reader, selection search.Selection) ([]string, error) {
-	notes, err := unknownChoices(ctx, index, selection)
+	notes, err := unknownValues(ctx, index, selection)
 	return append([]string{"No document is selected."}, notes...), err
 }
 

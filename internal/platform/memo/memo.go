@@ -73,8 +73,12 @@ func New(bytes int64) *Cache {
 	return c
 }
 
-// Close ends the computations that would outlive their askers.
-func (c *Cache) Close() { c.end() }
+// Close ends the computations that would outlive their askers, and waits for them.
+func (c *Cache) Close() {
+	c.end()
+	_ = c.lasting.Acquire(context.Background(), maxLasting) // fails only with its context
+	c.lasting.Release(maxLasting)
+}
 
 // Given returns the value that Answer last gave for a key, whatever its age, or nil.
 func (c *Cache) Given(key string) any {
@@ -91,7 +95,7 @@ var errGivenUp = errors.New("the computation was given up")
 // an earlier one, it waits for half the time to ctx's deadline at most, and then returns that.
 func (c *Cache) Answer(ctx context.Context, q Question) (Answer, error) {
 	asked, known := time.Now(), c.get(q.Key).newest
-	for known == nil || !known.serves(q, asked) {
+	for !known.serves(q, asked) {
 		var impatient <-chan time.Time
 		if deadline, limited := ctx.Deadline(); limited && known != nil {
 			impatient = time.After(time.Until(asked.Add(deadline.Sub(asked) / 2)))
@@ -103,7 +107,7 @@ func (c *Cache) Answer(ctx context.Context, q Question) (Answer, error) {
 			stale := c.give(q.Key, known)
 			stale.Stale = true
 			return stale, nil
-		case result := <-c.flights.DoChan(q.Key, func() (any, error) { return c.compute(ctx, q) }):
+		case result := <-c.flights.DoChan(q.Key, func() (any, error) { return c.compute(ctx, q, asked) }):
 			if result.Err == nil {
 				known, _ = result.Val.(*Answer)
 			} else if !errors.Is(result.Err, errGivenUp) || c.life.Err() != nil {
@@ -115,10 +119,13 @@ func (c *Cache) Answer(ctx context.Context, q Question) (Answer, error) {
 }
 
 func (a *Answer) serves(q Question, asked time.Time) bool {
-	return q.Version != "" && a.version == q.Version || !a.began.Before(asked)
+	return a != nil && (q.Version != "" && a.version == q.Version || !a.began.Before(asked))
 }
 
-func (c *Cache) compute(ctx context.Context, q Question) (answer *Answer, err error) {
+func (c *Cache) compute(ctx context.Context, q Question, asked time.Time) (answer *Answer, err error) {
+	if known := c.get(q.Key).newest; known.serves(q, asked) { // since the asker looked
+		return known, nil
+	}
 	if ctx.Err() != nil {
 		return nil, errGivenUp
 	}

@@ -165,8 +165,8 @@ func (e *engine) Tally(ctx context.Context, set find.Set, requests []find.Tally)
 			values["include"] = notPlain.ReplaceAllString(request.Prefix, `\$0`) + ".*"
 		}
 		agg := object{"terms": values}
-		if request.Examples {
-			agg["aggs"] = object{"first": object{"top_hits": onlyIDs(object{"size": 1, "sort": []string{"id"}})}}
+		if request.Examples > 0 {
+			agg["aggs"] = object{"first": object{"top_hits": onlyIDs(object{"size": request.Examples, "sort": []string{"id"}})}}
 		}
 		aggs[strconv.Itoa(i)] = agg
 	}
@@ -177,7 +177,7 @@ func (e *engine) Tally(ctx context.Context, set find.Set, requests []find.Tally)
 	lists := make([][]find.Bucket, len(requests))
 	for i := range lists {
 		for _, b := range r.Aggregations[strconv.Itoa(i)].Buckets {
-			lists[i] = append(lists[i], find.Bucket{Value: b.Key, Count: b.Count, Example: strings.Join(b.First.Hits.ids(), "")})
+			lists[i] = append(lists[i], find.Bucket{Value: b.Key, Count: b.Count, Examples: b.First.Hits.ids()})
 		}
 	}
 	return lists, nil

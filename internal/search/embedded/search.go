@@ -155,9 +155,9 @@ func (e *engine) Tally(_ context.Context, set find.Set, requests []find.Tally) (
 			index.values(field, matches, func(_ match, value []byte) { counted[field][string(value)]++ })
 		}
 		lists[i] = commonest(counted[field], request)
-		for j := 0; request.Examples && j < len(lists[i]); j++ {
-			for _, first := range index.best(keep(index.postings(field, lists[i][j].Value), within), 1) {
-				lists[i][j].Example = first.id
+		for j := 0; request.Examples > 0 && j < len(lists[i]); j++ {
+			for _, first := range index.best(keep(index.postings(field, lists[i][j].Value), within), request.Examples) {
+				lists[i][j].Examples = append(lists[i][j].Examples, first.id)
 			}
 		}
 	}

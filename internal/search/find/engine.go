@@ -92,18 +92,19 @@ type Span struct {
 
 // Tally asks for the values of FieldFacet or FieldKeyword that start with Prefix.
 type Tally struct {
-	Field    Field
-	Prefix   string
-	Size     int
-	Examples bool
+	Field  Field
+	Prefix string
+	Size   int
+	// Examples asks for so many ids of each value.
+	Examples int
 }
 
 // Bucket is a value, with its prefix, and how many of a set's entries have it.
 type Bucket struct {
 	Value string
 	Count int64
-	// Example is the first of their ids, if it was asked for.
-	Example string
+	// Examples are the first of their ids.
+	Examples []string
 }
 
 // Candidate is a spelling, and about how many documents have it.

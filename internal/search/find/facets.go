@@ -115,7 +115,7 @@ func (f faceting) facet(ctx context.Context, field string) (facet, error) {
 		return facet{levelsOf(field, len(search.TimeLevels), maxPeriods), f.periods}, nil
 	case f.hasName(name):
 		request := tallyOf(search.MetadataPrefix+name, f.size)
-		request.Examples = true
+		request.Examples = 1
 		return facet{[]Tally{request}, f.asWritten}, nil
 	}
 	return facet{}, search.BadQuery("there is no field %.80q to count; %s", field, f.listNames(builtInFacets...))
@@ -207,7 +207,8 @@ func (f faceting) periods(_ context.Context, _ []Bucket, values []facetValue) ([
 func (f faceting) asWritten(ctx context.Context, buckets []Bucket, values []facetValue) ([]facetValue, error) {
 	examples, err := f.examples(ctx, buckets)
 	for i, bucket := range buckets {
-		_, fields, _ := search.ParseMetadata(examples[i].Metadata) // it was, to be indexed
+		example := cmp.Or(examples[strings.Join(bucket.Examples, "")], &search.Keywords{}) // if it is scored yet
+		_, fields, _ := search.ParseMetadata(example.Metadata)                             // it was, to be indexed
 		if at := slices.IndexFunc(fields, func(field search.Field) bool { return field.FacetTerm() == bucket.Value }); at >= 0 {
 			values[i].Value = fields[at].Value
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/pkg/nlp"
 )
 
 // keywordFacets lists the set's commonest keywords. Text and keywords are in different
@@ -16,7 +17,7 @@ func (c *corpus) keywordFacets(ctx context.Context, set Set, size int) ([]search
 	if err != nil {
 		return nil, err
 	}
-	lists, err := c.engine.Tally(ctx, sample, []Tally{{Field: FieldKeyword, Size: size, Examples: true}})
+	lists, err := c.engine.Tally(ctx, sample, []Tally{{Field: FieldKeyword, Size: size, Examples: min(spellingExamples, search.MaxFacets/size)}})
 	if err != nil || len(lists[0]) == 0 {
 		return nil, err
 	}
@@ -26,8 +27,7 @@ func (c *corpus) keywordFacets(ctx context.Context, set Set, size int) ([]search
 	}
 	facets, filters := make([]search.Facet, len(lists[0])), make([]Node, len(lists[0]))
 	for i, bucket := range lists[0] {
-		keyword, _ := examples[i].Find(bucket.Value)
-		facets[i], filters[i] = search.Facet{Term: bucket.Value, Word: cmp.Or(keyword.Word, bucket.Value)}, Scored{c.keywordFilter(bucket.Value)}
+		facets[i], filters[i] = search.Facet{Term: bucket.Value, Word: spell(bucket.Value, examples)}, Scored{c.keywordFilter(bucket.Value)}
 	}
 	if whole {
 		set = sample
@@ -52,16 +52,22 @@ func (c *corpus) scoredSample(ctx context.Context, set Set) (sample Set, whole b
 	return Set{Index: search.KindKeywords, Node: has(FieldID, best.ids()...)}, best.Total <= search.FacetSample, err
 }
 
-// examples returns each bucket's, which shows how its value is written. One that is not scored yet is empty.
-func (c *corpus) examples(ctx context.Context, buckets []Bucket) ([]*search.Keywords, error) {
-	ids := make([]string, len(buckets))
-	for i, bucket := range buckets {
-		ids[i] = bucket.Example
+// examples returns those of the buckets' examples that are scored, by id. They show how a value is written.
+func (c *corpus) examples(ctx context.Context, buckets []Bucket) (map[string]*search.Keywords, error) {
+	var ids []string
+	for _, bucket := range buckets {
+		ids = append(ids, bucket.Examples...)
 	}
-	found, err := c.engine.Keywords(ctx, ids)
-	examples := make([]*search.Keywords, len(ids))
-	for i, id := range ids {
-		examples[i] = cmp.Or(found[id], &search.Keywords{})
+	slices.Sort(ids)
+	return c.engine.Keywords(ctx, slices.Compact(ids))
+}
+
+// spell writes a keyword as most of the documents do that have it.
+func spell(term string, documents map[string]*search.Keywords) string {
+	votes := newBallot([]string{term})
+	for _, document := range documents {
+		keyword, _ := document.Find(term)
+		votes.cast(nlp.Term{Term: keyword.Term, Word: keyword.Word})
 	}
-	return examples, err
+	return votes.winner(term)
 }

@@ -3,6 +3,7 @@ package find
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -103,7 +104,10 @@ func (p *plan) listedHits(ctx context.Context, ranking Ranking) (map[string]sear
 
 func (m matches) textHits(ctx context.Context, ranking Ranking) (map[string]search.Hit, error) {
 	further, err := m.corpus.plan(ctx, m.query.Mark, search.MatchAll)
-	if err == nil && m.set.Index != search.KindDocuments { // whose ranking does not lead to the texts
+	if err != nil {
+		return nil, fmt.Errorf("in the words to mark: %w", err)
+	}
+	if m.set.Index != search.KindDocuments { // whose ranking does not lead to the texts
 		ranking, err = m.engine.Rank(ctx, Set{Index: search.KindDocuments, Node: has(FieldID, ranking.ids()...)}, search.ByRelevance, 0, m.query.Limit)
 	}
 	if err != nil {

@@ -21,10 +21,15 @@ func facets(f *fixture) {
 			header.Time = time.Date(2024, time.Month(2+i%2), 1+i%3, 23, 0, 0, 0, time.UTC)
 		}
 		body := []string{"budget plan for the coming year", "budget", "audit"}[i%5/2]
-		ops = append(ops, document(1, header, body), keywords(1, header, keyword("cost", 2), keyword(fmt.Sprint("topic", i%7), 1)))
+		cost := keyword("cost", 2)
+		if i == 3 { // the first by id
+			cost.Word = "costing"
+		}
+		ops = append(ops, document(1, header, body), keywords(1, header, cost, keyword(fmt.Sprint("topic", i%7), 1)))
 	}
 	f.write(ops...)
 
+	f.equal("a keyword as most spell it", f.search(search.Query{Facets: 1}).Facets, []search.Facet{{Term: "cost", Word: "costs", Count: 240}})
 	fields := []string{"type", "folder", "language", "time", "AUTHOR", `a+"(b`, "metadata.type"}
 	f.equal("the values", f.facetValues(search.Query{FacetFields: fields}), "pdf 160, txt 80; s3://firm/docs/tax/ 120, s3://firm/docs/law/ 60; en 240; "+
 		"2024-02 115, 2024-03 115; Ann Lee 160, Bo 80; x 240, y0 120, y1 120; own 240")
