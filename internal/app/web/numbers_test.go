@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
@@ -54,9 +55,7 @@ func (a api) search(selection string) search.Results {
 // with replaces some parameters of a selection.
 func with(selection string, replacements url.Values) string {
 	values, _ := url.ParseQuery(selection)
-	for name, value := range replacements {
-		values[name] = value
-	}
+	maps.Copy(values, replacements)
 	return values.Encode()
 }
 

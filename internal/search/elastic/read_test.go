@@ -78,7 +78,7 @@ func TestReads(t *testing.T) {
 		Text: `the "white whale" -title:sea*`, Language: "en", Sources: []string{"a"}, Keywords: []string{"whale"},
 	}}))
 	index.lastSchema.Store(nil) // so that the requests come in a set order
-	expect("browse with facets", schema, idHits, fetched(keywordsOfA), tallied("whale"), fetched(keywordsOfA), tallied("metadata.n=1.00"), fetched(keywordsOfA))
+	expect("browse with facets", schema, idHits, fetched(keywordsOfA), tallied("whale"), fetched(keywordsOfA), counted, tallied("metadata.n=1.00"), fetched(keywordsOfA))
 	record(index.Search(ctx, search.Query{
 		Selection: search.Selection{Metadata: []search.Field{{Name: "n", Value: "1.00"}}}, Sort: search.ByTime, Offset: 3, Facets: 5, FacetFields: []string{"n"},
 	}))
