@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -66,7 +67,10 @@ func (e *Explorer) Reading(ctx context.Context) (health.Reading, error) {
 type measure struct {
 	*corpus.Status
 
-	skipped  []manifest.Skipped
+	skipped []manifest.Skipped
+	// skippedDigest is kept while the list stays the same, since that can be long.
+	skippedDigest string
+
 	revision string
 	time     time.Time
 	idle     bool
@@ -86,7 +90,7 @@ func (e *Explorer) measuredSince(ctx context.Context, since time.Time) (measure,
 	return whileKafkaAnswers(ctx, e.corpus, func(ctx context.Context) (measure, error) { return e.pipelineState.get(ctx, since, e.measurePipeline) })
 }
 
-func (e *Explorer) measurePipeline(ctx context.Context, _ measure) (measure, error) {
+func (e *Explorer) measurePipeline(ctx context.Context, last measure) (measure, error) {
 	if err := e.viewing.Acquire(ctx, 1); err != nil {
 		return measure{}, err
 	}
@@ -96,6 +100,10 @@ func (e *Explorer) measurePipeline(ctx context.Context, _ measure) (measure, err
 		return measure{}, err
 	}
 	m := measure{Status: status, skipped: e.manifest.Skipped(), time: time.Now(), idle: e.corpus.Options.Embedded() && !e.corpus.Folder.HasWriter()}
+	m.skippedDigest = last.skippedDigest
+	if m.skippedDigest == "" || !slices.Equal(m.skipped, last.skipped) {
+		m.skippedDigest = digest(m.skipped)
+	}
 	m.revision = pipelineRevision(e.corpus.Pipeline, &m)
 	return m, nil
 }

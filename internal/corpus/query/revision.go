@@ -39,7 +39,7 @@ var chainStages = []string{topology.Tokenizer.Name, topology.TFIDF.Name, topolog
 // pipelineRevision leaves out the offsets of the requests and the manifest: each scan asks
 // again for an object that cannot be read, and a file that was only touched gets a new entry.
 func pipelineRevision(p *pipeline.Pipeline, m *measure) string {
-	parts := []any{p.Settings.Definition().GetId(), m.Epoch, m.Summary, m.skipped}
+	parts := []any{p.Settings.Definition().GetId(), m.Epoch, m.Summary, m.skippedDigest}
 	for _, role := range []topology.Role{topology.Inbox, topology.Documents, topology.TermCounts, topology.Frequencies, topology.Scores} {
 		parts = append(parts, m.Report.Ends[p.EpochTopic(m.Epoch, role)])
 	}

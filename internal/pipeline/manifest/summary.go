@@ -79,7 +79,14 @@ type Skipped struct {
 
 // Skipped lists by id what a Summary of everything counts as skipped.
 func (v *View) Skipped() []Skipped {
-	all := append([]Skipped{}, v.omitted((*pb.Omissions).GetSkipped)...)
+	if v.skipped == nil {
+		v.skipped = v.skippedEntries()
+	}
+	return sortSkipped(append(slices.Clone(v.skipped), v.omitted((*pb.Omissions).GetSkipped)...))
+}
+
+func (v *View) skippedEntries() []Skipped {
+	all := []Skipped{}
 	for id, entry := range v.entries {
 		for _, skip := range Skips(entry) {
 			if entry.GetOutcome() == pb.Outcome_OUTCOME_SKIPPED && skip.GetReason() == entry.GetReason() && len(skip.GetNames()) == 0 {
@@ -89,6 +96,10 @@ func (v *View) Skipped() []Skipped {
 			}
 		}
 	}
+	return sortSkipped(all)
+}
+
+func sortSkipped(all []Skipped) []Skipped {
 	slices.SortFunc(all, func(a, b Skipped) int {
 		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Type, b.Type))
 	})

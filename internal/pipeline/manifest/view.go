@@ -28,6 +28,8 @@ type View struct {
 
 	entries map[string]*pb.ManifestEntry
 	next    []int64
+	// skipped is what the entries say was skipped, by id, or nil if they have changed since.
+	skipped []Skipped
 }
 
 // NewView returns an empty view: call Update.
@@ -50,6 +52,7 @@ func (v *View) Update(ctx context.Context) error {
 		if rec.Partition < len(v.next) { // a partition that was added is refused elsewhere
 			v.next[rec.Partition] = rec.Offset + 1
 		}
+		v.skipped = nil
 		// An entry that cannot be read counts as none, so its object is loaded again.
 		if entry := (&pb.ManifestEntry{}); record.UnmarshalInline(rec.Value, entry) == nil {
 			v.entries[string(rec.Key)] = entry
