@@ -89,6 +89,11 @@ func (c *cluster) testPipeline(t *testing.T) {
 	op.Mentions(t, d.Do(c.as("searcher", "term", "otter")...).Stdout, "otters.txt")
 	d.Do(c.as("searcher", "similar", d.ID("whales.txt"))...)
 	d.Do(c.as("searcher", "trending")...)
+	server := d.Launch(c.as("searcher", "serve", "--listen", "127.0.0.1:0")...)
+	if status := op.Get(t, server.Await(`Serving on (http://[^/]+)/`)+"/api/v1/status"); strings.Contains(status, `"trouble"`) {
+		t.Errorf("the right to read does not give the index's revision: %s", status)
+	}
+	server.Stop()
 	d.Do(c.as("verifier", "status", "--wait")...)
 	d.Do(c.as("loader", "rebuild")...)
 	requireWhole()
