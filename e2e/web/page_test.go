@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -99,8 +100,10 @@ func searchAndNarrow(b *browser) {
 	b.see(".hits > li:first-child time", "21 Mar 2024")
 	b.follow("a.button", "Next")
 	b.see(".hits > li:last-child time", "1 Mar 2024")
+	b.check(`!document.activeElement.matches("a")`) // such as Previous, which a second Enter would follow
 	b.follow(".tally a", "German")
 	b.heading("3 documents")
+	b.see(".choices [aria-current=true]", "Newest first")
 	b.follow(".chosen", "German")
 
 	// A folder, a keyword, a tag and a day each add to the search.
@@ -137,7 +140,7 @@ func carrySelection(b *browser) {
 		b.check(`document.getElementById("query").value === "harbour"`)
 	}
 	b.follow(".themes h3 a", "")
-	b.see(".chosen", "theme")
+	b.see(".chosen", "in “harbour”")
 	size := evaluate[string](b, `document.querySelector("h1").textContent`)
 	b.tab("Themes")
 	b.see("main", "What "+size)
@@ -159,7 +162,7 @@ func chooseWindows(b *browser) {
 	}
 	b.open("trending")
 	b.see(".bars a:first-child", "1 Mar 2024")
-	b.see(".bars [data-rank='1']", "20 Mar 2024")
+	b.see(".bars [data-rank='#1']", "20 Mar 2024")
 	showUntouched()
 	b.follow(".spikes h3 a", "21 Mar 2024")
 	b.see(".window", "has 12 documents")
@@ -179,6 +182,19 @@ func chooseWindows(b *browser) {
 	setDates("2024-03-02", "2024-03-03")
 	b.see(".window", "has 5 documents")
 
+	// One date leaves the other end open, as it does for the documents.
+	b.open("trending?through=2024-03-16")
+	b.see(".window", "has 41 documents")
+
+	// A drag that ends past the chart stops at its last bar.
+	start := evaluate[struct{ X, Y float64 }](b, find(".bars a", "18 Mar 2024")+".getBoundingClientRect().toJSON()")
+	for _, event := range []input.DispatchMouseEventParams{{Type: "mousePressed", X: start.X + 2, Y: start.Y + 2}, {Type: "mouseReleased", X: 1260, Y: 5}} {
+		event.Button = "left"
+		_, err := chromedp.Call(b.ctx, input.DispatchMouseEvent, event)
+		must(b.t, err)
+	}
+	b.see(".window", "has 13 documents")
+
 	// The arrow keys move among the bars.
 	b.focus(".bars a", "1 Mar 2024")
 	b.enter(kb.ArrowRight)
@@ -193,7 +209,9 @@ func scoreText(b *browser) {
 	b.see(".lacking", "No document of the corpus has kraken.")
 	b.follow(".keywords a", "harpoon")
 	b.see(".tiles", "14% of 55 documents")
-	b.run("history.back()")
+	b.open("term?term=tulip&label=tulips") // as the release writes it
+	b.heading("tulips")
+	b.tab("Score a text")
 	b.focus("select", "")
 	b.do(chromedp.KeyEvent("German"))
 	b.see(".remarks", "Read as German")
@@ -236,7 +254,7 @@ func seeMarkupLiterally(b *browser, folder string) {
 }
 
 func useAPhone(b *browser, folder string) {
-	const width = 360
+	const width = 320
 	box := func(selector, text string) string { return find(selector, text) + ".getBoundingClientRect()" }
 	b.do(chromedp.EmulateViewport(width, 700))
 	for _, view := range append(everyView(folder), "search?q=jellyfish", reader(folder, hebrewPath)) {
@@ -257,4 +275,5 @@ func useAPhone(b *browser, folder string) {
 	b.enter("")
 	b.follow(".tally a", "German")
 	b.heading("3 documents")
+	b.seeInView(".hits h3 bdi", "brief")
 }

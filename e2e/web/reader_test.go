@@ -15,12 +15,15 @@ func (b *browser) seeInView(selector, text string) {
 	b.await(`((e, {left, top, height} = e?.getClientRects()[0] ?? {}) => e && document.elementFromPoint(left + 2, top + height / 2) === e)(` + find(selector, text) + `)`)
 }
 
+// offsetOfCurrent is the length of the text before the current match.
+const offsetOfCurrent = `((range) => (range.setStart(document.querySelector(".text"), 0), range.setEndBefore(document.querySelector("mark.current")), String(range).length))(new Range())`
+
 func readDocuments(b *browser, folder string) {
 	atMatch := func(position string, line int) {
 		b.t.Helper()
 		b.see(".matches", position)
 		b.seeInView("mark.current", "narwhal")
-		b.check(fmt.Sprintf(`document.querySelector("mark.current").previousSibling.data.endsWith("Line %d: a ")`, line))
+		b.check(fmt.Sprintf(`document.querySelector(".text").textContent.split(/(?<=Line %d: a )/)[0].length === `+offsetOfCurrent, line))
 		b.check(`[...document.querySelectorAll(".text mark")].every((mark) => mark.textContent === "narwhal")`)
 	}
 	b.open("search?q=narwhals")
@@ -41,14 +44,30 @@ func readDocuments(b *browser, folder string) {
 
 	b.open(reader(folder, "log.txt") + "&q=narwhal") // with no offset
 	atMatch("1 of 3", 300)
+
+	// Scrolling moves the place that Next starts from, and that a link leads to.
+	b.run(find(".text span", "Line 600:") + ".scrollIntoView()")
+	b.see(".matches", "3 matches")
+	link := evaluate[string](b, "location.hash.slice(2)")
+	b.press("n")
+	atMatch("3 of 3", 3500)
+	b.open(link)
+	b.seeInView(".text span", "Line 600:")
+
+	b.focus("[name=words]", "")
+	b.enter(`"line 2999"`)
+	b.seeInView("mark.current", "Line")
+	b.see("mark.current:last-of-type", "2999")
+
+	b.open(reader(folder, "log.txt"))
 	readToTheEnd(b)
 
 	b.search("lighthouse")
 	b.follow(".hits h3 a", "chart.pdf")
-	b.see(".tools", "match on page 2")
+	b.see(".tools", "Match on page 2")
 	b.focus("[name=page]", "")
 	b.enter("3")
-	b.await(`document.getElementById("here")?.nextElementSibling?.dataset.page === "Page 3 of 3"`)
+	b.await(`document.activeElement.previousElementSibling?.dataset.page === "Page 3 of 3"`)
 	download(b, folder, "chart.pdf")
 
 	b.open(reader(folder, "Sea/report-02.txt"))
@@ -65,9 +84,11 @@ func readDocuments(b *browser, folder string) {
 // readToTheEnd checks that the parts make up the text.
 func readToTheEnd(b *browser) {
 	const part = `document.querySelector(".text").textContent`
+	b.see(".onward", "0% to 2")
 	text, parts := evaluate[string](b, part), 1
 	for ; evaluate[bool](b, "Boolean("+find("button", "Read on")+")"); parts++ {
 		b.follow("button", "Read on")
+		b.check(`document.activeElement.matches(".text > :first-child")`)
 		text += evaluate[string](b, part)
 	}
 	if text != longLog() || parts < 3 {

@@ -86,9 +86,12 @@ function useShortcut(event) {
   const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
   if (!(control instanceof HTMLElement)) return;
   event.preventDefault();
-  control.focus({ preventScroll: true });
-  if (control instanceof HTMLInputElement) control.select();
-  else control.click();
+  if (control instanceof HTMLInputElement) {
+    control.focus();
+    control.select();
+  } else {
+    control.click();
+  }
 }
 
 addEventListener("keydown", useShortcut);

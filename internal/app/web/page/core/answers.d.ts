@@ -31,6 +31,7 @@ export interface Results {
 }
 
 export interface Piece extends Header {
+  revision?: string;
   size: number;
   pages: number;
   page?: number;

@@ -14,7 +14,7 @@ export const plural = (n, one, many) => `${count(n)} ${noun(n, one, many)}`;
  * Rounds down, so that only the whole is 100%.
  * @param {number} fraction
  */
-export const percent = (fraction) => (fraction + 1e-9).toLocaleString("en", { style: "percent", maximumSignificantDigits: 2, roundingMode: "trunc" });
+export const percent = (fraction) => (fraction * (1 + 1e-9)).toLocaleString("en", { style: "percent", maximumSignificantDigits: 2, roundingMode: "trunc" });
 
 /** @param {number} n */
 export function bytes(n) {

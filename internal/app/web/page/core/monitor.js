@@ -5,7 +5,8 @@ import { redraw } from "./live.js";
 /** @import { Status } from "./answers.js" */
 
 const pause = 1000;
-const patience = 3000;
+// The server itself waits up to four seconds for Kafka, and then says what is wrong.
+const patience = 5000;
 // A connection that the network has dropped would otherwise be waited on for minutes.
 const longestWait = 20e3;
 export const remembered = 60;

@@ -61,8 +61,12 @@ function restore({ scroll, open, link }) {
  */
 function reveal(target) {
   const { top } = target.getBoundingClientRect();
-  if (target.localName !== "mark") target.scrollIntoView();
-  else if (top < 0.2 * innerHeight || top > 0.85 * innerHeight) target.scrollIntoView({ block: "center" });
+  if (target.localName !== "mark") {
+    target.scrollIntoView();
+    target.focus({ preventScroll: true }); // or the space bar would press the button that led here again
+  } else if (top < 0.2 * innerHeight || top > 0.85 * innerHeight) {
+    target.scrollIntoView({ block: "center" });
+  }
 }
 
 /**

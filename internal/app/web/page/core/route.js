@@ -19,7 +19,8 @@ export function queryString(parameters) {
 export const link = (view, parameters) => `#/${view}${queryString(parameters)}`;
 
 export function current() {
-  const [view, ...query] = location.hash.replace(/^#\/?/, "").split("?");
+  // The release's links name a word by `term`, which is a filter in every other view.
+  const [view, ...query] = location.hash.replace(/^#\/?/, "").replace(/^term\?term=([^&]*)&label=([^&]*)$/, "term?stem=$2|$1").split("?");
   return { view: view || "overview", parameters: new URLSearchParams(query.join("?")) };
 }
 

@@ -17,6 +17,7 @@ import { link } from "./route.js";
  * @property {string} since
  * @property {string} until
  * @property {string} through
+ * @property {string} sort selects nothing, but should outlast a change of filters as they do
  */
 
 export const day = 24 * 3600e3;
@@ -31,13 +32,14 @@ export function readSelection(parameters) {
   return {
     q: one("q"), match: one("match"), source: many("source"), type: one("type"), language: one("language"), metadata: many("metadata"),
     keyword: many("keyword"), term: many("term"), theme: one("theme"), since: one("since"), until: one("until"), through: one("through"),
+    sort: one("sort"),
   };
 }
 
 export const everything = readSelection(new URLSearchParams());
 
 /** @param {Selection} selection */
-export const isEverything = (selection) => Object.values({ ...selection, match: "" }).every((value) => value.length === 0);
+export const isEverything = (selection) => Object.values({ ...selection, match: "", sort: "" }).every((value) => value.length === 0);
 
 /** @param {Selection} selection */
 export const isDated = ({ since, until, through }) => Boolean(since || until || through);
@@ -59,7 +61,7 @@ export const termOf = (filter) => filter.slice(filter.indexOf("|") + 1);
  * @param {Selection} selection
  */
 export const asked = (selection) => ({
-  ...selection, match: selection.q && (selection.match || "best"), keyword: selection.keyword.map(termOf), term: selection.term.map(termOf),
+  ...selection, sort: "", match: selection.q && (selection.match || "best"), keyword: selection.keyword.map(termOf), term: selection.term.map(termOf),
 });
 
 /**
@@ -89,6 +91,12 @@ export function withValue(selection, field, value) {
 
 /** @param {string} time */
 export const isMidnight = (time) => Date.parse(time) % day === 0;
+
+/**
+ * Tells a date or a time as the page writes them from whatever else a URL may hold, such as 30d, which only the server reads.
+ * @param {string} time
+ */
+export const isExact = (time) => /^\d{4}-\d\d-\d\d($|T.*Z$)/.test(time) && new Date(time).toJSON()?.startsWith(dateOf(time));
 
 /** @param {string} time */
 export const dateOf = (time) => time.slice(0, 10);

@@ -2,7 +2,6 @@
 import { keepToken, refusals } from "./api.js";
 import { forgetAnswers, redraw } from "./live.js";
 import { follow } from "./monitor.js";
-import { arrive } from "./place.js";
 
 let signedOut = false;
 
@@ -21,8 +20,7 @@ export function signIn(token) {
   keepToken(token);
   signedOut = false;
   void follow();
-  arrive();
-  redraw();
+  dispatchEvent(new HashChangeEvent("hashchange")); // as if the view had just been chosen
 }
 
 /** Leaves nothing of the corpus or of a pasted text in the tab. */

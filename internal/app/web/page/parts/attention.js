@@ -1,9 +1,9 @@
-// What is wrong with the pipeline, and how far its work has come.
+// What is wrong with the pipeline, and what it has left out.
 import * as format from "../core/format.js";
-import { condition, monitor } from "../core/monitor.js";
+import { monitor } from "../core/monitor.js";
 import { link } from "../core/route.js";
 import { h } from "../preact/preact.js";
-import { bar, countLink, prose } from "./basics.js";
+import { countLink, prose } from "./basics.js";
 
 /** @import { Selection } from "../core/selection.js" */
 /** @import { Tile } from "./basics.js" */
@@ -16,14 +16,6 @@ export function attention() {
     h("ul", { class: "list" },
       trouble && h("li", {}, h("h3", {}, "Waiting out an outage"), h("p", {}, prose(trouble))),
       problems.map(({ problem, cause, fix }) => h("li", {}, h("h3", {}, prose(problem)), h("p", {}, prose(cause), " ", prose(fix))))));
-}
-
-/** Is shown only for a load of some size, since its coming and going moves the page. */
-export function progress() {
-  const worthShowing = 20;
-  const { done = 0, total = 0 } = monitor.status?.objects ?? {};
-  return condition().kind === "working" && total - done >= worthShowing && h("div", { class: "card stack tight progress" },
-    h("p", {}, `Loading: ${format.count(done)} of ${format.plural(total, "file")} read`), bar(done, total));
 }
 
 /** @type {(selection: Selection, counts: {skipped: number, failed: number}) => Tile[]} */

@@ -1,6 +1,7 @@
 // The small pieces that every view is made of.
 import * as format from "../core/format.js";
 import { here } from "../core/route.js";
+import { isExact } from "../core/selection.js";
 import { h } from "../preact/preact.js";
 
 /** @import { Problem } from "../core/api.js" */
@@ -30,7 +31,8 @@ export const joined = (separator, children) => children.filter(Boolean).map((chi
  */
 export function prose(message) {
   const start = /^\S*[/:]/.test(message) ? message : message.charAt(0).toUpperCase() + message.slice(1); // a path keeps its case
-  return (/[.?]$/.test(start) ? start : `${start}.`).split(/`(termflow [^`]*)`/).map((piece, i) => (i % 2 ? h("code", {}, piece) : piece));
+  const sentence = (/[.?]$/.test(start) ? start : `${start}.`).replace(/(?<= )\d{4}-\d\d-\d\dT[\d:]{8}Z/g, (time) => (isExact(time) ? format.minute(time) : time));
+  return sentence.split(/`(termflow [^`]*)`/).map((piece, i) => (i % 2 ? h("code", {}, piece) : piece));
 }
 
 /** @param {string[]} [sentences] */
@@ -133,7 +135,7 @@ export const choices = (label, list) =>
 /** @type {(page: number, pages: number) => Child} */
 export function pager(page, pages) {
   /** @type {(to: number, label: string) => Child} */
-  const turn = (to, label) => (to >= 1 && to <= pages ? h("a", { class: "button", href: here({ page: to }) }, label) : h("span", {}));
+  const turn = (to, label) => (to >= 1 && to <= pages ? h("a", { key: label, class: "button", href: here({ page: to }) }, label) : h("span", {}));
   return (pages > 1 || page > 1) && h("nav", { class: "row spread", "aria-label": "Pages" },
     turn(Math.min(page - 1, pages), "← Previous"), quiet(`Page ${format.count(page)} of ${format.count(pages)}`), turn(page + 1, "Next →"));
 }
@@ -150,7 +152,14 @@ export const submitting = (act) => (event) => {
 
 /**
  * Is open on a wide screen, and folded on a narrow one, where it comes before the main column.
- * @type {(id: string, summary: Child, ...children: Child[]) => Child}
+ * @type {(names: {id: string, key?: string}, summary: Child, ...children: Child[]) => Child}
  */
-export const sidebar = (id, summary, ...children) =>
-  h("details", { id, class: "sidebar", open: wide.matches }, h("summary", {}, summary), h("div", { class: "stack" }, children));
+export const sidebar = (names, summary, ...children) =>
+  h("details", { ...names, class: "sidebar", open: wide.matches }, h("summary", {}, summary), h("div", { class: "stack" }, children));
+
+/**
+ * A button that is seen only when the keyboard reaches it.
+ * @type {(selector: string, label: string) => Child}
+ */
+export const skipTo = (selector, label) =>
+  h("button", { class: "skip", onClick: () => /** @type {HTMLElement | null} */ (document.querySelector(selector))?.focus() }, label);

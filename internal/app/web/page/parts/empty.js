@@ -1,5 +1,6 @@
 // Says why a selection has no documents, and offers the nearest ones that have.
 import { want } from "../core/live.js";
+import { condition } from "../core/monitor.js";
 import { current, link } from "../core/route.js";
 import { asked, documentsLink, isEverything } from "../core/selection.js";
 import { h } from "../preact/preact.js";
@@ -12,7 +13,9 @@ import { partsOf } from "./filters.js";
 
 /** @type {(selection: Selection, results: Results) => Child} */
 export function nothingSelected(selection, results) {
-  if (isEverything(selection)) return notice("No documents yet", prose("they appear here as they are loaded. Load a folder with `termflow run FOLDER`"));
+  if (isEverything(selection)) {
+    return notice("No documents yet", prose(condition().kind === "working" ? "they appear here as they are loaded" : "load a folder with `termflow run FOLDER`"));
+  }
   const wider = partsOf(selection).map(({ kind, label, without }) => {
     const total = want("search", { ...asked(without), limit: 1 }).value?.total ?? 0;
     return total > 0 && h("li", {}, h("a", { href: documentsLink(without) }, count(total), " without “", isolated(kind), " ", label, "”"));

@@ -2,7 +2,7 @@
 import * as format from "../core/format.js";
 import { need } from "../core/live.js";
 import { current, link } from "../core/route.js";
-import { anyTime, asked, documentsLink, everything, isDated, withKeyword, withValue, wordOf } from "../core/selection.js";
+import { anyTime, asked, day, documentsLink, everything, isDated, isEverything, isExact, isMidnight, readSelection, withKeyword, withValue, wordOf } from "../core/selection.js";
 import { h } from "../preact/preact.js";
 import { card, countLink, isolated, tally } from "./basics.js";
 import { path } from "./paths.js";
@@ -62,13 +62,22 @@ export function facetCards(selection, results) {
  * @param {Selection} selection
  */
 function datesLabel({ since, until, through }) {
+  const end = isExact(through) && isMidnight(through) ? new Date(Date.parse(through) + day).toISOString() : until;
+  if (isExact(since) && isExact(end) && Date.parse(since) < Date.parse(end)) return format.period(since, end);
   /** @param {string} time */
-  const isFull = (time) => /^\d{4}-\d\d-\d\d/.test(time) && Date.parse(time) >= Date.parse(since || time);
-  /** @param {string} time */
-  const written = (time) => (isFull(time) ? format.day(time) : time);
-  if (isFull(since) && isFull(through)) return format.period(since, new Date(Date.parse(through) + 24 * 3600e3).toISOString());
-  if (isFull(since) && isFull(until) && since !== until) return format.period(since, until);
+  const written = (time) => (isExact(time) ? (isMidnight(time) ? format.day : format.minute)(time) : time);
   return [since && `from ${written(since)}`, through && `through ${written(through)}`, until && `before ${written(until)}`].filter(Boolean).join(" ");
+}
+
+/**
+ * A theme is some of the documents among which it was found, even after the search for those has been removed.
+ * @param {string} filter its words, and after a "?" that selection
+ */
+function themeLabel(filter) {
+  const [words, ...query] = filter.split("?");
+  const among = readSelection(new URLSearchParams(query.join("?")));
+  const origin = among.q ? ["in “", isolated(format.brief(among.q)), "”"] : "in a selection";
+  return [isolated(words || "none of the others"), !isEverything(among) && [" ", h("small", {}, origin)]];
 }
 
 /**
@@ -84,7 +93,7 @@ export function partsOf(selection) {
   const { q, match, theme, type, language } = selection;
   return [
     q && part(match === "all" ? "every word of" : "search", isolated(format.brief(q)), { q: "", match: "" }),
-    theme && part("theme", isolated(theme.split("?")[0] || "none of the others"), { theme: "" }),
+    theme && part("theme", themeLabel(theme), { theme: "" }),
     ...each("source", (source) => ["in", path(source)]),
     type && part("type", valueLabel("type", type), { type: "" }),
     language && part("language", valueLabel("language", language), { language: "" }),

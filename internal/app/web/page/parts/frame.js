@@ -1,11 +1,12 @@
-// What surrounds every view: the search box, the tabs, and the warning that the page is out of date.
+// What surrounds every view: the search box, the tabs, and the warnings that the page is out of date or incomplete.
 import { hasToken } from "../core/api.js";
+import * as format from "../core/format.js";
 import { whyStale } from "../core/live.js";
 import { condition, monitor } from "../core/monitor.js";
 import { current, go, link } from "../core/route.js";
 import { isSignedOut, signOut } from "../core/session.js";
 import { h } from "../preact/preact.js";
-import { prose, submitting } from "./basics.js";
+import { prose, skipTo, submitting } from "./basics.js";
 
 /** @import { Selection } from "../core/selection.js" */
 /** @import { Child } from "../preact/preact.js" */
@@ -27,7 +28,7 @@ export const searchBox = () => /** @type {HTMLInputElement} */ (document.getElem
 
 /** @type {(selection: Selection, page: Page) => Child} */
 export const frame = (selection, { title, content, key = "" }) => [
-  h("button", { class: "skip", onClick: () => document.querySelector("main")?.focus() }, "Skip to the content"),
+  skipTo("main", "Skip to the content"),
   h("header", { class: "masthead" },
     h("div", { class: "masthead-inner" },
       h("a", { class: "brand", href: "#/" }, h("img", { src: "icon.svg", alt: "", width: 24, height: 24 }), "termflow"),
@@ -37,18 +38,19 @@ export const frame = (selection, { title, content, key = "" }) => [
   h("main", { key: `${current().view} ${key}`, tabIndex: -1 }, content),
   h("p", { class: "unseen", role: "status" }, title),
   h("footer", {}, h("span", {}, isSignedOut() ? "Signed out" : condition().label), h("a", { href: "api/v1/openapi.json" }, "API description")),
-  !isSignedOut() && warning(),
+  !isSignedOut() && (warning() ?? backlog()),
 ];
 
 /** @param {Selection} selection */
 function searchForm(selection) {
   const { view, parameters } = current();
-  const search = submitting(({ q }) =>
-    go(link(searchable.includes(view) ? view : "search", { ...selection, q: q.value.trim(), by: parameters.get("by"), sort: selection.q && parameters.get("sort") })));
-  return h("form", { id: "search", role: "search", onSubmit: search },
+  /** @param {string} q */
+  const searchFor = (q) => go(link(searchable.includes(view) ? view : "search", { ...selection, q: q.trim(), by: parameters.get("by") }));
+  return h("form", { id: "search", role: "search", onSubmit: submitting(({ q }) => searchFor(q.value)) },
     h("input", {
       id: "query", name: "q", type: "search", defaultValue: selection.q, dir: "auto", autocomplete: "off", spellcheck: false,
       "aria-label": "Search the documents", "aria-keyshortcuts": "/", placeholder: 'Search words or "a phrase"',
+      onSearch: () => selection.q && !searchBox().value && searchFor(""), // the box's own button has cleared it
     }),
     h("kbd", { "aria-hidden": "true" }, "/"));
 }
@@ -61,10 +63,20 @@ function tabBar(selection) {
       view === "pipeline" && !isSignedOut() && h("span", { class: `dot ${kind}`, title: label }), name)));
 }
 
-/** It floats, so that its coming and going moves nothing. */
+// These two float, so that their coming and going moves nothing.
+
 function warning() {
   const problem = monitor.problem ?? whyStale();
   if (!problem || problem.code === "no_corpus") return null;
   const age = monitor.problem && monitor.heard ? `What you see is from ${monitor.heard.toLocaleTimeString("en-GB")}.` : "What you see may be out of date.";
   return h("p", { class: "outage", role: "alert" }, h("strong", {}, prose(problem.message)), ` ${age} The page keeps trying.`);
+}
+
+function backlog() {
+  const worthShowing = 10; // a trickle of changes would make it flicker
+  const { stages = [], objects = { done: 0, total: 0 } } = monitor.status ?? {};
+  const waiting = stages.reduce((sum, { lag }) => sum + lag, 0);
+  return waiting >= worthShowing && h("p", { class: "backlog" },
+    h("strong", {}, `${condition().label}: ${format.count(objects.done)} of ${format.plural(objects.total, "file")} read, ${format.plural(waiting, "record")} waiting.`),
+    " Until that is done, the views are incomplete.");
 }

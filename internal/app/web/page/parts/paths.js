@@ -24,7 +24,7 @@ function commonStart(id) {
 export const fileName = (id) => id.split(rowMark)[0].replace(/^.*\//s, "");
 
 /** @param {{id: string, title?: string}} header */
-export const titleOf = ({ id, title }) => title || id.replace(/^.*\/(?=.)/s, "").replace(rowMark, " › ");
+export const titleOf = ({ id, title }) => (title || id.replace(/^.*\/(?=.)/s, "")).replace(rowMark, " › ");
 
 /**
  * Each name is isolated, so that the path runs from left to right whichever way its names do.
@@ -36,7 +36,7 @@ export function path(id, selection) {
   let prefix = commonStart(object);
   const names = object.slice(prefix.length).split(/(?<=\/)(?!\/)/).map((name) => {
     prefix += name;
-    if (!name.endsWith("/")) return isolated(name);
+    if (!name.endsWith("/")) return name.split(/(?=\.\w{1,5}$)/).map(isolated); // its extension stays at the right
     const folder = [isolated(name.slice(0, -1)), "/"];
     return selection && !name.endsWith("://") && name !== "/" ? h("a", { href: documentsLink(withValue(selection, "folder", prefix)) }, folder) : folder;
   });

@@ -1,7 +1,7 @@
 // The date histogram, and the form that chooses dates without it.
 import * as format from "../core/format.js";
 import { go, link } from "../core/route.js";
-import { dateOf, during, lastDay } from "../core/selection.js";
+import { dateOf, during, isExact, lastDay } from "../core/selection.js";
 import { h } from "../preact/preact.js";
 import { count, share, submitting } from "./basics.js";
 
@@ -27,13 +27,6 @@ function stretches(buckets) {
 export const overlaps = ({ since = "", until = "" }, other) => Date.parse(since) < Date.parse(other.until) && Date.parse(other.since) < Date.parse(until);
 
 /**
- * The bar on which a drag began.
- * @type {Period | undefined}
- */
-let dragged;
-addEventListener("pointerup", () => (dragged = undefined));
-
-/**
  * Each bar is a link, and a drag across several chooses them all.
  * @param {string} view where a choice leads
  * @param {Selection} selection
@@ -51,21 +44,44 @@ export function histogram(view, selection, { buckets, step }, markOf) {
   function column(bucket, index) {
     const tick = index % tickEvery === 0 && h("span", { class: "tick", "aria-hidden": "true" }, format.tick(bucket.since, step));
     const when = format.period(bucket.since, bucket.until);
-    const drag = {
-      key: bucket.since, ...markOf?.(bucket), style: share(bucket.documents, largest),
-      onPointerDown: () => (dragged = bucket),
-      onPointerUp: () => dragged && dragged !== bucket && go(dragged.since < bucket.since ? choice(dragged, bucket) : choice(bucket, dragged)),
-    };
-    if (bucket.documents === 0) return h("span", drag, tick);
+    const bar = { key: bucket.since, ...markOf?.(bucket), style: share(bucket.documents, largest) };
+    if (bucket.documents === 0) return h("span", bar, tick);
     const title = `${when}: ${format.plural(bucket.documents, "document")}`;
-    return h("a", { ...drag, href: choice(bucket, bucket), title, draggable: false, tabIndex: bucket === buckets[0] ? 0 : -1 },
+    return h("a", { ...bar, href: choice(bucket, bucket), title, draggable: false, tabIndex: bucket === buckets[0] ? 0 : -1 },
       h("span", { class: "unseen" }, `${when}: `, count(bucket.documents)), tick);
   }
-  return h("nav", { class: "histogram", "aria-label": `Documents by ${step}. The arrow keys move among them`, onKeyDown: moveAmongBars },
+  /** @param {PointerEvent} event */
+  const onPointerDown = (event) => drag(event, (first, last) => go(choice(shown.flat()[first], shown.flat()[last])));
+  return h("nav", { class: "histogram", "aria-label": `Documents by ${step}. The arrow keys move among them`, onKeyDown: moveAmongBars, onPointerDown },
     shown.map((stretch) =>
       h("div", { key: stretch[0].since, style: { "--bars": stretch.length } },
         h("div", { class: "bars" }, stretch.map(column)),
         h("p", { class: "quiet" }, format.period(stretch[0].since, stretch[stretch.length - 1].until)))));
+}
+
+/**
+ * Follows a mouse or a finger until it lifts, wherever that is. Staying on one bar is left to that bar's link.
+ * @type {(down: PointerEvent, choose: (first: number, last: number) => void) => void}
+ */
+function drag(down, choose) {
+  if (down.button !== 0) return;
+  const bars = [.../** @type {HTMLElement} */ (down.currentTarget).querySelectorAll(".bars > *")];
+  /** @param {PointerEvent} event */
+  const range = (event) => [down, event].map(({ clientX }) => Math.max(0, bars.findLastIndex((bar) => bar.getBoundingClientRect().left <= clientX))).sort((a, b) => a - b);
+  /** @param {number[]} ends */
+  const shade = ([first, last]) => bars.forEach((bar, i) => bar.toggleAttribute("data-dragged", first <= i && i <= last));
+  const dragging = new AbortController();
+  const { signal } = dragging;
+  /** @param {PointerEvent} event */
+  function lift(event) {
+    dragging.abort();
+    shade([]);
+    const [first, last] = range(event);
+    if (event.type === "pointerup" && first < last) choose(first, last);
+  }
+  addEventListener("pointermove", (event) => shade(range(event)), { signal });
+  addEventListener("pointerup", lift, { signal });
+  addEventListener("pointercancel", lift, { signal });
 }
 
 /**
@@ -89,11 +105,10 @@ export const spanOf = ({ buckets }) => buckets.length > 0 && { since: buckets[0]
  * @type {(view: string, selection: Selection, shown: {since: string, until: string} | false | undefined) => Child}
  */
 export function datesForm(view, selection, shown) {
-  /** @param {string} time */
-  const given = (time) => /^\d{4}-\d\d-\d\d/.test(time) && Date.parse(time) && time;
   const { since, until, through } = selection;
-  const first = dateOf(given(since) || (shown ? shown.since : ""));
-  const last = dateOf(given(through) || (given(until) && lastDay(until)) || (shown ? lastDay(shown.until) : ""));
+  const first = dateOf(isExact(since) ? since : (shown && shown.since) || "");
+  const end = isExact(until) ? until : shown && shown.until;
+  const last = isExact(through) ? dateOf(through) : (end && lastDay(end)) || "";
   const show = submitting((fields) => {
     const [from, to] = [fields.first.value, fields.last.value];
     fields.fault.value = from && to && from > to ? "The first day is after the last one." : "";

@@ -9,7 +9,7 @@ import { counted, dividingFields, documentCount, fieldName, heading, valueLabel 
 import { standoutChips, standoutTable } from "../parts/standouts.js";
 import { h } from "../preact/preact.js";
 
-/** @import { Contrast, Group, Results } from "../core/answers.js" */
+/** @import { Contrast, Field, Group, Results } from "../core/answers.js" */
 /** @import { Selection } from "../core/selection.js" */
 /** @import { Child } from "../preact/preact.js" */
 
@@ -28,7 +28,7 @@ export const distinctiveView = (selection, parameters) => ({
 /** @type {(selection: Selection, results: Results, chosen: string | null) => Child} */
 function comparison(selection, results, chosen) {
   // The whole corpus has no rest to be compared with.
-  const fields = [...(isEverything(selection) ? [] : [""]), ...dividingFields(results).map(({ field }) => field), "time"];
+  const fields = [...(isEverything(selection) ? [] : [""]), ...evenFirst(results).map(({ field }) => field), "time"];
   const by = chosen || fields[0];
   const contrast = need("distinctive", { ...asked(selection), by, limit: by ? groupTerms : tableTerms });
   return [
@@ -36,6 +36,16 @@ function comparison(selection, results, chosen) {
       ({ href: here({ by: field }), label: field ? ["By ", isolated(fieldName(field))] : "Against the rest", chosen: field === by }))),
     when(contrast, (answer) => [by ? groupList(selection, by, answer) : againstTheRest(selection, answer), notes(answer.notes)]),
   ];
+}
+
+/**
+ * Puts last a field whose commonest value has nearly all the documents, since that is compared with next to nothing.
+ * @param {Results} results
+ */
+function evenFirst(results) {
+  /** @param {Field} field */
+  const isLopsided = ({ values }) => Number(values[0].count > 0.95 * results.total);
+  return dividingFields(results).sort((a, b) => isLopsided(a) - isLopsided(b));
 }
 
 /** @type {(selection: Selection, contrast: Contrast) => Child} */

@@ -4,7 +4,7 @@ import { want } from "../core/live.js";
 import { monitor } from "../core/monitor.js";
 import { link } from "../core/route.js";
 import { asked, documentsLink, during, isEverything } from "../core/selection.js";
-import { attention, omissionTiles, progress } from "../parts/attention.js";
+import { attention, omissionTiles } from "../parts/attention.js";
 import { card, count, countLink, isolated, prose, quiet, tally, tiles, when } from "../parts/basics.js";
 import { nothingSelected } from "../parts/empty.js";
 import { counted, dividingFields, fieldCard, heading } from "../parts/filters.js";
@@ -25,7 +25,6 @@ export const overviewView = (selection) => ({
   content: [
     heading(selection, "Overview"),
     attention(),
-    progress(),
     when(counted(selection), (results) => (results.total > 0 ? summary(selection, results) : nothingSelected(selection, results))),
   ],
 });
@@ -83,5 +82,5 @@ const themeLabel = (words) => (words.length > 0 ? words.map((word, i) => [i > 0 
 /** @type {(selection: Selection, trending: Trending) => Child} */
 const latest = (selection, { from, to, terms, note }) =>
   h("div", { class: "stack tight" }, terms.length > 0
-    ? [quiet(`Stands out in ${format.period(from, to)}:`), standoutChips(during(selection, from, to), terms)]
+    ? [quiet("Stands out in ", h("a", { href: link("trending", during(selection, from, to)) }, format.period(from, to)), ":"), standoutChips(during(selection, from, to), terms)]
     : quiet(prose(note ?? "nothing stands out")));

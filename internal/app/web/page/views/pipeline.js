@@ -65,7 +65,7 @@ function stageCard({ name, done, lag, unaccounted, instances }, { idle }) {
     spark(recent),
     h("dl", {},
       figure("Instances", instances > 0 ? format.count(instances) : h("span", { class: stopped ? "bad" : "" }, "none running")),
-      figure("Throughput", `${format.count(Math.ceil(recent[remembered - 1]))} / s`),
+      figure("Throughput", monitor.problem ? "unknown" : `${format.count(Math.ceil(recent[remembered - 1]))} / s`),
       figure("Waiting", format.count(waiting)),
       figure("Records done", format.count(done))));
 }

@@ -2,12 +2,13 @@
 import { saveOriginal } from "../core/api.js";
 import * as format from "../core/format.js";
 import { need, want } from "../core/live.js";
+import { reading } from "../core/reading.js";
 import { link } from "../core/route.js";
 import { documentsLink, readerLink, withValue } from "../core/selection.js";
 import { card, chips, fold, isolated, joined, notice, prose, quiet, sidebar, submitting, trouble, when } from "../parts/basics.js";
 import { keywordCard } from "../parts/keywords.js";
 import { fileName, path, titleOf } from "../parts/paths.js";
-import { reading, textCard } from "../parts/text.js";
+import { textCard } from "../parts/text.js";
 import { h } from "../preact/preact.js";
 
 /** @import { Piece, State } from "../core/answers.js" */
@@ -33,10 +34,10 @@ export function readerView(selection, parameters) {
     content: [
       h("div", { class: "stack tight" }, h("h1", {}, isolated(title)), piece && facts(selection, piece)),
       h("div", { class: "columns reader" },
-        sidebar("beside", "Keywords and similar documents",
+        sidebar({ id: "beside" }, "Keywords and similar documents",
           when(want("keywords", { id, top: topKeywords }), (explanation) => keywordCard(selection, explanation)),
           piece && similar(selection, id)),
-        when(text.part, (part) => textCard(text, part))),
+        when(text.part, (part) => textCard(text, text.held ?? part))),
     ],
   };
 }
@@ -112,7 +113,7 @@ function explain({ state, stage, reason }) {
     case "deleted": return ["This document was deleted", "it has left the corpus, and comes back here if it is loaded again"];
     case "failed": return ["This document failed", `the ${stage} could not use it: ${reason}`];
     case "skipped": return ["This file was skipped", reason ?? "it has no text to read"];
-    case "unknown": return ["There is no such document", "the corpus has never had one with this id; check the link"];
+    case "unknown": return ["There is no such document", "the corpus has no record of this id. Check the link; hidden files, and those that a source's filters leave out, are never read"];
     case "loaded": if (reason) return ["This file is not one document", reason];
   }
   return ["This document is on its way", reason ?? "it appears here as soon as it is indexed"];

@@ -1,7 +1,6 @@
 // Scores a pasted text. It is neither stored on the server nor put in the URL.
 import * as format from "../core/format.js";
 import { need, redraw, want } from "../core/live.js";
-import { here, move } from "../core/route.js";
 import { isolated, joined, notice, quiet, submitting, when } from "../parts/basics.js";
 import { keywordCard } from "../parts/keywords.js";
 import { h } from "../preact/preact.js";
@@ -17,21 +16,22 @@ const draftKey = "termflow.draft";
 const longestDraft = 500e3;
 
 /**
- * What is in the box, and what was last scored. They outlast the view, and a reload.
- * @type {{typed: string, scored: string}}
+ * What is in the box, what was last scored, and the language. They outlast the view, and a reload.
+ * @type {{typed: string, scored: string, language: string}}
  */
-const draft = JSON.parse(sessionStorage.getItem(draftKey) ?? '{"typed": "", "scored": ""}');
+const draft = JSON.parse(sessionStorage.getItem(draftKey) ?? '{"typed": "", "scored": "", "language": ""}');
 
 /** @param {Partial<typeof draft>} change */
 function keep(change) {
   Object.assign(draft, change);
   if (draft.typed.length + draft.scored.length < longestDraft) sessionStorage.setItem(draftKey, JSON.stringify(draft));
   else sessionStorage.removeItem(draftKey);
+  if (!("typed" in change)) redraw();
 }
 
 /** @type {import("../parts/frame.js").View} */
-export function scoreView(selection, parameters) {
-  const language = parameters.get("as") ?? "";
+export function scoreView(selection) {
+  const { language } = draft;
   return {
     title: "Score a text",
     content: [
@@ -48,10 +48,7 @@ export function scoreView(selection, parameters) {
 /** @param {string} language */
 function form(language) {
   const languages = (want("languages", {}).value?.languages ?? []).map((code) => [code, format.language(code)]).sort(([, a], [, b]) => a.localeCompare(b));
-  const score = submitting(({ text }) => {
-    keep({ scored: text.value });
-    redraw();
-  });
+  const score = submitting(({ text }) => keep({ scored: text.value }));
   /** @param {Event} event */
   const field = (event) => /** @type {HTMLInputElement} */ (event.target);
   return h("form", { class: "stack tight", onSubmit: score },
@@ -63,7 +60,7 @@ function form(language) {
       },
     }),
     h("div", { class: "row" },
-      h("select", { "aria-label": "Language", onChange: (/** @type {Event} */ event) => move(here({ as: field(event).value })) },
+      h("select", { "aria-label": "Language", onChange: (/** @type {Event} */ event) => keep({ language: field(event).value }) },
         [["", "Detect the language"], ...languages].map(([code, name]) => h("option", { key: code, value: code, defaultSelected: code === language }, name))),
       h("button", { class: "primary" }, "Find keywords"),
       h("span", { class: "quiet wide-only" }, "or Ctrl+Enter")));

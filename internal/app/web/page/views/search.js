@@ -3,10 +3,11 @@ import * as format from "../core/format.js";
 import { need, want } from "../core/live.js";
 import { here, wholeNumber } from "../core/route.js";
 import { asked, documentsLink, filterWords, readerLink, withKeyword } from "../core/selection.js";
-import { chips, choices, count, isolated, joined, notes, notice, pager, quiet, sidebar, when } from "../parts/basics.js";
+import { chips, choices, count, isolated, joined, notes, notice, pager, quiet, sidebar, skipTo, when, wide } from "../parts/basics.js";
 import { nothingSelected } from "../parts/empty.js";
 import { counted, facetCards, heading } from "../parts/filters.js";
 import { path, titleOf } from "../parts/paths.js";
+import { screenful } from "../parts/text.js";
 import { datesForm, histogram, spanOf } from "../parts/timeline.js";
 import { h } from "../preact/preact.js";
 
@@ -17,13 +18,12 @@ import { h } from "../preact/preact.js";
 const pageSize = 10;
 const lastPage = 1000; // the API pages through 10,000 results
 const hitKeywords = 6;
-const screenful = 1000; // bytes of text
 const ruling = /[+|]?([-=~_*#.])(?: ?\1){3,}[+|]?/g; // the lines of a plain-text table or heading, and the dots of a table of contents
 
 /** @type {import("../parts/frame.js").View} */
-export function searchView(selection, parameters) {
+export function searchView(selection) {
   const page = wholeNumber("page", 1);
-  const sort = parameters.get("sort") ?? (selection.q ? "relevance" : "time");
+  const sort = selection.sort || (selection.q ? "relevance" : "time");
   const found = need("search", { ...asked(selection), mark: filterWords(selection), sort, offset: (page - 1) * pageSize, limit: pageSize });
   const total = found.value?.total;
   const size = total === undefined ? "Documents" : format.plural(total, "document");
@@ -63,7 +63,9 @@ function filters(selection) {
   const timeline = want("timeline", asked(selection)).value;
   const facets = counted(selection);
   const span = timeline && spanOf(timeline);
-  return sidebar("filters", "Filters",
+  // On a phone it folds again after a choice, to show what that has done.
+  return sidebar({ id: "filters", key: wide.matches ? "" : documentsLink(selection) }, "Filters",
+    skipTo(".hits a", "Skip to the documents"),
     span !== false && h("section", { class: "card dated" },
       h("h2", {}, "date"),
       timeline && histogram("search", selection, timeline),
@@ -85,15 +87,15 @@ function hit(selection, found) {
   const passages = (found.snippets ?? []).slice(0, 2).map((segments) =>
     segments.map(({ text, match }) => (match ? h("mark", {}, text) : text.replace(ruling, " "))));
   const { offset = 0, first_match: first } = found;
-  const place = found.page ? `page\u00a0${format.count(found.page)}` : offset - (first ?? 0) > screenful && "go to this passage";
+  const place = found.page ? `Page ${format.count(found.page)}` : offset - (first ?? 0) > screenful && "Further on";
   return h("li", { key: found.id },
     h("h3", {}, h("a", { href: readerLink(selection, found.id, first) }, isolated(titleOf(found)))),
     quiet(joined(" · ", [
       found.time && h("time", { dateTime: found.time, title: format.minute(found.time) }, format.day(found.time)),
       path(found.id, selection),
-      place && h("a", { href: readerLink(selection, found.id, offset) }, place),
     ])),
-    passages.length > 0 && h("p", { class: "snippet", dir: "auto" }, joined(" … ", passages)),
+    passages.length > 0 && h("p", { class: "snippet", dir: "auto" },
+      place && [h("a", { class: "passage", href: readerLink(selection, found.id, offset) }, place), " "], joined(" … ", passages)),
     chips(found.keywords.slice(0, hitKeywords).map((keyword) =>
       ({ key: keyword.term, href: documentsLink(withKeyword(selection, keyword)), label: isolated(keyword.word) }))));
 }

@@ -18,7 +18,7 @@ const companions = 20;
 /** @type {import("../parts/frame.js").View} */
 export function termView(selection, parameters) {
   const typed = parameters.get("word");
-  const stem = parameters.get("stem") ?? selection.term[0] ?? "";
+  const stem = parameters.get("stem") ?? "";
   const word = typed ?? wordOf(stem);
   const lookUp = submitting((fields) => go(link("term", { word: fields.word.value, ...selection })));
   return {

@@ -1,7 +1,7 @@
 // What a selection's documents are about.
 import * as format from "../core/format.js";
 import { need } from "../core/live.js";
-import { here, wholeNumber } from "../core/route.js";
+import { here, link, wholeNumber } from "../core/route.js";
 import { asked, documentsLink, readerLink } from "../core/selection.js";
 import { bar, choices, isolated, joined, notes, quiet, when } from "../parts/basics.js";
 import { documentCount, heading } from "../parts/filters.js";
@@ -14,6 +14,7 @@ import { h } from "../preact/preact.js";
 
 const counts = [0, 4, 8, 16, 32];
 const namingWords = 3;
+const smallestSplit = 6;
 
 /** @type {import("../parts/frame.js").View} */
 export function themesView(selection) {
@@ -30,7 +31,7 @@ export function themesView(selection) {
 
 /** @type {(selection: Selection, answer: Themes) => Child} */
 const themeCards = (selection, { documents, themes, notes: sentences }) => [
-  documents > 0 && quiet("What ", documentCount(selection, documents), ` ${format.noun(documents, "is", "are")} about. Choose a theme and come back here to look inside it.`),
+  documents > 0 && quiet("What ", documentCount(selection, documents), ` ${format.noun(documents, "is", "are")} about.`),
   h("ol", { class: "themes" }, themes.map((theme) => themeCard({ ...selection, theme: theme.filter }, theme, documents))),
   notes(sentences.filter((sentence) => !sentence.startsWith("Theme 0"))), // which has a card
 ];
@@ -40,6 +41,6 @@ const themeCard = (within, { filter, words, size, examples }, all) =>
   h("li", { key: filter, class: "card stack tight" },
     h("h3", {}, h("a", { href: documentsLink(within) }, words.length > 0 ? joined(", ", words.slice(0, namingWords).map(isolated)) : "None of the others")),
     h("p", {}, words.length > 0 ? joined(", ", words.slice(namingWords).map(isolated)) : "These have no word of any theme."),
-    h("p", { class: "gauge" }, bar(size, all), documentCount(within, size)),
-    h("ul", { class: "examples" }, examples.map((example) =>
+    h("p", { class: "gauge" }, bar(size, all), documentCount(within, size), size >= smallestSplit && [" · ", h("a", { href: link("themes", within) }, "Look inside")]),
+    h("ul", { class: "examples" }, examples.filter((example, i) => examples.findIndex(({ title }) => title === example.title) === i).map((example) =>
       h("li", { key: example.id }, h("a", { href: readerLink(within, example.id) }, isolated(titleOf(example)))))));

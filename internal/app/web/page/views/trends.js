@@ -21,21 +21,32 @@ const strongSpikes = 5;
 export function trendsView(selection) {
   const always = { ...selection, ...anyTime };
   const timeline = need("timeline", asked(always));
-  const trending = isDated(selection) ? need("trending", { ...asked(selection), limit: windowTerms, series: true }) : undefined;
+  const span = timeline.value && spanOf(timeline.value);
+  const trending = isDated(selection) && span ? need("trending", { ...asked(closed(selection, span)), limit: windowTerms, series: true }) : undefined;
   const spikes = need("spikes", { ...asked(always), limit: spikeTerms });
   const shown = trending?.value && { since: trending.value.from, until: trending.value.to };
   return {
     title: "Trends",
     content: [
-      heading(selection, "Trends", datesForm("trending", selection, shown ?? (timeline.value && spanOf(timeline.value)))),
+      heading(selection, "Trends", datesForm("trending", selection, shown ?? span)),
       when(timeline, (value) => value.buckets.length > 0 && h("section", { class: "card whole-timeline" },
         h("h2", {}, `Documents by ${value.step}, up to ${format.count(Math.max(...value.buckets.map((bucket) => bucket.documents)))}`),
         histogram("trending", always, value, (bucket) => markOf(bucket, spikes.value?.groups ?? [], shown)),
-        quiet(h("span", { class: "legend" }), " Spikes, numbered by strength. Choose a bar, or drag across several, to see what stands out then."))),
+        quiet(h("span", { class: "legend" }), " The strongest spikes, with their ranks. Weaker ones are underlined. Choose a bar, or drag across several, to see what stands out then."))),
       trending && when(trending, (value) => windowCard(selection, value)),
       !timeline.problem && when(spikes, (value) => spikeList(always, value)),
     ],
   };
+}
+
+/**
+ * Takes an open end of the dates to the end of the timeline. The API would make the window a week long.
+ * @type {(selection: Selection, span: {since: string, until: string}) => Selection}
+ */
+function closed(selection, span) {
+  const { since, until, through } = selection;
+  const end = Date.parse(since) < Date.parse(span.until) ? span.until : "now";
+  return { ...selection, since: since || span.since, until: until || through ? until : end };
 }
 
 /**
@@ -49,7 +60,7 @@ function markOf(bucket, spikes, window) {
   const beginning = strong.flatMap(({ since = "" }, i) => (overlaps(strong[i], bucket) && Date.parse(since) >= Date.parse(bucket.since) ? [i + 1] : []));
   return {
     class: [within(spikes) && "spike", within(strong) && "strong", window && within([window]) && "current"].filter(Boolean).join(" "),
-    "data-rank": beginning.join(",") || undefined,
+    "data-rank": beginning.map((rank) => `#${rank}`).join(" ") || undefined,
   };
 }
 
