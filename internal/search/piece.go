@@ -8,6 +8,19 @@ const (
 	MaxPieceBytes     = 4 << 20
 )
 
+// A text of over LongTextBytes is kept in blocks that can be read alone, so that a piece
+// costs the same however long its text is. A block may end within a character.
+const (
+	LongTextBytes = 512 << 10
+	BlockBytes    = 64 << 10
+)
+
+// Blocks returns how many blocks hold the first bytes of a text.
+func Blocks(bytes int) int { return (bytes + BlockBytes - 1) / BlockBytes }
+
+// Nth returns one of the blocks of a size into which the bytes divide, counted from 0.
+func Nth(all []byte, n, size int) []byte { return all[min(n*size, len(all)):min((n+1)*size, len(all))] }
+
 // PieceQuery asks for a part of a document's text.
 type PieceQuery struct {
 	ID string

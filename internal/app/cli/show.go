@@ -49,7 +49,7 @@ func (o *showOptions) show(ctx context.Context, con *console, finder *query.Find
 	if err != nil {
 		return err
 	}
-	// Each piece costs the index a reading of the whole text, so they are as large as may be.
+	// Each piece is a request, and has the query planned anew, so they are as large as may be.
 	q := search.PieceQuery{ID: args[0], Text: strings.TrimSpace(queryOf(args[1:])), Match: match, Page: o.Page, Size: search.MaxPieceBytes}
 	if o.List && q.Text == "" {
 		return command.Usage(errors.New("--list lists a query's matches; give some words after the document"))

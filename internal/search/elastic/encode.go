@@ -43,6 +43,9 @@ func (x *Index) bulkLines(epoch int, op search.Op) (string, error) {
 	case op.Document != nil:
 		addText(entry, op.Document)
 		err = addHeader(entry, &op.Document.Header)
+		if err == nil && len(op.Document.Text) > search.LongTextBytes {
+			err = addBlocks(entry, op)
+		}
 	case op.Keywords != nil:
 		addScores(entry, op.Keywords)
 		err = addHeader(entry, &op.Keywords.Header)

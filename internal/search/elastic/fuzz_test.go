@@ -19,6 +19,7 @@ var ourKeys = strings.Fields(`query from size sort track_total_hits track_scores
 	bool must should must_not filter match_all match_none constant_score boost terms prefix value rewrite exists field
 	multi_match fields type operator tie_breaker match_phrase aggs filters each languages names current first top_hits
 	shard_size collect_mode include suggest text term max_edits prefix_length min_word_length suggest_mode
+	ids values nested path ignore_unmapped inner_hits _source range gte lt blocks.n
 	_id id time title language spellings facets keywords.term phrases.term`)
 
 var (

@@ -3,6 +3,7 @@ package elastic
 import (
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -29,6 +30,24 @@ func TestDocumentOverTheHeapFailsAlone(t *testing.T) {
 	want := []search.WriteState{search.Done, search.Rejected, search.Done, search.Rejected, search.Done, search.Done, search.Done}
 	if ids := server.IDs("termflow-documents-1"); !slices.Equal(got, want) || !slices.Equal(ids, []string{"0", "2", "4", "5", "6"}) {
 		t.Errorf("got %v with %v indexed, want %v", got, ids, want)
+	}
+}
+
+func TestLongTextGoesWithoutBlocksIfOnlyThatFits(t *testing.T) {
+	index, server := mocked(t, Options{})
+	must(t, index.Prepare(t.Context(), 1, search.Stamp{}))
+	ops := texts(2 * search.LongTextBytes)
+	lines, err := index.bulkLines(1, ops[0])
+	must(t, err)
+	full, bare := jsonLines(t, []byte(lines)), jsonLines(t, []byte(withoutBlocks(lines)))
+	entry, _ := full[1].(object)
+	delete(entry, fieldBlocks)
+	if !reflect.DeepEqual(full, bare) {
+		t.Errorf("without its blocks, the entry is %.200v", bare)
+	}
+	server.SetRule(elastictest.Heap9(4*len(lines) + len(withoutBlocks(lines)) - 1000))
+	if got := statuses(t, index, ops); got[0] != search.Done || len(server.IDs("termflow-documents-1")) != 1 {
+		t.Errorf("got %v", got)
 	}
 }
 

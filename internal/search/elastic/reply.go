@@ -58,21 +58,25 @@ type hit struct {
 	Source    source  `json:"_source"`
 	Highlight map[string][]string
 	Fields    struct {
-		ID   []string
-		Size []int64
+		ID    []string
+		Size  []int64
+		Block []docValue `json:"blocks.data"`
 	}
+	InnerHits struct{ Blocks struct{ Hits hits } } `json:"inner_hits"`
 }
 
 // source is a stored entry of any index.
 type source struct {
 	search.Keywords
 
+	Version      int64 // which the server keeps beside the source
 	Deleted      bool
 	Time         string `json:"time"` // a string, so that a damaged one does not fail the whole reply
 	MetadataJSON string `json:"metadata_json"`
 	Size         int64
 	Pages        []int64
 	Text         map[string]any
+	Blocks       json.RawMessage
 	Vector       json.RawMessage
 	PhraseVector json.RawMessage `json:"phrase_vector"`
 }
@@ -164,6 +168,7 @@ func (x *Index) fetchFrom(ctx context.Context, kinds []search.Kind, entryIDs []s
 	var reply struct {
 		Docs []struct {
 			EntryID string  `json:"_id"`
+			Version int64   `json:"_version"`
 			Source  *source `json:"_source"`
 			Error   *struct{ Type, Reason string }
 		}
@@ -180,6 +185,7 @@ func (x *Index) fetchFrom(ctx context.Context, kinds []search.Kind, entryIDs []s
 		case doc.Error != nil:
 			return nil, fmt.Errorf("%w: %s: %s", search.ErrUnavailable, doc.Error.Type, doc.Error.Reason)
 		case doc.Source != nil && !doc.Source.Deleted: // an alias's filter does not apply here
+			doc.Source.Version = doc.Version
 			found[kinds[i/len(entryIDs)]][doc.EntryID] = doc.Source
 		}
 	}

@@ -27,7 +27,7 @@ func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit fun
 		return err
 	}
 	visitHit := func(h *hit) error {
-		return visit(search.NewEntry(kind, h.Version, h.Source.decoded(), h.Source.text(), h.Source.vector()))
+		return visit(search.NewEntry(kind, h.Version, h.Source.decoded(), h.Source.checkedText(), h.Source.vector()))
 	}
 	// Large texts and vectors come one at a time, which bounds a page on both sides.
 	err := x.scroll(ctx, name, object{"bool": object{"filter": live(), "must_not": larger(largeBytes)}}, scanPage, visitHit)

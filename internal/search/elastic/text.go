@@ -31,6 +31,7 @@ func documentProperties() object {
 		"title":        object{"type": "text", "analyzer": "termflow_" + otherLanguages, "search_analyzer": "termflow_query_" + otherLanguages},
 		"size":         object{"type": "long"},
 		"pages":        storedOnly("long"),
+		fieldBlocks:    blockMapping(),
 		fieldSpellings: object{"type": "text", "analyzer": spellingAnalyzer, "position_increment_gap": 0},
 	}
 	for _, part := range []string{partText, partTitle, partPath} {

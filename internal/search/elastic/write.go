@@ -46,6 +46,9 @@ func (x *Index) Write(ctx context.Context, epoch int, ops []search.Op) ([]search
 			continue
 		}
 		lines, err := x.bulkLines(epoch, op)
+		if len(lines) > search.MaxRequestBytes {
+			lines = withoutBlocks(lines)
+		}
 		if err == nil && len(lines) > search.MaxRequestBytes {
 			err = search.TooLarge(len(lines))
 		}
@@ -127,13 +130,16 @@ func (w *bulkWrite) markRetryable(items []bulkItem, cause error) {
 
 // split serves a server or proxy that takes less than we send at once. It sends
 // a request again in halves, until the entry that is too large by itself is alone.
+// That one is tried without its blocks too.
 func (w *bulkWrite) split(ctx context.Context, items []bulkItem, reason error) {
-	if len(items) == 1 {
+	if len(items) > 1 {
+		w.send(ctx, items[:len(items)/2])
+		w.send(ctx, items[len(items)/2:])
+	} else if less := withoutBlocks(items[0].lines); len(less) < len(items[0].lines) {
+		w.send(ctx, []bulkItem{{items[0].op, less}})
+	} else {
 		w.outcomes[items[0].op] = search.Outcome{State: search.Rejected, Err: reason}
-		return
 	}
-	w.send(ctx, items[:len(items)/2])
-	w.send(ctx, items[len(items)/2:])
 }
 
 func (w *bulkWrite) outcome(status int, details *olivere.ErrorDetails) search.Outcome {

@@ -56,6 +56,8 @@ type record struct {
 
 	Path  string  `json:"path,omitempty"`
 	Pages []int64 `json:"pages,omitempty"`
+	// LongText is the size of a text that is kept in blocks.
+	LongText int `json:"long_text,omitempty"`
 
 	N        int64            `json:"n,omitempty"`
 	Keywords []search.Keyword `json:"keywords,omitempty"`
@@ -73,6 +75,7 @@ type entry struct {
 	// analyze, if set, fills in the text's terms and returns its number of
 	// words. It is put off until the op is known not to be stale.
 	analyze func() int
+	blocks  []*entry // of a long text, once it is analyzed
 }
 
 func newEntry(op search.Op, analyzers *fulltext.Analyzers) (*entry, error) {

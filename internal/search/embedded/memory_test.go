@@ -63,3 +63,21 @@ func TestReadingALongTextTakesOneCopyOfIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAPartOfALongTextIsReadAlone(t *testing.T) {
+	index, long := filled(t, t.TempDir()), strings.Repeat("the white whale of os.path ", 200_000)
+	write(t, index, 1, text("long", long))
+	read := func(at int, quick bool) {
+		part, err := index.Piece(t.Context(), search.PieceQuery{ID: "long", Text: `"white whale" os.path`, Match: search.MatchBest, From: at, Size: 4096, Part: true, Quick: quick})
+		if err != nil || len(part.Matches) < 250 {
+			t.Fatalf("got %d matches, %v", len(part.Matches), err)
+		}
+	}
+	if got := allocatedBy(func() { read(len(long)/2, true) }); got > len(long)/4 {
+		t.Errorf("a quick part took %d kB", got>>10)
+	}
+	read(0, false)
+	if got := allocatedBy(func() { read(len(long)/3, false) }); got > len(long)/4 {
+		t.Errorf("a second part with all matches took %d kB", got>>10)
+	}
+}

@@ -32,7 +32,7 @@ func (e *evaluator) phrase(text string) *phrase {
 func (p *phrase) isIn(m match, where *part, mode fulltext.Mode) bool {
 	found, known := p.found[m.number]
 	if !known {
-		document := p.loadAt(m.number, "")
+		document := p.loadAt(m.number, p.id(m))
 		for _, each := range everyPart {
 			found[each.number] = p.search(document, each)
 		}

@@ -3,6 +3,7 @@ package embedded
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -222,9 +223,27 @@ func (e *engine) scoredEntry(id string) *search.Keywords {
 
 func (e *engine) Texts(_ context.Context, documents []find.Ranked, visit func(find.Text)) error {
 	for _, ranked := range documents {
-		d := e.documents.loadAt(e.numbers[ranked.ID], ranked.ID)
-		document := search.Document{Header: d.decoded().Header, Text: d.text, Pages: d.Pages}
-		visit(find.Text{Document: document, Layout: d.layout, Scored: e.scoredEntry(ranked.ID)})
+		text := e.documents.loadAt(e.numbers[ranked.ID], ranked.ID).asText()
+		text.Scored = e.scoredEntry(ranked.ID)
+		visit(text)
 	}
 	return nil
+}
+
+func (e *engine) Excerpt(_ context.Context, id string, from, to int) (find.Text, error) {
+	if number, found := e.documents.number(id); found {
+		d := e.documents.entryAt(number, id)
+		e.documents.readBlocks(d, from, to)
+		if !d.Deleted && e.documents.ok() {
+			return d.asText(), nil
+		}
+	}
+	return find.Text{}, fmt.Errorf("%q: %w", id, search.ErrNotFound)
+}
+
+func (s *stored) asText() find.Text {
+	return find.Text{
+		Document: search.Document{Header: s.decoded().Header, Text: s.text, Pages: s.Pages},
+		Version:  s.Version, Size: cmp.Or(s.LongText, len(s.text)), Start: s.start, Layout: s.layout,
+	}
 }

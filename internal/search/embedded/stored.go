@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"unsafe"
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
 	zap "github.com/blevesearch/zapx/v17"
@@ -29,6 +28,7 @@ const (
 type stored struct {
 	record
 	id     string
+	start  int // of text in the whole, if only some blocks were read
 	text   string
 	layout fulltext.Layout
 	words  int64
@@ -38,28 +38,39 @@ type stored struct {
 // load returns the entry or deletion stub with the id, or nil. A view has room
 // for one text at a time, so the caller must be done with the one before.
 func (v *view) load(id string) *stored {
-	found := v.postings(fieldID, id)
-	if len(found) == 0 {
+	number, found := v.number(id)
+	if !found {
 		v.lease.Release()
 		return nil
 	}
-	return v.loadAt(found[0].number, id)
+	return v.loadAt(number, id)
+}
+
+func (v *view) number(id string) (uint64, bool) {
+	found := v.postings(fieldID, id)
+	if len(found) == 0 {
+		return 0, false
+	}
+	return found[0].number, true
 }
 
 // loadAt is load for an entry whose number is known.
 func (v *view) loadAt(number uint64, id string) *stored {
+	s := v.entryAt(number, id)
+	v.readBlocks(s, 0, s.LongText)
+	return s
+}
+
+// entryAt is loadAt without the blocks of a long text.
+func (v *view) entryAt(number uint64, id string) *stored {
 	v.lease.Release()
 	s := &stored{id: id}
-	snapshot, ok := v.reader.(*scorch.IndexSnapshot)
-	if !ok {
-		return s
-	}
-	keep := func(field string, value []byte) {
+	v.visitStored(number, nil, func(field string, value []byte) {
 		switch field {
 		case fieldRecord:
 			v.check(json.Unmarshal(value, &s.record))
 		case fieldText:
-			s.text = unsafe.String(unsafe.SliceData(value), len(value)) //nolint:gosec // the bytes are ours alone
+			s.text = fulltext.String(value)
 		case fieldLayout:
 			s.layout = value
 		case fieldWords:
@@ -67,6 +78,16 @@ func (v *view) loadAt(number uint64, id string) *stored {
 		case fieldVector:
 			s.vector = value
 		}
+	})
+	return s
+}
+
+// visitStored visits an entry's stored values. Without a buffer they are the caller's to keep,
+// and it waits for room. With one, which is for a small entry, they last only for the visit.
+func (v *view) visitStored(number uint64, buffer []byte, visit func(field string, value []byte)) {
+	snapshot, ok := v.reader.(*scorch.IndexSnapshot)
+	if !ok {
+		return
 	}
 	for _, segment := range snapshot.Segments() {
 		if count := segment.Segment().Count(); number >= count {
@@ -74,16 +95,15 @@ func (v *view) loadAt(number uint64, id string) *stored {
 			continue
 		}
 		if file, ok := segment.Segment().(*zap.Segment); ok {
-			v.check(v.readFile(file, number, keep))
-		} else if v.reserve(unsavedCost * int64(segment.Segment().Size())) {
+			v.check(v.readFile(file, number, buffer, visit))
+		} else if buffer != nil || v.reserve(unsavedCost*int64(segment.Segment().Size())) {
 			v.check(segment.VisitDocument(number, func(field string, _ byte, value []byte, _ []uint64) bool {
-				keep(field, append([]byte(nil), value...))
+				visit(field, append(buffer[:0], value...))
 				return true
 			}))
 		}
-		break
+		return
 	}
-	return s
 }
 
 func (v *view) reserve(cost int64) bool {
@@ -95,7 +115,7 @@ func (v *view) reserve(cost int64) bool {
 // readFile reads an entry's stored values by the zap format. Bleve would not tell
 // their size beforehand, would copy them, and would keep a buffer of that size in
 // a pool, one for each core in the end.
-func (v *view) readFile(file *zap.Segment, number uint64, keep func(field string, value []byte)) (err error) {
+func (v *view) readFile(file *zap.Segment, number uint64, buffer []byte, visit func(field string, value []byte)) (err error) {
 	defer func() {
 		if failure := recover(); failure != nil {
 			err = fmt.Errorf("%v: %w", failure, search.ErrIndexLost)
@@ -108,10 +128,10 @@ func (v *view) readFile(file *zap.Segment, number uint64, keep func(field string
 	places, values := rest[:placesSize], rest[placesSize:][:valuesSize]
 	compressed := values[places.number():] // after the id
 	size, err := snappy.DecodedLen(compressed)
-	if err != nil || !v.reserve(int64(size)) {
+	if err != nil || buffer == nil && !v.reserve(int64(size)) {
 		return err
 	}
-	if values, err = snappy.Decode(nil, compressed); err != nil {
+	if values, err = snappy.Decode(buffer, compressed); err != nil {
 		return err
 	}
 	for len(places) > 0 {
@@ -120,7 +140,7 @@ func (v *view) readFile(file *zap.Segment, number uint64, keep func(field string
 		start := places.number()
 		length := places.number()
 		places.number() // its array positions, of which ours have none
-		keep(field, values[start:][:length])
+		visit(field, values[start:][:length])
 	}
 	return nil
 }

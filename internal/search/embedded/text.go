@@ -34,14 +34,23 @@ func frequencyCount(frequency uint64) (count uint64, spelt bool) {
 
 func (e *entry) addDocument(d *search.Document, r *record, analyzers *fulltext.Analyzers) {
 	r.Path, r.Pages = d.Path, d.Pages
-	text := e.add(fieldText, bleve.IndexField|bleve.StoreField, fulltext.Bytes(d.Text))
+	own := d.Text
+	if len(d.Text) > search.LongTextBytes {
+		own, r.LongText = "", len(d.Text)
+		e.size += len(d.Text)
+	}
+	text := e.add(fieldText, bleve.IndexField|bleve.StoreField, fulltext.Bytes(own))
 	e.analyze = func() int { return e.addWords(text, d, analyzers) }
 }
 
 // addWords indexes a document's text, title and path, and returns the number of the text's words.
 func (e *entry) addWords(text *field, d *search.Document, analyzers *fulltext.Analyzers) int {
 	analysis := analyzers.Analyze(d.Language, d.Text)
-	e.add(fieldLayout, bleve.StoreField, analysis.Layout)
+	if len(d.Text) > search.LongTextBytes {
+		e.addBlocks(d.Text, analysis.Layout)
+	} else {
+		e.add(fieldLayout, bleve.StoreField, analysis.Layout)
+	}
 	e.add(fieldWords, bleve.StoreField, binary.AppendVarint(nil, int64(analysis.Length)))
 	spellings := e.add(fieldSpellings, bleve.IndexField, nil)
 	text.reserve(len(analysis.Words) + len(analysis.Pairs))

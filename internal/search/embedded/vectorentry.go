@@ -2,10 +2,8 @@ package embedded
 
 import (
 	"strconv"
-	"sync"
 
 	bleve "github.com/blevesearch/bleve_index_api"
-	"github.com/klauspost/compress/zstd"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/termflow/termflow/internal/ranking/frequency"
@@ -30,18 +28,6 @@ func divisorField(unit frequency.Unit, divisor search.Divisor) string {
 // postingBytes is what a term counts for in a batch: as much as the text that gives one posting.
 const postingBytes = 32
 
-// Only bad options could make these fail.
-var (
-	compressor = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(128<<10))
-		return encoder
-	})
-	decompressor = sync.OnceValue(func() *zstd.Decoder {
-		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(search.MaxRequestBytes))
-		return decoder
-	})
-)
-
 func (e *entry) addVector(v *search.Vector) error {
 	packed, err := proto.Marshal(&pb.TermCounts{Terms: vector.Pack(v.Terms), Phrases: vector.Pack(v.Phrases)})
 	if err != nil {
@@ -50,7 +36,7 @@ func (e *entry) addVector(v *search.Vector) error {
 	if len(packed) > search.MaxRequestBytes {
 		return search.TooLarge(len(packed))
 	}
-	e.add(fieldVector, bleve.StoreField, compressor().EncodeAll(packed, nil))
+	e.add(fieldVector, bleve.StoreField, search.Compress(packed))
 	e.size += postingBytes * (len(v.Terms) + len(v.Phrases))
 	// The postings take most of the memory, so a batch that waits for its turn has none yet.
 	e.analyze = func() int {
@@ -82,7 +68,7 @@ func (e *entry) addCounts(unit frequency.Unit, terms []nlp.Term) {
 // has no terms, so that verify reports it and does not stop at it.
 func (s *stored) unpacked() *search.Vector {
 	v := &search.Vector{Header: s.decoded().Header}
-	packed, err := decompressor().DecodeAll(s.vector, nil)
+	packed, err := search.Decompress(nil, s.vector)
 	if err != nil {
 		return v
 	}

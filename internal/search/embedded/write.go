@@ -105,11 +105,13 @@ func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch [
 	update := bleve.NewBatch()
 	var fresh []*entry
 	for id, e := range newest {
-		if old := v.load(id); old != nil {
+		if number, found := v.number(id); found {
+			old := v.entryAt(number, id)
 			if old.Version > e.version {
 				continue
 			}
 			totals.words -= old.words
+			deleteBlocks(update, old)
 		}
 		fresh = append(fresh, e)
 		update.Update(e.Document)
@@ -121,6 +123,7 @@ func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch [
 
 	totals.batches++
 	totals.words += analyzeAll(ctx, fresh)
+	updateBlocks(update, fresh)
 	update.SetInternal([]byte(totalsKey), totals.encode())
 	if fresh[0].size > largeBytes {
 		return s.saveLong(ctx, update)

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/internal/search/fulltext"
 )
 
 // Engine is what a back end does for one search. Its methods are called one at a time.
@@ -43,6 +42,10 @@ type Engine interface {
 
 	// Texts visits those of the documents, which Rank has returned, that still exist, one at a time and in any order.
 	Texts(ctx context.Context, documents []Ranked, visit func(Text)) error
+
+	// Excerpt returns a stretch of a document's text that holds whatever it has of the bytes
+	// from one offset to another, or search.ErrNotFound. The stretch may be the whole.
+	Excerpt(ctx context.Context, id string, from, to int) (Text, error)
 }
 
 // Schema is what the live documents have.
@@ -111,11 +114,4 @@ type Bucket struct {
 type Candidate struct {
 	Spelling  string
 	Documents int64
-}
-
-// Text is a document, its layout if the engine keeps those, and its keywords once it is scored.
-type Text struct {
-	search.Document
-	Layout fulltext.Layout
-	Scored *search.Keywords
 }

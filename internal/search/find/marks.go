@@ -49,16 +49,20 @@ func (m *marker) marks(text Text) iter.Seq[fulltext.Mark] {
 	if len(m.words) == 0 {
 		return slices.Values([]fulltext.Mark(nil))
 	}
-	if m.matchers[text.Language] == nil {
+	return m.matcher(text.Language).Marks(text.Text, text.Layout)
+}
+
+func (m *marker) matcher(language string) *fulltext.Matcher {
+	if m.matchers[language] == nil {
 		clauses := make([]fulltext.Clause, len(m.words))
 		for i, words := range m.words {
-			if slices.Contains(words.Languages, text.Language) {
+			if slices.Contains(words.Languages, language) {
 				clauses[i] = words.Clause
 			}
 		}
-		m.matchers[text.Language] = m.analyzers.Matcher(text.Language, clauses)
+		m.matchers[language] = m.analyzers.Matcher(language, clauses)
 	}
-	return m.matchers[text.Language].Marks(text.Text, text.Layout)
+	return m.matchers[language]
 }
 
 // show gives a hit its snippets, and the places of the first of them and of its first match.

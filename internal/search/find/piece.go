@@ -2,14 +2,12 @@ package find
 
 import (
 	"context"
-	"slices"
-	"sort"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/internal/search/fulltext"
 )
+
+// contextBytes on each side of a piece nearly always settle the matches at its edges.
+const contextBytes = 1 << 10
 
 // Piece does the work of search.Reader's.
 func (s *Searcher) Piece(ctx context.Context, engine Engine, q search.PieceQuery) (search.Piece, error) {
@@ -24,20 +22,16 @@ func (s *Searcher) Piece(ctx context.Context, engine Engine, q search.PieceQuery
 	if err != nil {
 		return search.Piece{}, err
 	}
-	text, err := s.text(ctx, engine, q.ID, len(marker.words) > 0)
-	if err != nil {
-		return search.Piece{}, err
+	// Until the first reading tells, the text is taken to be as long as may be.
+	r := &reading{searcher: s, engine: engine, q: q, marker: marker, text: Text{Size: search.MaxRequestBytes}}
+	switch {
+	case len(marker.words) == 0:
+		return r.piece(ctx, 0)
+	case q.Quick:
+		return r.withOwnMatches(ctx)
+	default:
+		return r.withAllMatches(ctx)
 	}
-	piece, err := cut(text, q)
-	if err != nil {
-		return search.Piece{}, err
-	}
-	for mark := range fulltext.Merged(marker.marks(text)) {
-		if !q.Quick || mark.Start >= piece.From && mark.Start < piece.To {
-			addMatch(&piece, search.Place{Start: mark.Start, End: mark.End, Page: pageAt(text.Pages, mark.Start)})
-		}
-	}
-	return piece, nil
 }
 
 func (s *Searcher) markerFor(ctx context.Context, engine Engine, q search.PieceQuery) (*marker, error) {
@@ -45,6 +39,7 @@ func (s *Searcher) markerFor(ctx context.Context, engine Engine, q search.PieceQ
 	if err != nil {
 		return nil, err
 	}
+	c.onlyMarks = true
 	p, err := c.plan(ctx, q.Text, q.Match)
 	if err != nil {
 		return nil, err
@@ -52,115 +47,82 @@ func (s *Searcher) markerFor(ctx context.Context, engine Engine, q search.PieceQ
 	return c.marker(p.marked()), nil
 }
 
-// pageAt returns the page, counted from 1, of a byte of the text, or 0 if it has no pages.
-func pageAt(starts []int64, offset int) int {
-	if len(starts) == 0 {
-		return 0
-	}
-	return max(1, sort.Search(len(starts), func(i int) bool { return starts[i] > int64(offset) }))
+// reading is the work on one piece. Whatever it reads replaces all that it has read
+// before, so that a piece and its matches are of one revision.
+type reading struct {
+	searcher *Searcher
+	engine   Engine
+	q        search.PieceQuery
+	marker   *marker
+	text     Text
+	begun    bool // text is from the engine
 }
 
-// pageRange returns the bytes of a page, or for page 0 of the whole text.
-func pageRange(text Text, page int) (start, end int, err error) {
-	pages := len(text.Pages)
-	switch {
-	case page == 0 || page == 1 && pages == 0:
-		return 0, len(text.Text), nil
-	case pages == 0:
-		return 0, 0, search.BadQuery("%q has no pages, since its format has none; leave the page out", text.ID)
-	case page > pages:
-		return 0, 0, search.BadQuery("%q has no page %d; its last is %d", text.ID, page, pages)
+// piece returns the piece without matches, having read a margin on each side of it too.
+func (r *reading) piece(ctx context.Context, margin int) (search.Piece, error) {
+	for {
+		from, to := bounds(r.text, r.q, margin)
+		if r.begun && r.text.holds(from, to) {
+			return cut(r.text, r.q)
+		}
+		if err := r.read(ctx, from, to); err != nil {
+			return search.Piece{}, err
+		}
 	}
-	end = len(text.Text)
-	if page < pages {
-		end = min(end, int(text.Pages[page]))
-	}
-	if page > 1 { // whatever comes before the first page counts as part of it
-		start = min(end, int(text.Pages[page-1]))
-	}
-	return start, end, nil
 }
 
-// cut returns the piece without its matches.
-func cut(text Text, q search.PieceQuery) (search.Piece, error) {
-	start, end, err := pageRange(text, q.Page)
+func (r *reading) read(ctx context.Context, from, to int) (err error) {
+	r.text, err = r.searcher.recent.excerpt(ctx, r.engine, r.q.ID, from, to)
+	r.begun = true
+	return err
+}
+
+// withOwnMatches reads more of the text for as long as a match may reach beyond what it has.
+func (r *reading) withOwnMatches(ctx context.Context) (search.Piece, error) {
+	for margin := contextBytes; ; margin *= 8 {
+		piece, err := r.piece(ctx, margin)
+		if err != nil {
+			return piece, err
+		}
+		matches, settled := r.marker.within(r.text.between(piece.From-margin, piece.To+margin), piece.From, piece.To)
+		if settled {
+			addMatches(&piece, r.text.Pages, matches)
+			return piece, nil
+		}
+	}
+}
+
+func (r *reading) withAllMatches(ctx context.Context) (search.Piece, error) {
+	if _, err := r.piece(ctx, 0); err != nil {
+		return search.Piece{}, err
+	}
+	matches, err := r.allMatches(ctx)
 	if err != nil {
 		return search.Piece{}, err
 	}
-	from := min(max(start, q.From), end)
-	for from > start && from < end && !utf8.RuneStart(text.Text[from]) {
-		from--
-	}
-	to := from + pieceLength(text.Text[from:end], q.Size)
-	if q.Part {
-		from, to = partAt(text.Text, q.From, q.Size)
-	}
-	piece := search.Piece{
-		Header: text.Header, Size: len(text.Text), Pages: len(text.Pages), Page: pageAt(text.Pages, from), From: from, To: to, More: to < end,
-		Text: strings.Clone(text.Text[from:to]), PageStarts: []search.PageStart{}, Matches: []search.Place{},
-	}
-	first, _ := slices.BinarySearch(text.Pages, int64(from))
-	for i := first; i < len(text.Pages) && text.Pages[i] < int64(to); i++ {
-		piece.PageStarts = append(piece.PageStarts, search.PageStart{Page: i + 1, Start: int(text.Pages[i])})
-	}
-	return piece, nil
+	piece, err := cut(r.text, r.q) // only now, since the text may have been read anew
+	addMatches(&piece, r.text.Pages, matches)
+	return piece, err
 }
 
-// pieceLength ends a piece between words, or at least between characters, of which it has one or more.
-func pieceLength(rest string, size int) int {
-	const longestWord = 100
-	if len(rest) <= size {
-		return len(rest)
+func addMatches(piece *search.Piece, pages []int64, matches matchList) {
+	placed := func(start, end int) search.Place {
+		return search.Place{Start: start, End: end, Page: pageAt(pages, start)}
 	}
-	if space := strings.LastIndexAny(rest[:size], " \t\n"); space >= max(0, size-longestWord) {
-		return space + 1
-	}
-	for size > 0 && !utf8.RuneStart(rest[size]) {
-		size--
-	}
-	_, first := utf8.DecodeRuneInString(rest)
-	return max(size, first)
-}
-
-// partAt returns the bytes of the part that holds an offset, or of the last.
-func partAt(text string, at, size int) (from, to int) {
-	at = min(at, len(text)-1)
-	for next := max(0, at) / size * size; to <= at; next += size {
-		from, to = to, partStart(text, next, size)
-	}
-	return from, to
-}
-
-// partStart moves a multiple of the parts' size back to the start of a line, a word or a character.
-func partStart(text string, at, size int) int {
-	if at >= len(text) {
-		return len(text)
-	}
-	near := max(0, at-min(size/4, 4096))
-	for _, gaps := range []string{"\n", " \t\r\f"} {
-		if i := strings.LastIndexAny(text[near:at], gaps); i >= 0 {
-			return near + i + 1
+	var previous search.Place
+	for start, end := range matches.all {
+		piece.TotalMatches++
+		switch {
+		case start < piece.From:
+			piece.MatchesBefore++
+			previous.Start, previous.End = start, end
+		case start < piece.To:
+			piece.Matches = append(piece.Matches, placed(start, end))
+		case piece.Next == nil:
+			piece.Next = new(placed(start, end))
 		}
 	}
-	for at > 0 && !utf8.RuneStart(text[at]) {
-		at--
-	}
-	return at
-}
-
-// addMatch takes the text's matches in order.
-func addMatch(piece *search.Piece, place search.Place) {
-	piece.TotalMatches++
-	switch {
-	case place.Start < piece.From:
-		piece.MatchesBefore++
-		if piece.Previous == nil {
-			piece.Previous = new(search.Place)
-		}
-		*piece.Previous = place
-	case place.Start < piece.To:
-		piece.Matches = append(piece.Matches, place)
-	case piece.Next == nil:
-		piece.Next = new(place)
+	if piece.MatchesBefore > 0 {
+		piece.Previous = new(placed(previous.Start, previous.End))
 	}
 }

@@ -2,17 +2,14 @@ package find
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 	"sync"
 	"time"
 	"weak"
-
-	"github.com/termflow/termflow/internal/search"
 )
 
-// An engine stores a text whole, so reading a long one piece by piece would take
-// quadratic time. The latest is therefore kept for a while.
+// A long text that has no blocks, as in an index of format 1, comes whole, so reading it
+// piece by piece would take quadratic time. The latest is therefore kept for a while.
 const (
 	minRecentBytes = 1 << 20
 	recentFor      = 30 * time.Second
@@ -49,34 +46,15 @@ func (r *recentText) keep(text Text) {
 	})
 }
 
-// text returns a document's text, and a long one with its layout if that is needed.
-func (s *Searcher) text(ctx context.Context, engine Engine, id string, needsLayout bool) (Text, error) {
-	text, fresh, err := s.recent.current(ctx, engine, id)
-	if err == nil && !fresh {
-		text, err = readText(ctx, engine, id)
+// excerpt is the engine's, unless the text is kept.
+func (r *recentText) excerpt(ctx context.Context, engine Engine, id string, from, to int) (Text, error) {
+	text, fresh, err := r.current(ctx, engine, id)
+	if fresh || err != nil {
+		return text, err
 	}
-	if err != nil {
-		return Text{}, err
-	}
-	if len(text.Text) < minRecentBytes {
-		return text, nil
-	}
-	if needsLayout && text.Layout == nil {
-		text.Layout, fresh = s.Analyzers.Analyze(text.Language, text.Text).Layout, false
-	}
-	if !fresh {
-		s.recent.keep(text)
-	}
-	return text, nil
-}
-
-func readText(ctx context.Context, engine Engine, id string) (text Text, err error) {
-	found, err := engine.Rank(ctx, Set{Index: search.KindDocuments, Node: has(FieldID, id)}, search.ByRelevance, 0, 1)
-	if err == nil {
-		err = engine.Texts(ctx, found.Hits, func(read Text) { text = read })
-	}
-	if err == nil && text.ID == "" {
-		err = fmt.Errorf("%q: %w", id, search.ErrNotFound)
+	text, err = engine.Excerpt(ctx, id, from, to)
+	if err == nil && len(text.Text)-(to-from) >= minRecentBytes {
+		r.keep(text)
 	}
 	return text, err
 }

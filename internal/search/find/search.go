@@ -17,6 +17,7 @@ type Searcher struct {
 	Analyzers fulltext.Analyzers
 
 	recent recentText
+	scans  scans
 }
 
 // corpus is an engine with what its documents have.
@@ -26,6 +27,8 @@ type corpus struct {
 	analyzers *fulltext.Analyzers
 	languages []string // commonest first
 	size      int64
+	// onlyMarks means that its plans will rank nothing.
+	onlyMarks bool
 }
 
 func (s *Searcher) open(ctx context.Context, engine Engine) (*corpus, error) {

@@ -29,10 +29,13 @@ func Edits(spelling string) int {
 	return 2
 }
 
+func (w *word) onlyLetters() bool {
+	return !strings.ContainsFunc(w.text, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Mark) })
+}
+
 func (w *word) looksMisspelt() bool {
 	letters := utf8.RuneCountInString(w.text)
-	onlyLetters := !strings.ContainsFunc(w.text, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Mark) })
-	return w.foreign && len(w.ignoredIn) == 0 && onlyLetters && letters >= minCorrectedLetters && letters <= maxCorrectedLetters
+	return w.foreign && len(w.ignoredIn) == 0 && w.onlyLetters() && letters >= minCorrectedLetters && letters <= maxCorrectedLetters
 }
 
 // correctWords gives the words that no document has their nearest in the corpus.

@@ -104,7 +104,10 @@ func (p *plan) chooseLanguages() {
 
 // countWords finds how rare each word is, and drops the languages in which no document has it.
 func (p *plan) countWords(ctx context.Context) error {
-	words := slices.DeleteFunc(slices.Clone(p.words), func(w *word) bool { return len(w.languages) == 0 })
+	words := slices.DeleteFunc(slices.Clone(p.words), func(w *word) bool {
+		// Counting a name such as os.path can mean reading whole texts, and decides none of a short query's marks.
+		return len(w.languages) == 0 || p.onlyMarks && !p.paragraph && !w.onlyLetters()
+	})
 	if len(words) == 0 {
 		return nil
 	}

@@ -59,6 +59,11 @@ func Bytes(text string) []byte {
 	return unsafe.Slice(unsafe.StringData(text), len(text)) //nolint:gosec // a text can have 100 MB
 }
 
+// String is the reverse of Bytes.
+func String(text []byte) string {
+	return unsafe.String(unsafe.SliceData(text), len(text)) //nolint:gosec // as above
+}
+
 // Tokens yields every word of the text as the keywords count it, as [nlp.Analyzer.Tokens] does.
 func (a *Analyzers) Tokens(language, text string) iter.Seq[nlp.Token] {
 	return func(yield func(nlp.Token) bool) {

@@ -123,6 +123,19 @@ func (m *Matcher) Marks(text string, layout Layout) iter.Seq[Mark] {
 	}
 }
 
+// Outreaches reports whether a stretch that was cut from a text, perhaps within a word,
+// has so many words that no match can span it.
+func (m *Matcher) Outreaches(stretch string) bool {
+	words := 0
+	for range m.analyzers.searchTokens(m.language, stretch) {
+		words++
+		if words > m.reach+3 { // either end may be a word's stump
+			return true
+		}
+	}
+	return false
+}
+
 // Merged yields the marks in order with those that overlap made one.
 func Merged(marks iter.Seq[Mark]) iter.Seq[Mark] {
 	// A phrase ends after the words in it, so it may swallow marks from before. No query has this many words.

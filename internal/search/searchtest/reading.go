@@ -48,7 +48,7 @@ func reading(f *fixture) {
 	f.readsWhole("note", "A white report.", 1, 0)
 	f.readsWhole("book", book.Document.Text, 97, 80)
 
-	// One that is long enough to be kept between pieces.
+	// One that is long enough to be kept in blocks.
 	for version, long := range []string{strings.Repeat("東京の cafe ", 100_000), strings.Repeat("Cafés, ", 200_000)} {
 		header := search.Header{ID: "long", Language: "en", Revision: fmt.Sprint(version)}
 		f.write(document(int64(version), header, long), keywords(int64(version), header))

@@ -41,6 +41,8 @@ func Run(t *testing.T, open func(*testing.T) Backend) {
 		{"best matches", bestMatches},
 		{"facets", facets},
 		{"reading", reading},
+		{"parts", parts},
+		{"long texts", longTexts},
 		{"vectors", vectorQueries},
 		{"trends", trends},
 		{"comparisons", comparisons},
