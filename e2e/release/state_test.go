@@ -18,6 +18,9 @@ func TestTheAPITellsWhatTheReleaseDeletedAndFailedOn(t *testing.T) {
 		const state = "GET web/api/v1/state?id=$SOURCE/"
 		want := facts{"GET web/api/v1/failures: .total": 1.0, "GET web/api/v1/status: .stages[0].instances": 0.0}
 		steps := []step{{line: "GET web/api/v1/failures"}, {line: "GET web/api/v1/status"}}
+		for _, line := range []string{"GET web/api/v1/failures?name=BAD", "GET web/api/v1/skipped?name=art"} {
+			steps, want[line+": .total"] = append(steps, step{line: line}), 1.0
+		}
 		for name, expected := range map[string]string{"moby.txt": "loaded", "ship.txt": "deleted", "art.png": "skipped", "bad.txt.gz": "failed", "never.txt": "unknown"} {
 			steps, want[state+name+": .state"] = append(steps, step{line: state + name}), expected
 		}

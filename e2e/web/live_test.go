@@ -118,6 +118,31 @@ func TestPageThroughAnOutage(t *testing.T) {
 	b.check(`!document.querySelector(".dot.settled")`)
 }
 
+func TestPageShowsAStageWithoutInstances(t *testing.T) {
+	folder := seaFolder(t)
+	where := append(clusterFlags(t), "--data", t.TempDir())
+	args := append([]string{folder, "--partitions", "1"}, where...)
+	load(t, args...)
+	for i := range 12 {
+		write(t, folder, fmt.Sprintf("late-%d.txt", i), "A late whale.", 25)
+	}
+	scan := stack.Spawn(t, stack.Command(t, "termflow", append([]string{"scan"}, where...)...))
+	if status, err := scan.Wait(patience); status != 0 || err != nil {
+		t.Fatalf("scan: status %d, %v", status, err)
+	}
+	b := openBrowser(t, listen(t, append([]string{"serve"}, where...)...))
+	b.see(".backlog", "5 of 17 files read")
+	b.tab("Pipeline")
+	b.see(".chain > .broken", "loaderReads files and extracts their textInstancesnone running")
+	b.see(".attention", "The loader stage has")
+	b.open(reader(folder, "late-3.txt"))
+	b.see(".notice", "This document is on its way")
+
+	load(t, args...)
+	b.see(".text", "A late whale")
+	b.await(`!document.querySelector(".backlog")`)
+}
+
 func TestPageSignsInAndOut(t *testing.T) {
 	const token = "a-token-for-this-test"
 	folder, data := seaFolder(t), filepath.Join(t.TempDir(), "data")

@@ -55,13 +55,13 @@ func newsroom(tb testing.TB) string {
 
 // story has a sentence, and those of some words whose bits are set in its number.
 func story(sentence string, number int, words string) string {
-	text := fmt.Sprintf("%s, %d times in %d hours.", sentence, number, 20+number)
+	sentences := []string{fmt.Sprintf("%s, %d times in %d hours.", sentence, number, 20+number)}
 	for i, word := range strings.Fields(words) {
 		if (number*11+1)>>i&1 == 1 {
-			text += fmt.Sprintf(" There was also the %s, and then the %[1]s again.", word)
+			sentences = append(sentences, fmt.Sprintf("There was also the %s, and then the %[1]s again.", word))
 		}
 	}
-	return text
+	return strings.Join(sentences, " ")
 }
 
 func mail(author, subject, body string, day int) string {

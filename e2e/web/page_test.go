@@ -32,7 +32,9 @@ func TestPageOnTheEngine(t *testing.T) {
 	browseNewsroom(t, root).take(
 		step{"search", searchAndNarrow},
 		step{"the reader", func(b *browser) { readDocuments(b, folder) }},
-		step{"every count and chip", func(b *browser) { followEverything(b, "search?q=harbour+lava", "trending?since=2024-03-20&through=2024-03-20") }},
+		step{"every count and chip", func(b *browser) {
+			followEverything(b, "search?q=harbour+lava", "trending?since=2024-03-20&through=2024-03-20")
+		}},
 	)
 }
 
@@ -228,6 +230,13 @@ func inspectPipeline(b *browser) {
 	b.see(".omissions", "picture.png")
 	b.follow(".sources a", "")
 	b.heading(newsroomSize)
+
+	b.search("Picture.PNG")
+	b.see(".omissions", "picture.png")
+	b.open("failures")
+	b.focus("[name=part]", "")
+	b.enter("picture")
+	b.heading("0 failed")
 }
 
 func seeMarkupLiterally(b *browser, folder string) {

@@ -58,11 +58,11 @@ var routes = []route{
 	{http.MethodGet, "status", nil, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Overview(ctx)
 	}},
-	{http.MethodGet, "skipped", []string{"offset", "limit"}, func(ctx context.Context, c *call) (any, error) {
-		return c.explorer.Skipped(ctx, c.number("offset", 0), c.number("limit", 0))
+	{http.MethodGet, "skipped", []string{"name", "offset", "limit"}, func(ctx context.Context, c *call) (any, error) {
+		return c.explorer.Skipped(ctx, c.listQuery())
 	}},
-	{http.MethodGet, "failures", []string{"offset", "limit"}, func(ctx context.Context, c *call) (any, error) {
-		return c.explorer.Failures(ctx, c.number("offset", 0), c.number("limit", 0))
+	{http.MethodGet, "failures", []string{"name", "offset", "limit"}, func(ctx context.Context, c *call) (any, error) {
+		return c.explorer.Failures(ctx, c.listQuery())
 	}},
 	{http.MethodGet, "state", []string{"id"}, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.State(ctx, c.text("id"))
@@ -73,6 +73,10 @@ var routes = []route{
 }
 
 const defaultTop = 10
+
+func (c *call) listQuery() query.ListQuery {
+	return query.ListQuery{Name: c.text("name"), Offset: c.number("offset", 0), Limit: c.number("limit", 0)}
+}
 
 func answerTextKeywords(ctx context.Context, c *call) (any, error) {
 	text, err := query.DecodeText(c.body)

@@ -100,6 +100,10 @@ func TestStatesOutlastARestartAndACompaction(t *testing.T) {
 		t.Errorf("the status has %+v, and the list %+v", status.Summary, failures)
 	}
 	send(t, "GET", api+"failures?offset=9", "").want(t, 200, `{"total":2,"failures":[]}`)
+	send(t, "GET", api+"failures?name=no-such-file", "").want(t, 200, `{"total":0,"failures":[]}`)
+	if found := get[query.SkippedPage](t, api+"skipped?name=Turns-IMAGE"); found.Total != 1 || found.Skipped[0].ID != fixture.ID("turns-image.txt") {
+		t.Errorf("a name finds %+v", found)
+	}
 	send(t, "GET", api+"failures?limit=-1", "").want(t, 400, "limit")
 }
 

@@ -4,11 +4,11 @@ import { need } from "../core/live.js";
 import { condition, monitor, rates, remembered } from "../core/monitor.js";
 import { link } from "../core/route.js";
 import { documentsLink, everything, withValue } from "../core/selection.js";
-import { attention, omissionTiles } from "../parts/attention.js";
+import { attention } from "../parts/attention.js";
 import { bar, card, countLink, prose, quiet, spark, tiles, when } from "../parts/basics.js";
+import { omissionList, omissionTiles } from "../parts/omissions.js";
 import { path } from "../parts/paths.js";
 import { h } from "../preact/preact.js";
-import { omissionList } from "./omissions.js";
 
 /** @import { Stage, Status } from "../core/answers.js" */
 /** @import { Selection } from "../core/selection.js" */

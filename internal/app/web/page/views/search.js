@@ -6,6 +6,7 @@ import { asked, documentsLink, filterWords, readerLink, withKeyword } from "../c
 import { chips, choices, count, isolated, joined, notes, notice, pager, quiet, sidebar, skipTo, when, wide } from "../parts/basics.js";
 import { nothingSelected } from "../parts/empty.js";
 import { counted, facetCards, heading } from "../parts/filters.js";
+import { omittedNamesakes } from "../parts/omissions.js";
 import { path, titleOf } from "../parts/paths.js";
 import { screenful } from "../parts/text.js";
 import { datesForm, histogram, spanOf } from "../parts/timeline.js";
@@ -32,9 +33,9 @@ export function searchView(selection) {
     content: [
       heading(selection, size, selection.q && Boolean(total) && order(sort)),
       found.value && advice(selection, found.value),
-      found.value?.total === 0 ? nothingSelected(selection, found.value) : h("div", { class: "columns filtered" },
+      found.value?.total === 0 ? [omittedNamesakes(selection), nothingSelected(selection, found.value)] : h("div", { class: "columns filtered" },
         filters(selection),
-        h("div", { class: "stack" }, when(found, (results) => hits(selection, results, page)))),
+        h("div", { class: "stack" }, when(found, (results) => hits(selection, results, page)), omittedNamesakes(selection))),
     ],
   };
 }
