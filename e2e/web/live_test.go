@@ -193,7 +193,8 @@ func TestPageWithLittleOrNothing(t *testing.T) {
 
 	write(t, folder, "whale.txt", "The white whale rose.", 1)
 	load(t, folder, "--data", data, "--no-index")
-	b.see(".trouble", "There is no search index")
+	b.see(".trouble", "without --no-index")
+	b.see(".tiles", "Documents1")
 	b.tab("Score a text")
 	b.focus("textarea", "")
 	b.do(chromedp.KeyEvent("A whale"))

@@ -44,7 +44,7 @@ export const notice = (title, message, ...below) => h("div", { class: "card noti
 const headlines = new Map(Object.entries({
   bad_request: "That cannot be looked up",
   not_found: "Not found",
-  no_index: "There is no search index",
+  no_index: "This needs the search index",
   no_corpus: "There is no corpus yet",
   too_large: "That is too long",
   timeout: "That is taking too long",

@@ -5,7 +5,7 @@ import { monitor } from "../core/monitor.js";
 import { link } from "../core/route.js";
 import { asked, documentsLink, during, isEverything } from "../core/selection.js";
 import { attention } from "../parts/attention.js";
-import { card, count, countLink, isolated, prose, quiet, tally, tiles, when } from "../parts/basics.js";
+import { card, countLink, isolated, prose, quiet, tally, tiles, when } from "../parts/basics.js";
 import { nothingSelected } from "../parts/empty.js";
 import { counted, dividingFields, fieldCard, heading } from "../parts/filters.js";
 import { omissionTiles } from "../parts/omissions.js";
@@ -13,22 +13,37 @@ import { standoutChips } from "../parts/standouts.js";
 import { histogram } from "../parts/timeline.js";
 import { h } from "../preact/preact.js";
 
-/** @import { Results, Themes, Trending } from "../core/answers.js" */
+/** @import { Results, Status, Themes, Trending } from "../core/answers.js" */
 /** @import { Selection } from "../core/selection.js" */
+/** @import { Tile } from "../parts/basics.js" */
 /** @import { Child } from "../preact/preact.js" */
 
 const themeWords = 6;
 const trendingTerms = 16;
 
 /** @type {import("../parts/frame.js").View} */
-export const overviewView = (selection) => ({
-  title: "Overview",
-  content: [
-    heading(selection, "Overview"),
-    attention(),
-    when(counted(selection), (results) => (results.total > 0 ? summary(selection, results) : nothingSelected(selection, results))),
-  ],
-});
+export function overviewView(selection) {
+  const counts = counted(selection);
+  return {
+    title: "Overview",
+    content: [
+      heading(selection, "Overview"),
+      attention(),
+      counts.problem?.code === "no_index" && monitor.status && tiles(corpusTiles(selection, monitor.status, format.count(monitor.status.documents))),
+      when(counts, (results) => (results.total > 0 ? summary(selection, results) : nothingSelected(selection, results))),
+    ],
+  };
+}
+
+/**
+ * What the status tells of the whole corpus, which needs no index.
+ * @type {(selection: Selection, status: Status, documents: Child) => Tile[]}
+ */
+const corpusTiles = (selection, status, documents) => [
+  { label: "Documents", figure: documents, remark: `from ${format.bytes(status.bytes)}` },
+  { label: "Vocabulary", figure: format.count(status.vocabulary), remark: "distinct terms" },
+  ...omissionTiles(selection, status),
+];
 
 /** @type {(selection: Selection, results: Results) => Child} */
 function summary(selection, results) {
@@ -58,17 +73,15 @@ const shownFields = (results) =>
 /** @type {(selection: Selection, results: Results) => Child} */
 function figures(selection, { total }) {
   const { status } = monitor;
-  const whole = isEverything(selection) ? status : undefined;
+  const documents = countLink(documentsLink(selection), total);
   const { value: copies, problem } = want("duplicates", asked(selection));
   return tiles([
-    { label: "Documents", figure: h("a", { href: documentsLink(selection) }, count(total)), remark: whole && `from ${format.bytes(whole.bytes)}` },
-    whole && { label: "Vocabulary", figure: format.count(whole.vocabulary), remark: "distinct terms" },
+    ...(status && isEverything(selection) ? corpusTiles(selection, status, documents) : [{ label: "Documents", figure: documents }]),
     {
       label: "Duplicates",
       figure: copies ? countLink(link("duplicates", selection), copies.total) : h("a", { href: link("duplicates", selection) }, problem ? "?" : "…"),
       remark: copies && `${format.noun(copies.total, "group")} of copies`,
     },
-    ...(whole ? omissionTiles(selection, whole) : []),
   ]);
 }
 
