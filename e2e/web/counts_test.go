@@ -16,8 +16,8 @@ const promises = `[...document.querySelectorAll("main a:has(.count), main a.chip
 const leadingNumber = `(document.querySelector(".window .count") ?? (location.hash.startsWith("#/term") ? document.querySelector(".tiles .count") : null) ??
 	document.querySelector("h1")).textContent.split(" ")[0]`
 
-// followEverything follows each count and chip of some views, folded ones too.
-func followEverything(b *browser, views ...string) {
+// followEverything follows each count and chip of some views, folded ones too. With under fewest counts, some view was empty.
+func followEverything(b *browser, fewest int, views ...string) {
 	led, counts, chips := map[string]string{}, 0, 0
 	for _, view := range views {
 		b.open(view)
@@ -41,7 +41,7 @@ func followEverything(b *browser, views ...string) {
 		}
 	}
 	b.t.Logf("%d counts and %d chips led to %d places", counts, chips, len(led))
-	if counts < 10*len(views) || chips == 0 {
+	if counts < fewest || chips == 0 {
 		b.t.Error("that is too few to have covered the views")
 	}
 }

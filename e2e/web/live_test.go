@@ -186,6 +186,14 @@ func TestPageSignsInAndOut(t *testing.T) {
 	b.check(`!JSON.stringify(sessionStorage).match(/whale|token/) && !document.querySelector("header button")`)
 }
 
+func TestPageWithDatesAtTheEndsOfTime(t *testing.T) {
+	folder, data := t.TempDir(), filepath.Join(t.TempDir(), "data")
+	write(t, folder, "rows.csv", "text,due\nA whale,0100-01-01\nA whale,2024-03-01\nA volcano,9999-12-31\nA volcano and lava,9999-12-31\nA tulip,\n", 1)
+	load(t, folder, "--data", data, "--text-field", "text", "--time-field", "due")
+	b := openBrowser(t, listen(t, "serve", "--data", data))
+	followEverything(b, 10, "", "search", "trending", "trending?since=9999-12-31", "distinctive?by=time")
+}
+
 func TestPageWithLittleOrNothing(t *testing.T) {
 	folder, data := t.TempDir(), filepath.Join(t.TempDir(), "data")
 	b := openBrowser(t, listen(t, "serve", "--data", data))

@@ -22,7 +22,7 @@ func TestPage(t *testing.T) {
 		step{"score a text", scoreText},
 		step{"the pipeline", inspectPipeline},
 		step{"markup stays text", func(b *browser) { seeMarkupLiterally(b, folder) }},
-		step{"every count and chip", func(b *browser) { followEverything(b, everyView(folder)...) }},
+		step{"every count and chip", func(b *browser) { followEverything(b, 250, everyView(folder)...) }},
 		step{"a phone", func(b *browser) { useAPhone(b, folder) }},
 	)
 }
@@ -33,7 +33,7 @@ func TestPageOnTheEngine(t *testing.T) {
 		step{"search", searchAndNarrow},
 		step{"the reader", func(b *browser) { readDocuments(b, folder) }},
 		step{"every count and chip", func(b *browser) {
-			followEverything(b, "search?q=harbour+lava", "trending?since=2024-03-20&through=2024-03-20")
+			followEverything(b, 50, "search?q=harbour+lava", "trending?since=2024-03-20&through=2024-03-20")
 		}},
 	)
 }

@@ -45,7 +45,12 @@ function describe() {
   const selection = readSelection(parameters);
   if (isSignedOut()) return { selection, page: signInView() };
   if (monitor.problem?.code === "no_corpus") return { selection, page: startView(monitor.problem) };
-  return { selection, page: (views.get(view) ?? unknownView)(selection, parameters) };
+  try {
+    return { selection, page: (views.get(view) ?? unknownView)(selection, parameters) };
+  } catch (error) {
+    reportError(error); // the last view would otherwise stay, and pass for this one
+    return { selection, page: { title: "Error", content: notice("This view cannot be drawn", String(error)) } };
+  }
 }
 
 function draw() {

@@ -58,6 +58,15 @@ const asProblem = (error) => (error instanceof Problem ? error : offline);
 const keepSpelling = (_, value, context) => (typeof value === "number" && context?.source && context.source !== String(value) ? context.source : value);
 
 /**
+ * Gives an end to a period that has none, since it reaches past the year 9999. Spreadsheets have such dates for "never".
+ * @type {(name: string, value: any) => unknown}
+ */
+const closePeriod = (_, value) => (value?.since && !value.until ? { ...value, until: "9999-12-31T23:59:59.999Z" } : value);
+
+/** @type {Partial<Record<keyof Answers, typeof keepSpelling>>} */
+const revivers = { text: keepSpelling, timeline: closePeriod, spikes: closePeriod, distinctive: closePeriod };
+
+/**
  * @template {keyof Answers} Route
  * @param {Route} route
  * @param {import("./route.js").Parameters} parameters
@@ -67,7 +76,7 @@ const keepSpelling = (_, value, context) => (typeof value === "number" && contex
  */
 export const ask = (route, parameters, signal, body) =>
   request(route, parameters, signal, body)
-    .then(async (response) => JSON.parse(await response.text(), route === "text" ? keepSpelling : undefined))
+    .then(async (response) => JSON.parse(await response.text(), revivers[route]))
     .catch(asProblem);
 
 /**
