@@ -15,7 +15,6 @@ import (
 
 	"github.com/termflow/termflow/internal/corpus/push"
 	"github.com/termflow/termflow/internal/corpus/query"
-	"github.com/termflow/termflow/internal/platform/memo"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/pkg/nlp"
 )
@@ -125,7 +124,7 @@ func find(among []route, request *http.Request) (found *route, methods []string)
 }
 
 func (s *Server) serveRoute(w http.ResponseWriter, request *http.Request, r route, label string, c *call) {
-	c.kept, c.options = s.kept, &s.options
+	c.server, c.options = s, &s.options
 	began, status := time.Now(), http.StatusOK
 	ctx, cancel := context.WithTimeout(request.Context(), s.options.RequestTimeout)
 	defer cancel()
@@ -231,7 +230,7 @@ type call struct {
 	values   url.Values
 	body     []byte
 
-	kept *memo.Cache
+	server *Server
 	// theme is the documents of the theme filter.
 	theme *search.Selected
 

@@ -20,15 +20,16 @@ func answerDuplicates(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	q := query.DuplicatesQuery{Selection: selection, Threshold: threshold, Limit: c.number("limit", 0), MaxBytes: duplicatesBytes}
-	key, explorer := fmt.Sprint("duplicates ", q.Threshold, q.Limit, "?", c.selectionValues().Encode()), c.explorer
-	answer, err := c.recallForReply(ctx, slowQuestion{key: key, selection: selection, compute: func(ctx context.Context, reserve query.Reserve) (any, int64, error) {
+	compute := func(ctx context.Context, explorer *query.Explorer, reserve query.Reserve) (any, int64, error) {
 		found, err := explorer.Duplicates(ctx, q, reserve)
 		bytes := bytesOf(found.Notes)
 		for _, group := range found.Groups {
 			bytes += bytesOf(group.IDs, []string{group.Title})
 		}
 		return found, bytes, err
-	}})
+	}
+	key := c.keyOf("duplicates", fmt.Sprintf("threshold=%v&limit=%d&%s", q.Threshold, q.Limit, c.selectionValues().Encode()))
+	answer, err := c.recallForReply(ctx, slowQuestion{key: key, selection: selection, compute: compute})
 	found, _ := answer.Value.(query.Duplicates)
 	found.Notes = notesOf(answer, found.Notes)
 	return found, err

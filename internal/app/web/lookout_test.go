@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/termflow/termflow/internal/app/command"
+	"github.com/termflow/termflow/internal/corpus/query"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/testkit/admintest"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
@@ -55,11 +56,13 @@ func TestServeOutlivesItsCorpus(t *testing.T) {
 	server := start(fixture, "serve", "--ops-listen", "127.0.0.1:0", "--log-level", "info")
 	api, ops := server.root()+"/api/v1/", server.Await(`serving health checks.*(127\.0\.0\.1:\d+)`)
 
+	theme := withTheme("", get[query.Themes](t, api+"themes?q=harbour").Themes[0].Filter)
 	fixture.Do("reset", "--yes")
 	awaitReply(t, api+"status", 503, "no_corpus")
 	fixture.Remove("ships.txt")
 	fixture.Do("run", fixture.Docs)
 	awaitReply(t, api+"status", 200, `"documents":1`)
+	send(t, "GET", api+"search?"+theme, "").want(t, 200, "No theme has any of the words") // the old corpus's are not recalled
 	send(t, "GET", "http://"+ops+"/metrics", "").want(t, 200, `termflow_outcomes{outcome="documents"} 1`)
 
 	// The server hosts the broker and the index, whose files the next run must find gone, and stay gone.

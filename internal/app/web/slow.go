@@ -18,23 +18,36 @@ const keptBytes = 64 << 20
 type slowQuestion struct {
 	key       string
 	selection search.Selection
-	compute   func(context.Context, query.Reserve) (value any, bytes int64, err error)
+	compute   func(context.Context, *query.Explorer, query.Reserve) (value any, bytes int64, err error)
 }
 
 // recall answers from memory if the corpus is as it was. The caller must hold neither a turn nor
 // memory: the computation takes its own, since it serves other requests too and may outlast this one.
 func (c *call) recall(ctx context.Context, q slowQuestion) (memo.Answer, error) {
-	budgets := c.budgets
-	return c.kept.Answer(ctx, memo.Question{Key: q.key, Version: c.version(ctx, q.selection), Compute: func(ctx context.Context) (any, int64, error) {
-		ctx, endTurn, err := budgets.reads.turns.Take(ctx)
-		if err != nil {
-			return nil, 0, err
-		}
-		defer endTurn()
-		own := holding{budgets: budgets}
-		defer own.release()
-		return q.compute(ctx, own.reserve)
-	}})
+	s := c.server
+	compute := func(ctx context.Context) (any, int64, error) { return s.compute(ctx, q) }
+	return s.kept.Answer(ctx, memo.Question{Key: q.key, Version: c.version(ctx, q.selection), Compute: compute})
+}
+
+// compute ends if the corpus is removed meanwhile.
+func (s *Server) compute(ctx context.Context, q slowQuestion) (value any, bytes int64, err error) {
+	ctx, endTurn, err := s.budgets.reads.turns.Take(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer endTurn()
+	own := holding{budgets: s.budgets}
+	defer own.release()
+	err = s.corpus.Use(ctx, func(ctx context.Context, explorer *query.Explorer) (err error) {
+		value, bytes, err = q.compute(ctx, explorer, own.reserve)
+		return err
+	})
+	return value, bytes, err
+}
+
+// keyOf names a question together with its corpus, since another may take that one's place.
+func (c *call) keyOf(route, parameters string) string {
+	return c.explorer.CorpusID() + "/" + route + "?" + parameters
 }
 
 // recallForReply is recall for a request that is at work, and will send the answer.

@@ -49,12 +49,12 @@ func (c *call) themesOrigin() string {
 	return values.Encode()
 }
 
-func (c *call) themesKey() string { return "themes?" + c.themesOrigin() }
+func (c *call) themesKey() string { return c.keyOf("themes", c.themesOrigin()) }
 
 func (c *call) themesQuestion() (slowQuestion, error) {
 	selection, err := c.selection()
-	q, explorer := query.ThemeQuery{Selection: selection, Count: c.number("count", 0)}, c.explorer
-	return slowQuestion{key: c.themesKey(), selection: selection, compute: func(ctx context.Context, reserve query.Reserve) (any, int64, error) {
+	q := query.ThemeQuery{Selection: selection, Count: c.number("count", 0)}
+	compute := func(ctx context.Context, explorer *query.Explorer, reserve query.Reserve) (any, int64, error) {
 		found, err := explorer.Themes(ctx, q, reserve)
 		bytes := bytesOf(found.Notes)
 		for _, theme := range found.Themes {
@@ -64,7 +64,8 @@ func (c *call) themesQuestion() (slowQuestion, error) {
 			}
 		}
 		return found, bytes, err
-	}}, err
+	}
+	return slowQuestion{key: c.themesKey(), selection: selection, compute: compute}, err
 }
 
 // checkDepth refuses a filter that has more than so many themes within each other.
@@ -92,8 +93,8 @@ func (c *call) resolveTheme(ctx context.Context) error {
 	if err := cmp.Or(err, checkDepth(filter, maxThemeDepth)); err != nil {
 		return fmt.Errorf("in the theme filter, which must be one that the route themes gives: %w", err)
 	}
-	origin := &call{holding: holding{budgets: c.budgets}, explorer: c.explorer, kept: c.kept, values: values}
-	found, known := c.kept.Given(origin.themesKey()).(query.Themes)
+	origin := &call{server: c.server, explorer: c.explorer, values: values}
+	found, known := c.server.kept.Given(origin.themesKey()).(query.Themes)
 	if !known {
 		found, err = origin.findThemes(ctx)
 	}

@@ -26,6 +26,9 @@ func (e *Explorer) Revision(ctx context.Context) (string, error) {
 	return overview.Revision, err
 }
 
+// CorpusID tells the corpus from one that was made before or after it in the same place.
+func (e *Explorer) CorpusID() string { return e.corpus.Pipeline.Settings.Definition().GetId() }
+
 // A revision is a digest of all that answers come from. No clock is part of it, so all servers agree on it.
 func digest(parts ...any) string {
 	hash := fnv.New64a()
