@@ -3,11 +3,11 @@ package find
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/termflow/termflow/internal/search"
-	"github.com/termflow/termflow/pkg/nlp"
 )
 
 // keywordFacets lists the set's commonest keywords. Text and keywords are in different
@@ -62,12 +62,16 @@ func (c *corpus) examples(ctx context.Context, buckets []Bucket) (map[string]*se
 	return c.engine.Keywords(ctx, slices.Compact(ids))
 }
 
-// spell writes a keyword as most of the documents do that have it.
+// spell writes a keyword as most of the documents do that have it, and among equals as those first by id do.
 func spell(term string, documents map[string]*search.Keywords) string {
-	votes := newBallot([]string{term})
-	for _, document := range documents {
-		keyword, _ := document.Find(term)
-		votes.cast(nlp.Term{Term: keyword.Term, Word: keyword.Word})
+	word, votes := term, map[string]int{}
+	for _, id := range slices.Sorted(maps.Keys(documents)) {
+		if keyword, found := documents[id].Find(term); found {
+			votes[keyword.Word]++
+			if votes[keyword.Word] > votes[word] {
+				word = keyword.Word
+			}
+		}
 	}
-	return votes.winner(term)
+	return cmp.Or(word, term)
 }
