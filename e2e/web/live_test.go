@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -19,6 +20,7 @@ func TestPageFollowsChanges(t *testing.T) {
 	browseNewsroom(t, root).take(
 		step{"a refresh disturbs nothing", func(b *browser) { refreshUnderHands(b, folder) }},
 		step{"Back and reload return to the same place", returnToThePlace},
+		step{"an earlier answer is asked for again", func(b *browser) { replaceStaleThemes(b, root) }},
 		step{"a document's page says what became of it", func(b *browser) { loseDocuments(b, folder) }},
 	)
 }
@@ -50,6 +52,23 @@ func refreshUnderHands(b *browser, folder string) {
 	if after := evaluate[string](b, state); after != before || !strings.Contains(before, "harpoon") {
 		b.t.Errorf("moving the hit turned %s into %s", before, after)
 	}
+}
+
+// replaceStaleThemes has a server, whose corpus is still, give stale themes until the page has shown them.
+func replaceStaleThemes(b *browser, root string) {
+	server := stack.NewProxy(b.t, root)
+	server.SetFilter(func(w http.ResponseWriter, r *http.Request) bool {
+		if r.URL.Path != "/api/v1/themes" {
+			return true
+		}
+		_, _ = io.WriteString(w, `{"documents": 0, "sample": 0, "themes": [], "notes": [], "stale": true}`)
+		return false
+	})
+	b = openBrowser(b.t, server.URL)
+	b.see(".roomy", "from before the last change")
+	eventually(b.t, "more requests than a page's start makes", func() bool { return server.Refused() > 3 })
+	server.SetFilter(nil)
+	b.see(".roomy a", "lava")
 }
 
 func returnToThePlace(b *browser) {

@@ -31,6 +31,6 @@ func answerDuplicates(ctx context.Context, c *call) (any, error) {
 	key := c.keyOf("duplicates", fmt.Sprintf("threshold=%v&limit=%d&%s", q.Threshold, q.Limit, c.selectionValues().Encode()))
 	answer, err := c.recallForReply(ctx, slowQuestion{key: key, selection: selection, compute: compute})
 	found, _ := answer.Value.(query.Duplicates)
-	found.Notes = notesOf(answer, found.Notes)
+	found.Notes, found.Stale = notesOf(answer, found.Notes), answer.Stale
 	return found, err
 }

@@ -27,7 +27,7 @@ func answerThemes(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	found, _ := answer.Value.(query.Themes)
-	found.Themes, found.Notes = slices.Clone(found.Themes), notesOf(answer, found.Notes)
+	found.Themes, found.Notes, found.Stale = slices.Clone(found.Themes), notesOf(answer, found.Notes), answer.Stale
 	origin := c.themesOrigin()
 	for i, label := range found.Labels() {
 		found.Themes[i].Filter = label

@@ -42,6 +42,8 @@ type Duplicates struct {
 	Total  int              `json:"total"`
 	Groups []DuplicateGroup `json:"groups"`
 	Notes  []string         `json:"notes,omitempty"`
+	// Stale is as in Themes.
+	Stale bool `json:"stale,omitempty"`
 }
 
 // DuplicateGroup is a document and its copies.

@@ -25,6 +25,8 @@ type Themes struct {
 	Sample int      `json:"sample"`
 	Themes []Theme  `json:"themes"`
 	Notes  []string `json:"notes"`
+	// Stale is set by the API, on an answer from before the corpus last changed.
+	Stale bool `json:"stale,omitempty"`
 }
 
 // Theme is one group. They are numbered from 1. The documents that fit none, if there are any, come last as theme 0.

@@ -84,7 +84,7 @@ export interface Trending {
 }
 
 export interface Theme { theme: number; size: number; words: string[]; filter: string; examples: { id: string; title: string }[] }
-export interface Themes { documents: number; sample: number; themes: Theme[]; notes: string[] }
+export interface Themes { documents: number; sample: number; themes: Theme[]; notes: string[]; stale?: boolean }
 
 export interface Copies { ids: string[]; similarity: number; size: number; title: string }
 export interface Duplicates { threshold: number; documents: number; copies: number; total: number; groups: Copies[]; notes?: string[] }

@@ -120,7 +120,8 @@ async function refresh(entry, revision) {
   } else {
     Object.assign(entry, { problem: undefined, value: outcome, restsUntil: ended + Math.max(shortestRest, restPerCost * (ended - began)) });
   }
-  Object.assign(entry, { revision, sending: undefined });
+  // The server gives an earlier answer while a slow one is worked out.
+  Object.assign(entry, { revision: entry.value?.stale ? undefined : revision, sending: undefined });
   redraw();
 }
 

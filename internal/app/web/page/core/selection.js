@@ -115,20 +115,6 @@ export const during = (selection, since, until) => ({
   ...selection, ...anyTime, ...(isMidnight(since) && isMidnight(until) ? { since: dateOf(since), through: lastDay(until) } : { since, until }),
 });
 
-/**
- * Narrows to a period that may reach past the selection's own dates. An end that does stays as it is.
- * @type {(selection: Selection, since: string, until: string) => Selection}
- */
-export function clipped(selection, since, until) {
-  const period = during(selection, since, until);
-  const end = selection.through ? Date.parse(selection.through) + day : Date.parse(selection.until);
-  return {
-    ...period,
-    ...(Date.parse(selection.since) > Date.parse(since) && { since: selection.since }),
-    ...(end < Date.parse(until) && { until: selection.until, through: selection.through }),
-  };
-}
-
 /** @param {Selection} selection */
 export const documentsLink = (selection) => link("search", selection);
 

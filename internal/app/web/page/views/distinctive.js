@@ -2,7 +2,7 @@
 import * as format from "../core/format.js";
 import { need } from "../core/live.js";
 import { here } from "../core/route.js";
-import { asked, clipped, everything, isEverything, withValue } from "../core/selection.js";
+import { asked, during, everything, isEverything, withValue } from "../core/selection.js";
 import { bar, card, choices, isolated, notes, notice, quiet, when } from "../parts/basics.js";
 import { nothingSelected } from "../parts/empty.js";
 import { counted, dividingFields, documentCount, fieldName, heading, valueLabel } from "../parts/filters.js";
@@ -68,7 +68,7 @@ function groupList(selection, by, { groups }) {
 /** @type {(selection: Selection, by: string, group: Group) => Child} */
 function groupRow(selection, by, { group = "", since, until, documents, terms }) {
   const dated = since && until;
-  const within = dated ? clipped(selection, since, until) : withValue(selection, by, group);
+  const within = dated ? during(selection, since, until) : withValue(selection, by, group);
   return h("li", { key: group },
     h("div", {}, h("h3", {}, dated ? format.period(since, until) : valueLabel(by, group)), quiet(documentCount(within, documents))),
     terms.length > 0 ? standoutChips(within, terms) : quiet("Nothing stands out."));

@@ -86,8 +86,8 @@ function figures(selection, { total }) {
 }
 
 /** @type {(selection: Selection, themes: Themes) => Child} */
-const themeTally = (selection, { themes }) =>
-  h("div", { class: "roomy" }, tally("themes", themes.map(({ filter, words, size }) =>
+const themeTally = (selection, { themes, stale }) =>
+  h("div", { class: "roomy" }, stale && quiet("These are from before the last change. New ones are being worked out."), tally("themes", themes.map(({ filter, words, size }) =>
     ({ key: filter, href: documentsLink({ ...selection, theme: filter }), label: themeLabel(words.slice(0, themeWords)), n: size }))));
 
 /** @param {string[]} words */

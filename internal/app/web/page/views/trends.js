@@ -75,7 +75,7 @@ function windowCard(selection, { from, to, documents, corpus, terms, note, serie
       note ? prose(note) : "These words are commoner in it than at other times. The counts are of documents."),
     terms.length > 0 && standoutTable(
       { selection: within, size: documents, label: "then" }, { selection: { ...selection, ...anyTime }, size: corpus, label: "ever" }, terms,
-      { label: "in the windows around it", draw: (i) => around.length > 1 && spark(around.map(({ counts }) => counts[i] ?? 0), picked) }));
+      { label: around.length > 1 ? "in the windows around it" : "", draw: (i) => around.length > 1 && spark(around.map(({ counts }) => counts[i] ?? 0), picked) }));
 }
 
 /** @type {(selection: Selection, spikes: Contrast) => Child} */
