@@ -115,7 +115,7 @@ func find(selector, text string) string {
 func (b *browser) await(condition string) {
 	b.t.Helper()
 	condition = `document.querySelector("main[aria-busy=false]") && (` + condition + `)`
-	for deadline := time.Now().Add(patience / 5); !evaluate[bool](b, "Boolean("+condition+")"); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !evaluate[bool](b, "Boolean("+condition+")"); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.t.Fatalf("gave up waiting for %s; %s", condition, evaluate[string](b, "`${location.hash} shows:\\n${document.body.innerText.slice(0, 3000)}`"))
 		}

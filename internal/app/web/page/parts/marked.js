@@ -9,7 +9,9 @@ import { wide } from "./basics.js";
 /** @import { Child } from "../preact/preact.js" */
 
 /** A long line that ends within a sentence. Where it has wrapped already, its break would only make the text ragged. */
-const brokenLine = /\n(?<=.{45}\n)(?=\p{Ll})/gu;
+const brokenLine = /\n(?<=.{45}[\p{L},]\n)(?=\p{Ll})/gu;
+/** In these the breaks are the page's or the editor's. In others, such as a log, they may matter, and go only on a phone. */
+const flowing = ["pdf", "md"];
 /** The text is cut after a space about this often, so that any place in it has an element to scroll to. */
 const stretchBytes = 300;
 const spaces = [..." \n"].map((space) => space.charCodeAt(0));
@@ -31,7 +33,7 @@ function cutsOf({ from, to, matches, page_starts: pageStarts }, bytes) {
 /** @type {(piece: Piece, at: number | undefined, run: Place[]) => Child} */
 export function markedText(piece, at, run) {
   const { text, type, from, to, matches, page_starts: pageStarts, pages } = piece;
-  const bytes = new TextEncoder().encode(type === "pdf" || !wide.matches ? text.replace(brokenLine, " ") : text);
+  const bytes = new TextEncoder().encode(flowing.includes(type) || !wide.matches ? text.replace(brokenLine, " ") : text);
   const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   const cuts = cutsOf(piece, bytes);
   const ends = new Map(matches.map(({ start, end }) => [start, end]));

@@ -4,7 +4,7 @@ import * as format from "../core/format.js";
 import { runAt, showLatest } from "../core/reading.js";
 import { current, here, move } from "../core/route.js";
 import { h } from "../preact/preact.js";
-import { isolated, joined, quiet, submitting } from "./basics.js";
+import { isolated, joined, quiet, submitting, wide } from "./basics.js";
 import { markedText } from "./marked.js";
 import { titleOf } from "./paths.js";
 
@@ -19,8 +19,14 @@ export const screenful = 1500;
 const moveTo = (at) => move(here({ at }));
 
 /**
+ * Leaves some of a button's words to screen readers on a phone, where the tools would take a third row.
+ * @param {string} words
+ */
+const roomy = (words) => h("span", { class: wide.matches ? "" : "unseen" }, words);
+
+/**
  * Stays in the order of the Tab key when it has nowhere to lead, so that the focus is not lost at the last match.
- * @type {(label: string, at: number | undefined, shortcut?: string) => Child}
+ * @type {(label: Child, at: number | undefined, shortcut?: string) => Child}
  */
 const step = (label, at, shortcut) =>
   h("button", { "aria-disabled": at === undefined, "aria-keyshortcuts": shortcut, title: shortcut && `Or press ${shortcut}`, onClick: () => at !== undefined && moveTo(at) }, label);
@@ -54,7 +60,7 @@ function matchTools({ at = 0, whole, held }, matches, run) {
   const previous = matches.findLast(({ start }) => start < (run[0]?.start ?? at)) ?? whole?.previous;
   const next = matches.find(({ start }) => start >= (run.at(-1)?.end ?? at)) ?? whole?.next;
   return h("div", { class: "row matches", role: "group", "aria-label": "Matches" },
-    step("↑ Previous", previous?.start, "p"), step("↓ Next", next?.start, "n"),
+    step(["↑", roomy(" Previous")], previous?.start, "p"), step(["↓", roomy(" Next")], next?.start, "n"),
     h("span", { role: "status" }, whole ? position(whole, matches.indexOf(run[0]), run.length) : !held && "Counting…"));
 }
 
@@ -85,5 +91,5 @@ function pageForm({ id, pages }) {
   });
   return h("form", { class: "row", onSubmit: turn },
     h("input", { name: "page", type: "number", min: 1, max: pages, required: true, "aria-label": `Page, of ${pages}`, placeholder: `1–${pages}` }),
-    h("button", {}, "Go to page"));
+    h("button", {}, "Go", roomy(" to page")));
 }

@@ -54,7 +54,7 @@ export function histogram(view, selection, { buckets, step }, markOf) {
   const onPointerDown = (event) => drag(event, (first, last) => go(choice(shown.flat()[first], shown.flat()[last])));
   return h("nav", { class: "histogram", "aria-label": `Documents by ${step}. The arrow keys move among them`, onKeyDown: moveAmongBars, onPointerDown },
     shown.map((stretch) =>
-      h("div", { key: stretch[0].since, style: { "--bars": stretch.length, "--stretches": shown.length } },
+      h("div", { key: stretch[0].since, style: { "--bars": stretch.length, "--stretches": shown.length, "--all": shown.flat().length } },
         h("div", { class: "bars" }, stretch.map(column)),
         h("p", { class: "quiet" }, format.period(stretch[0].since, stretch[stretch.length - 1].until)))));
 }

@@ -18,7 +18,7 @@ import { h } from "../preact/preact.js";
 /** @import { Tile } from "../parts/basics.js" */
 /** @import { Child } from "../preact/preact.js" */
 
-const themeWords = 6;
+const themeWords = 5;
 const trendingTerms = 16;
 
 /** @type {import("../parts/frame.js").View} */

@@ -96,7 +96,7 @@ function hit(selection, found) {
       path(found.id, selection),
     ])),
     passages.length > 0 && h("p", { class: "snippet", dir: "auto" },
-      place && [h("a", { class: "passage", href: readerLink(selection, found.id, offset) }, place), " "], joined(" … ", passages)),
+      place && [h("a", { class: "passage", dir: "ltr", href: readerLink(selection, found.id, offset) }, place), " "], joined(" … ", passages)),
     chips(found.keywords.slice(0, hitKeywords).map((keyword) =>
       ({ key: keyword.term, href: documentsLink(withKeyword(selection, keyword)), label: isolated(keyword.word) }))));
 }
