@@ -27,7 +27,7 @@ func serveCommand() *cobra.Command {
 	var ops observe.OpsOptions
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Serve the web page and the JSON API",
-		Long: "It waits for a corpus, works beside whatever loads or rebuilds it, and only reads without --allow-write.",
+		Long: "It waits for a corpus, works beside whatever loads it, and only reads without --allow-write.",
 		Example: `  termflow serve
   termflow serve --listen :8080 --token-file token.txt --allowed-hosts search.example.com
   termflow serve --brokers kafka:9092 --elasticsearch http://search:9200 --allow-write`,
