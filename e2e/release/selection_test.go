@@ -1,7 +1,9 @@
 package release_test
 
 import (
+	"fmt"
 	"net/http"
+	"net/url"
 	"testing"
 )
 
@@ -31,5 +33,13 @@ func TestTermFiltersAndTimelinesOnTheReleasesIndex(t *testing.T) {
 			timeline + ": .step": "hour", timeline + ": .buckets": length(49), timeline + ": .buckets[48].documents": 1.0,
 			copies + ": .documents": 3.0, themed + ": .error.code": exact("no_index"),
 		}.lostIn(got))
+
+		s.expect(0, "run $SOURCE --language en "+reading)
+		const themes, languages = "GET web/api/v1/themes?count=1", "GET web/api/v1/languages"
+		got = s.read([]step{{line: themes}})
+		theme := "GET web/api/v1/search?theme=" + url.QueryEscape(fmt.Sprint(got[themes+": .themes[0].filter"]))
+		report(t, "after the upgrade, the answers are wrong", facts{
+			theme + ": .total": 4.0, trend + ": .total": 2.0, timeline + ": .buckets": length(49), languages + ": .languages[0]": "ar",
+		}.lostIn(s.read([]step{{line: theme}, {line: trend}, {line: timeline}, {line: languages}})))
 	})
 }
