@@ -3,7 +3,6 @@ package elastic
 import (
 	"context"
 	"maps"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -40,7 +39,8 @@ func withSchema[T any](ctx context.Context, x *Index, run func(*engine) (T, erro
 // alike lets the number of documents move by a hundredth, or a busy corpus would have every search run twice. It only weighs words.
 func alike(a, b find.Schema) bool {
 	near := func(n, m int64) bool { return 100*max(n-m, m-n) <= m }
-	return a.Outdated == b.Outdated && slices.Equal(a.Names, b.Names) && maps.EqualFunc(a.Languages, b.Languages, near)
+	always := func(_, _ int64) bool { return true }
+	return a.Outdated == b.Outdated && maps.EqualFunc(a.Names, b.Names, always) && maps.EqualFunc(a.Languages, b.Languages, near)
 }
 
 // readSchema is answered from the engine's request cache until the index changes.
@@ -58,7 +58,7 @@ func (x *Index) readSchema(ctx context.Context) (find.Schema, error) {
 	}
 	found := r.Aggregations
 	return find.Schema{
-		Languages: found.Languages.counts(), Names: slices.Sorted(maps.Keys(found.Names.counts())),
+		Languages: found.Languages.counts(), Names: found.Names.counts(),
 		Outdated: len(found.Languages.Buckets) > 0 && found.Current.Count == 0, Shards: r.Shards.Total,
 	}, nil
 }

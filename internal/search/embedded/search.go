@@ -67,8 +67,7 @@ func (e *engine) evaluate(set find.Set) (*evaluator, []match) {
 }
 
 func (e *engine) Schema(context.Context) (find.Schema, error) {
-	names := slices.Sorted(maps.Keys(e.documents.choices(fieldNames)))
-	return find.Schema{Languages: e.documents.languageSizes(), Names: names, Outdated: e.documents.outdated}, nil
+	return find.Schema{Languages: e.documents.languageSizes(), Names: e.documents.choices(fieldNames), Outdated: e.documents.outdated}, nil
 }
 
 func (e *engine) Rank(_ context.Context, set find.Set, order search.Sort, offset, limit int) (find.Ranking, error) {

@@ -51,8 +51,8 @@ type Engine interface {
 // Schema is what the live documents have.
 type Schema struct {
 	Languages map[string]int64
-	// Names are the metadata names, folded and in order.
-	Names []string
+	// Names counts the documents that have each metadata name, which is folded.
+	Names map[string]int64
 	// Outdated means an index of format 1, which has neither spellings nor facet terms.
 	Outdated bool
 	// Shards is how many parts an index is in, if its engine divides it.

@@ -35,14 +35,14 @@ func (c *corpus) addFacets(ctx context.Context, results *search.Results, set Set
 	return err
 }
 
-// expandFields puts the corpus's metadata names in the place of search.AllMetadata, as many as there is room for.
+// expandFields puts the corpus's commonest metadata names in the place of search.AllMetadata, as many as there is room for.
 func (c *corpus) expandFields(fields []string) []string {
 	at := slices.IndexFunc(fields, func(field string) bool { return search.Fold(field) == search.AllMetadata })
 	if at < 0 {
 		return fields
 	}
 	var names []string
-	for _, name := range c.Names {
+	for _, name := range commonestFirst(c.Names) {
 		field := search.MetadataPrefix + name
 		if len(fields)+len(names) <= search.MaxFilters && c.canFilter(name) && !slices.Contains(fields, field) {
 			names = append(names, field)

@@ -16,7 +16,7 @@ func (c *corpus) isField(name string) bool {
 	return name == fieldTitle || name == search.FacetType || name == search.FacetLanguage || c.hasName(strings.TrimPrefix(name, search.MetadataPrefix))
 }
 
-func (c *corpus) hasName(name string) bool { return slices.Contains(c.Names, search.Fold(name)) }
+func (c *corpus) hasName(name string) bool { return c.Names[search.Fold(name)] > 0 }
 
 // fieldFilter is the condition of name:value, for any field but the title.
 func (c *corpus) fieldFilter(name, value string) Node {

@@ -3,6 +3,7 @@ package find
 import (
 	"fmt"
 	"regexp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -67,7 +68,7 @@ func (c *corpus) fieldNotes(q search.Query) []string {
 // listNames words the built-in fields given and the metadata names.
 func (c *corpus) listNames(builtIn ...string) string {
 	const most = 30
-	switch names := slices.Concat(builtIn, c.Names); {
+	switch names := slices.Concat(builtIn, slices.Sorted(maps.Keys(c.Names))); {
 	case len(names) == 0:
 		return "the corpus has no metadata"
 	case len(names) > most:

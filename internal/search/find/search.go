@@ -34,10 +34,12 @@ type corpus struct {
 func (s *Searcher) open(ctx context.Context, engine Engine) (*corpus, error) {
 	schema, err := engine.Schema(ctx)
 	c := &corpus{Schema: schema, engine: engine, analyzers: &s.Analyzers, size: sum(schema.Languages)}
-	c.languages = slices.SortedFunc(maps.Keys(schema.Languages), func(a, b string) int {
-		return cmp.Or(cmp.Compare(schema.Languages[b], schema.Languages[a]), strings.Compare(a, b))
-	})
+	c.languages = commonestFirst(schema.Languages)
 	return c, err
+}
+
+func commonestFirst(counts map[string]int64) []string {
+	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), strings.Compare(a, b)) })
 }
 
 // Search does the work of search.Reader's.

@@ -24,6 +24,7 @@ func facets(f *fixture) {
 		cost := keyword("cost", 2)
 		if i == 3 { // the first by id
 			cost.Word = "costing"
+			header.Metadata = append([]byte(`{"aa":1,`), header.Metadata[1:]...)
 		}
 		ops = append(ops, document(1, header, body), keywords(1, header, cost, keyword(fmt.Sprint("topic", i%7), 1)))
 	}
@@ -33,6 +34,11 @@ func facets(f *fixture) {
 	fields := []string{"type", "folder", "language", "time", "AUTHOR", `a+"(b`, "metadata.type"}
 	f.equal("the values", f.facetValues(search.Query{FacetFields: fields}), "pdf 160, txt 80; s3://firm/docs/tax/ 120, s3://firm/docs/law/ 60; en 240; "+
 		"2024-02 115, 2024-03 115; Ann Lee 160, Bo 80; x 240, y0 120, y1 120; own 240")
+	var named []string
+	for _, facet := range f.search(search.Query{FacetFields: []string{search.AllMetadata}}).Fields {
+		named = append(named, facet.Field)
+	}
+	f.equal("all metadata, the commonest first", named, []string{`metadata.a+"(b`, "metadata.author", "metadata.type", "metadata.aa"})
 	narrowed := search.Selection{Sources: []string{"s3://firm/docs/tax/"}, Since: time.Date(2024, 3, 2, 0, 0, 0, 0, time.UTC)}
 	f.equal("a level down", f.facetValues(search.Query{Selection: narrowed, FacetFields: []string{"folder", "time"}}),
 		"s3://firm/docs/tax/2024/ 38; 2024-03-02 19, 2024-03-03 19")
