@@ -65,10 +65,10 @@ func replaceStaleThemes(b *browser, root string) {
 		return false
 	})
 	b = openBrowser(b.t, server.URL)
-	b.see(".roomy", "from before the last change")
-	eventually(b.t, "more requests than a page's start makes", func() bool { return server.Refused() > 3 })
+	b.see(".backlog", "from before the last change")
 	server.SetFilter(nil)
 	b.see(".roomy a", "lava")
+	b.await(`!document.querySelector(".backlog")`)
 }
 
 func returnToThePlace(b *browser) {
@@ -207,9 +207,10 @@ func TestPageSignsInAndOut(t *testing.T) {
 
 func TestPageWithDatesAtTheEndsOfTime(t *testing.T) {
 	folder, data := t.TempDir(), filepath.Join(t.TempDir(), "data")
-	write(t, folder, "rows.csv", "text,due\nA whale,0100-01-01\nA whale,2024-03-01\nA volcano,9999-12-31\nA volcano and lava,9999-12-31\nA tulip,\n", 1)
+	write(t, folder, "rows.csv", "text,due\n"+strings.Repeat("A ship,2024-03-02\n", 13)+"A whale,0100-01-01\nA whale,2024-03-01\nA volcano,9999-12-31\nA volcano and lava,9999-12-31\nA tulip,\n", 1)
 	load(t, folder, "--data", data, "--text-field", "text", "--time-field", "due")
 	b := openBrowser(t, listen(t, "serve", "--data", data))
+	b.see(".bars a", "2 Mar 2024") // and not only its century
 	followEverything(b, 10, "", "search", "trending", "trending?since=9999-12-31", "distinctive?by=time")
 }
 

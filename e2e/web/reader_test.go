@@ -45,6 +45,15 @@ func readDocuments(b *browser, folder string) {
 	b.open(reader(folder, "log.txt") + "&q=narwhal") // with no offset
 	atMatch("1 of 3", 300)
 
+	// Typing in the bars that stay on the screen moves nothing.
+	scrolled := evaluate[int](b, "scrollY")
+	b.press("/")
+	b.do(chromedp.KeyEvent("abc"))
+	b.focus("[name=words]", "")
+	b.do(chromedp.KeyEvent("abc"))
+	b.check(fmt.Sprintf("scrollY === %d && scrollY > 0", scrolled))
+	b.run("document.activeElement.blur()")
+
 	// Scrolling moves the place that Next starts from, and that a link leads to.
 	b.run(find(".text span", "Line 600:") + ".scrollIntoView()")
 	b.see(".matches", "3 matches")
@@ -55,7 +64,13 @@ func readDocuments(b *browser, folder string) {
 	b.seeInView(".text span", "Line 600:")
 
 	b.focus("[name=words]", "")
-	b.enter(`"line 2999"`)
+	b.enter("narwal") // which a search would take for a typo
+	b.see(".matches", "not in its text")
+	b.open(link + "&find=%25")
+	b.see(".matches", "not in its text")
+	b.open(link)
+	b.focus("[name=words]", "")
+	b.enter("line 2999")
 	b.seeInView("mark.current", "Line")
 	b.see("mark.current:last-of-type", "2999")
 
@@ -64,7 +79,7 @@ func readDocuments(b *browser, folder string) {
 
 	b.search("lighthouse")
 	b.follow(".hits h3 a", "chart.pdf")
-	b.see(".tools", "Match on page 2")
+	b.see(".tools", "Page 2")
 	b.focus("[name=page]", "")
 	b.enter("3")
 	b.await(`document.activeElement.previousElementSibling?.dataset.page === "Page 3 of 3"`)

@@ -54,7 +54,7 @@ function describe() {
 }
 
 function draw() {
-  const { selection, page } = fetching(describe, monitor.status?.revision ?? "");
+  const { selection, page } = fetching(describe, monitor.status?.revision ?? (monitor.problem && ""));
   const main = document.querySelector("main");
   if (main && lacksNeeded() && performance.now() < leftAt + grace) {
     main.ariaBusy = "true";

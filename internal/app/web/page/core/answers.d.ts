@@ -17,7 +17,7 @@ export interface Hit extends Header {
 }
 export interface Field { field: string; values: { value: string; count: number }[] }
 export interface Period { since: string; until: string; documents: number }
-export interface Place { start: number; end: number; page?: number }
+export interface Place { start: number; end: number }
 export interface Stage { name: string; done: number; lag: number; unaccounted: number; instances: number }
 export interface Failure { id: string; stage: string; reason: string; count?: number }
 
@@ -84,7 +84,7 @@ export interface Trending {
 }
 
 export interface Theme { theme: number; size: number; words: string[]; filter: string; examples: { id: string; title: string }[] }
-export interface Themes { documents: number; sample: number; themes: Theme[]; notes: string[]; stale?: boolean }
+export interface Themes { documents: number; sample: number; themes: Theme[]; notes: string[] }
 
 export interface Copies { ids: string[]; similarity: number; size: number; title: string }
 export interface Duplicates { threshold: number; documents: number; copies: number; total: number; groups: Copies[]; notes?: string[] }

@@ -24,6 +24,8 @@ export function bytes(n) {
 }
 
 const days = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+const months = new Intl.DateTimeFormat("en-GB", { month: "short", year: "numeric", timeZone: "UTC" });
+const years = new Intl.DateTimeFormat("en-GB", { year: "numeric", timeZone: "UTC" });
 const minutes = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short", timeZone: "UTC" });
 
 /** @param {string} time */
@@ -33,13 +35,16 @@ export const day = (time) => days.format(new Date(time));
 export const minute = (time) => `${minutes.format(new Date(time))} UTC`;
 
 /**
- * Names a period whose end is left out.
+ * Names a period whose end is left out, in the largest unit that it is made of.
  * @type {(since: string, until: string) => string}
  */
-export const period = (since, until) =>
-  (isMidnight(since) && isMidnight(until)
-    ? days.formatRange(new Date(since), new Date(lastDay(until)))
-    : `${minutes.formatRange(new Date(since), new Date(until))} UTC`);
+export function period(since, until) {
+  if (!isMidnight(since) || !isMidnight(until)) return `${minutes.formatRange(new Date(since), new Date(until))} UTC`;
+  /** @param {string} start what each bound has after its year, or after its month */
+  const bothAt = (start) => [since, until].every((time) => time.slice(0, 10).endsWith(start));
+  const unit = (bothAt("-01-01") && years) || (bothAt("-01") && months) || days;
+  return unit.formatRange(new Date(since), new Date(lastDay(until)));
+}
 
 /** @type {Record<string, Intl.DateTimeFormatOptions>} */
 const tickParts = { hour: { timeStyle: "short" }, month: { month: "short", year: "numeric" }, year: { year: "numeric" } };

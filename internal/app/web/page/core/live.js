@@ -20,14 +20,17 @@ import { queryString } from "./route.js";
  * @property {(signal: AbortSignal) => Promise<unknown>} send
  * @property {AbortController} [sending]
  * @property {string} [revision] the corpus's, when it was last sent
- * @property {number} restsUntil
+ * @property {number} endedAt
+ * @property {number} cost in milliseconds
+ * @property {number} [behindSince] when the corpus was first seen to have changed from the answer's
  * @typedef {Answer<any> & Request} Entry
  */
 
 // A browser has six connections to a server, and the monitor must always find one free.
 const atOnce = 4;
-// While the corpus keeps changing, a slow answer is asked for at most a fifth of the time.
+// While the corpus keeps changing, a slow answer is asked for a fifth of the time at most, and after a pause in that, half of it.
 const restPerCost = 4;
+const pause = 3000;
 const shortestRest = 1000;
 const remembered = 80;
 
@@ -41,6 +44,9 @@ const wanted = new Set();
 /** @type {Set<Entry>} */
 const needed = new Set();
 
+/** The corpus's revision, and when it last changed. */
+const corpus = { revision: "", changedAt: 0 };
+
 /** Has the page drawn again. */
 export const redraw = () => void dispatchEvent(new Event("redraw"));
 
@@ -53,7 +59,7 @@ export const redraw = () => void dispatchEvent(new Event("redraw"));
  */
 export function want(route, parameters, body) {
   const key = `${route}${queryString(parameters)} ${body ?? ""}`;
-  const entry = entries.get(key) ?? { send: (signal) => ask(route, parameters, signal, body), restsUntil: 0 };
+  const entry = entries.get(key) ?? { send: (signal) => ask(route, parameters, signal, body), endedAt: -Infinity, cost: 0 };
   entries.delete(key);
   entries.set(key, entry);
   wanted.add(entry);
@@ -79,13 +85,17 @@ export const lacksWanted = () => [...wanted].some(isMissing);
 /** Gives the reason why something on the screen could not be refreshed, if there is one. */
 export const whyStale = () => [...wanted].find((entry) => entry.value !== undefined && entry.problem)?.problem;
 
+/** Whether something on the screen has been older than the corpus for long enough to be noticed. */
+export const trails = () => [...wanted].some(({ behindSince = Infinity }) => performance.now() - behindSince > pause);
+
 /**
  * Calls a function that describes the page, and fetches what it wants.
  * @template Page
  * @param {() => Page} describe
- * @param {string} revision
+ * @param {string | undefined} revision the corpus's: empty if the server cannot tell, and undefined until it has been asked
  */
 export function fetching(describe, revision) {
+  if ((revision ?? "") !== corpus.revision) Object.assign(corpus, { revision: revision ?? "", changedAt: performance.now() });
   wanted.clear();
   needed.clear();
   const page = describe();
@@ -93,35 +103,43 @@ export function fetching(describe, revision) {
     if (wanted.has(entry)) continue;
     entry.sending?.abort();
     entry.sending = undefined;
-    entry.restsUntil = 0;
+    Object.assign(entry, { cost: 0, behindSince: undefined });
     if (entries.size > remembered) entries.delete(key);
   }
   const free = atOnce - [...wanted].filter((entry) => entry.sending).length;
-  const due = [...wanted].filter((entry) => isDue(entry, revision));
-  for (const entry of due.slice(0, free)) void refresh(entry, revision);
+  // What is fetched before the revision is known must be fetched again, so only what is needed is.
+  const due = [...(revision === undefined ? needed : wanted)].filter(isDue);
+  for (const entry of due.slice(0, free)) void refresh(entry);
+  for (const entry of wanted) {
+    const isBehind = entry.value !== undefined && entry.revision !== "" && entry.revision !== corpus.revision;
+    entry.behindSince = isBehind ? entry.behindSince ?? performance.now() : undefined;
+  }
   return page;
 }
 
-/** @type {(entry: Entry, revision: string) => boolean} */
-const isDue = (entry, revision) =>
-  !entry.sending && performance.now() >= entry.restsUntil && (entry.revision !== revision || Boolean(entry.problem?.mayPass));
+/** @param {Entry} entry */
+function isDue({ sending, revision, problem, endedAt, cost }) {
+  const now = performance.now();
+  const rest = Math.max(shortestRest, cost * (now - corpus.changedAt < pause ? restPerCost : 1));
+  return !sending && now >= endedAt + rest && (revision !== corpus.revision || Boolean(problem?.mayPass));
+}
 
-/** @type {(entry: Entry, revision: string) => Promise<void>} */
-async function refresh(entry, revision) {
+/** @param {Entry} entry */
+async function refresh(entry) {
   entry.sending = new AbortController();
   const { signal } = entry.sending;
-  const began = performance.now();
+  const [{ revision }, began] = [corpus, performance.now()];
   const outcome = await entry.send(signal);
   if (signal.aborted) return;
-  const ended = performance.now();
+  const endedAt = performance.now();
   if (outcome instanceof Problem) {
     // The time that an outage took says nothing of what the answer costs.
-    Object.assign(entry, { problem: outcome, value: outcome.mayPass ? entry.value : undefined, restsUntil: ended + shortestRest });
+    Object.assign(entry, { problem: outcome, value: outcome.mayPass ? entry.value : undefined, cost: 0 });
   } else {
-    Object.assign(entry, { problem: undefined, value: outcome, restsUntil: ended + Math.max(shortestRest, restPerCost * (ended - began)) });
+    Object.assign(entry, { problem: undefined, value: outcome, cost: endedAt - began });
   }
   // The server gives an earlier answer while a slow one is worked out.
-  Object.assign(entry, { revision: entry.value?.stale ? undefined : revision, sending: undefined });
+  Object.assign(entry, { revision: entry.value?.stale ? undefined : revision, sending: undefined, endedAt });
   redraw();
 }
 

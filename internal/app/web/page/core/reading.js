@@ -22,13 +22,13 @@ const partBytes = 32768;
 
 /**
  * The part on the screen, and the offset by which it was asked for. Moving within it asks for nothing.
- * @type {{key: string, asked: number, piece: Piece} | undefined}
+ * @type {{key: string, asked: number, piece: Piece, outdated?: boolean} | undefined}
  */
 let shown;
 
 /** Lets go of the part on the screen, so that the document is shown as it is now. */
 export function showLatest() {
-  shown = undefined;
+  if (shown) shown.outdated = true;
   redraw();
 }
 
@@ -40,7 +40,7 @@ addEventListener("hashchange", () => {
 export function reading(selection, id) {
   const { parameters } = current();
   const find = parameters.get("find");
-  const query = find ? { id, q: find, match: "best" } : { id, q: `${selection.q} ${filterWords(selection)}`.trim(), match: selection.match || "best" };
+  const query = find ? { id, q: `"${find.replaceAll('"', " ")}"`, match: "all" } : { id, q: `${selection.q} ${filterWords(selection)}`.trim(), match: selection.match || "best" };
   if (parameters.has("at")) return readAt(query, wholeNumber("at", 0));
   const start = fetched(query, 0);
   const first = start.part.value?.matches[0];
@@ -53,6 +53,7 @@ export function reading(selection, id) {
 function fetched(query, at) {
   const parameters = { ...query, at, size: partBytes };
   const part = need("text", { ...parameters, quick: true });
+  if (query.q && part.problem?.code === "bad_request") return fetched({ ...query, q: "" }, at); // such as a symbol, which no text is said to have
   const isAll = part.value?.from === 0 && part.value.to === part.value.size;
   return { part, whole: isAll || !query.q ? part.value : part.value && want("text", parameters).value };
 }
@@ -63,7 +64,7 @@ function readAt(query, at, offset = at ?? 0) {
   const kept = shown?.key === key && shown.piece.from <= offset && offset < shown.piece.to ? shown : undefined;
   const asked = kept?.asked ?? offset;
   const { part, whole } = fetched(query, asked);
-  if (kept && part.value && part.value.revision !== kept.piece.revision) return { at, words: query.q, part, held: kept.piece };
+  if (kept && !kept.outdated && part.value && part.value.revision !== kept.piece.revision) return { at, words: query.q, part, held: kept.piece };
   shown = part.value && { key, asked, piece: part.value };
   return { at, words: query.q, part, whole };
 }

@@ -48,7 +48,7 @@ export const isDated = ({ since, until, through }) => Boolean(since || until || 
  * A filter needs the stem to be exact, and people need the word, so the URL has both: companies|compani.
  * @param {Word} _
  */
-export const spelt = ({ word, term }) => (word === term ? term : `${word}|${term}`);
+const spelt = ({ word, term }) => (word === term ? term : `${word}|${term}`);
 
 /** @param {string} filter */
 export const wordOf = (filter) => filter.split("|")[0];

@@ -7,8 +7,8 @@ import { h } from "../preact/preact.js";
 /** @import { Problem } from "../core/api.js" */
 /** @import { Child } from "../preact/preact.js" */
 
-/** Whether there is room for a column beside the main one. The styles have the same width. */
-export const wide = matchMedia("(width > 52rem)");
+/** Whether there is room for a column beside the main one. The styles ask the same. */
+export const wide = matchMedia("(width > 52rem) and (height > 28rem)");
 
 /** @type {(title: Child, ...children: Child[]) => Child} */
 export const card = (title, ...children) => h("section", { class: "card" }, h("h2", {}, title), children);
@@ -54,7 +54,7 @@ const headlines = new Map(Object.entries({
 /** @param {Problem} problem */
 export const trouble = ({ code, message, mayPass }) =>
   h("div", { class: "trouble", role: "alert" },
-    h("h3", {}, headlines.get(code) ?? "Something went wrong"), h("p", {}, prose(message)), mayPass && quiet("The page keeps trying."));
+    h("h3", {}, headlines.get(code) ?? "Something went wrong"), h("p", {}, prose(message)), mayPass && code !== "no_index" && quiet("The page keeps trying."));
 
 /**
  * Draws an answer, or that it is on its way, or why there is none.

@@ -13,6 +13,7 @@ import { path } from "./paths.js";
 
 const shownKeywords = 20;
 const fewValues = 8;
+const fewDocuments = 100;
 
 /**
  * Counts a selection's documents, in all and by every field.
@@ -37,7 +38,7 @@ export function valueLabel(field, value) {
  */
 export const dividingFields = ({ fields = [], total }) =>
   fields.filter(({ field, values }) =>
-    values.some(({ count }) => count < total) && (!field.startsWith("metadata.") || values.length <= fewValues || values[0].count > 1));
+    values.some(({ count }) => count < total) && (!field.startsWith("metadata.") || values[0].count > 1 || (values.length <= fewValues && total <= fewDocuments)));
 
 /** @type {(selection: Selection, field: Field) => Child} */
 export const fieldCard = (selection, { field, values }) =>

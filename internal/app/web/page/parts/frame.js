@@ -1,7 +1,7 @@
 // What surrounds every view: the search box, the tabs, and the warnings that the page is out of date or incomplete.
 import { hasToken } from "../core/api.js";
 import * as format from "../core/format.js";
-import { whyStale } from "../core/live.js";
+import { trails, whyStale } from "../core/live.js";
 import { condition, monitor } from "../core/monitor.js";
 import { current, go, link } from "../core/route.js";
 import { isSignedOut, signOut } from "../core/session.js";
@@ -68,7 +68,7 @@ function tabBar(selection) {
 function warning() {
   const problem = monitor.problem ?? whyStale();
   if (!problem || problem.code === "no_corpus") return null;
-  const age = monitor.problem && monitor.heard ? `What you see is from ${monitor.heard.toLocaleTimeString("en-GB")}.` : "What you see may be out of date.";
+  const age = monitor.problem && monitor.heard ? `What you see is from ${monitor.heard.toLocaleTimeString("en-GB", { timeZoneName: "short" })}.` : "What you see may be out of date.";
   return h("p", { class: "outage", role: "alert" }, h("strong", {}, prose(problem.message)), ` ${age} The page keeps trying.`);
 }
 
@@ -76,7 +76,8 @@ function backlog() {
   const worthShowing = 10; // a trickle of changes would make it flicker
   const { stages = [], objects = { done: 0, total: 0 } } = monitor.status ?? {};
   const waiting = stages.reduce((sum, { lag }) => sum + lag, 0);
-  return waiting >= worthShowing && h("p", { class: "backlog" },
+  if (waiting < worthShowing) return trails() && h("p", { class: "backlog" }, "Some of this is from before the last change, and is being worked out again.");
+  return h("p", { class: "backlog" },
     h("strong", {}, `${condition().label}: ${format.count(objects.done)} of ${format.plural(objects.total, "file")} read, ${format.plural(waiting, "record")} waiting.`),
     " Until that is done, the views are incomplete.");
 }

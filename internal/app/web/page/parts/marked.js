@@ -12,8 +12,10 @@ import { wide } from "./basics.js";
 const brokenLine = /\n(?<=.{45}[\p{L},]\n)(?=\p{Ll})/gu;
 /** In these the breaks are the page's or the editor's. In others, such as a log, they may matter, and go only on a phone. */
 const flowing = ["pdf", "md"];
-/** The text is cut after a space about this often, so that any place in it has an element to scroll to. */
+/** The text is cut about this often, after a space if it has any, so that any place in it has an element to scroll to. */
 const stretchBytes = 300;
+/** A tab alone can be next to nothing wide, and run the cells 11 and 121 together. */
+const cellGap = "  \t";
 const spaces = [..." \n"].map((space) => space.charCodeAt(0));
 
 /**
@@ -23,7 +25,9 @@ const spaces = [..." \n"].map((space) => space.charCodeAt(0));
 function cutsOf({ from, to, matches, page_starts: pageStarts }, bytes) {
   const stretches = [from];
   bytes.forEach((byte, i) => {
-    if (spaces.includes(byte) && from + i - stretches[stretches.length - 1] >= stretchBytes) stretches.push(from + i + 1);
+    const length = from + i - stretches[stretches.length - 1];
+    const beginsCharacter = byte >> 6 !== 0b10;
+    if (length >= stretchBytes && (spaces.includes(bytes[i - 1]) || (length >= 2 * stretchBytes && beginsCharacter))) stretches.push(from + i);
   });
   const free = stretches.filter((cut) => !matches.some(({ start, end }) => start < cut && cut < end));
   const cuts = [...free, ...matches.flatMap(({ start, end }) => [start, end]), ...pageStarts.map(({ start }) => start)];
@@ -40,7 +44,7 @@ export function markedText(piece, at, run) {
   const pageAt = new Map(pageStarts.map(({ start, page }) => [start, page]));
   const anchor = cuts.findLast((cut) => cut <= (at ?? -1) && (cut > 0 || ends.has(0))); // the very start is shown with its heading
   let markedUntil = from;
-  return h("div", { key: from, class: "text" }, cuts.map((cut, i) => {
+  return h("div", { key: from, class: "text", lang: piece.language }, cuts.map((cut, i) => {
     markedUntil = ends.get(cut) ?? markedUntil;
     const page = pages > 1 && pageAt.get(cut);
     const properties = {
@@ -48,7 +52,7 @@ export function markedText(piece, at, run) {
     };
     return [
       page && h("span", { class: "page-start", "data-page": `Page ${format.count(page)} of ${format.count(pages)}` }),
-      h(cut < markedUntil ? "mark" : "span", properties, decoder.decode(bytes.subarray(cut - from, (cuts[i + 1] ?? to) - from))),
+      h(cut < markedUntil ? "mark" : "span", properties, decoder.decode(bytes.subarray(cut - from, (cuts[i + 1] ?? to) - from)).replaceAll("\t", cellGap)),
     ];
   }));
 }

@@ -17,7 +17,7 @@ function commonStart(id) {
   const parents = (monitor.status?.sources ?? []).map((source) => source.replace(/[^/]+\/?$/, ""));
   let common = parents[0] ?? "";
   while (!parents.every((parent) => parent.startsWith(common))) common = common.replace(/[^/]*\/$/, "");
-  return [common, "file://"].find((start) => start.startsWith("file://") && id.startsWith(start) && id !== start) ?? "";
+  return [common, "file://"].find((start) => start.startsWith("file://") && id.startsWith(start) && id.length > start.length + 1) ?? "";
 }
 
 /** @param {string} id */

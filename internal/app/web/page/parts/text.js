@@ -47,10 +47,10 @@ export function textCard(text, piece) {
 /** @type {(text: Reading, piece: Piece, run: Place[]) => Child} */
 function tools(text, piece, run) {
   const isLong = piece.size > screenful || piece.pages > 1;
-  const page = run[0]?.page;
+  const page = piece.page_starts.findLast(({ start }) => start <= (text.at ?? 0))?.page ?? piece.page;
   return (isLong || text.words !== "") && h("div", { class: "stack tight tools" },
     isLong && h("div", { class: "row" },
-      quiet(joined(" · ", [page && `Match on page ${format.count(page)}`, isolated(titleOf(piece))])), piece.pages > 1 && pageForm(piece)),
+      quiet(joined(" · ", [page && `Page ${format.count(page)}`, isolated(titleOf(piece))])), piece.pages > 1 && pageForm(piece)),
     h("div", { class: "row spread" }, text.words && matchTools(text, piece.matches, run), isLong && findForm()));
 }
 
@@ -77,7 +77,7 @@ function findForm() {
     words.blur(); // so that n and p work
     move(here({ find: words.value.trim(), at: "" }));
   });
-  return h("form", { onSubmit: find },
+  return h("form", { key: marked, onSubmit: find },
     h("input", { name: "words", type: "search", dir: "auto", defaultValue: marked, "aria-label": "Find in this document", placeholder: "Find in it" }));
 }
 

@@ -2,26 +2,16 @@
 import * as format from "../core/format.js";
 import { go, link } from "../core/route.js";
 import { dateOf, during, isExact, lastDay } from "../core/selection.js";
+import { barsOf } from "../core/timeline.js";
 import { h } from "../preact/preact.js";
 import { count, share, submitting } from "./basics.js";
 
-/** @import { Period, Timeline } from "../core/answers.js" */
+/** @import { Period } from "../core/answers.js" */
 /** @import { Selection } from "../core/selection.js" */
+/** @import { Chart } from "../core/timeline.js" */
 /** @import { Child } from "../preact/preact.js" */
 
-/** A gap that would take more than this share of the chart is cut out of it. */
-const longestGap = 0.2;
-const ticks = 8;
-
-/**
- * Splits the buckets at the long gaps.
- * @type {(buckets: Period[]) => Period[][]}
- */
-function stretches(buckets) {
-  const filled = buckets.flatMap((bucket, i) => (bucket.documents > 0 ? [i] : []));
-  const starts = filled.filter((at, i) => i === 0 || at - filled[i - 1] > Math.max(10, longestGap * buckets.length));
-  return starts.map((start, i) => buckets.slice(start, (filled.findLast((at) => at < (starts[i + 1] ?? Infinity)) ?? start) + 1));
-}
+const ticks = 6;
 
 /** @type {(one: {since?: string, until?: string}, other: Period) => boolean} */
 export const overlaps = ({ since = "", until = "" }, other) => Date.parse(since) < Date.parse(other.until) && Date.parse(other.since) < Date.parse(until);
@@ -30,58 +20,61 @@ export const overlaps = ({ since = "", until = "" }, other) => Date.parse(since)
  * Each bar is a link, and a drag across several chooses them all.
  * @param {string} view where a choice leads
  * @param {Selection} selection
- * @param {Timeline} timeline
+ * @param {Chart} chart
  * @param {(bucket: Period) => {class: string, "data-rank"?: string}} [markOf]
  * @returns {Child}
  */
-export function histogram(view, selection, { buckets, step }, markOf) {
-  const largest = Math.max(...buckets.map((bucket) => bucket.documents));
-  /** @type {(first: Period, last: Period) => string} */
-  const choice = (first, last) => link(view, during(selection, first.since, last.until));
-  const shown = stretches(buckets);
-  const tickEvery = Math.ceil(shown.flat().length / ticks);
-  /** @type {(bucket: Period, index: number) => Child} */
-  function column(bucket, index) {
-    const tick = index % tickEvery === 0 && h("span", { class: "tick", "aria-hidden": "true" }, format.tick(bucket.since, step));
-    const when = format.period(bucket.since, bucket.until);
-    const bar = { key: bucket.since, ...markOf?.(bucket), style: share(bucket.documents, largest) };
-    if (bucket.documents === 0) return h("span", bar, tick);
-    const title = `${when}: ${format.plural(bucket.documents, "document")}`;
-    return h("a", { ...bar, href: choice(bucket, bucket), title, draggable: false, tabIndex: bucket === buckets[0] ? 0 : -1 },
-      h("span", { class: "unseen" }, `${when}: `, count(bucket.documents)), tick);
+export function histogram(view, selection, { stretches }, markOf) {
+  const bars = barsOf(stretches);
+  const largest = Math.max(...bars.map((bucket) => bucket.documents));
+  const tickEvery = Math.ceil(bars.length / ticks);
+  /** @type {(since: string, until: string) => string} */
+  const choice = (since, until) => link(view, during(selection, since, until));
+  /** @type {(bucket: Period, index: number, step: string) => Child} */
+  function column(bucket, index, step) {
+    const { since, until, documents } = bucket;
+    const tick = index % tickEvery === 0 && h("span", { class: "tick", "aria-hidden": "true" }, format.tick(since, step));
+    const bar = { key: since, "data-since": since, "data-until": until, ...markOf?.(bucket), style: share(documents, largest) };
+    if (documents === 0) return h("span", bar, tick);
+    const when = format.period(since, until);
+    return h("a", { ...bar, href: choice(since, until), title: `${when}: ${format.plural(documents, "document")}`, draggable: false, tabIndex: bucket === bars[0] ? 0 : -1 },
+      h("span", { class: "unseen" }, `${when}: `, count(documents)), tick);
   }
   /** @param {PointerEvent} event */
-  const onPointerDown = (event) => drag(event, (first, last) => go(choice(shown.flat()[first], shown.flat()[last])));
-  return h("nav", { class: "histogram", "aria-label": `Documents by ${step}. The arrow keys move among them`, onKeyDown: moveAmongBars, onPointerDown },
-    shown.map((stretch) =>
-      h("div", { key: stretch[0].since, style: { "--bars": stretch.length, "--stretches": shown.length, "--all": shown.flat().length } },
-        h("div", { class: "bars" }, stretch.map(column)),
-        h("p", { class: "quiet" }, format.period(stretch[0].since, stretch[stretch.length - 1].until)))));
+  const onPointerDown = (event) => drag(event, (since, until) => go(choice(since, until)));
+  return h("nav", { class: "histogram", "aria-label": "Documents over time. The arrow keys move among the bars", onKeyDown: moveAmongBars, onPointerDown },
+    stretches.map(({ step, buckets }) =>
+      h("div", { style: { "--bars": buckets.length, "--stretches": stretches.length, "--all": bars.length } },
+        h("div", { class: "bars" }, buckets.map((bucket, index) => column(bucket, index, step))),
+        h("p", { class: "quiet" }, format.period(buckets[0].since, buckets[buckets.length - 1].until)))));
 }
 
 /**
  * Follows a mouse or a finger until it lifts, wherever that is. Staying on one bar is left to that bar's link.
- * @type {(down: PointerEvent, choose: (first: number, last: number) => void) => void}
+ * @type {(down: PointerEvent, choose: (since: string, until: string) => void) => void}
  */
 function drag(down, choose) {
   if (down.button !== 0) return;
-  const bars = [.../** @type {HTMLElement} */ (down.currentTarget).querySelectorAll(".bars > *")];
-  /** @param {PointerEvent} event */
-  const range = (event) => [down, event].map(({ clientX }) => Math.max(0, bars.findLastIndex((bar) => bar.getBoundingClientRect().left <= clientX))).sort((a, b) => a - b);
-  /** @param {number[]} ends */
-  const shade = ([first, last]) => bars.forEach((bar, i) => bar.toggleAttribute("data-dragged", first <= i && i <= last));
+  const chart = /** @type {HTMLElement} */ (down.currentTarget);
+  /**
+   * Shades the bars up to the pointer, or none. It looks them up each time, since a refresh may replace them.
+   * @param {PointerEvent} [event]
+   */
+  function shade(event) {
+    const bars = [...chart.querySelectorAll(".bars > *")];
+    const ends = event ? [down, event].map(({ clientX }) => Math.max(0, bars.findLastIndex((bar) => bar.getBoundingClientRect().left <= clientX))) : [];
+    return bars.filter((bar, i) => bar.toggleAttribute("data-dragged", Math.min(...ends) <= i && i <= Math.max(...ends)));
+  }
   const dragging = new AbortController();
   const { signal } = dragging;
-  /** @param {PointerEvent} event */
-  function lift(event) {
+  signal.addEventListener("abort", () => shade());
+  addEventListener("pointermove", shade, { signal });
+  for (const interruption of ["pointercancel", "keydown"]) addEventListener(interruption, () => dragging.abort(), { signal });
+  addEventListener("pointerup", (event) => {
+    const [first, ...others] = shade(event);
     dragging.abort();
-    shade([]);
-    const [first, last] = range(event);
-    if (event.type === "pointerup" && first < last) choose(first, last);
-  }
-  addEventListener("pointermove", (event) => shade(range(event)), { signal });
-  addEventListener("pointerup", lift, { signal });
-  addEventListener("pointercancel", lift, { signal });
+    if (others.length > 0) choose(first.getAttribute("data-since") ?? "", others[others.length - 1].getAttribute("data-until") ?? "");
+  }, { signal });
 }
 
 /**
@@ -97,17 +90,14 @@ function moveAmongBars(event) {
   bars[to]?.focus();
 }
 
-/** @param {Timeline} timeline */
-export const spanOf = ({ buckets }) => buckets.length > 0 && { since: buckets[0].since, until: buckets[buckets.length - 1].until };
-
 /**
  * Shows the selection's dates, or else those of the period on the screen. A date that is left untouched keeps its exact bound.
- * @type {(view: string, selection: Selection, shown: {since: string, until: string} | false | undefined) => Child}
+ * @type {(view: string, selection: Selection, shown?: {since: string, until: string}) => Child}
  */
 export function datesForm(view, selection, shown) {
   const { since, until, through } = selection;
-  const first = dateOf(isExact(since) ? since : (shown && shown.since) || "");
-  const end = isExact(until) ? until : shown && shown.until;
+  const first = dateOf(isExact(since) ? since : shown?.since ?? "");
+  const end = isExact(until) ? until : shown?.until;
   const last = isExact(through) ? dateOf(through) : (end && lastDay(end)) || "";
   const show = submitting((fields) => {
     const [from, to] = [fields.first.value, fields.last.value];

@@ -33,7 +33,7 @@ export function duplicatesView(selection, parameters) {
 
 /** @type {(selection: Selection, answer: Duplicates) => Child} */
 function groupList(selection, { groups, copies, documents, threshold }) {
-  if (groups.length === 0) return notice("No duplicates", `No two of ${format.plural(documents, "document")} have ${format.percent(threshold)} of their words in common.`);
+  if (groups.length === 0) return notice("No duplicates", `None of ${format.plural(documents, "document")} has ${format.percent(threshold)} of its words in common with another.`);
   const page = wholeNumber("page", 1);
   return [
     quiet(`Keeping one of each group would leave out ${format.count(copies)} of ${format.plural(documents, "document")}.`),

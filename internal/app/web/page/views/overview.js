@@ -4,6 +4,7 @@ import { want } from "../core/live.js";
 import { monitor } from "../core/monitor.js";
 import { link } from "../core/route.js";
 import { asked, documentsLink, during, isEverything } from "../core/selection.js";
+import { chartOf } from "../core/timeline.js";
 import { attention } from "../parts/attention.js";
 import { card, countLink, isolated, prose, quiet, tally, tiles, when } from "../parts/basics.js";
 import { nothingSelected } from "../parts/empty.js";
@@ -47,7 +48,7 @@ const corpusTiles = (selection, status, documents) => [
 
 /** @type {(selection: Selection, results: Results) => Child} */
 function summary(selection, results) {
-  const timeline = want("timeline", asked(selection)).value;
+  const chart = chartOf(selection).value;
   const trending = want("trending", { ...asked(selection), limit: trendingTerms });
   const themes = want("themes", asked(selection));
   /** @type {(view: string, title: string) => Child} */
@@ -57,7 +58,7 @@ function summary(selection, results) {
     h("div", { class: "columns even level" },
       card(leading("themes", "Themes"), when(themes, (value) => themeTally(selection, value))),
       card(leading("trending", "Trends"),
-        timeline && timeline.buckets.length > 0 && histogram("search", selection, timeline),
+        chart && chart.stretches.length > 0 && histogram("search", selection, chart),
         when(trending, (value) => latest(selection, value)))),
     h("div", { class: "cards" }, shownFields(results).map((field) => fieldCard(selection, field))),
   ];
@@ -86,9 +87,9 @@ function figures(selection, { total }) {
 }
 
 /** @type {(selection: Selection, themes: Themes) => Child} */
-const themeTally = (selection, { themes, stale }) =>
-  h("div", { class: "roomy" }, stale && quiet("These are from before the last change. New ones are being worked out."), tally("themes", themes.map(({ filter, words, size }) =>
-    ({ key: filter, href: documentsLink({ ...selection, theme: filter }), label: themeLabel(words.slice(0, themeWords)), n: size }))));
+const themeTally = (selection, { themes }) =>
+  h("div", { class: "roomy" }, tally("themes", themes.map(({ filter, words, size }) =>
+    ({ key: words[0], href: documentsLink({ ...selection, theme: filter }), label: themeLabel(words.slice(0, themeWords)), n: size }))));
 
 /** @param {string[]} words */
 const themeLabel = (words) => (words.length > 0 ? words.map((word, i) => [i > 0 && ", ", i < 2 ? h("strong", {}, isolated(word)) : isolated(word)]) : "None of these");

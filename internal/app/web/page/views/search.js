@@ -1,15 +1,16 @@
 // A selection's documents, best or newest first.
 import * as format from "../core/format.js";
-import { need, want } from "../core/live.js";
+import { need } from "../core/live.js";
 import { here, wholeNumber } from "../core/route.js";
 import { asked, documentsLink, filterWords, readerLink, withKeyword } from "../core/selection.js";
+import { chartOf } from "../core/timeline.js";
 import { chips, choices, count, isolated, joined, notes, notice, pager, quiet, sidebar, skipTo, when, wide } from "../parts/basics.js";
 import { nothingSelected } from "../parts/empty.js";
 import { counted, facetCards, heading } from "../parts/filters.js";
 import { omittedNamesakes } from "../parts/omissions.js";
 import { path, titleOf } from "../parts/paths.js";
 import { screenful } from "../parts/text.js";
-import { datesForm, histogram, spanOf } from "../parts/timeline.js";
+import { datesForm, histogram } from "../parts/timeline.js";
 import { h } from "../preact/preact.js";
 
 /** @import { Hit, Results } from "../core/answers.js" */
@@ -61,17 +62,16 @@ function advice(selection, { suggestion, total, notes: sentences }) {
 
 /** @param {Selection} selection */
 function filters(selection) {
-  const timeline = want("timeline", asked(selection)).value;
+  const chart = chartOf(selection).value;
   const facets = counted(selection);
-  const span = timeline && spanOf(timeline);
   // On a phone it folds again after a choice, to show what that has done.
   return sidebar({ id: "filters", key: wide.matches ? "" : documentsLink(selection) }, "Filters",
     skipTo(".hits a", "Skip to the documents"),
-    span !== false && h("section", { class: "card dated" },
+    (!chart || chart.stretches.length > 0) && h("section", { class: "card dated" },
       h("h2", {}, "date"),
-      timeline && histogram("search", selection, timeline),
-      datesForm("search", selection, span),
-      timeline && timeline.undated > 0 && quiet(`${format.count(timeline.undated)} without a date`)),
+      chart && histogram("search", selection, chart),
+      datesForm("search", selection, chart?.span),
+      chart && chart.undated > 0 && quiet(`${format.count(chart.undated)} without a date`)),
     facets.value && facetCards(selection, facets.value));
 }
 

@@ -3,6 +3,7 @@ import * as format from "../core/format.js";
 import { need, want } from "../core/live.js";
 import { go, link } from "../core/route.js";
 import { asked, documentsLink, everything, isEverything, readerLink, termLink, termOf, withKeyword, withTerm, wordOf } from "../core/selection.js";
+import { barsOf, chartOf } from "../core/timeline.js";
 import { bar, card, chips, countLink, isolated, prose, quiet, submitting, tiles, when } from "../parts/basics.js";
 import { path, titleOf } from "../parts/paths.js";
 import { histogram } from "../parts/timeline.js";
@@ -37,7 +38,7 @@ export function termView(selection, parameters) {
 /** @type {(selection: Selection, term: Term) => Child} */
 function details(selection, term) {
   const holders = withTerm(everything, term);
-  const timeline = term.total > 0 && want("timeline", asked(holders)).value;
+  const chart = term.total > 0 && chartOf(holders).value;
   const beside = term.total > 0 && want("distinctive", { ...asked(holders), limit: companions }).value?.groups[0].terms.filter((other) => other.term !== term.term);
   return [
     figures(selection, term),
@@ -50,7 +51,7 @@ function details(selection, term) {
             h("span", { class: "gauge", title: "Its score there" }, bar(found.score, term.hits[0].score), found.score.toFixed(2))),
           quiet(path(found.id)))))),
       h("div", { class: "stack" },
-        timeline && timeline.buckets.length > 1 && card("Over time", histogram("search", holders, timeline)),
+        chart && barsOf(chart.stretches).length > 1 && card("Over time", histogram("search", holders, chart)),
         beside && beside.length > 0 && card("Often beside it", chips(beside.map((other) => ({ key: other.term, href: termLink(selection, other), label: isolated(other.word) })))))),
   ];
 }

@@ -37,8 +37,8 @@ const themeCards = (selection, { documents, themes, notes: sentences }) => [
 ];
 
 /** @type {(within: Selection, theme: Theme, all: number) => Child} */
-const themeCard = (within, { filter, words, size, examples }, all) =>
-  h("li", { key: filter, class: "card stack tight" },
+const themeCard = (within, { words, size, examples }, all) =>
+  h("li", { key: words[0], class: "card stack tight" },
     h("h3", {}, h("a", { href: documentsLink(within) }, words.length > 0 ? joined(", ", words.slice(0, namingWords).map(isolated)) : "None of the others")),
     h("p", {}, words.length > 0 ? joined(", ", words.slice(namingWords).map(isolated)) : "These have no word of any theme."),
     h("p", { class: "gauge" }, bar(size, all), documentCount(within, size), size >= smallestSplit && [" · ", h("a", { href: link("themes", within) }, "Look inside")]),

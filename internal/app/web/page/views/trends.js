@@ -1,16 +1,18 @@
 // The whole timeline with its spikes, and the words that stand out in a window of it.
 import * as format from "../core/format.js";
-import { need } from "../core/live.js";
+import { need, want } from "../core/live.js";
 import { link } from "../core/route.js";
 import { anyTime, asked, during, isDated } from "../core/selection.js";
+import { barsOf, chartOf } from "../core/timeline.js";
 import { card, notes, prose, quiet, spark, when } from "../parts/basics.js";
 import { documentCount, heading } from "../parts/filters.js";
 import { standoutChips, standoutTable } from "../parts/standouts.js";
-import { datesForm, histogram, overlaps, spanOf } from "../parts/timeline.js";
+import { datesForm, histogram, overlaps } from "../parts/timeline.js";
 import { h } from "../preact/preact.js";
 
 /** @import { Contrast, Group, Period, Trending } from "../core/answers.js" */
 /** @import { Selection } from "../core/selection.js" */
+/** @import { Chart } from "../core/timeline.js" */
 /** @import { Child } from "../preact/preact.js" */
 
 const windowTerms = 20;
@@ -20,23 +22,29 @@ const strongSpikes = 5;
 /** @type {import("../parts/frame.js").View} */
 export function trendsView(selection) {
   const always = { ...selection, ...anyTime };
-  const timeline = need("timeline", asked(always));
-  const span = timeline.value && spanOf(timeline.value);
+  const timeline = chartOf(always, need);
+  const span = timeline.value?.span;
   const trending = isDated(selection) && span ? need("trending", { ...asked(closed(selection, span)), limit: windowTerms, series: true }) : undefined;
-  const spikes = need("spikes", { ...asked(always), limit: spikeTerms });
+  const spikes = want("spikes", { ...asked(always), limit: spikeTerms });
   const shown = trending?.value && { since: trending.value.from, until: trending.value.to };
   return {
     title: "Trends",
     content: [
       heading(selection, "Trends", datesForm("trending", selection, shown ?? span)),
-      when(timeline, (value) => value.buckets.length > 0 && h("section", { class: "card whole-timeline" },
-        h("h2", {}, `Documents by ${value.step}, up to ${format.count(Math.max(...value.buckets.map((bucket) => bucket.documents)))}`),
+      when(timeline, (value) => value.stretches.length > 0 && h("section", { class: "card whole-timeline" },
+        h("h2", {}, chartTitle(value)),
         histogram("trending", always, value, (bucket) => markOf(bucket, spikes.value?.groups ?? [], shown)),
         quiet(h("span", { class: "legend" }), " The strongest spikes, with their ranks. Weaker ones are underlined. Choose a bar, or drag across several, to see what stands out then."))),
       trending && when(trending, (value) => windowCard(selection, value)),
       !timeline.problem && when(spikes, (value) => spikeList(always, value)),
     ],
   };
+}
+
+/** @param {Chart} chart */
+function chartTitle({ stretches }) {
+  const steps = new Set(stretches.map(({ step }) => step));
+  return `Documents by ${[...steps].join(" and by ")}, up to ${format.count(Math.max(...barsOf(stretches).map(({ documents }) => documents)))}`;
 }
 
 /**
