@@ -22,6 +22,12 @@ const fewDocuments = 100;
 export const counted = (selection) =>
   need("search", { ...asked(selection), limit: 1, facets: `${shownKeywords + selection.keyword.length},folder,type,language,metadata.*` });
 
+/**
+ * Counts a selection's documents and no more, for a link to it.
+ * @type {(selection: Selection, ask?: typeof need) => number | undefined}
+ */
+export const sizeOf = (selection, ask = need) => ask("search", { ...asked(selection), limit: 1 }).value?.total;
+
 /** @param {string} field */
 export const fieldName = (field) => field.replace(/^metadata\./, "");
 

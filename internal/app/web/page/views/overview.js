@@ -68,8 +68,10 @@ function summary(selection, results) {
  * A corpus of one type or language says so too.
  * @param {Results} results
  */
-const shownFields = (results) =>
-  (results.fields ?? []).filter((field) => dividingFields(results).includes(field) || (["type", "language"].includes(field.field) && field.values.length > 0));
+function shownFields(results) {
+  const dividing = dividingFields(results);
+  return (results.fields ?? []).filter((field) => dividing.includes(field) || (["type", "language"].includes(field.field) && field.values.length > 0));
+}
 
 /** @type {(selection: Selection, results: Results) => Child} */
 function figures(selection, { total }) {

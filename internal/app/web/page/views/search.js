@@ -6,7 +6,7 @@ import { asked, documentsLink, filterWords, readerLink, withKeyword } from "../c
 import { chartOf } from "../core/timeline.js";
 import { chips, choices, count, isolated, joined, notes, notice, pager, quiet, sidebar, skipTo, when, wide } from "../parts/basics.js";
 import { nothingSelected } from "../parts/empty.js";
-import { counted, facetCards, heading } from "../parts/filters.js";
+import { counted, facetCards, heading, sizeOf } from "../parts/filters.js";
 import { omittedNamesakes } from "../parts/omissions.js";
 import { path, titleOf } from "../parts/paths.js";
 import { screenful } from "../parts/text.js";
@@ -49,7 +49,7 @@ const order = (sort) =>
 /** @type {(selection: Selection, results: Results) => Child} */
 function advice(selection, { suggestion, total, notes: sentences }) {
   const strict = { ...selection, match: "all" };
-  const every = !selection.match && /\S\s+\S/.test(selection.q) ? need("search", { ...asked(strict), limit: 1 }).value?.total : undefined;
+  const every = !selection.match && /\S\s+\S/.test(selection.q) ? sizeOf(strict) : undefined;
   const lines = [
     suggestion && h("p", { class: "suggestion" }, "Did you mean ", h("a", { href: documentsLink({ ...selection, q: suggestion }) }, isolated(format.brief(suggestion))), "?"),
     every !== undefined && every < total && (every > 0

@@ -5,6 +5,7 @@ import { go, link } from "../core/route.js";
 import { asked, documentsLink, everything, isEverything, readerLink, termLink, termOf, withKeyword, withTerm, wordOf } from "../core/selection.js";
 import { barsOf, chartOf } from "../core/timeline.js";
 import { bar, card, chips, countLink, isolated, prose, quiet, submitting, tiles, when } from "../parts/basics.js";
+import { sizeOf } from "../parts/filters.js";
 import { path, titleOf } from "../parts/paths.js";
 import { histogram } from "../parts/timeline.js";
 import { h } from "../preact/preact.js";
@@ -63,7 +64,7 @@ function details(selection, term) {
 function figures(selection, term) {
   /** @type {(label: string, narrowed: Selection, remark: string) => import("../parts/basics.js").Tile | false} */
   function tile(label, narrowed, remark) {
-    const total = term.total > 0 ? need("search", { ...asked(narrowed), limit: 1 }).value?.total : 0;
+    const total = term.total > 0 ? sizeOf(narrowed) : 0;
     return Boolean(total) && { label, figure: countLink(documentsLink(narrowed), total ?? 0), remark };
   }
   const rate = `${format.percent(term.df / Math.max(1, term.n))} of ${format.plural(term.n, "document")}`;
