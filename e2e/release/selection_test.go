@@ -17,6 +17,7 @@ func TestTermFiltersAndTimelinesOnTheReleasesIndex(t *testing.T) {
 		s.expect(0, "run $SOURCE --language en "+reading)
 		s.version = today(t)
 		s.mentions(0, "distinctive --term storm -n 1 --format jsonl", `"term":"storm","word":"storm","documents":3,"corpus":3`)
+		s.mentions(0, "trending ship krakens --match best --since 2024-03-04 --until 2024-03-06 -n 1 --format jsonl", `"term":"storm"`, `"documents":2`)
 		const (
 			trending = "GET web/api/v1/trending?q=ship+krakens&match=best&since=2024-03-04&until=2024-03-06"
 			trend    = "GET web/api/v1/search?q=ship+krakens&match=best&since=2024-03-04&until=2024-03-06&term=storm"
