@@ -97,6 +97,9 @@ func (p *Pipeline) jobs(ctx context.Context, service Service, epochs []settings.
 	if service.Plan != nil {
 		return service.Plan(ctx, epochs)
 	}
+	if service.Stage.Optional {
+		return p.optionalJobs(ctx, service)
+	}
 	epochs, err := withAnalysis(epochs, service.confinedTo())
 	if err != nil {
 		return nil, err
@@ -110,6 +113,15 @@ func (p *Pipeline) jobs(ctx context.Context, service Service, epochs []settings.
 		jobs[stage.Group] = func(ctx context.Context) error { return service.Work(ctx, stage, epoch) }
 	}
 	return jobs, p.Settings.EnsureTopics(ctx)
+}
+
+func (p *Pipeline) optionalJobs(ctx context.Context, service Service) (Jobs, error) {
+	enabled, err := p.Settings.Enabled(ctx, service.Stage)
+	jobs := Jobs{}
+	for _, stage := range enabled {
+		jobs[stage.CommitTag] = func(ctx context.Context) error { return service.Work(ctx, stage, settings.Epoch{}) }
+	}
+	return jobs, err
 }
 
 // withAnalysis picks the epochs that have these settings, and fails if there are only others.

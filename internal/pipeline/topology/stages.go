@@ -11,6 +11,9 @@ type Stage struct {
 	Name, Group string
 	// PerEpoch means that each epoch has a group of its own.
 	PerEpoch bool
+	// Optional means that the stage and its topics do not exist until they are enabled. It is
+	// no part of the chain, so nothing waits for it. All epochs share it.
+	Optional bool
 	// Outputs are the topics that this stage alone writes.
 	Inputs, Outputs []Role
 

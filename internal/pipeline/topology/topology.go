@@ -15,8 +15,8 @@ import (
 
 // Topology is the stages that a process knows of, and the names of their topics and groups.
 type Topology struct {
-	options Options
-	stages  []Stage
+	options          Options
+	stages, optional []Stage
 }
 
 // New returns the chain's topology.
@@ -27,10 +27,25 @@ func New(options Options) *Topology {
 // Declare adds a stage, unless it is known. It must come before any concurrent
 // use. Indexers are left out, since a corpus has only those that it is asked about.
 func (t *Topology) Declare(stage Stage) {
-	known := slices.ContainsFunc(t.stages, func(other Stage) bool { return other.Name == stage.Name })
-	if !known && !slices.Contains(Indexers, Indexer(stage.Group)) {
-		t.stages = append(t.stages, stage)
+	list := &t.stages
+	if stage.Optional {
+		list = &t.optional
 	}
+	known := slices.ContainsFunc(*list, func(other Stage) bool { return other.Name == stage.Name })
+	if !known && !slices.Contains(Indexers, Indexer(stage.Group)) {
+		*list = append(*list, stage)
+	}
+}
+
+// Optional lists the optional stages, whether or not they are enabled. No other list has them or their topics.
+func (t *Topology) Optional() []Stage { return t.optional }
+
+// TopicsOf lists the inputs and outputs of stages that all epochs share.
+func (t *Topology) TopicsOf(stages ...Stage) (topics []Topic) {
+	for _, stage := range stages {
+		topics = append(topics, t.topics(firstEpoch, slices.Concat(stage.Inputs, stage.Outputs))...)
+	}
+	return topics
 }
 
 // Prefix returns the pipeline's name.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
@@ -53,12 +54,31 @@ func (c *Client) End(ctx context.Context, topic string, partition int) (int64, e
 	return ends[place{topic, partition}], err
 }
 
-func (c *Client) endsOf(ctx context.Context, places []place) (found map[place]int64, err error) {
+// OffsetSince returns an offset before which no record has this Time or a later one.
+func (c *Client) OffsetSince(ctx context.Context, topic string, partition int, since time.Time) (int64, error) {
+	// The end comes first, since such a record may be written between the two requests.
+	end, err := c.End(ctx, topic, partition)
+	if err != nil {
+		return 0, err
+	}
+	at := place{topic, partition}
+	found, err := c.offsetsOf(ctx, []place{at}, max(since.UnixMilli(), 0))
+	if found[at] < 0 {
+		return end, err
+	}
+	return found[at], err
+}
+
+func (c *Client) endsOf(ctx context.Context, places []place) (map[place]int64, error) {
+	return c.offsetsOf(ctx, places, kafkago.LastOffset)
+}
+
+func (c *Client) offsetsOf(ctx context.Context, places []place, which int64) (found map[place]int64, err error) {
 	if len(places) == 0 {
 		return map[place]int64{}, nil
 	}
 	err = c.do(ctx, "read offsets from Kafka", func(ctx context.Context) error {
-		found, err = c.listOffsets(ctx, places, kafkago.LastOffset)
+		found, err = c.listOffsets(ctx, places, which)
 		return err
 	})
 	return found, err

@@ -19,7 +19,7 @@ type place struct {
 
 // Produce writes each record to its Topic and Partition, in order within a
 // partition, and returns once all in-sync replicas have them. It fills in
-// each record's Offset. A retry may leave duplicates.
+// each record's Offset. One without a Time gets the present. A retry may leave duplicates.
 func (c *Client) Produce(ctx context.Context, records []Record) error {
 	queues := map[place][]*Record{}
 	for i := range records {
@@ -63,7 +63,7 @@ func (c *Client) produceBatch(ctx context.Context, to place, batch []*Record) er
 	return c.do(ctx, "write to Kafka", func(ctx context.Context) error {
 		wire := make([]kafkago.Record, len(batch))
 		for i, r := range batch {
-			wire[i] = kafkago.Record{Key: kafkago.NewBytes(r.Key), Value: kafkago.NewBytes(r.Value), Headers: r.Headers}
+			wire[i] = kafkago.Record{Time: r.Time, Key: kafkago.NewBytes(r.Key), Value: kafkago.NewBytes(r.Value), Headers: r.Headers}
 		}
 		response, err := c.kafka.Produce(ctx, &kafkago.ProduceRequest{
 			Topic: to.topic, Partition: to.partition, RequiredAcks: kafkago.RequireAll,

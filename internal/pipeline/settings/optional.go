@@ -1,0 +1,63 @@
+package settings
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/termflow/termflow/internal/pipeline/topology"
+	"github.com/termflow/termflow/internal/platform/kafka"
+	pb "github.com/termflow/termflow/proto/termflow/v1"
+)
+
+// Enable turns an optional stage on, by creating those of its topics that are missing.
+func (s *Store) Enable(ctx context.Context, stage topology.Stage) error {
+	return s.Update(ctx, func(definition *pb.Definition) error {
+		return s.addTopics(ctx, definition, s.Topology.TopicsOf(stage))
+	})
+}
+
+// Disable turns an optional stage off, and deletes its topics.
+func (s *Store) Disable(ctx context.Context, stage topology.Stage) error {
+	topics := topology.TopicNames(s.Topology.TopicsOf(stage))
+	err := s.Update(ctx, func(definition *pb.Definition) error {
+		for _, topic := range topics {
+			delete(definition.GetTopicIds(), topic)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.Kafka.DeleteTopics(ctx, topics)
+}
+
+// Enabled names those of some optional stages that are on. Deleting or repartitioning a
+// topic turns its stage off and harms no other. Recreating it makes the stage start over.
+//
+// Kafka is asked only about topics that were once enabled, so a pipeline needs no right to the others.
+func (s *Store) Enabled(ctx context.Context, stages ...topology.Stage) (enabled []kafka.Stage, err error) {
+	for _, stage := range stages {
+		topics := topology.TopicNames(s.Topology.TopicsOf(stage))
+		if _, recorded := s.Definition().GetTopicIds()[topics[0]]; !recorded {
+			continue
+		}
+		cluster, err := s.Kafka.Describe(ctx, topics...)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(topics, func(topic string) bool { return cluster.Topics[topic].Partitions != s.Partitions() }) {
+			continue
+		}
+		ids := ""
+		for _, topic := range topics {
+			ids += cluster.Topics[topic].ID
+		}
+		named := s.Topology.Stage(stage)
+		named.CommitTag = strconv.FormatUint(xxhash.Sum64String(ids), 36) + " "
+		enabled = append(enabled, named)
+	}
+	return enabled, nil
+}
