@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/termflow/termflow/internal/pipeline/settings"
@@ -161,7 +162,7 @@ func (m *Meter) foreignOffsets(ctx context.Context, stage kafka.Stage) (map[stri
 func underTag(commits map[string][]kafka.Commit, tag string, outputs ...string) map[string][]kafka.Commit {
 	for topic, partitions := range commits {
 		for i, commit := range partitions {
-			if tag != "" && commit.Metadata != tag && !slices.Contains(outputs, topic) {
+			if !strings.HasPrefix(commit.Metadata, tag) && !slices.Contains(outputs, topic) {
 				partitions[i] = kafka.Commit{}
 			}
 		}

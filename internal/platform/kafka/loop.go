@@ -1,26 +1,18 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"maps"
 	"slices"
-	"sync"
+	"strings"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/termflow/termflow/internal/platform/retry"
 )
-
-// delivery is a batch from one input, or the error that ended its reader.
-type delivery struct {
-	topic string
-	batch Batch
-	err   error
-}
 
 // run owns the partition until ctx ends, then finishes its batch and commits.
 func (p *Partition) run(ctx context.Context, opened func()) error {
@@ -104,7 +96,7 @@ func (p *Partition) open(ctx context.Context) (Task, error) {
 		break // every input has the same
 	}
 	p.openedAt = ends
-	if tag := p.stage.CommitTag; p.uncommitted || tag != "" && tag != p.metadata {
+	if tag := p.stage.CommitTag; p.uncommitted || !strings.HasPrefix(p.metadata, tag) {
 		p.startOver(tag)
 	}
 	for at, end := range ends {
@@ -133,68 +125,22 @@ func (p *Partition) startOver(tag string) {
 	}
 }
 
-// readInputs fetches each input one batch ahead of the task, and cuts what it
-// gets into batches of at most --batch-records.
-func (p *Partition) readInputs(ctx context.Context) (<-chan delivery, func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	deliveries := make(chan delivery)
-	deliver := func(d delivery) error {
-		select {
-		case deliveries <- d:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+func (p *Partition) process(ctx context.Context, task Task, batch delivery) error {
+	if batch.err != nil {
+		return batch.err
 	}
-	p.sizeBatches(0, 0)
-	var readers sync.WaitGroup
-	for topic, from := range p.positions {
-		readers.Go(func() {
-			err := p.client.read(ctx, place{topic, p.Index}, span{from, math.MaxInt64}, cmp.Or(p.stage.FetchBytes, fetchBytes), func(batch Batch) error {
-				for most := p.batchRecords.Load(); int64(len(batch.Records)) > most; most = p.batchRecords.Load() {
-					first := Batch{Records: batch.Records[:most:most], Next: batch.Records[most-1].Offset + 1}
-					if err := deliver(delivery{topic: topic, batch: first}); err != nil {
-						return err
-					}
-					batch.Records = batch.Records[most:]
-				}
-				return deliver(delivery{topic: topic, batch: batch})
-			})
-			if ctx.Err() == nil {
-				_ = deliver(delivery{err: err}) // fails only when the loop is stopping anyway
-			}
-		})
-	}
-	return deliveries, func() {
-		cancel()
-		readers.Wait()
-	}
-}
-
-// sizeBatches sizes the next batches by how long the last one took.
-func (p *Partition) sizeBatches(records int, took time.Duration) {
-	const fewest = 32 // to keep a stage's workers busy
-	size := int64(p.client.options.BatchRecords)
-	if aim := p.stage.BatchTime; aim > 0 {
-		size = min(size, max(fewest, int64(records)*int64(aim)/int64(max(took, 1))))
-	}
-	p.batchRecords.Store(size)
-}
-
-func (p *Partition) process(ctx context.Context, task Task, next delivery) error {
-	if next.err != nil {
-		return next.err
-	}
-	if records := next.batch.Records; len(records) > 0 {
-		size := keyAndValueBytes(records) // first, since the task may filter them in place
+	if records := batch.records; len(records) > 0 {
+		volumes := volumesOf(records) // first, since the task may filter them in place
 		began := time.Now()
 		if err := task.Process(ctx, records); err != nil {
 			return err
 		}
 		p.sizeBatches(len(records), time.Since(began))
-		p.client.metrics.consumed.add(len(records), size, p.stage.Name, next.topic)
+		for topic, volume := range volumes {
+			p.client.metrics.consumed.add(volume.records, volume.bytes, p.stage.Name, topic)
+		}
 	}
-	p.positions[next.topic] = next.batch.Next
+	maps.Copy(p.positions, batch.next)
 	return nil
 }
 

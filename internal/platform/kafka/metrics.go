@@ -59,12 +59,17 @@ func (t traffic) add(records, bytes int, labels ...string) {
 	t.bytes.WithLabelValues(labels...).Add(float64(bytes))
 }
 
-func keyAndValueBytes(records []Record) int {
-	size := 0
+type volume struct{ records, bytes int }
+
+// volumesOf weighs keys and values, by topic.
+func volumesOf(records []Record) map[string]volume {
+	volumes := map[string]volume{}
 	for i := range records {
-		size += len(records[i].Key) + len(records[i].Value)
+		record := &records[i]
+		before := volumes[record.Topic]
+		volumes[record.Topic] = volume{before.records + 1, before.bytes + len(record.Key) + len(record.Value)}
 	}
-	return size
+	return volumes
 }
 
 // gauge returns the partition's series of a gauge, for one of its topics.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -106,8 +107,10 @@ func (p *Partition) Restore(ctx context.Context, topic string, from int64, visit
 	})
 }
 
-// LastCommitMetadata returns the metadata that the last owner committed.
-func (p *Partition) LastCommitMetadata() string { return p.metadata }
+// LastCommitMetadata returns what the last owner's task committed, or "" if the stage starts over.
+func (p *Partition) LastCommitMetadata() string {
+	return strings.TrimPrefix(p.metadata, p.stage.CommitTag)
+}
 
 // commit stores the positions if they moved.
 func (p *Partition) commit(ctx context.Context) error {
@@ -146,10 +149,14 @@ func (p *Partition) confirm(ctx context.Context) error {
 }
 
 func (p *Partition) commits() map[string]Commit {
+	// The next owner would restore suspects, or miss the writes that lie behind them.
+	if p.stage.Changelog && p.hasWritesAhead() {
+		return p.committed
+	}
 	commits := make(map[string]Commit, len(p.positions)+len(p.ledgers))
 	metadata := p.metadata
 	if p.newMetadata != nil {
-		metadata = p.newMetadata()
+		metadata = p.stage.CommitTag + p.newMetadata()
 	}
 	for topic, position := range p.positions {
 		commits[topic] = Commit{Offset: position, Metadata: metadata}
@@ -158,4 +165,10 @@ func (p *Partition) commits() map[string]Commit {
 		commits[topic] = Commit{Offset: p.Position(topic)}
 	}
 	return commits
+}
+
+func (p *Partition) hasWritesAhead() bool {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	return slices.ContainsFunc(p.stage.Outputs, func(topic string) bool { return p.ledgers[topic] != nil && len(p.ledgers[topic].ahead) > 0 })
 }

@@ -40,8 +40,13 @@ type Stage struct {
 	// Foreign means that others write the stage's one input, and may delete,
 	// recreate or repartition it.
 	Foreign bool
-	// CommitTag, if set, is committed as metadata. Offsets that were committed under
-	// another tag are void, so the stage starts over when it changes.
+	// InTimeOrder means that the inputs are merged by their records' Time, as far as they have any to merge.
+	InTimeOrder bool
+	// Changelog means that the stage restores its state from its outputs. Offsets are then
+	// committed only while those hold, up to their checkpoints, just what the inputs have caused.
+	Changelog bool
+	// CommitTag, if set, begins the commits' metadata. Offsets that were committed
+	// under another tag are void, so the stage starts over when it changes.
 	CommitTag string
 	// FetchBytes, if set, shrinks the fetches of a stage that gains nothing from
 	// large batches. A broker sends at least one whole batch regardless.
@@ -60,7 +65,7 @@ type Stage struct {
 // Task is a stage's work on one partition. Its functions are never called
 // concurrently. They wait out outages; an error from one stops the service.
 type Task struct {
-	// Process handles records of one input, in order.
+	// Process handles records in their input's order. They are all of one, unless InTimeOrder is set.
 	Process func(context.Context, []Record) error
 	// Redo makes sure that the keys of these records, of one output, will be
 	// written again from the truth. A stage with outputs must have it.
