@@ -87,6 +87,10 @@ linters:
           files: ["**/services/**", "!**/services/indexer/**", "!$test"]
           deny:
             - { pkg: github.com/termflow/termflow/services/indexer, desc: services meet only in Kafka }
+        joiner-stands-apart:
+          files: ["**/services/**", "!**/services/joiner/**", "!$test"]
+          deny:
+            - { pkg: github.com/termflow/termflow/services/joiner, desc: services meet only in Kafka }
         ranking-does-no-io:
           files: ["**/internal/ranking/**", "!$test"]
           list-mode: lax

@@ -23,6 +23,12 @@ const (
 	Retention = 90 * 24 * time.Hour
 )
 
+// The limits of an event, which keep a joined record far below Kafka's.
+const (
+	MaxEventBytes = 8 << 10
+	MaxRank       = 10_000
+)
+
 // The topics. proto/termflow/v1/searchlog.proto says what each holds.
 var (
 	Searches = topology.Role{Name: "searches", Events: true, Retention: Retention}

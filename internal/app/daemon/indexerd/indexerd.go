@@ -13,6 +13,7 @@ import (
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/search/elastic"
 	"github.com/termflow/termflow/services/indexer"
+	"github.com/termflow/termflow/services/joiner"
 )
 
 // Command returns the command of termflow-indexer.
@@ -31,7 +32,7 @@ func Command() *cobra.Command {
 		index, err := elastic.Open(options, p.Prefix())
 		return func(ctx context.Context) error {
 			defer index.Close()
-			return p.Run(ctx, indexer.New(p, index, topology.ElasticIndexer, p.Registry).Service(true))
+			return p.Run(ctx, indexer.New(p, index, topology.ElasticIndexer, p.Registry).Service(true), joiner.Service(p, p.Registry))
 		}, err
 	})
 }
