@@ -51,6 +51,7 @@ var routes = []route{
 	{http.MethodGet, "spikes", withSelection("limit"), answerSpikes},
 	{http.MethodGet, "themes", withSelection("count", "documents"), answerThemes},
 	{http.MethodGet, "duplicates", withSelection("threshold", "limit"), answerDuplicates},
+	{http.MethodGet, "searches", []string{"since", "until", "through", "limit"}, answerSearches},
 	{http.MethodGet, "counts", nil, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Counts(ctx)
 	}},

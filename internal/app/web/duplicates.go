@@ -29,7 +29,7 @@ func answerDuplicates(ctx context.Context, c *call) (any, error) {
 		return found, bytes, err
 	}
 	key := c.keyOf("duplicates", fmt.Sprintf("threshold=%v&limit=%d&%s", q.Threshold, q.Limit, c.selectionValues().Encode()))
-	answer, err := c.recallForReply(ctx, slowQuestion{key: key, selection: selection, compute: compute})
+	answer, err := c.recallForReply(ctx, slowQuestion{key: key, version: c.versionOf(selection), compute: compute})
 	found, _ := answer.Value.(query.Duplicates)
 	found.Notes, found.Stale = notesOf(answer, found.Notes), answer.Stale
 	return found, err

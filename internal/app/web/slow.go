@@ -11,22 +11,23 @@ import (
 	"github.com/termflow/termflow/internal/search"
 )
 
-// The answers that read every selected document are kept, up to keptBytes.
+// The answers that read every selected document or logged search are kept, up to keptBytes.
 const keptBytes = 64 << 20
 
 // slowQuestion is one of those.
 type slowQuestion struct {
-	key       string
-	selection search.Selection
-	compute   func(context.Context, *query.Explorer, query.Reserve) (value any, bytes int64, err error)
+	key string
+	// version stands for all that the answer comes from. It is "" if that is unknown.
+	version func(context.Context) string
+	compute func(context.Context, *query.Explorer, query.Reserve) (value any, bytes int64, err error)
 }
 
-// recall answers from memory if the corpus is as it was. The caller must hold neither a turn nor
+// recall answers from memory if the version is as it was. The caller must hold neither a turn nor
 // memory: the computation takes its own, since it serves other requests too and may outlast this one.
 func (c *call) recall(ctx context.Context, q slowQuestion) (memo.Answer, error) {
 	s := c.server
 	compute := func(ctx context.Context) (any, int64, error) { return s.compute(ctx, q) }
-	return s.kept.Answer(ctx, memo.Question{Key: q.key, Version: c.version(ctx, q.selection), Compute: compute})
+	return s.kept.Answer(ctx, memo.Question{Key: q.key, Version: q.version(ctx), Compute: compute})
 }
 
 // compute ends if the corpus is removed meanwhile.
@@ -62,16 +63,18 @@ func (c *call) recallForReply(ctx context.Context, q slowQuestion) (memo.Answer,
 	return answer, c.reserve(ctx, encoding*answer.Bytes)
 }
 
-// version stands for the corpus, and for what a selection's parameters leave open: a time ago, and a theme's documents.
+// versionOf stands for the corpus, and for what a selection's parameters leave open: a time ago, and a theme's documents.
 // It is unknown during an outage, which need not keep the question from being answered.
-func (c *call) version(ctx context.Context, selection search.Selection) string {
-	revision, err := c.explorer.Revision(ctx)
-	if err != nil || revision == "" {
-		return ""
+func (c *call) versionOf(selection search.Selection) func(context.Context) string {
+	return func(ctx context.Context) string {
+		revision, err := c.explorer.Revision(ctx)
+		if err != nil || revision == "" {
+			return ""
+		}
+		digest := sha256.New()
+		fmt.Fprintln(digest, revision, selection.Since.UTC(), selection.Until.UTC(), selection.Among)
+		return string(digest.Sum(nil))
 	}
-	digest := sha256.New()
-	fmt.Fprintln(digest, revision, selection.Since.UTC(), selection.Until.UTC(), selection.Among)
-	return string(digest.Sum(nil))
 }
 
 // notesOf adds to an answer's notes that it is stale, if it is.

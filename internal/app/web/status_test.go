@@ -4,6 +4,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -70,7 +72,7 @@ func TestTheRevisionChangesWithTheAnswersAndOnlyThen(t *testing.T) {
 	}
 }
 
-func TestStatusNamesASilentKafkaLongBeforeItsRequestEnds(t *testing.T) {
+func TestStatusAndSearchesNameASilentKafkaLongBeforeTheirRequestsEnd(t *testing.T) {
 	t.Parallel()
 	hole := blackhole.Listen(t)
 	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.GroupMinSessionTimeout(time.Second),
@@ -82,5 +84,10 @@ func TestStatusNamesASilentKafkaLongBeforeItsRequestEnds(t *testing.T) {
 	status := serve(t, fixture, brokers, "--request-timeout", "1h") + "/api/v1/status"
 	awaitReply(t, status, 200, `"documents":2`)
 	hole.Swallow()
+	var asking sync.WaitGroup
+	asking.Go(func() {
+		send(t, "GET", strings.TrimSuffix(status, "status")+"searches", "").want(t, 503, "Kafka at "+hole.Addr().String())
+	})
+	defer asking.Wait()
 	awaitReply(t, status, 503, "Kafka at "+hole.Addr().String())
 }

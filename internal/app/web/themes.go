@@ -65,7 +65,7 @@ func (c *call) themesQuestion() (slowQuestion, error) {
 		}
 		return found, bytes, err
 	}
-	return slowQuestion{key: c.themesKey(), selection: selection, compute: compute}, err
+	return slowQuestion{key: c.themesKey(), version: c.versionOf(selection), compute: compute}, err
 }
 
 // checkDepth refuses a filter that has more than so many themes within each other.

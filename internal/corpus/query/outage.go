@@ -20,12 +20,17 @@ const pollPatience = 3 * time.Second
 // whileKafkaAnswers gives work up once Kafka fails a small question beside it. A
 // deadline would not do, since the first reading of a large manifest is slow too.
 func whileKafkaAnswers[T any](ctx context.Context, c *corpus.Corpus, work func(context.Context) (T, error)) (T, error) {
+	return whilePassing(ctx, func(ctx context.Context) error { return pingKafka(ctx, c) }, ErrKafkaAway, work)
+}
+
+// whilePassing repeats a check beside work, and gives the work up if that fails. The check's errors must be of the given kind.
+func whilePassing[T any](ctx context.Context, check func(context.Context) error, kind error, work func(context.Context) (T, error)) (T, error) {
 	const askEvery = 500 * time.Millisecond
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	go func() { cancel(retry.Every(ctx, askEvery, func() error { return pingKafka(ctx, c) })) }()
+	go func() { cancel(retry.Every(ctx, askEvery, func() error { return check(ctx) })) }()
 	answer, err := work(ctx)
-	if cause := context.Cause(ctx); err != nil && errors.Is(cause, ErrKafkaAway) {
+	if cause := context.Cause(ctx); err != nil && errors.Is(cause, kind) {
 		err = cause
 	}
 	return answer, err
