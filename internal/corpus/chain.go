@@ -17,6 +17,7 @@ import (
 	"github.com/termflow/termflow/internal/platform/retry"
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/services/indexer"
+	"github.com/termflow/termflow/services/joiner"
 	"github.com/termflow/termflow/services/loader"
 	"github.com/termflow/termflow/services/loader/router"
 	"github.com/termflow/termflow/services/tfidf"
@@ -55,6 +56,9 @@ func (c *Corpus) services(ch *chain, index search.Index) []pipeline.Service {
 	}
 	if ch.indexer != topology.NoIndexer {
 		services = append(services, indexer.New(p, index, ch.indexer, nil).Service(false))
+	}
+	if ch.watching { // a chain that ends would not wait for it
+		services = append(services, joiner.Service(p, nil))
 	}
 	return services
 }

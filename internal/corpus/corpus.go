@@ -135,7 +135,7 @@ func Connect(ctx context.Context, options Options, log *zap.Logger, registry pro
 	if err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
-	c.Pipeline.Declare(c.services(&chain{}, nil)...)
+	c.Pipeline.Declare(c.services(&chain{watching: true}, nil)...)
 	return c, nil
 }
 

@@ -84,6 +84,11 @@ func (c *Corpus) Status(ctx context.Context, view *manifest.View) (status *Statu
 	if err := c.measure(ctx, status); err != nil {
 		return nil, err
 	}
+	optional, err := c.optionalStages(ctx)
+	if err != nil {
+		return nil, err
+	}
+	status.Stages = append(status.Stages, optional...)
 	if status.Summary, err = view.Summarize(ctx, manifest.Everything); err != nil {
 		return nil, err
 	}
@@ -126,7 +131,7 @@ func (c *Corpus) measure(ctx context.Context, status *Status) error {
 			return err
 		}
 		status.Objects, status.Report = report.Objects, report
-		status.Stages, err = c.stages(ctx, &report)
+		status.Stages, err = c.stages(ctx, &report, c.viewpoint())
 		return err
 	}
 	if len(epochs) > 1 {
@@ -151,12 +156,21 @@ func (c *Corpus) measure(ctx context.Context, status *Status) error {
 		return err
 	}
 	status.Rescoring, status.Settled = report.Rescoring, report.Settled() && !upgrading
-	status.Stages, err = c.stages(ctx, &report)
+	status.Stages, err = c.stages(ctx, &report, c.viewpoint())
 	return err
 }
 
-func (c *Corpus) stages(ctx context.Context, report *progress.Report) ([]Stage, error) {
-	stages, from := make([]Stage, len(report.Stages)), c.viewpoint()
+// optionalStages counts instances by their groups even in a data folder, where a reader may run them.
+func (c *Corpus) optionalStages(ctx context.Context) ([]Stage, error) {
+	report, err := c.Pipeline.Progress.MeasureOptional(ctx, c.Pipeline.Optional()...)
+	if err != nil {
+		return nil, err
+	}
+	return c.stages(ctx, &report, health.Viewpoint{})
+}
+
+func (c *Corpus) stages(ctx context.Context, report *progress.Report, from health.Viewpoint) ([]Stage, error) {
+	stages := make([]Stage, len(report.Stages))
 	for i, stage := range report.Stages {
 		instances, err := c.Pipeline.Health.Instances(ctx, &from, stage.Name, report.Groups[i])
 		if err != nil {

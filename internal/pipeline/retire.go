@@ -54,7 +54,7 @@ func (p *Pipeline) DeleteGroupOnceEmpty(ctx context.Context, group string) error
 // stage may run meanwhile. The shared stages lose their offsets, so the loader
 // reconciles its topics, and the active epoch is left for a rebuild to replace.
 func (p *Pipeline) Recover(ctx context.Context, loss string) error {
-	for _, stage := range p.Settings.SharedStages() {
+	for _, stage := range append(p.Settings.SharedStages(), p.OptionalStages()...) {
 		if err := p.DeleteGroupOnceEmpty(ctx, stage.Group); err != nil {
 			return err
 		}

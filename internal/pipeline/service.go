@@ -159,7 +159,7 @@ func (p *Pipeline) Guard(ctx context.Context, epoch int, work func(context.Conte
 // declareMetrics exports the counters as zero. Prometheus would otherwise miss
 // the step with which each appears, and so a stage's first dead letter.
 func (p *Pipeline) declareMetrics() {
-	p.DeadLetters.DeclareMetrics(append(p.Settings.SharedStages(), p.Settings.EpochStages(1, topology.ElasticIndexer)...))
+	p.DeadLetters.DeclareMetrics(slices.Concat(p.Settings.SharedStages(), p.Settings.EpochStages(1, topology.ElasticIndexer), p.OptionalStages()))
 	p.Payloads.DeclareMetrics(p.Settings.Topics())
 }
 

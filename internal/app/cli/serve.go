@@ -27,7 +27,7 @@ func serveCommand() *cobra.Command {
 	var ops observe.OpsOptions
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Serve the web page and the JSON API",
-		Long: "It waits for a corpus, works beside whatever loads it, and only reads without --allow-write.",
+		Long: "It waits for a corpus, works beside whatever loads it, and changes it only with --allow-write.",
 		Example: `  termflow serve
   termflow serve --listen :8080 --token-file token.txt --allowed-hosts search.example.com
   termflow serve --brokers kafka:9092 --elasticsearch http://search:9200 --allow-write`,
@@ -35,7 +35,7 @@ func serveCommand() *cobra.Command {
 	}
 	config.Bind(cmd.Flags(), "Web", &options)
 	config.Bind(cmd.Flags(), "Operations", &ops)
-	command.AddCommonFlags(cmd, "listen token token-file allow-anonymous allowed-hosts allow-write write-token-file elasticsearch")
+	command.AddCommonFlags(cmd, "listen token token-file allow-anonymous allowed-hosts allow-write write-token-file search-log elasticsearch")
 	return withConsole(cmd, func(ctx context.Context, con *console, _ []string) error {
 		if err := options.Web.Validate(options.Listen); err != nil {
 			return command.Usage(err)

@@ -27,7 +27,8 @@ type route struct {
 }
 
 var routes = []route{
-	{http.MethodGet, "search", withSelection("mark", "sort", "offset", "limit", "facets"), answerSearch},
+	{http.MethodGet, "search", withSelection("mark", "sort", "offset", "limit", "facets", "tab", "log"), answerSearch},
+	{http.MethodPost, "opening", []string{"search", "rank", "id"}, answerOpening},
 	{http.MethodGet, "timeline", withSelection(), answerTimeline},
 	{http.MethodGet, "document", []string{"id"}, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Document(ctx, c.text("id"))
@@ -56,7 +57,9 @@ var routes = []route{
 		return c.explorer.Counts(ctx)
 	}},
 	{http.MethodGet, "status", nil, func(ctx context.Context, c *call) (any, error) {
-		return c.explorer.Overview(ctx)
+		overview, err := c.explorer.Overview(ctx)
+		overview.SearchLog = c.options.SearchLog
+		return overview, err
 	}},
 	{http.MethodGet, "skipped", []string{"name", "offset", "limit"}, func(ctx context.Context, c *call) (any, error) {
 		return c.explorer.Skipped(ctx, c.listQuery())
@@ -153,7 +156,7 @@ func (s *Server) serveRoute(w http.ResponseWriter, request *http.Request, r rout
 }
 
 // needNoCorpus names the routes that are answered without an explorer.
-var needNoCorpus = []string{"languages"}
+var needNoCorpus = []string{"languages", "opening"}
 
 func (s *Server) withExplorer(ctx context.Context, r route, use func(context.Context, *query.Explorer) error) error {
 	if slices.Contains(needNoCorpus, r.name) {
@@ -212,8 +215,8 @@ func refuseMethod(w http.ResponseWriter, why string, allowed ...string) {
 
 // A parameter has the same type on every route. Those not listed are texts.
 var (
-	numbers  = []string{"offset", "limit", "top", "page", "from", "at", "size", "count"}
-	switches = []string{"series", "documents", "wait", "quick"}
+	numbers  = []string{"offset", "limit", "top", "page", "from", "at", "size", "count", "rank"}
+	switches = []string{"series", "documents", "wait", "quick", "log"}
 	lists    = []string{"source", "metadata", "keyword", "facets"}
 )
 

@@ -25,6 +25,7 @@ type Options struct {
 	AllowOriginals bool          `flag:"allow-originals" help:"Serve the documents' original files beyond loopback too. They may hold more than was indexed."`
 	AllowedHosts   []string      `flag:"allowed-hosts" placeholder:"NAMES" help:"Host names to answer to besides localhost and IP addresses, such as search.example.com, *.example.com or *."`
 	RequestTimeout time.Duration `flag:"request-timeout" default:"30s" min:"1ms" help:"Give up on a request after this long."`
+	SearchLog      bool          `flag:"search-log" help:"Log searches and opened hits for 90 days, with no address or account. Every reader can see them summed up."`
 
 	AllowWrite  bool          `flag:"allow-write" help:"Let applications push and delete documents. Beyond loopback it needs --write-token."`
 	WriteToken  config.Secret `flag:"write-token" help:"Require this bearer token, of 16 characters or more, to push and delete. It also reads."`

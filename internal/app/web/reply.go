@@ -128,7 +128,7 @@ func (s *Server) diagnose(ctx context.Context, err error) problem {
 		return problem{statusClientGone, "unavailable", "the request was cancelled"}
 	case badQuery:
 		return problem{http.StatusBadRequest, "bad_request", err.Error()}
-	case errors.Is(err, search.ErrNotFound), errors.Is(err, query.ErrNoSearchLog):
+	case errors.Is(err, errNotLogging), errors.Is(err, search.ErrNotFound), errors.Is(err, query.ErrNoSearchLog):
 		return problem{http.StatusNotFound, "not_found", err.Error()}
 	case errors.Is(err, search.ErrNoIndex), errors.Is(err, search.ErrNoVectors), errors.Is(err, search.ErrIndexLost), errors.Is(err, corpus.ErrIndexUnnamed):
 		return problem{http.StatusServiceUnavailable, "no_index", err.Error()}

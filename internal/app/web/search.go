@@ -58,7 +58,11 @@ func answerSearch(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	q.Mark = c.text("mark")
-	return c.explorer.Search(ctx, q)
+	results, err := c.explorer.Search(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	return c.logSearch(results), nil
 }
 
 func answerTimeline(ctx context.Context, c *call) (any, error) {

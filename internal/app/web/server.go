@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -19,6 +20,7 @@ import (
 	"github.com/termflow/termflow/internal/app/daemon"
 	"github.com/termflow/termflow/internal/corpus/push"
 	"github.com/termflow/termflow/internal/corpus/query"
+	"github.com/termflow/termflow/internal/pipeline/searchlog"
 	"github.com/termflow/termflow/internal/platform/memo"
 	"github.com/termflow/termflow/internal/platform/observe"
 )
@@ -56,6 +58,7 @@ type Server struct {
 	page      http.Handler
 	budgets   *budgets
 	kept      *memo.Cache
+	searchLog *searchlog.Writer // nil without --search-log
 	requests  *prometheus.CounterVec
 	durations *prometheus.HistogramVec
 }
@@ -64,8 +67,12 @@ type Server struct {
 func New(corpus Corpus, writer *push.Writer, options Options, log *zap.Logger, registry prometheus.Registerer) *Server {
 	page, _ := fs.Sub(files, "page") // fails only for a malformed name
 	metrics := promauto.With(registry)
+	var searchLog *searchlog.Writer
+	if options.SearchLog {
+		searchLog = searchlog.NewWriter(registry)
+	}
 	return &Server{
-		corpus: corpus, writer: writer, options: options, log: log,
+		corpus: corpus, writer: writer, options: options, log: log, searchLog: searchLog,
 		page: http.FileServerFS(page), budgets: newBudgets(options.MaxPushSize), kept: memo.New(keptBytes),
 		requests: metrics.NewCounterVec(prometheus.CounterOpts{
 			Name: "termflow_api_requests_total", Help: "API requests answered.",
@@ -90,6 +97,14 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.corpus.Follow(groupCtx) })
 	group.Go(func() error { return observe.ServeUntilDone(groupCtx, server, listener, shutdownGrace) })
+	if s.searchLog != nil {
+		// It stops after the last request, whose event it still writes.
+		logging, stop := context.WithCancel(context.WithoutCancel(ctx))
+		var writing sync.WaitGroup
+		writing.Go(func() { s.writeSearchLog(logging) })
+		defer writing.Wait()
+		defer stop()
+	}
 	return group.Wait()
 }
 

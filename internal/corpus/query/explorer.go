@@ -15,6 +15,7 @@ import (
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
+	"github.com/termflow/termflow/internal/pipeline/searchlog"
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/retry"
@@ -26,7 +27,7 @@ const followEvery = time.Second
 var errNotOpen = fmt.Errorf("%w yet, or Kafka is away; start the services, or check --brokers and --prefix", pipeline.ErrNoPipeline)
 
 // Explorer answers from a corpus's topics and its index, whichever epoch is
-// active at the time. It writes nothing, and is safe for concurrent use.
+// active at the time. It changes no document, and is safe for concurrent use.
 type Explorer struct {
 	Finder
 
@@ -129,6 +130,14 @@ func (e *Explorer) CheckOpen() error {
 		return errNotOpen
 	}
 	return nil
+}
+
+// WriteSearchLog is the corpus's, once that is open.
+func (e *Explorer) WriteSearchLog(ctx context.Context, writer *searchlog.Writer) error {
+	if err := e.CheckOpen(); err != nil {
+		return err
+	}
+	return e.corpus.WriteSearchLog(ctx, writer)
 }
 
 // Trouble returns the outage that this process is waiting out, or nil.

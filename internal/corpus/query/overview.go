@@ -25,6 +25,8 @@ type Overview struct {
 	Time time.Time `json:"time"`
 	// Idle means that the corpus is embedded and no command is writing to it.
 	Idle bool `json:"idle"`
+	// SearchLog is for a server to set, if it logs searches.
+	SearchLog bool `json:"search_log"`
 	// Trouble is an outage that this process is waiting out, or why the index does not answer.
 	Trouble string `json:"trouble,omitempty"`
 }

@@ -2,6 +2,7 @@ package health
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -87,7 +88,7 @@ func (c *collector) export(metrics chan<- prometheus.Metric, reading Reading) {
 	}
 	found, stopped := map[Kind]int64{}, map[string]int64{}
 	active, _ := c.Settings.Active() // the stages have the same names without one
-	for _, stage := range append(c.Settings.SharedStages(), c.Settings.EpochStages(active.Number, topology.ElasticIndexer)...) {
+	for _, stage := range slices.Concat(c.Settings.SharedStages(), c.Settings.EpochStages(active.Number, topology.ElasticIndexer), c.Settings.Topology.OptionalStages()) {
 		stopped[stage.Name] = 0
 	}
 	for _, problem := range reading.Problems {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/termflow/termflow/internal/pipeline/searchlog"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/internal/platform/kafka"
@@ -59,9 +60,13 @@ func (c *Checker) stoppedStages(ctx context.Context, from *Viewpoint, chosen fun
 }
 
 func (c *Checker) duties(ctx context.Context, from *Viewpoint) ([]duty, error) {
+	shared, err := c.sharedStages(ctx, from)
+	if err != nil {
+		return nil, err
+	}
 	indexer, err := c.indexer(ctx, from)
 	var duties []duty
-	for _, stage := range c.Settings.Existing(c.Settings.SharedStages()) {
+	for _, stage := range shared {
 		duties = append(duties, duty{Stage: stage})
 	}
 	epochs := c.Settings.Epochs()
@@ -79,6 +84,14 @@ func (c *Checker) duties(ctx context.Context, from *Viewpoint) ([]duty, error) {
 		}
 	}
 	return duties, err
+}
+
+// sharedStages leaves out a data folder's optional stages, which whoever reads their output runs.
+func (c *Checker) sharedStages(ctx context.Context, from *Viewpoint) (stages []kafka.Stage, err error) {
+	if from.Folder == nil {
+		stages, err = c.Settings.Enabled(ctx, c.Settings.Topology.Optional()...)
+	}
+	return append(c.Settings.Existing(c.Settings.SharedStages()), stages...), err
 }
 
 // indexer returns NoIndexer for a pipeline that does without an index. A cluster is
@@ -166,6 +179,8 @@ func (v *Viewpoint) stageProblem(d *duty) Problem {
 	case d.building:
 		p.Problem = fmt.Sprintf("the %s stage of the rebuild into epoch %d has %s", d.Name, d.epoch, d.work)
 		p.Fix = fmt.Sprintf("run %s again with its flags, or give it up with %s", v.command("rebuild"), v.command("rebuild --abandon"))
+	case d.Name == searchlog.Joiner.Name:
+		p.Fix = "start termflow-indexer, or read in its log why it has stopped; without services, leave `termflow run --watch` running"
 	case isIndexer(d.Name):
 		p.Kind, p.Problem = IndexBehind, "the search index is out of date, with "+d.work
 		p.Cause, p.Fix = "no indexer is running, as after a run with --no-index", v.indexFix(p.Fix)

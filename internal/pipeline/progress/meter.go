@@ -52,6 +52,28 @@ func (m *Meter) MeasureStages(ctx context.Context, stages ...kafka.Stage) (repor
 	return report, nil
 }
 
+// MeasureOptional is MeasureStages for those of some optional stages that are enabled. Their topics may be deleted meanwhile.
+func (m *Meter) MeasureOptional(ctx context.Context, stages ...topology.Stage) (Report, error) {
+	enabled, err := m.Settings.Enabled(ctx, stages...)
+	for err == nil && len(enabled) > 0 {
+		attempt, cancel := context.WithTimeout(ctx, deletedTopicPatience)
+		report, failure := m.MeasureStages(attempt, enabled...)
+		late := attempt.Err() != nil
+		cancel()
+		if failure == nil {
+			return report, nil
+		}
+		tried := len(enabled)
+		if enabled, err = m.Settings.Enabled(ctx, stages...); !late && len(enabled) == tried {
+			return Report{}, failure
+		}
+	}
+	return Report{}, err
+}
+
+// deletedTopicPatience ends a look at a topic that others may delete, which would be waited for without end.
+const deletedTopicPatience = 5 * time.Second
+
 func (m *Meter) objects(commits map[string][]kafka.Commit, ends kafka.Offsets) Objects {
 	topic := m.Settings.Topology.Topic(topology.Sources)
 	waiting := stageProgress(kafka.Stage{}, map[string][]kafka.Commit{topic: commits[topic]}, ends).Lag
@@ -137,8 +159,6 @@ func (m *Meter) Await(ctx context.Context, epoch int, indexer topology.Indexer, 
 // foreignOffsets returns a foreign stage's commits and its input's ends. A topic
 // that does not exist has neither, and so no lag.
 func (m *Meter) foreignOffsets(ctx context.Context, stage kafka.Stage) (map[string][]kafka.Commit, kafka.Offsets, error) {
-	// A topic that is deleted meanwhile would be waited for without end.
-	const patience = 5 * time.Second
 	name := stage.Inputs[0]
 	for {
 		cluster, err := m.Settings.Kafka.Describe(ctx, name)
@@ -146,7 +166,7 @@ func (m *Meter) foreignOffsets(ctx context.Context, stage kafka.Stage) (map[stri
 		if err != nil || !exists {
 			return nil, nil, err
 		}
-		attempt, cancel := context.WithTimeout(ctx, patience)
+		attempt, cancel := context.WithTimeout(ctx, deletedTopicPatience)
 		layout := kafka.Layout{name: topic.Partitions}
 		commits, commitsErr := m.Settings.Kafka.Committed(attempt, stage.Group, layout)
 		ends, endsErr := m.Settings.Kafka.Ends(attempt, layout)

@@ -34,16 +34,26 @@ func (s *Store) Disable(ctx context.Context, stage topology.Stage) error {
 	return s.Kafka.DeleteTopics(ctx, topics)
 }
 
+// Requested lists the optional stages that were enabled, whatever has become of their topics.
+func (s *Store) Requested() []topology.Stage {
+	return slices.DeleteFunc(slices.Clone(s.Topology.Optional()), func(stage topology.Stage) bool { return !s.isRequested(stage) })
+}
+
+func (s *Store) isRequested(stage topology.Stage) bool {
+	_, recorded := s.Definition().GetTopicIds()[s.Topology.TopicsOf(stage)[0].Name]
+	return recorded
+}
+
 // Enabled names those of some optional stages that are on. Deleting or repartitioning a
 // topic turns its stage off and harms no other. Recreating it makes the stage start over.
 //
 // Kafka is asked only about topics that were once enabled, so a pipeline needs no right to the others.
 func (s *Store) Enabled(ctx context.Context, stages ...topology.Stage) (enabled []kafka.Stage, err error) {
 	for _, stage := range stages {
-		topics := topology.TopicNames(s.Topology.TopicsOf(stage))
-		if _, recorded := s.Definition().GetTopicIds()[topics[0]]; !recorded {
+		if !s.isRequested(stage) {
 			continue
 		}
+		topics := topology.TopicNames(s.Topology.TopicsOf(stage))
 		cluster, err := s.Kafka.Describe(ctx, topics...)
 		if err != nil {
 			return nil, err

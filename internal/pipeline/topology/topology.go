@@ -40,6 +40,14 @@ func (t *Topology) Declare(stage Stage) {
 // Optional lists the optional stages, whether or not they are enabled. No other list has them or their topics.
 func (t *Topology) Optional() []Stage { return t.optional }
 
+// OptionalStages is Optional with the names of groups and topics.
+func (t *Topology) OptionalStages() (named []kafka.Stage) {
+	for _, stage := range t.optional {
+		named = append(named, t.Stage(stage))
+	}
+	return named
+}
+
 // TopicsOf lists the inputs and outputs of stages that all epochs share.
 func (t *Topology) TopicsOf(stages ...Stage) (topics []Topic) {
 	for _, stage := range stages {

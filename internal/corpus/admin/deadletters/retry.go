@@ -11,6 +11,7 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/searchlog"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 	"github.com/termflow/termflow/services/loader/router"
@@ -60,6 +61,8 @@ func (q *Queue) retry(ctx context.Context, routes *router.Router, letter *Letter
 		return nil, cannotError("its letter has expired, and the record with it; have its producer send it again")
 	case letter.Name == "":
 		return &pb.Request{Force: true}, nil
+	case letter.Stage == searchlog.Joiner.Name:
+		return nil, cannotError("it is no event that the search log can use; correct whatever wrote it")
 	case role == topology.Inbox && !routed:
 		return nil, cannotError("its copy in the inbox topic is damaged; have its producer send it again")
 	case !routed && record.CheckID(string(letter.record.Key)) != nil:

@@ -43,13 +43,13 @@ func (d *doctor) checkKafka(ctx context.Context) {
 		return fmt.Sprintf("%s, with %s", p.Prefix(), display.Plural(p.Settings.Partitions(), "partition")), err
 	})
 	partitions, _ := p.PlannedPartitions(ctx) // the check of the documents topic reports the same error
-	topics, epochs := p.Settings.Topics(), p.Settings.Epochs()
+	topics, epochs := append(p.Settings.Topics(), p.TopicsOf(p.Settings.Requested()...)...), p.Settings.Epochs()
 	noEpochYet := len(epochs) == 0
 	if noEpochYet {
 		topics, epochs = append(topics, p.EpochTopics(1)...), []settings.Epoch{{Number: 1}}
 	}
 	for _, topic := range topics {
-		awaited := p.Settings.Definition() == nil || noEpochYet && slices.Contains(p.EpochTopics(1), topic)
+		awaited := p.Settings.Definition() == nil || slices.Contains(p.TopicsOf(p.Optional()...), topic) || noEpochYet && slices.Contains(p.EpochTopics(1), topic)
 		d.checkTopic(ctx, topic, p.Spec(topic, partitions, brokers), partitions, awaited)
 	}
 	if !noEpochYet && !d.options.Embedded() {
@@ -60,6 +60,9 @@ func (d *doctor) checkKafka(ctx context.Context) {
 	stages := p.Settings.SharedStages()
 	for _, epoch := range epochs {
 		stages = append(stages, p.Settings.EpochStages(epoch.Number, indexer)...)
+	}
+	for _, stage := range p.Settings.Requested() {
+		stages = append(stages, p.Stage(stage))
 	}
 	for _, input := range p.Settings.Definition().GetInputs() {
 		d.checkInput(ctx, input.GetTopic())

@@ -16,6 +16,7 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/deadletter"
 	"github.com/termflow/termflow/internal/pipeline/payload"
 	"github.com/termflow/termflow/internal/pipeline/record"
+	"github.com/termflow/termflow/internal/pipeline/searchlog"
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
@@ -45,7 +46,7 @@ type Content struct {
 // Resolve finds a live topic by its full name, or by its role in the active epoch.
 func Resolve(p *pipeline.Pipeline, name string) (topology.Topic, error) {
 	var roles []string
-	for _, topic := range p.Settings.Topics() { // the active epoch comes first
+	for _, topic := range append(p.Settings.Topics(), p.TopicsOf(p.Settings.Requested()...)...) { // the active epoch comes first
 		if topic.Name == name || topic.Role.Name == name {
 			return topic, nil
 		}
@@ -106,7 +107,7 @@ func Decode(ctx context.Context, p *pipeline.Pipeline, role topology.Role, rec k
 
 // OriginRole returns the role that a dead letter's topic has or had, or none if it is not the pipeline's.
 func OriginRole(p *pipeline.Pipeline, letter kafka.Record) topology.Role {
-	topics := p.TopicsUpTo(p.Settings.Definition().GetLastEpoch())
+	topics := append(p.TopicsUpTo(p.Settings.Definition().GetLastEpoch()), p.TopicsOf(p.Optional()...)...)
 	if i := slices.IndexFunc(topics, func(t topology.Topic) bool { return t.Name == letter.Header(kafka.HeaderTopic) }); i >= 0 {
 		return topics[i].Role
 	}
@@ -132,6 +133,9 @@ var messages = map[topology.Role]proto.Message{
 	topology.TermCounts:  &pb.TermCounts{},
 	topology.Frequencies: &pb.Share{},
 	topology.Scores:      &pb.Scores{},
+	searchlog.Searches:   &pb.Search{},
+	searchlog.Openings:   &pb.Opening{},
+	searchlog.Joined:     &pb.JoinedSearch{},
 }
 
 // raw gives text as a string, and other bytes in base64.

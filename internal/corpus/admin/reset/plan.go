@@ -136,9 +136,9 @@ func (p *Plan) match(topics, groups []string) {
 	}
 	p.epochs = slices.Compact(slices.Sorted(slices.Values(p.epochs)))
 
-	p.named = slices.Concat(c.Pipeline.SharedTopics(), c.Pipeline.ExportTopics())
+	p.named = slices.Concat(c.Pipeline.SharedTopics(), c.Pipeline.ExportTopics(), c.Pipeline.TopicsOf(c.Pipeline.Optional()...))
 	ownGroups := []string{c.Pipeline.RetriedGroup()}
-	for _, stage := range c.Pipeline.Settings.SharedStages() {
+	for _, stage := range append(c.Pipeline.Settings.SharedStages(), c.Pipeline.OptionalStages()...) {
 		ownGroups = append(ownGroups, stage.Group)
 	}
 	for _, topic := range topics {
