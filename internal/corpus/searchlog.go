@@ -14,20 +14,25 @@ import (
 
 // WriteSearchLog runs a server's writer until it fails or ctx ends, and then gives it a moment to finish.
 func (c *Corpus) WriteSearchLog(ctx context.Context, writer *searchlog.Writer) error {
-	write := func(ctx context.Context) error { return writer.Run(ctx, c.Pipeline.Settings) }
-	var err error
-	if c.Options.Embedded() && !c.loading {
-		err = c.besideJoiner(ctx, write)
-	} else {
-		err = write(ctx)
-	}
-	if ctx.Err() == nil {
+	if err := c.writeSearchLog(ctx, writer); ctx.Err() == nil {
 		return err
 	}
 	const moment = 2 * time.Second
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), moment)
 	defer cancel()
 	return writer.Flush(ctx, c.Pipeline.Settings)
+}
+
+func (c *Corpus) writeSearchLog(ctx context.Context, writer *searchlog.Writer) error {
+	// During a reset, the log's topics and group would otherwise come back.
+	if err := c.Pipeline.Settings.Check(c.Options.WithRetryDeadline(ctx)); err != nil {
+		return err
+	}
+	write := func(ctx context.Context) error { return writer.Run(ctx, c.Pipeline.Settings) }
+	if c.Options.Embedded() && !c.loading {
+		return c.besideJoiner(ctx, write)
+	}
+	return write(ctx)
 }
 
 // JoinSearches joins the events that a data folder's server has left. On a cluster that is the indexer's job.
