@@ -51,59 +51,77 @@ type Report struct {
 
 // Report lists so many queries in each list, or all if limit is 0.
 func (t *Tally) Report(limit int) Report {
-	var asked, empty, unopened []*query
+	report := Report{Counts: t.all.public(), Sessions: t.sessions, Late: t.late, Dropped: t.dropped}
+	limit = cmp.Or(limit, len(t.queries))
+	var asked, empty, unopened ranking
 	for _, q := range t.queries {
-		if q.searches > 0 { // and not only withdrawn, or before the period
-			asked = append(asked, q)
+		if q.searches == 0 { // it was withdrawn, or came only before the period
+			continue
 		}
+		report.Queries++
+		asked.offer(q, q.searches, limit)
 		if q.empty > 0 {
-			empty = append(empty, q)
+			empty.offer(q, q.empty, limit)
 		}
 		if q.clicked == 0 && q.empty < q.searches {
-			unopened = append(unopened, q)
+			unopened.offer(q, q.searches, limit)
 		}
 	}
-	bySearches := func(q *query) int64 { return q.searches }
-	report := Report{Counts: t.all.public(), Sessions: t.sessions, Queries: int64(len(asked)), Late: t.late, Dropped: t.dropped}
-	asked, unopened = top(asked, bySearches, limit), top(unopened, bySearches, limit)
-	empty = top(empty, func(q *query) int64 { return q.empty }, limit)
+	asked.cut(limit)
+	empty.cut(limit)
+	unopened.cut(limit)
 	next := t.nextOf(slices.Concat(asked, empty, unopened))
-	report.Commonest, report.EmptyQueries, report.Unopened = rows(asked, next), rows(empty, next), rows(unopened, next)
+	report.Commonest, report.EmptyQueries, report.Unopened = asked.rows(next), empty.rows(next), unopened.rows(next)
 	return report
 }
 
-func top(queries []*query, count func(*query) int64, limit int) []*query {
-	slices.SortFunc(queries, func(a, b *query) int {
-		return cmp.Or(cmp.Compare(count(b), count(a)), strings.Compare(a.commonest.text, b.commonest.text))
-	})
-	return queries[:min(cmp.Or(limit, len(queries)), len(queries))]
+type ranked struct {
+	count int64
+	text  string
+	query *query
 }
 
-func (t *Tally) nextOf(listed []*query) map[*query][]Next {
-	next := make(map[*query][]Next, len(listed))
-	for _, q := range listed {
-		next[q] = []Next{}
+// ranking keeps the queries with the highest counts. It is in order after cut.
+type ranking []ranked
+
+// offer cuts as it goes, since sorting all queries would take longer than counting them.
+func (r *ranking) offer(q *query, count int64, limit int) {
+	*r = append(*r, ranked{count, q.commonest.text, q})
+	if len(*r)/2 > limit {
+		r.cut(limit)
+	}
+}
+
+func (r *ranking) cut(limit int) {
+	slices.SortFunc(*r, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.count, a.count), strings.Compare(a.text, b.text)) })
+	*r = (*r)[:min(limit, len(*r))]
+}
+
+func (r *ranking) rows(next map[*query][]Next) []Row {
+	all := make([]Row, len(*r))
+	for i, listed := range *r {
+		all[i] = Row{Query: listed.text, Counts: listed.query.public(), Next: next[listed.query]}
+	}
+	return all
+}
+
+func (t *Tally) nextOf(all ranking) map[*query][]Next {
+	next := make(map[*query][]Next, len(all))
+	for _, listed := range all {
+		next[listed.query] = []Next{}
 	}
 	for s, taken := range t.steps {
 		if others, wanted := next[s.from]; wanted {
 			next[s.from] = append(others, Next{Query: s.to.commonest.text, Searches: taken.searches, Clicked: taken.clicked})
 		}
 	}
-	for q, all := range next {
-		slices.SortFunc(all, func(a, b Next) int {
+	for q, others := range next {
+		slices.SortFunc(others, func(a, b Next) int {
 			return cmp.Or(cmp.Compare(b.Searches, a.Searches), strings.Compare(a.Query, b.Query))
 		})
-		next[q] = slices.Clone(all[:min(maxNext, len(all))]) // so that a report does not hold the rest
+		next[q] = slices.Clone(others[:min(maxNext, len(others))]) // so that a report does not hold the rest
 	}
 	return next
-}
-
-func rows(queries []*query, next map[*query][]Next) []Row {
-	all := make([]Row, len(queries))
-	for i, q := range queries {
-		all[i] = Row{Query: q.commonest.text, Counts: q.public(), Next: next[q]}
-	}
-	return all
 }
 
 func (c *counts) public() Counts {

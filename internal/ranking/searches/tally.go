@@ -109,11 +109,13 @@ func (t *Tally) spellingOf(text string) *spelling {
 		return known
 	}
 	folded := t.fold(text)
-	if t.queries[folded] == nil {
-		t.queries[folded] = &query{}
+	s := &spelling{text: text, query: t.queries[folded]}
+	if s.query == nil {
+		s.query = &query{}
+		t.queries[folded] = s.query
 	}
-	t.spellings[text] = &spelling{text: text, query: t.queries[folded]}
-	return t.spellings[text]
+	t.spellings[text] = s
+	return s
 }
 
 // EndPartition counts the searches that were put since the last call. No key or session may span two partitions.
