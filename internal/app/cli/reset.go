@@ -22,7 +22,7 @@ import (
 
 type resetOptions struct {
 	Output output.Options
-	Yes    bool `flag:"yes" help:"Do not ask. Without a terminal, nothing is deleted unless this is set."`
+	consentOptions
 	DryRun bool `flag:"dry-run" help:"List what would be deleted, and stop."`
 	indexOptions
 }
@@ -101,21 +101,35 @@ func (o *resetOptions) reset(ctx context.Context, con *console, c *corpus.Corpus
 
 // confirm lists the items and asks. A dry run declines without an error.
 func (o *resetOptions) confirm(ctx context.Context, con *console, items []reset.Item) (bool, error) {
-	err := list(con, o.Output, columns("kind name detail"), items, func(item reset.Item) []any {
-		return []any{item.Kind, item.Name, item.Detail}
-	})
-	if err != nil {
+	if err := listItems(con, o.Output, items); err != nil {
 		return false, err
 	}
-	in, isFile := con.cmd.InOrStdin().(*os.File)
-	switch {
-	case o.DryRun:
+	if o.DryRun {
 		con.say("Nothing was deleted, since this is a dry run.")
 		return false, nil
+	}
+	err := o.ask(ctx, con)
+	return err == nil, err
+}
+
+func listItems(con *console, format output.Options, items []reset.Item) error {
+	return list(con, format, columns("kind name detail"), items, func(item reset.Item) []any {
+		return []any{item.Kind, item.Name, item.Detail}
+	})
+}
+
+type consentOptions struct {
+	Yes bool `flag:"yes" help:"Do not ask. Without a terminal, nothing is deleted unless this is set."`
+}
+
+// ask returns nil if what was just listed may be deleted.
+func (o consentOptions) ask(ctx context.Context, con *console) error {
+	in, isFile := con.cmd.InOrStdin().(*os.File)
+	switch {
 	case o.Yes:
-		return true, nil
+		return nil
 	case !isFile || !term.IsTerminal(int(in.Fd())):
-		return false, errors.New("nothing was deleted, because there is no terminal to ask on; add --yes to go ahead")
+		return errors.New("nothing was deleted, because there is no terminal to ask on; add --yes to go ahead")
 	}
 	fmt.Fprint(con.cmd.ErrOrStderr(), "Delete all this for good? [y/N] ")
 	answers := make(chan string, 1)
@@ -126,9 +140,9 @@ func (o *resetOptions) confirm(ctx context.Context, con *console, items []reset.
 	select {
 	case answer := <-answers:
 		if answer == "y" || answer == "yes" {
-			return true, nil
+			return nil
 		}
 	case <-ctx.Done():
 	}
-	return false, errors.New("nothing was deleted")
+	return errors.New("nothing was deleted")
 }

@@ -3,6 +3,8 @@ package cli
 
 import (
 	"github.com/spf13/cobra"
+
+	"github.com/termflow/termflow/internal/app/command"
 )
 
 // Commands are listed in the order of use.
@@ -16,6 +18,7 @@ func Root() *cobra.Command {
 		Example: `  termflow run ~/papers
   termflow search "page cache"`,
 	}
+	command.AddCommonFlags(root, "help version") // the last line names --help-all
 	root.AddCommand(
 		runCommand(),
 		searchCommand(),
@@ -29,6 +32,7 @@ func Root() *cobra.Command {
 		duplicatesCommand(),
 		matrixCommand(),
 		serveCommand(),
+		searchesCommand(),
 		scanCommand(),
 		metadataCommand(),
 		statusCommand(),
