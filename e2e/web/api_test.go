@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -185,13 +186,14 @@ func checkPushes(t *testing.T, c *client, run []string) {
 		}
 	}
 	expect(http.StatusMethodNotAllowed, "--allow-write", http.MethodPut, note, "A kraken.")
-	c.root = listen(t, append([]string{"run", "--watch", "--allow-write"}, run...)...)
+	c.root = listen(t, append([]string{"run", "--watch", "--allow-write", "--search-log"}, run...)...)
 	expect(http.StatusOK, `"word":"kraken"`, http.MethodPut, note, `{"saw": "A kraken."}`)
 	expect(http.StatusOK, `"word":"mermaid"`, http.MethodPost, "/api/v1/documents?wait=true", `{"id":"tale","text":"A mermaid."}`)
 	expect(http.StatusOK, `"total":2`, http.MethodGet, "/api/v1/search?q=kraken+OR+mermaid", "")
 	expect(http.StatusOK, `"deleted":true`, http.MethodDelete, note, "")
 	expect(http.StatusOK, `"total":0`, http.MethodGet, "/api/v1/search?q=kraken", "")
 	expect(http.StatusConflict, "source_document", http.MethodDelete, "/api/v1/document?id=s3://bucket/key", "")
+	checkSearches(t, c)
 	for path, item := range c.description.Paths.Map() {
 		for method, operation := range item.Operations() {
 			if !c.succeeded[operation] {
@@ -199,6 +201,18 @@ func checkPushes(t *testing.T, c *client, run []string) {
 			}
 		}
 	}
+}
+
+// checkSearches needs a server with --search-log.
+func checkSearches(t *testing.T, c *client) {
+	t.Helper()
+	c.expect(http.StatusOK, "/api/v1/search?tab=1&q=mermade")
+	found := ask[map[string]any](c, "search?tab=1&q=mermaid")
+	c.call(http.MethodPost, fmt.Sprint("/api/v1/opening?rank=1&search=", found["search_id"]), "")
+	eventually(t, "the opening in the report", func() bool {
+		_, answer := c.call(http.MethodGet, "/api/v1/searches?since=1h", "")
+		return strings.Contains(string(answer), `{"query":"mermade","searches":1,"clicked":0,"empty":1,"next":[{"query":"mermaid","searches":1,"clicked":1}]}`)
+	})
 }
 
 func checkDocuments(t *testing.T, c *client, folder string) {
@@ -300,7 +314,7 @@ func checkOddRequests(t *testing.T, c *client, folder string) {
 		trending?series=true&since trending?series=true&until trending?series=true&window
 		trending?series=true&through trending?series=true&q distinctive?q distinctive?by distinctive?source spikes?q spikes?since spikes?limit themes?q themes?count
 		search?term search?mark search?theme search?theme=whale%3Fq%3D&q timeline?q timeline?since timeline?term
-		skipped?offset skipped?limit failures?offset failures?limit state?id`) {
+		skipped?offset skipped?limit failures?offset failures?limit state?id searches?since searches?through searches?limit`) {
 		for _, value := range odd {
 			status, answer := c.call(http.MethodGet, "/api/v1/"+parameter+"="+url.QueryEscape(value), "")
 			if status >= http.StatusInternalServerError {
