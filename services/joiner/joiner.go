@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -166,33 +167,31 @@ func (o *owner) publish(ctx context.Context) (err error) {
 	return nil
 }
 
-// redo publishes the suspects' rows again. One that the window lacks has closed, or was
-// never published by an owner; the records before the suspects tell which. All those of
-// a key have the same time, so only the stretch since then is read.
+// redo publishes the suspects' rows again. One that the window lacks has closed, and then the records
+// before the suspects have it, or else its event is still to be processed. All records of a key have the
+// same time, so only the stretch since then is read.
 func (o *owner) redo(ctx context.Context, suspects []kafka.Record) error {
-	lacking, since := map[string]*row{}, time.Now().Add(searchlog.Grace)
+	w, lacking, since := o.window, map[string]*row{}, int64(math.MaxInt64)
 	for _, suspect := range suspects {
-		if r := withdrawn(suspect); o.window.rows[r.key] == nil {
-			lacking[r.key], since = r, time.UnixMilli(min(since.UnixMilli(), r.time))
+		if r := withdrawn(suspect); w.rows[r.key] == nil {
+			lacking[r.key], since = r, min(since, r.time)
 		}
 	}
-	from, err := o.pipeline.Kafka.OffsetSince(ctx, o.joined, o.partition.Index, since)
+	from, err := o.pipeline.Kafka.OffsetSince(ctx, o.joined, o.partition.Index, time.UnixMilli(since))
 	if err != nil {
 		return err
 	}
 	err = o.replay(ctx, from, func(r *row) {
-		if lacking[r.key] != nil {
+		if lacking[r.key] != nil && w.closed(r) { // an open one is from before the stage started over
 			lacking[r.key] = r
 		}
 	})
 	if err != nil {
 		return err
 	}
-	for _, r := range lacking {
-		o.window.put(r)
-	}
+	maps.Copy(w.rows, lacking)
 	for _, suspect := range suspects {
-		o.window.touch(o.window.rows[string(suspect.Key)])
+		w.touch(w.rows[string(suspect.Key)])
 	}
 	return o.publish(ctx)
 }
