@@ -119,6 +119,27 @@ func TestDeletedTopicsTurnTheJoinerOffAndNewOnesStartItOver(t *testing.T) {
 	w.expect(batchJoin([]event{after}))
 }
 
+func TestRowsFromBeforeAStartOverStayButAreNoState(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1, 1000)
+	w.enable()
+	w.start(nil)
+	expired, first, second, third := search(1, -100, "coal"), search(2, 0, "oil"), search(3, 1, "gas"), search(4, 2, "tar")
+	all := []event{expired, first, second, third}
+	w.send(all...)
+	w.expect(batchJoin(all))
+	rowOfSecond := w.records(w.Topic(searchlog.Joined))[2]
+
+	w.must(w.broker.DeleteTopic(w.Topic(searchlog.Searches)))
+	w.enable()
+	w.send(first, third)
+	w.awaitJoined()
+	w.produce(rowOfSecond) // as a former owner's late write
+	w.awaitJoined()
+	w.send(second)
+	w.expect(batchJoin(all))
+}
+
 func TestANewOwnerReadsBackOnlyTheWindow(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, 1, 10)
@@ -138,5 +159,14 @@ func TestANewOwnerReadsBackOnlyTheWindow(t *testing.T) {
 	// A search a minute, and 40 minutes for the window and its grace period, of which both ends count.
 	if metadata := commits[stages[0].Inputs[0]][0].Metadata; !strings.HasSuffix(metadata, fmt.Sprint(" from ", 600-41)) {
 		t.Errorf("the commit says %q", metadata)
+	}
+}
+
+func TestATopicThatWouldRestampEventsIsRefused(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, 1, 1000)
+	w.must(w.broker.CreateTopic(w.Topic(searchlog.Joined), 1, map[string]string{"cleanup.policy": "delete", "message.timestamp.type": "LogAppendTime"}))
+	if err := w.Settings.Enable(w.ctx, searchlog.Joiner); err == nil || !strings.Contains(err.Error(), "set it to CreateTime") {
+		t.Errorf("enabling gave %v", err)
 	}
 }

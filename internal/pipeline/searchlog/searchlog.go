@@ -31,9 +31,9 @@ const (
 
 // The topics. proto/termflow/v1/searchlog.proto says what each holds.
 var (
-	Searches = topology.Role{Name: "searches", Events: true, Retention: Retention}
-	Openings = topology.Role{Name: "openings", Events: true, Retention: Retention}
-	Joined   = topology.Role{Name: "joined-searches", Events: true, Retention: Retention}
+	Searches = topology.Role{Name: "searches", Events: true, EventTime: true, Retention: Retention}
+	Openings = topology.Role{Name: "openings", Events: true, EventTime: true, Retention: Retention}
+	Joined   = topology.Role{Name: "joined-searches", Events: true, EventTime: true, Retention: Retention}
 )
 
 // Joiner is the stage that joins searches and openings.

@@ -21,6 +21,7 @@ const (
 )
 
 const (
+	timestampSetting = "message.timestamp.type"
 	tombstoneSetting = "delete.retention.ms"
 	tombstoneWarning = "the broker refuses " + tombstoneSetting + ", so it keeps deletions only as long as it chooses (Kafka's default is a day); " +
 		"before starting a service or `termflow run` that was stopped for longer, delete the cache folder in its --data, " +
@@ -50,6 +51,9 @@ func (t *Topology) Spec(topic Topic, partitions, brokers int) kafka.TopicSpec {
 	}
 	if topic.Role.Retention > 0 {
 		spec.Config["retention.ms"] = millis(topic.Role.Retention)
+	}
+	if topic.Role.EventTime {
+		spec.Config[timestampSetting] = "CreateTime"
 	}
 	return spec
 }
@@ -99,6 +103,8 @@ func (t Topic) CheckConfig(config map[string]string) error {
 		return wrong("cleanup.policy", errors.New("records would be compacted away unread"), "delete")
 	case below("max.message.bytes", defaultMaxMessageBytes):
 		return wrong("max.message.bytes", errors.New("full batches would be refused"), strconv.Itoa(defaultMaxMessageBytes))
+	case t.Role.EventTime && config[timestampSetting] == "LogAppendTime":
+		return wrong(timestampSetting, errors.New("events would lose their times"), "CreateTime")
 	case needsTombstones && below(tombstoneSetting, leastTombstoneRetention.Milliseconds()):
 		return wrong(tombstoneSetting, ErrShortTombstones, millis(tombstoneRetention))
 	}

@@ -12,6 +12,8 @@ type Role struct {
 	Events bool
 	// Retention is how long events are kept; 0 leaves that to the broker.
 	Retention time.Duration
+	// EventTime means that a record's timestamp is its event's, which the broker must not replace with its own.
+	EventTime bool
 	// Exported means that the topic is for other consumers, and so outside the codec.
 	Exported bool
 	// Foreign means that users write the topic, and may recreate or repartition it.
