@@ -49,6 +49,7 @@ func TestAnUpgradeNeedsNoSourceAndNoCommandOfItsOwn(t *testing.T) {
 		s.mentions(0, "trending --spikes", "more than chance")
 		s.mentions(0, "themes --count 2 --documents --format jsonl", "moby.txt", `"theme":2`)
 		s.read([]step{{line: "GET web/api/v1/distinctive?by=language"}, {line: "GET web/api/v1/spikes"}, {line: "GET web/api/v1/themes"}})
+		s.gainsNoSearchLog()
 
 		// No object has been read again yet, and that is no damage.
 		restore()
