@@ -22,7 +22,7 @@ import (
 
 // loggedSearch is a search as a server logs it, with the ranks that were opened.
 type loggedSearch struct {
-	minutesAgo    time.Duration
+	minutesAgo    int
 	tab, query    string
 	hits, dropped uint64
 	opened        []uint32
@@ -37,7 +37,7 @@ func loggedFixture(t *testing.T, all ...loggedSearch) *clitest.Fixture {
 		op.Must(t, p.Settings.Enable(t.Context(), searchlog.Joiner))
 		var records []kafka.Record
 		for _, s := range all {
-			id, at := searchlog.NewID(s.tab), now.Add(-s.minutesAgo*time.Minute)
+			id, at := searchlog.NewID(s.tab), now.Add(-time.Duration(s.minutesAgo)*time.Minute)
 			add := func(role topology.Role, event proto.Message) {
 				value, err := record.MarshalInline(event)
 				op.Must(t, err)
@@ -110,7 +110,7 @@ func TestQueriesStayTextAndOnlyATableIsCutShort(t *testing.T) {
 	hostile := []string{"\x1b[2Jred", "=1+cmd|'/c calc'", "a\nb\u202ec", strings.Repeat("long ", 150) + "end"}
 	var all []loggedSearch
 	for i, query := range hostile {
-		all = append(all, loggedSearch{minutesAgo: time.Duration(9 - i), tab: "a", query: query})
+		all = append(all, loggedSearch{minutesAgo: 9 - i, tab: "a", query: query})
 	}
 	for i := range 10 {
 		all = append(all, loggedSearch{query: fmt.Sprint("plain ", i)})

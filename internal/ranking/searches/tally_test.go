@@ -83,7 +83,7 @@ func TestTheLastVersionHolds(t *testing.T) {
 
 func TestTiesAndTheFiveCommonestNext(t *testing.T) {
 	all := []search{{Query: "Oil"}, {Query: "oil"}, {Query: "OIL"}}
-	for _, query := range strings.Fields("g f e d c b a g") {
+	for query := range strings.FieldsSeq("g f e d c b a g") {
 		all = append(all, search{Query: query, Previous: "OIL"})
 	}
 	equal(t, tallyOf(all).Report(1).Commonest, []searches.Row{{Query: "oil", Counts: counts{Searches: 3}, Next: next{
