@@ -200,9 +200,10 @@ services:
   web:
     <<: *termflow
     command: [termflow, serve, --listen, ":8080", --allow-anonymous]
-    # A token turns pushes on.
     environment:
       <<: *settings
+      TERMFLOW_SEARCH_LOG: ${TERMFLOW_SEARCH_LOG:-}
+      # A token turns pushes on.
       TERMFLOW_WRITE_TOKEN: ${TERMFLOW_WRITE_TOKEN:-}
       TERMFLOW_ALLOW_WRITE: ${TERMFLOW_WRITE_TOKEN:+true}
     ports: ["127.0.0.1:${WEB_PORT:-8080}:8080"]

@@ -153,6 +153,9 @@ func TestComposePassesSettingsThrough(t *testing.T) {
 	if off, on := plain["web"].Environment["TERMFLOW_ALLOW_WRITE"], set["web"].Environment["TERMFLOW_ALLOW_WRITE"]; off != "" || on != "true" {
 		t.Errorf("pushes are %q without a token, and %q with one", off, on)
 	}
+	if got := plain["web"].Environment["TERMFLOW_SEARCH_LOG"]; got != "" {
+		t.Errorf("the search log is %q unasked", got)
+	}
 }
 
 func TestComposeDemo(t *testing.T) {
@@ -161,7 +164,7 @@ func TestComposeDemo(t *testing.T) {
 	must(t, stack.S3(t).RemoveBucket(t.Context(), bucket)) // upload must create it
 	words := writeFile(t, t.TempDir(), "words.txt", "narwhals")
 	services := composeServices(t, "S3_ACCESS_KEY="+servers.S3AccessKey, "S3_SECRET_KEY="+servers.S3SecretKey,
-		"TERMFLOW_STOP_WORDS="+words, "TERMFLOW_TEXT_FIELD=body")
+		"TERMFLOW_STOP_WORDS="+words, "TERMFLOW_TEXT_FIELD=body", "TERMFLOW_SEARCH_LOG=true")
 	h := newHost(t,
 		"kafka:19092", strings.Join(servers.Brokers, ","),
 		"http://seaweedfs:8333", servers.S3Endpoint,
@@ -208,6 +211,7 @@ func TestComposeDemo(t *testing.T) {
 		t.Errorf("the stop words are not in force:\n%s", got)
 	}
 
+	prometheus.series(t, `termflow_consumed_records_total{component="indexer",stage="joiner"} > 0`)
 	prometheus.checkDashboard(t)
 	prometheus.checkAlerts(t)
 	prometheus.checkManual(t)

@@ -120,6 +120,16 @@ func TestAChartForPushesNeedsNoSource(t *testing.T) {
 	}
 }
 
+func TestOnlyAChartThatAsksLogsSearches(t *testing.T) {
+	t.Parallel()
+	for example, want := range map[string]string{"minimal": "", "production": "true"} {
+		chart := render(t, example)
+		if got := chart.variables(t, &chart.pod(t, "web").Containers[0])["TERMFLOW_SEARCH_LOG"]; got != want {
+			t.Errorf("the web pod of the %s example has TERMFLOW_SEARCH_LOG=%q, want %q", example, got, want)
+		}
+	}
+}
+
 func TestChangedSettingsRestartThePodsThatTakeThem(t *testing.T) {
 	t.Parallel()
 	before := render(t, "production")
@@ -130,6 +140,7 @@ func TestChangedSettingsRestartThePodsThatTakeThem(t *testing.T) {
 		"pipeline.epoch=2":               nil,
 		"rebuild.enabled=true":           {"rebuild"},
 		"elasticsearch.password.key=new": {"indexer", "web", "rebuild"},
+		"web.searchLog=false":            {"web"},
 		"gc.schedule=@daily":             nil,
 	} {
 		after := render(t, "production", change)

@@ -148,6 +148,8 @@ web:
   # The pod then needs to write to pipeline.offloadPath.
   allowWrite: false
   writeToken: {}
+  # Logs searches and opened hits to Kafka for 90 days, for `termflow searches`. The indexer joins them.
+  searchLog: false
   # Host names besides those of the Service and the Ingress.
   allowedHosts: []
   resources:

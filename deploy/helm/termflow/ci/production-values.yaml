@@ -67,6 +67,7 @@ web:
   token: {name: web, key: token}
   allowWrite: true
   writeToken: {name: web, key: write-token}
+  searchLog: true
   ingress:
     enabled: true
     className: traefik

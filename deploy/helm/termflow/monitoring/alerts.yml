@@ -89,3 +89,17 @@ groups:
         annotations:
           summary: "Documents of {{ $labels.pipeline }} wait over five minutes for their keywords"
           description: This is normal during a bulk load. Otherwise scale the stage that lags.
+
+      - alert: TermflowSearchEventsDropped
+        expr: sum by (pipeline) (increase(termflow_search_log_dropped_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "A server of {{ $labels.pipeline }} has left events out of the search log"
+          description: Kafka was away or refusing for longer than its queue lasts. Its log says why. Searches were answered.
+
+      - alert: TermflowSearchEventsLate
+        expr: sum by (pipeline) (increase(termflow_late_events_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Events of {{ $labels.pipeline }} have reached the search log too late to be joined"
+          description: One server was cut off from Kafka for over ten minutes, or the servers' clocks differ.

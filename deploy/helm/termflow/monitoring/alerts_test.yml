@@ -40,6 +40,11 @@ tests:
       - {series: 'termflow_end_to_end_seconds_bucket{pipeline="good",le="100"}', values: 0+10x60}
       - {series: 'termflow_end_to_end_seconds_bucket{pipeline="good",le="600"}', values: 0+10x60}
       - {series: 'termflow_end_to_end_seconds_bucket{pipeline="good",le="+Inf"}', values: 0+10x60}
+
+      - {series: 'termflow_search_log_dropped_total{pipeline="bad"}', values: 0+0x50 40+0x10}
+      - {series: 'termflow_search_log_dropped_total{pipeline="good"}', values: 40+0x60}
+      - {series: 'termflow_late_events_total{pipeline="bad"}', values: 0+0x50 1+0x10}
+      - {series: 'termflow_late_events_total{pipeline="good"}', values: 3+0x60}
     promql_expr_test:
       - expr: count by (alertname, pipeline) (ALERTS{alertstate="firing"})
         eval_time: 60m
@@ -54,3 +59,5 @@ tests:
           - {labels: '{alertname="TermflowDeadLetters",pipeline="bad"}', value: 1}
           - {labels: '{alertname="TermflowSlowRestore",pipeline="bad"}', value: 1}
           - {labels: '{alertname="TermflowSlowIndexing",pipeline="bad"}', value: 1}
+          - {labels: '{alertname="TermflowSearchEventsDropped",pipeline="bad"}', value: 1}
+          - {labels: '{alertname="TermflowSearchEventsLate",pipeline="bad"}', value: 1}

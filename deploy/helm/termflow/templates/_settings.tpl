@@ -29,6 +29,7 @@ commands take each flag and what it may hold.
   "allow-anonymous" (list "web.allowAnonymous" $v.web.allowAnonymous)
   "allow-write" (list "web.allowWrite" $v.web.allowWrite)
   "no-source" (list "web.allowWrite" (not (or $v.pipeline.sources $v.pipeline.inputTopics)))
+  "search-log" (list "web.searchLog" $v.web.searchLog)
   "follow-analysis" (list "rebuild.enabled" true)
   "if-changed" (list "rebuild.enabled" (not $v.rebuild.enabled))
   "allowed-hosts" (list "web.allowedHosts" (concat $hosts $v.web.allowedHosts | compact))
