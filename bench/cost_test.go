@@ -26,6 +26,14 @@ func (c *costs) add(wall time.Duration, cpu, memory float64) {
 	c.wall, c.cpu, c.memory = append(c.wall, wall.Seconds()), append(c.cpu, cpu), append(c.memory, memory)
 }
 
+// rates returns, for each run, how many of these it did in a second.
+func (c *costs) rates(count int64) (rates report.Samples) {
+	for _, seconds := range c.wall {
+		rates = append(rates, float64(count)/seconds)
+	}
+	return rates
+}
+
 // run measures a whole process, and returns the file that has its standard output.
 func (c *costs) run(b *testing.B, cmd *exec.Cmd) string {
 	b.Helper()

@@ -2,6 +2,7 @@ package bench_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -157,7 +158,7 @@ func (d *deployment) score(cost *costs) {
 	d.start("tokenizer")
 	d.start("tfidf")
 	// This takes one request a look, like the wait for the peer. Settling takes several, on the same cores.
-	d.await("a score for each document", func() bool { return d.records(d.EpochTopic(firstEpoch, topology.Scores)) >= documents })
+	d.awaitRecords(d.EpochTopic(firstEpoch, topology.Scores), documents)
 	d.settle(topology.NoIndexer)
 	wall := time.Since(began)
 	var cpu, memory float64
@@ -191,13 +192,21 @@ func (d *deployment) records(topic string) int64 {
 	return count
 }
 
+func (d *deployment) awaitRecords(topic string, count int64) {
+	d.await(fmt.Sprint(count, " records in ", topic), func() bool { return d.records(topic) >= count })
+}
+
 // countRecords counts all that were ever written to a topic with the pipeline's partition count.
-func countRecords(ctx context.Context, p *pipeline.Pipeline, topic string) (count int64, err error) {
+func countRecords(ctx context.Context, p *pipeline.Pipeline, topic string) (int64, error) {
 	ends, err := p.Kafka.Ends(ctx, kafka.Layout{topic: p.Settings.Partitions()})
-	for _, end := range ends[topic] {
-		count += end
+	return sum(ends[topic]), err
+}
+
+func sum(offsets []int64) (total int64) {
+	for _, offset := range offsets {
+		total += offset
 	}
-	return count, err
+	return total
 }
 
 // createTopic makes a topic for a peer, which is deleted with the pipeline's.

@@ -16,6 +16,7 @@ var (
 	corpusFlag     = flag.String("corpus", "", "folder of documents, instead of the benchmark corpus")
 	repeats        = flag.Int("runs", 3, "repeats of every row")
 	shortDocuments = flag.Int("short-documents", 200_000, "documents in the row of short documents")
+	joinEvents     = flag.Int("join-events", 1_000_000, "searches and openings in the rows of the join")
 	largeMegabytes = flag.Int("large-mb", 200, "size of the large text")
 )
 
@@ -36,6 +37,7 @@ func BenchmarkRows(b *testing.B) {
 		{"phrases", benchPhrases},
 		{"folder", benchFolder},
 		{"streams", benchStreams},
+		{"join", benchJoin},
 		{"searchable", benchSearchable},
 		{"latency", benchLatency},
 		{"tenfold", benchTenfold},

@@ -3,17 +3,11 @@ package bench_test
 import (
 	"encoding/binary"
 	"fmt"
-	"io"
 	"maps"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/termflow/termflow/bench/peers"
 	"github.com/termflow/termflow/bench/report"
 	"github.com/termflow/termflow/e2e/stack"
 	"github.com/termflow/termflow/internal/pipeline/topology"
@@ -41,6 +35,7 @@ func benchStreams(b *testing.B, texts []string) {
 	warmUp, some := deploy(b, brokers, "plain"), texts[:len(texts)/2]
 	warmUp.publish(some)
 	wantOfSome := recount(some)
+	startPeer := compileStreams(b, "StreamsPeer", 512)
 
 	var ours, theirs costs
 	var ourBytes, theirBytes, restore report.Samples
@@ -60,12 +55,12 @@ func benchStreams(b *testing.B, texts []string) {
 		d.stop()
 
 		// A new JVM each time, so that its peak is not that of several runs.
-		peer := startStreams(b, brokers)
+		peer := startPeer()
 		peer.score(warmUp, wantOfSome, new(costs))
 		theirBytes = append(theirBytes, peer.score(d, want, &theirs))
 		peer.Kill()
 	}
-	const work, name = "`documents` to settled scores", "Kafka Streams"
+	const work, name = "`documents` to settled scores", streamsName
 	record(
 		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: name, Theirs: theirs.wall, Target: report.Faster(10)},
 		report.Row{Work: work + ": Kafka bytes", Unit: "MB", Ours: ourBytes, Peer: name, Theirs: theirBytes, Target: report.Faster(5)},
@@ -95,54 +90,17 @@ func benchBrokers(b *testing.B, texts []string) {
 	record(report.Row{Work: "`documents` to settled scores, 3 brokers and replicas", Unit: "s", Ours: three.wall, Peer: "1 broker", Theirs: one.wall})
 }
 
-// streamsPeer is a JVM that runs peers/StreamsPeer.java.
-type streamsPeer struct {
-	*stack.Process
-
-	input io.Writer
-}
-
-func startStreams(b *testing.B, brokers []string) streamsPeer {
-	b.Helper()
-	java, err := stack.Java(b.Context())
-	must(b, err)
-	classPath, err := peers.StreamsClassPath(b.Context())
-	must(b, err)
-	// Compiled apart, or the compiler would count towards its memory.
-	classes := b.TempDir()
-	new(costs).run(b, exec.Command(java+"c", "-proc:none", "-cp", classPath, "-d", classes, filepath.Join(stack.Root(b), "bench", "peers", "StreamsPeer.java")))
-
-	cmd := exec.Command(java, "-XX:+UseParallelGC", "-Xmx512m", "-Djava.io.tmpdir="+classes, "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
-		"-cp", classes+string(os.PathListSeparator)+classPath, "StreamsPeer", strings.Join(brokers, ","), b.TempDir())
-	input, err := cmd.StdinPipe()
-	must(b, err)
-	return streamsPeer{stack.Spawn(b, cmd), input}
-}
-
-// tell sends a line and waits for the answer.
-func (p streamsPeer) tell(d *deployment, line, answer string) {
-	before := len(p.Log())
-	_, err := fmt.Fprintln(p.input, line)
-	must(d.b, err)
-	d.await("Kafka Streams to be "+answer, func() bool { return strings.Contains(p.Log()[before:], answer+"\n") })
-}
-
 // score runs the topology on a deployment's documents, and returns the megabytes that it wrote.
 // Its time starts once it has joined its group and opened its stores.
 func (p streamsPeer) score(d *deployment, want *naive.Recount, cost *costs) float64 {
-	d.services["Kafka Streams"] = service{Process: p.Process}
-	defer delete(d.services, "Kafka Streams")
 	name := fmt.Sprint("streams-", p.PID())
 	application, output := d.Prefix()+"-"+name, d.createTopic(name+"-scores")
 	var pairs int64
 	for _, df := range want.DF {
 		pairs += int64(df)
 	}
-	p.tell(d, strings.Join([]string{application, d.Topic(topology.Documents), output}, " "), "running")
-	began, cpu := time.Now(), cpuSeconds(d.b, p.Process)
-	d.await("a score for each document and term", func() bool { return d.records(output) >= pairs })
-	cost.add(time.Since(began), cpuSeconds(d.b, p.Process)-cpu, peakMegabytes(p.Process))
-	p.tell(d, "", "closed")
+	p.open(d, application, bulkLinger, d.Topic(topology.Documents), output)
+	p.fill(d, output, pairs, cost)
 
 	counted := map[string]int{}
 	must(d.b, d.Records.ReadAll(d.b.Context(), output, func(record kafka.Record) error {

@@ -1,6 +1,4 @@
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -8,10 +6,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Properties;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.serialization.Serdes;
-import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.KeyValue;
 import org.apache.kafka.streams.StreamsBuilder;
 import org.apache.kafka.streams.Topology;
@@ -27,9 +23,7 @@ import org.apache.kafka.streams.state.Stores;
  * TF-IDF the classic way: a record per document and term, repartitioned by term, counted in a state
  * store and scored once, against the documents seen so far.
  *
- * <p>The arguments are the brokers and a state folder. Each line of input names an application id,
- * an input topic and an output topic. The program prints a line once that topology runs, and closes
- * it and prints another at the next line of input. So one JVM serves a warm-up and the timed runs.
+ * <p>The topics that {@link StreamsRunner} is given are the input and the output.
  */
 public final class StreamsPeer {
   private static final String STORE = "document-frequencies";
@@ -43,39 +37,7 @@ public final class StreamsPeer {
 
   /** Runs one topology after another, until the input ends. */
   public static void main(String[] args) throws IOException {
-    var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
-    for (String line = input.readLine(); line != null; line = input.readLine()) {
-      String[] names = line.split(" ");
-      Topology topology = new StreamsPeer().topology(names[1], names[2]);
-      try (var streams = new KafkaStreams(topology, settings(args[0], args[1], names[0]))) {
-        streams.setStateListener(
-            (state, before) -> {
-              if (state == KafkaStreams.State.RUNNING && before != state) {
-                System.out.println("running");
-              }
-            });
-        streams.start();
-        input.readLine();
-      }
-      System.out.println("closed");
-    }
-  }
-
-  /** Tuned for throughput, with termflow's delivery guarantee and compression. */
-  private static Properties settings(String brokers, String stateDir, String id) {
-    var settings = new Properties();
-    settings.put("application.id", id);
-    settings.put("bootstrap.servers", brokers);
-    settings.put("state.dir", stateDir);
-    settings.put("processing.guarantee", "at_least_once");
-    settings.put("num.stream.threads", Runtime.getRuntime().availableProcessors());
-    settings.put("statestore.cache.max.bytes", 64 << 20);
-    settings.put("producer.compression.type", "snappy");
-    settings.put("producer.batch.size", 256 << 10);
-    settings.put("producer.linger.ms", 100);
-    // The benchmark weighs the repartition topic afterwards.
-    settings.put("repartition.purge.interval.ms", Long.MAX_VALUE / 2);
-    return settings;
+    StreamsRunner.run(args, topics -> new StreamsPeer().topology(topics[0], topics[1]));
   }
 
   private Topology topology(String input, String output) {

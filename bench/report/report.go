@@ -58,6 +58,11 @@ func AtMost(times float64) Target {
 	return Target{"at most " + number(times) + "×", func(ours, peer float64) bool { return ours <= times*peer }}
 }
 
+// AtLeast is for a rate, and wants ours to be at least this multiple of the peer's.
+func AtLeast(times float64) Target {
+	return Target{"at least " + number(times) + "×", func(ours, peer float64) bool { return ours >= times*peer }}
+}
+
 // BelowPeer wants our figure to be the smaller.
 func BelowPeer() Target {
 	return Target{"less", func(ours, peer float64) bool { return ours < peer }}
@@ -73,7 +78,7 @@ func UpTo(limit float64) Target {
 	return Target{"at most " + number(limit), func(ours, _ float64) bool { return ours <= limit }}
 }
 
-// Row is one figure, of which less is better. The peer and the target are optional.
+// Row is one figure, of which less is better unless it is a rate. The peer and the target are optional.
 type Row struct {
 	Work, Unit string
 	Ours       Samples
