@@ -149,7 +149,7 @@ func TestPageShowsAStageWithoutInstances(t *testing.T) {
 	if status, err := scan.Wait(patience); status != 0 || err != nil {
 		t.Fatalf("scan: status %d, %v", status, err)
 	}
-	b := openBrowser(t, listen(t, append([]string{"serve"}, where...)...))
+	b := openBrowser(t, listen(t, append([]string{"serve", "--search-log"}, where...)...))
 	b.see(".backlog", "5 of 17 files read")
 	b.tab("Pipeline")
 	b.see(".chain > .broken", "loaderReads files and extracts their textInstancesnone running")
@@ -160,6 +160,17 @@ func TestPageShowsAStageWithoutInstances(t *testing.T) {
 	load(t, args...)
 	b.see(".text", "A late whale")
 	b.await(`!document.querySelector(".backlog")`)
+
+	// Searches that wait for the joiner leave the corpus complete.
+	for range 12 {
+		fetch(t, http.MethodGet, b.root+"/api/v1/search?q=whale", "")
+	}
+	b.tab("Searches")
+	b.see(".caveats", "12 events are waiting")
+	b.see(".notice", "No searches counted yet")
+	b.tab("Pipeline")
+	b.see(".beside > .broken", "Waiting12")
+	b.check(`!document.querySelector(".backlog")`)
 }
 
 func TestPageSignsInAndOut(t *testing.T) {

@@ -85,10 +85,22 @@ func longLog() string {
 // serveNewsroom loads the newsroom and follows its changes, on the embedded servers or with the flags of real ones.
 func serveNewsroom(t *testing.T, flags ...string) (root, folder string) {
 	t.Helper()
+	folder, args := loadNewsroom(t, flags...)
+	return watch(t, args...), folder
+}
+
+// loadNewsroom also gives the arguments that it was loaded with.
+func loadNewsroom(t *testing.T, flags ...string) (folder string, args []string) {
+	t.Helper()
 	folder = newsroom(t)
-	args := append([]string{folder, "--data", filepath.Join(t.TempDir(), "data"), "--partitions", "2"}, flags...)
+	args = append([]string{folder, "--data", filepath.Join(t.TempDir(), "data"), "--partitions", "2"}, flags...)
 	load(t, args...)
-	return listen(t, append([]string{"run", "--watch", "--watch-interval", "100ms"}, args...)...), folder
+	return folder, args
+}
+
+func watch(t *testing.T, args ...string) (root string) {
+	t.Helper()
+	return listen(t, append([]string{"run", "--watch", "--watch-interval", "100ms"}, args...)...)
 }
 
 // browseNewsroom opens its list of documents.

@@ -21,6 +21,7 @@ func TestPage(t *testing.T) {
 		step{"trends", chooseWindows},
 		step{"score a text", scoreText},
 		step{"the pipeline", inspectPipeline},
+		step{"no search log", seeNoLog},
 		step{"markup stays text", func(b *browser) { seeMarkupLiterally(b, folder) }},
 		step{"every count and chip", func(b *browser) { followEverything(b, 250, everyView(folder)...) }},
 		step{"a phone", func(b *browser) { useAPhone(b, folder) }},
@@ -48,7 +49,7 @@ func everyView(folder string) []string {
 		"", "overview?q=harbour", "search?q=harbour+jellyfsh", "search?q=tulips&language=de", "themes?q=harbour",
 		"distinctive?q=harpoon", "distinctive?by=folder", "distinctive?by=metadata.author", "distinctive?by=time&since=2024-03-19",
 		"trending", "trending?since=2024-03-15&through=2024-03-20", "duplicates", "term?word=harbour&type=eml",
-		reader(folder, "volcano/mail-04.eml"), "text", "pipeline", "skipped", "failures",
+		reader(folder, "volcano/mail-04.eml"), "text", "searches", "pipeline", "skipped", "failures",
 	}
 }
 

@@ -1,6 +1,6 @@
 // Draws the view that the URL names, and draws it again whenever an answer comes.
 import { fetching, lacksNeeded, lacksWanted } from "./core/live.js";
-import { follow, monitor } from "./core/monitor.js";
+import { follow, monitor, revisions } from "./core/monitor.js";
 import { arrive, settle, trackPlace, undisturbed } from "./core/place.js";
 import { current } from "./core/route.js";
 import { readSelection } from "./core/selection.js";
@@ -16,6 +16,7 @@ import { pipelineView } from "./views/pipeline.js";
 import { readerView } from "./views/reader.js";
 import { scoreView } from "./views/score.js";
 import { searchView } from "./views/search.js";
+import { searchesView } from "./views/searches.js";
 import { signInView } from "./views/signin.js";
 import { startView } from "./views/start.js";
 import { termView } from "./views/term.js";
@@ -27,7 +28,7 @@ import { trendsView } from "./views/trends.js";
 /** @type {Map<string, View>} */
 const views = new Map(Object.entries({
   overview: overviewView, search: searchView, themes: themesView, distinctive: distinctiveView, trending: trendsView, duplicates: duplicatesView,
-  document: readerView, term: termView, text: scoreView, pipeline: pipelineView, skipped: skippedView, failures: failuresView,
+  document: readerView, term: termView, text: scoreView, searches: searchesView, pipeline: pipelineView, skipped: skippedView, failures: failuresView,
 }));
 
 /** @type {View} */
@@ -54,7 +55,7 @@ function describe() {
 }
 
 function draw() {
-  const { selection, page } = fetching(describe, monitor.status?.revision ?? (monitor.problem && ""));
+  const { selection, page } = fetching(describe, revisions());
   const main = document.querySelector("main");
   if (main && lacksNeeded() && performance.now() < leftAt + grace) {
     main.ariaBusy = "true";

@@ -27,6 +27,7 @@ export interface Results {
   facets?: (Word & { count: number })[];
   fields?: Field[];
   suggestion?: string;
+  search_id?: string;
   notes?: string[];
 }
 
@@ -89,6 +90,23 @@ export interface Themes { documents: number; sample: number; themes: Theme[]; no
 export interface Copies { ids: string[]; similarity: number; size: number; title: string }
 export interface Duplicates { threshold: number; documents: number; copies: number; total: number; groups: Copies[]; notes?: string[] }
 
+export interface Next { query: string; searches: number; clicked: number }
+export interface Asked extends Next { empty: number; mean_rank?: number; next: Next[] }
+export interface Searches {
+  searches: number;
+  clicked: number;
+  empty: number;
+  mean_rank?: number;
+  sessions: number;
+  queries: number;
+  late: number;
+  dropped: number;
+  waiting: number;
+  commonest: Asked[];
+  empty_queries: Asked[];
+  unopened: Asked[];
+}
+
 export interface Status {
   revision: string;
   time: string;
@@ -111,6 +129,7 @@ export interface Status {
   problems: { kind: string; stage?: string; problem: string; cause: string; fix: string }[];
   settled: boolean;
   idle: boolean;
+  search_log: boolean;
   trouble?: string;
 }
 
@@ -119,6 +138,8 @@ export interface State { state: string; stage?: string; reason?: string }
 /** Each route's answer. */
 export interface Answers {
   search: Results;
+  opening: object;
+  searches: Searches;
   text: Piece;
   keywords: Explanation;
   similar: { hits: (Hit & { shared: Keyword[] })[] };

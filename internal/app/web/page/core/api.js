@@ -67,6 +67,12 @@ const closePeriod = (_, value) => (value?.since && !value.until ? { ...value, un
 const revivers = { text: keepSpelling, timeline: closePeriod, spikes: closePeriod, distinctive: closePeriod };
 
 /**
+ * The server would take each request with a query for a search that a person has made. Only searchlog.js knows which are.
+ * @type {Partial<Record<keyof Answers, import("./route.js").Parameters>>}
+ */
+const defaults = { search: { log: false } };
+
+/**
  * @template {keyof Answers} Route
  * @param {Route} route
  * @param {import("./route.js").Parameters} parameters
@@ -75,7 +81,7 @@ const revivers = { text: keepSpelling, timeline: closePeriod, spikes: closePerio
  * @returns {Promise<Answers[Route] | Problem>}
  */
 export const ask = (route, parameters, signal, body) =>
-  request(route, parameters, signal, body)
+  request(route, { ...defaults[route], ...parameters }, signal, body)
     .then(async (response) => JSON.parse(await response.text(), revivers[route]))
     .catch(asProblem);
 

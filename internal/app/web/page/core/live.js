@@ -2,7 +2,7 @@
 //
 // A view is a plain function that names the answers that it wants and describes the page from those that have come.
 // It is called again whenever anything changes. After each call, what was wanted is fetched if it is missing or
-// older than the corpus, and requests for anything else are dropped.
+// older than its source, and requests for anything else are dropped.
 import { ask, Problem } from "./api.js";
 import { queryString } from "./route.js";
 
@@ -16,19 +16,25 @@ import { queryString } from "./route.js";
  */
 
 /**
+ * What answers are worked out from, with its revision and when that last changed.
+ * @typedef {{revision: string, changedAt: number}} Source
+ */
+
+/**
  * @typedef {object} Request
+ * @property {Source} source
  * @property {(signal: AbortSignal) => Promise<unknown>} send
  * @property {AbortController} [sending]
- * @property {string} [revision] the corpus's, when it was last sent
+ * @property {string} [revision] the source's, when it was last sent
  * @property {number} endedAt
  * @property {number} cost in milliseconds
- * @property {number} [behindSince] when the corpus was first seen to have changed from the answer's
+ * @property {number} [behindSince] when the source was first seen to have changed from the answer's
  * @typedef {Answer<any> & Request} Entry
  */
 
 // A browser has six connections to a server, and the monitor must always find one free.
 const atOnce = 4;
-// While the corpus keeps changing, a slow answer is asked for a fifth of the time at most, and after a pause in that, half of it.
+// While its source keeps changing, a slow answer is asked for a fifth of the time at most, and after a pause in that, half of it.
 const restPerCost = 4;
 const pause = 3000;
 const shortestRest = 1000;
@@ -43,9 +49,11 @@ const entries = new Map();
 const wanted = new Set();
 /** @type {Set<Entry>} */
 const needed = new Set();
+/** @type {Map<Entry, Entry["send"]>} */
+const insisted = new Map();
 
-/** The corpus's revision, and when it last changed. */
-const corpus = { revision: "", changedAt: 0 };
+/** @type {Record<"corpus" | "searchLog", Source>} */
+const sources = { corpus: { revision: "", changedAt: 0 }, searchLog: { revision: "", changedAt: 0 } };
 
 /** Has the page drawn again. */
 export const redraw = () => void dispatchEvent(new Event("redraw"));
@@ -59,7 +67,8 @@ export const redraw = () => void dispatchEvent(new Event("redraw"));
  */
 export function want(route, parameters, body) {
   const key = `${route}${queryString(parameters)} ${body ?? ""}`;
-  const entry = entries.get(key) ?? { send: (signal) => ask(route, parameters, signal, body), endedAt: -Infinity, cost: 0 };
+  const source = route === "searches" ? sources.searchLog : sources.corpus;
+  const entry = entries.get(key) ?? { source, send: (signal) => ask(route, parameters, signal, body), endedAt: -Infinity, cost: 0 };
   entries.delete(key);
   entries.set(key, entry);
   wanted.add(entry);
@@ -76,6 +85,12 @@ export function need(route, parameters, body) {
   return entry;
 }
 
+/**
+ * Has a wanted answer fetched by a request of the caller's own, even if one is remembered.
+ * @type {(entry: Entry, send: Entry["send"]) => void}
+ */
+export const insist = (entry, send) => void insisted.set(entry, send);
+
 /** @param {Entry} entry */
 const isMissing = (entry) => entry.value === undefined && !entry.problem;
 
@@ -85,19 +100,21 @@ export const lacksWanted = () => [...wanted].some(isMissing);
 /** Gives the reason why something on the screen could not be refreshed, if there is one. */
 export const whyStale = () => [...wanted].find((entry) => entry.value !== undefined && entry.problem)?.problem;
 
-/** Whether something on the screen has been older than the corpus for long enough to be noticed. */
+/** Whether something on the screen has been older than its source for long enough to be noticed. */
 export const trails = () => [...wanted].some(({ behindSince = Infinity }) => performance.now() - behindSince > pause);
 
 /**
  * Calls a function that describes the page, and fetches what it wants.
  * @template Page
  * @param {() => Page} describe
- * @param {string | undefined} revision the corpus's: empty if the server cannot tell, and undefined until it has been asked
+ * @param {Record<keyof typeof sources, string> | undefined} revisions empty if the server cannot tell, and undefined until it has been asked
  */
-export function fetching(describe, revision) {
-  if ((revision ?? "") !== corpus.revision) Object.assign(corpus, { revision: revision ?? "", changedAt: performance.now() });
+export function fetching(describe, revisions) {
+  advance(sources.corpus, revisions?.corpus);
+  advance(sources.searchLog, revisions?.searchLog);
   wanted.clear();
   needed.clear();
+  insisted.clear();
   const page = describe();
   for (const [key, entry] of entries) {
     if (wanted.has(entry)) continue;
@@ -108,28 +125,36 @@ export function fetching(describe, revision) {
   }
   const free = atOnce - [...wanted].filter((entry) => entry.sending).length;
   // What is fetched before the revision is known must be fetched again, so only what is needed is.
-  const due = [...(revision === undefined ? needed : wanted)].filter(isDue);
+  const due = [...(revisions ? wanted : needed)].filter(isDue);
   for (const entry of due.slice(0, free)) void refresh(entry);
   for (const entry of wanted) {
-    const isBehind = entry.value !== undefined && entry.revision !== "" && entry.revision !== corpus.revision;
+    const isBehind = entry.value !== undefined && entry.revision !== "" && entry.revision !== entry.source.revision;
     entry.behindSince = isBehind ? entry.behindSince ?? performance.now() : undefined;
   }
   return page;
 }
 
+/** @type {(source: Source, revision?: string) => void} */
+function advance(source, revision = "") {
+  if (revision !== source.revision) Object.assign(source, { revision, changedAt: performance.now() });
+}
+
 /** @param {Entry} entry */
-function isDue({ sending, revision, problem, endedAt, cost }) {
+function isDue(entry) {
+  const { source, sending, revision, problem, endedAt, cost } = entry;
+  if (sending) return false;
+  if (insisted.has(entry) && !problem) return true;
   const now = performance.now();
-  const rest = Math.max(shortestRest, cost * (now - corpus.changedAt < pause ? restPerCost : 1));
-  return !sending && now >= endedAt + rest && (revision !== corpus.revision || Boolean(problem?.mayPass));
+  const rest = Math.max(shortestRest, cost * (now - source.changedAt < pause ? restPerCost : 1));
+  return now >= endedAt + rest && (revision !== source.revision || Boolean(problem?.mayPass));
 }
 
 /** @param {Entry} entry */
 async function refresh(entry) {
   entry.sending = new AbortController();
   const { signal } = entry.sending;
-  const [{ revision }, began] = [corpus, performance.now()];
-  const outcome = await entry.send(signal);
+  const [{ revision }, began] = [entry.source, performance.now()];
+  const outcome = await (insisted.get(entry) ?? entry.send)(signal);
   if (signal.aborted) return;
   const endedAt = performance.now();
   if (outcome instanceof Problem) {

@@ -52,6 +52,19 @@ function record(outcome) {
   redraw();
 }
 
+/** The stage that joins the search log. It is beside the chain: its work changes nothing in the corpus. */
+export const joiner = () => monitor.status?.stages.find(({ name }) => name === "joiner");
+
+/** The stages that documents pass through. */
+export const chain = () => monitor.status?.stages.filter((stage) => stage !== joiner()) ?? [];
+
+/** Gives what changes whenever the corpus does, and the same for the search log, whose periods also move with the hour. */
+export function revisions() {
+  const { status, problem } = monitor;
+  if (!status) return problem && { corpus: "", searchLog: "" };
+  return { corpus: status.revision, searchLog: `${joiner()?.done} ${joiner()?.lag} ${status.time.split(":")[0]}` };
+}
+
 /**
  * Records a second that a stage got through, between each two measurements.
  * @param {string} name

@@ -18,6 +18,7 @@ import { link } from "./route.js";
  * @property {string} until
  * @property {string} through
  * @property {string} sort selects nothing, but should outlast a change of filters as they do
+ * @property {string} unlogged the same; it keeps a query that was followed from the Searches view out of the search log
  */
 
 export const day = 24 * 3600e3;
@@ -32,14 +33,14 @@ export function readSelection(parameters) {
   return {
     q: one("q"), match: one("match"), source: many("source"), type: one("type"), language: one("language"), metadata: many("metadata"),
     keyword: many("keyword"), term: many("term"), theme: one("theme"), since: one("since"), until: one("until"), through: one("through"),
-    sort: one("sort"),
+    sort: one("sort"), unlogged: one("unlogged"),
   };
 }
 
 export const everything = readSelection(new URLSearchParams());
 
 /** @param {Selection} selection */
-export const isEverything = (selection) => Object.values({ ...selection, match: "", sort: "" }).every((value) => value.length === 0);
+export const isEverything = (selection) => Object.values({ ...selection, match: "", sort: "", unlogged: "" }).every((value) => value.length === 0);
 
 /** @param {Selection} selection */
 export const isDated = ({ since, until, through }) => Boolean(since || until || through);
@@ -61,7 +62,8 @@ export const termOf = (filter) => filter.slice(filter.indexOf("|") + 1);
  * @param {Selection} selection
  */
 export const asked = (selection) => ({
-  ...selection, sort: "", match: selection.q && (selection.match || "best"), keyword: selection.keyword.map(termOf), term: selection.term.map(termOf),
+  ...selection, sort: "", unlogged: "", match: selection.q && (selection.match || "best"),
+  keyword: selection.keyword.map(termOf), term: selection.term.map(termOf),
 });
 
 /**

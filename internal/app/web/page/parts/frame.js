@@ -1,9 +1,10 @@
 // What surrounds every view: the search box, the tabs, and the warnings that the page is out of date or incomplete.
 import { hasToken } from "../core/api.js";
 import * as format from "../core/format.js";
-import { trails, whyStale } from "../core/live.js";
-import { condition, monitor } from "../core/monitor.js";
+import { redraw, trails, whyStale } from "../core/live.js";
+import { chain, condition, joiner, monitor } from "../core/monitor.js";
 import { current, go, link } from "../core/route.js";
+import { beginSearch } from "../core/searchlog.js";
 import { isSignedOut, signOut } from "../core/session.js";
 import { h } from "../preact/preact.js";
 import { prose, skipTo, submitting } from "./basics.js";
@@ -19,7 +20,7 @@ import { prose, skipTo, submitting } from "./basics.js";
 
 const tabs = Object.entries({
   overview: "Overview", search: "Documents", themes: "Themes", distinctive: "Distinctive", trending: "Trends", duplicates: "Duplicates",
-  text: "Score a text", pipeline: "Pipeline",
+  text: "Score a text", searches: "Searches", pipeline: "Pipeline",
 });
 /** A search stays in these views. From any other it leads to the documents. */
 const searchable = ["themes", "distinctive", "trending", "duplicates"];
@@ -45,8 +46,13 @@ export const frame = (selection, { title, content, key = "" }) => [
 function searchForm(selection) {
   const { view, parameters } = current();
   /** @param {string} q */
-  const searchFor = (q) => go(link(searchable.includes(view) ? view : "search", { ...selection, q: q.trim(), by: parameters.get("by") }));
-  return h("form", { id: "search", role: "search", onSubmit: submitting(({ q }) => searchFor(q.value)) },
+  function searchFor(q) {
+    const target = link(searchable.includes(view) ? view : "search", { ...selection, q, unlogged: "", by: parameters.get("by") });
+    beginSearch(q);
+    if (target === location.hash) redraw();
+    else go(target);
+  }
+  return h("form", { id: "search", role: "search", onSubmit: submitting(({ q }) => searchFor(q.value.trim())) },
     h("input", {
       id: "query", name: "q", type: "search", defaultValue: selection.q, dir: "auto", autocomplete: "off", spellcheck: false,
       "aria-label": "Search the documents", "aria-keyshortcuts": "/", placeholder: 'Search words or "a phrase"',
@@ -58,8 +64,9 @@ function searchForm(selection) {
 /** @param {Selection} selection */
 function tabBar(selection) {
   const { kind, label } = condition();
-  return h("nav", { "aria-label": "Views" }, tabs.map(([view, name]) =>
-    h("a", { href: link(view, selection), "aria-current": view === current().view && "page" },
+  const hasLog = monitor.status?.search_log || joiner();
+  return h("nav", { "aria-label": "Views" }, tabs.filter(([view]) => view !== "searches" || hasLog).map(([view, name]) =>
+    h("a", { key: view, href: link(view, selection), "aria-current": view === current().view && "page" },
       view === "pipeline" && !isSignedOut() && h("span", { class: `dot ${kind}`, title: label }), name)));
 }
 
@@ -74,8 +81,8 @@ function warning() {
 
 function backlog() {
   const worthShowing = 10; // a trickle of changes would make it flicker
-  const { stages = [], objects = { done: 0, total: 0 } } = monitor.status ?? {};
-  const waiting = stages.reduce((sum, { lag }) => sum + lag, 0);
+  const { objects = { done: 0, total: 0 } } = monitor.status ?? {};
+  const waiting = chain().reduce((sum, { lag }) => sum + lag, 0);
   if (waiting < worthShowing) return trails() && h("p", { class: "backlog" }, "Some of this is from before the last change, and is being worked out again.");
   return h("p", { class: "backlog" },
     h("strong", {}, `${condition().label}: ${format.count(objects.done)} of ${format.plural(objects.total, "file")} read, ${format.plural(waiting, "record")} waiting.`),

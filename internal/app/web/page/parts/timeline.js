@@ -92,9 +92,9 @@ function moveAmongBars(event) {
 
 /**
  * Shows the selection's dates, or else those of the period on the screen. A date that is left untouched keeps its exact bound.
- * @type {(view: string, selection: Selection, shown?: {since: string, until: string}) => Child}
+ * @type {(linkTo: (dated: Selection) => string, selection: Selection, shown?: {since: string, until: string}) => Child}
  */
-export function datesForm(view, selection, shown) {
+export function datesForm(linkTo, selection, shown) {
   const { since, until, through } = selection;
   const first = dateOf(isExact(since) ? since : shown?.since ?? "");
   const end = isExact(until) ? until : shown?.until;
@@ -103,7 +103,7 @@ export function datesForm(view, selection, shown) {
     const [from, to] = [fields.first.value, fields.last.value];
     fields.fault.value = from && to && from > to ? "The first day is after the last one." : "";
     if (fields.fault.value || (from === first && to === last)) return;
-    go(link(view, { ...selection, since: from === first && since ? since : from, ...(to === last && until ? {} : { until: "", through: to }) }));
+    go(linkTo({ ...selection, since: from === first && since ? since : from, ...(to === last && until ? {} : { until: "", through: to }) }));
   });
   return h("form", { key: `${since} ${until} ${through}`, class: "row dates", onSubmit: show },
     h("input", { name: "first", type: "date", max: "9999-12-31", "aria-label": "First day", defaultValue: first }),

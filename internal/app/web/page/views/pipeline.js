@@ -1,7 +1,7 @@
 // A live picture of the chain.
 import * as format from "../core/format.js";
 import { need } from "../core/live.js";
-import { condition, monitor, rates, remembered } from "../core/monitor.js";
+import { chain, condition, joiner, monitor, rates, remembered } from "../core/monitor.js";
 import { link } from "../core/route.js";
 import { documentsLink, everything, withValue } from "../core/selection.js";
 import { attention } from "../parts/attention.js";
@@ -20,6 +20,7 @@ const jobs = new Map([
   ["tokenizer", "Counts the terms of each document"],
   ["tfidf", "Keeps frequencies and scores exact"],
   ["indexer", "Writes text and keywords to the index"],
+  ["joiner", "Joins searches with the hits that were opened"],
 ]);
 const previewed = 4;
 
@@ -34,8 +35,8 @@ export function pipelineView(selection) {
         attention(),
         status.idle && quiet(prose("no command is running on this data folder, so new and changed files wait for the next `termflow scan` or `termflow run --watch`")),
         figures(selection, status),
-        h("ol", { class: "chain" }, status.stages.filter((stage) => jobs.has(stage.name) || stage.done + stage.lag > 0).map((stage) => stageCard(stage, status))),
-        h("div", { class: "columns even" }, omissions(selection, status), h("div", { class: "stack" }, sources(status), settings(status))),
+        h("ol", { class: "chain" }, chain().filter((stage) => jobs.has(stage.name) || stage.done + stage.lag > 0).map((stage) => stageCard(stage, status))),
+        h("div", { class: "columns even" }, omissions(selection, status), h("div", { class: "stack" }, searchLog(status), sources(status), settings(status))),
       ]),
     ],
   };
@@ -68,6 +69,12 @@ function stageCard({ name, done, lag, unaccounted, instances }, { idle }) {
       figure("Throughput", monitor.problem ? "unknown" : `${format.count(Math.ceil(recent[remembered - 1]))} / s`),
       figure("Waiting", format.count(waiting)),
       figure("Records done", format.count(done))));
+}
+
+/** @param {Status} status */
+function searchLog(status) {
+  const stage = joiner();
+  return stage && h("ul", { class: "chain beside", "aria-label": "Beside the chain" }, stageCard(stage, status));
 }
 
 /** @type {(selection: Selection, status: Status) => Child} */

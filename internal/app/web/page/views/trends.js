@@ -30,7 +30,7 @@ export function trendsView(selection) {
   return {
     title: "Trends",
     content: [
-      heading(selection, "Trends", datesForm("trending", selection, shown ?? span)),
+      heading(selection, "Trends", datesForm((dated) => link("trending", dated), selection, shown ?? span)),
       when(timeline, (value) => value.stretches.length > 0 && h("section", { class: "card whole-timeline" },
         h("h2", {}, chartTitle(value)),
         histogram("trending", always, value, (bucket) => markOf(bucket, spikes.value?.groups ?? [], shown)),
