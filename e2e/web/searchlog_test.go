@@ -60,14 +60,14 @@ func (l *searchLog) rows(word string) (rows []string) {
 		Next                     []row
 	}
 	for _, r := range ask[struct{ Commonest []row }](l.client, "searches?limit=100").Commonest {
-		text := fmt.Sprintf("%s: %d made, %d empty, %d opened at %g", r.Query, r.Searches, r.Empty, r.Clicked, r.MeanRank)
+		parts := []string{fmt.Sprintf("%s: %d made, %d empty, %d opened at %g", r.Query, r.Searches, r.Empty, r.Clicked, r.MeanRank)}
 		for _, next := range r.Next {
 			if !strings.HasPrefix(next.Query, "mark") {
-				text += ", then " + next.Query
+				parts = append(parts, next.Query)
 			}
 		}
 		if strings.Contains(r.Query, word) {
-			rows = append(rows, text)
+			rows = append(rows, strings.Join(parts, ", then "))
 		}
 	}
 	slices.Sort(rows)
@@ -195,17 +195,24 @@ func openHits(b *browser, log *searchLog) {
 }
 
 func searchThroughFaults(b *browser, log *searchLog) {
-	log.network.SetFilter(func(w http.ResponseWriter, r *http.Request) bool {
-		if r.URL.Path == "/api/v1/search" || r.URL.Path == "/api/v1/opening" {
+	refuse := func(route string) {
+		log.network.SetFilter(func(w http.ResponseWriter, r *http.Request) bool {
+			if r.URL.Path != "/api/v1/"+route {
+				return true
+			}
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return false
-		}
-		return true
-	})
+		})
+	}
+	refuse("search")
 	b.search("volcano refused")
 	b.see(".trouble", "The page keeps trying")
-	log.network.SetFilter(nil)
+	refuse("opening")
 	b.heading("12 documents")
+	refused := log.network.Refused()
+	b.openHit(1)
+	eventually(b.t, "the opening to be refused", func() bool { return log.network.Refused() > refused })
+	b.check(`!document.querySelector("[role=alert]:not(:empty)")`)
 
 	// The request that logs is held while the person moves on, and opens a hit that another request has fetched.
 	held := make(chan struct{})
@@ -312,7 +319,7 @@ func seeOddQueries(b *browser, log *searchLog) {
 	b.see(".next", markup)
 	b.check(`!("broken" in window) && !document.querySelector("main img")`)
 	b.check(`((a) => a.getBoundingClientRect().right <= a.parentNode.getBoundingClientRect().right - 50)(` + find(".next a", "שלום") + `)`)
-	for _, width := range []int64{840, 420, 320} {
+	for _, width := range []int64{840, 450, 320} {
 		b.do(chromedp.EmulateViewport(width, 700))
 		b.check(fmt.Sprintf("document.documentElement.scrollWidth <= %d", width))
 	}
