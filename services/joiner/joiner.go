@@ -11,7 +11,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -25,8 +24,8 @@ import (
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
-// fetchBytes is about a batch of events. They are so small that the usual megabyte would decode to many times that.
-const fetchBytes = 64 << 10
+// fetchBytes is some hundreds of events. They are so small that the usual megabyte would decode to many times that.
+const fetchBytes = 32 << 10
 
 // Service returns the joiner, which idles until a server has enabled the search log. The registry may be nil.
 func Service(p *pipeline.Pipeline, registry prometheus.Registerer) pipeline.Service {
@@ -90,20 +89,18 @@ func (o *owner) restore(ctx context.Context) error {
 // replay passes the rows of the joined topic from an offset up to its checkpoint.
 func (o *owner) replay(ctx context.Context, from int64, visit func(*row)) error {
 	return o.partition.Restore(ctx, o.joined, from, kafka.EachRecord(func(rec kafka.Record) error {
-		r, value := withdrawn(rec), &pb.JoinedSearch{}
-		if record.UnmarshalInline(rec.Value, value) == nil && r.id.Valid() {
-			r.JoinedSearch = value
+		r, value := withoutValue(rec), &pb.JoinedSearch{}
+		if record.UnmarshalInline(rec.Value, value) == nil && r.id().Valid() {
+			r = newRow(r.key, value)
+			r.offset = rec.Offset
 		}
 		visit(r)
 		return nil
 	}))
 }
 
-// withdrawn returns a record's row without its value.
-func withdrawn(rec kafka.Record) *row {
-	key := string(rec.Key)
-	id, _, _ := strings.Cut(key, " ")
-	return &row{key: key, id: searchlog.ID(id), time: rec.Time.UnixMilli(), offset: rec.Offset}
+func withoutValue(rec kafka.Record) *row {
+	return &row{kind: withdrawn, key: string(rec.Key), time: rec.Time.UnixMilli()}
 }
 
 func (o *owner) process(ctx context.Context, records []kafka.Record) error {
@@ -116,7 +113,8 @@ func (o *owner) process(ctx context.Context, records []kafka.Record) error {
 			}
 			continue
 		}
-		if late := o.window.add(event, now); late {
+		o.window.add(event, now)
+		if event.late {
 			o.late.Inc()
 		}
 	}
@@ -133,11 +131,11 @@ func (o *owner) decode(rec kafka.Record, now int64) (*row, error) {
 		event.Opening = &pb.Opening{}
 		err = record.UnmarshalInline(rec.Value, event.Opening)
 	}
-	r, rank := newRow(id, event), event.GetOpening().GetRank()
+	r := newRow(string(id), event)
 	switch {
 	case err != nil:
 		return nil, err
-	case !id.Valid(), r.time <= 0, len(rec.Value) > searchlog.MaxEventBytes, event.GetOpening() != nil && (rank < 1 || rank > searchlog.MaxRank):
+	case !id.Valid(), r.time <= 0, len(rec.Value) > searchlog.MaxEventBytes, r.kind == opening && (r.rank < 1 || r.rank > searchlog.MaxRank):
 		return nil, errors.New("its id, time, rank or size is none that termflow's server gives; only that may write to the search log")
 	case r.time > now+grace:
 		return nil, fmt.Errorf("its time, %s, is still to come; set the clocks of the server and the indexer", time.UnixMilli(r.time).UTC().Format(time.RFC3339))
@@ -150,10 +148,10 @@ func (o *owner) publish(ctx context.Context) (err error) {
 	records := make([]kafka.Record, len(changed))
 	for i, r := range changed {
 		records[i] = kafka.Record{Topic: o.joined, Key: []byte(r.key), Time: time.UnixMilli(r.time)}
-		if r.JoinedSearch == nil {
+		if r.kind == withdrawn {
 			continue
 		}
-		if records[i].Value, err = record.MarshalInline(r.JoinedSearch); err != nil {
+		if records[i].Value, err = record.MarshalInline(r.value()); err != nil {
 			return err
 		}
 	}
@@ -173,7 +171,7 @@ func (o *owner) publish(ctx context.Context) (err error) {
 func (o *owner) redo(ctx context.Context, suspects []kafka.Record) error {
 	w, lacking, since := o.window, map[string]*row{}, int64(math.MaxInt64)
 	for _, suspect := range suspects {
-		if r := withdrawn(suspect); w.rows[r.key] == nil {
+		if r := withoutValue(suspect); w.rows[r.key] == nil {
 			lacking[r.key], since = r, min(since, r.time)
 		}
 	}

@@ -3,6 +3,7 @@ package joiner_test
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -156,8 +157,10 @@ func TestANewOwnerReadsBackOnlyTheWindow(t *testing.T) {
 	w.must(err)
 	commits, err := w.Kafka.Committed(w.ctx, stages[0].Group, kafka.Layout{stages[0].Inputs[0]: 1})
 	w.must(err)
-	// A search a minute, and 40 minutes for the window and its grace period, of which both ends count.
-	if metadata := commits[stages[0].Inputs[0]][0].Metadata; !strings.HasSuffix(metadata, fmt.Sprint(" from ", 600-41)) {
+	// With a search a minute, the window and its grace period hold 41, and four more may wait for an eviction.
+	metadata := commits[stages[0].Inputs[0]][0].Metadata
+	_, offset, _ := strings.Cut(metadata, " from ")
+	if from, _ := strconv.Atoi(offset); from < 600-45 || from > 600-41 {
 		t.Errorf("the commit says %q", metadata)
 	}
 }

@@ -1,13 +1,10 @@
 package joiner
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/termflow/termflow/internal/pipeline/searchlog"
-	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
 // The spans of event time, in milliseconds.
@@ -15,20 +12,6 @@ var (
 	span  = searchlog.Window.Milliseconds()
 	grace = searchlog.Grace.Milliseconds()
 )
-
-// row is the value that a key of the joined topic should have, which is nil for none.
-type row struct {
-	*pb.JoinedSearch
-
-	key  string
-	id   searchlog.ID
-	time int64
-	// offset is that of the row's last record, and changed means that it needs another.
-	offset  int64
-	changed bool
-}
-
-func byTime(a, b *row) int { return cmp.Or(cmp.Compare(a.time, b.time), strings.Compare(a.key, b.key)) }
 
 // window joins one partition's events, and does no I/O. It holds the rows that an event
 // could still change or depend on: those within the window and the grace period of its clock.
@@ -45,52 +28,45 @@ func newWindow() *window {
 	return &window{rows: map[string]*row{}, tabs: map[string][]*row{}, early: map[string][]*row{}}
 }
 
-// newRow returns the row of an event that is joined to nothing.
-func newRow(id searchlog.ID, event *pb.JoinedSearch) *row {
-	if opening := event.GetOpening(); opening != nil {
-		return &row{JoinedSearch: event, id: id, time: opening.GetTime(), key: fmt.Sprintf("%s %d %d", id, opening.GetRank(), opening.GetTime())}
-	}
-	return &row{JoinedSearch: event, id: id, time: event.GetSearch().GetTime(), key: string(id)}
-}
-
-// add takes an event's row, and reports whether it is late. The clock never
+// add takes an event under its search's id, and marks it if it is late. The clock never
 // passes now, or a server whose own is fast would make the others' events late.
-func (w *window) add(event *row, now int64) (late bool) {
+func (w *window) add(event *row, now int64) {
+	searchID := event.key
+	if event.kind == opening {
+		event.key = fmt.Sprintf("%s %d %d", searchID, event.rank, event.time)
+	}
 	w.clock = max(w.clock, min(event.time, now))
 	if event.time < w.clock-grace {
-		event.Late, event.key = true, event.key+" late"
+		event.late, event.key = true, event.key+" late"
 	}
-	switch search := w.find(string(event.id)); {
-	case w.find(event.key) != nil: // a repeat
-	case event.GetLate(), event.GetOpening() != nil && search == nil:
+	switch {
+	case w.has(event.key): // a repeat
+	case event.late, event.kind == opening && !w.has(searchID):
 		w.put(event)
 		w.touch(event)
-	case event.GetOpening() != nil:
-		w.join(search, event)
+	case event.kind == opening:
+		w.join(w.rows[searchID], event)
 	default:
 		w.addSearch(event)
 	}
-	return event.GetLate()
 }
 
-func (w *window) find(key string) *row {
-	if found := w.rows[key]; found != nil && found.JoinedSearch != nil {
-		return found
-	}
-	return nil
+func (w *window) has(key string) bool {
+	r := w.rows[key]
+	return r != nil && r.kind != withdrawn
 }
 
 // put holds a row whose key has no value yet. For a search, it returns the place in its tab.
 func (w *window) put(r *row) (at int) {
 	w.rows[r.key] = r
-	switch {
-	case r.GetLate():
-	case r.GetOpening() != nil:
-		w.early[string(r.id)] = append(w.early[string(r.id)], r)
-	case r.GetSearch() != nil:
-		tab := w.tabs[r.id.Tab()]
+	switch id := r.id(); {
+	case r.late:
+	case r.kind == opening:
+		w.early[string(id)] = append(w.early[string(id)], r)
+	default:
+		tab := w.tabs[id.Tab()]
 		at, _ = slices.BinarySearchFunc(tab, r, byTime)
-		w.tabs[r.id.Tab()] = slices.Insert(tab, at, r)
+		w.tabs[id.Tab()] = slices.Insert(tab, at, r)
 	}
 	return at
 }
@@ -102,10 +78,9 @@ func (w *window) touch(r *row) {
 }
 
 func (w *window) join(search, opening *row) {
-	rank := opening.GetOpening().GetRank()
-	at, known := slices.BinarySearch(search.GetRanks(), rank)
+	at, known := slices.BinarySearch(search.ranks, opening.rank)
 	if apart := opening.time - search.time; !known && max(apart, -apart) <= span {
-		search.Ranks = slices.Insert(search.Ranks, at, rank)
+		search.ranks = slices.Insert(search.ranks, at, opening.rank)
 		w.touch(search)
 	}
 }
@@ -118,22 +93,22 @@ func (w *window) addSearch(search *row) {
 	for _, opening := range w.early[search.key] {
 		w.join(search, opening)
 	}
-	for tab := w.tabs[search.id.Tab()]; at < len(tab); at++ {
+	for tab := w.tabs[search.id().Tab()]; at < len(tab); at++ {
 		r := tab[at]
 		session, previous := r.key, ""
 		if at > 0 && r.time-tab[at-1].time < span {
-			session, previous = tab[at-1].GetSession(), tab[at-1].GetSearch().GetQuery()
+			session, previous = tab[at-1].session, tab[at-1].text
 		}
-		if r.GetSession() == session && r.GetPreviousQuery() == previous {
+		if r.session == session && r.previous == previous {
 			return
 		}
-		r.Session, r.PreviousQuery = session, previous
+		r.session, r.previous = session, previous
 		w.touch(r)
 	}
 }
 
 // closed reports whether every event that could meet the row would be late.
-func (w *window) closed(r *row) bool { return r.JoinedSearch == nil || r.time < w.clock-grace-span }
+func (w *window) closed(r *row) bool { return r.kind == withdrawn || r.time < w.clock-grace-span }
 
 // evict drops the closed rows.
 func (w *window) evict() {

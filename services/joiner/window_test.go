@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/termflow/termflow/internal/pipeline/searchlog"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
@@ -13,7 +12,7 @@ func TestEvictionLeavesOnlyTheWindow(t *testing.T) {
 	const minute, day = 60_000, 24 * 60
 	w := newWindow()
 	for at := range int64(day) {
-		id := searchlog.ID(fmt.Sprintf("%016x-%016x", at, at))
+		id := fmt.Sprintf("%016x-%016x", at, at)
 		w.add(newRow(id, &pb.JoinedSearch{Opening: &pb.Opening{Time: at * minute, Rank: 1}}), day*minute)
 		w.add(newRow(id, &pb.JoinedSearch{Search: &pb.Search{Time: at * minute}}), day*minute)
 	}

@@ -6,7 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
-	"regexp"
+	"strings"
 	"time"
 
 	"github.com/termflow/termflow/internal/pipeline/topology"
@@ -45,8 +45,6 @@ type ID string
 
 const half = 8 // bytes of an id, for the tab and for the search
 
-var idPattern = regexp.MustCompile(`^[0-9a-f]{16}-[0-9a-f]{16}$`)
-
 // NewID names a search from a tab, or from a tab of its own if that is "". Only a digest of the tab is kept.
 func NewID(tab string) ID {
 	random := make([]byte, 2*half)
@@ -59,7 +57,11 @@ func NewID(tab string) ID {
 }
 
 // Valid reports whether NewID could have returned the id.
-func (id ID) Valid() bool { return idPattern.MatchString(string(id)) }
+func (id ID) Valid() bool {
+	isHalf := func(text string) bool { return len(text) == 2*half && strings.TrimLeft(text, "0123456789abcdef") == "" }
+	tab, search, _ := strings.Cut(string(id), "-")
+	return isHalf(tab) && isHalf(search)
+}
 
 // Tab returns the part that a valid id shares with the other searches of its tab.
 func (id ID) Tab() string { return string(id[:2*half]) }

@@ -100,11 +100,15 @@ func (m *merger) take() delivery {
 		return time.Time{}
 	}
 	busy := slices.DeleteFunc(slices.Clone(m.inputs), func(in *input) bool { return len(in.Records) == 0 })
-	batch := delivery{next: map[string]int64{}}
-	for more := len(busy) > 0; more; {
+	most, held := int(m.partition.batchRecords.Load()), 0
+	for _, in := range busy {
+		held += len(in.Records)
+	}
+	batch := delivery{records: make([]Record, 0, min(most, held)), next: map[string]int64{}}
+	for more := held > 0; more; {
 		first := slices.MinFunc(busy, func(a, b *input) int { return due(a).Compare(due(b)) })
 		batch.records, first.Records = append(batch.records, first.Records[0]), first.Records[1:]
-		more = len(first.Records) > 0 && int64(len(batch.records)) < m.partition.batchRecords.Load()
+		more = len(first.Records) > 0 && len(batch.records) < most
 	}
 	for _, in := range m.inputs {
 		batch.next[in.topic] = in.Next
