@@ -16,6 +16,9 @@ import (
 	"github.com/termflow/termflow/services/joiner"
 )
 
+// heapGrowth is half of Go's, since a busy search log's window can be most of the heap.
+const heapGrowth = 50
+
 // Command returns the command of termflow-indexer.
 func Command() *cobra.Command {
 	var options elastic.Options
@@ -26,6 +29,7 @@ func Command() *cobra.Command {
 		if !options.Enabled() {
 			return nil, errors.New("the indexer needs --elasticsearch")
 		}
+		daemon.DefaultGOGC(heapGrowth)
 		p := process.Pipeline
 		process.ServeLag(topology.ElasticIndexer.Stage())
 		options.AWS = &process.Options.S3
