@@ -11,6 +11,7 @@ import (
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/corpus/query"
+	"github.com/termflow/termflow/internal/testkit/clitest"
 	"github.com/termflow/termflow/internal/testkit/kafkatest"
 )
 
@@ -71,44 +72,53 @@ func TestSearchesAndOpeningsAreLogged(t *testing.T) {
 			root := running.root()
 			kafkatest.Eventually(t, "it has settled", func() bool { return get[query.Overview](t, root+"/api/v1/status").Settled })
 			before := get[query.Overview](t, root+"/api/v1/status")
-
-			searchID(t, root, "q=zeppelin&tab=ann@example.com")
-			awaitSearches(t, root, "zeppelin 1 0 1 []") // so the next search is not of the same millisecond
-			id := searchID(t, root, "q=+ship%0Aharbour&match=best&tab=ann@example.com")
-			searchID(t, root, "q=whale&offset=1&log=true")
-			for _, unlogged := range []string{"q=ship&offset=1", "q=ship&log=false", "q=+", "type=txt"} {
-				if id := searchID(t, root, unlogged); id != "" {
-					t.Errorf("%s was logged", unlogged)
-				}
-			}
-			for _, rank := range []string{"2", "2", "1"} {
-				postOpening(t, root, "id=a.txt&search="+id+"&rank="+rank).want(t, http.StatusOK, "{}")
-			}
-			for parameters, advice := range map[string]string{
-				"rank=1": "give it the search_id", "rank=1&search=x" + id: "give it the search_id",
-				"search=" + id: "from 1 to 10000", "rank=0&search=" + id: "from 1 to 10000", "rank=10001&search=" + id: "from 1 to 10000",
-			} {
-				postOpening(t, root, parameters).want(t, http.StatusBadRequest, advice)
-			}
-			awaitSearches(t, root, "ship harbour 1 1 0 []", "whale 1 0 0 []", "zeppelin 1 0 1 [{ship harbour 1 1}]")
-
+			searchAndOpen(t, root)
 			after := get[query.Overview](t, root+"/api/v1/status")
 			hasJoiner := slices.ContainsFunc(after.Stages, func(s corpus.Stage) bool { return s.Name == "joiner" && s.Instances == 1 })
 			if !after.SearchLog || !hasJoiner || !after.Settled || !after.Healthy || after.Revision != before.Revision {
 				t.Errorf("the status went from\n%+v to\n%+v", before, after)
 			}
+
 			searchID(t, root, "q=last") // is written before the server exits
 			if result := running.Stop(); result.Status != command.Done || strings.Contains(result.Stderr, "search log") {
 				t.Errorf("%+v", result)
 			}
-			stored := fixture.Do("cat", "searches").Stdout + fixture.Do("cat", "openings").Stdout
-			if !strings.Contains(stored, `"query":"last"`) || !strings.Contains(stored, `"document":"a.txt"`) || strings.Contains(stored, "ann@") {
-				t.Errorf("the topics hold:\n%s", stored)
-			}
-			if findings := fixture.Do("doctor").Stdout; !strings.Contains(findings, "termflow.joined-searches") || !strings.Contains(findings, "termflow.joiner") {
-				t.Errorf("doctor says:\n%s", findings)
-			}
+			checkStoredLog(t, fixture)
 		})
+	}
+}
+
+func searchAndOpen(t *testing.T, root string) {
+	t.Helper()
+	searchID(t, root, "q=zeppelin&tab=ann@example.com")
+	awaitSearches(t, root, "zeppelin 1 0 1 []") // so the next search is not of the same millisecond
+	id := searchID(t, root, "q=+ship%0Aharbour&match=best&tab=ann@example.com")
+	searchID(t, root, "q=whale&offset=1&log=true")
+	for _, unlogged := range []string{"q=ship&offset=1", "q=ship&log=false", "q=+", "type=txt"} {
+		if id := searchID(t, root, unlogged); id != "" {
+			t.Errorf("%s was logged", unlogged)
+		}
+	}
+	for _, rank := range []string{"2", "2", "1"} {
+		postOpening(t, root, "id=a.txt&search="+id+"&rank="+rank).want(t, http.StatusOK, "{}")
+	}
+	for parameters, advice := range map[string]string{
+		"rank=1": "give it the search_id", "rank=1&search=x" + id: "give it the search_id", "rank=1&search=" + id[:32] + "g": "give it the search_id",
+		"search=" + id: "from 1 to 10000", "rank=0&search=" + id: "from 1 to 10000", "rank=10001&search=" + id: "from 1 to 10000",
+	} {
+		postOpening(t, root, parameters).want(t, http.StatusBadRequest, advice)
+	}
+	awaitSearches(t, root, "ship harbour 1 1 0 []", "whale 1 0 0 []", "zeppelin 1 0 1 [{ship harbour 1 1}]")
+}
+
+func checkStoredLog(t *testing.T, fixture *clitest.Fixture) {
+	t.Helper()
+	stored := fixture.Do("cat", "searches").Stdout + fixture.Do("cat", "openings").Stdout
+	if !strings.Contains(stored, `"query":"last"`) || !strings.Contains(stored, `"document":"a.txt"`) || strings.Contains(stored, "ann@") {
+		t.Errorf("the topics hold:\n%s", stored)
+	}
+	if findings := fixture.Do("doctor").Stdout; !strings.Contains(findings, "termflow.joined-searches") || !strings.Contains(findings, "termflow.joiner") {
+		t.Errorf("doctor says:\n%s", findings)
 	}
 }
 
