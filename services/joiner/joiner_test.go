@@ -18,12 +18,12 @@ import (
 
 var noon = time.Now().Add(-24 * time.Hour).Truncate(time.Second)
 
-func search(number int, minute time.Duration, query string) event {
-	return event{id: searchlog.ID(fmt.Sprintf("%016x-%016x", 1, number)), time: noon.Add(minute * time.Minute), query: query}
+func search(number, minute int, query string) event {
+	return event{id: searchlog.ID(fmt.Sprintf("%016x-%016x", 1, number)), time: noon.Add(time.Duration(minute) * time.Minute), query: query}
 }
 
-func opening(of event, minute time.Duration, rank uint32) event {
-	return event{id: of.id, time: noon.Add(minute * time.Minute), rank: rank}
+func opening(of event, minute int, rank uint32) event {
+	return event{id: of.id, time: noon.Add(time.Duration(minute) * time.Minute), rank: rank}
 }
 
 func TestASearchThatComesOutOfOrderMergesTwoSessions(t *testing.T) {
@@ -146,8 +146,8 @@ func TestANewOwnerReadsBackOnlyTheWindow(t *testing.T) {
 	w := newWorld(t, 1, 10)
 	w.enable()
 	var events []event
-	for minute := range time.Duration(600) {
-		events = append(events, search(int(minute), minute, "oil"))
+	for minute := range 600 {
+		events = append(events, search(minute, minute, "oil"))
 	}
 	w.send(events...)
 	stop := w.start(nil)

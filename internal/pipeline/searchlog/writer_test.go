@@ -53,8 +53,8 @@ func TestALongQueryIsCutBetweenCharacters(t *testing.T) {
 func TestABatchSpansLessThanTheGracePeriod(t *testing.T) {
 	t.Parallel()
 	w, began := NewWriter(nil), time.Now()
-	for _, minute := range []time.Duration{0, 1, 5, 6, 60} {
-		w.offer(event{time: began.Add(minute * time.Minute)})
+	for _, after := range []time.Duration{0, time.Minute, 5 * time.Minute, 6 * time.Minute, time.Hour} {
+		w.offer(event{time: began.Add(after)})
 	}
 	var sizes []int
 	for w.Waiting() > 0 {

@@ -61,12 +61,12 @@ func (s *Store) Enabled(ctx context.Context, stages ...topology.Stage) (enabled 
 		if slices.ContainsFunc(topics, func(topic string) bool { return cluster.Topics[topic].Partitions != s.Partitions() }) {
 			continue
 		}
-		ids := ""
+		ids := xxhash.New()
 		for _, topic := range topics {
-			ids += cluster.Topics[topic].ID
+			_, _ = ids.WriteString(cluster.Topics[topic].ID) // it never fails
 		}
 		named := s.Topology.Stage(stage)
-		named.CommitTag = strconv.FormatUint(xxhash.Sum64String(ids), 36) + " "
+		named.CommitTag = strconv.FormatUint(ids.Sum64(), 36) + " "
 		enabled = append(enabled, named)
 	}
 	return enabled, nil
