@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -68,6 +69,21 @@ func march(day int) time.Time { return time.Date(2024, 3, day, 12, 0, 0, 0, time
 
 func joined(session, previous, text string, hits uint64, ranks ...uint32) *pb.JoinedSearch {
 	return &pb.JoinedSearch{Search: &pb.Search{Query: text, Hits: hits}, Session: session, PreviousQuery: previous, Ranks: ranks}
+}
+
+func TestQueriesAreOneIfASearchTakesThemAlike(t *testing.T) {
+	t.Parallel()
+	l := serveJoinedLog(t)
+	for _, text := range []string{"São Paulo", "sao paulo", "são paulo", "oil OR gas", "Oil OR gas", "oil or gas", "мой", "мои"} {
+		l.write(0, 1, text, joined(text, "", text, 1))
+	}
+	var got []string
+	for _, row := range get[query.Searches](t, l.route).Commonest {
+		got = append(got, fmt.Sprint(row.Query, " ", row.Searches))
+	}
+	if want := "são paulo 3, oil OR gas 2, oil or gas 1, мои 1, мой 1"; strings.Join(got, ", ") != want {
+		t.Errorf("got %q, want %s", got, want)
+	}
 }
 
 func TestSearchesOfAPeriod(t *testing.T) {

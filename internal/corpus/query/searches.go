@@ -3,20 +3,22 @@ package query
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/pipeline/searchlog"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	"github.com/termflow/termflow/internal/ranking/searches"
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/fulltext"
+	"github.com/termflow/termflow/internal/search/syntax"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
 
 // ErrNoSearchLog means that no server has begun a search log, or that it was erased.
-var ErrNoSearchLog = errors.New("there is no search log; start one with `termflow serve --search-log`")
+var ErrNoSearchLog = errors.New("there is no search log")
 
 // SearchesQuery asks what was searched for in a period.
 type SearchesQuery struct {
@@ -81,7 +83,7 @@ func withSearchLog[T any](ctx context.Context, e *Explorer, work func(context.Co
 		notErased := func(ctx context.Context) error {
 			now, err := e.joiner(ctx)
 			if errors.Is(err, ErrNoSearchLog) || err == nil && now.CommitTag != stage.CommitTag {
-				return ErrNoSearchLog
+				return e.noSearchLog()
 			}
 			return nil // an outage is for whileKafkaAnswers to tell
 		}
@@ -108,9 +110,13 @@ func (e *Explorer) joiner(ctx context.Context) (none kafka.Stage, err error) {
 	case err != nil:
 		return none, err
 	case len(enabled) == 0:
-		return none, ErrNoSearchLog
+		return none, e.noSearchLog()
 	}
 	return enabled[0], nil
+}
+
+func (e *Explorer) noSearchLog() error {
+	return fmt.Errorf("%w; one begins with the next search on `termflow serve --search-log%s`", ErrNoSearchLog, e.corpus.Options.LocationFlags)
 }
 
 // tallySearches reads to the ends even for a period that is over, since a search's last version may be written at any time.
@@ -145,7 +151,16 @@ func (e *Explorer) tallySearches(ctx context.Context, q SearchesQuery, ends []in
 	return tally, nil
 }
 
-func foldQuery(text string) string { return search.Fold(norm.NFKC.String(text)) }
+// foldQuery removes the differences that a search forgives.
+func foldQuery(text string) string {
+	words := strings.Fields(text)
+	for i, word := range words {
+		if word != syntax.Or {
+			words[i] = fulltext.Spelling(search.Fold(word))
+		}
+	}
+	return strings.Join(words, " ")
+}
 
 // putJoined passes over junk, and over an opening that waits for its search.
 func putJoined(tally *searches.Tally, rec kafka.Record) {

@@ -20,6 +20,9 @@ type Query struct {
 	Excluded []Atom
 }
 
+// Or is the one word whose capitals matter.
+const Or = "OR"
+
 // Atom is a run of text between spaces, or between quotes.
 type Atom struct {
 	Field string // as typed, or empty for the whole document
@@ -37,10 +40,7 @@ const (
 	Prefix
 )
 
-const (
-	or     = "OR"
-	quotes = `"“”„«»`
-)
+const quotes = `"“”„«»`
 
 // Parse takes a query apart. isField says which names make a field of what is before a colon.
 func Parse(text string, isField func(name string) bool) Query { return group(scan(text, isField)) }
@@ -85,7 +85,7 @@ func (i item) isPlain() bool { return !i.excluded && i.Field == "" }
 
 // joins reports whether an item is an OR with something wanted on both sides. Any other is a word, as in "Portland OR".
 func joins(items []item, i int) bool {
-	return items[i].Atom == Atom{Text: or} && i > 0 && i+1 < len(items) && !items[i-1].excluded && !items[i+1].excluded
+	return items[i].Atom == Atom{Text: Or} && i > 0 && i+1 < len(items) && !items[i-1].excluded && !items[i+1].excluded
 }
 
 // scan returns the atoms that have a letter or a digit, or are a field's value.
