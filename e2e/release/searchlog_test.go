@@ -30,7 +30,7 @@ func TestTheReleasesCorpusKeepsASearchLogBeforeAndAfterItsUpgrade(t *testing.T) 
 		s.searchID("tab=a&q=whale&log=false")
 		if cluster { // which has no indexer running
 			s.awaitSearches(`"waiting":3,"searches":0`)
-			s.mentions(0, "searches", "No searches were logged", "3 events waiting for the joiner")
+			s.mentions(0, "searches", "Not counted yet: 3 events waiting for the joiner")
 		} else {
 			s.awaitSearches(`"waiting":0,"searches":2,"clicked":1,"empty":1,"mean_rank":2,"sessions":1`)
 			s.mentions(0, "searches", "2 searches for 2 queries in 1 session")

@@ -109,6 +109,8 @@ func (r *runner) request(args []string) (corpus.LoadRequest, error) {
 	switch input := r.external.input; {
 	case r.serving.Web.AllowWrite && !pushed && os.Getenv(config.EnvName("allow-write")) == "": // the variable is meant for serve
 		return corpus.LoadRequest{}, errors.New("--allow-write needs a server to take the pushes; add --watch --listen 127.0.0.1:8080")
+	case r.serving.Web.SearchLog && r.serving.Listen == "" && os.Getenv(config.EnvName("search-log")) == "":
+		return corpus.LoadRequest{}, errors.New("--search-log needs a server whose searches to log; add --watch --listen 127.0.0.1:8080, or give it to `termflow serve`")
 	case len(args)+len(input.Topics)+len(input.Retire) == 0 && !pushed:
 		return corpus.LoadRequest{}, errors.New("name a folder, a file or s3://bucket/prefix to load, or take pushes with --watch --listen 127.0.0.1:8080 --allow-write")
 	}

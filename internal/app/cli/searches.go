@@ -97,6 +97,6 @@ func (o *searchesOptions) erase(ctx context.Context, con *console, c *corpus.Cor
 	if err := c.Pipeline.Settings.Disable(ctx, searchlog.Joiner); err != nil {
 		return fmt.Errorf("%w\nthe log is not yet erased; the same command goes on from here", err)
 	}
-	con.say("Erased the search log. A server with --search-log begins a new one.")
+	con.say("Erased the search log. A server with --search-log begins a new one with its next search.")
 	return nil
 }

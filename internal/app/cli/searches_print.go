@@ -87,7 +87,9 @@ func triedNext(all []searches.Next) string {
 }
 
 func sumUpSearches(con *console, q query.SearchesQuery, found query.Searches) {
-	con.say("%s.", summarizeSearches(found.Report, describePeriod(q.Since, q.Until)))
+	if found.Searches > 0 || found.Waiting == 0 { // or it would say that none was logged
+		con.say("%s.", summarizeSearches(found.Report, describePeriod(q.Since, q.Until)))
+	}
 	if found.Late > 0 {
 		con.say("Not counted: %s that came too late to be joined.", display.Plural(found.Late, "event"))
 	}

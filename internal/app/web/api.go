@@ -106,6 +106,8 @@ func (s *Server) serveAPI(w http.ResponseWriter, request *http.Request) {
 		refuseMethod(w, "", slices.Concat(readMethods, writeMethods)...)
 	case len(writeMethods) > 0:
 		refuseMethod(w, "; this server is read-only, so start it with --allow-write to push and delete", readMethods...)
+	case len(readMethods) > 0 && request.Method == http.MethodGet:
+		refuseMethod(w, "", readMethods...)
 	case len(readMethods) > 0:
 		refuseMethod(w, readOnly, readMethods...)
 	default:

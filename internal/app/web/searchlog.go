@@ -43,7 +43,7 @@ func answerOpening(_ context.Context, c *call) (any, error) {
 	case c.server.searchLog == nil:
 		return nil, errNotLogging
 	case !id.Valid():
-		return nil, search.BadQuery("the parameter search is no search's id; give it the search_id of the answer that had the hit")
+		return nil, search.BadQuery("the URL has no search's id in its parameter search; give it the search_id of the answer that had the hit")
 	case rank < 1 || rank > searchlog.MaxRank:
 		return nil, search.BadQuery("the parameter rank must be the hit's place among the results, from 1 to %d", searchlog.MaxRank)
 	}
@@ -51,17 +51,23 @@ func answerOpening(_ context.Context, c *call) (any, error) {
 	return struct{}{}, nil
 }
 
-// writeSearchLog keeps the log going until ctx ends. No failure of it stops the server.
+// writeSearchLog keeps the log going until ctx ends. No failure of it stops the server, and
+// one that the next try cures, as after the log was erased, is not worth a warning.
 func (s *Server) writeSearchLog(ctx context.Context) {
-	const pause, warnEvery = 250 * time.Millisecond, 30 * time.Second
-	for warned := (time.Time{}); ctx.Err() == nil; _ = retry.Sleep(ctx, pause) {
+	const pause, while = 250 * time.Millisecond, 30 * time.Second
+	var failedAt, warnedAt time.Time
+	for ; ctx.Err() == nil; _ = retry.Sleep(ctx, pause) {
 		err := s.corpus.Use(ctx, func(ctx context.Context, explorer *query.Explorer) error {
 			return explorer.WriteSearchLog(ctx, s.searchLog)
 		})
-		if err != nil && ctx.Err() == nil && !errors.Is(err, pipeline.ErrNoPipeline) && time.Since(warned) > warnEvery {
-			warned = time.Now()
+		if ctx.Err() != nil || errors.Is(err, pipeline.ErrNoPipeline) {
+			continue
+		}
+		if time.Since(failedAt) < while && time.Since(warnedAt) > while {
+			warnedAt = time.Now()
 			s.log.Warn("cannot write the search log; retrying", zap.Int("waiting", s.searchLog.Waiting()), zap.Error(err))
 		}
+		failedAt = time.Now()
 	}
 	if lost := s.searchLog.Waiting(); lost > 0 {
 		s.log.Warn("stopping with events that never reached the search log", zap.Int("events", lost))

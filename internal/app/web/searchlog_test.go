@@ -46,6 +46,9 @@ func awaitSearches(t *testing.T, root string, want ...string) {
 func TestTheSearchLogIsOffByDefault(t *testing.T) {
 	t.Parallel()
 	fixture := seaFixture(t)
+	if result := fixture.Expect(command.WrongUsage, "run", fixture.Docs, "--search-log"); !strings.Contains(result.Stderr, "add --watch --listen") {
+		t.Errorf("unclear: %s", result.Stderr)
+	}
 	watch := start(fixture, "run", fixture.Docs, "--watch")
 	watch.Await("(Watching for changes)")
 	root := watch.root()
@@ -53,6 +56,8 @@ func TestTheSearchLogIsOffByDefault(t *testing.T) {
 		t.Errorf("logged as %s", id)
 	}
 	postOpening(t, root, "search=0123456789abcdef-0123456789abcdef&rank=1").want(t, http.StatusNotFound, "start it with --search-log")
+	send(t, http.MethodGet, root+"/api/v1/opening", "").want(t, http.StatusMethodNotAllowed, `"this path takes POST"`)
+	send(t, http.MethodGet, root+"/api/v1/searches", "").want(t, http.StatusNotFound, "serve --search-log --data "+fixture.Data)
 	send(t, http.MethodGet, root+"/api/v1/status", "").want(t, http.StatusOK, `"search_log":false`)
 	watch.Stop()
 	if left := fixture.Do("reset", "--yes").Stdout; !strings.Contains(left, "termflow.scores") || strings.Contains(left, "searches") || strings.Contains(left, "joiner") {
