@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/termflow/termflow/e2e/pipeline/rig"
 	"github.com/termflow/termflow/internal/pipeline/record"
@@ -94,6 +95,7 @@ func (s *service) planLateWrites(ctx context.Context, random *rand.Rand) (lateWr
 			}
 			late, key := old[i], string(old[i].Key)
 			late.Topic, used[key] = s.Topic(role), true
+			late.Time = time.Time{} // each write gets the present, since brokers close segments by the records' times
 			s.churn.pin(key)
 			if kind.tombstone {
 				late.Value, late.Headers = nil, nil
