@@ -18,7 +18,7 @@ const (
 )
 
 // row is what a key of the joined topic should hold. It is a JoinedSearch
-// made flat, which takes a third of the memory.
+// made flat, which takes under half the memory.
 type row struct {
 	key  string
 	time int64
