@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/termflow/termflow/internal/app/command"
 	"github.com/termflow/termflow/internal/corpus"
@@ -75,12 +76,11 @@ func TestSearchesAndOpeningsAreLogged(t *testing.T) {
 			args := map[string][]string{"serve": {"serve"}, "run": {"run", fixture.Docs, "--watch"}}[server]
 			running := start(fixture, append(args, "--search-log")...)
 			root := running.root()
-			kafkatest.Eventually(t, "it has settled", func() bool { return get[query.Overview](t, root+"/api/v1/status").Settled })
-			before := get[query.Overview](t, root+"/api/v1/status")
+			before := settledStatus(t, root)
 			searchAndOpen(t, root)
-			after := get[query.Overview](t, root+"/api/v1/status")
+			after := settledStatus(t, root)
 			hasJoiner := slices.ContainsFunc(after.Stages, func(s corpus.Stage) bool { return s.Name == "joiner" && s.Instances == 1 })
-			if !after.SearchLog || !hasJoiner || !after.Settled || !after.Healthy || after.Revision != before.Revision {
+			if !after.SearchLog || !hasJoiner || !after.Healthy || after.Revision != before.Revision {
 				t.Errorf("the status went from\n%+v to\n%+v", before, after)
 			}
 
@@ -91,6 +91,17 @@ func TestSearchesAndOpeningsAreLogged(t *testing.T) {
 			checkStoredLog(t, fixture)
 		})
 	}
+}
+
+// settledStatus waits for one that was measured after the call, since a server keeps the last for a moment.
+func settledStatus(t *testing.T, root string) (status query.Overview) {
+	t.Helper()
+	called := time.Now()
+	kafkatest.Eventually(t, "a new measure finds it settled", func() bool {
+		status = get[query.Overview](t, root+"/api/v1/status")
+		return status.Settled && status.Time.After(called)
+	})
+	return status
 }
 
 func searchAndOpen(t *testing.T, root string) {
