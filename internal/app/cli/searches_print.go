@@ -109,18 +109,11 @@ func summarizeSearches(r searches.Report, period string) string {
 		return fmt.Sprintf("%s (%.0f%%)", display.Count(n), 100*float64(n)/float64(r.Searches))
 	}
 	summary := fmt.Sprintf("%s for %s in %s%s: %s found nothing, and %s had a hit opened",
-		counted(r.Searches, "search", "searches"), counted(r.Queries, "query", "queries"), display.Plural(r.Sessions, "session"), period, share(r.Empty), share(r.Clicked))
+		display.Counted(r.Searches, "search", "searches"), display.Counted(r.Queries, "query", "queries"), display.Plural(r.Sessions, "session"), period, share(r.Empty), share(r.Clicked))
 	if r.Clicked > 0 {
 		summary += fmt.Sprintf(", at a mean rank of %.1f", r.MeanRank)
 	}
 	return summary
-}
-
-func counted(n int64, one, several string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return display.Count(n) + " " + several
 }
 
 // describePeriod returns the end of a sentence, which is "" for all time.

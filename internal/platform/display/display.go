@@ -105,10 +105,15 @@ func Count[N ~int | ~int64 | ~uint64](n N) string { return humanize.Comma(int64(
 
 // Plural writes a count and a noun whose plural ends in s: "1,200 documents".
 func Plural[N ~int | ~int64 | ~uint64](n N, noun string) string {
+	return Counted(n, noun, noun+"s")
+}
+
+// Counted is Plural for a noun that takes more than an s.
+func Counted[N ~int | ~int64 | ~uint64](n N, one, several string) string {
 	if n == 1 {
-		return "1 " + noun
+		return "1 " + one
 	}
-	return Count(n) + " " + noun + "s"
+	return Count(n) + " " + several
 }
 
 // ShellWord quotes a value, if it needs that to be typed into a shell.
