@@ -39,6 +39,11 @@ func (s *Store) Requested() []topology.Stage {
 	return slices.DeleteFunc(slices.Clone(s.Topology.Optional()), func(stage topology.Stage) bool { return !s.isRequested(stage) })
 }
 
+// TopicsWithRequested is Topics, and then those of the requested stages, which may have been deleted.
+func (s *Store) TopicsWithRequested() []topology.Topic {
+	return append(s.Topics(), s.Topology.TopicsOf(s.Requested()...)...)
+}
+
 func (s *Store) isRequested(stage topology.Stage) bool {
 	_, recorded := s.Definition().GetTopicIds()[s.Topology.TopicsOf(stage)[0].Name]
 	return recorded

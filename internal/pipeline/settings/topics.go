@@ -108,7 +108,7 @@ func (s *Store) awaitTopics(ctx context.Context, topics []topology.Topic) (kafka
 
 // IsOwn reports whether a topic is one of the pipeline's, now or in a later epoch.
 func (s *Store) IsOwn(topic string) bool {
-	own := slices.Concat(s.Topology.TopicsUpTo(s.Definition().GetLastEpoch()+1), s.Topology.ExportTopics(), s.Topology.TopicsOf(s.Topology.Optional()...))
+	own := slices.Concat(s.Topology.TopicsUpTo(s.Definition().GetLastEpoch()+1), s.Topology.ExportTopics(), s.Topology.OptionalTopics())
 	return slices.Contains(topology.TopicNames(own), topic)
 }
 

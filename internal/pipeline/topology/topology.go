@@ -48,6 +48,9 @@ func (t *Topology) OptionalStages() (named []kafka.Stage) {
 	return named
 }
 
+// OptionalTopics lists the topics of the optional stages.
+func (t *Topology) OptionalTopics() []Topic { return t.TopicsOf(t.optional...) }
+
 // TopicsOf lists the inputs and outputs of stages that all epochs share.
 func (t *Topology) TopicsOf(stages ...Stage) (topics []Topic) {
 	for _, stage := range stages {

@@ -43,13 +43,13 @@ func (d *doctor) checkKafka(ctx context.Context) {
 		return fmt.Sprintf("%s, with %s", p.Prefix(), display.Plural(p.Settings.Partitions(), "partition")), err
 	})
 	partitions, _ := p.PlannedPartitions(ctx) // the check of the documents topic reports the same error
-	topics, epochs := append(p.Settings.Topics(), p.TopicsOf(p.Settings.Requested()...)...), p.Settings.Epochs()
+	topics, epochs := p.Settings.TopicsWithRequested(), p.Settings.Epochs()
 	noEpochYet := len(epochs) == 0
 	if noEpochYet {
 		topics, epochs = append(topics, p.EpochTopics(1)...), []settings.Epoch{{Number: 1}}
 	}
 	for _, topic := range topics {
-		awaited := p.Settings.Definition() == nil || slices.Contains(p.TopicsOf(p.Optional()...), topic) || noEpochYet && slices.Contains(p.EpochTopics(1), topic)
+		awaited := p.Settings.Definition() == nil || slices.Contains(p.OptionalTopics(), topic) || noEpochYet && slices.Contains(p.EpochTopics(1), topic)
 		d.checkTopic(ctx, topic, p.Spec(topic, partitions, brokers), partitions, awaited)
 	}
 	if !noEpochYet && !d.options.Embedded() {

@@ -46,7 +46,7 @@ type Content struct {
 // Resolve finds a live topic by its full name, or by its role in the active epoch.
 func Resolve(p *pipeline.Pipeline, name string) (topology.Topic, error) {
 	var roles []string
-	for _, topic := range append(p.Settings.Topics(), p.TopicsOf(p.Settings.Requested()...)...) { // the active epoch comes first
+	for _, topic := range p.Settings.TopicsWithRequested() { // the active epoch comes first
 		if topic.Name == name || topic.Role.Name == name {
 			return topic, nil
 		}
@@ -107,7 +107,7 @@ func Decode(ctx context.Context, p *pipeline.Pipeline, role topology.Role, rec k
 
 // OriginRole returns the role that a dead letter's topic has or had, or none if it is not the pipeline's.
 func OriginRole(p *pipeline.Pipeline, letter kafka.Record) topology.Role {
-	topics := append(p.TopicsUpTo(p.Settings.Definition().GetLastEpoch()), p.TopicsOf(p.Optional()...)...)
+	topics := append(p.TopicsUpTo(p.Settings.Definition().GetLastEpoch()), p.OptionalTopics()...)
 	if i := slices.IndexFunc(topics, func(t topology.Topic) bool { return t.Name == letter.Header(kafka.HeaderTopic) }); i >= 0 {
 		return topics[i].Role
 	}

@@ -136,7 +136,7 @@ func (p *Plan) match(topics, groups []string) {
 	}
 	p.epochs = slices.Compact(slices.Sorted(slices.Values(p.epochs)))
 
-	p.named = slices.Concat(c.Pipeline.SharedTopics(), c.Pipeline.ExportTopics(), c.Pipeline.TopicsOf(c.Pipeline.Optional()...))
+	p.named = slices.Concat(c.Pipeline.SharedTopics(), c.Pipeline.ExportTopics(), c.Pipeline.OptionalTopics())
 	ownGroups := []string{c.Pipeline.RetriedGroup()}
 	for _, stage := range append(c.Pipeline.Settings.SharedStages(), c.Pipeline.OptionalStages()...) {
 		ownGroups = append(ownGroups, stage.Group)
