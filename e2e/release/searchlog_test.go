@@ -45,11 +45,18 @@ func TestTheReleasesCorpusKeepsASearchLogBeforeAndAfterItsUpgrade(t *testing.T) 
 		s.call(http.MethodPost, "opening?rank=1&search="+s.searchID("tab=a&q=Whale&offset=1&log=true"))
 		s.searchID("tab=b&q=ship")
 		s.awaitSearches(`"waiting":0,"searches":4,"clicked":2,"empty":1,"mean_rank":1.5,"sessions":2,"queries":3,"late":0,"dropped":0`)
+		if status := string(s.call(http.MethodGet, "status")); !strings.Contains(status, `"search_log":true`) {
+			t.Errorf("the status does not tell of the log: %s", status)
+		}
 		if got, want := s.searchLogNames(), "joined-searches joiner openings searches"; got != want {
 			t.Errorf("the log has the topics and groups %q, not %q", got, want)
 		}
 		s.stop()
 		s.mentions(0, "searches --since 1h --format csv", "\nwhale,2,2,0,1.5,,\nship,1,0,0,,,\nwale,1,0,1,,whale,1\n")
+		s.mentions(0, "searches --only empty --limit 1 --through 9999 --format csv", "next_searches\nwale,1,0,1,,whale,1\n")
+		s.mentions(0, "searches --until 2001", "No searches were logged")
+		s.mentions(0, "status", "joiner lag")
+		s.mentions(0, "cat joined-searches", `"previous_query":"wale"`)
 
 		s.mentions(0, "searches --erase --yes", "Erased")
 		s.mentions(0, "searches --erase", "nothing to delete")
