@@ -17,6 +17,8 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
+
+	"github.com/termflow/termflow/internal/ingest/extract/pdf/fuel"
 )
 
 const (
@@ -97,21 +99,24 @@ func (e *Engine) start(ctx context.Context) (err error) {
 	if e.pool != nil {
 		return nil
 	}
+	ctx, metered, err := fuel.Meter(ctx, module) // lets the time limit stop a page midway
+	if err != nil {
+		return err
+	}
 	ctx = experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0))
 	ctx = experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(newMemory))
 	config := wazero.NewRuntimeConfig().
 		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-		WithMemoryLimitPages(uint32(e.memory / wasmPageSize)).
-		WithCloseOnContextDone(true) // lets the time limit stop a page midway
+		WithMemoryLimitPages(uint32(e.memory / wasmPageSize))
 	if cache, err := openCache(); err == nil {
-		e.pool, err = newPool(ctx, config.WithCompilationCache(cache))
+		e.pool, err = newPool(ctx, metered, config.WithCompilationCache(cache))
 		if err == nil {
 			e.cache = cache
 			return nil
 		}
 		_ = cache.Close(ctx)
 	}
-	e.pool, err = newPool(ctx, config)
+	e.pool, err = newPool(ctx, metered, config)
 	return err
 }
 
@@ -123,9 +128,10 @@ func openCache() (wazero.CompilationCache, error) {
 	return wazero.NewCompilationCacheWithDir(filepath.Join(dir, "termflow", "pdf-engine"))
 }
 
-func newPool(ctx context.Context, config wazero.RuntimeConfig) (pdfium.Pool, error) {
+func newPool(ctx context.Context, wasm []byte, config wazero.RuntimeConfig) (pdfium.Pool, error) {
 	return webassembly.Init(webassembly.Config{
 		Context:       ctx,
+		WASM:          wasm,
 		MaxTotal:      runtime.GOMAXPROCS(0),
 		RuntimeConfig: config,
 		FSConfig:      wazero.NewFSConfig(), // left nil, the library mounts the root directory

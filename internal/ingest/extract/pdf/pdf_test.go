@@ -140,16 +140,21 @@ func TestPDF(t *testing.T) {
 		readGood()
 	})
 
-	slow := file(t, "", page("slow")+strings.Repeat(" q Q", 4<<20))
+	// Its one page draws a form that takes long to parse, so often that it would take hours.
+	form := strings.Repeat("q Q ", 1<<20)
+	slow := extras{
+		objects:  []string{fmt.Sprintf("<</Subtype/Form/BBox[0 0 1 1]/Length %d>>stream\n%s\nendstream", len(form), form)},
+		lastPage: "/Resources<</XObject<</X 4 0 R>>>>",
+	}.file(t, strings.Repeat("/X Do ", 100_000))
 	t.Run("the time limit stops a page midway", func(t *testing.T) {
-		_, err := open(t, extract.Options{MaxExtractTime: 20 * time.Millisecond})(t.Context(), slow)
+		_, err := open(t, extract.Options{MaxExtractTime: 100 * time.Millisecond})(t.Context(), slow)
 		if !errors.Is(err, extract.ErrTooSlow) {
 			t.Errorf("got %v", err)
 		}
 	})
 
 	t.Run("the caller's deadline is no failure", func(t *testing.T) {
-		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 		defer cancel()
 		_, err := read(ctx, slow)
 		if _, failed := errors.AsType[*extract.Failed](err); failed || !errors.Is(err, context.DeadlineExceeded) {
