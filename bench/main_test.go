@@ -46,6 +46,7 @@ func BenchmarkRows(b *testing.B) {
 		{"republish", benchRepublish},
 		{"large", benchLarge},
 		{"mixed", benchMixed},
+		{"pdf", benchPDF},
 		{"overhead", benchOverhead},
 		{"vocabulary", benchVocabulary},
 		{"brokers", benchBrokers},

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/termflow/termflow/e2e/stack"
 	"github.com/termflow/termflow/internal/ingest/extract"
 )
 
@@ -26,35 +27,22 @@ var manuals = []manual{
 	{"ru", "maint-guide-ru", "doc/maint-guide-ru/maint-guide.ru", "doc/maint-guide-ru/html/*.html", map[string]float64{"windows-1251": 0.78, "koi8-r": 0.98, "ibm866": 0.98}},
 }
 
-// unpack returns the package's usr/share, which it downloads once. Debian
-// withdraws a version when it publishes the next, so none is pinned.
+// unpack returns the package's usr/share.
 func (m manual) unpack(t *testing.T) string {
 	t.Helper()
-	cache, err := os.UserCacheDir()
+	dir, err := stack.Debian(t.Context(), m.pkg)
 	must(t, err)
-	dir := filepath.Join(cache, "termflow", "manuals", m.pkg)
-	if _, err := os.Stat(dir); err != nil {
-		must(t, os.MkdirAll(filepath.Dir(dir), 0o750))
-		scratch, err := os.MkdirTemp(filepath.Dir(dir), "partial") //nolint:usetesting // a rename cannot cross file systems
-		must(t, err)
-		defer os.RemoveAll(scratch)
-		run(t, scratch, "apt-get", "download", m.pkg)
-		debs, err := filepath.Glob(filepath.Join(scratch, "*.deb"))
-		must(t, err)
-		run(t, scratch, "dpkg-deb", "--extract", debs[0], "root")
-		must(t, os.Rename(filepath.Join(scratch, "root"), dir))
-	}
 	return filepath.Join(dir, "usr", "share")
 }
 
-func run(t *testing.T, dir, program string, args ...string) []byte {
+func run(t *testing.T, program string, args ...string) []byte {
 	t.Helper()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Dir, cmd.Stderr = dir, &stderr
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		t.Fatalf("%s: %v\n%s\nThese tests need Debian, its poppler-utils and 'apt-get update'.", program, err, &stderr)
+		t.Fatalf("%s: %v\n%s\nThese tests need Debian's poppler-utils.", program, err, &stderr)
 	}
 	return out
 }

@@ -6,13 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/unicode/norm"
 
+	"github.com/termflow/termflow/e2e/words"
 	"github.com/termflow/termflow/internal/ingest/extract"
 	"github.com/termflow/termflow/pkg/nlp"
 )
@@ -34,11 +33,11 @@ func TestManuals(t *testing.T) {
 		t.Run(m.language, func(t *testing.T) {
 			stem := filepath.Join(shares[m.pkg], m.stem)
 			doc := readFile(t, e, stem+".pdf")
-			printed := run(t, "", "pdftotext", stem+".pdf", "-")
-			peer, ours := wordsOf(printed), wordsOf(doc.Text)
+			printed := run(t, "pdftotext", stem+".pdf", "-")
+			peer, ours := words.Count(printed), words.Count(doc.Text)
 			checkStructure(t, doc, bytes.Count(printed, []byte("\f")))
-			atLeast(t, "pdftotext's words in the PDF", shareFound(peer, ours), 0.99)
-			atLeast(t, "the PDF's words in pdftotext", shareFound(ours, peer), 0.99)
+			atLeast(t, "pdftotext's words in the PDF", words.ShareFound(peer, ours), 0.99)
+			atLeast(t, "the PDF's words in pdftotext", words.ShareFound(ours, peer), 0.99)
 
 			pages, err := filepath.Glob(filepath.Join(shares[m.pkg], m.html))
 			must(t, err)
@@ -52,9 +51,9 @@ func TestManuals(t *testing.T) {
 			}
 			// The plain edition would lack markup debris and joined words. It also lacks
 			// the table of contents that each chapter repeats.
-			peer, ours = wordsOf(run(t, "", "zcat", stem+".txt.gz")), wordsOf(html)
-			atLeast(t, "the plain edition's words in the HTML", shareFound(peer, ours), 0.99)
-			atLeast(t, "the HTML's words in the plain edition", shareFound(ours, peer), 0.95)
+			peer, ours = words.Count(run(t, "zcat", stem+".txt.gz")), words.Count(html)
+			atLeast(t, "the plain edition's words in the HTML", words.ShareFound(peer, ours), 0.99)
+			atLeast(t, "the HTML's words in the plain edition", words.ShareFound(ours, peer), 0.95)
 			for format, text := range map[string][]byte{"PDF": doc.Text, "HTML": html} {
 				if got := nlp.DetectLanguage(text); got != m.language {
 					t.Errorf("the %s reads as %q", format, got)
@@ -85,31 +84,6 @@ func atLeast(t *testing.T, what string, got, want float64) {
 	if !(got >= want) { // NaN, from an empty text, fails too
 		t.Errorf("%s: want at least %.0f%%", what, 100*want)
 	}
-}
-
-// wordsOf counts runs of letters and digits, and each character of a script without spaces.
-func wordsOf(text []byte) map[string]int {
-	counts := map[string]int{}
-	separates := func(r rune) bool {
-		if unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) {
-			counts[string(r)]++
-			return true
-		}
-		return !unicode.In(r, unicode.Latin, unicode.Cyrillic, unicode.Digit)
-	}
-	for word := range bytes.FieldsFuncSeq(bytes.ToLower(norm.NFKC.Bytes(text)), separates) {
-		counts[string(word)]++
-	}
-	return counts
-}
-
-// shareFound is the share of the words of want, repeats included, that got has too.
-func shareFound(want, got map[string]int) float64 {
-	var found, total int
-	for word, count := range want {
-		found, total = found+min(count, got[word]), total+count
-	}
-	return float64(found) / float64(total)
 }
 
 // shareRecognised saves passages of that many characters in an encoding, declaring

@@ -16,24 +16,11 @@ func Corpus(ctx context.Context) (string, error) {
 	if dir := os.Getenv("TERMFLOW_TEST_CORPUS"); dir != "" {
 		return dir, nil
 	}
-	// Debian withdraws a version when it publishes the next, so none is pinned.
 	packages := []string{"linux-doc-6.1", "python3.11-doc"}
 	return cached(ctx, "corpus", packages, func(dir string) error {
 		scratch := filepath.Join(dir, "unpacked")
-		if err := os.MkdirAll(scratch, 0o755); err != nil {
-			return err
-		}
-		if err := runTool(ctx, scratch, "apt-get", append([]string{"download"}, packages...)...); err != nil {
-			return fmt.Errorf("%w\nOn Debian 12, run 'apt-get update' first. Elsewhere, set TERMFLOW_TEST_CORPUS to a copy", err)
-		}
-		debs, err := fs.Glob(os.DirFS(scratch), "*.deb")
-		if err != nil {
-			return err
-		}
-		for _, deb := range debs {
-			if err := runTool(ctx, scratch, "dpkg-deb", "--extract", deb, "."); err != nil {
-				return err
-			}
+		if err := unpackDebian(ctx, scratch, packages); err != nil {
+			return fmt.Errorf("%w. Elsewhere, set TERMFLOW_TEST_CORPUS to a copy", err)
 		}
 		for name, docs := range map[string]string{"linux": "linux-doc-6.1", "python": "python3.11"} {
 			sources := filepath.Join(scratch, "usr", "share", "doc", docs, "html", "_sources")
