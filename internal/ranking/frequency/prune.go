@@ -1,9 +1,6 @@
 package frequency
 
-import (
-	"slices"
-	"weak"
-)
+import "slices"
 
 // leastPruned keeps a small vocabulary from being pruned at every change.
 const leastPruned = 1 << 14
@@ -32,13 +29,9 @@ func (t *Table) pruneUnit(unit Unit) {
 	for i := range t.shares {
 		all = append(all, &t.shares[i].counts[unit])
 	}
-	t.tallies = slices.DeleteFunc(t.tallies, func(pointer weak.Pointer[Tally]) bool {
-		tally := pointer.Value()
-		if tally != nil {
-			all, stale = append(all, &tally.counts[unit]), append(stale, &tally.stale[unit])
-		}
-		return tally == nil
-	})
+	for _, tally := range t.liveTallies() {
+		all, stale = append(all, &tally.counts[unit]), append(stale, &tally.stale[unit], &tally.moved[unit])
+	}
 
 	v := &t.vocabularies[unit]
 	needed := make([]bool, len(v.total))

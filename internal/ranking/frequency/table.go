@@ -99,21 +99,54 @@ func (t *Table) Apply(partition int, record *pb.Share) error {
 	defer t.mu.Unlock()
 	share := &t.shares[partition]
 	for unit, frequencies := range frequenciesOf(record) {
-		vocabulary, own := &t.vocabularies[unit], &share.counts[unit]
-		if record.GetSequence() == 0 {
-			for id := range own.nonZero() {
-				vocabulary.replace(own, id, 0)
-			}
-		}
-		vocabulary.resolve(frequencies.GetTerms(), func(i int, id uint32) {
-			vocabulary.replace(own, id, int32(min(frequencies.GetDocuments()[i], math.MaxInt32)))
-		})
+		t.applyUnit(Unit(unit), &share.counts[unit], frequencies, record.GetSequence() == 0)
 	}
 	t.documents += record.GetDocuments() - share.documents
 	share.documents = record.GetDocuments()
 	share.history.add(record)
 	t.prune()
 	return nil
+}
+
+// applyUnit changes only the counts that differ, so that a snapshot moves no more terms than a patch.
+func (t *Table) applyUnit(unit Unit, share *counts, frequencies *pb.Frequencies, snapshot bool) {
+	vocabulary, tallies := &t.vocabularies[unit], t.liveTallies()
+	replace := func(id uint32, count int32) {
+		if share.at(id) == count {
+			return
+		}
+		vocabulary.replace(share, id, count)
+		for _, tally := range tallies {
+			tally.noteMove(unit, id)
+		}
+	}
+	var listed counts
+	vocabulary.resolve(frequencies.GetTerms(), func(i int, id uint32) {
+		replace(id, int32(min(frequencies.GetDocuments()[i], math.MaxInt32)))
+		if snapshot {
+			listed.set(id, 1)
+		}
+	})
+	if !snapshot {
+		return
+	}
+	for id := range share.nonZero() {
+		if listed.at(id) == 0 {
+			replace(id, 0)
+		}
+	}
+}
+
+// liveTallies returns the tallies that their owners still hold, and forgets the others.
+func (t *Table) liveTallies() (live []*Tally) {
+	t.tallies = slices.DeleteFunc(t.tallies, func(pointer weak.Pointer[Tally]) bool {
+		tally := pointer.Value()
+		if tally != nil {
+			live = append(live, tally)
+		}
+		return tally == nil
+	})
+	return live
 }
 
 // MarkGap says that a record could not be read, so that the partition's owner

@@ -23,6 +23,10 @@ type Tally struct {
 	stale         [units]staleTerms
 	history       history
 	forceSnapshot bool
+
+	// The table's lock guards these, since it adds to them.
+	watching bool
+	moved    [units]staleTerms
 }
 
 // NewTally returns an empty tally for a partition.
@@ -55,15 +59,21 @@ func (s *staleTerms) add(id uint32, published int32) {
 	}
 }
 
+func (s *staleTerms) clear() {
+	for _, term := range s.list {
+		s.listed[term.id/64] = 0
+	}
+	s.list = nil
+}
+
 func (t *Tally) forgetStale() {
 	for unit := range t.stale {
-		stale := &t.stale[unit]
-		for _, term := range stale.list {
-			stale.listed[term.id/64] = 0
-		}
-		stale.list = nil
+		t.stale[unit].clear()
 	}
 }
+
+// Documents returns how many documents the partition has.
+func (t *Tally) Documents() int64 { return t.documents }
 
 // Add counts a document.
 func (t *Tally) Add(document *pb.TermCounts) { t.count(document, +1) }
@@ -81,6 +91,7 @@ func (t *Tally) count(document *pb.TermCounts, step int32) {
 			before := own.at(id)
 			stale.add(id, before)
 			own.set(id, before+step)
+			t.noteMove(Unit(unit), id)
 		})
 	}
 }

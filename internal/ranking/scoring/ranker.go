@@ -32,6 +32,8 @@ type Ranker struct {
 	normed  bool
 	terms   []nlp.Term
 	dfs     []int64
+	rooms   []room
+	limits  []Limit
 }
 
 // NewRanker returns a ranker for an epoch's formula.
