@@ -44,10 +44,11 @@ type chain struct {
 // services is the one list of what the termflow command runs, measures and deletes.
 // Building it starts nothing.
 func (c *Corpus) services(ch *chain, index search.Index) []pipeline.Service {
-	p := c.Pipeline
+	p, scoring := c.Pipeline, ch.tfidf
+	scoring.Brief = !ch.watching
 	services := []pipeline.Service{
 		tokenizer.Service(p, nil),
-		tfidf.New(p, ch.tfidf, c.Options.CacheDir("tfidf"), nil).Service(nil),
+		tfidf.New(p, scoring, c.Options.CacheDir("tfidf"), nil).Service(nil),
 		exporter.Service(p),
 	}
 	if ch.catalog != nil {

@@ -26,7 +26,8 @@ type owner struct {
 	ranker    *scoring.Ranker
 	outbox    outbox
 	schedule  schedule
-	sweep     sweep // the latest
+	sweep     sweep   // the latest
+	alarms    *alarms // nil until a sweep sets them
 }
 
 func (o *owner) topic(role topology.Role) string { return o.pipeline.EpochTopic(o.epoch.Number, role) }
@@ -53,6 +54,7 @@ func (r *run) open(ctx context.Context, partition *kafka.Partition) (kafka.Task,
 		Process: o.process, Redo: o.redo, Tick: o.tick, Wake: changes, CommitMetadata: o.schedule.commitMetadata,
 		Close: func() {
 			unsubscribe()
+			o.tally.Watch(false)
 			release()
 		},
 	}, nil
@@ -159,6 +161,11 @@ func (o *owner) process(ctx context.Context, records []kafka.Record) error {
 	var documents int64
 	o.tally.View(func(corpus frequency.View) { documents = corpus.Size() })
 	later := o.schedule.leaveToSweep(time.Now(), added, documents)
+	if later && o.alarms != nil {
+		if err := o.resetAlarms(false); err != nil {
+			return err
+		}
+	}
 	for i, rec := range records {
 		awaited := rec.Header(record.HeaderAwaited) != ""
 		headers := slices.DeleteFunc(rec.Headers, func(h kafka.Header) bool {

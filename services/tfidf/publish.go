@@ -44,7 +44,10 @@ func (o *owner) queue(ctx context.Context, id string, stored storedVector, heade
 	var payload []byte
 	if stored.counts != nil {
 		var scores *pb.Scores
-		o.tally.View(func(corpus frequency.View) { scores = o.ranker.Score(stored.counts, corpus) })
+		o.tally.View(func(corpus frequency.View) {
+			scores = o.ranker.Score(stored.counts, corpus)
+			o.setAlarms(id, stored, scores, corpus)
+		})
 		record.CopyUserFields(scores, stored.counts)
 		scores.VectorOffset = stored.offset
 		var err error
@@ -66,6 +69,11 @@ func (o *owner) queue(ctx context.Context, id string, stored storedVector, heade
 }
 
 func (o *owner) flush(ctx context.Context) error {
+	if o.alarms != nil {
+		if err := o.alarms.write(bufferedAlarms); err != nil {
+			return err
+		}
+	}
 	pending := o.outbox
 	o.outbox = outbox{}
 	if len(pending.records) == 0 {

@@ -65,6 +65,9 @@ type schedule struct {
 	// requested is the position in the frequencies that a rebuild wants swept, or nil.
 	requested *int64
 
+	// wantsAlarms asks for a sweep once the frequencies have been still for RescoreDelay, so that the next change finds alarms set.
+	wantsAlarms bool
+
 	dueSince time.Time // when a sweep was first seen to be due
 	restEnds time.Time
 
@@ -134,7 +137,7 @@ func (s *schedule) wait(now time.Time, state frequency.State, backlog func() (in
 		return s.waitForRequest(), nil
 	}
 	if s.phase == swept && state.Position == s.last.Swept {
-		return idle, nil
+		return s.waitIdle(now, state), nil
 	}
 	if s.dueSince.IsZero() {
 		s.dueSince = now
@@ -155,7 +158,7 @@ func (s *schedule) wait(now time.Time, state frequency.State, backlog func() (in
 		return quietPeriod - still, nil
 	}
 	ahead, err := backlog()
-	if ahead > max(trickleBacklog, state.Documents/100) || ahead < s.tail {
+	if isBulk(ahead, state) || ahead < s.tail {
 		s.tail, s.tailMoved = ahead, now
 	}
 	inBulkLoad := now.Sub(s.tailMoved) < drainPatience // or in the shrinking tail of one
@@ -164,6 +167,24 @@ func (s *schedule) wait(now time.Time, state frequency.State, backlog func() (in
 		return 0, err
 	}
 	return min(recheckEvery+waited/100, time.Second), err
+}
+
+func isBulk(records int64, state frequency.State) bool {
+	return records > max(trickleBacklog, state.Documents/100)
+}
+
+// waitIdle is wait for a partition that is swept against these frequencies.
+func (s *schedule) waitIdle(now time.Time, state frequency.State) time.Duration {
+	if !s.wantsAlarms {
+		return idle
+	}
+	return max(0, state.ChangedAt.Add(s.options.RescoreDelay).Sub(now), s.restEnds.Sub(now))
+}
+
+// followsBulk reports whether a sweep that begins now follows a bulk load, or is part of a rebuild.
+func (s *schedule) followsBulk(state frequency.State) bool {
+	grown := state.Documents - s.last.Documents
+	return s.phase == unswept || s.requested != nil || !s.unscoredFrom.IsZero() || isBulk(max(grown, -grown), state)
 }
 
 // waitForRequest is wait for an epoch that nobody reads yet. Any sweep but those that its

@@ -4,7 +4,8 @@
 // The owner of a partition keeps its documents' vectors and last published
 // scores on disk, publishes the partition's share of the frequencies, and
 // follows everyone else's. A changed document is scored at once; when the
-// frequencies move, a sweep republishes the documents that have drifted.
+// frequencies move, a sweep checks the documents whose alarms ring, or else all,
+// and republishes those that have drifted.
 package tfidf
 
 import (
@@ -40,6 +41,9 @@ type Options struct {
 	FirstScoreDelay time.Duration `flag:"first-score-delay" default:"30s" min:"0s" help:"How long a bulk load's new documents may wait for their first scores, which the rest of the load would outdate. After that, and with 0, they are scored on arrival."`
 	RescoreDelay    time.Duration `flag:"rescore-delay" default:"10s" min:"1ms" help:"Longest wait for a pause in the changes before rescoring anyway. Shorter keeps scores fresher under a steady trickle and writes more."`
 	MaxRescoreDelay time.Duration `flag:"max-rescore-delay" default:"1h" min:"1ms" help:"Longest that rescoring is put off during a bulk load, where each round rewrites nearly every document."`
+
+	// Brief means that the instance stops once the corpus has settled, so it does not prepare for later changes.
+	Brief bool
 
 	followTop, followTolerance bool
 }
@@ -77,6 +81,7 @@ type Instance struct {
 	queried atomic.Pointer[run]
 
 	scored       *prometheus.CounterVec
+	checked      *prometheus.CounterVec
 	sweepSeconds prometheus.Histogram
 }
 
@@ -91,6 +96,9 @@ func New(p *pipeline.Pipeline, options Options, cacheDir string, registry promet
 	s.scored = factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "termflow_scored_documents_total", Help: "Scores records written, by reason: changed, drifted or redone.",
 	}, []string{"reason"})
+	s.checked = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "termflow_swept_documents_total", Help: "Documents that sweeps have checked for drift, by sweep: full or partial.",
+	}, []string{"sweep"})
 	s.sweepSeconds = factory.NewHistogram(prometheus.HistogramOpts{
 		Name: "termflow_sweep_seconds", Help: "Time spent on one sweep of one partition.",
 		Buckets: prometheus.ExponentialBuckets(0.01, 4, 9),
@@ -98,6 +106,8 @@ func New(p *pipeline.Pipeline, options Options, cacheDir string, registry promet
 	for _, reason := range []string{reasonChanged, reasonDrifted, reasonRedone} {
 		s.scored.WithLabelValues(reason) // exported as zero from the start
 	}
+	s.checked.WithLabelValues(sweepFull)
+	s.checked.WithLabelValues(sweepPartial)
 	return s
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -95,6 +96,31 @@ func (t Table) Apply(position int64, changes ...Change) error {
 		err = batch.Commit(pebble.NoSync)
 	}
 	return t.cache.check(err)
+}
+
+// Append adds each value to the end of its entry, without reading that.
+func (t Table) Append(additions ...Change) (err error) {
+	slices.SortFunc(additions, func(a, b Change) int { return strings.Compare(a.ID, b.ID) }) // in order, they go in far faster
+	batch := t.cache.db.NewBatch()
+	defer batch.Close()
+	for _, addition := range additions {
+		err = errors.Join(err, batch.Merge(t.key(entryKey, addition.ID), addition.Value, nil))
+	}
+	if err == nil {
+		err = batch.Commit(pebble.NoSync)
+	}
+	return t.cache.check(err)
+}
+
+// Clear empties the table.
+func (t Table) Clear() error {
+	// Every later read must look at a deleted range, so none is written for nothing.
+	return t.iterate("", "", func(iterator *pebble.Iterator) error {
+		if !iterator.First() {
+			return nil
+		}
+		return t.cache.check(t.cache.db.DeleteRange(t.prefix, after(t.prefix), pebble.NoSync))
+	})
 }
 
 // ErrStop ends a Scan early without an error.
