@@ -26,14 +26,17 @@ var (
 	seed   = flag.Uint64("seed", 1, "decides the documents, their changes and the order of the faults")
 	passes = flag.Int("passes", 1, "how often each fault happens")
 	outage = flag.Duration("outage", 6*time.Second, "how long S3 and the index are away in the first pass")
+	still  = flag.Int("still", 2000, "short rows that never change, so that a change moves only some documents' scores")
 	hang   = flag.Bool("hang", false, "end with a broker that hangs for good")
 )
 
 const documents = 400
 
+const afterPartialSweeps = "checkpoints after partial sweeps"
+
 // mustHappen lists the figures that depend on chance. With one at zero, the round has tested less than it claims.
 var mustHappen = []string{
-	rowsAdded, rowsChanged, rowsRemoved, metadataSet, metadataChanged, metadataDeleted, metadataFirst, valuesCollected,
+	rowsAdded, rowsChanged, rowsRemoved, metadataSet, metadataChanged, metadataDeleted, metadataFirst, valuesCollected, afterPartialSweeps,
 }
 
 type round struct {
@@ -98,7 +101,7 @@ func newRound(t *testing.T) *round {
 	r.Rig = rig.New(t, r.cluster.Brokers, "offload-threshold=1kB", "session-timeout=4s", "scan-interval=1s", "rescore-delay=2s")
 	ctx, random := r.Context(), rand.New(rand.NewPCG(*seed, 0))
 	r.churn, r.metadata = newChurn(r.Bucket, random, documents, r.count), r.newMetadataChurn()
-	r.Must(errors.Join(r.Bucket.Fill(ctx, random, documents), r.churn.fillCollections(ctx)))
+	r.Must(errors.Join(r.Bucket.Fill(ctx, random, documents), r.churn.fillCollections(ctx), r.churn.fillStill(ctx, *still)))
 
 	r.loader = r.newService("loader", topology.Documents, topology.Documents, topology.Manifest)
 	r.tokenizer = r.newService("tokenizer", topology.TermCounts, topology.TermCounts)
@@ -165,6 +168,9 @@ func (r *round) checkpoint() {
 	r.Termflow("scan")
 	r.Settle()
 	r.Check()
+	swept, err := rig.Total(r.Context(), "termflow_swept_documents_total", `"partial"`, r.tfidf.both()...)
+	r.Must(err)
+	r.count(afterPartialSweeps, min(swept, 1))
 	r.churn.unpinAll()
 	r.count(metadataFirst, r.metadata.arrived())
 	r.logf("checkpoint: all %d documents are right in epoch %d", len(r.Bucket.Texts()), r.Epoch())

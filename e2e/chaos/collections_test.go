@@ -30,6 +30,15 @@ func (c *churn) fillCollections(ctx context.Context) (err error) {
 	return err
 }
 
+// fillStill adds a collection that no change picks.
+func (c *churn) fillStill(ctx context.Context, count int) error {
+	rows := map[string]string{}
+	for key := range count {
+		rows[rowKey(key)] = rig.Text(c.random, 5+c.random.IntN(20))
+	}
+	return c.bucket.PutRows(ctx, c.bucket.Collection(collections), rows)
+}
+
 // changeCollection edits a collection that is not pinned, or once in a while deletes it.
 func (c *churn) changeCollection(ctx context.Context) error {
 	for _, number := range c.random.Perm(collections) {

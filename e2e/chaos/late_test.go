@@ -31,6 +31,10 @@ func (r *round) rememberHistory(ctx context.Context) (err error) {
 		if r.history.records[role], err = r.Records(ctx, role); err != nil {
 			return err
 		}
+		// Late writes are for the documents that change.
+		r.history.records[role] = slices.DeleteFunc(r.history.records[role], func(old kafka.Record) bool {
+			return record.ObjectOf(string(old.Key)) == r.Bucket.Collection(collections)
+		})
 		for _, record := range r.history.records[role] {
 			if uri := rig.OffloadedAt(record); uri != "" {
 				err = errors.Join(err, r.Pipeline.Payloads.With(ctx, record, func(value []byte) error {

@@ -31,7 +31,7 @@ func TestSettledResultEqualsBatch(t *testing.T) {
 			t.Parallel()
 			t.Logf("to repeat: go test ./services/model -seed %d -histories 1", seed)
 			w := newWorld(t, seed)
-			w.must(w.pipeline.Settings.SetExport(w.ctx, &pb.Export{Topics: []*pb.ExportTopic{{Role: topology.DocumentKeywords.Name}}}))
+			w.export()
 			for range 12 {
 				w.change()
 			}
@@ -59,11 +59,14 @@ func TestSettledResultEqualsBatch(t *testing.T) {
 	}
 }
 
-// text draws from few words, so that documents overlap and frequencies move.
+func (w *world) export() {
+	w.must(w.pipeline.Settings.SetExport(w.ctx, &pb.Export{Topics: []*pb.ExportTopic{{Role: topology.DocumentKeywords.Name}}}))
+}
+
 func (w *world) text() string {
 	words := make([]string, w.random.IntN(30))
 	for i := range words {
-		words[i] = fmt.Sprint("w", w.random.IntN(1+w.random.IntN(40)), pick(w.random, "", "", ",")) // a comma ends a phrase
+		words[i] = fmt.Sprint("w", w.words(), pick(w.random, "", "", ",")) // a comma ends a phrase
 	}
 	return strings.Join(words, " ")
 }

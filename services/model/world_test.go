@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest"
 
@@ -35,6 +36,8 @@ type world struct {
 	t      *testing.T
 	ctx    context.Context //nolint:containedctx // it lives as long as the test
 	random *rand.Rand
+	words  func() uint64 // draws a word's number
+	norms  []string      // to draw from
 
 	broker   *kafkatest.Broker
 	pipeline *pipeline.Pipeline
@@ -47,6 +50,9 @@ type world struct {
 	files     map[string]map[string]string // file name to row key ("" for the whole) to text
 	instances map[string]*instance
 	caches    string
+
+	tfidfMetrics *prometheus.Registry
+	tfidfStarts  int
 }
 
 type instance struct {
@@ -64,12 +70,14 @@ func (w *world) must(err error) {
 	}
 }
 
-func newWorld(t *testing.T, seed uint64) *world {
+// newWorld draws a pipeline's settings, which adjust may then change.
+func newWorld(t *testing.T, seed uint64, adjust ...func(*world)) *world {
 	t.Helper()
 	random := rand.New(rand.NewPCG(seed, 0))
 	w := &world{
 		t: t, ctx: kafkatest.Context(t), random: random, broker: kafkatest.NewBroker(t), caches: t.TempDir(),
 		scoring: config.Defaults[tfidf.Options](), files: map[string]map[string]string{}, instances: map[string]*instance{},
+		tfidfMetrics: prometheus.NewRegistry(),
 	}
 	w.broker.Log = zaptest.NewLogger(t, zaptest.Level(zap.WarnLevel))
 	var err error
@@ -80,6 +88,11 @@ func newWorld(t *testing.T, seed uint64) *world {
 	w.broker.Stream.Compression = pick(random, "none", "snappy", "zstd")
 	w.scoring.Top, w.scoring.Tolerance = pick(random, 0, 2, 10), pick(random, 0, 0.01, 0.2)
 	w.broker.Stream.BatchRecords = []int{1000, 20, 3, 1}[seed%4] // a bulk load takes 16, and any four seeds have two
+	// With few words, documents overlap and frequencies move.
+	w.norms, w.words = []string{"none", "l2"}, func() uint64 { return random.Uint64N(1 + random.Uint64N(40)) }
+	for _, change := range adjust {
+		change(w)
+	}
 	t.Logf("%+v, batches of %d, %+v", w.broker.Pipeline, w.broker.Stream.BatchRecords, w.scoring)
 
 	w.pipeline = w.broker.CreatePipeline(nil)
@@ -99,7 +112,7 @@ func (w *world) analysis() *pb.Analysis {
 	if w.epoch.Analysis != nil {
 		options.Phrases = !w.epoch.Analysis.GetPhrases()
 	}
-	options.TF, options.IDF, options.Norm = pick(w.random, "max", "raw", "log"), pick(w.random, "plain", "smooth"), pick(w.random, "none", "l2")
+	options.TF, options.IDF, options.Norm = pick(w.random, "max", "raw", "log"), pick(w.random, "plain", "smooth"), pick(w.random, w.norms...)
 	w.t.Logf("%+v", options)
 	analysis, err := options.Analysis()
 	w.must(err)
@@ -127,9 +140,13 @@ func (w *world) start(service string, number int) {
 			return (&loader.Instance{Pipeline: p, Catalog: w.openCatalog(p), Options: loader.Options{Readers: 2}, CacheDir: cacheDir}).Service()
 		},
 		"tokenizer": func() pipeline.Service { return tokenizer.Service(p, nil) },
-		"tfidf":     func() pipeline.Service { return tfidf.New(p, w.scoring, cacheDir, nil).Service(nil) },
-		"exporter":  func() pipeline.Service { return exporter.Service(p) },
-		"indexer":   func() pipeline.Service { return indexer.New(p, w.index, topology.EmbeddedIndexer, nil).Service(false) },
+		"tfidf": func() pipeline.Service {
+			w.tfidfStarts++
+			metrics := prometheus.WrapRegistererWith(prometheus.Labels{"start": fmt.Sprint(w.tfidfStarts)}, w.tfidfMetrics)
+			return tfidf.New(p, w.scoring, cacheDir, metrics).Service(nil)
+		},
+		"exporter": func() pipeline.Service { return exporter.Service(p) },
+		"indexer":  func() pipeline.Service { return indexer.New(p, w.index, topology.EmbeddedIndexer, nil).Service(false) },
 	}
 	started := services[service]()
 	w.instances[name] = &instance{plug, crashed, kafkatest.Go(w.t, func(ctx context.Context) error {
