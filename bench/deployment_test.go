@@ -3,6 +3,7 @@ package bench_test
 import (
 	"context"
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -74,6 +75,13 @@ func (d *deployment) environ() []string {
 		"TERMFLOW_S3_ENDPOINT=" + servers.S3Endpoint, "TERMFLOW_ELASTICSEARCH=" + servers.Elasticsearch,
 		"TERMFLOW_S3_ACCESS_KEY=" + servers.S3AccessKey, "TERMFLOW_S3_SECRET_KEY=" + servers.S3SecretKey,
 	}
+}
+
+// command returns a termflow command for this pipeline.
+func (d *deployment) command(args ...string) *exec.Cmd {
+	cmd := stack.Command(d.b, "termflow", args...)
+	cmd.Env = append(cmd.Env, d.environ()...)
+	return cmd
 }
 
 // build keeps the compiler out of the time that follows.

@@ -41,7 +41,7 @@ func benchFolder(b *testing.B, texts []string) {
 	ours, theirs, _ := besideScript(b, folderOf(b, "corpus", texts), len(texts))
 	const work = "Folder to exact scores"
 	record(
-		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: scikitLearn, Theirs: theirs.wall, Target: report.Faster(2)},
+		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: scikitLearn, Theirs: theirs.wall, Target: report.Faster(4)},
 		report.Row{Work: work + ": CPU", Unit: "CPU-s", Ours: ours.cpu, Peer: scikitLearn, Theirs: theirs.cpu},
 	)
 }
@@ -54,7 +54,7 @@ func benchShort(b *testing.B, texts []string) {
 	ours, theirs, data := besideScript(b, folderOf(b, "short", loaded), len(loaded))
 	work := fmt.Sprintf("%d short documents", len(loaded))
 	record(
-		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: scikitLearn, Theirs: theirs.wall, Target: report.BelowPeer()},
+		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: scikitLearn, Theirs: theirs.wall, Target: report.Faster(2)},
 		report.Row{Work: work + ": CPU", Unit: "CPU-s", Ours: ours.cpu, Peer: scikitLearn, Theirs: theirs.cpu},
 		report.Row{Work: work + ": memory", Unit: "MB", Ours: ours.memory, Peer: scikitLearn, Theirs: theirs.memory},
 	)

@@ -42,6 +42,8 @@ func BenchmarkRows(b *testing.B) {
 		{"latency", benchLatency},
 		{"tenfold", benchTenfold},
 		{"short", benchShort},
+		{"million", benchMillion},
+		{"cluster", benchCluster},
 		{"answers", benchAnswers},
 		{"republish", benchRepublish},
 		{"large", benchLarge},

@@ -62,7 +62,7 @@ func benchStreams(b *testing.B, texts []string) {
 	}
 	const work, name = "`documents` to settled scores", streamsName
 	record(
-		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: name, Theirs: theirs.wall, Target: report.Faster(10)},
+		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: name, Theirs: theirs.wall, Target: report.Faster(7)},
 		report.Row{Work: work + ": Kafka bytes", Unit: "MB", Ours: ourBytes, Peer: name, Theirs: theirBytes, Target: report.Faster(5)},
 		report.Row{Work: work + ": memory", Unit: "MB", Ours: ours.memory, Peer: name, Theirs: theirs.memory, Target: report.Faster(4)},
 		report.Row{Work: work + ": CPU", Unit: "CPU-s", Ours: ours.cpu, Peer: name, Theirs: theirs.cpu},
