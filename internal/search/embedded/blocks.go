@@ -5,19 +5,12 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/blevesearch/bleve/v2/document"
-	bleve "github.com/blevesearch/bleve_index_api"
-
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/fulltext"
 )
 
-// An entry's stored values can only be read together, so each block of a long text is an entry
-// of its own. It has no terms, and is written and deleted in one batch with its document.
-const (
-	fieldBlockText   = "block_text"  // stored
-	fieldBlockLayout = "block_order" // stored: an equal share of the text's layout
-)
+// An entry's stored value can only be read whole, so each block of a long text is an entry of its own,
+// with an equal share of the layout. It has no terms, and is written and deleted in one batch with its document.
 
 // blockID is not UTF-8, so that it is no document's.
 func blockID(id string, n int) string {
@@ -25,30 +18,14 @@ func blockID(id string, n int) string {
 	return "\xff" + string(sum[:18]) + strconv.Itoa(n)
 }
 
-func (e *entry) addBlocks(text string, layout fulltext.Layout) {
-	count := search.Blocks(len(text))
+// endInBlocks ends a long text's entry, and adds its blocks.
+func (b *builder) endInBlocks(id string, s stored) {
+	text, layout, count := fulltext.Bytes(s.text), s.layout, search.Blocks(len(s.text))
+	s.LongText, s.text, s.layout = len(text), "", nil
+	b.end(id, &s)
 	share := (len(layout) + count - 1) / count
 	for n := range count {
-		block := &entry{Document: document.NewDocument(blockID(e.ID(), n))}
-		block.add(fieldBlockText, bleve.StoreField, search.Nth(fulltext.Bytes(text), n, search.BlockBytes))
-		block.add(fieldBlockLayout, bleve.StoreField, search.Nth(layout, n, share))
-		e.blocks = append(e.blocks, block)
-	}
-	e.size += len(layout)
-}
-
-func deleteBlocks(batch *bleve.Batch, old *stored) {
-	for n := range search.Blocks(old.LongText) {
-		batch.Delete(blockID(old.id, n))
-	}
-}
-
-// updateBlocks overrides deleteBlocks where the new text has a block too.
-func updateBlocks(batch *bleve.Batch, entries []*entry) {
-	for _, e := range entries {
-		for _, block := range e.blocks {
-			batch.Update(block.Document)
-		}
+		b.end(blockID(id, n), &stored{text: fulltext.String(search.Nth(text, n, search.BlockBytes)), layout: search.Nth(layout, n, share)})
 	}
 }
 
@@ -64,20 +41,18 @@ func (v *view) readBlocks(s *stored, from, to int) {
 		return
 	}
 	text, buffer := make([]byte, 0, size), make([]byte, 2*search.BlockBytes)
-	keep := func(field string, value []byte) {
-		switch {
-		case field == fieldBlockText:
-			text = append(text, value...)
-		case field == fieldBlockLayout && whole:
-			if s.layout == nil {
-				s.layout = make(fulltext.Layout, 0, end*len(value))
-			}
-			s.layout = append(s.layout, value...)
-		}
-	}
 	for n := first; n < end; n++ {
-		if number, found := v.number(blockID(s.id, n)); found {
-			v.visitStored(number, buffer, keep)
+		number, found := v.number(blockID(s.id, n))
+		if !found {
+			break
+		}
+		block := v.readStored(number, buffer)
+		text = append(text, block.text...)
+		if whole && s.layout == nil {
+			s.layout = make(fulltext.Layout, 0, end*len(block.layout))
+		}
+		if whole {
+			s.layout = append(s.layout, block.layout...)
 		}
 	}
 	s.start, s.text = first*search.BlockBytes, fulltext.String(text)

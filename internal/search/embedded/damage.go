@@ -5,11 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 
 	zap "github.com/blevesearch/zapx/v17"
+
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/embedded/segment"
 )
 
 const rootFile = "root.bolt"
@@ -40,7 +41,7 @@ type state struct {
 // checkStore looks for files that a power cut has shortened or left ending in
 // zeros, before scorch can fault on them, and returns the newest state. It reads
 // the list of segments and the end of each, so its cost does not grow with the texts.
-func checkStore(path string) (state, error) {
+func checkStore(path string, format int) (state, error) {
 	root, err := readBolt(filepath.Join(path, rootFile))
 	if err != nil {
 		return state{}, fmt.Errorf("%s: %w", rootFile, err)
@@ -52,45 +53,25 @@ func checkStore(path string) (state, error) {
 	}
 	newest := snapshots[len(snapshots)-1]
 	version, saved := newest.at("m").at("version").value, state{totals: decodeTotals(newest.at("i").at(totalsKey).value)}
-	if len(version) < 4 || binary.BigEndian.Uint32(version) != zap.Version || saved.totals.batches == 0 {
+	kind, wantVersion, checkSegment := segment.Type, uint32(segment.Version), segment.Check
+	if format < search.Format {
+		kind, wantVersion, checkSegment = zap.Type, zap.Version, checkZap
+	}
+	if string(newest.at("m").at("type").value) != kind || len(version) < 4 || binary.BigEndian.Uint32(version) != wantVersion || saved.totals.batches == 0 {
 		return state{}, errors.New(rootFile + " is incomplete")
 	}
-	for _, segment := range newest.children {
-		if segment.key == "i" || segment.key == "m" {
+	for _, child := range newest.children {
+		if child.key == "i" || child.key == "m" {
 			continue
 		}
-		if stats := segment.at("stats").value; stats != nil && !json.Valid(stats) {
+		if stats := child.at("stats").value; stats != nil && !json.Valid(stats) {
 			return state{}, errors.New(rootFile + " is incomplete")
 		}
-		file := filepath.Join(path, string(segment.at("p").value))
+		file := filepath.Join(path, string(child.at("p").value))
 		if err := checkSegment(file); err != nil {
 			return state{}, err
 		}
 		saved.segments = append(saved.segments, file)
 	}
 	return saved, nil
-}
-
-// checkSegment reads a segment's footer. Scorch looks only at the version in it,
-// and a file that is cut short can end in that number by chance.
-func checkSegment(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	var footer struct {
-		WriterIDSize                uint32
-		Documents, Stored, Sections uint64
-		ChunkMode, Version, CRC     uint32
-	}
-	size, err := file.Seek(-zap.FooterSize, io.SeekEnd)
-	if err == nil {
-		err = binary.Read(file, binary.BigEndian, &footer)
-	}
-	if err != nil || footer.Version != zap.Version || footer.ChunkMode != zap.DefaultChunkMode ||
-		footer.Stored >= footer.Sections || footer.Sections >= uint64(size) {
-		return fmt.Errorf("%s is incomplete", filepath.Base(path))
-	}
-	return nil
 }

@@ -1,23 +1,17 @@
 package embedded
 
 import (
-	"encoding/json"
-	"errors"
 	"math"
 	"strconv"
-	"time"
-
-	"github.com/blevesearch/bleve/v2/document"
-	bleve "github.com/blevesearch/bleve_index_api"
 
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/embedded/segment"
 	"github.com/termflow/termflow/internal/search/fulltext"
 )
 
 // The fields of an entry. A deletion stub has only its id and its record.
 const (
-	fieldID       = "_id"      // added by scorch
-	fieldRecord   = "record"   // stored: a record
+	fieldID       = segment.IDField
 	fieldLive     = "live"     // the one term liveTerm
 	fieldType     = "type"     // the one term choiceTerm
 	fieldLanguage = "language" // the same
@@ -37,145 +31,128 @@ func choiceTerm(choice string) string { return "=" + choice } // never empty
 
 // weightFrequency carries a weight in the only number that a posting has. It
 // is never zero, which would mean that there is no frequency.
-func weightFrequency(weight float64) int { return int(math.Float32bits(float32(weight))) + 1 }
+func weightFrequency(weight float64) uint32 { return math.Float32bits(float32(weight)) + 1 }
 
 func frequencyWeight(frequency uint64) float64 {
 	return float64(math.Float32frombits(uint32(frequency - 1)))
 }
 
-// record is what is stored about an entry besides its text.
-type record struct {
-	Version  int64     `json:"version"`
-	Deleted  bool      `json:"deleted,omitempty"`
-	Title    string    `json:"title,omitempty"`
-	Type     string    `json:"type,omitempty"`
-	Language string    `json:"language,omitempty"`
-	Time     time.Time `json:"time,omitzero"`
-	Metadata string    `json:"metadata,omitempty"` // a string, to come back byte for byte
-	Revision string    `json:"revision,omitempty"`
-
-	Path  string  `json:"path,omitempty"`
-	Pages []int64 `json:"pages,omitempty"`
-	// LongText is the size of a text that is kept in blocks.
-	LongText int `json:"long_text,omitempty"`
-
-	N        int64            `json:"n,omitempty"`
-	Keywords []search.Keyword `json:"keywords,omitempty"`
-	Phrases  []search.Keyword `json:"phrases,omitempty"`
-}
-
-// entry is an op in the form that scorch indexes.
+// entry is an op that the index can take.
 type entry struct {
-	*document.Document
+	search.Op
 
-	version int64
-	size    int // bytes of its stored values, and what a vector's postings count for
-	outcome *search.Outcome
-
-	// analyze, if set, fills in the text's terms and returns its number of
-	// words. It is put off until the op is known not to be stale.
-	analyze func() int
-	blocks  []*entry // of a long text, once it is analyzed
+	id            string
+	header        *search.Header // nil for a deletion
+	facets, names []string
+	size          int // about the bytes that it stores
+	outcome       *search.Outcome
 }
 
-func newEntry(op search.Op, analyzers *fulltext.Analyzers) (*entry, error) {
-	_, id := op.Target()
-	e := &entry{Document: document.NewDocument(id), version: op.Version, size: len(id)}
-	r := record{Version: op.Version, Deleted: op.Delete != nil}
-	var err error
-	switch {
-	case op.Document != nil:
-		err = e.addHeader(&op.Document.Header, &r)
-		e.addDocument(op.Document, &r, analyzers)
-	case op.Keywords != nil:
-		err = e.addHeader(&op.Keywords.Header, &r)
-		e.addKeywords(op.Keywords, &r)
-	case op.Vector != nil:
-		err = errors.Join(e.addHeader(&op.Vector.Header, &r), e.addVector(op.Vector))
-	}
-	if err != nil {
+func newEntry(op search.Op) (*entry, error) {
+	if err := op.Validate(); err != nil {
 		return nil, err
 	}
-	encoded, err := json.Marshal(r)
-	e.add(fieldRecord, bleve.StoreField, encoded)
+	e := &entry{Op: op}
+	_, e.id = op.Target()
+	switch {
+	case op.Document != nil:
+		e.header, e.size = &op.Document.Header, len(op.Document.Text)+len(op.Document.Path)
+	case op.Keywords != nil:
+		e.header, e.size = &op.Keywords.Header, keywordsSize(op.Keywords.Keywords)+keywordsSize(op.Keywords.Phrases)
+	case op.Vector != nil:
+		e.header, e.size = &op.Vector.Header, op.Vector.Size()
+	default:
+		return e, nil
+	}
+	e.size += len(e.id) + len(e.header.Title) + len(e.header.Metadata)
 	if e.size > search.MaxRequestBytes {
 		return nil, search.TooLarge(e.size)
 	}
+	_, metadata, err := search.ParseMetadata(e.header.Metadata)
+	e.facets, e.names = e.header.FacetTerms(metadata)
 	return e, err
 }
 
-func (e *entry) add(name string, options bleve.FieldIndexingOptions, value []byte) *field {
-	f := &field{TextField: document.NewTextFieldCustom(name, nil, value, options, nil)}
-	e.AddField(f)
-	e.size += len(value)
-	return f
+func keywordsSize(list []search.Keyword) (size int) {
+	for _, keyword := range list {
+		size += len(keyword.Term) + len(keyword.Word)
+	}
+	return size
 }
 
-func (e *entry) addHeader(h *search.Header, r *record) error {
+// builder makes a batch's segment.
+type builder struct {
+	*segment.Builder
+
+	analyzers *fulltext.Analyzers
+	readers   map[string]*textReader // by language
+	words     int64                  // in the texts so far
+	encoded   encoder                // room for an entry's stored value
+}
+
+func newBuilder(entries []*entry, analyzers *fulltext.Analyzers) *builder {
+	size := 0
+	for _, e := range entries {
+		size += e.size + entryBytes
+	}
+	return &builder{Builder: segment.NewBuilder(size), analyzers: analyzers, readers: map[string]*textReader{}}
+}
+
+func (b *builder) add(e *entry) {
+	s := stored{record: record{Version: e.Version, Deleted: e.header == nil}}
+	if e.header != nil {
+		b.addHeader(e, &s.record)
+	}
+	switch {
+	case e.Document != nil:
+		b.addDocument(e.Document, &s)
+	case e.Keywords != nil:
+		b.addKeywords(e.Keywords, &s.record)
+	case e.Vector != nil:
+		b.addVector(e.Vector, &s)
+	}
+	if len(s.text) > search.LongTextBytes {
+		b.endInBlocks(e.id, s)
+	} else {
+		b.end(e.id, &s)
+	}
+}
+
+func (b *builder) end(id string, s *stored) {
+	b.encoded = b.encoded[:0]
+	b.encoded.stored(s)
+	b.End(id, b.encoded)
+}
+
+func (b *builder) addHeader(e *entry, r *record) {
+	h := e.header
 	r.Title, r.Type, r.Language, r.Metadata, r.Revision = h.Title, h.Type, h.Language, string(h.Metadata), h.Revision
-	e.add(fieldLive, bleve.IndexField, nil).addTerm(liveTerm, 1)
-	e.add(fieldType, bleve.IndexField, nil).addTerm(choiceTerm(h.Type), 1)
-	e.add(fieldLanguage, bleve.IndexField, nil).addTerm(choiceTerm(h.Language), 1)
+	b.Field(fieldLive).Add(liveTerm, 1)
+	b.Field(fieldType).Add(choiceTerm(h.Type), 1)
+	b.Field(fieldLanguage).Add(choiceTerm(h.Language), 1)
 	if h.Dated() {
-		r.Time = h.Time.UTC()
-		e.add(fieldTime, bleve.IndexField|bleve.DocValues, nil).addTerm(strconv.FormatInt(h.Time.UnixMilli(), 10), 1)
+		r.Time = h.Time
+		b.Field(fieldTime).AddValue(strconv.FormatInt(h.Time.UnixMilli(), 10))
 	}
-	_, metadata, err := search.ParseMetadata(h.Metadata)
-	terms, names := h.FacetTerms(metadata)
-	facets, known := e.add(fieldFacets, bleve.IndexField|bleve.DocValues, nil), e.add(fieldNames, bleve.IndexField, nil)
-	for _, term := range terms {
-		facets.addTerm(term, 1)
+	facets := b.Field(fieldFacets)
+	for _, term := range e.facets {
+		facets.AddValue(term)
 	}
-	for _, name := range names {
-		known.addTerm(choiceTerm(name), 1)
+	for _, name := range e.names {
+		b.Field(fieldNames).Add(choiceTerm(name), 1)
 	}
-	return err
 }
 
-func (e *entry) addKeywords(k *search.Keywords, r *record) {
+func (b *builder) addKeywords(k *search.Keywords, r *record) {
 	r.N, r.Keywords, r.Phrases = k.N, k.Keywords, k.Phrases
-	scores := e.add(fieldScore, bleve.IndexField|bleve.DocValues, nil)
+	scores := b.Field(fieldScore)
+	scores.KeepValues()
 	for _, keyword := range k.Keywords {
-		if scores.terms[keyword.Term] == nil {
-			scores.addTerm(keyword.Term, weightFrequency(keyword.Score))
+		if frequency := scores.Frequency(scores.Term(keyword.Term)); *frequency == 0 {
+			*frequency = weightFrequency(keyword.Score)
 		}
 	}
-	phrases := e.add(fieldPhrase, bleve.IndexField, nil)
 	for _, phrase := range k.Phrases {
-		phrases.addTerm(phrase.Term, 1)
+		b.Field(fieldPhrase).Add(phrase.Term, 1)
 	}
 }
-
-// field is one of Bleve's whose terms we give it.
-type field struct {
-	*document.TextField
-
-	terms  bleve.TokenFrequencies
-	length int
-	spare  []bleve.TokenFreq
-}
-
-// reserve makes room for so many terms in two allocations.
-func (f *field) reserve(terms int) {
-	f.terms, f.spare = make(bleve.TokenFrequencies, terms), make([]bleve.TokenFreq, terms)
-}
-
-func (f *field) addTerm(term string, frequency int) {
-	if f.terms == nil {
-		f.terms = bleve.TokenFrequencies{}
-	}
-	entry := f.terms[term]
-	if entry == nil {
-		if len(f.spare) == 0 {
-			f.spare = make([]bleve.TokenFreq, 1+len(f.terms)/4)
-		}
-		entry, f.spare = &f.spare[0], f.spare[1:]
-		f.terms[term] = entry
-	}
-	entry.SetFrequency(entry.Frequency() + frequency)
-	f.length++
-}
-
-func (f *field) Analyze()                                         {}
-func (f *field) AnalyzedLength() int                              { return f.length }
-func (f *field) AnalyzedTokenFrequencies() bleve.TokenFrequencies { return f.terms }

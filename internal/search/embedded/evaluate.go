@@ -186,15 +186,6 @@ func (e *evaluator) join(from *evaluator, node find.Node, within scope) []match 
 	return keep(e.everything(within), e.joined[key])
 }
 
-// withIDs returns the entries that have one of the ids, with those that are replaced or deleted.
-func (e *evaluator) withIDs(ids []string) scope {
-	found, lookups := roaring.New(), e.lookups(fieldID, nil)
-	for i := 0; i < len(ids) && e.ok(); i++ {
-		e.holders(lookups, ids[i], false, func(number, _ uint64) { found.Add(uint32(number)) })
-	}
-	return found
-}
-
 func (e *evaluator) has(node find.Has, within scope) []match {
 	if node.Field == find.FieldID {
 		return keep(e.everything(within), e.withIDs(node.Values))

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2"
-	"github.com/blevesearch/bleve/v2/index/scorch"
 	segment "github.com/blevesearch/scorch_segment_api/v2"
 
 	"github.com/termflow/termflow/internal/search/fulltext"
@@ -23,12 +22,8 @@ type lookup struct {
 
 // lookups opens a field in each segment that has entries in the scope.
 func (v *view) lookups(field string, within scope) (lookups []*lookup) {
-	snapshot, ok := v.reader.(*scorch.IndexSnapshot)
-	if !ok {
-		return nil
-	}
 	var end uint64
-	for _, part := range snapshot.Segments() {
+	for _, part := range v.segments() {
 		first := end
 		end += part.Segment().Count()
 		dictionary, err := part.Segment().Dictionary(field)
@@ -37,6 +32,22 @@ func (v *view) lookups(field string, within scope) (lookups []*lookup) {
 		}
 	}
 	return lookups
+}
+
+// withIDs returns the entries that have one of the ids, deletion stubs too.
+func (v *view) withIDs(ids []string) scope {
+	ids = slices.Sorted(slices.Values(ids)) // each is then looked for from where the last was
+	all := roaring.New()
+	var first uint64
+	for _, part := range v.segments() {
+		found, err := part.DocNumbers(ids)
+		if !v.check(err) || !v.ok() {
+			break
+		}
+		all.Or(roaring.AddOffset64(found, int64(first)))
+		first += part.Segment().Count()
+	}
+	return all
 }
 
 // counts is count for many terms.
@@ -78,7 +89,6 @@ type cursor struct {
 }
 
 func (v *view) advance(c *cursor) {
-	// The entry's Count is of no use: zap leaves it at 1 from the first term that has one holder.
 	entry, err := c.terms.Next()
 	if !v.check(err) || entry == nil {
 		c.terms = nil

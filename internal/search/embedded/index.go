@@ -1,8 +1,8 @@
 // Package embedded keeps the search index in a folder, with Bleve.
 //
-// It drives Bleve's index engine, scorch, directly. Bleve's own analysis and
-// term vectors allocate for every word of the corpus; here pkg/nlp analyzes,
-// only distinct terms are indexed, and word order is stored with the text.
+// It drives Bleve's index engine, scorch, directly, with the segments of package
+// segment. Bleve's own analysis and term vectors allocate for every word of the corpus;
+// here pkg/nlp analyzes, only distinct terms are indexed, and word order is stored with the text.
 //
 // One process at a time can use a folder. Others reach it through search/remote.
 package embedded
@@ -95,7 +95,7 @@ func (x *Index) store(epoch int, kind search.Kind) (*store, error) {
 		return nil, &search.MismatchError{Index: path, HaveFormat: info.Format, WantFormat: search.Format}
 	}
 	if x.stores[path] == nil {
-		s, err := openStore(path, x.queue)
+		s, err := openStore(path, info.Format, x.queue)
 		if err != nil {
 			return nil, err
 		}

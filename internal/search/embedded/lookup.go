@@ -54,7 +54,7 @@ func (x *Index) Scan(ctx context.Context, epoch int, kind search.Kind, visit fun
 		if found == nil || found.Deleted {
 			continue
 		}
-		if err := visit(search.NewEntry(kind, found.Version, found.decoded(), found.text, found.unpacked())); err != nil {
+		if err := visit(search.NewEntry(kind, found.Version, found.decoded(), found.text, found.asVector())); err != nil {
 			return err
 		}
 	}

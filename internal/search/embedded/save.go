@@ -64,14 +64,6 @@ func (s *store) backgroundFailed(err error) {
 // save returns once the batch is on disk. The caller has seen awaitSaved succeed,
 // so that batches do not pile up in memory while the disk is full.
 func (s *store) save(ctx context.Context, batch *bleve.Batch) error {
-	if err := s.beginSave(batch); err != nil {
-		return err
-	}
-	return s.awaitSaved(ctx)
-}
-
-// beginSave builds the batch's segment, and leaves it to scorch to write.
-func (s *store) beginSave(batch *bleve.Batch) error {
 	next := &saving{saved: make(chan struct{})}
 	next.failed, next.fail = context.WithCancelCause(context.Background())
 	batch.SetPersistedCallback(func(error) { close(next.saved) })
@@ -80,7 +72,7 @@ func (s *store) beginSave(batch *bleve.Batch) error {
 		s.last.Store(nil)
 		return cannotWrite(s.path, err)
 	}
-	return nil
+	return s.awaitSaved(ctx)
 }
 
 // awaitSaved returns nil once every batch so far is on disk.

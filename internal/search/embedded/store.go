@@ -21,6 +21,7 @@ import (
 	"github.com/termflow/termflow/internal/platform/admit"
 	"github.com/termflow/termflow/internal/platform/disk"
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/embedded/segment"
 )
 
 // totalsKey is where a store keeps its totals, written with every batch.
@@ -47,6 +48,7 @@ func decodeTotals(encoded []byte) (t totals) {
 // store is one open Bleve index.
 type store struct {
 	path    string
+	format  int
 	engine  bleve.Index
 	users   sync.WaitGroup
 	closing chan struct{}
@@ -69,9 +71,9 @@ func startEngine(path string, queue *bleve.AnalysisQueue, readOnly bool) (*store
 		// A batch is confirmed only once it is on disk all the same: see store.save.
 		"unsafe_batch":           true,
 		"asyncErrorCallbackName": failureCallback,
-		// Stated, so that a newer Bleve keeps writing what our format promises.
-		"forceSegmentType":    "zap",
-		"forceSegmentVersion": 17,
+		// An index of format 1 overrides these with its own.
+		"forceSegmentType":    segment.Type,
+		"forceSegmentVersion": segment.Version,
 		// Bleve merges all that is below the floor again after each batch. Its default of 2,000
 		// documents is most of a load of long texts, and even 1 MB keeps a core busy under a trickle.
 		"scorchMergePlanOptions": map[string]any{"FloorSegmentSize": 2, "FloorSegmentFileSize": 32 << 10},
@@ -83,7 +85,7 @@ func startEngine(path string, queue *bleve.AnalysisQueue, readOnly bool) (*store
 		return nil, err
 	}
 	s := &store{
-		path: path, engine: engine, closing: make(chan struct{}),
+		path: path, format: search.Format, engine: engine, closing: make(chan struct{}),
 		reading: admit.NewBudget(smallEntry, readingBytes), writing: semaphore.NewWeighted(1),
 	}
 	running.Store(path, s)
@@ -114,8 +116,8 @@ func createStore(ctx context.Context, path string, queue *bleve.AnalysisQueue) (
 }
 
 // openStore refuses a damaged index.
-func openStore(path string, queue *bleve.AnalysisQueue) (s *store, err error) {
-	want, err := checkStore(path)
+func openStore(path string, format int, queue *bleve.AnalysisQueue) (s *store, err error) {
+	want, err := checkStore(path, format)
 	if err == nil {
 		err = tryEngine(path, queue, want.totals)
 	}
@@ -124,6 +126,7 @@ func openStore(path string, queue *bleve.AnalysisQueue) (s *store, err error) {
 	}
 	switch {
 	case err == nil:
+		s.format = format
 		return s, nil
 	case errors.Is(err, bolt.ErrTimeout):
 		return nil, fmt.Errorf("%w: another process is using %s", search.ErrUnavailable, path)
@@ -163,7 +166,7 @@ func (s *store) retire() error {
 	if err := s.close(); err != nil {
 		return err
 	}
-	newest, damage := checkStore(s.path)
+	newest, damage := checkStore(s.path, s.format)
 	for _, file := range files {
 		path := filepath.Join(s.path, file.Name())
 		if damage == nil && filepath.Ext(path) == ".zap" && !slices.Contains(newest.segments, path) {

@@ -1,28 +1,45 @@
 package embedded
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/blevesearch/bleve/v2/index/scorch"
-	zap "github.com/blevesearch/zapx/v17"
-	"github.com/klauspost/compress/snappy"
 
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/embedded/segment"
 	"github.com/termflow/termflow/internal/search/fulltext"
+	"github.com/termflow/termflow/pkg/nlp"
 )
 
-// An entry's stored values are compressed together, so reading any of them takes
-// memory for all. The views of a store share readingBytes for those over smallEntry.
+// What an entry stores is compressed as one, so reading any of it takes memory
+// for all. The views of a store share readingBytes for those over smallEntry.
 const (
 	smallEntry   = 1 << 20
 	readingBytes = 96 << 20
-
-	// unsavedCost times its segment's size stands in for the size of an entry
-	// that is not on disk yet.
-	unsavedCost = 4
 )
+
+// record is what is stored about an entry besides its text and its vector. Format 1 has it as JSON.
+type record struct {
+	Version  int64     `json:"version"`
+	Deleted  bool      `json:"deleted"`
+	Title    string    `json:"title"`
+	Type     string    `json:"type"`
+	Language string    `json:"language"`
+	Time     time.Time `json:"time"`
+	Metadata string    `json:"metadata"` // a string, to come back byte for byte
+	Revision string    `json:"revision"`
+
+	Path  string  `json:"-"`
+	Pages []int64 `json:"-"`
+	// LongText is the size of a text that is kept in blocks.
+	LongText int `json:"-"`
+
+	N        int64            `json:"n"`
+	Keywords []search.Keyword `json:"keywords"`
+	Phrases  []search.Keyword `json:"-"`
+}
 
 // stored is what an index holds on one entry.
 type stored struct {
@@ -32,7 +49,8 @@ type stored struct {
 	text   string
 	layout fulltext.Layout
 	words  int64
-	vector []byte
+
+	terms, phrases []nlp.Term // its vector
 }
 
 // load returns the entry or deletion stub with the id, or nil. A view has room
@@ -64,97 +82,64 @@ func (v *view) loadAt(number uint64, id string) *stored {
 // entryAt is loadAt without the blocks of a long text.
 func (v *view) entryAt(number uint64, id string) *stored {
 	v.lease.Release()
-	s := &stored{id: id}
-	v.visitStored(number, nil, func(field string, value []byte) {
-		switch field {
-		case fieldRecord:
-			v.check(json.Unmarshal(value, &s.record))
-		case fieldText:
-			s.text = fulltext.String(value)
-		case fieldLayout:
-			s.layout = value
-		case fieldWords:
-			s.words, _ = binary.Varint(value)
-		case fieldVector:
-			s.vector = value
-		}
-	})
+	s := v.readStored(number, nil)
+	s.id = id
 	return s
 }
 
-// visitStored visits an entry's stored values. Without a buffer they are the caller's to keep,
-// and it waits for room. With one, which is for a small entry, they last only for the visit.
-func (v *view) visitStored(number uint64, buffer []byte, visit func(field string, value []byte)) {
-	snapshot, ok := v.reader.(*scorch.IndexSnapshot)
-	if !ok {
-		return
+// segments returns those of the view's snapshot. Their entries are numbered in turn.
+func (v *view) segments() []*scorch.SegmentSnapshot {
+	if snapshot, ok := v.reader.(*scorch.IndexSnapshot); ok {
+		return snapshot.Segments()
 	}
-	for _, segment := range snapshot.Segments() {
-		if count := segment.Segment().Count(); number >= count {
+	return nil
+}
+
+// readStored returns what an entry stores, without its id. Given no buffer, that is the caller's to
+// keep, and it waits for room. Given one, which is for a small entry, it lasts as long as the buffer.
+func (v *view) readStored(number uint64, buffer []byte) *stored {
+	for _, part := range v.segments() {
+		if count := part.Segment().Count(); number >= count {
 			number -= count
-			continue
+		} else if own, ok := segment.Of(part.Segment()); ok {
+			return v.readValue(own, number, buffer)
+		} else {
+			return v.readEarlier(part.Segment(), number)
 		}
-		if file, ok := segment.Segment().(*zap.Segment); ok {
-			v.check(v.readFile(file, number, buffer, visit))
-		} else if buffer != nil || v.reserve(unsavedCost*int64(segment.Segment().Size())) {
-			v.check(segment.VisitDocument(number, func(field string, _ byte, value []byte, _ []uint64) bool {
-				visit(field, append(buffer[:0], value...))
-				return true
-			}))
-		}
-		return
 	}
+	return &stored{}
+}
+
+// decodedBlock is the stored values of some neighbouring entries, which are often read in turn.
+type decodedBlock struct {
+	segment *segment.Segment
+	first   uint64
+	values  [][]byte
+}
+
+func (v *view) readValue(from *segment.Segment, number uint64, buffer []byte) *stored {
+	block := from.Block(number)
+	if v.last.segment == from && v.last.first == block.First() {
+		return decodeStored(v.last.values[number-block.First()])
+	}
+	if buffer == nil && !v.reserve(int64(block.Size())) {
+		return &stored{}
+	}
+	values, err := block.Decode(buffer)
+	if err != nil || number-block.First() >= uint64(len(values)) {
+		v.check(fmt.Errorf("a stored entry is damaged: %w", search.ErrIndexLost))
+		return &stored{}
+	}
+	if buffer == nil && len(values) > 1 {
+		v.last = decodedBlock{from, block.First(), values}
+	}
+	return decodeStored(values[number-block.First()])
 }
 
 func (v *view) reserve(cost int64) bool {
 	var err error
 	v.lease, err = v.store.reading.Acquire(v.ctx, cost)
 	return v.check(err)
-}
-
-// readFile reads an entry's stored values by the zap format. Bleve would not tell
-// their size beforehand, would copy them, and would keep a buffer of that size in
-// a pool, one for each core in the end.
-func (v *view) readFile(file *zap.Segment, number uint64, buffer []byte, visit func(field string, value []byte)) (err error) {
-	defer func() {
-		if failure := recover(); failure != nil {
-			err = fmt.Errorf("%v: %w", failure, search.ErrIndexLost)
-		}
-	}()
-	data := file.Data()
-	rest := varints(data[binary.BigEndian.Uint64(data[file.StoredIndexOffset()+8*number:]):])
-	placesSize := rest.number()
-	valuesSize := rest.number()
-	places, values := rest[:placesSize], rest[placesSize:][:valuesSize]
-	compressed := values[places.number():] // after the id
-	size, err := snappy.DecodedLen(compressed)
-	if err != nil || buffer == nil && !v.reserve(int64(size)) {
-		return err
-	}
-	if values, err = snappy.Decode(buffer, compressed); err != nil {
-		return err
-	}
-	for len(places) > 0 {
-		field := file.Fields()[places.number()]
-		places.number() // its type
-		start := places.number()
-		length := places.number()
-		places.number() // its array positions, of which ours have none
-		visit(field, values[start:][:length])
-	}
-	return nil
-}
-
-type varints []byte
-
-// number reads the next number, and panics if there is none.
-func (v *varints) number() int {
-	n, size := binary.Uvarint(*v)
-	if size <= 0 {
-		panic("a stored entry ends within a number")
-	}
-	*v = (*v)[size:]
-	return int(n)
 }
 
 // live returns the entry with the id, or an empty one and false.

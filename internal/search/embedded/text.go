@@ -1,21 +1,16 @@
 package embedded
 
 import (
-	"encoding/binary"
 	"slices"
 
-	bleve "github.com/blevesearch/bleve_index_api"
-
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/embedded/segment"
 	"github.com/termflow/termflow/internal/search/fulltext"
 )
 
 // The fields that only the documents index has.
 const (
-	fieldText   = "text"  // stored, and its terms with the frequencies of textFrequency
-	fieldLayout = "order" // stored: a fulltext.Layout
-	fieldWords  = "words" // stored: the number of the text's words, as a varint
-
+	fieldText       = "text" // its terms, with the frequencies of textFrequency
 	fieldTitleTerms = "title_terms"
 	fieldPathTerms  = "path_terms"
 
@@ -25,70 +20,106 @@ const (
 	fieldTitle     = "title" // the title's spellings
 )
 
-// textFrequency leaves a posting's lowest bit for markSpelt.
-func textFrequency(count int) int { return 2 * count }
+// textFrequency leaves a posting's lowest bit for speltBit.
+func textFrequency(count int) uint32 { return 2 * uint32(count) }
+
+// speltBit says that the text also spells a word as the term.
+const speltBit = 1
 
 func frequencyCount(frequency uint64) (count uint64, spelt bool) {
-	return frequency / 2, frequency%2 == 1
+	return frequency / 2, frequency&speltBit != 0
 }
 
-func (e *entry) addDocument(d *search.Document, r *record, analyzers *fulltext.Analyzers) {
-	r.Path, r.Pages = d.Path, d.Pages
-	own := d.Text
-	if len(d.Text) > search.LongTextBytes {
-		own, r.LongText = "", len(d.Text)
-		e.size += len(d.Text)
-	}
-	text := e.add(fieldText, bleve.IndexField|bleve.StoreField, fulltext.Bytes(own))
-	e.analyze = func() int { return e.addWords(text, d, analyzers) }
+// textReader reads a batch's texts in one language. It looks a word's terms up once for them all.
+type textReader struct {
+	*fulltext.Reader
+
+	text, spellings *segment.FieldBuilder
+	first           []int32 // for each of the Words, where its postings start; and their end
+	postings        []wordPosting
 }
 
-// addWords indexes a document's text, title and path, and returns the number of the text's words.
-func (e *entry) addWords(text *field, d *search.Document, analyzers *fulltext.Analyzers) int {
-	analysis := analyzers.Analyze(d.Language, d.Text)
-	if len(d.Text) > search.LongTextBytes {
-		e.addBlocks(d.Text, analysis.Layout)
-	} else {
-		e.add(fieldLayout, bleve.StoreField, analysis.Layout)
-	}
-	e.add(fieldWords, bleve.StoreField, binary.AppendVarint(nil, int64(analysis.Length)))
-	spellings := e.add(fieldSpellings, bleve.IndexField, nil)
-	text.reserve(len(analysis.Words) + len(analysis.Pairs))
-	spellings.reserve(len(analysis.Words) / 2)
-	text.addAnalysis(analysis)
-	for _, word := range analysis.Words {
-		if slices.Contains(word.Terms, word.Spelling) {
-			text.markSpelt(word.Spelling)
-		} else {
-			spellings.addTerm(word.Spelling, textFrequency(word.Count))
+// wordPosting is one of the postings that a word gives a text.
+type wordPosting struct {
+	field *segment.FieldBuilder
+	term  segment.Term
+	spelt uint32 // speltBit, or 0
+}
+
+func (b *builder) reader(language string) *textReader {
+	if b.readers[language] == nil {
+		b.readers[language] = &textReader{
+			Reader: b.analyzers.NewReader(language), text: b.Field(fieldText), spellings: b.Field(fieldSpellings), first: []int32{0},
 		}
 	}
-
-	title, path := analyzers.Analyze(d.Language, d.Title), analyzers.Analyze(d.Language, d.Path)
-	e.add(fieldTitleTerms, bleve.IndexField, nil).addAnalysis(title)
-	e.add(fieldPathTerms, bleve.IndexField, nil).addAnalysis(path)
-	titleSpellings := e.add(fieldTitle, bleve.IndexField, nil)
-	for _, word := range title.Words {
-		titleSpellings.addTerm(word.Spelling, textFrequency(word.Count))
-	}
-	for _, word := range slices.Concat(title.Words, path.Words) {
-		spellings.addTerm(word.Spelling, textFrequency(word.Count))
-	}
-	spellings.length = max(1, analysis.Length) // so that a prefix is ranked like a word of the text
-	return analysis.Length
+	return b.readers[language]
 }
 
-func (f *field) addAnalysis(analysis fulltext.Analysis) {
-	for _, word := range analysis.Words {
-		for _, term := range word.Terms {
-			f.addTerm(term, textFrequency(word.Count))
+// addDocument leaves the text for last, since its layout lasts only until the next reading.
+func (b *builder) addDocument(d *search.Document, s *stored) {
+	r := b.reader(d.Language)
+	r.addName(b.Field(fieldPathTerms), d.Path)
+	title, titleSpellings := r.addName(b.Field(fieldTitleTerms), d.Title), b.Field(fieldTitle)
+	r.addSpellings(titleSpellings, title)
+	titleSpellings.SetLength(len(title.Counts))
+
+	text := r.addText(d.Text)
+	s.Path, s.Pages, s.text, s.layout, s.words = d.Path, d.Pages, d.Text, text.Layout, int64(text.Length)
+	b.words += s.words
+}
+
+// addName indexes a title or a path.
+func (r *textReader) addName(field *segment.FieldBuilder, name string) fulltext.Analysis {
+	analysis := r.Read(name)
+	for _, counted := range analysis.Counts {
+		for _, term := range r.Words[counted.Word].Terms {
+			field.Add(term, textFrequency(counted.Count))
 		}
 	}
+	addPairsAndLength(field, analysis)
+	r.addSpellings(r.spellings, analysis)
+	return analysis
+}
+
+func (r *textReader) addSpellings(field *segment.FieldBuilder, analysis fulltext.Analysis) {
+	for _, counted := range analysis.Counts {
+		field.Add(r.Words[counted.Word].Spelling, textFrequency(counted.Count))
+	}
+}
+
+func addPairsAndLength(field *segment.FieldBuilder, analysis fulltext.Analysis) {
 	for pair, count := range analysis.Pairs {
-		f.addTerm(pair, textFrequency(count))
+		field.Add(pair, textFrequency(count))
 	}
-	f.length = analysis.Length
+	field.SetLength(analysis.Length)
 }
 
-// markSpelt notes that the text also spells a word as the term.
-func (f *field) markSpelt(term string) { f.terms[term].SetFrequency(f.terms[term].Frequency() | 1) }
+func (r *textReader) addText(text string) fulltext.Analysis {
+	analysis := r.Read(text)
+	for _, word := range r.Words[len(r.first)-1:] {
+		r.learn(word)
+	}
+	for _, counted := range analysis.Counts {
+		for _, posting := range r.postings[r.first[counted.Word]:r.first[counted.Word+1]] {
+			frequency := posting.field.Frequency(posting.term)
+			*frequency = (*frequency + textFrequency(counted.Count)) | posting.spelt
+		}
+	}
+	addPairsAndLength(r.text, analysis)
+	r.spellings.SetLength(max(1, analysis.Length)) // so that a prefix is ranked like a word of the text
+	return analysis
+}
+
+func (r *textReader) learn(word fulltext.Word) {
+	for _, term := range word.Terms {
+		posting := wordPosting{field: r.text, term: r.text.Term(term)}
+		if term == word.Spelling {
+			posting.spelt = speltBit
+		}
+		r.postings = append(r.postings, posting)
+	}
+	if !slices.Contains(word.Terms, word.Spelling) {
+		r.postings = append(r.postings, wordPosting{field: r.spellings, term: r.spellings.Term(word.Spelling)})
+	}
+	r.first = append(r.first, int32(len(r.postings)))
+}

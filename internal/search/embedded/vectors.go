@@ -47,7 +47,7 @@ func readVectors[T any](ctx context.Context, x *Index, standIn search.Kind, quer
 // vector returns a live document's vector, or nil.
 func (v *view) vector(id string) *search.Vector {
 	if entry, live := v.live(id); live {
-		return entry.unpacked()
+		return entry.asVector()
 	}
 	return nil
 }

@@ -20,6 +20,7 @@ type view struct {
 	store  *store
 	reader bleve.IndexReader
 	lease  admit.Lease // for the entry loaded last
+	last   decodedBlock
 	err    error
 
 	outdated bool // it is the documents index of an epoch of format 1

@@ -1,37 +1,24 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"runtime"
-	"runtime/debug"
-	"sync/atomic"
+	"slices"
+	"strings"
 
+	"github.com/RoaringBitmap/roaring/v2"
 	bleve "github.com/blevesearch/bleve_index_api"
-	zap "github.com/blevesearch/zapx/v17"
-	"golang.org/x/sync/semaphore"
 
-	"github.com/termflow/termflow/internal/platform/parallel"
 	"github.com/termflow/termflow/internal/search"
 )
 
-// batchBytes bounds memory: building a segment takes some twenty times the
-// size of its text. Smaller batches mean more segments to merge.
-const batchBytes = 5 << 20
+// batchBytes bounds the memory that building a segment takes. Smaller batches mean more segments to merge.
+const batchBytes = 8 << 20
 
-// entryBytes is what an entry counts for besides its stored values, so that a
+// entryBytes is what an entry counts for besides its size, so that a
 // batch of short ones takes no more memory than one of texts.
-const entryBytes = 512
-
-// Zap would begin each segment with a buffer of the last segment's bytes per entry
-// times this one's entries and 100 more: gigabytes, when short texts follow long ones.
-func init() {
-	zap.NewSegmentBufferAvgBytesPerDocFactor = 0
-}
-
-// analysisWorkers is small because building a segment is one goroutine's work
-// and takes most of the time, and each worker has its own stem cache.
-const analysisWorkers = 2
+const entryBytes = 256
 
 // Write implements search.Index.
 func (x *Index) Write(ctx context.Context, epoch int, ops []search.Op) ([]search.Outcome, error) {
@@ -55,11 +42,7 @@ func (x *Index) Write(ctx context.Context, epoch int, ops []search.Op) ([]search
 		batches[kind], sizes[kind] = nil, 0
 	}
 	for i, op := range ops {
-		var e *entry
-		err := op.Validate()
-		if err == nil {
-			e, err = newEntry(op, &x.searcher.Analyzers)
-		}
+		e, err := newEntry(op)
 		if err != nil {
 			outcomes[i] = search.Outcome{State: search.Rejected, Err: err}
 			continue
@@ -86,6 +69,9 @@ func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch [
 		return err
 	}
 	defer s.users.Done()
+	if s.format < search.Format {
+		return &search.MismatchError{Index: s.path, HaveFormat: s.format, WantFormat: search.Format}
+	}
 	if err := s.writing.Acquire(ctx, 1); err != nil {
 		return err
 	}
@@ -94,75 +80,53 @@ func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch [
 		return err
 	}
 
-	newest := make(map[string]*entry, len(batch))
-	for _, e := range batch {
-		if other := newest[e.ID()]; other == nil || e.version >= other.version {
-			newest[e.ID()] = e
-		}
-	}
-	v := s.view(ctx)
+	update, v := bleve.NewBatch(), s.view(ctx)
 	totals := v.totals()
-	update := bleve.NewBatch()
-	var fresh []*entry
-	for id, e := range newest {
-		if number, found := v.number(id); found {
-			old := v.entryAt(number, id)
-			if old.Version > e.version {
-				continue
-			}
-			totals.words -= old.words
-			deleteBlocks(update, old)
-		}
-		fresh = append(fresh, e)
-		update.Update(e.Document)
-	}
+	fresh, replacedWords := v.replace(newest(batch), update)
 	v.close()
 	if v.err != nil || len(fresh) == 0 {
 		return v.err
 	}
-
-	totals.batches++
-	totals.words += analyzeAll(ctx, fresh)
-	updateBlocks(update, fresh)
-	update.SetInternal([]byte(totalsKey), totals.encode())
-	if fresh[0].size > largeBytes {
-		return s.saveLong(ctx, update)
+	b := newBuilder(fresh, &x.searcher.Analyzers)
+	for _, e := range fresh {
+		b.add(e)
 	}
+	if err := b.AddTo(update); err != nil {
+		return err
+	}
+	totals.batches++
+	totals.words += b.words - replacedWords
+	update.SetInternal([]byte(totalsKey), totals.encode())
 	return s.save(ctx, update)
 }
 
-// largeBytes is the size from which building or merging segments sets the process's peak.
-const largeBytes = 2 * batchBytes
-
-// largeSegmentLock lets one such step run at a time.
-var largeSegmentLock = semaphore.NewWeighted(1)
-
-// saveLong saves a very long text, which is a batch of its own. Zap makes five
-// copies of it. Garbage from before would add to that peak, and a collector that
-// took the peak for the live heap would let the next one be twice as high.
-func (s *store) saveLong(ctx context.Context, batch *bleve.Batch) error {
-	if err := largeSegmentLock.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	debug.FreeOSMemory()
-	err := s.beginSave(batch)
-	runtime.GC() // it takes two collections to empty zap's pool
-	debug.FreeOSMemory()
-	largeSegmentLock.Release(1) // before the wait, since saving may take a merge
-	if err != nil {
-		return err
-	}
-	return s.awaitSaved(ctx)
+// newest returns each id's last entry of its highest version, in order of id.
+func newest(batch []*entry) []*entry {
+	batch = slices.Clone(batch)
+	slices.Reverse(batch)
+	slices.SortStableFunc(batch, func(a, b *entry) int { return cmp.Or(strings.Compare(a.id, b.id), cmp.Compare(b.Version, a.Version)) })
+	return slices.CompactFunc(batch, func(a, b *entry) bool { return a.id == b.id })
 }
 
-// analyzeAll analyzes the entries' texts and returns the number of their words.
-func analyzeAll(ctx context.Context, entries []*entry) int64 {
-	var words atomic.Int64
-	_ = parallel.Each(ctx, len(entries), analysisWorkers, func(_ context.Context, i int) error {
-		if analyze := entries[i].analyze; analyze != nil {
-			words.Add(int64(analyze()))
+// replace has the update delete what the entries supersede. It returns those that are not stale, and the words that go.
+func (v *view) replace(entries []*entry, update *bleve.Batch) (fresh []*entry, words int64) {
+	ids := make([]string, len(entries))
+	for i, e := range entries {
+		ids[i] = e.id
+	}
+	stale := map[string]bool{}
+	for number := range roaring.Values(v.withIDs(ids)) {
+		old := v.entryAt(uint64(number), v.id(match{number: uint64(number)}))
+		i, found := slices.BinarySearch(ids, old.id)
+		if !found || old.Version > entries[i].Version {
+			stale[old.id] = true
+			continue
 		}
-		return nil
-	})
-	return words.Load()
+		words += old.words
+		update.Delete(old.id)
+		for n := range search.Blocks(old.LongText) {
+			update.Delete(blockID(old.id, n))
+		}
+	}
+	return slices.DeleteFunc(entries, func(e *entry) bool { return stale[e.id] }), words
 }

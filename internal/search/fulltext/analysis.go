@@ -11,66 +11,74 @@ import (
 
 // Analysis is a text taken apart for searching. Stop words count like any other.
 type Analysis struct {
-	// Words has one entry for each way of writing a word, in order of first use.
-	Words []Word
-	// Pairs counts the neighbouring characters of CJK text, each of which is a Word too.
+	// Counts has one entry for each way of writing a word, in order of first use.
+	Counts []WordCount
+	// Pairs counts the neighbouring characters of CJK text, each of which is a word too.
 	Pairs map[string]int
 	// Length counts the words with their repeats.
 	Length int
 	Layout Layout
 }
 
+// WordCount is how often a text has one of its Reader's Words.
+type WordCount struct{ Word, Count int }
+
 // Word is a word as it is written.
 type Word struct {
 	Spelling string
 	// Terms are the stems that find it: its own first, and then those of its variants.
 	Terms []string
-	Count int
 }
 
-// Analyze takes a text apart. The result shares memory with it.
-func (a *Analyzers) Analyze(language, text string) Analysis {
-	return a.newReading(language, text).read().Analysis
-}
+// Reader takes texts of one language apart, and works each word out only once. It shares memory with the texts.
+type Reader struct {
+	// Words has those of all the texts so far.
+	Words []Word
 
-func (a *Analyzers) newReading(language, text string) *reading {
-	return &reading{analyzers: a, language: language, text: text}
-}
+	analyzers *Analyzers
+	language  string
+	known     map[string]int // the index in Words, by how a word is written
+	numbers   []int32        // for each of Words, its place in the analysis's Counts from 1, or 0
+	terms     []string       // room for the words' first terms, so that each takes no allocation
 
-// inOrder reads a short text, and keeps its sequence.
-func (a *Analyzers) inOrder(language, text string) *reading {
-	r := a.newReading(language, text)
-	r.keepsOrder = true
-	return r.read()
-}
-
-// reading is an Analysis in the making.
-type reading struct {
-	Analysis
-
-	analyzers      *Analyzers
-	language, text string
-	numbers        map[string]int // of each of Words, by how it is written
-	end            int            // of the last word
-	terms          []string       // room for the words' first terms, so that each takes no allocation
+	text     string
+	analysis Analysis
+	end      int // of the last word
 
 	keepsOrder bool
 	sequence   []Word
 }
 
-func (r *reading) read() *reading {
-	distinct := min(len(r.text)/16, 4096)
-	r.numbers, r.Words, r.Layout = make(map[string]int, distinct), make([]Word, 0, distinct), make(Layout, 0, len(r.text)/3)
-	for token := range r.analyzers.searchTokens(r.language, r.text) {
-		r.add(token)
-	}
+// NewReader returns a Reader that knows no words yet.
+func (a *Analyzers) NewReader(language string) *Reader {
+	return &Reader{analyzers: a, language: language, known: map[string]int{}}
+}
+
+// inOrder reads a short text, and keeps its sequence.
+func (a *Analyzers) inOrder(language, text string) *Reader {
+	r := a.NewReader(language)
+	r.keepsOrder = true
+	r.Read(text)
 	return r
 }
 
-func (r *reading) add(token nlp.Token) {
+// Read takes a text apart. The result lasts until the next is read.
+func (r *Reader) Read(text string) Analysis {
+	for _, counted := range r.analysis.Counts {
+		r.numbers[counted.Word] = 0
+	}
+	r.text, r.end = text, 0
+	r.analysis = Analysis{Counts: r.analysis.Counts[:0], Layout: slices.Grow(r.analysis.Layout[:0], len(text)/3)}
+	for token := range r.analyzers.searchTokens(r.language, text) {
+		r.add(token)
+	}
+	return r.analysis
+}
+
+func (r *Reader) add(token nlp.Token) {
 	written := r.text[token.Start:token.End]
-	if number, known := r.numbers[written]; known && token.Start >= r.end {
-		r.place(number, token.Start, token.End)
+	if word, known := r.known[written]; known && token.Start >= r.end {
+		r.place(word, token.Start, token.End)
 		return
 	}
 	switch {
@@ -84,7 +92,7 @@ func (r *reading) add(token nlp.Token) {
 }
 
 // addCharacters takes one of the overlapping pairs that CJK text comes in.
-func (r *reading) addCharacters(pair nlp.Token) {
+func (r *Reader) addCharacters(pair nlp.Token) {
 	characters := 0
 	for start := pair.Start; start < pair.End; characters++ {
 		end := start + norm.NFKC.NextBoundaryInString(r.text[start:pair.End], true)
@@ -96,10 +104,10 @@ func (r *reading) addCharacters(pair nlp.Token) {
 	if characters < 2 {
 		return
 	}
-	if r.Pairs == nil {
-		r.Pairs = map[string]int{}
+	if r.analysis.Pairs == nil {
+		r.analysis.Pairs = map[string]int{}
 	}
-	r.Pairs[pair.Term]++
+	r.analysis.Pairs[pair.Term]++
 }
 
 // joiners hold words together by the rules of Unicode, as in os.path and parse_invoice.
@@ -119,7 +127,7 @@ func isVersion(part string) bool {
 	return len(part) > 1 && part[0]|0x20 == 'v' && part[1] >= '0' && part[1] <= '9'
 }
 
-func (r *reading) addParts(start, end int) {
+func (r *Reader) addParts(start, end int) {
 	for start < end {
 		length := strings.IndexAny(r.text[start:end], joiners)
 		switch {
@@ -136,30 +144,33 @@ func (r *reading) addParts(start, end int) {
 }
 
 // addWord works the term out if it is not given.
-func (r *reading) addWord(start, end int, term string) {
+func (r *Reader) addWord(start, end int, term string) {
 	written := r.text[start:end]
-	number, known := r.numbers[written]
-	if known {
-		r.place(number, start, end)
-		return
+	word, known := r.known[written]
+	if !known {
+		word = len(r.Words)
+		r.known[written], r.Words, r.numbers = word, append(r.Words, r.describe(written, term)), append(r.numbers, 0)
 	}
-	word := r.describe(written, term)
-	number = len(r.Words)
-	r.numbers[written], r.Words = number, append(r.Words, word)
-	r.place(number, start, end)
-	r.Layout = r.Layout.define(written, word.Terms)
+	r.place(word, start, end)
 }
 
-func (r *reading) place(number, start, end int) {
-	r.Layout = r.Layout.place(number, start-r.end)
-	r.Words[number].Count++
-	r.Length, r.end = r.Length+1, end
+func (r *Reader) place(word, start, end int) {
+	a := &r.analysis
+	if number := int(r.numbers[word]) - 1; number >= 0 {
+		a.Layout = a.Layout.place(number, start-r.end)
+		a.Counts[number].Count++
+	} else {
+		a.Layout = a.Layout.place(len(a.Counts), start-r.end).define(r.text[start:end], r.Words[word].Terms)
+		a.Counts = append(a.Counts, WordCount{Word: word, Count: 1})
+		r.numbers[word] = int32(len(a.Counts))
+	}
+	a.Length, r.end = a.Length+1, end
 	if r.keepsOrder {
-		r.sequence = append(r.sequence, r.Words[number])
+		r.sequence = append(r.sequence, r.Words[word])
 	}
 }
 
-func (r *reading) describe(written, term string) Word {
+func (r *Reader) describe(written, term string) Word {
 	word := Word{Spelling: Spelling(written)}
 	if term == "" {
 		term = r.analyzers.stem(r.language, written)

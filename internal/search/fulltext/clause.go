@@ -55,9 +55,9 @@ func (a *Analyzers) Sequence(language, text string) []Word {
 func (a *Analyzers) Lookups(language, text string) [][]string {
 	var lookups [][]string
 	r := a.inOrder(language, text)
-	pairs := slices.Sorted(maps.Keys(r.Pairs))
+	pairs := slices.Sorted(maps.Keys(r.analysis.Pairs))
 	for _, pair := range pairs {
-		lookups = append(lookups, slices.Repeat([][]string{{pair}}, r.Pairs[pair])...)
+		lookups = append(lookups, slices.Repeat([][]string{{pair}}, r.analysis.Pairs[pair])...)
 	}
 	paired := strings.Join(pairs, "")
 	for _, word := range r.sequence {

@@ -14,7 +14,7 @@ import (
 var analyzers fulltext.Analyzers
 
 func marks(text string, clauses ...fulltext.Clause) []fulltext.Mark {
-	return slices.Collect(analyzers.Matcher("en", clauses).Marks(text, analyzers.Analyze("en", text).Layout))
+	return slices.Collect(analyzers.Matcher("en", clauses).Marks(text, analyzers.NewReader("en").Read(text).Layout))
 }
 
 func TestSpelling(t *testing.T) {
@@ -105,7 +105,7 @@ func TestSkimmingMissesNoMatch(t *testing.T) {
 		}
 		language, first := []string{"en", "fr"}[random.IntN(2)], words[random.IntN(len(words))]
 		matcher := analyzers.Matcher(language, []fulltext.Clause{{Text: first + " " + words[random.IntN(len(words))]}, {Text: words[random.IntN(len(words))]}})
-		want := slices.Collect(matcher.Marks(text.String(), analyzers.Analyze(language, text.String()).Layout))
+		want := slices.Collect(matcher.Marks(text.String(), analyzers.NewReader(language).Read(text.String()).Layout))
 		if got := slices.Collect(matcher.Marks(text.String(), nil)); !slices.Equal(got, want) {
 			t.Fatalf("%s in %s: got %v, want %v", first, language, got, want)
 		}
@@ -134,7 +134,7 @@ func FuzzSnippets(f *testing.F) {
 			}
 		}
 		// Any text is a phrase of itself.
-		if analyzers.Analyze("en", text).Length > 0 && len(marks(text, fulltext.Clause{Text: text, Mode: fulltext.AsSpelt})) != 1 {
+		if analyzers.NewReader("en").Read(text).Length > 0 && len(marks(text, fulltext.Clause{Text: text, Mode: fulltext.AsSpelt})) != 1 {
 			t.Errorf("%q is not found in itself", text)
 		}
 	})
@@ -142,7 +142,7 @@ func FuzzSnippets(f *testing.F) {
 
 func FuzzDamagedLayout(f *testing.F) {
 	const text = "The white whale, é.x 東京"
-	f.Add([]byte(analyzers.Analyze("en", text).Layout))
+	f.Add([]byte(analyzers.NewReader("en").Read(text).Layout))
 	matcher := analyzers.Matcher("en", []fulltext.Clause{{Text: "white whale"}, {Text: "t", Mode: fulltext.AsPrefix}})
 	f.Fuzz(func(t *testing.T, layout []byte) {
 		for mark := range matcher.Marks(text, layout) {

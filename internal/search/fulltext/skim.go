@@ -14,8 +14,8 @@ import (
 
 // layOut returns a layout that serves only this matcher.
 func (m *Matcher) layOut(text string) Layout {
-	r, inRun := m.analyzers.newReading(m.language, text), false
-	r.numbers = map[string]int{}
+	r, inRun := m.analyzers.NewReader(m.language), false
+	r.text = text
 	for start, end := range m.stretches(text) {
 		for token := range m.analyzers.searchTokens(m.language, text[start:end]) {
 			token.Start, token.End = start+token.Start, start+token.End
@@ -26,7 +26,7 @@ func (m *Matcher) layOut(text string) Layout {
 			inRun = idle
 		}
 	}
-	return r.Layout
+	return r.analysis.Layout
 }
 
 // A text is skimmed in chunks of so many bytes, and then as many as make a word whole.

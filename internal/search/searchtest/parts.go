@@ -42,7 +42,7 @@ func (p prose) matches(d *search.Document) []search.Place {
 		clauses = append(clauses, fulltext.Clause{Text: phrase})
 	}
 	var places []search.Place
-	for mark := range fulltext.Merged(analyzers.Matcher("en", clauses).Marks(d.Text, analyzers.Analyze("en", d.Text).Layout)) {
+	for mark := range fulltext.Merged(analyzers.Matcher("en", clauses).Marks(d.Text, analyzers.NewReader("en").Read(d.Text).Layout)) {
 		places = append(places, search.Place{Start: mark.Start, End: mark.End, Page: pageOf(d, mark.Start)})
 	}
 	return places

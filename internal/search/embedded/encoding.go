@@ -1,0 +1,153 @@
+package embedded
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/termflow/termflow/internal/ranking/vector"
+	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/fulltext"
+	"github.com/termflow/termflow/pkg/nlp"
+)
+
+// An entry's stored value is a row of varints, and of strings and lists after their lengths.
+// encoder.stored and decodeStored have them in the same order.
+
+type encoder []byte
+
+func (e *encoder) stored(s *stored) {
+	deleted := 0
+	if s.Deleted {
+		deleted = 1
+	}
+	for _, n := range []int64{s.Version, s.words, s.N, s.Time.Unix(), int64(s.Time.Nanosecond()), int64(deleted), int64(s.LongText)} {
+		e.number(n)
+	}
+	for _, text := range []string{s.Type, s.Language, s.Path, s.Metadata, s.Revision, s.Title} {
+		e.text(text)
+	}
+	encodeList(e, s.Pages, (*encoder).number)
+	encodeList(e, s.Keywords, (*encoder).keyword)
+	encodeList(e, s.Phrases, (*encoder).keyword)
+	encodeList(e, s.terms, (*encoder).term)
+	encodeList(e, s.phrases, (*encoder).term)
+	e.text(s.text)
+	e.text(fulltext.String(s.layout))
+}
+
+// decodeStored shares memory with the value, but for the header, which may outlive a long text.
+// What follows damage is empty, so that verify reports the entry and does not stop at it.
+func decodeStored(value []byte) *stored {
+	d, s := decoder(fulltext.String(value)), &stored{}
+	s.Version, s.words, s.N = d.number(), d.number(), d.number()
+	s.Time = time.Unix(d.number(), d.number()).UTC()
+	s.Deleted, s.LongText = d.number() == 1, int(min(max(0, d.number()), search.MaxRequestBytes))
+	for _, text := range []*string{&s.Type, &s.Language, &s.Path, &s.Metadata, &s.Revision, &s.Title} {
+		*text = strings.Clone(d.text())
+	}
+	s.Pages = decodeList(&d, (*decoder).number)
+	s.Keywords, s.Phrases = decodeList(&d, (*decoder).keyword), decodeList(&d, (*decoder).keyword)
+	s.terms, s.phrases = decodeList(&d, (*decoder).term), decodeList(&d, (*decoder).term)
+	s.text = d.text()
+	if layout := d.text(); layout != "" {
+		s.layout = fulltext.Bytes(layout)
+	}
+	return s
+}
+
+func (e *encoder) number(n int64) { *e = binary.AppendUvarint(*e, uint64(n)) }
+
+func (e *encoder) text(text string) {
+	e.number(int64(len(text)))
+	*e = append(*e, text...)
+}
+
+func encodeList[T any](e *encoder, list []T, encode func(*encoder, T)) {
+	e.number(int64(len(list)))
+	for _, item := range list {
+		encode(e, item)
+	}
+}
+
+// termAndWord writes the word, and the term as how much of the word it starts with and what follows.
+// Most terms are the start of their word, so that reading both takes no copy.
+func (e *encoder) termAndWord(term, word string) {
+	shared := 0
+	for shared < min(len(term), len(word)) && term[shared] == word[shared] {
+		shared++
+	}
+	e.text(word)
+	e.number(int64(len(word) - shared))
+	e.text(term[shared:])
+}
+
+func (e *encoder) keyword(k search.Keyword) {
+	e.termAndWord(k.Term, k.Word)
+	e.number(k.Count)
+	e.number(k.DF)
+	*e = binary.LittleEndian.AppendUint64(*e, math.Float64bits(k.Score))
+}
+
+func (e *encoder) term(t nlp.Term) {
+	e.termAndWord(t.Term, cmp.Or(t.Word, t.Term))
+	e.number(int64(t.Count))
+	e.number(int64(vector.PackWeight(t.Weight)))
+}
+
+// decoder is what is left of a value.
+type decoder string
+
+func (d *decoder) number() int64 {
+	n, size := binary.Uvarint(fulltext.Bytes(string(*d)))
+	if size <= 0 {
+		*d = ""
+		return 0
+	}
+	*d = (*d)[size:]
+	return int64(n)
+}
+
+// within reads a number that cannot be over a limit.
+func (d *decoder) within(limit int) int { return int(min(uint64(d.number()), uint64(limit))) }
+
+func (d *decoder) take(size int) string {
+	taken := (*d)[:min(size, len(*d))]
+	*d = (*d)[len(taken):]
+	return string(taken)
+}
+
+func (d *decoder) text() string { return d.take(d.within(len(*d))) }
+
+func decodeList[T any](d *decoder, decode func(*decoder) T) []T {
+	count := d.within(len(*d))
+	list := slices.Grow([]T(nil), count)
+	for range count {
+		list = append(list, decode(d))
+	}
+	return list
+}
+
+func (d *decoder) termAndWord() (term, word string) {
+	word = d.text()
+	start := word[:len(word)-d.within(len(word))]
+	return start + d.text(), word
+}
+
+func (d *decoder) keyword() (k search.Keyword) {
+	k.Term, k.Word = d.termAndWord()
+	k.Count, k.DF = d.number(), d.number()
+	var score [8]byte
+	copy(score[:], d.take(len(score)))
+	k.Score = math.Float64frombits(binary.LittleEndian.Uint64(score[:]))
+	return k
+}
+
+func (d *decoder) term() (t nlp.Term) {
+	t.Term, t.Word = d.termAndWord()
+	t.Count, t.Weight = int(d.number()), vector.UnpackWeight(uint32(d.number()))
+	return t
+}

@@ -1,0 +1,5 @@
+//go:build !unix
+
+package segment
+
+func release([]byte) {}
