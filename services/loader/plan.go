@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -143,7 +144,7 @@ func keepUnreachable(before *job, now seen) diff {
 	var d diff
 	if before.entry != nil {
 		entry := proto.CloneOf(before.entry)
-		entry.Fingerprint, entry.UpdatedAt = "", nil
+		entry.Fingerprint, entry.Bookmark, entry.UpdatedAt = "", nil, nil
 		d = keep(before, now, entry)
 	}
 	d.failure, d.unrecorded = errOutside.Error(), true
@@ -179,7 +180,8 @@ func idsOf(before *job, now seen) map[string]bool {
 func sameEntry(a, b *pb.ManifestEntry) bool {
 	return (a == nil) == (b == nil) && a.GetDocument() == b.GetDocument() && a.GetFingerprint() == b.GetFingerprint() &&
 		a.GetOutcome() == b.GetOutcome() && a.GetReason() == b.GetReason() && a.GetForeign() == b.GetForeign() &&
-		a.GetForcePending() == b.GetForcePending() && a.GetPostponed().GetFingerprint() == b.GetPostponed().GetFingerprint()
+		a.GetForcePending() == b.GetForcePending() && a.GetPostponed().GetFingerprint() == b.GetPostponed().GetFingerprint() &&
+		bytes.Equal(a.GetBookmark(), b.GetBookmark())
 }
 
 // isForced reports whether this job forces an id, or an earlier one did and could not be served.

@@ -63,7 +63,7 @@ type reading struct {
 // source.ErrNotFound, ErrNotAllowed and ErrNoSource are about the object; any
 // other is the sink's or the context's.
 func (r *Root) Read(ctx context.Context, p *pipeline.Pipeline, id string, lastSize int64, sink Sink) (*pb.ManifestEntry, error) {
-	read := &reading{Root: r, id: id, lastSize: lastSize, sink: sink, claim: p.Payloads.NewClaim()}
+	read := r.newReading(p, id, lastSize, sink)
 	defer read.claim.Release()
 	return retry.Value(ctx, p.Retrier, "read from the source", func() (*pb.ManifestEntry, error) {
 		began := time.Now()
@@ -71,6 +71,10 @@ func (r *Root) Read(ctx context.Context, p *pipeline.Pipeline, id string, lastSi
 		read.cost += time.Since(began)
 		return read.judge(ctx, err)
 	})
+}
+
+func (r *Root) newReading(p *pipeline.Pipeline, id string, lastSize int64, sink Sink) *reading {
+	return &reading{Root: r, id: id, lastSize: lastSize, sink: sink, claim: p.Payloads.NewClaim()}
 }
 
 // judge turns an attempt's error into an entry, or into an error for the retrier.
@@ -160,18 +164,23 @@ func (r *reading) postpone(err error) *pb.ManifestEntry {
 func (r *reading) attempt(ctx context.Context) error {
 	r.sink.Begin()
 	r.notes, r.guessed = extract.Notes{}, ""
+	return r.withInput(ctx, func(in extract.Input) error { return r.extractor.Read(ctx, in, r.emit) })
+}
+
+// withInput opens the object for as long as use runs.
+func (r *reading) withInput(ctx context.Context, use func(extract.Input) error) error {
 	object, content, err := r.reader.Open(ctx, r.id, r.lastSize)
 	r.object, r.describer = object, Describer{ID: r.id, Path: r.outermost.PathOf(r.id), Modified: object.ModTime}
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	return r.extractor.Read(ctx, extract.Input{
+	return use(extract.Input{
 		Name: r.id, Content: content, Size: object.Size,
 		Reserve:    func(total int64) error { return r.claim.GrowTo(ctx, total) },
 		Growing:    func(looksCut bool) (bool, error) { return source.Growing(ctx, content, looksCut) },
 		Converters: r.converters, Excludes: r.memberFilter(r.id).ExcludesMember, Notes: &r.notes,
-	}, r.emit)
+	})
 }
 
 func (r *reading) emit(found extract.Document) error {
@@ -185,6 +194,9 @@ func (r *reading) entry(skipped *extract.Skipped) *pb.ManifestEntry {
 	entry := &pb.ManifestEntry{
 		Fingerprint: r.fingerprint(r.object), Size: max(r.object.Size, 0), GuessedEncoding: r.guessed,
 		Warning: r.notes.Warning(), UnusedFields: r.notes.UnusedFields,
+	}
+	if r.sinkErr == nil {
+		entry.Bookmark = r.notes.Bookmark
 	}
 	if r.cost > slowReading {
 		entry.Cost = durationpb.New(r.cost)

@@ -3,6 +3,7 @@ package loader
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -32,34 +33,44 @@ type refresh struct {
 // refresh publishes the difference between an object as it is and the manifest.
 func (o *owner) refresh(ctx context.Context, out *publisher, j *job) error {
 	r := &refresh{owner: o, job: *j, out: out, setPayload: o.Pipeline.Payloads.Set}
-	if err := o.loadEntries(&r.job); err != nil {
-		return err
+	r.entries, r.seen = map[string]*pb.ManifestEntry{}, seen{published: map[string]*pb.Publication{}, live: map[string]bool{}}
+	if j.entry != nil {
+		r.entries[j.object] = j.entry
 	}
-	r.seen = seen{published: r.publications(), live: map[string]bool{}}
-	if err := r.read(ctx); err != nil {
+	// An append leaves the earlier rows as they are, so the plan need not know of them.
+	err := r.readAppended(ctx)
+	if err == nil && r.seen.entry == nil {
+		err = r.readWhole(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	return r.writeDiff(ctx, plan(&r.job, r.seen))
 }
 
-func (o *owner) loadEntries(j *job) error {
-	j.entries = map[string]*pb.ManifestEntry{}
-	if j.entry != nil {
-		j.entries[j.object] = j.entry
-	} else if len(j.forced) == 0 {
+// loadRows adds the entries of the object's rows, and notes what is published.
+func (r *refresh) loadRows() error {
+	if r.job.entry == nil && len(r.forced) == 0 {
 		// A new object needs no search for rows. A late write can leave rows without
 		// their object, but the ledger finds it, and that forces a reload.
 		return nil
 	}
-	return o.manifest.Scan(j.object+record.RowSeparator, "", func(id string, value []byte) error {
-		j.entries[id] = decodeEntry(value)
+	err := r.manifest.Scan(r.object+record.RowSeparator, "", func(id string, value []byte) error {
+		r.entries[id] = decodeEntry(value)
 		return nil
 	})
+	published := r.publications()
+	maps.Copy(published, r.seen.published) // by an append that broke off
+	r.seen.published = published
+	return err
 }
 
-// read publishes the object's documents, and notes what it has seen. Another
+// readWhole publishes the object's documents, and notes what it has seen. Another
 // producer's document goes before a source's.
-func (r *refresh) read(ctx context.Context) (err error) {
+func (r *refresh) readWhole(ctx context.Context) (err error) {
+	if err := r.loadRows(); err != nil {
+		return err
+	}
 	r.seen.entry, err = r.loadForeign(ctx)
 	if r.seen.entry != nil || err != nil {
 		return err
@@ -73,16 +84,21 @@ func (r *refresh) read(ctx context.Context) (err error) {
 	if len(r.seen.published) > 0 {
 		lastSize = r.job.entry.GetSize()
 	}
-	r.setPayload = r.Pipeline.Payloads.Offer
-	r.seen.entry, err = root.Read(ctx, r.Pipeline, r.object, lastSize, Sink{
-		Begin: func() { clear(r.seen.live) },
-		Emit:  func(id string, document *pb.Document, text []byte) error { return r.publish(ctx, id, document, text) },
-	})
+	r.seen.entry, err = root.Read(ctx, r.Pipeline, r.object, lastSize, r.sourceSink(ctx))
 	if isAbsent(err) || errors.Is(err, source.ErrNoSource) {
 		r.seen.missing, r.seen.source = err, root.String()
 		return nil
 	}
 	return err
+}
+
+// sourceSink publishes what is read from a source.
+func (r *refresh) sourceSink(ctx context.Context) Sink {
+	r.setPayload = r.Pipeline.Payloads.Offer
+	return Sink{
+		Begin: func() { clear(r.seen.live) },
+		Emit:  func(id string, document *pb.Document, text []byte) error { return r.publish(ctx, id, document, text) },
+	}
 }
 
 // publish joins a document with its metadata and queues it, unless the topic

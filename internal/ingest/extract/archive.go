@@ -44,7 +44,7 @@ func (j *job) readArchive(obj object, emit emitFunc) error {
 			return err
 		}
 	}
-	if a.count+a.bad.count == 0 {
+	if a.count+a.bad.Count == 0 {
 		return &Skipped{Reason: reasonEmptyArchive, Type: obj.format.fileType}
 	}
 	return a.end()

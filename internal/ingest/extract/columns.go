@@ -16,10 +16,10 @@ const (
 
 // columns compares the names in the flags with those in the file.
 type columns struct {
-	found  []string        // for messages
-	sought []string        // the flags' names, in JSON
-	seen   map[string]bool // the flags' names that the file has
-	unused []string
+	Found  []string        // for messages
+	Sought []string        // the flags' names, in JSON
+	Seen   map[string]bool // the flags' names that the file has
+	Unused []string
 }
 
 func noColumn(cause, flag string) *Failed {
@@ -29,31 +29,31 @@ func noColumn(cause, flag string) *Failed {
 // checkHeaders fails the whole file for a name that no header has. Rows may
 // lack a title or a time, so only a header can show that such a name is misspelt.
 func (c *collection) checkHeaders(tables []rows.Table) error {
-	c.columns.seen = map[string]bool{}
+	c.Columns.Seen = map[string]bool{}
 	if len(tables) == 0 || tables[0].Header == nil {
 		return nil
 	}
 	for _, table := range tables {
-		c.names = c.names.Rejoin(table.Header)
+		c.Names = c.Names.Rejoin(table.Header)
 	}
-	names := c.names.All()
+	names := c.Names.All()
 	for _, table := range tables {
 		for _, name := range names {
-			c.columns.seen[name] = c.columns.seen[name] || table.Has(name)
+			c.Columns.Seen[name] = c.Columns.Seen[name] || table.Has(name)
 		}
 		for _, column := range table.Header {
-			c.columns.found = addName(c.columns.found, column)
+			c.Columns.Found = addName(c.Columns.Found, column)
 			if !slices.ContainsFunc(names, func(name string) bool { return table.Means(name, column) }) {
-				c.columns.unused = addName(c.columns.unused, column)
+				c.Columns.Unused = addName(c.Columns.Unused, column)
 			}
 		}
 	}
 	for _, flag := range []struct {
 		name   string
 		fields []string
-	}{{"--text-field", c.names.Text}, {"--id-field", []string{c.names.ID}}, {"--title-field", []string{c.names.Title}}, {"--time-field", []string{c.names.Time}}} {
-		if unseen := c.columns.unseen(flag.fields...); len(unseen) > 0 {
-			cause := rows.NoColumn(unseen[0], c.columns.found).Error()
+	}{{"--text-field", c.Names.Text}, {"--id-field", []string{c.Names.ID}}, {"--title-field", []string{c.Names.Title}}, {"--time-field", []string{c.Names.Time}}} {
+		if unseen := c.Columns.unseen(flag.fields...); len(unseen) > 0 {
+			cause := rows.NoColumn(unseen[0], c.Columns.Found).Error()
 			if first := tables[0]; first.Line > 0 {
 				cause = first.Where(first.Line) + ": " + cause
 			}
@@ -65,19 +65,19 @@ func (c *collection) checkHeaders(tables []rows.Table) error {
 
 // survey learns from a JSON row what a header would have told.
 func (c *collection) survey(row rows.Row) {
-	if c.count <= surveyedRows {
-		c.names = c.names.Rejoin(row.Names())
-		c.columns.sought = c.names.All()
+	if c.Count <= surveyedRows {
+		c.Names = c.Names.Rejoin(row.Names())
+		c.Columns.Sought = c.Names.All()
 		for _, field := range row.Fields {
-			c.columns.found = addName(c.columns.found, field.Name)
+			c.Columns.Found = addName(c.Columns.Found, field.Name)
 		}
-		for _, field := range rows.Others(row.Fields, c.columns.sought) {
-			c.columns.unused = addName(c.columns.unused, field.Name)
+		for _, field := range rows.Others(row.Fields, c.Columns.Sought) {
+			c.Columns.Unused = addName(c.Columns.Unused, field.Name)
 		}
 	}
-	for _, name := range c.columns.sought {
-		if !c.columns.seen[name] {
-			_, c.columns.seen[name] = row.Get(name)
+	for _, name := range c.Columns.Sought {
+		if !c.Columns.Seen[name] {
+			_, c.Columns.Seen[name] = row.Get(name)
 		}
 	}
 }
@@ -88,27 +88,27 @@ func (c *collection) reportColumns() {
 		return
 	}
 	lacks := func(name string) string {
-		return fmt.Sprintf("no row has the field %s (found %s)", quote(name), rows.QuoteAll(c.columns.found))
+		return fmt.Sprintf("no row has the field %s (found %s)", quote(name), rows.QuoteAll(c.Columns.Found))
 	}
-	for _, name := range c.columns.unseen(c.names.Text...) {
-		c.bad.add("--text-field", lacks(name), "check its spelling, or leave it out")
+	for _, name := range c.Columns.unseen(c.Names.Text...) {
+		c.Bad.add("--text-field", lacks(name), "check its spelling, or leave it out")
 	}
-	for _, name := range c.columns.unseen(c.names.Metadata...) {
-		c.bad.add("--metadata-field", lacks(name), "check its spelling, or use '*' for whatever fields a file has")
+	for _, name := range c.Columns.unseen(c.Names.Metadata...) {
+		c.Bad.add("--metadata-field", lacks(name), "check its spelling, or use '*' for whatever fields a file has")
 	}
-	for _, name := range c.columns.unseen(c.names.Time) {
-		c.dateless = 0
-		c.undated.add("--time-field", lacks(name), "check its spelling")
+	for _, name := range c.Columns.unseen(c.Names.Time) {
+		c.Dateless = 0
+		c.Undated.add("--time-field", lacks(name), "check its spelling")
 	}
-	if !slices.Contains(c.names.Metadata, rows.AllOthers) {
-		for _, name := range c.columns.unused {
+	if !slices.Contains(c.Names.Metadata, rows.AllOthers) {
+		for _, name := range c.Columns.Unused {
 			c.in.Notes.UnusedFields = addName(c.in.Notes.UnusedFields, name)
 		}
 	}
 }
 
 func (c *columns) unseen(names ...string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" || name == rows.AllOthers || c.seen[name] })
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" || name == rows.AllOthers || c.Seen[name] })
 }
 
 // addName keeps a list short, free of repeats, and apart from the file's memory.

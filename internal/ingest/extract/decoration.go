@@ -27,17 +27,17 @@ func (c *collection) decorationOf(row rows.Row) string {
 			values = append(values, strings.ToLower(field.Value))
 		}
 	}
-	id, first := c.idOf(row), c.count == c.before
+	id, first := c.idOf(row), c.Count == c.before
 	hasFigures := slices.ContainsFunc(values, func(value string) bool { return strings.ContainsAny(value, digits) })
 	if len(values) > 0 && slices.Contains(totalsLabels, strings.TrimSuffix(values[0], ":")) {
 		// In the id column the label must stand out: beside figures, under ids that are no words.
-		if id == "" || strings.EqualFold(id, values[0]) && hasFigures && !first && !c.wordIDs {
+		if id == "" || strings.EqualFold(id, values[0]) && hasFigures && !first && !c.WordIDs {
 			return "totals"
 		}
 		return ""
 	}
 	const longestUnit = 12
-	title, _ := row.Get(c.names.Title)
+	title, _ := row.Get(c.Names.Title)
 	if first && row.Fields[0].Value == "" && title.Value == "" && !hasFigures && strings.Trim(id, "-") == "" &&
 		!slices.ContainsFunc(values, func(value string) bool { return len(value) > longestUnit }) {
 		return "units"
@@ -47,11 +47,11 @@ func (c *collection) decorationOf(row rows.Row) string {
 
 // isBlank reports whether a row has cells for its text, and nothing in them.
 func (c *collection) isBlank(row rows.Row) bool {
-	if first, _ := row.Get(c.names.Text[0]); first.Value != "" {
+	if first, _ := row.Get(c.Names.Text[0]); first.Value != "" {
 		return false
 	}
 	found := false
-	for _, name := range c.names.Text {
+	for _, name := range c.Names.Text {
 		for _, field := range row.GetAll(name) {
 			if field.Value != "" {
 				return false
@@ -64,6 +64,6 @@ func (c *collection) isBlank(row rows.Row) bool {
 
 // idOf returns a row's id as it is written, or "".
 func (c *collection) idOf(row rows.Row) string {
-	id, _ := row.Get(c.names.ID)
+	id, _ := row.Get(c.Names.ID)
 	return id.Value
 }

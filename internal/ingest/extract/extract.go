@@ -94,12 +94,16 @@ type Input struct {
 // ErrUnfinished or a *convert.UnavailableError, or came from in, emit, ctx or the PDF engine's start. It says
 // nothing about the content, and the object should be tried again.
 func (e *Extractor) Read(ctx context.Context, in Input, emit func(Document) error) error {
-	in.Notes = cmp.Or(in.Notes, &Notes{})
-	j := job{Extractor: e, ctx: ctx, in: in, timer: worktime.Start(e.opts.MaxExtractTime), unpacked: int64(e.opts.MaxExpandedSize)}
+	j := e.startJob(ctx, in)
 	defer j.timer.Stop()
 	obj, err := j.load()
 	if err == nil {
 		err = j.run(obj, emit)
 	}
 	return j.unlessUnfinished(err)
+}
+
+func (e *Extractor) startJob(ctx context.Context, in Input) *job {
+	in.Notes = cmp.Or(in.Notes, &Notes{})
+	return &job{Extractor: e, ctx: ctx, in: in, timer: worktime.Start(e.opts.MaxExtractTime), unpacked: int64(e.opts.MaxExpandedSize)}
 }

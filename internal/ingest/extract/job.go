@@ -21,11 +21,14 @@ type object struct {
 	attached  bool    // it is part of a document, so it cannot be a collection
 	member    bool    // it is in an archive, and its name is its path there
 	converted bool    // a converter has printed it, so none gets it again
+	original  bool    // its data are the input's own bytes
+	// mark is set if the object may be one that is appended to.
+	mark *bookmark
 }
 
 // holding returns the object with this data, and the format that it shows.
 func (o object) holding(data []byte) object {
-	o.data = data
+	o.data, o.original = data, false
 	o.format = formatOf(o)
 	return o
 }
@@ -78,23 +81,26 @@ func (j *job) read(obj object, emit emitFunc) error {
 	if err := cmp.Or(err, refusal(obj)); err != nil {
 		return err
 	}
-	finishing := func(doc Document) error {
-		if doc.Type == "" { // else it has come up from a layer below
-			j.finish(obj, &doc)
-		}
-		return emit(doc)
-	}
 	switch f := obj.format; {
 	case f.decompress != nil:
 		err = j.readCompressed(obj, f.decompress, emit)
 	case f.list != nil:
 		err = j.readArchive(obj, emit)
 	case f.binary:
-		err = f.read(j, obj, finishing)
+		err = f.read(j, obj, j.finishing(obj, emit))
 	default:
-		err = j.readText(obj, finishing)
+		err = j.readText(obj, j.finishing(obj, emit))
 	}
 	return explain(obj, err)
+}
+
+func (j *job) finishing(obj object, emit emitFunc) emitFunc {
+	return func(doc Document) error {
+		if doc.Type == "" { // else it has come up from a layer below
+			j.finish(obj, &doc)
+		}
+		return emit(doc)
+	}
 }
 
 // identify lets the parts of a container decide its format, whatever its name has promised.
@@ -129,10 +135,11 @@ func (j *job) readText(obj object, emit emitFunc) (err error) {
 		return j.read(obj.holding(obj.data), emit) // decoded, it may show another format
 	}
 	if obj.depth == 0 {
-		if obj.data, err = j.wholeLines(obj.data, f); err != nil {
+		if obj.data, err = j.wholeLines(obj.data, f, false); err != nil {
 			return err
 		}
 	}
+	obj.mark = j.newBookmark(obj)
 	if f.read != nil {
 		return f.read(j, obj, emit)
 	}

@@ -24,6 +24,7 @@ func (j *job) load() (object, error) {
 	data := bytes.NewBuffer(make([]byte, 0, min(max(size, 0), smallObject)+1+bytes.MinRead))
 	ended, err := j.fill(data, charset.HeadSize)
 	obj := object{name: j.in.Name}.holding(data.Bytes())
+	obj.original = true
 	if err == nil && !ended && obj.format.decompress != nil {
 		ended, err = j.fill(data, 2*zstdBlockSize)
 		obj.data = data.Bytes()
@@ -133,19 +134,20 @@ func (j *job) growing(looksCut bool) (growing bool, err error) {
 
 // wholeLines leaves out the last line of a growing file if it has no end yet.
 // This comes before decoding, where half a character would count against UTF-8.
-func (j *job) wholeLines(data []byte, f *format) ([]byte, error) {
+func (j *job) wholeLines(data []byte, f *format, afterLines bool) ([]byte, error) {
 	end := bytes.LastIndexAny(data, "\r\n") + 1
+	hasLines := afterLines || end > 0
 	if end == len(data) {
 		return data, nil
 	}
 	// Only rows and logs are appended to. Pages and one-line notes often end
 	// without a line feed, and are not worth a wait.
 	appendable := f == &plainText || f.rows == tableRows || f.rows == lineRows
-	growing, err := j.growing(appendable && end > 0)
+	growing, err := j.growing(appendable && hasLines)
 	switch {
 	case err != nil || !growing:
 		return data, err
-	case end == 0:
+	case !hasLines:
 		return nil, ErrUnfinished
 	}
 	return data[:end], nil

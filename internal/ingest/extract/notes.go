@@ -18,6 +18,8 @@ type Notes struct {
 	SkippedMembers map[Skipped]int64
 	// SkippedPaths names them.
 	SkippedPaths map[Skipped][]string
+	// Bookmark, if set, lets ReadAppended go on from where this reading ended.
+	Bookmark []byte
 
 	warnings []string
 	warned   int

@@ -140,16 +140,16 @@ const maxNamedFaults = 5
 
 // faults gathers what is wrong with an object's parts while the rest are read.
 type faults struct {
-	named []string
-	count int
-	fix   string // of the first
+	Named []string
+	Count int
+	Fix   string // of the first
 }
 
 func (f *faults) add(where, cause, fix string) {
-	f.count++
-	f.fix = cmp.Or(f.fix, fix)
-	if f.count <= maxNamedFaults {
-		f.named = append(f.named, where+": "+cause)
+	f.Count++
+	f.Fix = cmp.Or(f.Fix, fix)
+	if f.Count <= maxNamedFaults {
+		f.Named = append(f.Named, where+": "+cause)
 	}
 }
 
@@ -163,15 +163,15 @@ func (f *faults) blame(part string, err error) error {
 }
 
 func (f *faults) err() error {
-	if f.count == 0 {
+	if f.Count == 0 {
 		return nil
 	}
-	return &Failed{Cause: f.list(), Fix: f.fix}
+	return &Failed{Cause: f.list(), Fix: f.Fix}
 }
 
 func (f *faults) list() string {
-	list := strings.Join(f.named, "; ")
-	if more := f.count - len(f.named); more > 0 {
+	list := strings.Join(f.Named, "; ")
+	if more := f.Count - len(f.Named); more > 0 {
 		list += fmt.Sprintf("; and %d more", more)
 	}
 	return list

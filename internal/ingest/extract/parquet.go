@@ -23,7 +23,7 @@ func (j *job) readParquet(obj object, emit emitFunc) error {
 	if err := c.checkHeaders([]rows.Table{schema}); err != nil {
 		return err
 	}
-	names, all := c.names.All(), slices.Contains(c.names.Metadata, rows.AllOthers)
+	names, all := c.Names.All(), slices.Contains(c.Names.Metadata, rows.AllOthers)
 	table, err := file.Table(func(column parquet.Column) bool {
 		return all || slices.ContainsFunc(names, func(name string) bool { return schema.Means(name, column.Path) })
 	})

@@ -36,15 +36,15 @@ func (c *collection) document(row rows.Row) (doc Document, failed *Failed) {
 	if doc.Row, failed = c.key(row); failed != nil {
 		return doc, failed
 	}
-	title, _ := row.Get(c.names.Title)
+	title, _ := row.Get(c.Names.Title)
 	doc.Title, _ = title.Text()
 	doc.Text = charset.Clean([]byte(rows.JoinText(doc.Title, texts)))
 	doc.Time = c.timeOf(row)
 	var dropped []string
-	doc.Metadata, dropped = c.names.MetadataOf(row)
+	doc.Metadata, dropped = c.Names.MetadataOf(row)
 	if dropped != nil {
 		cause := fmt.Sprintf("left out %s to keep its metadata within %d KiB", rows.QuoteAll(dropped), rows.MaxMetadataBytes>>10)
-		c.trimmed.add(c.table.Where(row.Line), cause, "give --metadata-field only the fields to filter by")
+		c.Trimmed.add(c.table.Where(row.Line), cause, "give --metadata-field only the fields to filter by")
 	}
 	return doc, nil
 }
@@ -52,8 +52,8 @@ func (c *collection) document(row rows.Row) (doc Document, failed *Failed) {
 // texts takes the text fields that a row has, which must be at least one.
 func (c *collection) texts(row rows.Row) ([]string, *Failed) {
 	var texts []string
-	for i, name := range c.names.Text {
-		if slices.Contains(c.names.Text[:i], name) {
+	for i, name := range c.Names.Text {
+		if slices.Contains(c.Names.Text[:i], name) {
 			continue
 		}
 		for _, field := range row.GetAll(name) {
@@ -65,32 +65,32 @@ func (c *collection) texts(row rows.Row) ([]string, *Failed) {
 		}
 	}
 	if texts == nil {
-		return nil, missingField(row, "--text-field", strings.Join(c.names.Text, ","))
+		return nil, missingField(row, "--text-field", strings.Join(c.Names.Text, ","))
 	}
 	return texts, nil
 }
 
 func (c *collection) timeOf(row rows.Row) time.Time {
-	if c.names.Time == "" {
+	if c.Names.Time == "" {
 		return time.Time{}
 	}
-	field, _ := row.Get(c.names.Time)
+	field, _ := row.Get(c.Names.Time)
 	t, err := c.dates.Parse(field.Value)
 	if err != nil && !errors.Is(err, dates.ErrPlaceholder) {
-		c.undated.add(c.table.Where(row.Line), err.Error(), dates.Fix)
+		c.Undated.add(c.table.Where(row.Line), err.Error(), dates.Fix)
 	} else if t.IsZero() {
-		c.dateless++
+		c.Dateless++
 	}
 	return t
 }
 
 func (c *collection) key(row rows.Row) (string, *Failed) {
-	if c.names.ID == "" {
-		return strconv.Itoa(c.count), nil
+	if c.Names.ID == "" {
+		return strconv.Itoa(c.Count), nil
 	}
-	field, found := row.Get(c.names.ID)
+	field, found := row.Get(c.Names.ID)
 	if !found {
-		return "", missingField(row, "--id-field", c.names.ID)
+		return "", missingField(row, "--id-field", c.Names.ID)
 	}
 	id := field.Value
 	// Data frames write whole numbers as 12.0 once a column has a gap.

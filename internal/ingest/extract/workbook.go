@@ -23,17 +23,17 @@ func (j *job) readWorkbook(obj object, book content.Workbook, emit emitFunc) err
 		others faults
 	)
 	for _, sheet := range book.Sheets {
-		table, err := rows.FromSheet(sheet, c.names.Wanted(), j.spend)
+		table, err := rows.FromSheet(sheet, c.Names.Wanted(), j.spend)
 		switch {
 		case err != nil:
 			return err
 		case table.Rows != nil:
 			tables = append(tables, table)
 		case table.Header != nil:
-			others.add("sheet "+quote(sheet.Name), rows.NoColumn(strings.Join(c.names.Text, ","), table.Header).Error(), "")
+			others.add("sheet "+quote(sheet.Name), rows.NoColumn(strings.Join(c.Names.Text, ","), table.Header).Error(), "")
 		}
 	}
-	if tables == nil && others.count > 0 {
+	if tables == nil && others.Count > 0 {
 		return noColumn(others.list(), "--text-field")
 	}
 	c.note(&j.in.Notes.LeftOut, others.list())
@@ -55,7 +55,7 @@ func (c *collection) withoutLegends(tables []rows.Table) []rows.Table {
 		shared := slices.DeleteFunc(slices.Clone(t.Header), func(name string) bool { return !columns[strings.ToLower(name)] })
 		isLegend := t.Above != nil && len(shared) == 1 && len(t.Header) > 1
 		if isLegend {
-			c.leftOut.add("sheet "+quote(t.Sheet), quote(shared[0])+" is a value in its "+t.Position(t.Line)+", and no heading", "")
+			c.LeftOut.add("sheet "+quote(t.Sheet), quote(shared[0])+" is a value in its "+t.Position(t.Line)+", and no heading", "")
 		}
 		return isLegend
 	})

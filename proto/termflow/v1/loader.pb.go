@@ -224,7 +224,10 @@ type ManifestEntry struct {
 	// The columns of a collection that no flag names.
 	UnusedFields []string `protobuf:"bytes,13,rep,name=unused_fields,json=unusedFields,proto3" json:"unused_fields,omitempty"`
 	// What was skipped: the object itself, or members of it.
-	Skipped       []*Skip `protobuf:"bytes,14,rep,name=skipped,proto3" json:"skipped,omitempty"`
+	Skipped []*Skip `protobuf:"bytes,14,rep,name=skipped,proto3" json:"skipped,omitempty"`
+	// Where the reading of a collection ended, in a form private to the loader. With
+	// it, the next reading parses only what has been appended.
+	Bookmark      []byte `protobuf:"bytes,15,opt,name=bookmark,proto3" json:"bookmark,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -353,6 +356,13 @@ func (x *ManifestEntry) GetUnusedFields() []string {
 func (x *ManifestEntry) GetSkipped() []*Skip {
 	if x != nil {
 		return x.Skipped
+	}
+	return nil
+}
+
+func (x *ManifestEntry) GetBookmark() []byte {
+	if x != nil {
+		return x.Bookmark
 	}
 	return nil
 }
@@ -780,7 +790,7 @@ const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12\x14\n" +
 	"\x05force\x18\x02 \x01(\bR\x05force\x12\x1f\n" +
 	"\vallow_empty\x18\x03 \x01(\bR\n" +
-	"allowEmpty\"\xbc\x04\n" +
+	"allowEmpty\"\xd8\x04\n" +
 	"\rManifestEntry\x12 \n" +
 	"\vfingerprint\x18\x01 \x01(\tR\vfingerprint\x12.\n" +
 	"\aoutcome\x18\x02 \x01(\x0e2\x14.termflow.v1.OutcomeR\aoutcome\x12\x16\n" +
@@ -797,7 +807,8 @@ const file_termflow_v1_loader_proto_rawDesc = "" +
 	"\x10guessed_encoding\x18\v \x01(\tR\x0fguessedEncoding\x12\x18\n" +
 	"\awarning\x18\f \x01(\tR\awarning\x12#\n" +
 	"\runused_fields\x18\r \x03(\tR\funusedFields\x12+\n" +
-	"\askipped\x18\x0e \x03(\v2\x11.termflow.v1.SkipR\askipped\"^\n" +
+	"\askipped\x18\x0e \x03(\v2\x11.termflow.v1.SkipR\askipped\x12\x1a\n" +
+	"\bbookmark\x18\x0f \x01(\fR\bbookmark\"^\n" +
 	"\x04Skip\x12\x16\n" +
 	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x14\n" +

@@ -12,6 +12,7 @@ import (
 	"github.com/wlynxg/chardet"
 	"github.com/wlynxg/chardet/lookup"
 	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/transform"
@@ -75,6 +76,32 @@ func Decode(data []byte, declared, chosen string) (text []byte, guessed string, 
 	// The spare room saves most Western texts a second copy.
 	text, _, err = transform.Append(enc.NewDecoder(), make([]byte, 0, len(data)+len(data)/8), data)
 	return Clean(text), guessed, err
+}
+
+// Settled reports whether Decode will read data the same way however many lines are added
+// to it, and names that way for DecodeMore. It holds for UTF-8, and for encodings of one byte a character.
+func Settled(data []byte, chosen string) (name string, settled bool) {
+	switch {
+	case IsWide(data) || Lookup(chosen) == japanese.ISO2022JP:
+		return "", false
+	case utf8.Valid(data):
+		return "", true
+	case chosen == "" && len(sample(data)) == sampleSize:
+		chosen = chardet.Detect(sample(data)).Charset
+	}
+	_, settled = Lookup(chosen).(*charmap.Charmap)
+	return chosen, settled
+}
+
+// DecodeMore decodes what was added to a Settled text. It reports false if that makes UTF-8 invalid.
+func DecodeMore(data []byte, name string) ([]byte, bool) {
+	if enc := Lookup(name); enc != nil {
+		data, _ = enc.NewDecoder().Bytes(data) // decoders replace what they cannot read
+	}
+	if !utf8.Valid(data) {
+		return nil, false
+	}
+	return Clean(data), true
 }
 
 // sample starts shortly before the first byte that says something about the encoding.

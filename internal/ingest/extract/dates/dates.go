@@ -45,12 +45,21 @@ func Parse(value string) (time.Time, error) {
 // Column reads dates that belong together, so that 13/02/2024 settles 01/02/2024.
 type Column struct {
 	values iter.Seq[string]
-	proven map[bool]order // by whether the dates have dots
+	proven Proof
 }
+
+// Proof holds the orders that a column's dates allow: of those with dots, and of the
+// others. It lacks a kind of which no date has been ambiguous.
+type Proof map[string]order
+
+const (
+	withDots    = "dots"
+	withoutDots = "others"
+)
 
 // NewColumn takes all values of the column. It looks at them only once a date is ambiguous.
 func NewColumn(values iter.Seq[string]) *Column {
-	return &Column{values: values, proven: map[bool]order{}}
+	return &Column{values: values, proven: Proof{}}
 }
 
 // Parse is like the function Parse, but leaves Fix out of its errors.
@@ -92,13 +101,36 @@ func (c *Column) parseWritten(value string) (time.Time, error) {
 	return times[0], nil
 }
 
-// order returns the readings that all of the column's dates allow. Those with
-// dots have their day first unless the column proves otherwise.
-func (c *Column) order(dotted bool) order {
-	if allowed, known := c.proven[dotted]; known {
-		return allowed
+// Proof returns what Parse has had to find out so far.
+func (c *Column) Proof() Proof { return c.proven }
+
+// Continue makes the column the rest of one that had this proof. It reports
+// false if its values change how the earlier ones are read.
+func (c *Column) Continue(earlier Proof) bool {
+	for kind, allowed := range earlier {
+		dotted := kind == withDots
+		c.proven[kind] = c.narrow(allowed, dotted)
+		if c.order(dotted) != preferred(allowed, dotted) {
+			return false
+		}
 	}
-	allowed := anyOrder
+	return true
+}
+
+// order returns the readings that all of the column's dates allow.
+func (c *Column) order(dotted bool) order {
+	kind := withoutDots
+	if dotted {
+		kind = withDots
+	}
+	if _, known := c.proven[kind]; !known {
+		c.proven[kind] = c.narrow(anyOrder, dotted)
+	}
+	return preferred(c.proven[kind], dotted)
+}
+
+// narrow leaves those of the orders that the values allow.
+func (c *Column) narrow(allowed order, dotted bool) order {
 	for value := range c.values {
 		if p, err := takeApart(value); err == nil && p.dotted == dotted && p.isLocal() && p.orders() != 0 {
 			allowed &= p.orders()
@@ -107,10 +139,14 @@ func (c *Column) order(dotted bool) order {
 			break
 		}
 	}
+	return allowed
+}
+
+// preferred puts the day first in dates with dots, unless the column proves otherwise.
+func preferred(allowed order, dotted bool) order {
 	if dotted && allowed != monthFirst {
-		allowed = dayFirst
+		return dayFirst
 	}
-	c.proven[dotted] = allowed
 	return allowed
 }
 

@@ -11,7 +11,8 @@ import (
 // FromCSV picks the separator that gives the most regular table under a header
 // that has a wanted column, if any is wanted. Text without rows has no header.
 func FromCSV(text string, wanted Wanted) (Table, error) {
-	reader, separators := csvReader{rest: text, line: 1, buffer: bufio.NewReader(nil)}, ",\t;|"
+	layout := layoutOf(text, 1)
+	reader, separators := layout.csvReader(text, 1), ",\t;|"
 	if first, rest, _ := strings.Cut(text, "\n"); len(first) == len("sep=;") && strings.EqualFold(first[:4], "sep=") {
 		reader.rest, reader.line, separators = rest, 2, first[4:] // Excel's hint
 	}
@@ -20,13 +21,13 @@ func FromCSV(text string, wanted Wanted) (Table, error) {
 		reader.separator = separator
 		t := tableOf(reader.records, wanted, 2)
 		if t.regular > best.regular || t.regular == best.regular && len(t.Header) > len(best.Header) {
-			best = t
+			best, layout.Separator = t, separator
 		}
 	}
 	// A list with commas in its text is one column under a header without any.
 	reader.separator = noSeparator
 	if list := tableOf(reader.records, wanted, 1); best.Header == nil || list.Header != nil && list.Line < best.Line && best.regular < 2 {
-		best = list
+		best, layout.Separator = list, noSeparator
 	}
 	if first, hasRows := reader.next(); best.Header == nil && hasRows {
 		if len(wanted.Any) > 0 {
@@ -36,6 +37,7 @@ func FromCSV(text string, wanted Wanted) (Table, error) {
 		}
 		return Table{}, NoColumn(strings.Join(wanted.Any, ","), first.cells)
 	}
+	best.Layout, layout.Header = layout, best.Header
 	return best, nil
 }
 
@@ -51,6 +53,11 @@ type csvReader struct {
 	line      int // that rest starts on
 	separator rune
 	buffer    *bufio.Reader // spares each record one of its own
+	layout    *Layout       // is told of whatever depends on where the text ends
+}
+
+func (l *Layout) csvReader(text string, line int) csvReader {
+	return csvReader{rest: text, line: line, separator: l.Separator, buffer: bufio.NewReader(nil), layout: l}
 }
 
 // noSeparator reads each line as one cell, since clean text has no byte-order mark.
@@ -76,8 +83,13 @@ func (r record) filled() int {
 
 // records may be ranged over more than once.
 func (r csvReader) records(yield func(record) bool) {
-	for rec, ok := r.next(); ok && yield(rec); {
-		rec, ok = r.next()
+	for rec, ok := r.next(); ok; rec, ok = r.next() {
+		if !yield(rec) {
+			return
+		}
+	}
+	if r.layout.Header == nil { // the sample that is to find it has come up short
+		r.layout.unsettled = true
 	}
 }
 
@@ -108,6 +120,9 @@ func (r *csvReader) read() (rec record, size int) {
 		return record{line: r.line, cells: strings.Split(line, string(r.separator))}, len(line)
 	}
 	cells, size, err := r.parse(r.rest, false)
+	if err != nil && size == len(r.rest) { // a later line may close the quote
+		r.layout.unsettled = true
+	}
 	switch {
 	case err == nil:
 		return record{line: r.line, cells: cells}, size

@@ -37,18 +37,27 @@ func StartsLikeJSON(text string) bool {
 
 // FromJSON reads JSON Lines, and what people take for it: an array of objects,
 // or objects spread over several lines.
-func FromJSON(text string) Table { return Table{Rows: jsonRows(text), Typed: true} }
+func FromJSON(text string) Table {
+	rest := SkipJSONFiller(text)
+	first, _, _ := strings.Cut(rest, "\n")
+	isArray := strings.HasPrefix(rest, "[") && StartsLikeJSON(rest)
+	if isArray || strings.TrimSpace(first) == "{" {
+		return Table{Rows: jsonRows(text, 1, true, isArray), Typed: true}
+	}
+	return jsonLines(text, 1)
+}
 
-func jsonRows(text string) iter.Seq[Row] {
+func jsonLines(text string, line int) Table {
+	return Table{Rows: jsonRows(text, line, false, false), Typed: true, Layout: layoutOf(text, line)}
+}
+
+func jsonRows(text string, firstLine int, spread, inArray bool) iter.Seq[Row] {
 	return func(yield func(Row) bool) {
-		rest := SkipJSONFiller(text)
-		first, _, _ := strings.Cut(rest, "\n")
-		isArray := strings.HasPrefix(rest, "[") && StartsLikeJSON(rest)
-		spread := isArray || strings.TrimSpace(first) == "{"
+		rest, isArray := SkipJSONFiller(text), inArray
 		if isArray {
 			rest = rest[1:]
 		}
-		for line, counted := 1, 0; ; {
+		for line, counted := firstLine, 0; ; {
 			rest = SkipJSONFiller(strings.TrimPrefix(SkipJSONFiller(rest), ","))
 			offset := len(text) - len(rest)
 			line, counted = line+strings.Count(text[counted:offset], "\n"), offset

@@ -30,6 +30,8 @@ type Table struct {
 	// Typed means that a program wrote the values with their types. They may
 	// nest, and no row of units or totals stands among them.
 	Typed bool
+	// Layout is set for a text with a row on each line.
+	Layout *Layout
 
 	// regular counts the sampled records, from the header on, that are as wide
 	// as it; irregular counts the others.
