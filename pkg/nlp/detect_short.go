@@ -175,7 +175,7 @@ func proseWords(sample string) []proseWord {
 	if shouted {
 		sample = strings.ToLower(sample)
 	}
-	var words []proseWord
+	words := make([]proseWord, 0, strings.Count(sample, " ")+1)
 	for field := range strings.FieldsSeq(sample) {
 		word := strings.TrimRight(strings.TrimLeft(field, `"'(¿¡«“„`), `"'),.;:!?»”“`)
 		if _, rest, elided := strings.Cut(word, "'"); elided && len(word)-len(rest) <= 3 && len(rest) > 2 {

@@ -47,12 +47,18 @@ func (s Scorer) Rank(terms []Term, n int64, dfs []int64, k int) (best []Keyword,
 		k = len(terms)
 	}
 	maxCount := MaxCount(terms)
+	order := func(a, b candidate) int {
+		if a.score != b.score { // which spares most comparisons the look at the terms
+			return cmp.Compare(b.score, a.score)
+		}
+		return cmp.Or(cmp.Compare(terms[b.index].Count, terms[a.index].Count), strings.Compare(terms[a.index].Term, terms[b.index].Term))
+	}
 	// Candidates gather until there are 2k, then the worse half goes and sets the bar for the rest.
-	best = make([]Keyword, 0, min(2*k, len(terms)))
+	candidates := make([]candidate, 0, 64)
 	var bar, sumOfSquares float64
-	for i, term := range terms {
+	for i := range terms {
 		var score float64
-		if term.Weight > 0 {
+		if term := &terms[i]; term.Weight > 0 {
 			score = term.Weight * PhraseIDF(n, dfs[i])
 		} else {
 			score = s.TF(term.Count, maxCount) * s.IDF(n, dfs[i])
@@ -61,14 +67,18 @@ func (s Scorer) Rank(terms []Term, n int64, dfs []int64, k int) (best []Keyword,
 		if score < bar {
 			continue
 		}
-		if len(best) == 2*k {
-			slices.SortFunc(best, Keyword.Compare)
-			best, bar = best[:k], best[k-1].Score
+		if len(candidates) == 2*k {
+			slices.SortFunc(candidates, order)
+			candidates, bar = candidates[:k], candidates[k-1].score
 		}
-		best = append(best, Keyword{Term: term.Term, Word: term.Word, Count: term.Count, DF: dfs[i], Score: score, Weight: term.Weight})
+		candidates = append(candidates, candidate{score, i})
 	}
-	slices.SortFunc(best, Keyword.Compare)
-	best = best[:k]
+	slices.SortFunc(candidates, order)
+	best = make([]Keyword, k)
+	for i, c := range candidates[:k] {
+		term := &terms[c.index]
+		best[i] = Keyword{Term: term.Term, Word: term.Word, Count: term.Count, DF: dfs[c.index], Score: c.score, Weight: term.Weight}
+	}
 	norm = s.Norm(sumOfSquares)
 	if norm != 1 {
 		for i := range best {
@@ -77,6 +87,12 @@ func (s Scorer) Rank(terms []Term, n int64, dfs []int64, k int) (best []Keyword,
 		slices.SortFunc(best, Keyword.Compare) // Rounding may have made two scores equal.
 	}
 	return best, norm
+}
+
+// candidate is a term's score and its index. A Keyword is four times as much to sort.
+type candidate struct {
+	score float64
+	index int
 }
 
 // MaxCount returns how often the commonest of the terms occurs.
