@@ -202,8 +202,8 @@ func (o object) fileType() string {
 		return o.format.fileType
 	}
 	ext := o.ext()
-	if detected := mimetype.Detect(o.data); o.format.types != nil && !slices.Contains(o.format.extensions, ext) {
-		ext = cmp.Or(detected.Extension(), ext)
+	if o.format.types != nil && !slices.Contains(o.format.extensions, ext) {
+		ext = cmp.Or(mimetype.Detect(o.data).Extension(), ext)
 	}
 	const longest = len(".numbers")
 	if len(ext) < 2 || len(ext) > longest || strings.Trim(ext[1:], "abcdefghijklmnopqrstuvwxyz0123456789") != "" {

@@ -212,6 +212,9 @@ func (f folder) open(relative string) (*os.File, error) {
 	if relative == "" {
 		return os.OpenFile(f.source.root.path, openFlags, 0)
 	}
+	if file := openWithoutLinks(path.Join(f.source.root.path, relative)); file != nil {
+		return file, nil
+	}
 	root, err := os.OpenRoot(f.source.root.path)
 	if err != nil {
 		return nil, err

@@ -21,30 +21,39 @@ const (
 type Timer struct {
 	// Expired is done once less than a tick is left, or Stop has been called.
 	Expired  context.Context
-	Stop     context.CancelFunc
+	expire   context.CancelFunc
 	excluded atomic.Bool
+	nextTick atomic.Pointer[time.Timer]
 }
 
 // Start returns a running Timer. Stop it afterwards.
 func Start(limit time.Duration) *Timer {
 	t := &Timer{}
-	t.Expired, t.Stop = context.WithCancel(context.Background())
+	t.Expired, t.expire = context.WithCancel(context.Background())
 	t.countDown(limit)
 	return t
 }
 
 func (t *Timer) countDown(left time.Duration) {
 	if left < tick || t.Expired.Err() != nil {
-		t.Stop()
+		t.expire()
 		return
 	}
 	began := time.Now()
-	time.AfterFunc(tick, func() {
+	t.nextTick.Store(time.AfterFunc(tick, func() {
 		if !t.excluded.Load() {
 			left -= min(time.Since(began), longestGap)
 		}
 		t.countDown(left)
-	})
+	}))
+}
+
+// Stop also spares the next tick, which would start a goroutine for each short document.
+func (t *Timer) Stop() {
+	t.expire()
+	if next := t.nextTick.Load(); next != nil {
+		next.Stop()
+	}
 }
 
 // Exclude calls wait, whose time does not count.
