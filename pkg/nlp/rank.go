@@ -47,14 +47,14 @@ func (s Scorer) Rank(terms []Term, n int64, dfs []int64, k int) (best []Keyword,
 		k = len(terms)
 	}
 	maxCount := MaxCount(terms)
-	order := func(a, b candidate) int {
+	order := func(a, b scoredTerm) int {
 		if a.score != b.score { // which spares most comparisons the look at the terms
 			return cmp.Compare(b.score, a.score)
 		}
 		return cmp.Or(cmp.Compare(terms[b.index].Count, terms[a.index].Count), strings.Compare(terms[a.index].Term, terms[b.index].Term))
 	}
 	// Candidates gather until there are 2k, then the worse half goes and sets the bar for the rest.
-	candidates := make([]candidate, 0, 64)
+	candidates := make([]scoredTerm, 0, 64)
 	var bar, sumOfSquares float64
 	for i := range terms {
 		var score float64
@@ -71,7 +71,7 @@ func (s Scorer) Rank(terms []Term, n int64, dfs []int64, k int) (best []Keyword,
 			slices.SortFunc(candidates, order)
 			candidates, bar = candidates[:k], candidates[k-1].score
 		}
-		candidates = append(candidates, candidate{score, i})
+		candidates = append(candidates, scoredTerm{score, i})
 	}
 	slices.SortFunc(candidates, order)
 	best = make([]Keyword, k)
@@ -89,8 +89,8 @@ func (s Scorer) Rank(terms []Term, n int64, dfs []int64, k int) (best []Keyword,
 	return best, norm
 }
 
-// candidate is a term's score and its index. A Keyword is four times as much to sort.
-type candidate struct {
+// scoredTerm is a term's score and its index. A Keyword is four times as much to sort.
+type scoredTerm struct {
 	score float64
 	index int
 }
