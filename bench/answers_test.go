@@ -46,7 +46,7 @@ var questions = []question{
 // benchAnswers loads one collection, which is the fastest kind of load and so the hardest to stay within a share of.
 func benchAnswers(b *testing.B, texts []string) {
 	b.Helper()
-	file := writeRows(b, synthetic.Shuffled(synthetic.Take(synthetic.Snippets(synthetic.NewGrower(texts).Texts()), *shortDocuments)))
+	file := writeRows(b, shortRows(texts))
 	for _, backEnd := range []string{"embedded", "engine"} {
 		var load costs
 		asked := make([]costs, len(questions))
@@ -55,8 +55,7 @@ func benchAnswers(b *testing.B, texts []string) {
 			if backEnd == "engine" {
 				where = append(where, "--elasticsearch", stack.Servers(b).Elasticsearch, "--prefix", stack.Prefix(b))
 			}
-			run := []string{"run", file, "--id-field", "id", "--text-field", "text", "--time-field", "time", "--metadata-field", "team"}
-			readKeywords(b, load.run(b, stack.Command(b, "termflow", slices.Concat(run, where)...)), *shortDocuments)
+			readKeywords(b, load.run(b, stack.Command(b, "termflow", slices.Concat(loadRows(file), where)...)), *shortDocuments)
 			for i, q := range questions {
 				output, err := os.ReadFile(asked[i].run(b, stack.Command(b, "termflow", slices.Concat(strings.Fields(q.line), where)...)))
 				if err != nil || !strings.Contains(string(output), q.holds) {
@@ -72,6 +71,15 @@ func benchAnswers(b *testing.B, texts []string) {
 			)
 		}
 	}
+}
+
+func shortRows(texts []string) []string {
+	return synthetic.Shuffled(synthetic.Take(synthetic.Snippets(synthetic.NewGrower(texts).Texts()), *shortDocuments))
+}
+
+// loadRows is the command line for the file of writeRows.
+func loadRows(file string) []string {
+	return []string{"run", file, "--id-field", "id", "--text-field", "text", "--time-field", "time", "--metadata-field", "team"}
 }
 
 // writeRows makes the last row a copy of the first.

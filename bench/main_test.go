@@ -36,6 +36,8 @@ func BenchmarkRows(b *testing.B) {
 		{"analysis", benchAnalysis},
 		{"phrases", benchPhrases},
 		{"folder", benchFolder},
+		{"tantivy", benchTantivy},
+		{"size", benchSize},
 		{"streams", benchStreams},
 		{"join", benchJoin},
 		{"searchable", benchSearchable},

@@ -5,12 +5,7 @@ package interop
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"errors"
-	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/termflow/termflow/e2e/stack"
@@ -60,25 +55,5 @@ func (s JavaSerde) ClassPath(ctx context.Context) (string, error) {
 // Python installs an interpreter and the Faust serializer unless they are
 // cached. It returns the program and the folder to use as PYTHONPATH.
 func Python(ctx context.Context) (program, packages string, err error) {
-	prefix, err := stack.Conda(ctx, "python=3.12", "pip")
-	if err != nil {
-		return "", "", err
-	}
-	program = filepath.Join(prefix, "bin", "python")
-	digest := sha256.Sum256([]byte(strings.Join(pythonPackages, " ")))
-	packages = filepath.Join(prefix, fmt.Sprintf("peer-%x", digest[:4]))
-	if _, err := os.Stat(packages); err == nil {
-		return program, packages, nil
-	}
-
-	// The rename keeps half an installation from passing for a whole one.
-	partial, err := os.MkdirTemp(prefix, "partial-")
-	if err != nil {
-		return "", "", err
-	}
-	args := append([]string{"-m", "pip", "install", "--quiet", "--no-compile", "--target", partial}, pythonPackages...)
-	if output, err := exec.CommandContext(ctx, program, args...).CombinedOutput(); err != nil {
-		return "", "", errors.Join(fmt.Errorf("pip install: %w\n%s", err, output), os.RemoveAll(partial))
-	}
-	return program, packages, os.Rename(partial, packages)
+	return stack.Pip(ctx, pythonPackages...)
 }

@@ -33,6 +33,20 @@ func Conda(ctx context.Context, packages ...string) (string, error) {
 	})
 }
 
+// Pip installs an interpreter and packages from PyPI, each given as NAME==VERSION, unless the
+// cache has them already. It returns the program and the folder to use as PYTHONPATH.
+func Pip(ctx context.Context, packages ...string) (program, dir string, err error) {
+	prefix, err := Conda(ctx, "python=3.12", "pip")
+	if err != nil {
+		return "", "", err
+	}
+	program = filepath.Join(prefix, "bin", "python")
+	dir, err = cached(ctx, "pip", packages, func(dir string) error {
+		return runTool(ctx, "", program, append([]string{"-m", "pip", "install", "--quiet", "--no-compile", "--target", dir}, packages...)...)
+	})
+	return program, dir, err
+}
+
 // Maven fetches artifacts, each given as GROUP:ARTIFACT:VERSION, with all that
 // they need at run time, unless the cache has that set already. It returns a class path.
 func Maven(ctx context.Context, artifacts ...string) (string, error) {
