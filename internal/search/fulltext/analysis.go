@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/termflow/termflow/internal/platform/intern"
 	"github.com/termflow/termflow/pkg/nlp"
 )
 
@@ -37,9 +38,9 @@ type Reader struct {
 
 	analyzers *Analyzers
 	language  string
-	known     map[string]int // the index in Words, by how a word is written
-	numbers   []int32        // for each of Words, its place in the analysis's Counts from 1, or 0
-	terms     []string       // room for the words' first terms, so that each takes no allocation
+	written   intern.Table // numbers the Words
+	notes     []wordNote   // for each of Words
+	terms     []string     // room for the words' first terms, so that each takes no allocation
 
 	text     string
 	analysis Analysis
@@ -49,9 +50,15 @@ type Reader struct {
 	sequence   []Word
 }
 
+// wordNote is all that a word's use needs, in few bytes.
+type wordNote struct {
+	number int32 // its place in the analysis's Counts from 1, or 0
+	stem   int32 // its stemBytes
+}
+
 // NewReader returns a Reader that knows no words yet.
 func (a *Analyzers) NewReader(language string) *Reader {
-	return &Reader{analyzers: a, language: language, known: map[string]int{}}
+	return &Reader{analyzers: a, language: language}
 }
 
 // inOrder reads a short text, and keeps its sequence.
@@ -65,7 +72,7 @@ func (a *Analyzers) inOrder(language, text string) *Reader {
 // Read takes a text apart. The result lasts until the next is read.
 func (r *Reader) Read(text string) Analysis {
 	for _, counted := range r.analysis.Counts {
-		r.numbers[counted.Word] = 0
+		r.notes[counted.Word].number = 0
 	}
 	r.text, r.end = text, 0
 	r.analysis = Analysis{Counts: r.analysis.Counts[:0], Layout: slices.Grow(r.analysis.Layout[:0], len(text)/3)}
@@ -77,7 +84,7 @@ func (r *Reader) Read(text string) Analysis {
 
 func (r *Reader) add(token nlp.Token) {
 	written := r.text[token.Start:token.End]
-	if word, known := r.known[written]; known && token.Start >= r.end {
+	if word, known := r.written.Find(written); known && token.Start >= r.end {
 		r.place(word, token.Start, token.End)
 		return
 	}
@@ -146,23 +153,24 @@ func (r *Reader) addParts(start, end int) {
 // addWord works the term out if it is not given.
 func (r *Reader) addWord(start, end int, term string) {
 	written := r.text[start:end]
-	word, known := r.known[written]
-	if !known {
-		word = len(r.Words)
-		r.known[written], r.Words, r.numbers = word, append(r.Words, r.describe(written, term)), append(r.numbers, 0)
+	word, added := r.written.Add(written)
+	if added {
+		room := cap(r.written.Strings) - word // it doubles, where append would add a quarter
+		r.Words = append(slices.Grow(r.Words, room), r.describe(written, term))
+		r.notes = append(slices.Grow(r.notes, room), wordNote{stem: int32(stemBytes(written, r.Words[word].Terms))})
 	}
 	r.place(word, start, end)
 }
 
 func (r *Reader) place(word, start, end int) {
-	a := &r.analysis
-	if number := int(r.numbers[word]) - 1; number >= 0 {
-		a.Layout = a.Layout.place(number, start-r.end)
-		a.Counts[number].Count++
+	a, note := &r.analysis, &r.notes[word]
+	if note.number > 0 {
+		a.Layout = a.Layout.place(int(note.number)-1, start-r.end)
+		a.Counts[note.number-1].Count++
 	} else {
-		a.Layout = a.Layout.place(len(a.Counts), start-r.end).define(r.text[start:end], r.Words[word].Terms)
+		a.Layout = a.Layout.place(len(a.Counts), start-r.end).define(end-start, int(note.stem), &r.Words[word])
 		a.Counts = append(a.Counts, WordCount{Word: word, Count: 1})
-		r.numbers[word] = int32(len(a.Counts))
+		note.number = int32(len(a.Counts))
 	}
 	a.Length, r.end = a.Length+1, end
 	if r.keepsOrder {

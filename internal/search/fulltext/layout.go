@@ -21,13 +21,22 @@ func (l Layout) place(number, gap int) Layout {
 	return binary.AppendVarint(l.append(2*number+1), int64(gap))
 }
 
-func (l Layout) define(written string, terms []string) Layout {
-	l = l.append(len(written))
-	if n := len(terms[0]); len(terms) == 1 && n <= len(written) && string(appendLower(nil, written[:n])) == terms[0] {
-		return l.append(n)
+// stemBytes returns how many of a word's bytes, in lower case, are its one term, or 0.
+func stemBytes(written string, terms []string) int {
+	var lower [32]byte
+	if n := len(terms[0]); len(terms) == 1 && n <= len(written) && string(appendLower(lower[:0], written[:n])) == terms[0] {
+		return n
 	}
-	l = l.append(0).append(len(terms))
-	for _, term := range terms {
+	return 0
+}
+
+func (l Layout) define(length, stem int, word *Word) Layout {
+	l = l.append(length).append(stem)
+	if stem > 0 {
+		return l
+	}
+	l = l.append(len(word.Terms))
+	for _, term := range word.Terms {
 		l = append(l.append(len(term)), term...)
 	}
 	return l

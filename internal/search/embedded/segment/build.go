@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/termflow/termflow/internal/platform/intern"
 )
 
 // Builder makes a segment in memory, one entry at a time: first its terms, and then End.
@@ -23,7 +25,7 @@ func NewBuilder(size int) *Builder {
 func (b *Builder) Field(name string) *FieldBuilder {
 	f := b.fields[name]
 	if f == nil {
-		f = &FieldBuilder{entry: &b.stored.entries, numbers: map[string]Term{}}
+		f = &FieldBuilder{entry: &b.stored.entries}
 		b.fields[name] = f
 	}
 	return f
@@ -43,8 +45,7 @@ func (b *Builder) finish() (*Segment, error) {
 // FieldBuilder takes a field's terms. It keeps the strings that it is given.
 type FieldBuilder struct {
 	entry       *uint64 // the number of the one in hand
-	numbers     map[string]Term
-	terms       []string
+	terms       intern.Table
 	latest      []uint32  // for each term, the count of postings when it got its last
 	postings    []posting // by entry
 	before      uint32    // the count of postings before those of the last one's entry
@@ -62,12 +63,11 @@ type posting struct {
 
 // Term returns what stands for a term.
 func (f *FieldBuilder) Term(term string) Term {
-	number, known := f.numbers[term]
-	if !known {
-		number = Term(len(f.terms))
-		f.numbers[term], f.terms, f.latest = number, append(f.terms, term), append(f.latest, 0)
+	number, added := f.terms.Add(term)
+	if added {
+		f.latest = append(f.latest, 0)
 	}
-	return number
+	return Term(number)
 }
 
 // Frequency gives the entry in hand a term, and returns its frequency there to be changed at once. It starts at 0.
@@ -119,8 +119,8 @@ type sortKey struct {
 }
 
 func (f *FieldBuilder) sorted() *sortedField {
-	order := make([]sortKey, 0, len(f.terms))
-	for number, term := range f.terms {
+	order := make([]sortKey, 0, len(f.latest))
+	for number, term := range f.terms.Strings {
 		if f.latest[number] > 0 {
 			var start [8]byte
 			copy(start[:], term)
@@ -131,9 +131,9 @@ func (f *FieldBuilder) sorted() *sortedField {
 		if a.start != b.start {
 			return cmp.Compare(a.start, b.start)
 		}
-		return strings.Compare(f.terms[a.term], f.terms[b.term])
+		return strings.Compare(f.terms.Strings[a.term], f.terms.Strings[b.term])
 	})
-	ordinals := make([]uint32, len(f.terms))
+	ordinals := make([]uint32, len(f.latest))
 	for ordinal, key := range order {
 		ordinals[key.term] = uint32(ordinal)
 	}
@@ -142,7 +142,7 @@ func (f *FieldBuilder) sorted() *sortedField {
 
 // writePostings puts them in order of term by counting.
 func (f *sortedField) writePostings(items *tableWriter) {
-	next := make([]uint32, len(f.terms)) // for each term its count, then the place of its next posting
+	next := make([]uint32, len(f.latest)) // for each term its count, then the place of its next posting
 	for _, p := range f.postings {
 		next[p.term]++
 	}
@@ -168,7 +168,7 @@ func (f *sortedField) writePostings(items *tableWriter) {
 
 func (f *sortedField) writeTerms(items *tableWriter) {
 	for _, key := range f.order {
-		items.out.text(f.terms[key.term])
+		items.out.text(f.terms.Strings[key.term])
 		items.end()
 	}
 }
