@@ -15,14 +15,14 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/settings"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/retry"
+	"github.com/termflow/termflow/services/loader"
 )
 
 // WatchRequest is a load that goes on following changes.
 type WatchRequest struct {
 	LoadRequest
 
-	// Interval is the pause between two scans.
-	Interval time.Duration
+	Schedule loader.Schedule
 	// Beside, if set, runs from the start of the load, as a web server does.
 	Beside func(context.Context, *Corpus) error
 	// Loaded gets the first result.
@@ -43,8 +43,10 @@ type watch struct {
 	// What Settled has last been told of.
 	toldStages   []progress.Stage
 	toldFailures []manifest.Failure
-	// sizedAt is when the data folder was last measured, which walks all its files.
-	sizedAt time.Time
+	// Measuring the data folder walks all its files, so it waits until sizeAt, and for the stages to move.
+	sizeAt      time.Time
+	sizedStages []progress.Stage
+	sizedGrowth int64
 }
 
 var errGrown = errors.New("the data folder has grown")
@@ -111,7 +113,7 @@ func (w *watch) follow(ctx context.Context) error {
 	const lookEvery = 500 * time.Millisecond
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		w.scanner.Watch(groupCtx, w.request.Interval, w.request.Sources)
+		w.scanner.Watch(groupCtx, w.request.Schedule, w.request.Sources)
 		return nil
 	})
 	group.Go(func() error {
@@ -120,7 +122,7 @@ func (w *watch) follow(ctx context.Context) error {
 		if err := look(); err != nil {
 			return err
 		}
-		return retry.Every(groupCtx, min(w.request.Interval, lookEvery), look)
+		return retry.Every(groupCtx, min(w.request.Schedule.Interval, lookEvery), look)
 	})
 	return pipeline.UnlessStopped(ctx, group.Wait())
 }
@@ -143,11 +145,19 @@ func (w *watch) look(ctx context.Context, view *manifest.View) error {
 	} else {
 		w.Options.Observer.Progress(report)
 	}
-	if !w.Options.Embedded() || time.Since(w.sizedAt) < time.Second {
+	return w.checkGrowth(report.Stages, growth)
+}
+
+// checkGrowth returns errGrown if the data folder has grown by a factor.
+func (w *watch) checkGrowth(stages []progress.Stage, growth int64) error {
+	const rest = 100 // times as long as it took
+	began := time.Now()
+	if !w.Options.Embedded() || began.Before(w.sizeAt) || growth == w.sizedGrowth && slices.Equal(stages, w.sizedStages) {
 		return nil
 	}
-	w.sizedAt = time.Now()
-	if w.Folder.Grown(growth) {
+	grown := w.Folder.Grown(growth)
+	w.sizeAt, w.sizedStages, w.sizedGrowth = began.Add(max(time.Second, rest*time.Since(began))), stages, growth
+	if grown {
 		return errGrown
 	}
 	return nil
@@ -170,8 +180,8 @@ func (w *watch) tell(ctx context.Context, view *manifest.View, stages []progress
 
 // pastLoader counts the records that the stages after the loader have processed.
 func pastLoader(stages []progress.Stage) (done int64) {
-	loader := slices.IndexFunc(stages, func(stage progress.Stage) bool { return stage.Name == topology.Loader.Name })
-	for _, stage := range stages[loader+1:] {
+	at := slices.IndexFunc(stages, func(stage progress.Stage) bool { return stage.Name == topology.Loader.Name })
+	for _, stage := range stages[at+1:] {
 		done += stage.Done
 	}
 	return done

@@ -30,7 +30,7 @@ type Instance struct {
 	Catalog  *Catalog
 	Options  Options
 	CacheDir string
-	// ScanInterval, if set, has the owner of the first partition scan the catalog.
+	// ScanInterval, if set, has the owner of the first partition scan the catalog, and follow its file events.
 	ScanInterval time.Duration
 	Scan         ScanOptions
 }
@@ -79,7 +79,7 @@ func (s *Instance) startScanning(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var scanning sync.WaitGroup
 	scanning.Go(func() {
-		NewScanner(s.Pipeline, s.Catalog, s.Scan).Watch(ctx, s.ScanInterval, s.Catalog.Sources())
+		NewScanner(s.Pipeline, s.Catalog, s.Scan).Watch(ctx, Schedule{Interval: s.ScanInterval}, s.Catalog.Sources())
 	})
 	return func() {
 		cancel()

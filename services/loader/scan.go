@@ -56,6 +56,10 @@ type Scanner struct {
 	pace *pace
 	// ration is nil there too, and every scan is recorded.
 	ration *ration
+	// follower is the watch, or nil. It sets byEvents while the scopes are those of file
+	// events, and has then made sure that their sources are not empty.
+	follower *follower
+	byEvents bool
 }
 
 // NewScanner returns a scanner. Its later scans read only what is new in the manifest.
@@ -87,7 +91,11 @@ func (s *Scanner) Scan(ctx context.Context, scopes []source.Source) (Report, err
 	if ctx.Err() == nil && !run.unsent {
 		s.warnUnrecorded(ctx, s.record(ctx, outcomes))
 		r := run.report
-		s.pipeline.Log.Info("scanned", zap.Int("sources", len(outcomes)), zap.Int("listed", r.Listed), zap.Int("changed", r.Changed),
+		level := zap.InfoLevel
+		if s.byEvents {
+			level = zap.DebugLevel
+		}
+		s.pipeline.Log.Log(level, "scanned", zap.Int("sources", len(outcomes)), zap.Int("listed", r.Listed), zap.Int("changed", r.Changed),
 			zap.Int("deleted", r.Deleted), zap.Int("unlisted", len(r.Failures)), zap.Duration("took", time.Since(began)), zap.Error(err))
 	}
 	return run.report, err
@@ -187,6 +195,8 @@ func (s *scan) list(ctx context.Context, o *outcome) error {
 func (s *scan) refusal(part Part, listing source.Listing, err error, loaded int) error {
 	vanished := errors.Is(err, source.ErrNoSource)
 	switch {
+	case s.byEvents && !part.isWhole() && (vanished || err == nil):
+		return nil
 	case vanished && s.options.AllowEmpty && (loaded > 0 || part.isWhole()):
 		return nil
 	case vanished && loaded > 0:
@@ -225,7 +235,11 @@ func (s *scan) compare(ctx context.Context, o *outcome, object source.Object) er
 	}
 	entry, fingerprint := s.Manifest.Entry(object.ID), o.part.Root.fingerprint(object)
 	upToDate := entry.GetFingerprint() == fingerprint && !s.waiting[object.ID]
-	if entry.GetForeign() || upToDate || !s.pace.admit(object.ID, entry, fingerprint, s.waiting[object.ID]) {
+	if entry.GetForeign() || upToDate {
+		return nil
+	}
+	s.follower.lookAgain(o.part, object.ID)
+	if !s.pace.admit(object.ID, entry, fingerprint, s.waiting[object.ID]) {
 		return nil
 	}
 	o.scan.Changed++

@@ -38,7 +38,7 @@ type runOptions struct {
 	Output output.Options
 	indexOptions
 	Watch         bool          `flag:"watch" help:"Keep following changes after the first result, until interrupted."`
-	WatchInterval time.Duration `flag:"watch-interval" default:"2s" min:"10ms" help:"Pause between two scans of --watch. Each lists every object."`
+	WatchInterval time.Duration `flag:"watch-interval" default:"2s" min:"10ms" help:"Pause between two scans of --watch. Each lists every object. Unless it is set, a folder whose file events arrive is scanned once a minute."`
 	Scan          loader.ScanOptions
 	Loader        loader.Options
 }
@@ -180,7 +180,7 @@ func (r *runner) watch(ctx context.Context, load corpus.LoadRequest) error {
 	load.KeepAnalysis = !config.AnyGiven[settings.AnalysisOptions](r.cmd.Flags())
 	load.Scoring.FollowUnlessGiven(r.cmd.Flags())
 	request := corpus.WatchRequest{
-		LoadRequest: load, Interval: r.flags.WatchInterval,
+		LoadRequest: load, Schedule: loader.Schedule{Interval: r.flags.WatchInterval, Relaxed: !r.cmd.Flags().Changed("watch-interval")},
 		Loaded: func(result corpus.LoadResult) {
 			_ = r.report(result)
 			r.say("Watching for changes; press Ctrl-C to stop.")

@@ -66,12 +66,17 @@ func (f *Filter) allows(s Source, l location) bool {
 // ExcludesMember judges a path inside an archive. --include has chosen the
 // archive itself, and does not apply.
 func (f *Filter) ExcludesMember(member string) bool {
-	for end := range len(member) {
-		if member[end] == '/' && f.rejects(member[:end], true) {
+	return f.rejectsPath(member, false)
+}
+
+// rejectsPath judges a path below a source, and the folders on the way to it.
+func (f *Filter) rejectsPath(relative string, isFolder bool) bool {
+	for end := range len(relative) {
+		if relative[end] == '/' && f.rejects(relative[:end], true) {
 			return true
 		}
 	}
-	return f.rejects(member, false)
+	return f.rejects(relative, isFolder)
 }
 
 // rejects judges the last element of a path below a source.

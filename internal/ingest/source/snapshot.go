@@ -74,8 +74,11 @@ func (s *snapshot) awaitTick(ctx context.Context) (err error) {
 	if age < 0 || age >= tick {
 		return nil
 	}
-	if err := retry.Sleep(ctx, tick-age); err != nil {
-		return err
+	const looks = 40 // in a tick of the worst length
+	for end := time.Now().Add(tick - age); time.Now().Before(end) && !tickIsOver(s.at.path, changed); {
+		if err := retry.Sleep(ctx, tick/looks); err != nil {
+			return err
+		}
 	}
 	s.opened, err = s.file.Stat()
 	return err

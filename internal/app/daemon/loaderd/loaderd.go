@@ -22,7 +22,7 @@ import (
 type loaderOptions struct {
 	Sources      []string      `flag:"source" placeholder:"LOCATION" help:"A bucket prefix or folder that the loader may read. It reads nothing else, whatever a record names."`
 	NoSource     bool          `flag:"no-source" help:"Start without a source or an input topic, for a pipeline whose documents are all pushed."`
-	ScanInterval time.Duration `flag:"scan-interval" min:"0s" help:"Scan the sources at start and then this often. With 0, only termflow scan and bucket events load anything."`
+	ScanInterval time.Duration `flag:"scan-interval" min:"0s" help:"Scan the sources at start and then this often, and follow the file events of folders. With 0, only termflow scan and bucket events load anything."`
 	loader.ScanOptions
 	loader.Options
 }
