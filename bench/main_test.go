@@ -47,6 +47,8 @@ func BenchmarkRows(b *testing.B) {
 		{"million", benchMillion},
 		{"cluster", benchCluster},
 		{"answers", benchAnswers},
+		{"append", benchAppend},
+		{"save", benchSave},
 		{"republish", benchRepublish},
 		{"large", benchLarge},
 		{"mixed", benchMixed},

@@ -67,10 +67,12 @@ func TestBesideAWriterResetAndRashGCAreRefusedButRepairWorks(t *testing.T) {
 	t.Parallel()
 	d := clitest.New(t)
 	d.Write("a.txt", "whale")
+	unwatched := filepath.Join(t.TempDir(), "a.txt") // a write through a hard link gives the watch no event
+	op.Must(t, os.Link(filepath.Join(d.Docs, "a.txt"), unwatched))
 	d.Start("1 document", "run", d.Docs, "--watch", "--watch-interval", "1h", "--partitions", "1")
 	op.Mentions(t, d.Expect(command.Failed, "reset", "--yes").Stderr, "another termflow is writing")
 	op.Mentions(t, d.Expect(command.Failed, "gc", "--grace", "0").Stderr, "stop the services")
 	d.Do("gc")
-	d.Write("a.txt", "squid")
+	op.Must(t, os.WriteFile(unwatched, []byte("squid"), 0o600))
 	op.Mentions(t, d.Do("verify", "--repair").Stderr, "Repaired")
 }
