@@ -28,11 +28,11 @@ var eventsOnly = loader.Schedule{Interval: time.Hour}
 func (r *rig) watch(name string, schedule loader.Schedule) *observer.ObservedLogs {
 	r.t.Helper()
 	core, logs := observer.New(zap.InfoLevel)
-	watching := *r.Pipeline
+	watching := r.broker.CreatePipeline(nil)
 	watching.Log = zap.New(core)
-	catalog := openCatalog(r.t, &watching, r.path(name))
+	catalog := openCatalog(r.t, watching, r.path(name))
 	kafkatest.Go(r.t, func(ctx context.Context) error {
-		loader.NewScanner(&watching, catalog, loader.ScanOptions{}).Watch(ctx, schedule, catalog.Sources())
+		loader.NewScanner(watching, catalog, loader.ScanOptions{}).Watch(ctx, schedule, catalog.Sources())
 		return nil
 	})
 	r.awaitLog(logs, "scanned")

@@ -44,6 +44,7 @@ type rig struct {
 	*pipeline.Pipeline
 
 	t       *testing.T
+	broker  *kafkatest.Broker
 	root    string
 	catalog *loader.Catalog
 }
@@ -56,7 +57,8 @@ func newRig(t *testing.T, files ...string) *rig {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o700))
 		must(t, os.WriteFile(filepath.Join(root, name), []byte("words"), 0o600))
 	}
-	r := &rig{Pipeline: kafkatest.NewBroker(t).CreatePipeline(nil), t: t, root: root}
+	broker := kafkatest.NewBroker(t)
+	r := &rig{Pipeline: broker.CreatePipeline(nil), t: t, broker: broker, root: root}
 	r.catalog = openCatalog(t, r.Pipeline, filepath.Join(root, "docs"))
 	kafkatest.Run(t, r.Pipeline, (&loader.Instance{Pipeline: r.Pipeline, Catalog: r.catalog, Options: loader.Options{Readers: 2}, CacheDir: t.TempDir()}).Service())
 	return r
