@@ -24,6 +24,7 @@ func TestWithTheLeastPrivileges(t *testing.T) {
 	c := newCluster(t)
 	t.Run("contract", c.testContract)
 	t.Run("pipeline", c.testPipeline)
+	t.Run("probe", c.testProbe)
 	t.Run("heap", c.testHeap)
 	t.Run("refusals", c.testRefusals)
 	t.Run("hang", c.testHang)

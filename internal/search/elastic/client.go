@@ -41,7 +41,7 @@ type object = map[string]any
 
 // Open checks the options without touching the network. The prefix is a pipeline's, and so fit to name an index.
 func Open(options Options, prefix string) (*Index, error) {
-	transport, err := newTransport(options, "/"+prefix+"-"+string(search.KindDocuments)+"/_doc/probe")
+	transport, err := newTransport(options, "/"+prefix+"-probe/_doc/probe")
 	if err != nil {
 		return nil, err
 	}

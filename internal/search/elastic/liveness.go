@@ -29,6 +29,8 @@ const (
 
 // probe asks whether a document exists. That needs only the right to read, and
 // neither the master nor the threads that write and search. Any status will do.
+// It names an index that does not exist, since one that is read is refreshed every
+// second, which in a load means small segments and their merges.
 // Requests that wait at the same time share one probe.
 func (t *transport) probe(at int) <-chan singleflight.Result {
 	return t.probing.DoChan(strconv.Itoa(at), func() (any, error) {
