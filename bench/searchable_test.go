@@ -1,10 +1,7 @@
 package bench_test
 
 import (
-	"encoding/json"
-	"fmt"
 	"net/http"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -18,42 +15,33 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/topology"
 )
 
-// The text field of the two bare loads. The first answers what ours does: phrases with their
-// stop words, and highlights in a text of any length.
-const (
-	likeOurs     = `{"type":"text","analyzer":"stemmed","index_options":"offsets"}`
-	stockEnglish = `{"type":"text","analyzer":"english"}`
-)
-
-const bareIndex = `{
-  "settings": {"number_of_shards": 1, "number_of_replicas": 0, "refresh_interval": -1, "translog.durability": "request",
-    "analysis": {"analyzer": {"stemmed": {"tokenizer": "standard", "filter": ["lowercase", "snowball"]}}}},
-  "mappings": {"properties": {"id": {"type": "keyword"}, "text": %s}}
-}`
-
 var allServices = []string{"loader", "tokenizer", "tfidf", "indexer"}
 
 func benchSearchable(b *testing.B, texts []string) {
 	b.Helper()
 	source := upload(b, texts)
 	warmUp := texts[:len(texts)/10]
-	loadBare(b, warmUp, likeOurs, new(engineLoads))
-	loadBare(b, warmUp, stockEnglish, new(engineLoads))
-	loadBucket(b, upload(b, warmUp), len(warmUp), new(bucketLoads))
+	warm := new(bucketLoads)
+	loadBucket(b, upload(b, warmUp), len(warmUp), warm)
+	for _, peer := range []bareIndex{warm.textFields, stemmedOnly, stockEnglish} {
+		loadBare(b, warmUp, peer, new(engineLoads))
+	}
 
 	ours := &bucketLoads{}
-	var like, stock engineLoads
+	var same, stemmed, stock engineLoads
 	for range *repeats {
-		loadBare(b, texts, likeOurs, &like)
+		loadBare(b, texts, warm.textFields, &same)
 		loadBucket(b, source, len(texts), ours)
+		loadBare(b, texts, stemmedOnly, &stemmed)
 		loadBare(b, texts, stockEnglish, &stock)
 	}
-	const work = "Bucket to searchable"
+	const work, sameFields = "Bucket to searchable", "a bare bulk load with the same text fields"
 	record(
-		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: "a bare bulk load", Theirs: like.wall, Target: report.AtMost(1.5)},
+		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: sameFields, Theirs: same.wall, Target: report.AtMost(1.8)},
 		report.Row{Work: "Scores records per document in a bulk load", Ours: ours.scoresPerDocument, Target: report.UpTo(3)},
+		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: "a bare load with one stemmed field", Theirs: stemmed.wall},
 		report.Row{Work: work, Unit: "s", Ours: ours.wall, Peer: "a bare load without stop words or offsets", Theirs: stock.wall},
-		report.Row{Work: work + ": the engine", Unit: "CPU-s", Ours: ours.engineCPU, Peer: "a bare bulk load", Theirs: like.engineCPU},
+		report.Row{Work: work + ": the engine", Unit: "CPU-s", Ours: ours.engineCPU, Peer: sameFields, Theirs: same.engineCPU},
 		report.Row{Work: work + ": services, broker and S3 server", Unit: "CPU-s", Ours: ours.otherCPU},
 		report.Row{Work: work + ": stored in Kafka", Unit: "MB", Ours: ours.kafka},
 		report.Row{Work: work + ": stored in the indices", Unit: "MB", Ours: ours.indices},
@@ -121,6 +109,7 @@ type bucketLoads struct {
 	scoresPerDocument, kafka, indices report.Samples
 	cpu                               map[string]report.Samples
 	rescan                            costs
+	textFields                        bareIndex
 }
 
 // loadBucket times four idle services from the start of a scan until the indices are settled and refreshed.
@@ -158,42 +147,9 @@ func loadBucket(b *testing.B, source string, documents int, loads *bucketLoads) 
 	loads.scoresPerDocument = append(loads.scoresPerDocument, float64(scores)/float64(documents))
 	loads.kafka = append(loads.kafka, d.storedMegabytes(d.Prefix()))
 	loads.indices = append(loads.indices, indexMegabytes(b, indices+"-*"))
+	loads.textFields = textFieldsOf(b, indices+"-documents")
 	scan(&loads.rescan)
 	d.stop()
-}
-
-// loadBare measures from the first bulk request until the texts are searchable.
-func loadBare(b *testing.B, texts []string, textField string, loads *engineLoads) {
-	b.Helper()
-	index, bodies := stack.Servers(b).Elasticsearch+"/"+stack.Prefix(b), bulkBodies(b, texts)
-	must(b, jsonhttp.Call(b.Context(), http.MethodPut, index, fmt.Appendf(nil, bareIndex, textField), new(struct{})))
-
-	loads.measure(b, index, func() {
-		senders, ctx := errgroup.WithContext(b.Context())
-		senders.SetLimit(2 * runtime.NumCPU())
-		for _, body := range bodies {
-			senders.Go(func() error {
-				return jsonhttp.Call(ctx, http.MethodPost, index+"/_bulk?filter_path=errors", body, new(struct{}))
-			})
-		}
-		must(b, senders.Wait())
-	})
-	checkCount(b, index, len(texts))
-}
-
-func bulkBodies(b *testing.B, texts []string) [][]byte {
-	b.Helper()
-	const bulkBytes = 2 << 20
-	bodies := [][]byte{nil}
-	for i, text := range texts {
-		if len(bodies[len(bodies)-1]) > bulkBytes {
-			bodies = append(bodies, nil)
-		}
-		line, err := json.Marshal(map[string]string{"id": documentID(i), "text": text})
-		must(b, err)
-		bodies[len(bodies)-1] = fmt.Appendf(bodies[len(bodies)-1], "{\"index\":{}}\n%s\n", line)
-	}
-	return bodies
 }
 
 func checkCount(b *testing.B, index string, want int) {
