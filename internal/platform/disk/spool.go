@@ -24,12 +24,24 @@ type extent struct{ offset, size int64 }
 
 // NewSpool returns an empty spool. Close it afterwards.
 func NewSpool() (*Spool, error) {
-	file, err := os.CreateTemp("", "termflow-spool-")
+	file, err := createTemp()
 	if err != nil {
 		return nil, spoolError(err)
 	}
-	_ = os.Remove(file.Name()) // where that works on an open file, not even SIGKILL leaves it behind
 	return &Spool{file: file, buffer: bufio.NewWriterSize(file, 64<<10), extents: map[string]extent{}}, nil
+}
+
+func createTemp() (*os.File, error) {
+	file, err := os.CreateTemp("", "termflow-spool-")
+	if err == nil {
+		_ = os.Remove(file.Name()) // where that works on an open file, not even SIGKILL leaves it behind
+	}
+	return file, err
+}
+
+func removeTemp(file *os.File) {
+	_ = file.Close()
+	_ = os.Remove(file.Name())
 }
 
 func spoolError(err error) error {
@@ -40,10 +52,7 @@ func spoolError(err error) error {
 }
 
 // Close removes the file.
-func (s *Spool) Close() {
-	_ = s.file.Close()
-	_ = os.Remove(s.file.Name())
-}
+func (s *Spool) Close() { removeTemp(s.file) }
 
 // Put sets a key's value.
 func (s *Spool) Put(key string, value []byte) error {
