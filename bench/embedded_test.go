@@ -62,7 +62,6 @@ func benchShort(b *testing.B, texts []string) {
 	record(
 		report.Row{Work: work + ": republished by one more", Unit: "%", Ours: shares, Target: report.Under(1)},
 		report.Row{Work: work + ": one more until settled", Unit: "s", Ours: seconds},
-		report.Row{Work: "Live heap of `scan` and `status` per object", Unit: "bytes", Ours: report.Samples{manifestBytes(b, data)}},
 	)
 }
 

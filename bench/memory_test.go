@@ -2,7 +2,6 @@ package bench_test
 
 import (
 	"fmt"
-	"maps"
 	"runtime"
 	"strings"
 	"testing"
@@ -83,18 +82,6 @@ func benchVocabulary(b *testing.B, texts []string) {
 		record(report.Row{Work: fmt.Sprintf("tfidf's live heap per term, %d partitions", partitions), Unit: "bytes", Ours: report.Samples{perTerm}})
 	}
 	runtime.KeepAlive(vectors)
-}
-
-// manifestBytes weighs one entry of a corpus's manifest, as the commands hold it.
-func manifestBytes(b *testing.B, data string) float64 {
-	b.Helper()
-	c := openEmbedded(b, data)
-	defer func() { must(b, c.Close()) }()
-	view := c.Pipeline.NewManifestView()
-	must(b, view.Update(b.Context()))
-	entries, held := len(maps.Collect(view.All())), liveHeap()
-	runtime.KeepAlive(view)
-	return (held - liveHeap()) / float64(entries)
 }
 
 func liveHeap() float64 {

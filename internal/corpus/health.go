@@ -29,8 +29,7 @@ func (c *Corpus) viewpoint() health.Viewpoint {
 	return from
 }
 
-// Problems says what is wrong. It goes by the last scans, and by a glance at the chosen
-// sources, for which the view must be up to date.
+// Problems says what is wrong. It goes by the last scans, and by a glance at the chosen sources.
 func (c *Corpus) Problems(ctx context.Context, view *manifest.View, glanceAt func(source.Source) bool) (problems []health.Problem, err error) {
 	from := c.viewpoint()
 	if from.Faults, err = loader.Glance(ctx, c.Pipeline, view, glanceAt); err != nil {

@@ -223,8 +223,8 @@ func (l *load) printAndSumUp(ctx context.Context) (result LoadResult, err error)
 }
 
 func (l *load) sumUp(ctx context.Context) (LoadResult, error) {
-	view := l.scanner.Manifest
-	summary, err := view.Summarize(ctx, l.named)
+	view, omissions := l.scanner.Manifest, l.listingOmissions()
+	summary, err := view.SummarizePart(ctx, l.named, omissions.add)
 	if err != nil {
 		return LoadResult{}, err
 	}
@@ -234,7 +234,7 @@ func (l *load) sumUp(ctx context.Context) (LoadResult, error) {
 		return p.Kind == health.StageStopped || p.Source != "" && l.inSources(p.Source)
 	})
 	return LoadResult{
-		Summary: summary, Scan: *l.scanned, CorpusSize: view.Totals(manifest.Everything).Documents, Problems: problems, Omissions: l.omissions(),
+		Summary: summary, Scan: *l.scanned, CorpusSize: view.Counts().Documents, Problems: problems, Omissions: omissions,
 	}, err
 }
 

@@ -89,6 +89,9 @@ func (c *Corpus) tornTexts(ctx context.Context, view *manifest.View, selected fu
 			return nil, err
 		}
 	}
+	if err := view.Err(); err != nil {
+		return nil, err
+	}
 	return c.lostAmong(ctx, torn)
 }
 

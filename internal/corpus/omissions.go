@@ -35,15 +35,11 @@ func (f Files) plus(id string, count int64, inArchive bool) Files {
 	return Files{f.Count + count, id, inArchive}
 }
 
-func (l *load) omissions() Omissions {
+// listingOmissions returns those that the manifest does not record.
+func (l *load) listingOmissions() Omissions {
 	o := Omissions{
 		Skips: map[extract.Skipped]Files{}, Guessed: map[string]Files{}, LeftOut: map[string]string{},
 		Warnings: map[string]string{}, UnusedFields: map[string]bool{}, DroppedFlags: l.dropped,
-	}
-	for id, entry := range l.scanner.Manifest.All() {
-		if l.named(id) {
-			o.add(id, entry)
-		}
 	}
 	for _, skip := range l.scanned.Skipped {
 		kind := extract.Skipped{Reason: skip.GetReason()}

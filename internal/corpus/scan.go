@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/internal/ingest/source"
-	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/services/loader"
 )
 
@@ -53,7 +52,7 @@ func (c *Corpus) Scan(ctx context.Context, request ScanRequest) (ScanResult, err
 	if err := errors.Join(scanErr, err); err != nil {
 		return ScanResult{}, err
 	}
-	summary, err := scanner.Manifest.Summarize(ctx, manifest.Everything)
+	summary, err := scanner.Manifest.Summarize(ctx)
 	if drained {
 		report.Failures = append(report.Failures, summary.PastListing()...)
 	}

@@ -73,8 +73,7 @@ type LastScan struct {
 	Deleted  int64 `json:"deleted"`
 }
 
-// Status measures the corpus. The view is brought up to date on the way, so
-// a caller that keeps it pays only for what is new.
+// Status measures the corpus. A caller that keeps the view pays only for what is new.
 func (c *Corpus) Status(ctx context.Context, view *manifest.View) (status *Status, err error) {
 	store := c.Pipeline.Settings
 	if err := store.Refresh(ctx); err != nil {
@@ -89,10 +88,10 @@ func (c *Corpus) Status(ctx context.Context, view *manifest.View) (status *Statu
 		return nil, err
 	}
 	status.Stages = append(status.Stages, optional...)
-	if status.Summary, err = view.Summarize(ctx, manifest.Everything); err != nil {
+	if status.Summary, err = view.Summarize(ctx); err != nil {
 		return nil, err
 	}
-	status.countObjects(view.Objects())
+	status.countObjects(view.Counts().Objects)
 	status.Problems, err = c.Problems(ctx, view, c.isAtHand)
 	status.Healthy = len(status.Problems) == 0
 	return status, err

@@ -87,7 +87,7 @@ func New(env Environment, options Options) (*Pipeline, error) {
 	return p, nil
 }
 
-// NewManifestView returns an empty view of the manifest: call its Update.
+// NewManifestView returns a view of the manifest that has read nothing yet.
 func (p *Pipeline) NewManifestView() *manifest.View {
 	return manifest.NewView(p.Settings, p.Records, p.DeadLetters)
 }

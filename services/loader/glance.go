@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/minio/minio-go/v7"
 	"google.golang.org/protobuf/proto"
@@ -12,7 +11,6 @@ import (
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/manifest"
-	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -50,7 +48,7 @@ func isEmpty(ctx context.Context, reader *source.Reader, s source.Source, filter
 }
 
 // Glance looks whether the chosen ones of the remembered sources are still there, without
-// listing them whole, and returns by location the fault of each, or nil. The view must be up to date.
+// listing them whole, and returns by location the fault of each, or nil.
 func Glance(ctx context.Context, p *pipeline.Pipeline, view *manifest.View, chosen func(source.Source) bool) (map[string]*pb.Fault, error) {
 	// With the widest filter, what is empty here is empty by any source's flags.
 	filter, err := source.NewFilter(source.FilterOptions{Hidden: true}, p.Payloads.Locations(p.Settings.Definition())...)
@@ -68,7 +66,11 @@ func Glance(ctx context.Context, p *pipeline.Pipeline, view *manifest.View, chos
 		if err == nil && (!empty || wasEmptied(p.Settings.Scan(location))) {
 			continue
 		}
-		if fault := faultOf(view, s, err); !empty || fault.GetDocuments() > 0 {
+		fault, err := faultOf(ctx, view, s, err)
+		if err != nil {
+			return nil, err
+		}
+		if !empty || fault.GetDocuments() > 0 {
 			faults[location] = fault
 		}
 	}
@@ -79,19 +81,15 @@ func Glance(ctx context.Context, p *pipeline.Pipeline, view *manifest.View, chos
 func wasEmptied(last *pb.Scan) bool { return last.GetListed() == 0 && last.GetDeleted() > 0 }
 
 // faultOf describes a source whose listing has failed or, without an error, is empty.
-func faultOf(view *manifest.View, s source.Source, err error) *pb.Fault {
-	fault, location := &pb.Fault{Kind: pb.FaultKind_FAULT_KIND_EMPTY}, s.String()
+func faultOf(ctx context.Context, view *manifest.View, s source.Source, err error) (*pb.Fault, error) {
+	fault := &pb.Fault{Kind: pb.FaultKind_FAULT_KIND_EMPTY}
 	if errors.Is(err, source.ErrNoSource) {
 		fault.Kind = pb.FaultKind_FAULT_KIND_MISSING
 	} else if err != nil {
 		fault.Kind, fault.Error = pb.FaultKind_FAULT_KIND_UNLISTED, kafka.Reason(err)
 	}
-	for id, entry := range view.All() {
-		if entry.GetDocument() != nil && !entry.GetForeign() && strings.HasPrefix(id, location) && s.Contains(record.ObjectOf(id)) {
-			fault.Documents++
-		}
-	}
-	return fault
+	fault.Documents, err = view.DocumentsWithin(ctx, s.String())
+	return fault, err
 }
 
 // RecordMoved records which sources beside those just scanned are gone or empty, as a

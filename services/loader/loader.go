@@ -49,10 +49,11 @@ func (s *Instance) work(ctx context.Context, stage kafka.Stage, _ settings.Epoch
 	return cache.Use(ctx, p.Log, cache.Claim{Root: s.CacheDir, Identity: "pipeline " + p.Settings.Definition().GetId()}, func(c *cache.Cache) error {
 		stage.StateDir = c.Dir
 		stage.Open = func(ctx context.Context, partition *kafka.Partition) (kafka.Task, error) {
-			o := &owner{
-				Instance: s, stage: stage, partition: partition,
-				manifest: c.Table(partition.Index, 'm'), inbox: c.Table(partition.Index, 'i'),
+			mirrored, err := openMirror(c.Table(partition.Index, 'm'), p.Settings.Partitions())
+			if err != nil {
+				return kafka.Task{}, err
 			}
+			o := &owner{Instance: s, stage: stage, partition: partition, manifest: mirrored, inbox: c.Table(partition.Index, 'i')}
 			restore := o.restore
 			if partition.OffsetsLost() {
 				restore = o.reconcile
@@ -61,7 +62,7 @@ func (s *Instance) work(ctx context.Context, stage kafka.Stage, _ settings.Epoch
 				return kafka.Task{}, err
 			}
 			task := kafka.Task{
-				Process: o.process,
+				Process: o.process, CommitMetadata: o.commitMetadata,
 				Redo: func(ctx context.Context, suspects []kafka.Record) error {
 					return p.Requests.RedoByReload(ctx, partition, suspects)
 				},

@@ -81,10 +81,9 @@ func (r *rig) outcome() (int64, string) {
 		backlog, err := r.Progress.Backlog(ctx, r.Stage(topology.Loader))
 		return err == nil && backlog == 0
 	})
-	view := r.NewManifestView()
-	failures, err := view.CurrentFailures(ctx)
+	summary, err := r.NewManifestView().Summarize(ctx)
 	must(r.t, err)
-	return view.Totals(func(string) bool { return true }).Documents, fmt.Sprint(failures)
+	return summary.Documents, fmt.Sprint(summary.PastListing())
 }
 
 func TestNothingOutsideTheSourcesIsReadWhateverARecordNames(t *testing.T) {

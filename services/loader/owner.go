@@ -24,7 +24,7 @@ type owner struct {
 
 	stage     kafka.Stage
 	partition *kafka.Partition
-	manifest  cache.Table // mirrors the manifest topic
+	manifest  *mirror
 	inbox     cache.Table // the newest copy of each kind and id
 	hasCopies bool        // spares most pipelines two lookups a document
 }
@@ -38,7 +38,7 @@ func (o *owner) restore(ctx context.Context) error {
 	}
 	o.hasCopies = inboxFrom > 0
 	err := o.partition.Restore(ctx, o.Pipeline.Topic(topology.Manifest), manifestFrom, func(batch kafka.Batch) error {
-		return o.mirror(batch.Next, batch.Records)
+		return o.manifest.apply(batch.Next, batch.Records)
 	})
 	if err != nil {
 		return err
@@ -48,30 +48,15 @@ func (o *owner) restore(ctx context.Context) error {
 	})
 }
 
-func (o *owner) mirror(position int64, manifest []kafka.Record) error {
-	changes := make([]cache.Change, len(manifest))
-	for i, record := range manifest {
-		changes[i] = cache.Change{ID: string(record.Key), Value: record.Value}
-	}
-	return o.manifest.Apply(position, changes...)
+// commitMetadata is the tally, from which readers take their totals.
+func (o *owner) commitMetadata() string {
+	return o.manifest.tally.CommitMetadata(o.partition.Position(o.Pipeline.Topic(topology.Manifest)))
 }
 
 // entry returns what the manifest holds under an id, or nil.
 func (o *owner) entry(id string) (*pb.ManifestEntry, error) {
 	value, err := o.manifest.Get(id)
 	return decodeEntry(value), err
-}
-
-// decodeEntry takes an entry that it cannot read for one that matches nothing.
-func decodeEntry(value []byte) *pb.ManifestEntry {
-	if value == nil {
-		return nil
-	}
-	entry := &pb.ManifestEntry{}
-	if record.UnmarshalInline(value, entry) != nil {
-		return &pb.ManifestEntry{Document: &pb.Publication{}}
-	}
-	return entry
 }
 
 // job is all that one batch asks about one object, and what the manifest holds of it.

@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/kafka"
@@ -65,27 +66,33 @@ func (p *publisher) finish(ctx context.Context) error {
 	if p.err != nil || len(p.entries) == 0 {
 		return p.err
 	}
-	topic, now := p.Pipeline.Topic(topology.Manifest), timestamppb.Now()
 	// An object's entry says that its rows are loaded, so a lost tail must take it
-	// before theirs. Their ids are longer than its own.
+	// before theirs. Their ids are longer than its own, and in no later batch.
 	ids := slices.SortedFunc(maps.Keys(p.entries), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	records := make([]kafka.Record, len(ids))
-	for i, id := range ids {
-		records[i] = kafka.Record{Topic: topic, Key: []byte(id)}
-		entry := p.entries[id]
-		if entry == nil {
-			continue
+	topic, now := p.Pipeline.Topic(topology.Manifest), timestamppb.Now()
+	var batches [manifest.Batches][]kafka.Record
+	for _, id := range ids {
+		value, err := encodeEntry(p.entries[id], now)
+		if err != nil {
+			return err
 		}
-		if entry.GetUpdatedAt() == nil { // one that was only amended keeps its time
-			entry.UpdatedAt = now
-		}
-		var err error
-		if records[i].Value, err = record.MarshalInline(entry); err != nil {
+		batch := manifest.Batch(p.entries[id])
+		batches[batch] = append(batches[batch], kafka.Record{Topic: topic, Key: []byte(id), Value: value})
+	}
+	for _, batch := range batches {
+		if err := p.partition.Write(ctx, batch); err != nil {
 			return err
 		}
 	}
-	if err := p.partition.Write(ctx, records); err != nil {
-		return err
+	return p.manifest.apply(p.partition.Position(topic), slices.Concat(batches[:]...))
+}
+
+func encodeEntry(entry *pb.ManifestEntry, now *timestamppb.Timestamp) ([]byte, error) {
+	if entry == nil {
+		return nil, nil
 	}
-	return p.mirror(p.partition.Position(topic), records)
+	if entry.GetUpdatedAt() == nil { // one that was only amended keeps its time
+		entry.UpdatedAt = now
+	}
+	return record.MarshalInline(entry)
 }

@@ -1,9 +1,11 @@
 package loader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 	"time"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/pipeline/topology"
+	"github.com/termflow/termflow/internal/platform/disk"
 	"github.com/termflow/termflow/internal/platform/display"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -72,16 +75,12 @@ func NewScanner(p *pipeline.Pipeline, catalog *Catalog, options ScanOptions) *Sc
 // of one. A scope that fails does not stop the others.
 func (s *Scanner) Scan(ctx context.Context, scopes []source.Source) (Report, error) {
 	began := time.Now()
-	// In this order, an object that is being loaded is in one or the other.
-	waiting, err := s.waiting(ctx)
-	if err == nil {
-		err = s.Manifest.Update(ctx)
-	}
+	run := &scan{Scanner: s, requests: map[string]*pb.Request{}}
+	defer run.waiting.Clear()
+	err := run.begin(ctx)
 	if err != nil {
 		return Report{}, err
 	}
-	s.pace.begin(s.Manifest.All())
-	run := &scan{Scanner: s, waiting: waiting, requests: map[string]*pb.Request{}}
 	var outcomes []*outcome
 	for _, part := range s.catalog.Parts(scopes) {
 		o, partErr := run.scanPart(ctx, part)
@@ -101,33 +100,43 @@ func (s *Scanner) Scan(ctx context.Context, scopes []source.Source) (Report, err
 	return run.report, err
 }
 
-// waiting returns the objects that the loader has been asked about but has not
-// finished with. The manifest may not know them, yet they may be deleted again.
-func (s *Scanner) waiting(ctx context.Context) (map[string]bool, error) {
-	p := s.pipeline
-	topic, ids := p.Topic(topology.Sources), map[string]bool{}
-	from, err := p.Kafka.Positions(ctx, p.Stage(topology.Loader).Group, topic, p.Settings.Partitions())
-	if err != nil {
-		return nil, err
-	}
-	_, err = p.Records.ReadFrom(ctx, topic, from, func(rec kafka.Record) error {
-		named, _, _ := parseRequest(rec) // the loader dead-letters a bad one
-		for _, id := range named {
-			ids[record.ObjectOf(id)] = true
-		}
-		return nil
-	})
-	return ids, err
-}
-
 // scan is one call of Scan.
 type scan struct {
 	*Scanner
 
-	waiting  map[string]bool
+	// waiting holds the objects that the loader has been asked about but has not
+	// finished with. The manifest may not know them, yet they may be deleted again.
+	waiting  disk.SortedMap
 	requests map[string]*pb.Request // not sent yet
 	unsent   bool                   // Kafka has failed to take some
 	report   Report
+}
+
+// begin reads the waiting requests and then the manifest. In this order, an object that is being loaded is in one or the other.
+func (s *scan) begin(ctx context.Context) error {
+	from, tallies, err := s.Manifest.Commits(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = s.pipeline.Records.ReadFrom(ctx, s.pipeline.Topic(topology.Sources), from, func(rec kafka.Record) error {
+		named, _, _ := parseRequest(rec) // the loader dead-letters a bad one
+		for _, id := range named {
+			s.waiting.Add(record.ObjectOf(id))
+		}
+		return s.waiting.Err()
+	})
+	if err != nil {
+		return err
+	}
+	if err := s.Manifest.Update(ctx); err != nil {
+		return err
+	}
+	var postponed int64
+	for _, tally := range tallies {
+		postponed += tally.Postponed
+	}
+	s.pace.begin(int(postponed), s.Manifest.Entry)
+	return nil
 }
 
 // scanPart scans a part, and adds what it finds to the report.
@@ -158,14 +167,15 @@ func (r *Report) add(o *outcome) {
 }
 
 func (s *scan) list(ctx context.Context, o *outcome) error {
-	unlisted, loaded := s.known(o.part)
+	var listed disk.SortedMap
+	defer listed.Clear()
 	listing, err := o.part.List(ctx, func(object source.Object) error {
-		delete(unlisted, object.ID)
+		listed.Add(object.ID)
 		return s.compare(ctx, o, object)
 	})
-	if refusal := s.refusal(o.part, listing, err, loaded); refusal != nil {
-		o.scan.Fault = faultOf(s.Manifest, o.part.Scope, err)
-		return refusal
+	if refusal := s.refusal(o.part, listing, err); refusal != nil {
+		o.scan.Fault, err = faultOf(ctx, s.Manifest, o.part.Scope, err)
+		return cmp.Or(err, refusal)
 	}
 	vanished := err != nil
 	if vanished {
@@ -180,7 +190,7 @@ func (s *scan) list(ctx context.Context, o *outcome) error {
 			o.omitted.Unreadable = addSkip(o.omitted.GetUnreadable(), unreadable.Reason(), unreadable.ID)
 		}
 	}
-	for id := range unlisted {
+	for id := range s.unlisted(o.part, &listed) {
 		if vanished || listing.Covers(id) {
 			o.scan.Deleted++
 			if err := s.request(ctx, id, &pb.Request{AllowEmpty: s.options.AllowEmpty}); err != nil {
@@ -188,12 +198,16 @@ func (s *scan) list(ctx context.Context, o *outcome) error {
 			}
 		}
 	}
-	return nil
+	return cmp.Or(listed.Err(), s.waiting.Err(), s.Manifest.Err())
 }
 
 // refusal says why a listing, which ended with err, is no ground for deleting anything.
-func (s *scan) refusal(part Part, listing source.Listing, err error, loaded int) error {
-	vanished := errors.Is(err, source.ErrNoSource)
+func (s *scan) refusal(part Part, listing source.Listing, err error) error {
+	vanished, empty := errors.Is(err, source.ErrNoSource), err == nil && listing.Objects == 0 && len(listing.Unreadable) == 0
+	if !vanished && !empty {
+		return err
+	}
+	loaded := s.loaded(part)
 	switch {
 	case s.byEvents && !part.isWhole() && (vanished || err == nil):
 		return nil
@@ -201,29 +215,44 @@ func (s *scan) refusal(part Part, listing source.Listing, err error, loaded int)
 		return nil
 	case vanished && loaded > 0:
 		return fmt.Errorf("%w; or, to delete what was loaded from it (%s), add --allow-empty", err, display.Plural(loaded, "object"))
-	case err == nil && listing.Objects == 0 && len(listing.Unreadable) == 0 && loaded > 0 && !s.options.AllowEmpty:
+	case empty && loaded > 0 && !s.options.AllowEmpty:
 		return fmt.Errorf("%s has turned up empty; check that it is mounted and that --include and --exclude are right, or, to delete what was loaded from it (%s), add --allow-empty",
 			part.Scope, display.Plural(loaded, "object"))
 	}
 	return err
 }
 
-// known returns the part's objects that the pipeline has or may be about to
-// have, and how many of them it has.
-func (s *scan) known(part Part) (ids map[string]bool, loaded int) {
-	ids = map[string]bool{}
-	for id, entry := range s.Manifest.All() {
-		if !entry.GetForeign() && !record.IsRow(id) && part.Holds(id) {
-			ids[id] = true
+// loaded counts the part's objects that the pipeline has.
+func (s *scan) loaded(part Part) (count int) {
+	for id := range s.Manifest.ObjectsWithin(part.Scope.String()) {
+		if s.isFrom(part, id) {
+			count++
 		}
 	}
-	loaded = len(ids)
-	for id := range s.waiting {
-		if !s.Manifest.Entry(id).GetForeign() && part.Holds(id) {
-			ids[id] = true
+	return count
+}
+
+func (s *scan) isFrom(part Part, id string) bool {
+	return part.Holds(id) && !s.Manifest.Entry(id).GetForeign()
+}
+
+// unlisted yields the part's objects that the pipeline has or may be about to have, but that were
+// not listed. It yields none after a failure of the disk, when any object would seem to be one.
+func (s *scan) unlisted(part Part, listed *disk.SortedMap) iter.Seq[string] {
+	location := part.Scope.String()
+	isGone := func(id string) bool { return !listed.Has(id) && s.isFrom(part, id) && listed.Err() == nil }
+	return func(yield func(string) bool) {
+		for id := range s.Manifest.ObjectsWithin(location) {
+			if !s.waiting.Has(id) && isGone(id) && !yield(id) {
+				return
+			}
+		}
+		for id := range manifest.IDsWithin(&s.waiting, location) {
+			if isGone(id) && !yield(id) {
+				return
+			}
 		}
 	}
-	return ids, loaded
 }
 
 func (s *scan) compare(ctx context.Context, o *outcome, object source.Object) error {
@@ -233,13 +262,13 @@ func (s *scan) compare(ctx context.Context, o *outcome, object source.Object) er
 		o.omitted.Misnamed = addSkip(o.omitted.GetMisnamed(), reserved, object.ID)
 		return nil
 	}
-	entry, fingerprint := s.Manifest.Entry(object.ID), o.part.Root.fingerprint(object)
-	upToDate := entry.GetFingerprint() == fingerprint && !s.waiting[object.ID]
+	entry, fingerprint, waiting := s.Manifest.Entry(object.ID), o.part.Root.fingerprint(object), s.waiting.Has(object.ID)
+	upToDate := entry.GetFingerprint() == fingerprint && !waiting
 	if entry.GetForeign() || upToDate {
 		return nil
 	}
 	s.follower.lookAgain(o.part, object.ID)
-	if !s.pace.admit(object.ID, entry, fingerprint, s.waiting[object.ID]) {
+	if !s.pace.admit(object.ID, entry, fingerprint, waiting) {
 		return nil
 	}
 	o.scan.Changed++

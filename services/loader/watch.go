@@ -1,7 +1,7 @@
 package loader
 
 import (
-	"iter"
+	"maps"
 	"time"
 
 	pb "github.com/termflow/termflow/proto/termflow/v1"
@@ -36,21 +36,16 @@ type paced struct {
 
 func newPace(now func() time.Time) *pace { return &pace{now: now, objects: map[string]paced{}} }
 
-// begin starts a scan, given the manifest's entries.
-func (p *pace) begin(entries iter.Seq2[string, *pb.ManifestEntry]) {
+// begin starts a scan, given how many objects are postponed and a way to look one up.
+func (p *pace) begin(postponed int, entryOf func(id string) *pb.ManifestEntry) {
 	if p == nil {
 		return
 	}
-	earlier := p.objects
-	p.objects, p.postponed = map[string]paced{}, 0
-	for id, entry := range entries {
-		if entry.GetPostponed() != nil {
-			p.postponed++
-		}
-		if object, paced := earlier[id]; paced && (entry.GetCost() != nil || entry.GetPostponed() != nil) {
-			p.objects[id] = object
-		}
-	}
+	p.postponed = postponed
+	maps.DeleteFunc(p.objects, func(id string, _ paced) bool {
+		entry := entryOf(id)
+		return entry.GetCost() == nil && entry.GetPostponed() == nil
+	})
 }
 
 // admit reports whether to ask for an object, and takes it that the caller then

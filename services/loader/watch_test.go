@@ -1,8 +1,6 @@
 package loader
 
 import (
-	"fmt"
-	"maps"
 	"testing"
 	"time"
 
@@ -29,14 +27,12 @@ func TestAWatchPacesItsRetries(t *testing.T) {
 		"replaced":          {1, day, func(time.Duration) string { return "new" }, 2 * interval, 1, 1},
 	} {
 		start, elapsed := time.Unix(1e9, 0), time.Duration(0)
-		p, entries := newPace(func() time.Time { return start.Add(elapsed) }), map[string]*pb.ManifestEntry{}
+		p := newPace(func() time.Time { return start.Add(elapsed) })
 		entry := &pb.ManifestEntry{UpdatedAt: timestamppb.New(start), Cost: durationpb.New(c.cost), Postponed: &pb.Postponement{Fingerprint: "tried"}}
-		for i := range c.objects {
-			entries[fmt.Sprint(i)] = entry
-		}
 		var tries []time.Duration
 		for elapsed = interval; elapsed <= day; elapsed += interval {
-			if p.begin(maps.All(entries)); p.admit("0", entry, c.listed(elapsed), false) {
+			p.begin(c.objects, func(string) *pb.ManifestEntry { return entry })
+			if p.admit("0", entry, c.listed(elapsed), false) {
 				tries, entry.Postponed.Fingerprint = append(tries, elapsed), c.listed(elapsed)
 			}
 		}

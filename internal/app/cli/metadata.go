@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -113,6 +114,9 @@ func (i *importer) run(ctx context.Context, rows []metadata.Row, unread error) e
 		return err
 	}
 	entries, problems := resolver.Entries(rows)
+	if err := view.Err(); err != nil {
+		return err
+	}
 	var failures []manifest.Failure
 	for _, problem := range append([]error{unread}, problems...) {
 		if problem != nil {
@@ -132,7 +136,7 @@ func (i *importer) run(ctx context.Context, rows []metadata.Row, unread error) e
 		i.say("Guessed the encoding of %s: %s. If its words look wrong, name it with --encoding.", i.file, rows[0].GuessedEncoding)
 	}
 	i.summarise(entries, view)
-	return outcome
+	return cmp.Or(view.Err(), outcome)
 }
 
 func (i *importer) publish(ctx context.Context, entries []metadata.Entry) error {

@@ -49,7 +49,7 @@ func statusCommand() *cobra.Command {
 		}
 		con.progress.Clear()
 		if options.Skipped {
-			err = list(con, options.Output, columns("id reason"), view.Skipped(), func(s manifest.Skipped) []any { return []any{s.ID, s.Reason} })
+			err = printSkipped(ctx, con, options.Output, view)
 		} else {
 			err = printStatus(con, options.Output, status)
 		}
@@ -65,6 +65,14 @@ func statusCommand() *cobra.Command {
 		}
 		return nil
 	})
+}
+
+func printSkipped(ctx context.Context, con *console, format output.Options, view *manifest.View) error {
+	skipped, err := view.Skipped(ctx)
+	if err != nil {
+		return err
+	}
+	return list(con, format, columns("id reason"), skipped, func(s manifest.Skipped) []any { return []any{s.ID, s.Reason} })
 }
 
 func printStatus(con *console, format output.Options, status *corpus.Status) error {

@@ -31,9 +31,21 @@ func (e *Explorer) Skipped(ctx context.Context, q ListQuery) (SkippedPage, error
 	if err := q.check(); err != nil {
 		return SkippedPage{}, err
 	}
-	m, err := e.measured(ctx)
-	rows := named(m.skipped, q.Name, func(row manifest.Skipped) string { return row.ID })
+	if _, err := e.measured(ctx); err != nil {
+		return SkippedPage{}, err
+	}
+	rows, err := whileKafkaAnswers(ctx, e.corpus, e.skipped)
+	rows = named(rows, q.Name, func(row manifest.Skipped) string { return row.ID })
 	return SkippedPage{Total: len(rows), Skipped: stretch(rows, q)}, err
+}
+
+// skipped lists what the last measure has counted.
+func (e *Explorer) skipped(ctx context.Context) ([]manifest.Skipped, error) {
+	if err := e.viewing.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer e.viewing.Release(1)
+	return e.manifest.Skipped(ctx)
 }
 
 // FailuresPage is a stretch of the list of failures.

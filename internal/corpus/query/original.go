@@ -55,20 +55,12 @@ type loadedObject struct {
 // findLoaded asks the manifest, since only that tells a loaded file from a
 // foreign document that is named like one.
 func (e *Explorer) findLoaded(ctx context.Context, id string) (loadedObject, error) {
-	if err := e.viewing.Acquire(ctx, 1); err != nil {
-		return loadedObject{}, err
-	}
-	defer e.viewing.Release(1)
-	view := e.manifest
-	if err := view.Update(ctx); err != nil {
-		return loadedObject{}, err
-	}
 	return lookUp(id, func(id string) (loadedObject, error) {
-		object := record.ObjectOf(id)
-		if view.Entry(id).GetDocument() == nil || view.Entry(object) == nil {
-			return loadedObject{}, search.ErrNotFound
+		entry, object, err := e.entries(ctx, id)
+		if err == nil && (entry.GetDocument() == nil || object == nil) {
+			err = search.ErrNotFound
 		}
-		return loadedObject{object, view.Entry(object)}, nil
+		return loadedObject{record.ObjectOf(id), object}, err
 	})
 }
 

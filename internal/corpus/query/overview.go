@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/termflow/termflow/internal/corpus"
 	"github.com/termflow/termflow/internal/pipeline/health"
-	"github.com/termflow/termflow/internal/pipeline/manifest"
 )
 
 const maxFailures = 100
@@ -65,13 +63,11 @@ func (e *Explorer) Reading(ctx context.Context) (health.Reading, error) {
 }
 
 // measure is what the topics told at one moment. The counts and the lists that
-// they lead to all come from it, so they agree.
+// they lead to all come from it or from the view as it left that, so they agree.
 type measure struct {
 	*corpus.Status
 
-	skipped []manifest.Skipped
-	// skippedDigest is kept while the list stays the same, since that can be long.
-	skippedDigest string
+	skippedDigest int64
 
 	revision string
 	time     time.Time
@@ -92,7 +88,7 @@ func (e *Explorer) measuredSince(ctx context.Context, since time.Time) (measure,
 	return whileKafkaAnswers(ctx, e.corpus, func(ctx context.Context) (measure, error) { return e.pipelineState.get(ctx, since, e.measurePipeline) })
 }
 
-func (e *Explorer) measurePipeline(ctx context.Context, last measure) (measure, error) {
+func (e *Explorer) measurePipeline(ctx context.Context, _ measure) (measure, error) {
 	if err := e.viewing.Acquire(ctx, 1); err != nil {
 		return measure{}, err
 	}
@@ -101,11 +97,7 @@ func (e *Explorer) measurePipeline(ctx context.Context, last measure) (measure, 
 	if err != nil {
 		return measure{}, err
 	}
-	m := measure{Status: status, skipped: e.manifest.Skipped(), time: time.Now(), idle: e.corpus.Options.Embedded() && !e.corpus.Folder.HasWriter()}
-	m.skippedDigest = last.skippedDigest
-	if m.skippedDigest == "" || !slices.Equal(m.skipped, last.skipped) {
-		m.skippedDigest = digest(m.skipped)
-	}
+	m := measure{Status: status, skippedDigest: e.manifest.SkippedDigest(), time: time.Now(), idle: e.corpus.Options.Embedded() && !e.corpus.Folder.HasWriter()}
 	m.revision = pipelineRevision(e.corpus.Pipeline, &m)
 	return m, nil
 }

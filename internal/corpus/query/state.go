@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -53,13 +52,15 @@ func (e *Explorer) stateOf(ctx context.Context, id string) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	if err := e.viewing.Acquire(ctx, 1); err != nil {
-		return State{}, err
-	}
-	entry, object := e.manifest.Entry(id), e.manifest.Entry(record.ObjectOf(id))
-	e.viewing.Release(1)
 	if failure, failed := m.failureOf(id); failed {
 		return State{State: StateFailed, Stage: failure.Stage, Reason: failure.Reason}, nil
+	}
+	entry, object, err := e.entries(ctx, id)
+	if err != nil {
+		return State{}, err
+	}
+	if manifest.HasFailed(object) { // since the measure
+		return State{State: StateFailed, Stage: topology.Loader.Name, Reason: object.GetReason()}, nil
 	}
 	if entry.GetDocument() != nil {
 		return e.publishedState(ctx, &m, id, entry.GetDocument().GetOffset()), nil
@@ -67,10 +68,23 @@ func (e *Explorer) stateOf(ctx context.Context, id string) (State, error) {
 	if entry.GetOutcome() == pb.Outcome_OUTCOME_LOADED {
 		return State{State: StateLoaded, Reason: "it is a collection, whose documents have ids that start with " + id + record.RowSeparator}, nil
 	}
-	if reason, skipped := m.skipOf(id, object); skipped {
+	if reason, skipped := e.skipOf(id, object); skipped {
 		return State{State: StateSkipped, Reason: reason}, nil
 	}
 	return e.absentState(ctx, &m, id, object != nil)
+}
+
+// entries returns what the manifest now says of an id and of its object.
+func (e *Explorer) entries(ctx context.Context, id string) (entry, object *pb.ManifestEntry, err error) {
+	if err := e.viewing.Acquire(ctx, 1); err != nil {
+		return nil, nil, err
+	}
+	defer e.viewing.Release(1)
+	if err := e.manifest.UpdateFor(ctx, id); err != nil {
+		return nil, nil, err
+	}
+	entry, object = e.manifest.Entry(id), e.manifest.Entry(record.ObjectOf(id))
+	return entry, object, e.manifest.Err()
 }
 
 // failureOf finds an id's own failure, or else its object's. A bad metadata record leaves its document as it is.
@@ -85,10 +99,11 @@ func (m *measure) failureOf(id string) (manifest.Failure, bool) {
 }
 
 // skipOf says why an id's object was skipped, or the member or link that has the id.
-func (m *measure) skipOf(id string, object *pb.ManifestEntry) (reason string, skipped bool) {
-	at, listed := slices.BinarySearchFunc(m.skipped, id, func(s manifest.Skipped, id string) int { return cmp.Compare(s.ID, id) })
-	if listed && m.skipped[at].Count == 1 {
-		return m.skipped[at].Reason, true
+func (e *Explorer) skipOf(id string, object *pb.ManifestEntry) (reason string, skipped bool) {
+	for _, row := range slices.Concat(manifest.SkippedOf(record.ObjectOf(id), object), e.manifest.Unlisted()) {
+		if row.ID == id && row.Count == 1 {
+			return row.Reason, true
+		}
 	}
 	return object.GetReason(), object.GetOutcome() == pb.Outcome_OUTCOME_SKIPPED
 }

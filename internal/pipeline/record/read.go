@@ -54,6 +54,9 @@ func (r *Reader) At(ctx context.Context, topic string, partition int, offset int
 
 // ReadAt passes the records at some offsets, if they are still there. One fetch serves all that lie close together.
 func (r *Reader) ReadAt(ctx context.Context, topic string, partition int, offsets []int64, visit func(kafka.Record) error) error {
+	if len(offsets) == 0 {
+		return nil
+	}
 	end, err := r.Kafka.End(ctx, topic, partition)
 	if err != nil {
 		return err
@@ -61,7 +64,7 @@ func (r *Reader) ReadAt(ctx context.Context, topic string, partition int, offset
 	var fetched kafka.Batch
 	for _, offset := range slices.Sorted(slices.Values(offsets)) {
 		for offset >= fetched.Next && offset < end {
-			if fetched, err = r.Kafka.Fetch(ctx, topic, partition, offset); err != nil {
+			if fetched, err = r.Kafka.FetchFew(ctx, topic, partition, offset); err != nil {
 				return err
 			}
 		}

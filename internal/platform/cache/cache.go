@@ -19,7 +19,7 @@ import (
 
 // formatVersion is part of every identity, so changing a cache's layout costs a
 // restore instead of a migration.
-const formatVersion = 1
+const formatVersion = 2
 
 // ErrDamaged is the error of a cache that cannot be trusted. Use recovers from it.
 var ErrDamaged = errors.New("the local cache is damaged")

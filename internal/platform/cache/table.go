@@ -14,6 +14,7 @@ import (
 const (
 	positionKey = 0
 	entryKey    = 1
+	summaryKey  = 2
 )
 
 // Table is a sorted map that mirrors one partition of a topic up to a position.
@@ -82,9 +83,20 @@ type Change struct {
 
 // Apply makes the changes and moves the position, all or nothing.
 func (t Table) Apply(position int64, changes ...Change) error {
+	return t.ApplyWithSummary(position, nil, changes...)
+}
+
+// Summary returns what was last stored by ApplyWithSummary, or nil.
+func (t Table) Summary() ([]byte, error) { return t.get(t.key(summaryKey, "")) }
+
+// ApplyWithSummary is Apply for a table whose user keeps a summary of all its entries. A nil one is not stored.
+func (t Table) ApplyWithSummary(position int64, summary []byte, changes ...Change) error {
 	batch := t.cache.db.NewBatch()
 	defer batch.Close()
 	err := batch.Set(t.key(positionKey, ""), binary.AppendVarint(nil, position), nil)
+	if summary != nil {
+		err = errors.Join(err, batch.Set(t.key(summaryKey, ""), summary, nil))
+	}
 	for _, change := range changes {
 		if change.Value == nil {
 			err = errors.Join(err, batch.Delete(t.key(entryKey, change.ID), nil))

@@ -22,7 +22,9 @@ func TestASortedMapAnswersAsAMapDoes(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, uint64(readEvery)))
 		var got disk.SortedMap
 		want := map[string][]byte{}
-		anyKey := func() string { return fmt.Sprint(random.IntN(20_000))[1:] + fmt.Sprint(random.IntN(3))[:random.IntN(2)] }
+		anyKey := func() string {
+			return fmt.Sprint(random.IntN(20_000))[1:] + fmt.Sprint(random.IntN(3))[:random.IntN(2)]
+		}
 		for step := range 30_000 {
 			key, value := anyKey(), bytes.Repeat([]byte{byte(step)}, random.IntN(4)*random.IntN(readEvery/4+9))
 			want[key] = value

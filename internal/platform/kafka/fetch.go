@@ -95,6 +95,12 @@ func (c *Client) Fetch(ctx context.Context, topic string, partition int, from in
 	return c.fetch(ctx, place{topic, partition}, from, fetchBytes)
 }
 
+// FetchFew is Fetch for a reader that wants single records. A broker sends at least one whole batch regardless.
+func (c *Client) FetchFew(ctx context.Context, topic string, partition int, from int64) (Batch, error) {
+	const fewBytes = 16 << 10
+	return c.fetch(ctx, place{topic, partition}, from, fewBytes)
+}
+
 func (c *Client) fetch(ctx context.Context, at place, from int64, maxBytes int32) (Batch, error) {
 	var batch Batch
 	err := c.do(ctx, "read from Kafka", func(ctx context.Context) error {

@@ -58,9 +58,12 @@ func Read(ctx context.Context, p *pipeline.Pipeline) (*Queue, error) {
 		return nil, err
 	}
 	failures, err := q.view.CurrentFailures(ctx)
+	if err == nil && len(q.Letters)+len(failures) > 0 {
+		err = q.view.Update(ctx)
+	}
 	q.open(failures)
 	slices.SortStableFunc(q.Letters, func(a, b *Letter) int { return a.Time.Compare(b.Time) })
-	return q, err
+	return q, cmp.Or(err, q.view.Err())
 }
 
 func newLetter(rec kafka.Record, dismissed bool) *Letter {

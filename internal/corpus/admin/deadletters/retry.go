@@ -46,6 +46,9 @@ func (q *Queue) Retry(ctx context.Context, registry avro.Options, chosen []*Lett
 		letter.retried = true
 		retried = append(retried, letter)
 	}
+	if err := q.view.Err(); err != nil {
+		return nil, nil, err
+	}
 	if err := q.pipeline.Requests.Send(ctx, requests); err != nil {
 		return nil, nil, err
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/termflow/termflow/internal/ingest/source"
 	"github.com/termflow/termflow/internal/pipeline/health"
-	"github.com/termflow/termflow/internal/pipeline/manifest"
 	"github.com/termflow/termflow/internal/platform/display"
 )
 
@@ -14,10 +13,10 @@ import (
 const CorpusCheck = "corpus"
 
 // checkHealth reports the counts and the problems of `termflow status`. It has no time
-// limit, since the manifest of a large corpus is long.
+// limit, since it may have to read the whole manifest.
 func (d *doctor) checkHealth(ctx context.Context) {
 	view := d.pipeline.NewManifestView()
-	summary, err := view.Summarize(ctx, manifest.Everything)
+	summary, err := view.Summarize(ctx)
 	var problems []health.Problem
 	if err == nil {
 		problems, err = d.corpus.Problems(ctx, view, func(s source.Source) bool { return d.reached[s] })

@@ -74,7 +74,7 @@ func (p *pass) list(ctx context.Context, readers *errgroup.Group, part loader.Pa
 }
 
 func (p *pass) hasLoaded(part loader.Part) bool {
-	for id, entry := range p.view.All() {
+	for id, entry := range p.view.Within(part.Scope.String()) {
 		if !entry.GetForeign() && part.Holds(record.ObjectOf(id)) {
 			return true
 		}

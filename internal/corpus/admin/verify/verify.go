@@ -5,6 +5,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -131,7 +132,7 @@ func (v *Verifier) Verify(ctx context.Context) (*Report, error) {
 	for _, step := range []func(context.Context) error{
 		p.readFailures, p.readInbox, p.recountIfCurrent, p.checkTexts, p.compareVectors, p.compareFrequencies, p.compareScores, p.compareIndices,
 	} {
-		if err := step(ctx); err != nil {
+		if err := errors.Join(step(ctx), p.view.Err()); err != nil {
 			return nil, err
 		}
 	}
@@ -166,6 +167,9 @@ func (p *pass) begin(ctx context.Context) (err error) {
 
 func (p *pass) readFailures(ctx context.Context) error {
 	p.view = p.pipeline.NewManifestView()
+	if err := p.view.Update(ctx); err != nil {
+		return err
+	}
 	failures, err := p.view.CurrentFailures(ctx)
 	stages := p.pipeline.Settings.EpochStages(p.epoch.Number, topology.ElasticIndexer)
 	for _, failure := range failures {
