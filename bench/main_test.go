@@ -46,6 +46,7 @@ func BenchmarkRows(b *testing.B) {
 		{"short", benchShort},
 		{"million", benchMillion},
 		{"cluster", benchCluster},
+		{"objects", benchObjects},
 		{"answers", benchAnswers},
 		{"append", benchAppend},
 		{"save", benchSave},

@@ -18,6 +18,13 @@ import (
 	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
+const (
+	// cacheMemory is small, since a load writes each entry once and reads few.
+	cacheMemory = 12 << 20
+	// fetchBytes holds a few batches of requests, which take twenty times as much once they are decoded.
+	fetchBytes = 128 << 10
+)
+
 // Options tunes the loader.
 type Options struct {
 	Readers int `flag:"readers" default:"8" min:"1" help:"Objects read at once per partition. More hides S3's latency and uses more memory."`
@@ -45,8 +52,9 @@ func (s *Instance) work(ctx context.Context, stage kafka.Stage, _ settings.Epoch
 	if err := p.DeadLetters.MigrateDismissals(ctx); err != nil {
 		return err
 	}
-	stage.BatchTime = 2 * time.Second
-	return cache.Use(ctx, p.Log, cache.Claim{Root: s.CacheDir, Identity: "pipeline " + p.Settings.Definition().GetId()}, func(c *cache.Cache) error {
+	stage.BatchTime, stage.FetchBytes = 2*time.Second, fetchBytes
+	claim := cache.Claim{Root: s.CacheDir, Identity: "pipeline " + p.Settings.Definition().GetId(), Memory: cacheMemory}
+	return cache.Use(ctx, p.Log, claim, func(c *cache.Cache) error {
 		stage.StateDir = c.Dir
 		stage.Open = func(ctx context.Context, partition *kafka.Partition) (kafka.Task, error) {
 			mirrored, err := openMirror(c.Table(partition.Index, 'm'), p.Settings.Partitions())

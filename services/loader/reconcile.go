@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 
@@ -8,6 +9,8 @@ import (
 
 	"github.com/termflow/termflow/internal/pipeline/record"
 	"github.com/termflow/termflow/internal/pipeline/topology"
+	"github.com/termflow/termflow/internal/platform/cache"
+	"github.com/termflow/termflow/internal/platform/disk"
 	"github.com/termflow/termflow/internal/platform/kafka"
 	pb "github.com/termflow/termflow/proto/termflow/v1"
 )
@@ -41,11 +44,32 @@ func (o *owner) reconcile(ctx context.Context) error {
 	if err := o.repeatRequests(ctx); err != nil {
 		return err
 	}
-	disputed, err := o.disputed(ctx)
-	if err != nil {
+	var disputed disk.SortedMap
+	defer disputed.Clear()
+	if err := o.findDisputed(ctx, &disputed); err != nil {
 		return err
 	}
-	return o.reloadDisputed(ctx, disputed)
+	return inBatches(&disputed, func(_ string, value []byte) *pb.Publication { return decodePublication(value) },
+		func(batch map[string]*pb.Publication) error { return o.reloadDisputed(ctx, batch) })
+}
+
+// inBatches passes all that a map holds, decoded, a few ids at a time.
+func inBatches[T any](all *disk.SortedMap, decode func(id string, value []byte) T, use func(map[string]T) error) error {
+	batch := map[string]T{}
+	for id, value := range all.Range("") {
+		batch[id] = decode(id, value)
+		if len(batch) < requestsPerWrite {
+			continue
+		}
+		if err := use(batch); err != nil {
+			return err
+		}
+		clear(batch)
+	}
+	if err := all.Err(); err != nil {
+		return err
+	}
+	return use(batch)
 }
 
 // repeatRequests asks again for the latest request of each id, which may still be
@@ -53,51 +77,89 @@ func (o *owner) reconcile(ctx context.Context) error {
 // documents of a source that has since been loaded again and unplugged.
 func (o *owner) repeatRequests(ctx context.Context) error {
 	p, topic := o.Pipeline, o.Pipeline.Topic(topology.Sources)
-	latest := map[string]*pb.Request{}
+	var latest, forced disk.SortedMap
+	defer latest.Clear()
+	defer forced.Clear()
 	err := p.Kafka.Read(ctx, topic, o.partition.Index, 0, o.partition.End(topic), kafka.EachRecord(func(rec kafka.Record) error {
-		ids, request, err := o.readRequest(ctx, rec)
+		ids, request, readErr := o.readRequest(ctx, rec)
+		value, err := record.MarshalInline(&pb.Request{Fingerprint: request.GetFingerprint(), AllowEmpty: request.GetAllowEmpty()})
 		for _, id := range ids {
-			latest[id] = &pb.Request{
-				Fingerprint: request.GetFingerprint(), AllowEmpty: request.GetAllowEmpty(), Force: request.GetForce() || latest[id].GetForce(),
+			latest.Put(id, value)
+			if request.GetForce() {
+				forced.Add(id)
 			}
 		}
-		return err
+		return cmp.Or(readErr, err)
 	}))
 	if err != nil {
 		return err
 	}
-	return p.Requests.Send(ctx, latest)
+	return inBatches(&latest, func(id string, value []byte) *pb.Request {
+		request := &pb.Request{}
+		_ = record.UnmarshalInline(value, request) // it was encoded above
+		request.Force = forced.Has(id)
+		return request
+	}, func(batch map[string]*pb.Request) error {
+		if err := forced.Err(); err != nil {
+			return err
+		}
+		return p.Requests.Send(ctx, batch)
+	})
 }
 
-// disputed returns the ids on which the manifest and the documents topic
-// disagree, each with what that topic holds, or nil for no document.
-func (o *owner) disputed(ctx context.Context) (map[string]*pb.Publication, error) {
-	topic, held := o.Pipeline.Topic(topology.Documents), map[string]*pb.Publication{}
-	err := o.Pipeline.Kafka.Read(ctx, topic, o.partition.Index, 0, o.partition.End(topic), kafka.EachRecord(func(rec kafka.Record) error {
-		if rec.Value == nil {
-			delete(held, string(rec.Key))
-		} else {
-			held[string(rec.Key)] = &pb.Publication{Offset: rec.Offset, Offloaded: !record.IsInline(rec.Value)}
-		}
-		return nil
-	}))
-	if err != nil {
-		return nil, err
+// findDisputed finds the ids on which the manifest and the documents topic
+// disagree, each with what that topic holds, which is empty for no document.
+func (o *owner) findDisputed(ctx context.Context, disputed *disk.SortedMap) error {
+	var held disk.SortedMap
+	defer held.Clear()
+	if err := o.readPublications(ctx, &held); err != nil {
+		return err
 	}
-	objects := map[string]bool{} // each sorts before its rows
-	err = o.manifest.Scan("", "", func(id string, value []byte) error {
-		if !record.IsRow(id) {
-			objects[id] = true
-		}
-		claimed, found := decodeEntry(value).GetDocument(), held[id]
-		if (claimed == nil) == (found == nil) && claimed.GetOffset() == found.GetOffset() && objects[record.ObjectOf(id)] {
-			delete(held, id)
-		} else {
-			held[id] = found
-		}
-		return nil
+	err := o.manifest.WithCursor(func(objects cache.Cursor) error {
+		return o.manifest.Scan("", "", func(id string, value []byte) error {
+			object, err := objects.Get(record.ObjectOf(id))
+			publication := held.Get(id)
+			claimed, found := decodeEntry(value).GetDocument(), decodePublication(publication)
+			if (claimed == nil) != (found == nil) || claimed.GetOffset() != found.GetOffset() || object == nil {
+				disputed.Put(id, append([]byte{}, publication...))
+			}
+			return err
+		})
 	})
-	return held, err
+	if err != nil {
+		return err
+	}
+	return o.manifest.WithCursor(func(entries cache.Cursor) error {
+		for id, publication := range held.Range("") {
+			if entry, err := entries.Get(id); err != nil {
+				return err
+			} else if entry == nil {
+				disputed.Put(id, bytes.Clone(publication))
+			}
+		}
+		return held.Err()
+	})
+}
+
+// readPublications notes where the documents topic holds each live document.
+func (o *owner) readPublications(ctx context.Context, held *disk.SortedMap) error {
+	topic := o.Pipeline.Topic(topology.Documents)
+	return o.Pipeline.Kafka.Read(ctx, topic, o.partition.Index, 0, o.partition.End(topic), kafka.EachRecord(func(rec kafka.Record) (err error) {
+		var publication []byte
+		if rec.Value != nil {
+			publication, err = record.MarshalInline(&pb.Publication{Offset: rec.Offset, Offloaded: !record.IsInline(rec.Value)})
+		}
+		held.Put(string(rec.Key), publication)
+		return err
+	}))
+}
+
+func decodePublication(value []byte) *pb.Publication {
+	publication := &pb.Publication{}
+	if record.UnmarshalInline(value, publication) != nil {
+		return nil
+	}
+	return publication
 }
 
 // reloadDisputed asks for a reload of each id, and meanwhile has the manifest

@@ -37,6 +37,7 @@ func (w *world) check() {
 		w.checkPhrases(where, published.phrases, phrases)
 	}
 	w.checkTexts(texts)
+	w.checkTotals(len(texts))
 	w.checkVectors(frequency.Terms, want)
 	w.checkVectors(frequency.Phrases, phrases.Recount)
 	w.must(w.pipeline.Records.ReadAll(w.ctx, w.pipeline.Topic(topology.DeadLetters), func(letter kafka.Record) error {
@@ -45,6 +46,21 @@ func (w *world) check() {
 	}))
 	if w.t.Failed() {
 		w.t.FailNow()
+	}
+}
+
+// checkTotals holds the totals that the loader has committed to a recount of the manifest.
+func (w *world) checkTotals(documents int) {
+	view := w.pipeline.NewManifestView()
+	committed, err := view.Summarize(w.ctx)
+	w.must(err)
+	for id := range view.All() {
+		w.t.Fatalf("the totals took a copy of the manifest, with %s", id)
+	}
+	recounted, err := view.SummarizePart(w.ctx, func(string) bool { return true }, func(string, *pb.ManifestEntry) {})
+	w.must(err)
+	if committed.Totals != recounted.Totals || committed.Documents != int64(documents) {
+		w.t.Errorf("the totals of %d documents are %+v, and recounted %+v", documents, committed.Totals, recounted.Totals)
 	}
 }
 

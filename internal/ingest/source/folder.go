@@ -20,20 +20,43 @@ import (
 type folder struct {
 	source Source
 	filter *Filter
-	// ordinary holds when each folder was last found not to be termflow's own.
-	ordinary *sync.Map
+	// ordinary holds the folders that were found not to be termflow's own.
+	ordinary *recentFolders
 }
 
-// owns trusts a "no" for a second, since asking costs more than reading a small file.
+// owns trusts a "no" for a moment, since asking costs more than reading a small file.
 func (f folder) owns(name string, info fs.FileInfo) bool {
-	found, _ := f.ordinary.Load(name)
-	if at, _ := found.(time.Time); time.Since(at) > time.Second {
-		if f.filter.ownsFolder(name, info) {
-			return true
-		}
-		f.ordinary.Store(name, time.Now())
+	if f.ordinary.has(name) {
+		return false
 	}
+	if f.filter.ownsFolder(name, info) {
+		return true
+	}
+	f.ordinary.add(name)
 	return false
+}
+
+// recentFolders is a set that is emptied every second, and so does not grow with the source.
+type recentFolders struct {
+	mu    sync.Mutex
+	since time.Time
+	names map[string]bool
+}
+
+func (r *recentFolders) has(name string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if time.Since(r.since) > time.Second {
+		r.since, r.names = time.Now(), map[string]bool{}
+	}
+	return r.names[name]
+}
+
+// add must follow has.
+func (r *recentFolders) add(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.names[name] = true
 }
 
 // notDocumentError is why a folder entry is passed over.

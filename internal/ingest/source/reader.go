@@ -62,7 +62,7 @@ type Reader struct {
 	filter *Filter
 	// devices holds, by Source, the device on which a folder was last seen.
 	devices  sync.Map
-	ordinary sync.Map // see folder; a listing starts afresh
+	ordinary recentFolders // see folder; a listing starts afresh
 }
 
 // NewReader returns a reader that calls client whenever it needs S3. It opens
@@ -92,7 +92,7 @@ func (r *Reader) List(ctx context.Context, s Source, filter *Filter, yield func(
 	if s.IsS3() {
 		err = r.listBucket(ctx, s, filter, count)
 	} else {
-		err = r.listFolder(ctx, &walk{folder{s, filter, new(sync.Map)}, &listing, count})
+		err = r.listFolder(ctx, &walk{folder{s, filter, new(recentFolders)}, &listing, count})
 	}
 	// minio ends a cancelled listing as if it were complete.
 	err = cmp.Or(err, ctx.Err())

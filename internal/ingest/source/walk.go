@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
-	"path/filepath"
 )
 
 // walk is one listing of a local source.
@@ -27,9 +25,8 @@ func (r *Reader) listFolder(ctx context.Context, w *walk) error {
 	if !before.IsDir() {
 		return w.yield(fileObject(root, before))
 	}
-	// With the slash, a root that is a link is followed.
-	err = filepath.WalkDir(root.path+"/", func(name string, entry fs.DirEntry, err error) error {
-		return cmp.Or(ctx.Err(), w.visit(location{path: path.Clean(name)}, entry, err))
+	err = walkDir(root.path, func(name string, entry fs.DirEntry, err error) error {
+		return cmp.Or(ctx.Err(), w.visit(location{path: name}, entry, err))
 	})
 	if err != nil {
 		return err

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -127,8 +126,7 @@ func explainWatch(err error) error {
 
 // addTree watches the folders into which a listing of the source descends, from one of them down. For a file, that is its own folder alone.
 func (w *Watcher) addTree(s watched, top string) error {
-	// With the slash, a root that is a link is followed.
-	return filepath.WalkDir(top+"/", func(name string, entry fs.DirEntry, err error) error {
+	return walkDir(top, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return nil //nolint:nilerr // a scan names what cannot be read
 		}
@@ -139,7 +137,6 @@ func (w *Watcher) addTree(s watched, top string) error {
 		if !entry.IsDir() {
 			return nil
 		}
-		name = path.Clean(name)
 		info, err := entry.Info()
 		if err != nil || name != top && !s.concerns(location{path: name}, true) || s.filter.ownsFolder(name, info) {
 			return fs.SkipDir

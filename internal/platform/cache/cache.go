@@ -21,6 +21,8 @@ import (
 // restore instead of a migration.
 const formatVersion = 2
 
+const defaultMemory = 96 << 20
+
 // ErrDamaged is the error of a cache that cannot be trusted. Use recovers from it.
 var ErrDamaged = errors.New("the local cache is damaged")
 
@@ -40,7 +42,7 @@ func Use(ctx context.Context, log *zap.Logger, claim Claim, work func(*Cache) er
 	const attempts = 3
 	for attempt := 1; ; attempt++ {
 		err := awaitRoom(ctx, log, func() error {
-			return claim.hold(func(dir string) error { return useOnce(ctx, log, dir, cmp.Or(claim.fs, vfs.Default), work) })
+			return claim.hold(func(dir string) error { return useOnce(ctx, log, dir, claim, work) })
 		})
 		if !errors.Is(err, ErrDamaged) || ctx.Err() != nil || attempt == attempts {
 			return err
@@ -50,12 +52,12 @@ func Use(ctx context.Context, log *zap.Logger, claim Claim, work func(*Cache) er
 }
 
 // useOnce removes a cache that cannot be trusted.
-func useOnce(ctx context.Context, log *zap.Logger, dir string, fs vfs.FS, work func(*Cache) error) error {
+func useOnce(ctx context.Context, log *zap.Logger, dir string, claim Claim, work func(*Cache) error) error {
 	ctx, stopWaiting := context.WithCancel(ctx)
 	defer stopWaiting()
 	cache := &Cache{Dir: dir}
-	err := cache.open(log, dir, waitingFS{
-		FS: fs, damaged: &cache.damaged,
+	err := cache.open(log, dir, cmp.Or(claim.Memory, defaultMemory), waitingFS{
+		FS: cmp.Or(claim.fs, vfs.Default), damaged: &cache.damaged,
 		await: func(write func() error) error { return awaitRoom(ctx, log, write) },
 	})
 	if err == nil {
@@ -72,13 +74,13 @@ func useOnce(ctx context.Context, log *zap.Logger, dir string, fs vfs.FS, work f
 	return err
 }
 
-func (c *Cache) open(log *zap.Logger, dir string, fs vfs.FS) (err error) {
+func (c *Cache) open(log *zap.Logger, dir string, memory int64, fs vfs.FS) (err error) {
 	options := &pebble.Options{
 		// Each write holds the offset that it leads up to, so losing the last
 		// ones in a crash only means reading them from Kafka again.
 		DisableWAL:   true,
-		MemTableSize: 32 << 20,
-		CacheSize:    96 << 20, // the memtables count against it
+		MemTableSize: uint64(memory / 3),
+		CacheSize:    memory, // the memtables count against it
 		// Every flush spans all partitions, so a compaction rewrites the whole next
 		// level. It waits for eight flushes, not two; the filters keep lookups cheap.
 		L0CompactionThreshold: 16,

@@ -22,6 +22,8 @@ type Claim struct {
 	// Live holds the identities of other caches that are still needed, even while
 	// nothing has them open. Any other that is not in use is deleted.
 	Live []string
+	// Memory is the most bytes that the open cache holds in buffers, or 0 for 96 MiB.
+	Memory int64
 
 	fs vfs.FS // a test's, in place of the system's
 }
