@@ -94,6 +94,13 @@ func (t *Table) Add(s string) (number int, added bool) {
 	return int(at.number) - 1, added
 }
 
+// Reset forgets the strings, and keeps the room.
+func (t *Table) Reset() {
+	clear(t.slots)
+	clear(t.Strings)
+	t.Strings = t.Strings[:0]
+}
+
 func (t *Table) grow() {
 	old := t.slots
 	t.slots = make([]slot, max(16, 2*len(old)))

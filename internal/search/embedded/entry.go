@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 
+	bleve "github.com/blevesearch/bleve_index_api"
+
 	"github.com/termflow/termflow/internal/search"
 	"github.com/termflow/termflow/internal/search/embedded/segment"
 	"github.com/termflow/termflow/internal/search/fulltext"
@@ -80,22 +82,38 @@ func keywordsSize(list []search.Keyword) (size int) {
 	return size
 }
 
-// builder makes a batch's segment.
+// builder makes the segments of a store's batches.
 type builder struct {
-	*segment.Builder
+	segment.Builder
 
 	analyzers *fulltext.Analyzers
 	readers   map[string]*textReader // by language
-	words     int64                  // in the texts so far
+	words     int64                  // in the batch's texts so far
 	encoded   encoder                // room for an entry's stored value
 }
 
-func newBuilder(entries []*entry, analyzers *fulltext.Analyzers) *builder {
-	size := 0
+// build adds the entries' segment to an update, and returns the number of their texts' words. The caller is the store's writer.
+func (s *store) build(entries []*entry, analyzers *fulltext.Analyzers, update *bleve.Batch) (words int64, err error) {
+	if s.builder == nil {
+		s.builder = &builder{analyzers: analyzers, readers: map[string]*textReader{}}
+	}
+	b, size := s.builder, 0
 	for _, e := range entries {
 		size += e.size + entryBytes
 	}
-	return &builder{Builder: segment.NewBuilder(size), analyzers: analyzers, readers: map[string]*textReader{}}
+	b.Begin(size + size/4)
+	b.words = 0
+	for _, e := range entries {
+		b.add(e)
+	}
+	err = b.AddTo(update)
+	for _, r := range b.readers {
+		r.reset()
+	}
+	if size > batchBytes {
+		s.builder = nil
+	}
+	return b.words, err
 }
 
 func (b *builder) add(e *entry) {

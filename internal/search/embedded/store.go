@@ -55,6 +55,7 @@ type store struct {
 	reading *admit.Budget
 
 	writing *semaphore.Weighted    // makes checking a version and writing one step
+	builder *builder               // the writer's, or nil
 	last    atomic.Pointer[saving] // nil if all is on disk
 }
 

@@ -30,7 +30,7 @@ func frequencyCount(frequency uint64) (count uint64, spelt bool) {
 	return frequency / 2, frequency&speltBit != 0
 }
 
-// textReader reads a batch's texts in one language. It looks a word's terms up once for them all.
+// textReader reads a builder's texts in one language. It looks a word's terms up once for them all.
 type textReader struct {
 	*fulltext.Reader
 
@@ -53,6 +53,11 @@ func (b *builder) reader(language string) *textReader {
 		}
 	}
 	return b.readers[language]
+}
+
+func (r *textReader) reset() {
+	r.Reset()
+	r.first, r.postings = r.first[:1], r.postings[:0]
 }
 
 // addDocument leaves the text for last, since its layout lasts only until the next reading.

@@ -87,15 +87,12 @@ func (x *Index) commit(ctx context.Context, epoch int, kind search.Kind, batch [
 	if v.err != nil || len(fresh) == 0 {
 		return v.err
 	}
-	b := newBuilder(fresh, &x.searcher.Analyzers)
-	for _, e := range fresh {
-		b.add(e)
-	}
-	if err := b.AddTo(update); err != nil {
+	words, err := s.build(fresh, &x.searcher.Analyzers, update)
+	if err != nil {
 		return err
 	}
 	totals.batches++
-	totals.words += b.words - replacedWords
+	totals.words += words - replacedWords
 	update.SetInternal([]byte(totalsKey), totals.encode())
 	return s.save(ctx, update)
 }

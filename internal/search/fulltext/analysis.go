@@ -69,6 +69,14 @@ func (a *Analyzers) inOrder(language, text string) *Reader {
 	return r
 }
 
+// Reset forgets the words and their texts, and keeps the room.
+func (r *Reader) Reset() {
+	r.written.Reset()
+	clear(r.Words)
+	clear(r.terms)
+	r.Words, r.notes, r.terms, r.analysis.Counts = r.Words[:0], r.notes[:0], r.terms[:0], r.analysis.Counts[:0]
+}
+
 // Read takes a text apart. The result lasts until the next is read.
 func (r *Reader) Read(text string) Analysis {
 	for _, counted := range r.analysis.Counts {
@@ -79,6 +87,7 @@ func (r *Reader) Read(text string) Analysis {
 	for token := range r.analyzers.searchTokens(r.language, text) {
 		r.add(token)
 	}
+	r.text = ""
 	return r.analysis
 }
 
@@ -184,7 +193,7 @@ func (r *Reader) describe(written, term string) Word {
 		term = r.analyzers.stem(r.language, written)
 	}
 	if len(r.terms) == cap(r.terms) {
-		r.terms = make([]string, 0, 1+len(r.Words)/2)
+		r.terms = make([]string, 0, 1+2*len(r.Words))
 	}
 	r.terms = append(r.terms, Unaccented(term))
 	word.Terms = slices.Clip(r.terms[len(r.terms)-1:])

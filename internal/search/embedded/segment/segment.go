@@ -96,8 +96,9 @@ func write(stored *blockWriter, names []string, field func(name string) fieldSou
 	parts.end()
 	out.numbers(starts)
 	parts.end()
+	items := out.table() // one for all, which keeps its room
 	for _, name := range names {
-		writeField(out, name, field(name))
+		writeField(out, name, field(name), items)
 		parts.end()
 	}
 	parts.close()
@@ -105,12 +106,12 @@ func write(stored *blockWriter, names []string, field func(name string) fieldSou
 	out.text(mark)
 }
 
-func writeField(out *output, name string, source fieldSource) {
+func writeField(out *output, name string, source fieldSource, items *tableWriter) {
 	parts := out.table()
 	out.text(name)
 	parts.end()
 	for _, writeItems := range []func(*tableWriter){source.writePostings, source.writeTerms, source.writeValues} {
-		items := out.table()
+		items.start, items.ends = out.size(), items.ends[:0]
 		writeItems(items)
 		items.close()
 		parts.end()

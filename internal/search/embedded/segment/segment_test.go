@@ -42,9 +42,13 @@ func randomEntries(random *rand.Rand, prefix string) []entry {
 	return entries
 }
 
+// builder makes all segments, so each shows whatever the one before has left.
+var builder Builder
+
 func build(tb testing.TB, entries []entry) *Segment {
 	tb.Helper()
-	b := NewBuilder(0)
+	b := &builder
+	b.Begin(0)
 	for _, e := range entries {
 		for term, frequency := range e.Terms {
 			b.Field("text").AddValue(term)
