@@ -35,29 +35,27 @@ type textReader struct {
 	*fulltext.Reader
 
 	text, spellings *segment.FieldBuilder
-	first           []int32 // for each of the Words, where its postings start; and their end
-	postings        []wordPosting
+	known           []wordTerms // for each of the Words
 }
 
-// wordPosting is one of the postings that a word gives a text.
-type wordPosting struct {
-	field *segment.FieldBuilder
-	term  segment.Term
-	spelt uint32 // speltBit, or 0
+// wordTerms is where a word's postings go.
+type wordTerms struct {
+	term     segment.Term // its own, in text
+	spelling segment.Term // in text if it is one of the word's terms, and else in spellings
+	spelt    bool         // it is
+	varies   bool         // the word has other terms too
 }
 
 func (b *builder) reader(language string) *textReader {
 	if b.readers[language] == nil {
-		b.readers[language] = &textReader{
-			Reader: b.analyzers.NewReader(language), text: b.Field(fieldText), spellings: b.Field(fieldSpellings), first: []int32{0},
-		}
+		b.readers[language] = &textReader{Reader: b.analyzers.NewReader(language), text: b.Field(fieldText), spellings: b.Field(fieldSpellings)}
 	}
 	return b.readers[language]
 }
 
 func (r *textReader) reset() {
 	r.Reset()
-	r.first, r.postings = r.first[:1], r.postings[:0]
+	r.known = r.known[:0]
 }
 
 // addDocument leaves the text for last, since its layout lasts only until the next reading.
@@ -93,38 +91,46 @@ func (r *textReader) addSpellings(field *segment.FieldBuilder, analysis fulltext
 }
 
 func addPairsAndLength(field *segment.FieldBuilder, analysis fulltext.Analysis) {
-	for pair, count := range analysis.Pairs {
-		field.Add(pair, textFrequency(count))
+	for _, pair := range analysis.Pairs {
+		field.Add(pair, textFrequency(1))
 	}
 	field.SetLength(analysis.Length)
 }
 
 func (r *textReader) addText(text string) fulltext.Analysis {
 	analysis := r.Read(text)
-	for _, word := range r.Words[len(r.first)-1:] {
-		r.learn(word)
+	for _, word := range r.Words[len(r.known):] {
+		r.known = append(r.known, r.lookUp(word))
 	}
 	for _, counted := range analysis.Counts {
-		for _, posting := range r.postings[r.first[counted.Word]:r.first[counted.Word+1]] {
-			frequency := posting.field.Frequency(posting.term)
-			*frequency = (*frequency + textFrequency(counted.Count)) | posting.spelt
-		}
+		r.addWord(counted.Word, textFrequency(counted.Count))
 	}
 	addPairsAndLength(r.text, analysis)
 	r.spellings.SetLength(max(1, analysis.Length)) // so that a prefix is ranked like a word of the text
 	return analysis
 }
 
-func (r *textReader) learn(word fulltext.Word) {
-	for _, term := range word.Terms {
-		posting := wordPosting{field: r.text, term: r.text.Term(term)}
-		if term == word.Spelling {
-			posting.spelt = speltBit
+func (r *textReader) lookUp(word fulltext.Word) wordTerms {
+	terms := wordTerms{term: r.text.Term(word.Terms[0]), spelt: slices.Contains(word.Terms, word.Spelling), varies: len(word.Terms) > 1}
+	if terms.spelt {
+		terms.spelling = r.text.Term(word.Spelling)
+	} else {
+		terms.spelling = r.spellings.Term(word.Spelling)
+	}
+	return terms
+}
+
+func (r *textReader) addWord(word int, frequency uint32) {
+	terms := r.known[word]
+	*r.text.Frequency(terms.term) += frequency
+	if terms.varies {
+		for _, variant := range r.Words[word].Terms[1:] {
+			r.text.Add(variant, frequency)
 		}
-		r.postings = append(r.postings, posting)
 	}
-	if !slices.Contains(word.Terms, word.Spelling) {
-		r.postings = append(r.postings, wordPosting{field: r.spellings, term: r.spellings.Term(word.Spelling)})
+	if terms.spelt {
+		*r.text.Frequency(terms.spelling) |= speltBit
+	} else {
+		*r.spellings.Frequency(terms.spelling) += frequency
 	}
-	r.first = append(r.first, int32(len(r.postings)))
 }

@@ -14,8 +14,8 @@ import (
 type Analysis struct {
 	// Counts has one entry for each way of writing a word, in order of first use.
 	Counts []WordCount
-	// Pairs counts the neighbouring characters of CJK text, each of which is a word too.
-	Pairs map[string]int
+	// Pairs lists the neighbouring characters of CJK text, each of which is a word too.
+	Pairs []string
 	// Length counts the words with their repeats.
 	Length int
 	Layout Layout
@@ -83,7 +83,7 @@ func (r *Reader) Read(text string) Analysis {
 		r.notes[counted.Word].number = 0
 	}
 	r.text, r.end = text, 0
-	r.analysis = Analysis{Counts: r.analysis.Counts[:0], Layout: slices.Grow(r.analysis.Layout[:0], len(text)/3)}
+	r.analysis = Analysis{Counts: r.analysis.Counts[:0], Pairs: r.analysis.Pairs[:0], Layout: slices.Grow(r.analysis.Layout[:0], len(text)/3)}
 	for token := range r.analyzers.searchTokens(r.language, text) {
 		r.add(token)
 	}
@@ -117,13 +117,9 @@ func (r *Reader) addCharacters(pair nlp.Token) {
 		}
 		start = end
 	}
-	if characters < 2 {
-		return
+	if characters > 1 {
+		r.analysis.Pairs = append(r.analysis.Pairs, pair.Term)
 	}
-	if r.analysis.Pairs == nil {
-		r.analysis.Pairs = map[string]int{}
-	}
-	r.analysis.Pairs[pair.Term]++
 }
 
 // joiners hold words together by the rules of Unicode, as in os.path and parse_invoice.

@@ -1,7 +1,6 @@
 package fulltext
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -55,11 +54,11 @@ func (a *Analyzers) Sequence(language, text string) []Word {
 func (a *Analyzers) Lookups(language, text string) [][]string {
 	var lookups [][]string
 	r := a.inOrder(language, text)
-	pairs := slices.Sorted(maps.Keys(r.analysis.Pairs))
+	pairs := slices.Sorted(slices.Values(r.analysis.Pairs))
 	for _, pair := range pairs {
-		lookups = append(lookups, slices.Repeat([][]string{{pair}}, r.analysis.Pairs[pair])...)
+		lookups = append(lookups, []string{pair})
 	}
-	paired := strings.Join(pairs, "")
+	paired := strings.Join(slices.Compact(pairs), "")
 	for _, word := range r.sequence {
 		if !strings.Contains(paired, word.Terms[0]) {
 			lookups = append(lookups, word.Terms)
