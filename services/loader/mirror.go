@@ -108,10 +108,15 @@ func (m *mirror) countFailure(object string, revised revision) error {
 	if err != nil || !manifest.HasFailed(before) && !manifest.HasFailed(revised.entry) {
 		return err
 	}
+	// Unless it is postponed, all that matters is whether it has any, so an append to a file with a bad row walks none.
+	countsAll := before.GetPostponed() != nil || revised.entry.GetPostponed() != nil
 	var rows int64
 	err = m.Scan(object+record.RowSeparator, "", func(_ string, value []byte) error {
 		_, recorded := splitMirrored(value)
 		rows += documentsIn(manifest.Decode(recorded))
+		if !countsAll && rows > max(-revised.rows, 0) {
+			return cache.ErrStop
+		}
 		return nil
 	})
 	m.tally.CountFailed(before, rows, -1)
