@@ -110,32 +110,48 @@ func (w *watch) work(ctx context.Context) error {
 
 // follow scans and reports until ctx ends, or returns errGrown when it is time to tidy.
 func (w *watch) follow(ctx context.Context) error {
-	const lookEvery = 500 * time.Millisecond
+	asked := make(chan struct{}, 1)
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		w.scanner.Watch(groupCtx, w.request.Schedule, w.request.Sources)
+		w.scanner.Watch(groupCtx, w.request.Schedule, w.request.Sources, asked)
 		return nil
 	})
-	group.Go(func() error {
-		view := w.Pipeline.NewManifestView()
-		look := func() error { return w.look(groupCtx, view) }
-		if err := look(); err != nil {
-			return err
-		}
-		return retry.Every(groupCtx, min(w.request.Schedule.Interval, lookEvery), look)
-	})
+	group.Go(func() error { return w.keepLooking(groupCtx, asked) })
 	return pipeline.UnlessStopped(ctx, group.Wait())
 }
 
+// keepLooking looks less often at a settled corpus, until a scan asks for something. It
+// still has to look, since pushes and other processes bring work too.
+func (w *watch) keepLooking(ctx context.Context, asked <-chan struct{}) error {
+	const busyPause, settledPause = 500 * time.Millisecond, 2 * time.Second
+	view, interval := w.Pipeline.NewManifestView(), w.request.Schedule.Interval
+	for {
+		settled, err := w.look(ctx, view)
+		if err != nil {
+			return err
+		}
+		if settled {
+			select {
+			case <-asked:
+			case <-time.After(min(interval, settledPause) - busyPause):
+			case <-ctx.Done():
+			}
+		}
+		if err := retry.Sleep(ctx, min(interval, busyPause)); err != nil {
+			return err
+		}
+	}
+}
+
 // look measures the corpus once.
-func (w *watch) look(ctx context.Context, view *manifest.View) error {
+func (w *watch) look(ctx context.Context, view *manifest.View) (settled bool, err error) {
 	report, err := w.Pipeline.Progress.Measure(ctx, w.chain.epoch.Number, w.chain.indexer)
 	if err != nil {
-		return err
+		return false, err
 	}
 	if w.toldStages == nil || report.Settled() && !slices.Equal(report.Stages, w.toldStages) {
 		if err := w.tell(ctx, view, report.Stages); err != nil {
-			return err
+			return false, err
 		}
 	}
 	growth := int64(urgentGrowth)
@@ -145,7 +161,7 @@ func (w *watch) look(ctx context.Context, view *manifest.View) error {
 	} else {
 		w.Options.Observer.Progress(report)
 	}
-	return w.checkGrowth(report.Stages, growth)
+	return report.Settled(), w.checkGrowth(report.Stages, growth)
 }
 
 // checkGrowth returns errGrown if the data folder has grown by a factor.

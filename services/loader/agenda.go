@@ -4,15 +4,16 @@ import (
 	"maps"
 	"time"
 
+	"github.com/termflow/termflow/internal/ingest/extract"
 	"github.com/termflow/termflow/internal/ingest/source"
 )
 
 const (
 	// A file is scanned once its events pause, which is when most writers are done.
 	writeLull = 2 * time.Millisecond
-	// What is gone waits longer: an editor may put it back, and a source that is
-	// being emptied must be seen empty for its documents to be kept.
-	removalLull = 250 * time.Millisecond
+	// Half of a download may be corrupt, and is worth a longer wait. So is what is gone: an editor
+	// may put it back, and a source that is being emptied must be seen empty to keep its documents.
+	longLull = 250 * time.Millisecond
 	// A file that keeps changing is held back after each scan, twice as long each time.
 	firstHold = 20 * time.Millisecond
 	// mostScopes is how many paths are scanned one by one, rather than by a full scan.
@@ -33,6 +34,7 @@ type agenda struct {
 
 type pending struct {
 	first, last time.Time
+	lull        time.Duration
 	gone        bool
 }
 
@@ -58,16 +60,20 @@ func (a *agenda) note(change source.Change, now time.Time) {
 	}
 	p, known := a.pending[change.Scope]
 	if !known {
-		p.first = now
+		p.first, p.lull = now, writeLull
+		if extract.NeedsItsEnd(change.Scope.String()) {
+			p.lull = longLull
+		}
 	}
-	a.pending[change.Scope] = pending{first: p.first, last: now, gone: change.Gone}
+	p.last, p.gone = now, change.Gone
+	a.pending[change.Scope] = p
 }
 
 func (a *agenda) due(scope source.Source) time.Time {
 	p, held := a.pending[scope], a.recent[scope]
-	quiet := p.last.Add(writeLull)
+	quiet := p.last.Add(p.lull)
 	if p.gone {
-		quiet = a.lastRemoval.Add(removalLull)
+		quiet = a.lastRemoval.Add(longLull)
 	}
 	if free := held.from.Add(held.length); free.After(quiet) {
 		quiet = free

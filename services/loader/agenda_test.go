@@ -32,6 +32,7 @@ func TestWhenChangesAreScanned(t *testing.T) {
 	const ms = time.Millisecond
 	oneFile := func(int) source.Change { return source.Change{Scope: scopeAt("a")} }
 	removals := func(i int) source.Change { return source.Change{Scope: scopeAt(fmt.Sprint(i)), Gone: true} }
+	pdf := func(int) source.Change { return source.Change{Scope: scopeAt("a.PDF")} }
 	vim := func(i int) source.Change { return source.Change{Scope: scopeAt("a"), Gone: i == 0} }
 	for name, c := range map[string]struct {
 		period, until time.Duration
@@ -42,6 +43,7 @@ func TestWhenChangesAreScanned(t *testing.T) {
 		"saves far apart":           {3 * time.Second, 7 * time.Second, oneFile, []time.Duration{2 * ms, 3002 * ms, 6002 * ms}},
 		"a copy":                    {ms, 500 * ms, oneFile, []time.Duration{501 * ms}},
 		"a copy without a pause":    {ms, 3 * time.Second, oneFile, []time.Duration{2000 * ms, 3001 * ms}},
+		"a download":                {100 * ms, time.Second, pdf, []time.Duration{1150 * ms}},
 		"a log":                     {10 * ms, 5 * time.Second, oneFile, []time.Duration{2 * ms, 22 * ms, 62 * ms, 142 * ms, 302 * ms, 622 * ms, 1262 * ms, 2542 * ms, 4542 * ms, 6542 * ms}},
 		"a file moved away and new": {10 * ms, 20 * ms, vim, []time.Duration{12 * ms}},
 		"a folder being emptied":    {10 * ms, time.Second, removals, []time.Duration{1240 * ms}},

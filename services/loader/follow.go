@@ -37,6 +37,8 @@ type follower struct {
 	*Scanner
 
 	schedule Schedule
+	asked    chan<- struct{}
+
 	// Sources are heard while their events arrive, and otherwise polled.
 	heard, polled []source.Source
 	watcher       *source.Watcher
@@ -56,8 +58,9 @@ type follower struct {
 
 // Watch keeps the scopes loaded until ctx ends. It scans what file events name at once, and
 // everything by the schedule. A scan that fails is logged and does not stop the later ones.
-func (s *Scanner) Watch(ctx context.Context, schedule Schedule, scopes []source.Source) {
-	f := &follower{Scanner: s, schedule: schedule, watcher: source.NewWatcher(), agenda: newAgenda(min(schedule.Interval, longestWait))}
+// One that has asked the loader for something sends to asked, if that has room.
+func (s *Scanner) Watch(ctx context.Context, schedule Schedule, scopes []source.Source, asked chan<- struct{}) {
+	f := &follower{Scanner: s, schedule: schedule, asked: asked, watcher: source.NewWatcher(), agenda: newAgenda(min(schedule.Interval, longestWait))}
 	s.pace, s.ration, s.follower = newPace(time.Now), &ration{}, f
 	defer func() {
 		f.watcher.Close()
@@ -219,7 +222,7 @@ func (f *follower) lookAgain(part Part, id string) {
 	if f == nil || len(f.again) > mostScopes || !slices.Contains(f.heard, part.Root.Source) {
 		return
 	}
-	if scope, err := source.Parse(id); err == nil {
+	if scope, err := source.Parse(id); err == nil && !slices.Contains(f.again, scope) {
 		f.again = append(f.again, scope)
 	}
 }
@@ -229,20 +232,30 @@ var errBusy = errors.New("the loader is busy")
 
 // scanIfIdle takes a silent server for an outage, so that the loader is not
 // ready meanwhile. Other failures may be one source's, and wait for the next scan.
-func (s *Scanner) scanIfIdle(ctx context.Context, scopes []source.Source) (Report, error) {
+func (f *follower) scanIfIdle(ctx context.Context, scopes []source.Source) (Report, error) {
 	const busy = 1000
-	backlog, err := s.pipeline.Progress.Backlog(ctx, s.pipeline.Stage(topology.Loader))
+	backlog, err := f.pipeline.Progress.Backlog(ctx, f.pipeline.Stage(topology.Loader))
 	if err != nil {
 		return Report{}, err
 	}
 	if backlog >= busy {
 		return Report{}, errBusy
 	}
-	return retry.Value(ctx, s.pipeline.Retrier, "scan the sources", func() (Report, error) {
-		report, err := s.Scan(ctx, scopes)
+	return retry.Value(ctx, f.pipeline.Retrier, "scan the sources", func() (Report, error) {
+		report, err := f.Scan(ctx, scopes)
+		if report.Changed+report.Deleted > 0 {
+			f.signal()
+		}
 		if errors.Is(err, silence.ErrSilent) {
 			return report, err
 		}
 		return report, retry.Permanent(err)
 	})
+}
+
+func (f *follower) signal() {
+	select {
+	case f.asked <- struct{}{}:
+	default:
+	}
 }

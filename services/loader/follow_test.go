@@ -32,7 +32,7 @@ func (r *rig) watch(name string, schedule loader.Schedule) *observer.ObservedLog
 	watching.Log = zap.New(core)
 	catalog := openCatalog(r.t, watching, r.path(name))
 	kafkatest.Go(r.t, func(ctx context.Context) error {
-		loader.NewScanner(watching, catalog, loader.ScanOptions{}).Watch(ctx, schedule, catalog.Sources())
+		loader.NewScanner(watching, catalog, loader.ScanOptions{}).Watch(ctx, schedule, catalog.Sources(), nil)
 		return nil
 	})
 	r.awaitLog(logs, "scanned")

@@ -88,7 +88,7 @@ func (s *Instance) startScanning(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var scanning sync.WaitGroup
 	scanning.Go(func() {
-		NewScanner(s.Pipeline, s.Catalog, s.Scan).Watch(ctx, Schedule{Interval: s.ScanInterval}, s.Catalog.Sources())
+		NewScanner(s.Pipeline, s.Catalog, s.Scan).Watch(ctx, Schedule{Interval: s.ScanInterval}, s.Catalog.Sources(), nil)
 	})
 	return func() {
 		cancel()

@@ -27,7 +27,7 @@ func TestAWatchThatWaitsForTheLoaderRecordsThatAndTheSizeOfTheLoad(t *testing.T)
 	location := catalog.Sources()[0].String()
 	must(t, loader.AddSources(ctx, p, []*pb.Source{{Location: location}}))
 	kafkatest.Go(t, func(ctx context.Context) error {
-		loader.NewScanner(p, catalog, loader.ScanOptions{}).Watch(ctx, loader.Schedule{Interval: 10 * time.Millisecond}, catalog.Sources())
+		loader.NewScanner(p, catalog, loader.ScanOptions{}).Watch(ctx, loader.Schedule{Interval: 10 * time.Millisecond}, catalog.Sources(), nil)
 		return nil
 	})
 	kafkatest.Eventually(t, "the next scan is put off", func() bool { return p.Settings.Scan(location).GetDelayed() != nil })

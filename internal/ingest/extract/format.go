@@ -170,6 +170,11 @@ func formatOf(obj object) *format {
 	return named
 }
 
+// NeedsItsEnd reports whether a name is that of a format of which a part is corrupt, such as PDF or gzip.
+func NeedsItsEnd(name string) bool {
+	return formatOfName(name).binary || withoutCompression(name) != name
+}
+
 // formatOfName lets a double extension, such as .rst.txt, go before its last.
 func formatOfName(name string) *format {
 	ext := path.Ext(name)
