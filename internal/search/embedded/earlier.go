@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"math"
 	"slices"
 
 	"github.com/termflow/termflow/internal/search"
@@ -16,3 +17,8 @@ func (e *evaluator) textVector(id string) *search.Vector {
 
 // isContent reads that format's sign that a text has a term as more than a stop word or noise.
 func isContent(frequency uint64) bool { return frequency%2 == 1 }
+
+// frequencyWeight reads a keyword's score, which that format has as its frequency in fieldScore.
+func frequencyWeight(frequency uint64) float64 {
+	return float64(math.Float32frombits(uint32(frequency - 1)))
+}

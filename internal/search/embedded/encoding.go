@@ -10,6 +10,7 @@ import (
 
 	"github.com/termflow/termflow/internal/ranking/vector"
 	"github.com/termflow/termflow/internal/search"
+	"github.com/termflow/termflow/internal/search/embedded/segment"
 	"github.com/termflow/termflow/internal/search/fulltext"
 	"github.com/termflow/termflow/pkg/nlp"
 )
@@ -20,11 +21,8 @@ import (
 type encoder []byte
 
 func (e *encoder) stored(s *stored) {
-	deleted := 0
-	if s.Deleted {
-		deleted = 1
-	}
-	for _, n := range []int64{s.Version, s.words, s.N, s.Time.Unix(), int64(s.Time.Nanosecond()), int64(deleted), int64(s.LongText)} {
+	e.flagged(s.LongText, s.Deleted)
+	for _, n := range []int64{s.Version, s.words, s.N, s.Time.Unix(), int64(s.Time.Nanosecond())} {
 		e.number(n)
 	}
 	for _, text := range []string{s.Type, s.Language, s.Path, s.Metadata, s.Revision, s.Title} {
@@ -43,9 +41,9 @@ func (e *encoder) stored(s *stored) {
 // What follows damage is empty, so that verify reports the entry and does not stop at it.
 func decodeStored(value []byte) *stored {
 	d, s := decoder(fulltext.String(value)), &stored{}
+	s.LongText, s.Deleted = d.flagged(search.MaxRequestBytes)
 	s.Version, s.words, s.N = d.number(), d.number(), d.number()
 	s.Time = time.Unix(d.number(), d.number()).UTC()
-	s.Deleted, s.LongText = d.number() == 1, int(min(max(0, d.number()), search.MaxRequestBytes))
 	for _, text := range []*string{&s.Type, &s.Language, &s.Path, &s.Metadata, &s.Revision, &s.Title} {
 		*text = strings.Clone(d.text())
 	}
@@ -60,6 +58,15 @@ func decodeStored(value []byte) *stored {
 }
 
 func (e *encoder) number(n int64) { *e = binary.AppendUvarint(*e, uint64(n)) }
+
+// flagged writes a number with a flag in its lowest bit.
+func (e *encoder) flagged(n int, flag bool) {
+	n *= 2
+	if flag {
+		n++
+	}
+	e.number(int64(n))
+}
 
 func (e *encoder) text(text string) {
 	e.number(int64(len(text)))
@@ -76,13 +83,12 @@ func encodeList[T any](e *encoder, list []T, encode func(*encoder, T)) {
 // termAndWord writes the word, and the term as how much of the word it starts with and what follows.
 // Most terms are the start of their word, so that reading both takes no copy.
 func (e *encoder) termAndWord(term, word string) {
-	shared := 0
-	for shared < min(len(term), len(word)) && term[shared] == word[shared] {
-		shared++
-	}
+	shared := segment.SharedBytes(term, word)
 	e.text(word)
-	e.number(int64(len(word) - shared))
-	e.text(term[shared:])
+	e.flagged(len(word)-shared, shared < len(term))
+	if shared < len(term) {
+		e.text(term[shared:])
+	}
 }
 
 func (e *encoder) keyword(k search.Keyword) {
@@ -94,8 +100,10 @@ func (e *encoder) keyword(k search.Keyword) {
 
 func (e *encoder) term(t nlp.Term) {
 	e.termAndWord(t.Term, cmp.Or(t.Word, t.Term))
-	e.number(int64(t.Count))
-	e.number(int64(vector.PackWeight(t.Weight)))
+	e.flagged(t.Count, t.Weight > 0)
+	if t.Weight > 0 {
+		e.number(int64(vector.PackWeight(t.Weight)))
+	}
 }
 
 // decoder is what is left of a value.
@@ -113,6 +121,11 @@ func (d *decoder) number() int64 {
 
 // within reads a number that cannot be over a limit.
 func (d *decoder) within(limit int) int { return int(min(uint64(d.number()), uint64(limit))) }
+
+func (d *decoder) flagged(limit int) (n int, flag bool) {
+	n = d.within(2*limit + 1)
+	return n / 2, n%2 == 1
+}
 
 func (d *decoder) take(size int) string {
 	taken := (*d)[:min(size, len(*d))]
@@ -133,8 +146,12 @@ func decodeList[T any](d *decoder, decode func(*decoder) T) []T {
 
 func (d *decoder) termAndWord() (term, word string) {
 	word = d.text()
-	start := word[:len(word)-d.within(len(word))]
-	return start + d.text(), word
+	cut, differs := d.flagged(len(word))
+	term = word[:len(word)-cut]
+	if differs {
+		term += d.text()
+	}
+	return term, word
 }
 
 func (d *decoder) keyword() (k search.Keyword) {
@@ -148,6 +165,10 @@ func (d *decoder) keyword() (k search.Keyword) {
 
 func (d *decoder) term() (t nlp.Term) {
 	t.Term, t.Word = d.termAndWord()
-	t.Count, t.Weight = int(d.number()), vector.UnpackWeight(uint32(d.number()))
+	var weighted bool
+	t.Count, weighted = d.flagged(math.MaxInt / 2)
+	if weighted {
+		t.Weight = vector.UnpackWeight(uint32(d.number()))
+	}
 	return t
 }

@@ -1,7 +1,6 @@
 package embedded
 
 import (
-	"math"
 	"strconv"
 
 	bleve "github.com/blevesearch/bleve_index_api"
@@ -22,22 +21,13 @@ const (
 	fieldMetadata = "fields"   // only in format 1: search.Field.FilterTerm of each value
 	fieldTime     = "time"     // doc value: milliseconds since 1970, in decimal
 
-	// The keyword's score, as the frequency that weightFrequency makes of it; also doc values, for facets.
-	fieldScore  = "score"
+	fieldScore  = "score"  // the published keywords; also doc values, for facets
 	fieldPhrase = "phrase" // the published phrases
 
 	liveTerm = "1"
 )
 
 func choiceTerm(choice string) string { return "=" + choice } // never empty
-
-// weightFrequency carries a weight in the only number that a posting has. It
-// is never zero, which would mean that there is no frequency.
-func weightFrequency(weight float64) uint32 { return math.Float32bits(float32(weight)) + 1 }
-
-func frequencyWeight(frequency uint64) float64 {
-	return float64(math.Float32frombits(uint32(frequency - 1)))
-}
 
 // entry is an op that the index can take.
 type entry struct {
@@ -163,12 +153,8 @@ func (b *builder) addHeader(e *entry, r *record) {
 
 func (b *builder) addKeywords(k *search.Keywords, r *record) {
 	r.N, r.Keywords, r.Phrases = k.N, k.Keywords, k.Phrases
-	scores := b.Field(fieldScore)
-	scores.KeepValues()
 	for _, keyword := range k.Keywords {
-		if frequency := scores.Frequency(scores.Term(keyword.Term)); *frequency == 0 {
-			*frequency = weightFrequency(keyword.Score)
-		}
+		b.Field(fieldScore).AddValue(keyword.Term)
 	}
 	for _, phrase := range k.Phrases {
 		b.Field(fieldPhrase).Add(phrase.Term, 1)

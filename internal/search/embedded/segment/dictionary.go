@@ -9,24 +9,69 @@ import (
 	api "github.com/blevesearch/scorch_segment_api/v2"
 )
 
-// gallop returns the first ordinal from one on whose term is beyond something, or the count of
-// terms. Its steps double, so its cost follows the distance and not the size of the dictionary.
-func (f *field) gallop(from int, beyond func(term []byte) bool) int {
-	end := from
-	for step := 1; end < f.terms.len() && !beyond(f.terms.at(end)); step *= 2 {
-		from, end = end+1, min(end+step, f.terms.len())
-	}
-	return from + sort.Search(end-from, func(i int) bool { return beyond(f.terms.at(from + i)) })
+// Neighbouring terms start alike, ids above all. So each is written as the number of bytes
+// that it shares with the first of its group, and the rest.
+const groupTerms = 16
+
+// termWriter writes the table of terms.
+type termWriter struct {
+	*tableWriter
+
+	first []byte // of the group
 }
 
-// seek returns the first ordinal from one on whose term is not less than the given one.
-func (f *field) seek(from int, term string) int {
-	return f.gallop(from, func(other []byte) bool { return string(other) >= term })
+func (w *termWriter) add(term []byte) {
+	shared := 0
+	if len(w.ends)%groupTerms == 0 {
+		w.first = append(w.first[:0], term...)
+	} else {
+		shared = SharedBytes(w.first, term)
+	}
+	w.out.varint(uint64(shared))
+	w.out.bytes(term[shared:])
+	w.end()
+}
+
+// SharedBytes returns the length of the start that two texts have in common.
+func SharedBytes[T string | []byte](a, b T) (n int) {
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+// term puts the one with an ordinal together in the buffer, if it fits. It is empty beyond the last.
+func (f *field) term(ordinal int, buffer []byte) []byte {
+	first, own := varints(f.terms.at(ordinal-ordinal%groupTerms)), varints(f.terms.at(ordinal))
+	first.next()
+	shared := min(own.next(), uint64(len(first)))
+	return append(append(buffer[:0], first[:shared]...), own...)
+}
+
+// usualTermBytes is room for most terms and ids on the stack.
+const usualTermBytes = 256
+
+// gallop returns the first ordinal from one on that is beyond something, or the count of
+// terms. Its steps double, so its cost follows the distance and not the size of the dictionary.
+func (f *field) gallop(from int, beyond func(ordinal int) bool) int {
+	end := from
+	for step := 1; end < f.terms.len() && !beyond(end); step *= 2 {
+		from, end = end+1, min(end+step, f.terms.len())
+	}
+	return from + sort.Search(end-from, func(i int) bool { return beyond(from + i) })
 }
 
 // find returns the ordinal of the first term that is not less than the given one, and whether it is that.
 func (f *field) find(term []byte) (int, bool) {
-	return sort.Find(f.terms.len(), func(i int) int { return bytes.Compare(term, f.terms.at(i)) })
+	var buffer [usualTermBytes]byte
+	return sort.Find(f.terms.len(), func(i int) int { return bytes.Compare(term, f.term(i, buffer[:])) })
+}
+
+// findFrom is find for a term that is at an ordinal or not far beyond it.
+func (f *field) findFrom(from int, term string) (int, bool) {
+	var buffer [usualTermBytes]byte
+	at := f.gallop(from, func(i int) bool { return string(f.term(i, buffer[:])) >= term })
+	return at, at < f.terms.len() && string(f.term(at, buffer[:])) == term
 }
 
 func (f *field) Cardinality() int { return f.terms.len() }
@@ -67,8 +112,9 @@ type termWalk struct {
 }
 
 func (w *termWalk) Next() (*bleve.DictEntry, error) {
+	var buffer, other [usualTermBytes]byte
 	for w.at < w.end {
-		term := w.terms.at(w.at)
+		term := w.term(w.at, buffer[:])
 		w.at++
 		accepted, deadEnd := w.run(term)
 		if accepted {
@@ -76,7 +122,7 @@ func (w *termWalk) Next() (*bleve.DictEntry, error) {
 			return &w.entry, nil
 		}
 		if deadEnd != nil {
-			w.at = w.gallop(w.at, func(other []byte) bool { return !bytes.HasPrefix(other, deadEnd) })
+			w.at = w.gallop(w.at, func(i int) bool { return !bytes.HasPrefix(w.term(i, other[:]), deadEnd) })
 		}
 	}
 	return nil, nil //nolint:nilnil // scorch's sign of the end

@@ -91,14 +91,14 @@ type fieldPart struct {
 	index    uint32
 	numbers  []uint64
 	ordinals []uint32 // the new ones of the terms that have been read
-	term     []byte   // the next
+	next     []byte   // the term after those
 }
 
 func newMergedField(sources []source, name string) *mergedField {
 	m := &mergedField{}
 	for i, s := range sources {
 		f := s.field(name)
-		m.parts = append(m.parts, &fieldPart{field: f, index: uint32(i), numbers: s.numbers, ordinals: make([]uint32, 0, f.terms.len()), term: f.terms.at(0)})
+		m.parts = append(m.parts, &fieldPart{field: f, index: uint32(i), numbers: s.numbers, ordinals: make([]uint32, 0, f.terms.len()), next: f.term(0, nil)})
 	}
 	return m
 }
@@ -110,17 +110,19 @@ func (m *mergedField) writePostings(items *tableWriter) {
 		queue = part.enqueue(queue)
 	}
 	var list postingsWriter
+	var term []byte
 	for len(queue) > 0 && items.out.err == nil {
 		part := queue[len(queue)-1]
-		term, ordinal := part.term, len(part.ordinals)
+		ordinal := len(part.ordinals)
 		for holders := part.cursor(ordinal); holders.next(); {
 			if number := part.numbers[holders.number]; number != dropped {
 				list.add(number, holders.frequency)
 			}
 		}
-		part.ordinals, part.term = append(part.ordinals, uint32(len(m.origin))), part.terms.at(ordinal+1)
+		part.ordinals = append(part.ordinals, uint32(len(m.origin)))
+		term, part.next = part.next, part.term(ordinal+1, term) // they swap their buffers
 		queue = part.enqueue(queue[:len(queue)-1])
-		if list.count > 0 && (len(queue) == 0 || !bytes.Equal(queue[len(queue)-1].term, term)) {
+		if list.count > 0 && (len(queue) == 0 || !bytes.Equal(queue[len(queue)-1].next, term)) {
 			list.end(items)
 			m.origin = append(m.origin, origin{part.index, uint32(ordinal)})
 		}
@@ -133,7 +135,7 @@ func (p *fieldPart) enqueue(queue []*fieldPart) []*fieldPart {
 		return queue
 	}
 	at, _ := slices.BinarySearchFunc(queue, p, func(other, p *fieldPart) int {
-		if order := bytes.Compare(p.term, other.term); order != 0 {
+		if order := bytes.Compare(p.next, other.next); order != 0 {
 			return order
 		}
 		return int(p.index) - int(other.index)
@@ -142,9 +144,10 @@ func (p *fieldPart) enqueue(queue []*fieldPart) []*fieldPart {
 }
 
 func (m *mergedField) writeTerms(items *tableWriter) {
+	terms := termWriter{tableWriter: items}
+	var buffer [usualTermBytes]byte
 	for _, from := range m.origin {
-		items.out.bytes(m.parts[from.part].terms.at(int(from.ordinal)))
-		items.end()
+		terms.add(m.parts[from.part].term(int(from.ordinal), buffer[:]))
 	}
 }
 

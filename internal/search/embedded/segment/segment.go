@@ -143,7 +143,7 @@ func (s *Segment) Dictionary(name string) (api.TermDictionary, error) { return s
 func (s *Segment) DocID(number uint64) ([]byte, error) {
 	ids := s.field(IDField)
 	ordinals := varints(ids.values.at(int(number)))
-	return ids.terms.at(int(ordinals.next())), nil
+	return ids.term(int(ordinals.next()), nil), nil
 }
 
 // DocNumbers returns the entries that have one of the ids. That is quickest if they are in order.
@@ -153,11 +153,9 @@ func (s *Segment) DocNumbers(ids []string) (*roaring.Bitmap, error) {
 		if i > 0 && id < ids[i-1] {
 			at = 0
 		}
-		at = f.seek(at, id)
-		if string(f.terms.at(at)) != id {
-			continue
-		}
-		if holders := f.cursor(at); holders.next() {
+		var held bool
+		at, held = f.findFrom(at, id)
+		if holders := f.cursor(at); held && holders.next() {
 			found.Add(uint32(holders.number))
 		}
 	}
@@ -167,15 +165,27 @@ func (s *Segment) DocNumbers(ids []string) (*roaring.Bitmap, error) {
 // VisitableDocValueFields returns the fields that keep each entry's terms.
 func (s *Segment) VisitableDocValueFields() ([]string, error) { return s.valued, nil }
 
-// VisitDocValues visits an entry's terms in some of those fields.
-func (s *Segment) VisitDocValues(number uint64, names []string, visit bleve.DocValueVisitor, _ api.DocVisitState) (api.DocVisitState, error) {
+// valueVisit is what scorch keeps for us from one entry to the next.
+type valueVisit struct {
+	uncounted
+
+	term []byte
+}
+
+// VisitDocValues visits an entry's terms in some of those fields. Each lasts only for its visit.
+func (s *Segment) VisitDocValues(number uint64, names []string, visit bleve.DocValueVisitor, last api.DocVisitState) (api.DocVisitState, error) {
+	state, ok := last.(*valueVisit)
+	if !ok {
+		state = &valueVisit{}
+	}
 	for _, name := range names {
 		f := s.field(name)
 		for ordinals := varints(f.values.at(int(number))); len(ordinals) > 0; {
-			visit(name, f.terms.at(int(ordinals.next())))
+			state.term = f.term(int(ordinals.next()), state.term)
+			visit(name, state.term)
 		}
 	}
-	return uncounted{}, nil
+	return state, nil
 }
 
 // VisitStoredFields fails, since an entry has one stored value and no stored fields: see Block.

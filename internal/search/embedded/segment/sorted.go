@@ -113,9 +113,9 @@ func (s *sortedField) writePostings(items *tableWriter) {
 }
 
 func (s *sortedField) writeTerms(items *tableWriter) {
+	terms := termWriter{tableWriter: items}
 	for _, key := range s.order {
-		items.out.text(s.terms.Strings[key.term])
-		items.end()
+		terms.add([]byte(s.terms.Strings[key.term]))
 	}
 }
 
