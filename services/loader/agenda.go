@@ -14,7 +14,7 @@ const (
 	// Half of a download may be corrupt, and is worth a longer wait. So is what is gone: an editor
 	// may put it back, and a source that is being emptied must be seen empty to keep its documents.
 	longLull = 250 * time.Millisecond
-	// A file that keeps changing is held back after each scan, twice as long each time.
+	// A file is held back after a scan, and twice as long each time that it has changed again within longLull.
 	firstHold = 20 * time.Millisecond
 	// mostScopes is how many paths are scanned one by one, rather than by a full scan.
 	mostScopes = 500
@@ -96,7 +96,7 @@ func (a *agenda) take(now time.Time) (scopes []source.Source) {
 			continue
 		}
 		held := a.recent[scope]
-		if p.first.Sub(held.from) > a.patience {
+		if p.first.Sub(held.from) > longLull {
 			held.length = 0
 		}
 		a.recent[scope] = hold{now, min(max(2*held.length, firstHold), a.patience)}

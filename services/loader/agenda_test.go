@@ -34,13 +34,17 @@ func TestWhenChangesAreScanned(t *testing.T) {
 	removals := func(i int) source.Change { return source.Change{Scope: scopeAt(fmt.Sprint(i)), Gone: true} }
 	pdf := func(int) source.Change { return source.Change{Scope: scopeAt("a.PDF")} }
 	vim := func(i int) source.Change { return source.Change{Scope: scopeAt("a"), Gone: i == 0} }
+	var everySecond []time.Duration
+	for second := range 20 {
+		everySecond = append(everySecond, time.Duration(second)*time.Second+2*ms)
+	}
 	for name, c := range map[string]struct {
 		period, until time.Duration
 		event         func(int) source.Change
 		want          []time.Duration
 	}{
 		"a save":                    {ms, ms, oneFile, []time.Duration{2 * ms}},
-		"saves far apart":           {3 * time.Second, 7 * time.Second, oneFile, []time.Duration{2 * ms, 3002 * ms, 6002 * ms}},
+		"a save a second":           {time.Second, 20 * time.Second, oneFile, everySecond},
 		"a copy":                    {ms, 500 * ms, oneFile, []time.Duration{501 * ms}},
 		"a copy without a pause":    {ms, 3 * time.Second, oneFile, []time.Duration{2000 * ms, 3001 * ms}},
 		"a download":                {100 * ms, time.Second, pdf, []time.Duration{1150 * ms}},
