@@ -64,7 +64,7 @@ func (x *Index) definition(kind search.Kind, epoch int, stamp search.Stamp, adju
 		"language":      object{"type": "keyword"},
 		"time":          object{"type": "date"},
 		"revision":      storedOnly("keyword"),
-		"metadata":      object{"type": "object", "enabled": false},
+		"metadata":      unparsed(),
 		"metadata_json": storedOnly("keyword"),
 		"fields":        object{"type": "keyword"},
 		"facets":        object{"type": "keyword"},
@@ -95,6 +95,9 @@ func (x *Index) definition(kind search.Kind, epoch int, stamp search.Stamp, adju
 func storedOnly(fieldType string) object {
 	return object{"type": fieldType, "index": false, "doc_values": false}
 }
+
+// unparsed takes any value, which the engine passes over. That is quicker than storedOnly for a long list.
+func unparsed() object { return object{"type": "object", "enabled": false} }
 
 func keywordProperties() object {
 	list := object{"properties": object{

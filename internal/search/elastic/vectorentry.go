@@ -17,10 +17,10 @@ var vectorFields = map[frequency.Unit]string{frequency.Terms: "vector", frequenc
 func vectorProperties() object {
 	list := object{"properties": object{
 		"term":                    object{"type": "keyword"},
-		"word":                    storedOnly("keyword"),
+		"word":                    unparsed(),
 		"repeats":                 object{"type": "rank_features"},
 		"weights":                 object{"type": "rank_features"},
-		"more_repeats":            object{"type": "object", "enabled": false},
+		"more_repeats":            unparsed(),
 		string(search.ByMaxCount): object{"type": "long", "index": false},
 		string(search.ByLength):   object{"type": "double", "index": false},
 	}}
