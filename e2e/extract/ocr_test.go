@@ -45,7 +45,9 @@ func writeScans(t *testing.T, dir string) map[string]int {
 		must(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
 	}
 	write("original.pdf", pdfOf(nil, typed("The beekeeper harvested honey in the orchard")))
-	picture := func(format string) []byte { return run(t, dir, "pdftoppm", "-r", "300", format, "original.pdf") }
+	picture := func(format string) []byte {
+		return run(t, "pdftoppm", "-r", "300", format, filepath.Join(dir, "original.pdf"))
+	}
 	const scan = "360 0 0 144 0 0 cm /Scan Do"
 	write("photos/a; echo $HOME.png", picture("-png"))
 	write("photos/b.jpg", picture("-jpeg"))
