@@ -32,6 +32,9 @@ func (f Field) FilterTerm() string {
 // Fold removes the differences that filters forgive: letter case, kinds and runs
 // of spaces, and invisible characters.
 func Fold(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) { // as most names and values are
+		return strings.ToLower(text)
+	}
 	visible := strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Cf, r) {
 			return -1

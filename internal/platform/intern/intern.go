@@ -34,7 +34,7 @@ const (
 // The seeds keep a text from choosing words that collide.
 var (
 	seed   = maphash.MakeSeed()
-	mixers = [2]uint64{rand.Uint64(), rand.Uint64()} //nolint:gosec // as good as a map's
+	mixers = [2]uint64{rand.Uint64(), rand.Uint64()}
 )
 
 // keyOf returns a short string's length and bytes, some of them twice, or a long one's hash.

@@ -111,7 +111,7 @@ func (r *Reader) add(token nlp.Token) {
 func (r *Reader) addCharacters(pair nlp.Token) {
 	characters := 0
 	for start := pair.Start; start < pair.End; characters++ {
-		end := start + norm.NFKC.NextBoundaryInString(r.text[start:pair.End], true)
+		end := start + characterBytes(r.text[start:pair.End])
 		if start >= r.end {
 			r.addWord(start, end, "")
 		}
@@ -120,6 +120,14 @@ func (r *Reader) addCharacters(pair nlp.Token) {
 	if characters > 1 {
 		r.analysis.Pairs = append(r.analysis.Pairs, pair.Term)
 	}
+}
+
+// characterBytes returns the length of a text's first character, with its marks.
+func characterBytes(text string) int {
+	if isCommonCJK(text) {
+		return len("字")
+	}
+	return norm.NFKC.NextBoundaryInString(text, true)
 }
 
 // joiners hold words together by the rules of Unicode, as in os.path and parse_invoice.

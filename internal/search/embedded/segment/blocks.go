@@ -42,7 +42,7 @@ func (w *blockWriter) flush() {
 		return
 	}
 	buffer := slices.Grow(w.out.buffer, s2.MaxEncodedLen(len(w.open)))
-	compressed := s2.Encode(buffer[len(buffer):cap(buffer)], w.open)
+	compressed := s2.Encode(buffer[len(buffer):cap(buffer)], w.open) //nolint:staticcheck // its successor is one more module, and this one is linked anyway
 	w.out.buffer, w.open = buffer[:len(buffer)+len(compressed)], w.open[:0]
 	w.end()
 }

@@ -10,7 +10,7 @@
 //	and for each field:
 //	  name
 //	  postings   for each term, the entries that have it and how often
-//	  terms      in order; a term's place here is its ordinal
+//	  terms      in order, less what they share; a term's place here is its ordinal
 //	  values     for each entry, the ordinals of its terms, if the field keeps those
 //	  lengths    for each entry, the number of its words, if the field has those
 //
@@ -148,11 +148,12 @@ func (s *Segment) DocID(number uint64) ([]byte, error) {
 
 // DocNumbers returns the entries that have one of the ids. That is quickest if they are in order.
 func (s *Segment) DocNumbers(ids []string) (*roaring.Bitmap, error) {
-	found, f, at := roaring.New(), s.field(IDField), 0
-	for i, id := range ids {
-		if i > 0 && id < ids[i-1] {
+	found, f, at, last := roaring.New(), s.field(IDField), 0, ""
+	for _, id := range ids {
+		if id < last {
 			at = 0
 		}
+		last = id
 		var held bool
 		at, held = f.findFrom(at, id)
 		if holders := f.cursor(at); held && holders.next() {
