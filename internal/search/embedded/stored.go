@@ -38,7 +38,7 @@ type record struct {
 
 	N        int64            `json:"n"`
 	Keywords []search.Keyword `json:"keywords"`
-	Phrases  []search.Keyword `json:"-"`
+	Phrases  []search.Keyword `json:"phrases"`
 }
 
 // stored is what an index holds on one entry.

@@ -189,6 +189,8 @@ func (d *doctor) probeIndex(ctx context.Context, index search.Index, kind topolo
 		return "", errors.New("it belongs to another pipeline of this name; check --elasticsearch, or run `termflow reset`")
 	case !epochs[i].Active:
 		return "", errors.New("searches do not reach the pipeline's indices; start the indexer, or run `termflow verify --repair`")
+	case epochs[i].Format < search.Format && kind != topology.ElasticIndexer:
+		return fmt.Sprintf("epoch %d is an earlier release's, and is only read until the upgrade", active.Number), nil
 	}
 	return fmt.Sprintf("epoch %d is in use and takes writes", active.Number), probeWrite(ctx, index, epochs[i])
 }
