@@ -18,12 +18,8 @@ import (
 	"github.com/termflow/termflow/internal/platform/kafka"
 )
 
-const (
-	// cacheMemory is small, since a load writes each entry once and reads few.
-	cacheMemory = 12 << 20
-	// fetchBytes holds a few batches of requests, which take twenty times as much once they are decoded.
-	fetchBytes = 128 << 10
-)
+// cacheMemory is small, since a load writes each entry once and reads few.
+const cacheMemory = 12 << 20
 
 // Options tunes the loader.
 type Options struct {
@@ -52,7 +48,7 @@ func (s *Instance) work(ctx context.Context, stage kafka.Stage, _ settings.Epoch
 	if err := p.DeadLetters.MigrateDismissals(ctx); err != nil {
 		return err
 	}
-	stage.BatchTime, stage.FetchBytes = 2*time.Second, fetchBytes
+	stage.BatchTime = 2 * time.Second
 	claim := cache.Claim{Root: s.CacheDir, Identity: "pipeline " + p.Settings.Definition().GetId(), Memory: cacheMemory}
 	return cache.Use(ctx, p.Log, claim, func(c *cache.Cache) error {
 		stage.StateDir = c.Dir

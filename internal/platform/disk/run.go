@@ -13,7 +13,7 @@ const (
 	// blockBytes is what a lookup reads. Memory holds one key for each block.
 	blockBytes = 4 << 10
 	// memoryRunBytes is the size of the largest run that stays in memory.
-	memoryRunBytes = 4 << 20
+	memoryRunBytes = 2 << 20
 	writeBytes     = 64 << 10
 )
 

@@ -10,7 +10,7 @@ import (
 )
 
 // pendingBytes is how much is put before it is sorted.
-const pendingBytes = 2 << 20
+const pendingBytes = 1 << 20
 
 // SortedMap is a map in key order whose memory hardly grows: it is a few sorted runs, of
 // which the large ones are temporary files without names. So a small map needs no disk, and

@@ -74,7 +74,7 @@ func TestOnlyALargeSortedMapNeedsATemporaryFolder(t *testing.T) {
 	value := make([]byte, 1000)
 	for i := range 20_000 {
 		m.Put(fmt.Sprint(i), value)
-		if i == 2000 && (!m.Has("7") || m.Err() != nil) {
+		if i == 1000 && (!m.Has("7") || m.Err() != nil) {
 			t.Fatalf("a small map: %v", m.Err())
 		}
 	}

@@ -17,7 +17,8 @@ import (
 
 const (
 	// fetchBytes bounds memory: a reader holds at most two fetches.
-	fetchBytes = 1 << 20
+	fetchBytes      = 1 << 20
+	leastFetchBytes = 128 << 10
 	// fetchWait delays no record. It only says how often an idle reader asks again,
 	// and is short enough not to look like silence.
 	fetchWait = silence.Limit / 3
@@ -67,14 +68,15 @@ func (c *Client) ReadToEnd(ctx context.Context, topic string, partition int, fro
 }
 
 func (c *Client) read(ctx context.Context, at place, left span, maxBytes int32, visit func(Batch) error) error {
-	for left.from < left.to {
-		batch, err := c.fetch(ctx, at, left.from, maxBytes)
+	for size := int32(leastFetchBytes); left.from < left.to; {
+		batch, err := c.fetch(ctx, at, left.from, min(size, maxBytes))
 		if err != nil {
 			return err
 		}
 		if batch.Next == left.from {
 			continue
 		}
+		size = nextFetchBytes(batch.Records)
 		if batch.Next > left.to {
 			batch.Records = slices.DeleteFunc(batch.Records, func(r Record) bool { return r.Offset >= left.to })
 			batch.Next = left.to
@@ -85,6 +87,17 @@ func (c *Client) read(ctx context.Context, at place, left span, maxBytes int32, 
 		left.from = batch.Next
 	}
 	return nil
+}
+
+// nextFetchBytes keeps a fetch to a few thousand records like these. A whole
+// one of small records would take twenty times its size once it is decoded.
+func nextFetchBytes(records []Record) int32 {
+	const wanted = 1024 // before compression
+	size := 0
+	for i := range records {
+		size += records[i].Size()
+	}
+	return int32(min(max(size*wanted/max(len(records), 1), leastFetchBytes), fetchBytes))
 }
 
 // Fetch returns the committed records that start at an offset, waiting a
