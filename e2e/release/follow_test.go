@@ -1,8 +1,11 @@
 package release_test
 
 import (
+	"net/http"
+	"regexp"
 	"testing"
 
+	"github.com/termflow/termflow/e2e/pipeline/rig"
 	"github.com/termflow/termflow/e2e/stack"
 )
 
@@ -27,11 +30,22 @@ func TestServicesFollowTheReleasesSettingsAndThenOthers(t *testing.T) {
 	s.expect(0, "scan")
 	s.mentions(0, "status --wait --format jsonl", `"outdated":false`, `"documents":3`, "--idf=smooth")
 	s.mentions(0, "search --keyword 1852", "year.txt")
+
+	// Now that the command has left the group, one change has the alarms set and the next is rescored by them.
+	for _, name := range []string{"wreck.txt", "raft.txt"} {
+		s.write(map[string]string{name: "The whale and the ship."})
+		s.expect(0, "scan")
+		s.expect(0, "status --wait")
+	}
+	metrics, err := rig.Call(t.Context(), http.MethodGet, "http://"+s.addresses["termflow-tfidf"]+"/metrics", "")
+	if err != nil || !regexp.MustCompile(`termflow_swept_documents_total\{.*"partial".*\} [1-9]`).Match(metrics) {
+		t.Errorf("no partial sweep has checked a document: %v", err)
+	}
 	s.mentions(0, "verify", "no differences")
 	s.stop() // which fails if one has exited by itself
 
 	s.start("termflow-loader", "--no-source")
 	s.awaitReady("termflow-loader", s.running[0])
-	s.mentions(0, "status --format jsonl", `"documents":3`, `"sources":["s3://`)
+	s.mentions(0, "status --format jsonl", `"documents":5`, `"sources":["s3://`)
 	s.stop()
 }
