@@ -2,6 +2,7 @@ package segment
 
 import (
 	"bytes"
+	"cmp"
 	"sort"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -42,10 +43,16 @@ func SharedBytes[T string | []byte](a, b T) (n int) {
 
 // term puts the one with an ordinal together in the buffer, if it fits. It is empty beyond the last.
 func (f *field) term(ordinal int, buffer []byte) []byte {
-	first, own := varints(f.terms.at(ordinal-ordinal%groupTerms)), varints(f.terms.at(ordinal))
-	first.next()
+	first := f.first(ordinal / groupTerms)
+	own := varints(f.terms.at(ordinal))
 	shared := min(own.next(), uint64(len(first)))
 	return append(append(buffer[:0], first[:shared]...), own...)
+}
+
+// first returns a group's first term, which shares nothing.
+func (f *field) first(group int) []byte {
+	item := f.terms.at(group * groupTerms)
+	return item[min(1, len(item)):]
 }
 
 // usualTermBytes is room for most terms and ids on the stack.
@@ -62,9 +69,21 @@ func (f *field) gallop(from int, beyond func(ordinal int) bool) int {
 }
 
 // find returns the ordinal of the first term that is not less than the given one, and whether it is that.
+// Ranking by similarity asks for tens of thousands, so it puts no term together.
 func (f *field) find(term []byte) (int, bool) {
-	var buffer [usualTermBytes]byte
-	return sort.Find(f.terms.len(), func(i int) int { return bytes.Compare(term, f.term(i, buffer[:])) })
+	group, found := sort.Find((f.terms.len()+groupTerms-1)/groupTerms, func(i int) int { return bytes.Compare(term, f.first(i)) })
+	if found || group == 0 {
+		return group * groupTerms, found
+	}
+	start, common := (group-1)*groupTerms+1, uint64(SharedBytes(term, f.first(group-1)))
+	at, found := sort.Find(min(groupTerms-1, f.terms.len()-start), func(i int) int {
+		rest := varints(f.terms.at(start + i))
+		if shared := rest.next(); shared != common { // what shares more with the group's first term comes sooner
+			return cmp.Compare(shared, common)
+		}
+		return bytes.Compare(term[common:], rest)
+	})
+	return start + at, found
 }
 
 // findFrom is find for a term that is at an ordinal or not far beyond it.

@@ -169,6 +169,22 @@ func TestPostingsLeaveOutDeletedEntries(t *testing.T) {
 	}
 }
 
+func TestFindAgreesWithASortedList(t *testing.T) {
+	var entries []entry
+	var ids []string
+	for i := 10; i < 3000; i += 3 {
+		entries, ids = append(entries, entry{ID: fmt.Sprint(i)}), append(ids, fmt.Sprint(i))
+	}
+	slices.Sort(ids)
+	f := build(t, entries).field(IDField)
+	for i := range 20_000 {
+		want, held := slices.BinarySearch(ids, fmt.Sprint(i))
+		if got, found := f.find(fmt.Append(nil, i)); got != want || found != held {
+			t.Fatalf("%d: got %d, %v; want %d, %v", i, got, found, want, held)
+		}
+	}
+}
+
 // withoutTwo accepts the terms that have no 2.
 type withoutTwo struct{}
 
