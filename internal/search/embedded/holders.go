@@ -52,10 +52,15 @@ func (v *view) withIDs(ids []string) scope {
 
 // counts is count for many terms.
 func (v *view) counts(field string, terms []string) []int64 {
-	counts := make([]int64, len(terms))
+	counts, order := make([]int64, len(terms)), make([]int, len(terms))
+	for i := range order {
+		order[i] = i
+	}
+	// In order, each search of a dictionary takes nearly the way of the last.
+	slices.SortFunc(order, func(a, b int) int { return strings.Compare(terms[a], terms[b]) })
 	for _, l := range v.lookups(field, nil) {
-		for i, term := range terms {
-			postings, err := l.dictionary.PostingsList(fulltext.Bytes(term), l.deleted, l.postings)
+		for _, i := range order {
+			postings, err := l.dictionary.PostingsList(fulltext.Bytes(terms[i]), l.deleted, l.postings)
 			if !v.check(err) || !v.ok() {
 				return counts
 			}
