@@ -82,16 +82,16 @@ func (s *Scanner) Watch(ctx context.Context, schedule Schedule, scopes []source.
 // wait takes in events until a scan is due.
 func (f *follower) wait(ctx context.Context) {
 	scheduled := earlier(f.pollAt, earlier(f.fullAt, f.checkAt))
-	for deadline := f.agenda.next(scheduled); time.Now().Before(deadline); {
+	for deadline := f.agenda.next(scheduled); time.Now().Before(deadline); deadline = f.agenda.next(scheduled) {
 		change, ok, err := f.watcher.Next(ctx, deadline)
-		if errors.Is(err, source.ErrEventsLost) {
+		switch {
+		case errors.Is(err, source.ErrEventsLost):
 			f.loseTrack()
-		} else if ok {
+		case ok:
 			f.agenda.note(change, time.Now())
-		} else {
+		default:
 			return
 		}
-		deadline = f.agenda.next(scheduled)
 	}
 }
 

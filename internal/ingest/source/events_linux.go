@@ -23,7 +23,7 @@ var localTypes = []uint32{
 // isRemote reports whether a path may be changed without this kernel's knowing, as on NFS, SMB or FUSE.
 func isRemote(name string) bool {
 	var info unix.Statfs_t
-	return unix.Statfs(name, &info) == nil && !slices.Contains(localTypes, uint32(info.Type)) //nolint:gosec // the types have 32 bits
+	return unix.Statfs(name, &info) == nil && !slices.Contains(localTypes, uint32(info.Type))
 }
 
 // tickIsOver reports whether a change to a file from now on is sure to get a later stamp than
