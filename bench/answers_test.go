@@ -46,7 +46,7 @@ var questions = []question{
 // benchAnswers loads one collection, which is the fastest kind of load and so the hardest to stay within a share of.
 func benchAnswers(b *testing.B, texts []string) {
 	b.Helper()
-	file := writeRows(b, shortRows(texts))
+	file := writeRows(b, shortRows(texts, *shortDocuments))
 	for _, backEnd := range []string{"embedded", "engine"} {
 		var load costs
 		asked := make([]costs, len(questions))
@@ -73,8 +73,8 @@ func benchAnswers(b *testing.B, texts []string) {
 	}
 }
 
-func shortRows(texts []string) []string {
-	return synthetic.Shuffled(synthetic.Take(synthetic.Snippets(synthetic.NewGrower(texts).Texts()), *shortDocuments))
+func shortRows(texts []string, count int) []string {
+	return synthetic.Shuffled(synthetic.Take(synthetic.Snippets(synthetic.NewGrower(texts).Texts()), count))
 }
 
 // loadRows is the command line for the file of writeRows.

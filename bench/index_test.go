@@ -59,7 +59,7 @@ func benchTantivy(b *testing.B, texts []string) {
 // benchSize loads the rows of benchAnswers.
 func benchSize(b *testing.B, texts []string) {
 	b.Helper()
-	snippets := shortRows(texts)
+	snippets := shortRows(texts, *shortDocuments)
 	file, data := writeRows(b, snippets), b.TempDir()
 	var load costs
 	readKeywords(b, load.run(b, stack.Command(b, "termflow", slices.Concat(loadRows(file), []string{"--format", "jsonl", "--data", data})...)), len(snippets))

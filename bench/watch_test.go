@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/bench/report"
-	"github.com/termflow/termflow/bench/synthetic"
 	"github.com/termflow/termflow/e2e/stack"
 	"github.com/termflow/termflow/internal/platform/config"
 	"github.com/termflow/termflow/internal/platform/display"
@@ -78,10 +77,6 @@ func (w *watching) stopAndVerify() {
 	new(costs).run(w.b, stack.Command(w.b, "termflow", "verify", "--data", w.data))
 }
 
-func shortTexts(texts []string, count int) []string {
-	return synthetic.Shuffled(synthetic.Take(synthetic.Snippets(synthetic.NewGrower(texts).Texts()), count))
-}
-
 // benchAppend runs once whatever -runs is.
 func benchAppend(b *testing.B, texts []string) {
 	b.Helper()
@@ -95,7 +90,7 @@ func benchAppend(b *testing.B, texts []string) {
 func appendRows(b *testing.B, texts []string, count int) report.Samples {
 	b.Helper()
 	var lines []string
-	for i, text := range shortTexts(texts, count+watchedChanges) {
+	for i, text := range shortRows(texts, count+watchedChanges) {
 		line, err := json.Marshal(map[string]string{"id": fmt.Sprint(i), "text": text})
 		must(b, err)
 		lines = append(lines, string(line)+"\n")
@@ -120,7 +115,7 @@ func appendRows(b *testing.B, texts []string, count int) report.Samples {
 // benchSave runs once whatever -runs is, but for its scans.
 func benchSave(b *testing.B, texts []string) {
 	b.Helper()
-	dir, snippets := b.TempDir(), shortTexts(texts, *watchedFiles)
+	dir, snippets := b.TempDir(), shortRows(texts, *watchedFiles)
 	for i, text := range snippets {
 		writeFile(b, filepath.Join(dir, fileName(i)), text)
 	}
