@@ -35,6 +35,7 @@ func (e *lostError) Error() string {
 // state is a store's newest snapshot.
 type state struct {
 	totals   totals
+	format   int      // of its segments
 	segments []string // their files
 }
 
@@ -52,12 +53,13 @@ func checkStore(path string, format int) (state, error) {
 		return state{}, errors.New(rootFile + " is empty")
 	}
 	newest := snapshots[len(snapshots)-1]
-	version, saved := newest.at("m").at("version").value, state{totals: decodeTotals(newest.at("i").at(totalsKey).value)}
+	version, saved := newest.at("m").at("version").value, state{totals: decodeTotals(newest.at("i").at(totalsKey).value), format: search.Format}
+	recorded := string(newest.at("m").at("type").value)
 	kind, wantVersion, checkSegment := segment.Type, uint32(segment.Version), segment.Check
-	if format < search.Format {
-		kind, wantVersion, checkSegment = zap.Type, zap.Version, checkZap
+	if format < search.Format && recorded == zap.Type {
+		saved.format, kind, wantVersion, checkSegment = format, zap.Type, zap.Version, checkZap
 	}
-	if string(newest.at("m").at("type").value) != kind || len(version) < 4 || binary.BigEndian.Uint32(version) != wantVersion || saved.totals.batches == 0 {
+	if recorded != kind || len(version) < 4 || binary.BigEndian.Uint32(version) != wantVersion || saved.totals.batches == 0 {
 		return state{}, errors.New(rootFile + " is incomplete")
 	}
 	for _, child := range newest.children {

@@ -127,7 +127,7 @@ func openStore(path string, format int, queue *bleve.AnalysisQueue) (s *store, e
 	}
 	switch {
 	case err == nil:
-		s.format = format
+		s.format = want.format
 		return s, nil
 	case errors.Is(err, bolt.ErrTimeout):
 		return nil, fmt.Errorf("%w: another process is using %s", search.ErrUnavailable, path)
