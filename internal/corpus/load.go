@@ -70,10 +70,7 @@ type load struct {
 func Load(ctx context.Context, options Options, log *zap.Logger, request LoadRequest) (result LoadResult, err error) {
 	err = withLoad(ctx, options, log, request, func(l *load) error {
 		err := l.mendingOnce(ctx, func() (err error) {
-			if err := l.run(ctx, l.chain, l.scanAndSettle); err != nil {
-				return err
-			}
-			result, err = l.printAndSumUp(ctx)
+			result, err = l.loadAndPrint(ctx, func(ctx context.Context, work func(context.Context) error) error { return l.run(ctx, l.chain, work) })
 			return err
 		})
 		if err == nil && options.Embedded() && l.Folder.Grown(tidyGrowth) {
@@ -203,23 +200,34 @@ func (l *load) scanAndSettle(ctx context.Context) error {
 	return loader.RemoveSources(ctx, l.Pipeline, l.scanned.Vanished)
 }
 
-// printAndSumUp prints the scores of a settled corpus, and sums it up.
-func (l *load) printAndSumUp(ctx context.Context) (result LoadResult, err error) {
+// loadAndPrint brings the corpus to settle, prints its scores and sums it up. whileRunning calls its
+// argument with the services at work. Printing needs none of them, so it goes on while they stop.
+func (l *load) loadAndPrint(ctx context.Context, whileRunning func(context.Context, func(context.Context) error) error) (result LoadResult, err error) {
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		if err := l.finish(ctx, l.chain); err != nil {
-			return err
-		}
-		result, err = l.sumUp(ctx)
-		return err
-	})
 	group.Go(func() error {
-		l.Options.Observer.Step("")
-		top := l.request.Scoring.In(l.Pipeline.Settings, l.chain.epoch.Number).Top
-		return l.printExactScores(ctx, l.chain.epoch, top, l.named, l.request.Printer)
+		err := whileRunning(ctx, func(running context.Context) error {
+			if err := l.scanAndSettle(running); err != nil {
+				return err
+			}
+			group.Go(func() error { return l.print(ctx) })
+			return nil
+		})
+		if err == nil {
+			err = l.finish(ctx, l.chain)
+		}
+		if err == nil {
+			result, err = l.sumUp(ctx)
+		}
+		return err
 	})
 	err = group.Wait()
 	return result, err
+}
+
+func (l *load) print(ctx context.Context) error {
+	l.Options.Observer.Step("")
+	top := l.request.Scoring.In(l.Pipeline.Settings, l.chain.epoch.Number).Top
+	return l.printExactScores(ctx, l.chain.epoch, top, l.named, l.request.Printer)
 }
 
 func (l *load) sumUp(ctx context.Context) (LoadResult, error) {

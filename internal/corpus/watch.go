@@ -95,10 +95,7 @@ func (w *watch) throughRebuilds(ctx context.Context) (err error) {
 
 func (w *watch) work(ctx context.Context) error {
 	if !w.loaded {
-		if err := w.scanAndSettle(ctx); err != nil {
-			return err
-		}
-		result, err := w.printAndSumUp(ctx)
+		result, err := w.loadAndPrint(ctx, func(ctx context.Context, work func(context.Context) error) error { return work(ctx) })
 		if err != nil {
 			return err
 		}
