@@ -220,7 +220,8 @@ func (w *Watcher) interpret(event fsnotify.Event) (change Change, matters bool, 
 		}
 	}
 	for _, s := range w.sources {
-		if !s.concerns(at, isFolder) {
+		// A link may have taken a folder's place, whatever the patterns say of a file with its name.
+		if !s.concerns(at, isFolder) && (change.Scope != Source{} || !s.concerns(at, true)) {
 			continue
 		}
 		matters = true

@@ -35,6 +35,16 @@ func TestOnlyTheFoldersThatAListingEntersAreWatched(t *testing.T) {
 	}
 }
 
+func TestALinkInAFoldersPlaceAsksForAFullScan(t *testing.T) {
+	dir := t.TempDir()
+	w, err := watcherOn(t, dir, FilterOptions{Include: []string{"*.txt"}})
+	must(t, err)
+	must(t, os.Symlink(t.TempDir(), dir+"/notes"))
+	if change, heard, err := w.Next(t.Context(), time.Now().Add(10*time.Second)); !heard || change != (Change{}) {
+		t.Errorf("got %+v, %v, %v", change, heard, err)
+	}
+}
+
 func TestAQueueThatOverflowsIsReported(t *testing.T) {
 	limit, err := os.ReadFile("/proc/sys/fs/inotify/max_queued_events")
 	must(t, err)
