@@ -210,25 +210,45 @@ func TestAnAutomatonSkipsOnlyWhatItRefuses(t *testing.T) {
 	}
 }
 
-func TestDamageWithinGivesNoPanic(t *testing.T) {
-	random, entries := rand.New(rand.NewPCG(3, 4)), make([]entry, 20)
+func smallSegment(tb testing.TB) *Segment {
+	tb.Helper()
+	entries := make([]entry, 20)
 	for i := range entries {
 		entries[i] = entry{ID: fmt.Sprint(i), Stored: "whale", Terms: map[string]uint32{"all": 9, fmt.Sprint(i % 3): 1}, Length: i + 1}
 	}
-	sound, noticed := build(t, entries), 0
+	return build(tb, entries)
+}
+
+// useAll reads all of what may be a segment, and merges it with a sound one.
+func useAll(data []byte, sound *Segment) error {
+	s, err := read(data)
+	if err == nil {
+		contents(s)
+		_, err = merged([]*Segment{sound, s}, []*roaring.Bitmap{nil, roaring.BitmapOf(1)})
+	}
+	return err
+}
+
+func TestDamageWithinGivesNoPanic(t *testing.T) {
+	random, sound, noticed := rand.New(rand.NewPCG(3, 4)), smallSegment(t), 0
 	for at := range 8 * len(sound.data) {
 		data := bytes.Clone(sound.data)
 		data[at/8] ^= byte(1 + random.IntN(255))
-		s, err := read(data)
-		if err == nil {
-			contents(s)
-			_, err = merged([]*Segment{sound, s}, []*roaring.Bitmap{nil, roaring.BitmapOf(1)})
-		}
-		if err != nil {
+		if useAll(data, sound) != nil {
 			noticed++
 		}
 	}
 	if noticed == 0 {
 		t.Error("no damage was noticed")
 	}
+}
+
+func FuzzSegment(f *testing.F) {
+	sound := smallSegment(f)
+	f.Add(sound.data)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if err := useAll(data, sound); err != nil && bytes.Equal(data, sound.data) {
+			t.Error(err)
+		}
+	})
 }
