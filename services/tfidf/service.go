@@ -38,19 +38,21 @@ import (
 type Options struct {
 	scoring.Options
 
-	FirstScoreDelay time.Duration `flag:"first-score-delay" default:"30s" min:"0s" help:"How long a bulk load's new documents may wait for their first scores, which the rest of the load would outdate. After that, and with 0, they are scored on arrival."`
+	FirstScoreDelay time.Duration `flag:"first-score-delay" default:"30s" min:"0s" help:"How long a bulk load's new documents may wait for their first scores, which the rest of the load would outdate. After that, and with 0, they are scored on arrival. Unless it is set, a command that ends with the load waits for that."`
 	RescoreDelay    time.Duration `flag:"rescore-delay" default:"10s" min:"1ms" help:"Longest wait for a pause in the changes before rescoring anyway. Shorter keeps scores fresher under a steady trickle and writes more."`
 	MaxRescoreDelay time.Duration `flag:"max-rescore-delay" default:"1h" min:"1ms" help:"Longest that rescoring is put off during a bulk load, where each round rewrites nearly every document."`
 
 	// Brief means that the instance stops once the corpus has settled, so it does not prepare for later changes.
 	Brief bool
 
-	followTop, followTolerance bool
+	followTop, followTolerance, firstScoreDelayGiven bool
 }
 
 // FollowUnlessGiven has --top and --tolerance, where no flag or variable sets them, follow what a rebuild was given.
+// Likewise --first-score-delay follows the load, if the instance is brief.
 func (o *Options) FollowUnlessGiven(flags *pflag.FlagSet) {
 	o.followTop, o.followTolerance = !flags.Changed("top"), !flags.Changed("tolerance")
+	o.firstScoreDelayGiven = flags.Changed("first-score-delay")
 }
 
 // In returns the options as they apply in an epoch.
@@ -61,6 +63,9 @@ func (o Options) In(store *settings.Store, epoch int) Options {
 	}
 	if stored != nil && o.followTolerance {
 		o.Tolerance = stored.GetTolerance()
+	}
+	if o.Brief && !o.firstScoreDelayGiven { // nobody awaits scores before its end, and early ones are all written twice
+		o.FirstScoreDelay = o.MaxRescoreDelay
 	}
 	return o
 }

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/spf13/pflag"
+
 	"github.com/termflow/termflow/internal/pipeline"
 	"github.com/termflow/termflow/internal/pipeline/progress"
 	"github.com/termflow/termflow/internal/pipeline/record"
@@ -131,6 +133,24 @@ func TestDocumentsLeftToTheSweepWithdrawTheWatermark(t *testing.T) {
 	// A rebuild under traffic goes by Swept, and would switch to an epoch without their scores.
 	if scored := r.scored(); scored != corpusSize || r.progress().SweptFrom(0) {
 		t.Errorf("%d documents have scores, with %+v", scored, r.progress())
+	}
+}
+
+func TestABriefInstanceLeavesFirstScoresToTheEndUnlessToldOtherwise(t *testing.T) {
+	t.Parallel()
+	store := kafkatest.NewBroker(t).CreatePipeline(nil).Settings
+	for _, c := range []struct {
+		brief bool
+		args  []string
+		want  time.Duration
+	}{{false, nil, 30 * time.Second}, {true, nil, time.Hour}, {true, []string{"--first-score-delay=30s"}, 30 * time.Second}} {
+		options, flags := tfidf.Options{Brief: c.brief}, pflag.NewFlagSet("", pflag.ContinueOnError)
+		config.Bind(flags, "", &options)
+		err := flags.Parse(c.args)
+		options.FollowUnlessGiven(flags)
+		if got := options.In(store, 1).FirstScoreDelay; got != c.want || err != nil {
+			t.Errorf("%+v: got %s, %v", c, got, err)
+		}
 	}
 }
 
