@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/termflow/termflow/bench/report"
-	"github.com/termflow/termflow/bench/synthetic"
 	"github.com/termflow/termflow/e2e/stack"
 	"github.com/termflow/termflow/internal/pipeline/topology"
 	"github.com/termflow/termflow/internal/platform/config"
@@ -37,7 +36,7 @@ type shortCorpus struct {
 // newShortCorpus draws from all of a corpus of that size, so that the edits are no rarer in their words than the rest.
 func newShortCorpus(b *testing.B, texts []string, documents int) shortCorpus {
 	b.Helper()
-	snippets := synthetic.Shuffled(synthetic.Take(synthetic.Snippets(synthetic.NewGrower(texts).Texts()), documents+changedDocuments))
+	snippets := shortRows(texts, documents+changedDocuments)
 	c := shortCorpus{b.TempDir(), documents, slices.Clone(snippets[:changedDocuments])}
 	for i, text := range snippets[changedDocuments : 2*changedDocuments] {
 		writeFile(b, filepath.Join(c.dir, fileName(i)), text)

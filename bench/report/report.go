@@ -63,11 +63,6 @@ func AtLeast(times float64) Target {
 	return Target{"at least " + number(times) + "×", func(ours, peer float64) bool { return ours >= times*peer }}
 }
 
-// BelowPeer wants our figure to be the smaller.
-func BelowPeer() Target {
-	return Target{"less", func(ours, peer float64) bool { return ours < peer }}
-}
-
 // Under wants our figure to be less than a limit.
 func Under(limit float64) Target {
 	return Target{"under " + number(limit), func(ours, _ float64) bool { return ours < limit }}

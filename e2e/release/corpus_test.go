@@ -38,6 +38,11 @@ var firstFiles = map[string]string{
 `,
 }
 
+// everyOutcome has two files that are loaded, one that is skipped and one that fails.
+var everyOutcome = map[string]string{
+	"moby.txt": "The white whale.", "ship.txt": "The tall ship.", "art.png": "\x89PNG\r\n\x1a\n0000", "bad.txt.gz": "\x1f\x8b\x08 cut short",
+}
+
 const firstArticle = `{"title":"Pilots","text":"The pilot steers the ship past the reef."}`
 
 var changedFiles = map[string]string{

@@ -7,9 +7,7 @@ func TestTheAPITellsWhatTheReleaseDeletedAndFailedOn(t *testing.T) {
 	onBothSites(t, func(t *testing.T, cluster bool) {
 		t.Helper()
 		s := newSite(t, release(t), cluster)
-		s.write(map[string]string{
-			"moby.txt": "The white whale.", "ship.txt": "The tall ship.", "art.png": "\x89PNG\r\n\x1a\n0000", "bad.txt.gz": "\x1f\x8b\x08 cut short",
-		})
+		s.write(everyOutcome)
 		s.expect(someFailed, "run $SOURCE")
 		s.write(map[string]string{"ship.txt": ""})
 		s.expect(someFailed, "run $SOURCE")

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/termflow/termflow/internal/ranking/frequency"
@@ -44,10 +45,7 @@ func crowdedDocument(random *rand.Rand) (*pb.TermCounts, counted) {
 	word := func() string { return string(rune('a' + random.IntN(7))) }
 	for range 1 + random.IntN(12) {
 		add(&terms, frequency.Terms, nlp.Term{Term: word() + word(), Count: 1 + random.IntN(3)})
-		phrase := word()
-		for range random.IntN(3) {
-			phrase += " " + word()
-		}
+		phrase := strings.Join([]string{word(), word(), word()}[:1+random.IntN(3)], " ")
 		add(&phrases, frequency.Phrases, nlp.Term{Term: phrase, Count: 1 + random.IntN(2), Weight: float64(100+random.IntN(6)) / 200})
 	}
 	if random.IntN(2) == 0 {
